@@ -1,0 +1,359 @@
+"""The hot loop: a depth-first sweep over the programs that extend a prefix, compiled by Numba.
+
+It is one file because Numba's cache only notices changes to the file of the function it holds.
+
+`values[variable, example]` is a list in a fixed row, and `sizes[variable, example]` its length.
+An integer is stored as a list of one. The wanted outputs are the last variable.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Array = NDArray[np.int64]
+
+# Values stay below this, so that a sum of two can't wrap. A statement that reaches it is skipped.
+LIMIT = 1 << 62
+
+# Places in `statements.KINDS`.
+HEAD, LAST, MINIMUM, MAXIMUM, SUM, COUNT = 0, 1, 2, 3, 4, 5
+ACCESS, TAKE, DROP, REVERSE, SORT, FILTER, MAP, SCAN, ZIP = 9, 10, 11, 12, 13, 14, 18, 28, 33
+
+FINISHED, PAUSED, FOUND = 0, 1, 2
+BY_ORDER, BY_UNUSED, BY_EQUAL_VALUES, BY_SCREEN = 1, 2, 4, 8  # Pruning rules.
+_NO_OUTPUT = -1
+
+# Without Numba's runtime, passing an array costs no reference counting. Nothing here allocates.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _compiled(function: _Function) -> _Function:
+    return cast(_Function, njit(function, cache=True, **_OPTIONS))
+
+
+def _inlined(function: _Function) -> _Function:
+    return cast(_Function, njit(function, forceinline=True, **_OPTIONS))
+
+
+@_inlined
+def _times(a: int, b: int) -> int:
+    return a * b if abs(float(a) * float(b)) < 1.5 * LIMIT else LIMIT
+
+
+@_inlined
+def _passes(test: int, n: int) -> bool:
+    if test < 2:
+        return n > 0 if test == 0 else n < 0
+    return (n & 1) == test - 2
+
+
+@_inlined
+def _mapped(function: int, n: int) -> int:
+    if function < 2:
+        return n + 1 - 2 * function
+    if function < 7:
+        return _times(n, function if function < 5 else -1 if function == 5 else n)
+    return n >> 1 if function == 7 else n // 3 if function == 8 else n >> 2
+
+
+@_inlined
+def _joined(join: int, a: int, b: int) -> int:
+    if join < 2:
+        return a + b if join == 0 else a - b
+    return _times(a, b) if join == 2 else min(a, b) if join == 3 else max(a, b)
+
+
+@_inlined
+def _slice_point(n: int, size: int) -> int:
+    return min(n, size) if n >= 0 else max(size + n, 0)
+
+
+@_inlined
+def _sort(xs: Array, size: int) -> None:
+    """Shell sort: in place, as quick as insertion on short lists, and fit for long ones."""
+    gap = 1
+    while gap * 9 < size:
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(gap, size):
+            x, j = xs[i], i
+            while j >= gap and xs[j - gap] > x:
+                xs[j] = xs[j - gap]
+                j -= gap
+            xs[j] = x
+        gap //= 3
+
+
+@_inlined
+def _reduce(kind: int, xs: Array, ys: Array, size: int) -> int:
+    """The integer that a statement gives, or LIMIT if it gives none."""
+    total = 0
+    if kind == SUM:
+        for i in range(size):
+            total += ys[i]
+            if abs(total) >= LIMIT:
+                return LIMIT
+    elif kind == ACCESS:
+        return int(ys[xs[0]]) if 0 <= xs[0] < size else LIMIT
+    elif kind >= COUNT:
+        for i in range(size):
+            total += _passes(kind - COUNT, ys[i])
+    elif size == 0:
+        return LIMIT
+    else:
+        total = ys[size - 1] if kind == LAST else ys[0]
+        for i in range(size if kind >= MINIMUM else 0):
+            total = min(total, ys[i]) if kind == MINIMUM else max(total, ys[i])
+    return total
+
+
+@_inlined
+def _run(kind: int, xs: Array, x_size: int, ys: Array, size: int, out: Array) -> int:
+    """Write a statement's result on one example, and return its size. One argument is `ys`."""
+    largest = 0
+    if kind >= ZIP:
+        size = min(size, x_size)
+        for i in range(size):
+            out[i] = _joined(kind - ZIP, xs[i], ys[i])
+            largest |= abs(out[i])
+    elif kind >= SCAN:
+        for i in range(size):
+            out[i] = _joined(kind - SCAN, out[i - 1], ys[i]) if i else ys[0]
+            if abs(out[i]) >= LIMIT:
+                return _NO_OUTPUT
+    elif kind >= MAP:
+        for i in range(size):
+            out[i] = _mapped(kind - MAP, ys[i])
+            largest |= abs(out[i])
+    elif kind >= FILTER:
+        kept = 0
+        for i in range(size):
+            out[kept] = ys[i]
+            kept += _passes(kind - FILTER, ys[i])
+        size = kept
+    elif kind >= REVERSE:
+        for i in range(size):
+            out[i] = ys[size - 1 - i]
+        if kind == SORT:
+            _sort(out, size)
+    elif kind >= TAKE:
+        point = _slice_point(xs[0], size)
+        start, size = (0, point) if kind == TAKE else (point, size - point)
+        for i in range(size):
+            out[i] = ys[start + i]
+    else:
+        out[0] = _reduce(kind, xs, ys, size)
+        size, largest = 1, abs(out[0])
+    return size if largest < LIMIT else _NO_OUTPUT
+
+
+@_compiled
+def evaluate(kind: int, x: int, y: int, into: int, e: int, values: Array, sizes: Array) -> bool:
+    """Run a statement on example `e`, and say whether it gave a value."""
+    size = _run(kind, values[x, e], sizes[x, e], values[y, e], sizes[y, e], values[into, e])
+    sizes[into, e] = size
+    return size >= 0
+
+
+@_inlined
+def _equal(x: int, y: int, e: int, values: Array, sizes: Array) -> bool:
+    if sizes[x, e] != sizes[y, e]:
+        return False
+    for i in range(sizes[x, e]):  # noqa: SIM110 (Numba has no generator expressions)
+        if values[x, e, i] != values[y, e, i]:
+            return False
+    return True
+
+
+@_inlined
+def _repeats(new: int, is_list: Array, values: Array, sizes: Array) -> bool:
+    for old in range(new):
+        e = 0
+        while e < sizes.shape[1] and _equal(old, new, e, values, sizes):
+            e += 1
+        if e == sizes.shape[1] and is_list[old] == is_list[new]:
+            return True
+    return False
+
+
+@_inlined
+def _list_gives_integer(xs: Array, size: int, wanted: int) -> bool:
+    total = positive = negative = odd = 0
+    for i in range(size):
+        x = xs[i]
+        if x == wanted:
+            return True
+        total += x
+        positive += x > 0
+        negative += x < 0
+        odd += x & 1
+    return wanted in (total, positive, negative, odd, size - odd)
+
+
+@_inlined
+def _list_gives_list(xs: Array, size: int, wanted: Array, wanted_size: int) -> bool:
+    """Whether a statement on this list alone might give the wanted one. So might take or drop."""
+    if size > wanted_size:
+        matched = 0
+        for i in range(size):
+            matched += matched < wanted_size and xs[i] == wanted[matched]
+        return matched == wanted_size
+    total, in_order = 0, True
+    for i in range(size):
+        total += xs[i] - wanted[i]
+        in_order &= wanted[max(i - 1, 0)] <= wanted[i]
+    if total == 0 and in_order:
+        return True
+    ways = -1  # A bit for each statement that has been right so far.
+    for i in range(size):
+        x, y = xs[i], wanted[i]
+        here = (x + 1 == y) | (x - 1 == y) << 1 | (x * 2 == y) << 2 | (x * 3 == y) << 3
+        here |= (x * 4 == y) << 4 | (-x == y) << 5 | (x * x == y) << 6 | (x >> 1 == y) << 7
+        here |= (x // 3 == y) << 8 | (x >> 2 == y) << 9 | (xs[size - 1 - i] == y) << 10
+        here |= (x == y) << 11 | (_join_ways(wanted[i - 1], x, y) if i else -int(x == y)) << 12
+        ways &= here
+        if not ways:
+            return False
+    return True
+
+
+@_inlined
+def _join_ways(a: int, b: int, wanted: int) -> int:
+    ways = (a + b == wanted) | (a - b == wanted) << 1 | (b - a == wanted) << 2
+    return ways | (a * b == wanted) << 3 | (min(a, b) == wanted) << 4 | (max(a, b) == wanted) << 5
+
+
+@_inlined
+def _pair_gives_list(x: int, y: int, e: int, values: Array, sizes: Array) -> bool:
+    size = min(sizes[x, e], sizes[y, e])
+    if size != sizes[-1, e]:
+        return False
+    ways = -1
+    for i in range(size):
+        ways &= _join_ways(values[x, e, i], values[y, e, i], values[-1, e, i])
+        if not ways:
+            return False
+    return True
+
+
+@_inlined
+def _index_gives_output(
+    n: int, y: int, e: int, is_list: Array, values: Array, sizes: Array
+) -> bool:
+    """Whether access, take or drop might give the output, from an integer and the list `y`."""
+    size, wanted_size, first = sizes[y, e], sizes[-1, e], values[-1, e, 0]
+    if not is_list[-1]:
+        return bool(0 <= n < size and values[y, e, n] == first)
+    point = _slice_point(n, size)
+    if wanted_size == 0:
+        return point in (0, size)
+    if point == wanted_size and values[y, e, 0] == first:
+        return True
+    return bool(size - point == wanted_size and values[y, e, point] == first)
+
+
+@_inlined
+def _may_finish(new: int, other: int, e: int, is_list: Array, values: Array, sizes: Array) -> bool:
+    """Whether one more statement on the newest variable might give example `e`'s output.
+
+    It tests all those statements at once, and errs only by saying yes: a product that wraps can
+    make a false match, but not hide a true one. If `other` is a variable, it must be used too.
+    """
+    size, wanted_size = sizes[new, e], sizes[-1, e]
+    first, stop = (0, new + 1) if other < 0 else (other, other + 1)
+    if not is_list[new]:
+        for y in range(first, stop):
+            if is_list[y] and _index_gives_output(values[new, e, 0], y, e, is_list, values, sizes):
+                return True
+        return False
+    if other >= 0 and not is_list[other]:
+        return _index_gives_output(values[other, e, 0], new, e, is_list, values, sizes)
+    if not is_list[-1]:
+        return other < 0 and _list_gives_integer(values[new, e], size, values[-1, e, 0])
+    if size < wanted_size:
+        return False
+    for y in range(first, stop):
+        if is_list[y] and _pair_gives_list(new, y, e, values, sizes):
+            return True
+    return other < 0 and _list_gives_list(values[new, e], size, values[-1, e], wanted_size)
+
+
+@_compiled
+def sweep(
+    statements: Array,
+    ends: Array,
+    values: Array,
+    sizes: Array,
+    is_list: Array,
+    unused: Array,
+    path: Array,
+    depth: int,
+    fixed: int,
+    rules: int,
+    work: int,
+) -> tuple[int, int, int]:
+    """Try programs as long as `path`, from the one after `path[: depth + 1]`, in order.
+
+    `path[:fixed]` never changes. A row of `statements` is a kind, two arguments, and whether the
+    first argument and the result are lists. Returns why it stopped, the depth to go on from, and
+    how many statements it tried, which is at most `work`.
+    """
+    length, examples, wanted = len(path), sizes.shape[1], len(sizes) - 1
+    inputs = wanted - length
+    unused[0] = 0  # A bit for each statement whose result is yet to be used.
+    replayed, tried = 0, 0
+    while depth >= fixed:
+        replaying = replayed < depth
+        at = replayed if replaying else depth
+        new = inputs + at
+        if not replaying:
+            if tried >= work:
+                return PAUSED, depth, tried
+            path[at] += 1
+            if path[at] >= ends[new]:
+                depth = replayed = depth - 1
+                continue
+        kind, x, y = statements[path[at], 0], statements[path[at], 1], statements[path[at], 2]
+        if not is_list[y] or is_list[x] != statements[path[at], 3]:
+            continue
+        is_list[new] = statements[path[at], 4]
+
+        waiting, count, other = unused[at], 0, -1
+        for earlier in range(at):
+            if inputs + earlier in (x, y):
+                waiting &= ~(1 << earlier)
+            elif waiting >> earlier & 1:
+                count, other = count + 1, inputs + earlier
+        left = length - 1 - at
+        if count > left and rules & BY_UNUSED:
+            continue
+        if not left and is_list[new] != is_list[wanted]:
+            continue
+
+        tried += 1
+        screened = left == 1 and rules & BY_SCREEN and not replaying
+        e = 0
+        while e < examples and evaluate(kind, x, y, new, e, values, sizes):
+            if not left and not _equal(new, wanted, e, values, sizes):
+                break
+            if screened and not _may_finish(new, other, e, is_list, values, sizes):
+                break
+            e += 1
+        if e < examples and not replaying:
+            continue
+        if not left:
+            return FOUND, depth, tried
+        if not replaying and rules & BY_EQUAL_VALUES and _repeats(new, is_list, values, sizes):
+            continue
+        if replaying and e < examples:
+            break  # The prefix has a number past the limit.
+        unused[at + 1] = waiting | 1 << at
+        replayed = at + 1
+        if not replaying:
+            depth += 1
+            path[depth] = path[at] if rules & BY_ORDER else -1
+    return FINISHED, depth, tried

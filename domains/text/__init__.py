@@ -1,0 +1,1 @@
+"""Flash Fill: programs that build a text from pieces of other texts."""

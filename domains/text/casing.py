@@ -1,0 +1,102 @@
+"""Operators that tidy a part: lower, upper and title case, and trimming."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+import regex
+
+from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.goals import CUT, PART, pivot
+from synthmill.domains.text.graphemes import bases, cuts, fold, is_plain, occurrences
+from synthmill.search.deducer import Deducer
+from synthmill.search.goal import Goal, OneOf, Prefix, Preimage, Want
+from synthmill.search.operator import Operator, operator
+from synthmill.search.rule import Case
+
+CASE_COST = 6
+TRIM_COST = 2
+
+# An apostrophe stays inside the word in "they're" and "John's", but not in "O'Neil".
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}{1,2}(?![\p{L}\p{M}]))?")
+
+
+@operator(CASE_COST)
+def lower(text: str) -> str:
+    return text.lower()
+
+
+@operator(CASE_COST + 1)
+def upper(text: str) -> str:
+    return text.upper()
+
+
+@operator(CASE_COST)
+def title(text: str) -> str:
+    return _WORD.sub(lambda word: word[0].capitalize(), text)
+
+
+def case_inverse(
+    case: Operator, deducer: Deducer[Clues], goal: Goal, ceiling: int
+) -> Iterator[Case]:
+    index, text = pivot(goal)
+    spellings = (s for cell in deducer.rows[index] for s in _spellings(cell, fold(text)))
+    # The other examples ask for their text in any case, so that all three operators share a goal.
+    wants = [_caseless(want) for want in goal.wants]
+    for spelling in dict.fromkeys(spellings):
+        deducer.problem.budget.check()
+        if case.function(spelling) == text and (spelling != text or len(wants) > 1):
+            wants[index] = OneOf((spelling,))
+            yield (Goal(PART, tuple(wants)),)
+
+
+def _caseless(want: Want) -> Want:
+    if isinstance(want, Prefix):
+        return Preimage(fold, Prefix(fold(want.whole)))
+    assert isinstance(want, OneOf)
+    return Preimage(fold, OneOf(tuple(map(fold, want.options))))
+
+
+def _spellings(cell: str, folded: str) -> Iterator[str]:
+    """The stretches of a cell that fold to the given text."""
+    folded_cell = fold(cell)
+    offsets = None
+    if len(folded_cell) != len(cell):  # As `ß` folds to `ss`.
+        lengths = accumulate([len(fold(character)) for character in cell], initial=0)
+        offsets = {at: offset for offset, at in enumerate(lengths)}
+    at = folded_cell.find(folded)
+    while at >= 0:
+        if offsets is None:
+            yield cell[at : at + len(folded)]
+        elif at in offsets and at + len(folded) in offsets:
+            yield cell[offsets[at] : offsets[at + len(folded)]]
+        at = folded_cell.find(folded, at + 1)
+
+
+@operator(TRIM_COST)
+def trim(text: str) -> str:
+    if is_plain(text):
+        return text.strip()
+    offsets, firsts = cuts(text), bases(text)
+    return text[offsets[len(firsts) - len(firsts.lstrip())] : offsets[len(firsts.rstrip())]]
+
+
+def trim_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
+    index, text = pivot(goal)
+    if trim.function(text) != text:
+        return
+    padded: dict[str, None] = {}
+    for cell in deducer.rows[index]:
+        for start in occurrences(cell, text):
+            stop = start + len(text)
+            first = len(cell[:start].rstrip())
+            last = len(cell) - len(cell[stop:].lstrip())
+            for a in range(start, first - 1, -1):
+                deducer.problem.budget.check()
+                padded.update((cell[a:b], None) for b in range(stop, last + 1))
+    padded.pop(text, None)
+    wants: list[Want] = [Preimage(trim.function, want) for want in goal.wants]
+    # With no padding here, trimming can only matter on another row.
+    for options in (text,) * (len(deducer.rows) > 1), tuple(padded):
+        if options:
+            wants[index] = OneOf(options)
+            yield (Goal(CUT, tuple(wants)),)

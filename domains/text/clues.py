@@ -1,0 +1,62 @@
+"""What the inverses share: the literals that the examples suggest, and bounds on cost."""
+
+from collections.abc import Container, Hashable, Iterator
+from functools import cached_property
+from itertools import islice, pairwise
+from typing import Any
+
+import regex
+
+from synthmill.domains.text.bounds import OutputBounds
+from synthmill.domains.text.graphemes import bases, cuts, fold
+from synthmill.search.space import Problem
+
+_RUN = regex.compile(r"[\p{L}\p{N}]+|[^\p{L}\p{N}]+")
+_MOST_KEYS = 16
+
+
+class Clues:
+    def __init__(self, problem: Problem, seams: Container[int] | None = None) -> None:
+        self.seams = seams  # If given, the only offsets at which the first output is cut.
+        self.problem = problem
+        self.landings: dict[Hashable, Any] = {}  # The memo of `position_groups`.
+        self.rows = problem.inputs
+        self.folded_rows = [[fold(cell) for cell in row] for row in self.rows]
+
+    @cached_property
+    def bounds(self) -> list[OutputBounds]:
+        outputs, budget = self.problem.outputs, self.problem.budget
+        shared = set(outputs[0]).intersection(*outputs[1:])
+        return [
+            OutputBounds(output, row, shared, budget)
+            for output, row in zip(outputs, self.rows, strict=True)
+        ]
+
+    @cached_property
+    def literals(self) -> list[str]:
+        """The delimiters that programs may use: separators, whole or single, and a few keys."""
+        runs = [runs_of(cell) for row in self.rows for cell in row]
+        separators = dict.fromkeys(run for cell in runs for run in cell if not run[0].isalnum())
+        singles = [run[a:b] for run in separators for a, b in pairwise(cuts(run))]
+        keys = dict.fromkeys(self._keys(runs[: len(self.rows[0])]))
+        shared = (key for key in keys if all(any(key in c for c in row) for row in self.rows))
+        return list(dict.fromkeys([*singles, *separators, *islice(shared, _MOST_KEYS)]))
+
+    def _keys(self, cells: list[list[str]]) -> Iterator[str]:
+        """A word and a separator, such as `user=`, next to a word that the output has."""
+        wanted = {run for run in runs_of(fold(self.problem.outputs[0])) if run[0].isalnum()}
+        for runs in cells:
+            for left, between, right in zip(runs, runs[1:], runs[2:], strict=False):
+                left_wanted, right_wanted = fold(left) in wanted, fold(right) in wanted
+                if right_wanted and not left_wanted and left[0].isalpha():
+                    yield left + between
+                if left_wanted and not right_wanted and right[0].isalpha():
+                    yield between + right
+
+
+def runs_of(text: str) -> list[str]:
+    """The text in turns of letters and digits, and of what separates them."""
+    offsets = cuts(text)
+    if isinstance(offsets, range):
+        return _RUN.findall(text)
+    return [text[offsets[m.start()] : offsets[m.end()]] for m in _RUN.finditer(bases(text))]

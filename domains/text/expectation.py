@@ -1,0 +1,169 @@
+"""What the examples show of one piece of an output, and the ways another row can differ."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from synthmill.domains.text.placement import Edge, Placement, placements
+from synthmill.domains.text.shapes import layout, shape
+from synthmill.search.expression import NO_OUTPUT, Row
+
+# What each oddity weighs, in the units of cost.
+WEIGHTS = {
+    # Of the piece on the examples.
+    "buried in a word": 50,
+    "counts across words": 50,
+    "takes a separator along": 30,
+    "end of a word": 20,
+    "inside a fixed width": 4,
+    # Of its value on another row.
+    "no output": 40,
+    "empty": 40,
+    "other length": 12,
+    "padded": 10,
+    "new punctuation": 10,
+    "fails on an invented row": 8,
+    "other offset": 8,
+    "other kind": 8,
+    "other number layout": 8,
+    "fewer words": 5,
+    "other shape": 2,
+    "other width": 1,
+    # Of either edge on another row.
+    "splits a word": 20,
+    "misses its key": 16,
+    "lacks its punctuation": 10,
+    "touches a word": 8,
+    "other punctuation": 4,
+    "meets the end": 4,
+}
+
+Oddity = tuple[str, int]  # Its name, and the edge that it is on: -1, 1, or 0 for neither.
+
+_NAME_MARKS = " -_'’."  # A text with letters may have these anywhere.
+
+
+def weigh(oddities: Iterable[Oddity]) -> int:
+    return sum([WEIGHTS[name] for name, _ in oddities])
+
+
+class Expectation:
+    def __init__(self, rows: Sequence[Row], values: Sequence[str], probes: Sequence[Row]) -> None:
+        self._values = values
+        self._layouts = set(map(layout, values))
+        self._shapes = set(map(shape, values))
+        self._kinds = _kinds("".join(self._layouts))
+        self._marks = set("Aa0" + _NAME_MARKS * ("a" in self._kinds)).union(*self._layouts)
+        self._is_free_text = "a" in self._kinds and all(len(v.split()) > 1 for v in values)
+        self._is_column = all(map(_is_whole_cell, rows, values))
+
+        found = [place for places in map(placements, rows, values) for place in places]
+        self._is_fixed_width = len(probes) > 1 and any(
+            len({len(row[column]) for row in (*rows, *probes)}) == 1
+            for column in {place.column for place in found}
+        )
+        # Of the places where the examples have the text, the least odd are taken to be meant.
+        priors = {place: weigh((name, 0) for name in self._priors(place)) for place in found}
+        self.prior = min(priors.values(), default=0)
+        self._places = [place for place, prior in priors.items() if prior == self.prior]
+        self._is_counted = len(set(map(len, values))) == 1 and all(
+            self._counts(place.left) or self._counts(place.right) for place in self._places
+        )
+        keys = {edge.key for place in self._places for edge in (place.left, place.right)} - {""}
+        self._keys = {k for k in keys if 2 * sum(_has(row, k) for row in probes) > len(probes)}
+        self._known: dict[tuple[Row, Any], list[Oddity]] = {}
+
+    def oddities(self, row: Row, value: Any) -> list[Oddity]:
+        """How the piece's value on another row differs from those on the examples."""
+        if (row, value) not in self._known:
+            self._known[row, value] = self._find_oddities(row, value)
+        return self._known[row, value]
+
+    def _find_oddities(self, row: Row, value: Any) -> list[Oddity]:
+        if value is NO_OUTPUT:
+            return [("no output", 0)]
+        if not value:
+            return [("empty", 0)] if all(self._values) else []
+        pairs = product(self._places, placements(row, value))
+        found = min((self._compare(*pair, row) for pair in pairs), key=weigh, default=[])
+        if value != value.strip() and all(shown == shown.strip() for shown in self._values):
+            found.append(("padded", 0))
+        if layout(value) in self._layouts or (self._is_column and _is_whole_cell(row, value)):
+            return found
+        return found + [(name, 0) for name in self._value_oddities(value)]
+
+    def _priors(self, place: Placement) -> Iterator[str]:
+        values = [value for value in self._values if value]
+        for edge, side in (place.left, 0), (place.right, -1):
+            end, *other_ends = {value[side] for value in values}
+            is_separator = end.isspace() or (edge.touches and not end.isalnum())
+            if is_separator and not other_ends and not (edge.at_end and not edge.marks):
+                yield "takes a separator along"
+        text, left, right = values[0], place.left.in_word, place.right.in_word
+        if (left or right) and self._is_free_text and not self._is_fixed_width:
+            yield "counts across words"
+        # A text that is the same in every example may be in the input by chance.
+        is_one_digit = len(text) == 1 and text.isdigit()
+        if len(set(values)) == 1 and (left or (right and is_one_digit)):
+            if len(text) > 1 and self._is_fixed_width:
+                yield "inside a fixed width"
+            elif left and right:
+                yield "buried in a word"
+            elif is_one_digit or not text.isdigit():
+                yield "end of a word"
+
+    def _value_oddities(self, value: str) -> Iterator[str]:
+        if not self._marks.issuperset(layout(value)):
+            yield "new punctuation"
+        if self._is_counted and len(value) != len(self._values[0]):
+            yield "other length"
+        kinds = _kinds(layout(value))
+        is_other_kind = kinds.isdisjoint(self._kinds) or "a" in kinds - self._kinds
+        if is_other_kind and not self._is_fixed_width:
+            yield "other kind"
+        if self._is_free_text:
+            if len(value.split()) == 1:
+                yield "fewer words"
+        elif shape(value) not in self._shapes:
+            yield "other shape" if "a" in self._kinds else "other number layout"
+        elif "a" not in self._kinds:
+            yield "other width"
+
+    def _compare(self, shown: Placement, here: Placement, row: Row) -> list[Oddity]:
+        found = [(name, -1) for name in self._edge_oddities(shown.left, here.left, row)]
+        found += [(name, 1) for name in self._edge_oddities(shown.right, here.right, row)]
+        if self._is_fixed_width and self._is_counted and shown.offset != here.offset:
+            found.append(("other offset", 0))
+        return found
+
+    def _edge_oddities(self, shown: Edge, here: Edge, row: Row) -> Iterator[str]:
+        if shown.key in self._keys and shown.key != here.key and _has(row, shown.key):
+            yield "misses its key"
+        if self._counts(shown):
+            return
+        if here.in_word:
+            yield "splits a word"
+        elif here.touches and not shown.touches:
+            yield "touches a word"
+        if shown.at_end != here.at_end:
+            yield "meets the end"
+        if shown.marks != here.marks:
+            is_kept = here.marks.startswith(shown.marks[:1])
+            yield "other punctuation" if is_kept else "lacks its punctuation"
+
+    def _counts(self, edge: Edge) -> bool:
+        """Whether this edge looks to be found by counting characters."""
+        return edge.in_word or (edge.touches and self._is_fixed_width)
+
+
+def _kinds(layout: str) -> set[str]:
+    """Which of letters and digits a layout has."""
+    return set(layout.lower()) & {"a", "0"} or {"neither"}
+
+
+def _has(row: Row, key: str) -> bool:
+    return any(key in cell.casefold() for cell in row)
+
+
+def _is_whole_cell(row: Row, value: str) -> bool:
+    return value.strip().casefold() in [cell.strip().casefold() for cell in row]

@@ -1,0 +1,92 @@
+"""Whole stretches of a text: a column, the nth field between delimiters, or the nth match."""
+
+from collections.abc import Iterator
+
+from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.goals import pivot, source_goal
+from synthmill.domains.text.graphemes import is_plain
+from synthmill.domains.text.patterns import (
+    TOKENS,
+    Token,
+    locator_price,
+    nth_index,
+    pattern_expr,
+    spans,
+)
+from synthmill.search.deducer import Deducer
+from synthmill.search.expression import NO_OUTPUT, NoOutput, Term
+from synthmill.search.goal import Goal
+from synthmill.search.operator import operator
+from synthmill.search.rule import Case
+
+FIELD_COST = 4
+
+
+def column_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
+    for column in deducer.inputs:
+        yield (column,)
+
+
+@operator(lambda _, delimiter, n: FIELD_COST + locator_price(delimiter, n))
+def split(text: str, delimiter: str, n: int) -> str | NoOutput:
+    fields = _fields(text, delimiter)
+    index = nth_index(n, len(fields))
+    return NO_OUTPUT if index is None else fields[index]
+
+
+def _fields(text: str, delimiter: str) -> list[str]:
+    if is_plain(text):
+        return text.split(delimiter)
+    starts, ends = spans(text, delimiter)
+    return [text[a:b] for a, b in zip([0, *ends], [*starts, len(text)], strict=True)]
+
+
+def split_inverse(
+    source_type: str, deducer: Deducer[Clues], goal: Goal, ceiling: int
+) -> Iterator[Case]:
+    index, _ = pivot(goal)
+    for source in sources(source_type, deducer, goal, ceiling - FIELD_COST):
+        for delimiter in literals_in(source, deducer):
+            deducer.problem.budget.check()
+            for n in _counts(_fields(source.values[index], delimiter), goal, index):
+                yield source, deducer.literal(delimiter), deducer.literal(n)
+
+
+@operator(lambda _, token, n: FIELD_COST + locator_price(n))
+def match(text: str, token: Token, n: int) -> str | NoOutput:
+    starts, ends = spans(text, token)
+    index = nth_index(n, len(starts))
+    return NO_OUTPUT if index is None else text[starts[index] : ends[index]]
+
+
+def match_inverse(
+    source_type: str, deducer: Deducer[Clues], goal: Goal, ceiling: int
+) -> Iterator[Case]:
+    index, _ = pivot(goal)
+    for source in sources(source_type, deducer, goal, ceiling - FIELD_COST):
+        text = source.values[index]
+        for token in TOKENS:
+            deducer.problem.budget.check()
+            matches = [text[a:b] for a, b in zip(*spans(text, token), strict=True)]
+            for n in _counts(matches, goal, index):
+                yield source, deducer.fixed(pattern_expr(token)), deducer.literal(n)
+
+
+def _counts(parts: list[str], goal: Goal, example: int) -> Iterator[int]:
+    """The places of the parts that suit the goal on one example, counted from either end."""
+    accepts = goal.wants[example].accepts
+    for index, part in enumerate(parts):
+        if accepts(part):
+            yield index + 1
+            yield index - len(parts)
+
+
+def sources(type: str, deducer: Deducer[Clues], goal: Goal, ceiling: int) -> list[Term]:
+    """The terms that a goal's text could be cut from."""
+    return [term for term in deducer.terms(source_goal(type, goal)) if term.cost < ceiling]
+
+
+def literals_in(source: Term, deducer: Deducer[Clues]) -> list[str]:
+    """The problem's literals that the source has on some row. The others would do nothing."""
+    texts = "\0".join([text for text in source.values if text is not NO_OUTPUT])
+    return [literal for literal in deducer.context.literals if literal in texts]

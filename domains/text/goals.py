@@ -1,0 +1,40 @@
+"""The types of text goal, and the example that an inverse works from."""
+
+from synthmill.search.goal import ANYTHING, Goal, OneOf, Want
+
+TEXT = "text"  # Pieces, joined.
+PIECE = "piece"  # A constant, or a part in some case.
+PART = "part"  # A cut, trimmed or not.
+CUT = "cut"  # A column or a field, or a stretch of one.
+FIELD = "field"  # One of the splits or matches in a column.
+TAIL = "tail"  # A column from some position on.
+COLUMN = "column"
+
+
+class Around(Want, frozen=True):
+    core: str
+
+    def accepts(self, value: str) -> bool:
+        return self.core in value
+
+
+def pivot(goal: Goal) -> tuple[int, str]:
+    """The first example that needs some text, and a text that all its accepted values contain.
+
+    Inverses find their cases on this example, and the others only check them. Where a goal
+    accepts several values, they differ only in their padding.
+    """
+    for index, want in enumerate(goal.wants):
+        if isinstance(want, OneOf) and want.options[0]:
+            return index, want.options[0] if len(want.options) == 1 else want.options[0].strip()
+        if isinstance(want, Around):
+            return index, want.core
+    return 0, ""
+
+
+def source_goal(type: str, goal: Goal) -> Goal:
+    """A goal for any text that the goal's text could be cut from."""
+    index, core = pivot(goal)
+    return Goal(
+        type, tuple([Around(core) if i == index else ANYTHING for i in range(len(goal.wants))])
+    )

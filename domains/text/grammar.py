@@ -1,0 +1,78 @@
+"""Which operators may meet each type of goal."""
+
+from collections.abc import Callable
+from functools import partial
+
+from synthmill.domains.text import casing, concat, fields, positions, substring
+from synthmill.domains.text.bounds import COLUMN_COST
+from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.goals import COLUMN, CUT, FIELD, PART, PIECE, TAIL, TEXT, pivot
+from synthmill.domains.text.graphemes import fold
+from synthmill.search.goal import Goal
+from synthmill.search.rule import Grammar, OpenRule, Rule
+from synthmill.search.space import INFINITY
+
+
+def _copying(cost: int, any_case: bool = False) -> Callable[[Clues, Goal], int]:
+    """The bound of a rule that copies from the input, and adds at least `cost` to the column's."""
+
+    def bound(clues: Clues, goal: Goal) -> int:
+        index, text = pivot(goal)
+        text = fold(text) if any_case else text
+        for cell in (clues.folded_rows if any_case else clues.rows)[index]:
+            if text and text in cell:
+                return COLUMN_COST + cost
+        return INFINITY
+
+    return bound
+
+
+def _splits(source: str, source_cost: int) -> list[Rule[Clues]]:
+    bound = _copying(source_cost + fields.FIELD_COST)
+    return [
+        Rule(fields.split, partial(fields.split_inverse, source), bound),
+        Rule(fields.match, partial(fields.match_inverse, source), bound),
+    ]
+
+
+def _substrings(source: str, source_cost: int) -> Rule[Clues]:
+    bound = _copying(source_cost + substring.SUBSTRING_COST)
+    return Rule(substring.substring, partial(substring.substring_inverse, source), bound)
+
+
+def _trim_bound(clues: Clues, goal: Goal) -> int:
+    index, text = pivot(goal)
+    is_column = any(text == casing.trim.function(cell) for cell in clues.rows[index])
+    return _copying(casing.TRIM_COST + (0 if is_column else fields.FIELD_COST))(clues, goal)
+
+
+_COLUMNS = [Rule(None, fields.column_inverse, _copying(0))]
+_FIELDS = _splits(COLUMN, 0)
+_CUTS = [
+    *_COLUMNS,
+    *_FIELDS,
+    _substrings(COLUMN, 0),
+    *_splits(FIELD, fields.FIELD_COST),
+    _substrings(FIELD, fields.FIELD_COST),
+    _substrings(TAIL, substring.SUBSTRING_COST + positions.ONE_SIDE_COST),
+]
+_PARTS = [*_CUTS, Rule(casing.trim, casing.trim_inverse, _trim_bound)]
+_PIECES = [
+    Rule(concat.constant, concat.constant_inverse, concat.constant_bound),
+    *_PARTS,
+    *(
+        Rule(case, partial(casing.case_inverse, case), _copying(casing.CASE_COST, any_case=True))
+        for case in (casing.lower, casing.title, casing.upper)
+    ),
+]
+_CONCAT = OpenRule(concat.concat, concat.concat_inverse, (concat.concat_rest,), concat.concat_bound)
+
+GRAMMAR: Grammar[Clues] = {
+    TEXT: [*_PIECES, _CONCAT],
+    PIECE: _PIECES,
+    PART: _PARTS,
+    CUT: _CUTS,
+    FIELD: _FIELDS,
+    TAIL: [Rule(substring.substring, substring.tail_inverse, _copying(0))],
+    COLUMN: _COLUMNS,
+}

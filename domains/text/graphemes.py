@@ -1,0 +1,52 @@
+"""Characters as people see them: `é`, a flag or a family emoji is one, however it is encoded."""
+
+from array import array
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+import regex
+
+_GRAPHEME = regex.compile(r"\X")
+
+
+def is_plain(text: str) -> bool:
+    """Whether each grapheme is one code point."""
+    return (text.isascii() and "\r\n" not in text) or isinstance(_segment(text)[1], range)
+
+
+def cuts(text: str) -> Sequence[int]:
+    """The offsets at which the text may be cut, from 0 to its length."""
+    return range(len(text) + 1) if text.isascii() and "\r\n" not in text else _segment(text)[1]
+
+
+def bases(text: str) -> str:
+    """The first code point of each grapheme, which decides whether it is a letter."""
+    return text if is_plain(text) else _segment(text)[0]
+
+
+@lru_cache(maxsize=256)
+def _segment(text: str) -> tuple[str, Sequence[int]]:
+    graphemes: list[str] = _GRAPHEME.findall(text)
+    if len(graphemes) == len(text):
+        return text, range(len(text) + 1)
+    offsets = array("i", accumulate(map(len, graphemes), initial=0))
+    return "".join([grapheme[0] for grapheme in graphemes]), offsets
+
+
+def occurrences(text: str, part: str, anchored: bool = False) -> list[int]:
+    """Where a part starts in the text, overlaps included, without cutting a grapheme."""
+    starts = []
+    start = text.find(part, 0, len(part) if anchored else None)
+    while start >= 0:
+        starts.append(start)
+        start = -1 if anchored else text.find(part, start + 1)
+    if is_plain(text):
+        return starts
+    allowed = set(cuts(text))
+    return [start for start in starts if start in allowed and start + len(part) in allowed]
+
+
+def fold(text: str) -> str:
+    """The same for all casings of a text. `casefold` alone parts Turkish dotless i from `I`."""
+    return text.upper().casefold()

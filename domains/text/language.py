@@ -1,0 +1,73 @@
+"""The text language, as the engine sees it."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+from synthmill.domains.text import casing, concat, fields, positions, substring
+from synthmill.domains.text.bounds import COLUMN_COST
+from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.goals import TEXT
+from synthmill.domains.text.grammar import GRAMMAR
+from synthmill.domains.text.patterns import TOKENS
+from synthmill.domains.text.ranking import WrittenRanker
+from synthmill.domains.text.rivals import find_rivals
+from synthmill.domains.text.shapes import shape, vary
+from synthmill.search.deducer import Deducer
+from synthmill.search.deductive_space import DeductiveSpace
+from synthmill.search.expression import Expr, Row, Term
+from synthmill.search.goal import Goal
+from synthmill.search.language import Language
+from synthmill.search.ranker import Ranker
+from synthmill.search.space import Problem
+
+MAX_CELL_CHARACTERS = 100_000
+
+_OPERATORS = [
+    concat.concat,
+    concat.constant,
+    fields.split,
+    fields.match,
+    substring.substring,
+    positions.end,
+    positions.after,
+    positions.before,
+    positions.between,
+    casing.lower,
+    casing.upper,
+    casing.title,
+    casing.trim,
+    *(token.operator() for token in TOKENS),
+]
+
+
+class Text(Language):
+    name = "text"
+    operators = {operator.name: operator for operator in _OPERATORS}  # noqa: RUF012
+    types = {"string": str}  # noqa: RUF012
+    input_cost = COLUMN_COST
+    stop = "optimal"
+    first_examples = 2
+
+    def __init__(self) -> None:
+        self.ranker = WrittenRanker(self)
+
+    def type_name(self, value: Any) -> str | None:
+        return "string" if value is None or isinstance(value, str) else None
+
+    def read(self, value: str | None) -> str:
+        if value and len(value) > MAX_CELL_CHARACTERS:
+            raise ValueError(f"a cell is longer than {MAX_CELL_CHARACTERS:,} characters")
+        return value or ""
+
+    def space(self, problem: Problem) -> DeductiveSpace[Clues]:
+        deducer = Deducer(self, GRAMMAR, Clues(problem), problem)
+        return DeductiveSpace(deducer, Goal.exactly(TEXT, problem.outputs))
+
+    def rivals(self, problem: Problem, cheapest: list[Term], ranker: Ranker) -> Iterable[Expr]:
+        return find_rivals(self, problem, cheapest, ranker)
+
+    def shape(self, row: Row) -> Hashable:
+        return tuple(map(shape, row))
+
+    def invent_rows(self, rows: Sequence[Row]) -> list[Row]:
+        return [varied for row in rows[:2] for varied in zip(*map(vary, row), strict=True)]

@@ -1,0 +1,92 @@
+"""What programs look for in a text: a token, such as a run of digits, or a literal string."""
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import regex
+
+from synthmill.domains.text.graphemes import bases, cuts, is_plain, occurrences
+from synthmill.search.expression import Call, Const, Expr
+from synthmill.search.operator import Operator
+
+
+@dataclass(frozen=True, eq=False)
+class Token:
+    name: str
+    cost: int
+    regex: regex.Pattern[str]  # Runs on the graphemes' first code points.
+
+    def operator(self) -> Operator:
+        def token() -> Token:
+            return self
+
+        return Operator(self.name, token, self.cost)
+
+
+Pattern = Token | str
+
+TOKENS = tuple(
+    Token(name, cost, regex.compile(source))
+    for name, cost, source in [
+        ("word", 1, r"\S+"),
+        ("digits", 1, r"\p{Nd}+"),
+        ("number", 2, r"\p{Nd}+(?:[.,]\p{Nd}+)*"),
+        ("letters", 2, r"\p{L}+"),
+        ("alphanumeric", 2, r"[\p{L}\p{N}]+"),
+        ("spaces", 3, r"\s+"),
+        ("capitals", 8, r"\p{Lu}+"),
+        ("capitalized", 4, r"\p{Lu}\p{Ll}+"),
+        ("lowercase", 4, r"\p{Ll}+"),
+        ("phrase", 4, r"\p{L}+(?:(?:[ \t]+|[-'’])\p{L}+)*"),
+    ]
+)
+
+
+@lru_cache(maxsize=1024)
+def spans(text: str, pattern: Pattern) -> tuple[Sequence[int], Sequence[int]]:
+    """The starts and the ends of a pattern's matches, taken from the left without overlap."""
+    starts, ends = array("i"), array("i")
+    if isinstance(pattern, str):
+        for start in occurrences(text, pattern):
+            if not ends or start >= ends[-1]:
+                starts.append(start)
+                ends.append(start + len(pattern))
+    elif is_plain(text):
+        for match in pattern.regex.finditer(text):
+            starts.append(match.start())
+            ends.append(match.end())
+    else:
+        offsets = cuts(text)
+        for match in pattern.regex.finditer(bases(text)):
+            starts.append(offsets[match.start()])
+            ends.append(offsets[match.end()])
+    return starts, ends
+
+
+def pattern_expr(pattern: Pattern) -> Expr:
+    return Const(pattern) if isinstance(pattern, str) else Call(pattern.name)
+
+
+def literal_cost(literal: str) -> int:
+    """Punctuation is the likeliest thing to be in every row, and a word the least."""
+    if any(map(str.isalnum, literal)):
+        return 8
+    return (2 if literal.isspace() else 0) + (len(literal.strip()) > 1)
+
+
+def nth_cost(n: int) -> int:
+    """The first and the last are the likeliest. Counting far is fragile, from the end more so."""
+    return min(2 * n - 2 if n > 0 else -2 * n - 1, 8 + abs(n).bit_length())
+
+
+def locator_price(*args: Expr) -> int:
+    """The price of the literal patterns and the count among a call's arguments."""
+    values = [arg.value for arg in args if isinstance(arg, Const)]
+    return sum([nth_cost(v) if isinstance(v, int) else literal_cost(v) for v in values])
+
+
+def nth_index(n: int, count: int) -> int | None:
+    """Programs count from 1, and from -1 at the end."""
+    return (n - 1 if n > 0 else n + count) if 0 < abs(n) <= count else None

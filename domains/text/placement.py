@@ -1,0 +1,59 @@
+"""Where a piece sits in its row: what lies on either side of it."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from synthmill.domains.text.shapes import layout
+from synthmill.search.expression import Row
+
+_REACH = 24
+_MOST_PLACEMENTS = 6
+_NEIGHBOURS = regex.compile(r"([^\p{L}\p{N}]*)(\p{L}*)")
+
+
+class Edge(NamedTuple):
+    touches: bool  # A letter or a digit is right next to the piece.
+    in_word: bool  # And the cut runs between two letters or two digits.
+    marks: str  # The punctuation between the piece and the next word, nearest first.
+    at_end: bool  # There is no next word.
+    key: str  # The next word with what separates it from the piece, as in `user=`.
+
+
+class Placement(NamedTuple):
+    column: int
+    offset: int
+    left: Edge
+    right: Edge
+
+
+def placements(row: Row, value: str) -> list[Placement]:
+    """The first few places where the row has the value, in any case."""
+    found: list[Placement] = []
+    value = value.casefold()
+    for column, cell in enumerate(row if value else ()):
+        folded = cell.casefold()
+        cell = cell if len(folded) == len(cell) else folded
+        start = folded.find(value)
+        while start >= 0 and len(found) < _MOST_PLACEMENTS:
+            stop = start + len(value)
+            before, after = folded[max(start - _REACH, 0) : start], folded[stop : stop + _REACH]
+            left = _edge(before, -1, cell[max(start - 1, 0) : start + 1])
+            found.append(Placement(column, start, left, _edge(after, 1, cell[stop - 1 : stop + 1])))
+            start = folded.find(value, start + 1)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _edge(beyond: str, direction: int, across: str) -> Edge:
+    neighbours = _NEIGHBOURS.match(beyond[::direction])
+    assert neighbours
+    gap, word = neighbours.groups()
+    return Edge(
+        touches=bool(beyond) and not gap,
+        in_word=layout(across) in ("aa", "AA", "Aa", "00"),
+        marks=gap.strip(),
+        at_end=len(gap) == len(beyond),
+        key=(gap + word)[::direction] if gap and word else "",
+    )

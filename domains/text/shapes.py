@@ -1,0 +1,51 @@
+"""The shape of a text: its punctuation, and the kinds of character between."""
+
+from string import ascii_lowercase, ascii_uppercase, digits
+
+import regex
+
+_REPEAT = regex.compile(r"([Aa0 ])\1+")
+_ALPHABETS = ascii_lowercase, ascii_uppercase, digits
+_NEXT = str.maketrans("".join(_ALPHABETS), "".join(a[1:] + a[0] for a in _ALPHABETS))
+_LAST_OF_WORD = regex.compile(r"[\p{L}\p{N}]\b")
+_SEPARATOR = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
+
+
+class _Kinds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if character.isalpha():
+            kind = "A" if character.isupper() else "a"
+        elif character.isalnum():
+            kind = "0"
+        else:
+            kind = "" if regex.match(r"\p{M}", character) else character
+        self[code] = kind
+        return kind
+
+
+_KINDS = _Kinds()
+
+
+def layout(text: str) -> str:
+    """`Flat 12b` is `Aaaa 00a`."""
+    return text.translate(_KINDS)
+
+
+def shape(text: str) -> str:
+    """`Flat 12b` is `Aa 0a`."""
+    return _REPEAT.sub(r"\1", layout(text))
+
+
+def vary(text: str) -> list[str]:
+    """Cells that a column with this one might hold: other letters, lengths, cases and parts."""
+    other = text.translate(_NEXT)
+    separators = _SEPARATOR.findall(text.strip()) or [" "]
+    return [
+        other,
+        _LAST_OF_WORD.sub(r"\g<0>\g<0>", other),
+        other.lower(),
+        other.upper(),
+        f" {other} ",
+        *(f"{other}{separator}{text}" for separator in (separators[0], separators[-1])),
+    ]

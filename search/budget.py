@@ -1,0 +1,55 @@
+"""Time and memory for one task, shared by everything that works on it."""
+
+from enum import Enum
+from time import perf_counter
+
+_MEMORY_CHECK_SECONDS = 0.02
+# The rest is for the interpreter, and for what a search allocates between two checks.
+_SEARCH_SHARE_OF_MEMORY = 0.7
+
+
+class Reason(Enum):
+    """Why a search ended."""
+
+    ENOUGH = "enough"  # It had the programs that were asked for.
+    EXHAUSTED = "exhausted"  # No open node could improve on what it had.
+    TIME = "time"
+    MEMORY = "memory"
+
+
+class Spent(Exception):
+    """Unwinds a search whose budget has run out."""
+
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
+class Budget:
+    def __init__(self, seconds: float, megabytes: float, start: float | None = None) -> None:
+        now = perf_counter()
+        self._deadline = (now if start is None else start) + seconds
+        self._allowed_bytes = megabytes * 2**20 * _SEARCH_SHARE_OF_MEMORY
+        self._baseline_bytes: int | None = None
+        self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
+        self.nodes = 0
+        self.candidates = 0
+
+    def check(self) -> None:
+        """Raise Spent if the search must end. Cheap enough for inner loops."""
+        now = perf_counter()
+        if now < self._next_check:
+            return
+        if now >= self._deadline:
+            raise Spent(Reason.TIME)
+        if self._memory_growth() > self._allowed_bytes:
+            raise Spent(Reason.MEMORY)
+        self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
+
+    def _memory_growth(self) -> int:
+        """Growth, not size, since the process may be a caller's and hold much else."""
+        import psutil  # Most tasks end before the first check, and never pay for the import.
+
+        resident: int = psutil.Process().memory_info().rss
+        if self._baseline_bytes is None:
+            self._baseline_bytes = resident
+        return resident - self._baseline_bytes

@@ -1,0 +1,46 @@
+"""The plain evaluator: the one definition of what a program means."""
+
+from collections.abc import Callable, Mapping
+from operator import itemgetter
+from typing import Any
+
+from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Input, Lambda, Let, Row, Var
+from synthmill.search.operator import Operator
+
+# Takes the row's inputs, followed by the variables in scope.
+Evaluator = Callable[[Row], Any]
+
+
+def evaluator(
+    expr: Expr, operators: Mapping[str, Operator], scope: tuple[str, ...] = ()
+) -> Evaluator:
+    """Walk the tree once, and return a function that runs it on a row."""
+    match expr:
+        case Call(name, args):
+            return _call(operators[name].function, [evaluator(a, operators, scope) for a in args])
+        case Const(value):
+            return lambda _: value
+        case Input(index):
+            return itemgetter(index)
+        case Var(name):
+            return itemgetter(-1 - scope[::-1].index(name))
+        case Let(name, value, body):
+            bound = evaluator(value, operators, scope)
+            rest = evaluator(body, operators, (*scope, name))
+            return lambda row: rest((*row, bound(row)))
+        case Lambda(params, body):
+            inner = evaluator(body, operators, scope + params)
+            return lambda row: lambda *values: inner(row + values)
+
+
+def _call(function: Callable[..., Any], args: list[Evaluator]) -> Evaluator:
+    def call(row: Row) -> Any:
+        values = []
+        for arg in args:
+            value = arg(row)
+            if value is NO_OUTPUT:
+                return value
+            values.append(value)
+        return function(*values)
+
+    return call

@@ -1,0 +1,67 @@
+"""The tree that every language's programs are made of."""
+
+from enum import Enum
+from typing import Any
+
+from msgspec import Struct
+
+
+class NoOutput(Enum):
+    """What a program gives on a row that it doesn't fit. JSON's null is an ordinary value."""
+
+    NO_OUTPUT = "no output"
+
+
+NO_OUTPUT = NoOutput.NO_OUTPUT
+
+
+class _Tree(
+    Struct,
+    frozen=True,
+    cache_hash=True,
+    gc=False,
+    forbid_unknown_fields=True,
+    tag_field="is",
+    tag=str.lower,
+):
+    pass
+
+
+class Const(_Tree, frozen=True):
+    value: Any
+
+
+class Input(_Tree, frozen=True):
+    index: int
+
+
+class Var(_Tree, frozen=True):
+    name: str
+
+
+class Call(_Tree, frozen=True):
+    operator: str
+    args: "tuple[Expr, ...]" = ()
+
+
+class Let(_Tree, frozen=True):
+    name: str
+    value: "Expr"
+    body: "Expr"
+
+
+class Lambda(_Tree, frozen=True):
+    params: tuple[str, ...]
+    body: "Expr"
+
+
+Expr = Const | Input | Var | Call | Let | Lambda
+Row = tuple[Any, ...]
+
+
+class Term(Struct, frozen=True, gc=False):
+    """An expression, its cost, and its value on each of a problem's rows."""
+
+    expr: Expr
+    cost: int
+    values: tuple[Any, ...]

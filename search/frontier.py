@@ -1,0 +1,93 @@
+"""The open nodes of a search, and the best programs that it has found."""
+
+from collections.abc import Hashable, Sequence
+from heapq import heappop, heappush
+from itertools import count
+from typing import Any, Protocol
+
+from synthmill.search.expression import Term
+from synthmill.search.ranker import behaviour, canonical
+from synthmill.search.space import INFINITY, Node, Problem
+
+Order = tuple[float, float]
+Key = tuple[Hashable, Hashable] | None
+
+
+class Frontier(Protocol):
+    programs: list[Term]  # The cheapest that behave differently, cheapest first.
+    limit: int  # A node with this bound or more can't improve on them.
+    has_enough: bool
+
+    def push(self, node: Node[Any], order: Order, key: Key) -> None:
+        """Open a node, unless it is a duplicate."""
+
+    def pop(self, most: int) -> list[Node[Any]]:
+        """Take the first nodes that can still improve on the programs."""
+
+    def release(self, nodes: Sequence[Node[Any]]) -> None:
+        """Say that these nodes' children are all in. Until then the nodes count as open."""
+
+    def record(self, program: Term) -> None:
+        """Keep a finished program if it is among the best."""
+
+    def lowest_bound(self) -> int:
+        """No program that is yet to be found costs less."""
+
+
+class LocalFrontier:
+    """A heap in this process."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.programs: list[Term] = []
+        self.limit = INFINITY
+        self.has_enough = False
+        self._keep = problem.keep
+        self._drops_duplicates = "duplicates" not in problem.disabled
+        self._heap: list[tuple[Order, int, Node[Any], Key]] = []
+        self._arrivals = count()
+        self._taken: Sequence[Node[Any]] = ()
+        # Work left -> behaviour so far -> the cheapest node that got there.
+        self._seen: dict[Hashable, dict[Hashable, Node[Any]]] = {}
+
+    def push(self, node: Node[Any], order: Order, key: Key) -> None:
+        if not self._drops_duplicates:
+            key = None
+        if key is None or self._admit(node, *key):
+            heappush(self._heap, (order, next(self._arrivals), node, key))
+
+    def _admit(self, node: Node[Any], work_left: Hashable, variant: Hashable) -> bool:
+        kept = self._seen.setdefault(work_left, {})
+        if variant in kept or len(kept) == self._keep:
+            rival = variant if variant in kept else max(kept, key=lambda v: kept[v].cost)
+            if kept[rival].cost <= node.cost:
+                return False
+            del kept[rival]
+        kept[variant] = node
+        return True
+
+    def pop(self, most: int) -> list[Node[Any]]:
+        nodes: list[Node[Any]] = []
+        while self._heap and len(nodes) < most:
+            _, _, node, key = heappop(self._heap)
+            if node.bound < self.limit and (key is None or self._seen[key[0]].get(key[1]) is node):
+                nodes.append(node)
+        self._taken = nodes
+        return nodes
+
+    def release(self, nodes: Sequence[Node[Any]]) -> None:
+        self._taken = ()
+
+    def record(self, program: Term) -> None:
+        if program.cost > self.limit:
+            return
+        distinct: dict[str, Term] = {}
+        for term in sorted([*self.programs, program], key=canonical):
+            distinct.setdefault(behaviour(term), term)
+        self.programs = list(distinct.values())[: self._keep]
+        self.has_enough = len(self.programs) == self._keep
+        if self.has_enough:
+            self.limit = self.programs[-1].cost
+
+    def lowest_bound(self) -> int:
+        nodes = [*self._taken, *(node for _, _, node, _ in self._heap)]
+        return min((node.bound for node in nodes), default=INFINITY)

@@ -1,0 +1,66 @@
+"""What the engine needs to know of a language."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+from synthmill.search.evaluate import evaluator
+from synthmill.search.expression import Call, Expr, Input, Lambda, Let, Row, Term
+from synthmill.search.operator import Operator
+from synthmill.search.ranker import ByCost, Ranker
+from synthmill.search.space import Problem, Space
+
+Stop = Literal["first", "optimal"]
+
+
+class Language(ABC):
+    name: str
+    operators: Mapping[str, Operator]
+    types: Mapping[str, Any]  # What an input or the output may be, under the name users see.
+    max_inputs = 1_000
+    input_cost = 0
+    stop: Stop = "first"
+    ranker: Ranker = ByCost()
+    first_examples = 3  # How many examples a search starts with. Those that fail are added.
+
+    @abstractmethod
+    def type_name(self, value: Any) -> str | None:
+        """Which of `types` a JSON value has, if any."""
+
+    @abstractmethod
+    def space(self, problem: Problem) -> Space[Any]:
+        """The programs that fit a problem's examples."""
+
+    @abstractmethod
+    def shape(self, row: Row) -> Hashable:
+        """Equal for rows that most programs would treat alike."""
+
+    @abstractmethod
+    def invent_rows(self, rows: Sequence[Row]) -> list[Row]:
+        """Rows like these, to tell programs apart when a task has no other inputs."""
+
+    def read(self, value: Any) -> Any:
+        """The language's value for a JSON value of a known type. ValueError if past a limit."""
+        return value
+
+    def rivals(self, problem: Problem, cheapest: list[Term], ranker: Ranker) -> Iterable[Expr]:
+        """Programs that fit the examples too, and may score better than the cheapest do."""
+        return ()
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Load what takes long the first time, so that no task's time pays for it."""
+
+    def cost(self, expr: Expr) -> int:
+        match expr:
+            case Call(name, args):
+                return self.operators[name].price(args) + sum(map(self.cost, args))
+            case Input():
+                return self.input_cost
+            case Let(_, value, body):
+                return self.cost(value) + self.cost(body)
+            case Lambda(_, body):
+                return self.cost(body)
+        return 0
+
+    def term(self, expr: Expr, rows: Iterable[Row]) -> Term:
+        return Term(expr, self.cost(expr), tuple(map(evaluator(expr, self.operators), rows)))

@@ -1,0 +1,44 @@
+"""An operator is a plain, type-annotated function with a cost and a way to print."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from synthmill.search.expression import Call, Expr
+
+# A number, or a function of the argument expressions where a literal sets the price.
+Cost = int | Callable[..., int]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Operator:
+    """The function returns NO_OUTPUT where it doesn't apply, and is never given it."""
+
+    name: str
+    function: Callable[..., Any]
+    cost: Cost
+    # Printed between the arguments, in place of `name(a, b)`. With one argument it prints bare.
+    infix: str | None = None
+    # Nested calls merge into one that has all their arguments, and each join is paid for.
+    associative: bool = False
+
+    def call(self, *args: Expr) -> Call:
+        if not self.associative:
+            return Call(self.name, args)
+        return Call(self.name, tuple(part for arg in args for part in self.parts(arg)))
+
+    def parts(self, expr: Expr) -> tuple[Expr, ...]:
+        """The arguments if this is a call of the operator, or else the expression alone."""
+        return expr.args if isinstance(expr, Call) and expr.operator == self.name else (expr,)
+
+    def price(self, args: Sequence[Expr]) -> int:
+        """The cost of one call, without that of its arguments."""
+        cost = self.cost if isinstance(self.cost, int) else self.cost(*args)
+        return cost * (len(args) - 1) if self.associative else cost
+
+
+def operator(
+    cost: Cost, *, name: str | None = None, infix: str | None = None, associative: bool = False
+) -> Callable[[Callable[..., Any]], Operator]:
+    """Turn a function into an operator."""
+    return lambda function: Operator(name or function.__name__, function, cost, infix, associative)

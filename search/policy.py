@@ -1,0 +1,22 @@
+"""A policy orders the frontier. It never prunes, so a wrong one costs time and not answers."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from synthmill.search.space import Node, Space
+
+
+class Policy(Protocol):
+    calls: int  # How often a model was asked.
+
+    def priorities(self, space: Space[Any], nodes: Sequence[Node[Any]]) -> Sequence[float]:
+        """A number for each node: the lower, the sooner."""
+
+
+class Unguided:
+    """Trusts the admissible bound, and nothing else."""
+
+    calls = 0
+
+    def priorities(self, space: Space[Any], nodes: Sequence[Node[Any]]) -> Sequence[float]:
+        return [node.bound for node in nodes]

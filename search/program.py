@@ -1,0 +1,79 @@
+"""A finished program: callable, printable, and storable as JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import msgspec
+
+from synthmill.search.evaluate import Evaluator, evaluator
+from synthmill.search.expression import NO_OUTPUT, Expr
+from synthmill.search.language import Language
+from synthmill.search.printing import show
+from synthmill.search.typecheck import type_of
+
+
+class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    type: str
+
+
+class _Saved(msgspec.Struct, forbid_unknown_fields=True):
+    version: Literal[1]
+    domain: str
+    columns: tuple[Column, ...]
+    body: Expr
+
+
+@dataclass(frozen=True, repr=False)
+class Program:
+    language: Language
+    columns: tuple[Column, ...]
+    body: Expr
+
+    def __call__(self, *inputs: Any) -> Any:
+        """The output for one row, or None if the program doesn't fit it."""
+        if len(inputs) != len(self.columns):
+            raise TypeError(f"the program takes {len(self.columns)} inputs, not {len(inputs)}")
+        for column, value in zip(self.columns, inputs, strict=True):
+            if self.language.type_name(value) != column.type:
+                raise TypeError(f"{column.name} must have type {column.type}, unlike {value!r:.60}")
+        output = self.run(tuple(map(self.language.read, inputs)))
+        return None if output is NO_OUTPUT else output
+
+    @cached_property
+    def run(self) -> Evaluator:
+        """Runs the program on a row that is already checked."""
+        return evaluator(self.body, self.language.operators)
+
+    @property
+    def cost(self) -> int:
+        return self.language.cost(self.body)
+
+    def __repr__(self) -> str:
+        return show(self.body, self.language.operators, [column.name for column in self.columns])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Leaves out `run`, which is made of closures.
+        return Program, (self.language, self.columns, self.body)
+
+    def to_json(self) -> dict[str, Any]:
+        saved = _Saved(1, self.language.name, self.columns, self.body)
+        return msgspec.json.decode(msgspec.json.encode(saved), type=dict[str, Any])
+
+    @classmethod
+    def from_json(cls, data: Any, languages: Mapping[str, Language]) -> "Program":
+        """Raises ValueError unless this is a well-typed program of one of the languages."""
+        try:
+            saved = msgspec.convert(data, _Saved)
+            if saved.domain not in languages:
+                raise ValueError(f"there is no domain {saved.domain!r}")
+            language = languages[saved.domain]
+            inputs = [language.types.get(column.type) for column in saved.columns]
+            output = type_of(saved.body, language.operators, inputs)
+            if not {*inputs, output} <= set(language.types.values()):
+                raise ValueError(f"an input or the output has a type that {language.name} lacks")
+        except (ValueError, msgspec.ValidationError, RecursionError) as error:
+            raise ValueError(f"not a program that this version can read: {error}") from None
+        return cls(language, saved.columns, saved.body)

@@ -1,0 +1,41 @@
+"""What a task comes to."""
+
+from typing import Any, Literal
+
+from msgspec import UNSET, Struct, UnsetType
+
+Status = Literal["solved", "conflict", "unsolvable", "timeout", "invalid", "failed"]
+
+
+class Answer(Struct):
+    text: str
+    cost: int
+    program: dict[str, Any]
+
+
+class Tests(Struct):
+    passed: int
+    total: int
+
+
+class Stats(Struct):
+    seconds: float = 0.0
+    nodes: int = 0
+    candidates: int = 0
+    policy_calls: int = 0
+    workers: int = 1
+
+
+class Result(Struct, kw_only=True):
+    id: str = ""
+    status: Status
+    message: str | UnsetType = UNSET
+    domain: str | None = None
+    programs: list[Answer] = []
+    optimal: bool = False
+    outputs: list[Any] | None = None
+    doubtful: list[Any] | None = None
+    suspects: list[int] | UnsetType = UNSET
+    tests: Tests | UnsetType = UNSET
+    stats: Stats
+    settings: dict[str, Any] = {}

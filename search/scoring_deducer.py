@@ -1,0 +1,36 @@
+"""A deducer whose terms are priced by a ranker, so that a search over them finds the best score."""
+
+from math import ceil
+
+from synthmill.search.deducer import Deducer
+from synthmill.search.expression import Term
+from synthmill.search.language import Language
+from synthmill.search.ranker import Ranker
+from synthmill.search.rule import Context, Grammar
+from synthmill.search.space import Problem
+
+
+class ScoringDeducer(Deducer[Context]):
+    """No score is below the cost, so the grammar's bounds on cost hold for scores too."""
+
+    def __init__(
+        self,
+        language: Language,
+        grammar: Grammar[Context],
+        context: Context,
+        problem: Problem,
+        ranker: Ranker,
+        wanted: int,
+    ) -> None:
+        """`problem.keep` terms of each rule are scored, and the best `wanted` of them go on."""
+        super().__init__(language, grammar, context, problem)
+        self._ranker = ranker
+        self._wanted = wanted
+
+    def _price(self, terms: list[Term], ceiling: int) -> list[Term]:
+        scored = []
+        for term in terms:
+            if term.cost < ceiling:
+                score = ceil(self._ranker.score(self.problem, term))
+                scored.append(Term(term.expr, score, term.values))
+        return self._select(scored, self._wanted)

@@ -1,0 +1,64 @@
+"""Which open node is next, and the one loop that searches any space in that order."""
+
+from collections.abc import Callable, Iterable
+from math import inf
+from typing import Any
+
+from synthmill.search.budget import Budget, Reason, Spent
+from synthmill.search.expression import Term
+from synthmill.search.frontier import Frontier, Order
+from synthmill.search.language import Stop
+from synthmill.search.policy import Policy
+from synthmill.search.space import Node, Space
+
+Strategy = Callable[[Node[Any], float], Order]
+
+
+def astar(node: Node[Any], priority: float) -> Order:
+    """Best first. Among equals, the node that is furthest along."""
+    return priority, -node.cost
+
+
+def branch_and_bound(node: Node[Any], priority: float) -> Order:
+    """Depth first, best child first: it has a program early, and prunes by its cost."""
+    return -node.depth, priority
+
+
+STRATEGIES: dict[str, Strategy] = {"astar": astar, "bnb": branch_and_bound}
+
+
+def search(
+    space: Space[Any],
+    frontier: Frontier,
+    strategy: Strategy,
+    policy: Policy,
+    budget: Budget,
+    stop: Stop,
+    most_nodes: float = inf,
+) -> Reason:
+    """Search until there is a reason to end. The programs are left in the frontier."""
+
+    def add(children: Iterable[Node[Any] | Term]) -> None:
+        nodes = []
+        for child in children:
+            if isinstance(child, Term):
+                frontier.record(child)
+            elif child.bound < frontier.limit:
+                nodes.append(child)
+        for node, priority in zip(nodes, policy.priorities(space, nodes), strict=True):
+            frontier.push(node, strategy(node, priority), space.key(node))
+
+    last_node = budget.nodes + most_nodes
+    try:
+        add(space.roots())
+        while not (stop == "first" and frontier.has_enough) and budget.nodes < last_node:
+            nodes = frontier.pop(1)
+            if not nodes:
+                return Reason.EXHAUSTED
+            budget.check()
+            budget.nodes += len(nodes)
+            add(space.expand(nodes, frontier.limit))
+            frontier.release(nodes)
+    except Spent as spent:
+        return spent.reason
+    return Reason.ENOUGH

@@ -1,0 +1,53 @@
+"""A task as users write it, and the settings that it runs under."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from synthmill.search.language import Stop
+
+MAX_TASK_CHARACTERS = 200_000_000
+MAX_ROWS = 5_000_000  # In each of `examples`, `inputs` and `tests`.
+MAX_TIMEOUT = 7 * 24 * 3600
+MAX_TOP_K = 100
+
+Cells = Annotated[tuple[Any, ...], Meta(min_length=1)]
+Timeout = Annotated[float, Meta(gt=0, le=MAX_TIMEOUT)]
+TopK = Annotated[int, Meta(ge=1, le=MAX_TOP_K)]
+
+
+class InvalidTask(ValueError):
+    """The task is malformed or past a limit. The message says how."""
+
+
+class Example(Struct, forbid_unknown_fields=True, gc=False):
+    inputs: Cells
+    output: Any
+
+
+class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    id: str | int | None = None
+    examples: Annotated[list[Example], Meta(min_length=1, max_length=MAX_ROWS)]
+    inputs: Annotated[list[Cells], Meta(max_length=MAX_ROWS)] | None = None
+    tests: Annotated[list[Example], Meta(max_length=MAX_ROWS)] | None = None
+    columns: list[str] | None = None
+    domain: str | None = None
+    stop: Stop | None = None
+    timeout: Timeout | None = None
+    top_k: TopK | None = None
+    strategy: str | None = None
+    policy: str | None = None
+    ranker: str | None = None
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """A batch's defaults. A task's own fields override them, and its result records the outcome."""
+
+    domain: str | None = None  # None: whichever fits the examples.
+    stop: Stop | None = None  # None: the language's.
+    timeout: Timeout = 5.0
+    top_k: TopK = 1
+    strategy: str = "astar"
+    policy: str = "none"
+    ranker: str = "written"
+    memory: Annotated[int, Meta(ge=1)] = 1024  # Megabytes.

@@ -1,0 +1,103 @@
+"""Runs a task file into a result file."""
+
+import os
+import signal
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+from synthmill.search.task import Settings
+from synthmill.services.progress import Progress
+from synthmill.services.resume import CannotResume, earlier_results
+from synthmill.services.task_file import STANDARD_STREAM, count_tasks, numbered_lines, open_tasks
+from synthmill.workers.pool import Pool
+from synthmill.workers.runner import read_job
+
+_INTERRUPTS = signal.SIGINT, signal.SIGTERM
+
+
+class BadCall(Exception):
+    """The batch can't run as it was asked to."""
+
+
+def run_batch(
+    tasks: Path,
+    output: Path,
+    settings: Settings,
+    *,
+    jobs: int,
+    resume: bool,
+    max_timeout: float | None,
+) -> int:
+    """Returns the exit status. Raises OSError if a file can't be read or written."""
+    source = open_tasks(tasks)  # Never closed: the pool's reader may be blocked in it.
+    lines = numbered_lines(source)
+    interrupts = _Interrupts()
+    with (
+        _open_output(output, source, resume) as sink,
+        closing(Progress(partial(count_tasks, tasks))) as progress,
+    ):
+        try:
+            if resume:
+                read = partial(read_job, defaults=settings, max_timeout=max_timeout)
+                progress.add(earlier_results(sink, lines, read))
+            with closing(Pool(jobs, settings, max_timeout).solve(lines)) as runs:
+                for results in runs:
+                    with interrupts.deferred():
+                        if sink.isatty():
+                            progress.make_way()
+                        sink.writelines(result.line for result in results)
+                        sink.flush()
+                        progress.add(results)
+        except CannotResume as error:
+            advice = "Leave out --resume to start again, or write to another file"
+            raise BadCall(f"can't resume {output}: {error}. {advice}") from None
+        except KeyboardInterrupt:
+            pass
+    if interrupts.caught:
+        advice = "" if output == STANDARD_STREAM else ". Add --resume to go on"
+        print(f"Stopped after {progress.summary()}{advice}", file=sys.stderr)
+        return 128 + interrupts.caught
+    print(progress.summary(), file=sys.stderr)
+    return 0
+
+
+def _open_output(output: Path, source: TextIO, resume: bool) -> BinaryIO:
+    if output == STANDARD_STREAM:
+        if resume:
+            raise BadCall("--resume needs an output file: name one with -o")
+        return open(1, "wb", closefd=False)
+    read = os.fstat(source.fileno())
+    if stat.S_ISREG(read.st_mode) and output.exists() and os.path.samestat(read, output.stat()):
+        raise BadCall(f"{output} is the task file: write the results to another")
+    return output.open("a+b") if resume else output.open("wb")
+
+
+class _Interrupts:
+    """Turns the first Ctrl-C or SIGTERM into KeyboardInterrupt, but never within a write."""
+
+    def __init__(self) -> None:
+        self.caught = 0
+        self._deferring = False
+        for number in _INTERRUPTS:
+            signal.signal(number, self._handle)
+
+    def _handle(self, number: int, _frame: object) -> None:
+        first, self.caught = not self.caught, number
+        # A second one gets through to a write that a full pipe has blocked.
+        if first != self._deferring:
+            raise KeyboardInterrupt
+
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        self._deferring = True
+        try:
+            yield
+        finally:
+            self._deferring = False
+        if self.caught:
+            raise KeyboardInterrupt

@@ -1,0 +1,83 @@
+"""The Python API."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from synthmill.domains import LANGUAGES
+from synthmill.search.program import Program
+from synthmill.search.task import InvalidTask, Settings
+from synthmill.workers.runner import read_job
+
+
+class NoProgram(Exception):
+    """The examples conflict, have no program, or had none within the budget."""
+
+    def __init__(self, result: dict[str, Any]) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return f"{self.result['status']}: {self.result['message']}"
+
+
+def solve(
+    examples: Mapping[Any, Any] | Iterable[Sequence[Any] | Mapping[str, Any]],
+    inputs: Iterable[Any] = (),
+    **options: Any,
+) -> Program:
+    """Find the best program for some examples.
+
+    >>> surname = solve({"Ada Lovelace": "Lovelace"})
+    >>> surname("Alan Turing")
+    'Turing'
+
+    `examples` maps inputs to outputs, or lists (input, output) pairs. Several inputs go in a tuple.
+    `inputs` are other rows that the program is meant for, which help to choose it. `options` are
+    a task's other fields, such as `columns` and `timeout`.
+
+    Raises InvalidTask for bad input, and NoProgram if there is no answer.
+    """
+    pairs = examples.items() if isinstance(examples, Mapping) else examples
+    if isinstance(inputs, str):
+        raise InvalidTask("inputs must be a list of rows, not one string")
+    task = {"examples": list(map(_example, pairs)), "inputs": list(map(_row, inputs))}
+    result = solve_task(task | options)
+    if result["status"] == "invalid":
+        raise InvalidTask(result["message"])
+    if result["status"] != "solved":
+        raise NoProgram(result)
+    return load(result["programs"][0]["program"])
+
+
+def solve_task(task: Mapping[str, Any], *, memory: int = Settings().memory) -> dict[str, Any]:
+    """Take a task and give its result, both as `synthmill solve` has them in its files."""
+    try:
+        line = json.dumps(dict(task), allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidTask(f"a task must be made of JSON values: {error}") from None
+    job = read_job(line, 0, Settings(memory=memory))
+    if job.language:
+        job.language.warm_up()
+    result: dict[str, Any] = msgspec.to_builtins(job.run())
+    return result
+
+
+def load(saved: Mapping[str, Any]) -> Program:
+    """The program that `Program.to_json` or a result's `program` field holds. It runs no code."""
+    return Program.from_json(saved, LANGUAGES)
+
+
+def _example(example: Any) -> Any:
+    match example:
+        case Mapping():
+            return example
+        case (given, output):
+            return {"inputs": _row(given), "output": output}
+    raise InvalidTask(f"an example must be an (input, output) pair, not {example!r:.60}")
+
+
+def _row(given: Any) -> tuple[Any, ...]:
+    return given if isinstance(given, tuple) else (given,)

@@ -1,0 +1,44 @@
+"""Checks that an output file holds the first results of this very batch."""
+
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+import msgspec
+
+from synthmill.search.result import Result
+from synthmill.workers.child import Finished
+from synthmill.workers.runner import Job
+
+_RESULT_START = b'{"id":'
+
+
+class CannotResume(Exception):
+    pass
+
+
+def earlier_results(
+    output: BinaryIO, lines: Iterator[tuple[int, str]], read_job: Callable[[str, int], Job]
+) -> Iterator[Finished]:
+    """Uses up a task line for each result, and leaves the file ready for the next result.
+
+    Nothing in the file changes unless all of it is accepted.
+    """
+    output.seek(0)
+    for place, text in enumerate(output, 1):
+        if not text.endswith(b"\n") and _RESULT_START.startswith(text[: len(_RESULT_START)]):
+            output.truncate(output.tell() - len(text))  # The run was killed while it wrote this.
+            return
+        try:
+            result = msgspec.json.decode(text, type=Result)
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            raise CannotResume(f"its line {place} is not a result") from None
+        number, line = next(lines, (0, ""))
+        if not line:
+            raise CannotResume("it has more results than there are tasks")
+        job = read_job(line, number)
+        if (result.id, result.settings.get("task")) != (job.id, job.digest):
+            raise CannotResume(f"its line {place} came from another task than line {number}")
+        for name, value in job.record.items():
+            if (earlier := result.settings.get(name)) != value:
+                raise CannotResume(f"its line {place} was made with {name} {earlier}, not {value}")
+        yield Finished.of(result)

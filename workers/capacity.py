@@ -1,0 +1,25 @@
+"""How many searches this machine, or this container, has room for."""
+
+import os
+from math import ceil
+from pathlib import Path
+
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+def default_concurrency(megabytes_a_task: int, cgroup: Path = _CGROUP) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [cores or 1]
+    # A container's limits, as cgroup v2 and then v1 give them.
+    match _numbers(cgroup, "cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"):
+        case [quota, period]:
+            limits.append(ceil(quota / period))
+    memory = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    memory += _numbers(cgroup, "memory.max", "memory/memory.limit_in_bytes")
+    return max(1, min(*limits, min(memory) // (megabytes_a_task * 2**20)))
+
+
+def _numbers(folder: Path, *names: str) -> list[int]:
+    """No limit is written as `max` or -1, and is left out."""
+    files = [folder / name for name in names if (folder / name).is_file()]
+    return [int(word) for file in files for word in file.read_text().split() if word.isdigit()]

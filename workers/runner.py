@@ -1,0 +1,154 @@
+"""Reads a task, picks the parts of its search by name, and always comes back with a result."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from hashlib import blake2b
+from time import perf_counter
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from synthmill.domains import LANGUAGES
+from synthmill.search import VERSION
+from synthmill.search.language import Language
+from synthmill.search.policy import Policy, Unguided
+from synthmill.search.ranker import Ranker
+from synthmill.search.result import Result, Stats, Status
+from synthmill.search.solve import Parts, solve
+from synthmill.search.strategy import STRATEGIES
+from synthmill.search.table import excerpt
+from synthmill.search.task import MAX_TASK_CHARACTERS, InvalidTask, Settings, Task
+
+POLICIES: dict[str, Callable[[], Policy]] = {"none": Unguided}
+RANKERS: dict[str, Callable[[Language], Ranker]] = {"written": lambda language: language.ranker}
+
+_DECODER = msgspec.json.Decoder(Task)
+_OVERRIDES = [name for name in Settings.__struct_fields__ if name in Task.__struct_fields__]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A line of a task file, read and ready to run. If it is invalid, `task` says why."""
+
+    number: int
+    id: str
+    task: Task | InvalidTask
+    settings: Settings
+    digest: str
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What the result says of how it was made. It tells `--resume` whose result it is."""
+        return asdict(self.settings) | {"engine": VERSION, "task": self.digest}
+
+    @property
+    def language(self) -> Language | None:
+        return LANGUAGES[str(self.settings.domain)] if isinstance(self.task, Task) else None
+
+    def run(self) -> Result:
+        if isinstance(self.task, InvalidTask):
+            return self.give_up("invalid", str(self.task))
+        language = LANGUAGES[str(self.settings.domain)]
+        policy, ranker = POLICIES[self.settings.policy](), RANKERS[self.settings.ranker](language)
+        start = perf_counter()
+        try:
+            result = solve(self.task, self.settings, Parts(language, policy, ranker))
+        except InvalidTask as error:
+            return self.give_up("invalid", str(error), perf_counter() - start)
+        result.id, result.settings = self.id, self.record
+        return result
+
+    def give_up(self, status: Status, cause: str, seconds: float = 0.0) -> Result:
+        return Result(
+            id=self.id,
+            status=status,
+            message=f"line {self.number}: {cause}" if self.number else cause,
+            domain=self.settings.domain,
+            stats=Stats(round(seconds, 6)),
+            settings=self.record,
+        )
+
+
+def read_job(line: str, number: int, defaults: Settings, max_timeout: float | None = None) -> Job:
+    """`number` is the line's place in its file, or 0 for a task that came by itself."""
+    try:
+        task = _decode(line)
+        settings = _settle(task, defaults, max_timeout)
+    except InvalidTask as error:
+        return Job(number, _salvage_id(line) or str(number), error, defaults, _digest(line))
+    task_id = str(number if task.id is None else task.id)
+    return Job(number, task_id, task, settings, _digest(msgspec.json.encode(task, order="sorted")))
+
+
+def check_names(settings: Settings) -> None:
+    """Raises InvalidTask if a part is not installed."""
+    known: dict[str, Collection[str]] = {
+        "domain": LANGUAGES,
+        "strategy": STRATEGIES,
+        "policy": POLICIES,
+        "ranker": RANKERS,
+    }
+    for part, names in known.items():
+        name = getattr(settings, part)
+        if name is not None and name not in names:
+            raise InvalidTask(f"there is no {part} {excerpt(name)}: use {' or '.join(names)}")
+
+
+def _decode(line: str) -> Task:
+    if len(line) > MAX_TASK_CHARACTERS:
+        raise InvalidTask(f"a task may have {MAX_TASK_CHARACTERS:,} characters: split its rows")
+    try:
+        return _DECODER.decode(line)
+    except UnicodeError:
+        raise InvalidTask("the text is not UTF-8: save the file as UTF-8") from None
+    except RecursionError:
+        raise InvalidTask("the values are nested too deeply") from None
+    except msgspec.ValidationError as error:
+        raise InvalidTask(str(error)[:300]) from None
+    except msgspec.DecodeError as error:
+        raise InvalidTask(f"{error}: each line must be one whole JSON object") from None
+
+
+def _settle(task: Task, defaults: Settings, max_timeout: float | None) -> Settings:
+    given = {name: value for name in _OVERRIDES if (value := getattr(task, name)) is not None}
+    settings = replace(defaults, **given)
+    check_names(settings)
+    language = LANGUAGES[settings.domain] if settings.domain else _infer_language(task)
+    return replace(
+        settings,
+        domain=language.name,
+        stop=settings.stop or language.stop,
+        timeout=min(settings.timeout, max_timeout or settings.timeout),
+    )
+
+
+def _infer_language(task: Task) -> Language:
+    first = task.examples[0]
+    values = (*first.inputs, first.output)
+    for language in LANGUAGES.values():
+        if all(map(language.type_name, values)):
+            return language
+    offers = "; ".join(f"{n} takes {' or '.join(lang.types)}" for n, lang in LANGUAGES.items())
+    raise InvalidTask(
+        f"no domain takes the values of examples[0], {excerpt(values)}: {offers}. "
+        "For text, put numbers in quotes"
+    )
+
+
+def _salvage_id(line: str) -> str | None:
+    """An invalid task keeps its id if that much can be read."""
+    try:
+        found = msgspec.json.decode(line[:MAX_TASK_CHARACTERS], type=_Identified).id
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return None
+    return str(found)
+
+
+class _Identified(msgspec.Struct):
+    id: str | int
+
+
+def _digest(content: str | bytes) -> str:
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    return blake2b(data, digest_size=16).hexdigest()
