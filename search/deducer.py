@@ -9,7 +9,7 @@ from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Const, Expr, Input, Term
 from synthmill.search.goal import Goal, Want
 from synthmill.search.language import Language
-from synthmill.search.operator import Operator
+from synthmill.search.operators import Operator
 from synthmill.search.rule import Context, Grammar, Rule
 from synthmill.search.space import INFINITY, Problem
 

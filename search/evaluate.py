@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Input, Lambda, Let, Row, Var
-from synthmill.search.operator import Operator
+from synthmill.search.operators import Operator
 
 # Takes the row's inputs, followed by the variables in scope.
 Evaluator = Callable[[Row], Any]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import Call, Expr, Input, Lambda, Let, Row, Term
-from synthmill.search.operator import Operator
+from synthmill.search.operators import Operator
 from synthmill.search.ranker import ByCost, Ranker
 from synthmill.search.space import Problem, Space
 

@@ -14,9 +14,9 @@ class Policy(Protocol):
 
 
 class Unguided:
-    """Trusts the admissible bound, and nothing else."""
+    """Goes by the admissible bound."""
 
     calls = 0
 
     def priorities(self, space: Space[Any], nodes: Sequence[Node[Any]]) -> Sequence[float]:
-        return [node.bound for node in nodes]
+        return [node.bound + node.delay for node in nodes]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Let, Var
-from synthmill.search.operator import Operator
+from synthmill.search.operators import Operator
 
 
 def show(expr: Expr, operators: Mapping[str, Operator], columns: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from synthmill.search.expression import Term
 from synthmill.search.goal import Goal
-from synthmill.search.operator import Operator
+from synthmill.search.operators import Operator
 
 if TYPE_CHECKING:
     from synthmill.search.deducer import Deducer

@@ -6,7 +6,7 @@ from types import UnionType
 from typing import Any, get_args
 
 from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Let, NoOutput, Var
-from synthmill.search.operator import Operator
+from synthmill.search.operators import Operator
 
 
 def type_of(expr: Expr, operators: Mapping[str, Operator], inputs: Sequence[Any]) -> Any:

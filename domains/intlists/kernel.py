@@ -334,7 +334,7 @@ def sweep(
         if not left and is_list[new] != is_list[wanted]:
             continue
 
-        tried += 1
+        tried += not replaying
         screened = left == 1 and rules & BY_SCREEN and not replaying
         e = 0
         while e < examples and evaluate(kind, x, y, new, e, values, sizes):

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import Any
 
 from synthmill.search.expression import NO_OUTPUT, NoOutput
-from synthmill.search.operator import Operator, operator
+from synthmill.search.operators import Operator, operator
 
 Ints = list[int]
 

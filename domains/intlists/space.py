@@ -21,6 +21,8 @@ _SWEPT_STATEMENTS = 4  # Enough that a sweep dwarfs the Python around it.
 # power to get there. With larger ones the kernel goes first, and the plain evaluator follows.
 _SMALL = 1 << 20
 _KERNEL_LIMIT = 1 << 62
+_STATEMENTS_A_STEP = 50
+_QUICK_PLAIN_WORK = 500_000  # List elements.
 
 
 class Prefix(Struct, frozen=True, gc=False):
@@ -42,9 +44,9 @@ class PrefixSpace:
         self._sweepers: dict[int, Sweeper] = {}
         values = [*problem.outputs, *(value for row in problem.inputs for value in row)]
         largest = max(map(_magnitude, values))
-        fits = largest < _KERNEL_LIMIT and "kernel" not in problem.disabled
-        # For each pass over one length, whether it is compiled.
-        self._passes = [False] if not fits else [True] if largest < _SMALL else [True, False]
+        self._compiled = largest < _KERNEL_LIMIT and "kernel" not in problem.disabled
+        self._is_large = largest >= _SMALL
+        self._elements = sum(len(value) for value in values if isinstance(value, list))
 
     def roots(self) -> Iterator[Node[Prefix] | Term]:
         problem = self._problem
@@ -52,7 +54,7 @@ class PrefixSpace:
             if column == problem.outputs:
                 yield self._language.term(Input(index), problem.rows)
         if all(map(_is_within_reach, problem.inputs, problem.outputs)):
-            yield Node(Prefix(1, self._passes[0]), 0, 1)
+            yield Node(Prefix(1, self._compiled), 0, 1)
 
     def expand(self, nodes: Sequence[Node[Prefix]], limit: int) -> Iterator[Node[Prefix] | Term]:
         for node in nodes:
@@ -62,7 +64,8 @@ class PrefixSpace:
                 if isinstance(child, Term):
                     yield child
                 else:
-                    yield Node(child, len(child.places), child.length, node.depth + 1)
+                    cost, depth = len(child.places), node.depth + 1
+                    yield Node(child, cost, child.length, depth, self._delay(child))
 
     def key(self, node: Node[Prefix]) -> None:
         """The catalogue's order leaves one way to reach each prefix."""
@@ -71,12 +74,15 @@ class PrefixSpace:
         return prefix.compiled and prefix.length - len(prefix.places) <= _SWEPT_STATEMENTS
 
     def _next_pass(self, prefix: Prefix) -> Iterator[Prefix]:
-        if prefix.places or prefix.cursor:
-            return
-        if prefix.compiled == self._passes[-1]:
-            yield Prefix(prefix.length + 1, self._passes[0])
-        else:
-            yield Prefix(prefix.length, compiled=False)
+        if not prefix.places and not prefix.cursor and prefix.compiled == self._compiled:
+            yield Prefix(prefix.length + 1, self._compiled)
+            if self._compiled and self._is_large:
+                yield Prefix(prefix.length, compiled=False)
+
+    def _delay(self, prefix: Prefix) -> int:
+        """A plain pass that would take long waits for the kernel's next two lengths."""
+        work = self._elements * _STATEMENTS_A_STEP**prefix.length
+        return 3 if self._compiled and not prefix.compiled and work > _QUICK_PLAIN_WORK else 0
 
     def _extend(self, prefix: Prefix) -> Iterator[Prefix | Term]:
         known = self._catalogue(prefix.length)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from synthmill.domains.intlists import operators as op
 from synthmill.search.expression import Const, Expr, Input, Lambda, Let, Var
-from synthmill.search.operator import Operator
+from synthmill.search.operators import Operator
 
 
 class Kind(NamedTuple):

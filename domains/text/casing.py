@@ -1,16 +1,17 @@
 """Operators that tidy a part: lower, upper and title case, and trimming."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
 import regex
 
 from synthmill.domains.text.clues import Clues
-from synthmill.domains.text.goals import CUT, PART, pivot
-from synthmill.domains.text.graphemes import bases, cuts, fold, is_plain, occurrences
+from synthmill.domains.text.goals import PART, Padded, pivot
+from synthmill.domains.text.graphemes import cuts, fold, is_plain
 from synthmill.search.deducer import Deducer
 from synthmill.search.goal import Goal, OneOf, Prefix, Preimage, Want
-from synthmill.search.operator import Operator, operator
+from synthmill.search.operators import Operator, operator
 from synthmill.search.rule import Case
 
 CASE_COST = 6
@@ -76,27 +77,19 @@ def _spellings(cell: str, folded: str) -> Iterator[str]:
 def trim(text: str) -> str:
     if is_plain(text):
         return text.strip()
-    offsets, firsts = cuts(text), bases(text)
-    return text[offsets[len(firsts) - len(firsts.lstrip())] : offsets[len(firsts.rstrip())]]
+    offsets = cuts(text)
+    start = offsets[bisect_right(offsets, len(text) - len(text.lstrip())) - 1]
+    return text[start : offsets[bisect_left(offsets, len(text.rstrip()))]]
 
 
-def trim_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
+def trim_inverse(
+    source_type: str, deducer: Deducer[Clues], goal: Goal, ceiling: int
+) -> Iterator[Case]:
     index, text = pivot(goal)
     if trim.function(text) != text:
         return
-    padded: dict[str, None] = {}
-    for cell in deducer.rows[index]:
-        for start in occurrences(cell, text):
-            stop = start + len(text)
-            first = len(cell[:start].rstrip())
-            last = len(cell) - len(cell[stop:].lstrip())
-            for a in range(start, first - 1, -1):
-                deducer.problem.budget.check()
-                padded.update((cell[a:b], None) for b in range(stop, last + 1))
-    padded.pop(text, None)
     wants: list[Want] = [Preimage(trim.function, want) for want in goal.wants]
-    # With no padding here, trimming can only matter on another row.
-    for options in (text,) * (len(deducer.rows) > 1), tuple(padded):
-        if options:
-            wants[index] = OneOf(options)
-            yield (Goal(CUT, tuple(wants)),)
+    # With no padding on this row, trimming can only matter on another.
+    for want in [Padded(text)] + [goal.wants[index]] * (len(deducer.rows) > 1):
+        wants[index] = want
+        yield (Goal(source_type, tuple(wants)),)

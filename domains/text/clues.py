@@ -38,20 +38,31 @@ class Clues:
         runs = [runs_of(cell) for row in self.rows for cell in row]
         separators = dict.fromkeys(run for cell in runs for run in cell if not run[0].isalnum())
         singles = [run[a:b] for run in separators for a, b in pairwise(cuts(run))]
-        keys = dict.fromkeys(self._keys(runs[: len(self.rows[0])]))
-        shared = (key for key in keys if all(any(key in c for c in row) for row in self.rows))
-        return list(dict.fromkeys([*singles, *separators, *islice(shared, _MOST_KEYS)]))
+        keys = islice(self._keys(runs[: len(self.rows[0])]), _MOST_KEYS)
+        return list(dict.fromkeys([*singles, *separators, *keys]))
 
     def _keys(self, cells: list[list[str]]) -> Iterator[str]:
-        """A word and a separator, such as `user=`, next to a word that the output has."""
+        """A word and a separator, such as `user=`, that all examples and most probes have.
+
+        First come those next to a word of the output. A single row can't vouch for any others.
+        """
         wanted = {run for run in runs_of(fold(self.problem.outputs[0])) if run[0].isalnum()}
+        near: list[str] = []
+        far: list[str] = []
         for runs in cells:
             for left, between, right in zip(runs, runs[1:], runs[2:], strict=False):
                 left_wanted, right_wanted = fold(left) in wanted, fold(right) in wanted
-                if right_wanted and not left_wanted and left[0].isalpha():
-                    yield left + between
-                if left_wanted and not right_wanted and right[0].isalpha():
-                    yield between + right
+                if left[0].isalpha() and not left_wanted:
+                    (near if right_wanted else far).append(left + between)
+                if right[0].isalpha() and left_wanted and not right_wanted:
+                    near.append(between + right)
+        examples = ["\0".join(row) for row in self.rows]
+        probes = ["\0".join(row) for row in self.problem.probes if any(self.problem.weights)]
+        for key in dict.fromkeys(near + far * (len(examples + probes) > 1)):
+            self.problem.budget.check()
+            is_shared = all(key in row for row in examples)
+            if is_shared and 2 * sum([key in row for row in probes]) >= len(probes):
+                yield key
 
 
 def runs_of(text: str) -> list[str]:

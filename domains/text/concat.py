@@ -10,7 +10,7 @@ from synthmill.domains.text.graphemes import cuts
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import Call, Const, Expr, Term
 from synthmill.search.goal import Goal, OneOf, Prefix
-from synthmill.search.operator import operator
+from synthmill.search.operators import operator
 from synthmill.search.rule import Case, Opening
 from synthmill.search.space import INFINITY
 

@@ -30,8 +30,8 @@ WEIGHTS = {
     "other shape": 2,
     "other width": 1,
     # Of either edge on another row.
+    "misses its key": 30,
     "splits a word": 20,
-    "misses its key": 16,
     "lacks its punctuation": 10,
     "touches a word": 8,
     "other punctuation": 4,

@@ -6,17 +6,17 @@ from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.goals import pivot, source_goal
 from synthmill.domains.text.graphemes import is_plain
 from synthmill.domains.text.patterns import (
-    TOKENS,
     Token,
     locator_price,
     nth_index,
     pattern_expr,
     spans,
+    tokens_around,
 )
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, NoOutput, Term
-from synthmill.search.goal import Goal
-from synthmill.search.operator import operator
+from synthmill.search.goal import Goal, Want
+from synthmill.search.operators import operator
 from synthmill.search.rule import Case
 
 FIELD_COST = 4
@@ -29,7 +29,7 @@ def column_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterato
 
 @operator(lambda _, delimiter, n: FIELD_COST + locator_price(delimiter, n))
 def split(text: str, delimiter: str, n: int) -> str | NoOutput:
-    fields = _fields(text, delimiter)
+    fields = _fields(text, delimiter) if delimiter else []
     index = nth_index(n, len(fields))
     return NO_OUTPUT if index is None else fields[index]
 
@@ -44,11 +44,11 @@ def _fields(text: str, delimiter: str) -> list[str]:
 def split_inverse(
     source_type: str, deducer: Deducer[Clues], goal: Goal, ceiling: int
 ) -> Iterator[Case]:
-    index, _ = pivot(goal)
+    index, core = pivot(goal)
     for source in sources(source_type, deducer, goal, ceiling - FIELD_COST):
         for delimiter in literals_in(source, deducer):
             deducer.problem.budget.check()
-            for n in _counts(_fields(source.values[index], delimiter), goal, index):
+            for n in _counts(_fields(source.values[index], delimiter), goal.wants[index], core):
                 yield source, deducer.literal(delimiter), deducer.literal(n)
 
 
@@ -62,21 +62,20 @@ def match(text: str, token: Token, n: int) -> str | NoOutput:
 def match_inverse(
     source_type: str, deducer: Deducer[Clues], goal: Goal, ceiling: int
 ) -> Iterator[Case]:
-    index, _ = pivot(goal)
+    index, core = pivot(goal)
     for source in sources(source_type, deducer, goal, ceiling - FIELD_COST):
         text = source.values[index]
-        for token in TOKENS:
+        for token in tokens_around(core):
             deducer.problem.budget.check()
             matches = [text[a:b] for a, b in zip(*spans(text, token), strict=True)]
-            for n in _counts(matches, goal, index):
+            for n in _counts(matches, goal.wants[index], core):
                 yield source, deducer.fixed(pattern_expr(token)), deducer.literal(n)
 
 
-def _counts(parts: list[str], goal: Goal, example: int) -> Iterator[int]:
-    """The places of the parts that suit the goal on one example, counted from either end."""
-    accepts = goal.wants[example].accepts
+def _counts(parts: list[str], want: Want, core: str) -> Iterator[int]:
+    """The places of the parts that an example accepts, counted from either end."""
     for index, part in enumerate(parts):
-        if accepts(part):
+        if core in part and want.accepts(part):
             yield index + 1
             yield index - len(parts)
 

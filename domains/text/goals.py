@@ -4,8 +4,8 @@ from synthmill.search.goal import ANYTHING, Goal, OneOf, Want
 
 TEXT = "text"  # Pieces, joined.
 PIECE = "piece"  # A constant, or a part in some case.
-PART = "part"  # A cut, trimmed or not.
-CUT = "cut"  # A column or a field, or a stretch of one.
+PART = "part"  # A column or a cut, trimmed or not.
+CUT = "cut"  # A field, or a stretch of a column, a field or a tail.
 FIELD = "field"  # One of the splits or matches in a column.
 TAIL = "tail"  # A column from some position on.
 COLUMN = "column"
@@ -18,16 +18,25 @@ class Around(Want, frozen=True):
         return self.core in value
 
 
+class Padded(Want, frozen=True):
+    """The text with white space before or after it."""
+
+    core: str
+
+    def accepts(self, value: str) -> bool:
+        return value != self.core and value.strip() == self.core.strip()
+
+
 def pivot(goal: Goal) -> tuple[int, str]:
     """The first example that needs some text, and a text that all its accepted values contain.
 
-    Inverses find their cases on this example, and the others only check them. Where a goal
-    accepts several values, they differ only in their padding.
+    Inverses find their cases on this example, and the others only check them.
     """
     for index, want in enumerate(goal.wants):
-        if isinstance(want, OneOf) and want.options[0]:
-            return index, want.options[0] if len(want.options) == 1 else want.options[0].strip()
-        if isinstance(want, Around):
+        if isinstance(want, OneOf):
+            if want.options[0]:
+                return index, want.options[0]
+        elif isinstance(want, Around | Padded):
             return index, want.core
     return 0, ""
 

@@ -40,23 +40,21 @@ def _substrings(source: str, source_cost: int) -> Rule[Clues]:
     return Rule(substring.substring, partial(substring.substring_inverse, source), bound)
 
 
-def _trim_bound(clues: Clues, goal: Goal) -> int:
-    index, text = pivot(goal)
-    is_column = any(text == casing.trim.function(cell) for cell in clues.rows[index])
-    return _copying(casing.TRIM_COST + (0 if is_column else fields.FIELD_COST))(clues, goal)
+def _trims(source: str, source_cost: int) -> Rule[Clues]:
+    bound = _copying(source_cost + casing.TRIM_COST)
+    return Rule(casing.trim, partial(casing.trim_inverse, source), bound)
 
 
 _COLUMNS = [Rule(None, fields.column_inverse, _copying(0))]
 _FIELDS = _splits(COLUMN, 0)
 _CUTS = [
-    *_COLUMNS,
     *_FIELDS,
     _substrings(COLUMN, 0),
     *_splits(FIELD, fields.FIELD_COST),
     _substrings(FIELD, fields.FIELD_COST),
     _substrings(TAIL, substring.SUBSTRING_COST + positions.ONE_SIDE_COST),
 ]
-_PARTS = [*_CUTS, Rule(casing.trim, casing.trim_inverse, _trim_bound)]
+_PARTS = [*_COLUMNS, *_CUTS, _trims(COLUMN, 0), _trims(CUT, fields.FIELD_COST)]
 _PIECES = [
     Rule(concat.constant, concat.constant_inverse, concat.constant_bound),
     *_PARTS,

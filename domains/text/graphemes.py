@@ -1,7 +1,7 @@
 """Characters as people see them: `é`, a flag or a family emoji is one, however it is encoded."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
@@ -34,17 +34,14 @@ def _segment(text: str) -> tuple[str, Sequence[int]]:
     return "".join([grapheme[0] for grapheme in graphemes]), offsets
 
 
-def occurrences(text: str, part: str, anchored: bool = False) -> list[int]:
+def occurrences(text: str, part: str) -> Iterator[int]:
     """Where a part starts in the text, overlaps included, without cutting a grapheme."""
-    starts = []
-    start = text.find(part, 0, len(part) if anchored else None)
+    allowed = cuts(text) if is_plain(text) else set(cuts(text))
+    start = text.find(part)
     while start >= 0:
-        starts.append(start)
-        start = -1 if anchored else text.find(part, start + 1)
-    if is_plain(text):
-        return starts
-    allowed = set(cuts(text))
-    return [start for start in starts if start in allowed and start + len(part) in allowed]
+        if start in allowed and start + len(part) in allowed:
+            yield start
+        start = text.find(part, start + 1)
 
 
 def fold(text: str) -> str:

@@ -10,18 +10,18 @@ from synthmill.domains.text.positions import Position, locate, positions_at
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, Term
 
-# Where some positions land on the examples -> the cheapest of them, each with its cost.
-Groups = dict[tuple[int, ...], list[tuple[int, Position]]]
+# Where some positions land on the examples, and the cheapest of them, each with its cost.
+Group = tuple[tuple[int, ...], list[tuple[int, Position]]]
 
 _NOWHERE = -1
 
 
 def position_groups(
     deducer: Deducer[Clues], source: Term, example: int, offset: int, is_start: bool, ceiling: int
-) -> Groups:
+) -> list[Group]:
     key = source.values, example, offset, is_start
-    groups: Groups
-    reach, groups = deducer.context.landings.get(key, (0, {}))
+    groups: list[Group]
+    reach, groups = deducer.context.landings.get(key, (0, []))
     if reach < ceiling:
         groups = _find(deducer, source, example, offset, is_start, ceiling)
         deducer.context.landings[key] = ceiling, groups
@@ -30,14 +30,14 @@ def position_groups(
 
 def _find(
     deducer: Deducer[Clues], source: Term, example: int, offset: int, is_start: bool, ceiling: int
-) -> Groups:
+) -> list[Group]:
     """A group keeps a few of each sort, as counts and patterns don't combine in the same ways."""
     texts, examples = source.values, len(deducer.problem.inputs)
     longest = max(map(len, texts[:examples]))
     found = positions_at(
         texts[example], offset, is_start, literals_in(source, deducer), longest, ceiling
     )
-    groups: Groups = {}
+    groups: dict[tuple[int, ...], list[tuple[int, Position]]] = {}
     seen: dict[tuple[object, ...], set[tuple[int, ...]]] = {}
     for cost, position in sorted(found, key=itemgetter(0)):
         if cost >= ceiling:
@@ -51,7 +51,7 @@ def _find(
         if len(members) < deducer.problem.keep and landings not in members:
             members.add(landings)
             groups.setdefault(on_examples, []).append((cost, position))
-    return groups
+    return list(groups.items())
 
 
 def _landings(

@@ -9,14 +9,16 @@ import regex
 
 from synthmill.domains.text.graphemes import bases, cuts, is_plain, occurrences
 from synthmill.search.expression import Call, Const, Expr
-from synthmill.search.operator import Operator
+from synthmill.search.operators import Operator
 
 
 @dataclass(frozen=True, eq=False)
 class Token:
     name: str
     cost: int
-    regex: regex.Pattern[str]  # Runs on the graphemes' first code points.
+    # Both run on the graphemes' first code points.
+    pattern: regex.Pattern[str]
+    alphabet: regex.Pattern[str]  # A run of the characters that a match may have.
 
     def operator(self) -> Operator:
         def token() -> Token:
@@ -27,24 +29,27 @@ class Token:
 
 Pattern = Token | str
 
-TOKENS = tuple(
-    Token(name, cost, regex.compile(source))
-    for name, cost, source in [
-        ("word", 1, r"\S+"),
-        ("digits", 1, r"\p{Nd}+"),
-        ("number", 2, r"\p{Nd}+(?:[.,]\p{Nd}+)*"),
-        ("letters", 2, r"\p{L}+"),
-        ("alphanumeric", 2, r"[\p{L}\p{N}]+"),
-        ("spaces", 3, r"\s+"),
-        ("capitals", 8, r"\p{Lu}+"),
-        ("capitalized", 4, r"\p{Lu}\p{Ll}+"),
-        ("lowercase", 4, r"\p{Ll}+"),
-        ("phrase", 4, r"\p{L}+(?:(?:[ \t]+|[-'’])\p{L}+)*"),
-    ]
+
+def _token(name: str, cost: int, characters: str, source: str | None = None) -> Token:
+    run = regex.compile(f"[{characters}]+")
+    return Token(name, cost, regex.compile(source) if source else run, run)
+
+
+TOKENS = (
+    _token("word", 1, r"\S"),
+    _token("digits", 1, r"\p{Nd}"),
+    _token("number", 2, r"\p{Nd}.,", r"\p{Nd}+(?:[.,]\p{Nd}+)*"),
+    _token("letters", 2, r"\p{L}"),
+    _token("alphanumeric", 2, r"\p{L}\p{N}"),
+    _token("spaces", 3, r"\s"),
+    _token("capitalized", 4, r"\p{Lu}\p{Ll}", r"\p{Lu}\p{Ll}+"),
+    _token("lowercase", 4, r"\p{Ll}"),
+    _token("phrase", 4, r"\p{L} \t'’-", r"\p{L}+(?:(?:[ \t]+|[-'’])\p{L}+)*"),
+    _token("capitals", 8, r"\p{Lu}"),
 )
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2048)
 def spans(text: str, pattern: Pattern) -> tuple[Sequence[int], Sequence[int]]:
     """The starts and the ends of a pattern's matches, taken from the left without overlap."""
     starts, ends = array("i"), array("i")
@@ -54,15 +59,21 @@ def spans(text: str, pattern: Pattern) -> tuple[Sequence[int], Sequence[int]]:
                 starts.append(start)
                 ends.append(start + len(pattern))
     elif is_plain(text):
-        for match in pattern.regex.finditer(text):
+        for match in pattern.pattern.finditer(text):
             starts.append(match.start())
             ends.append(match.end())
     else:
         offsets = cuts(text)
-        for match in pattern.regex.finditer(bases(text)):
+        for match in pattern.pattern.finditer(bases(text)):
             starts.append(offsets[match.start()])
             ends.append(offsets[match.end()])
     return starts, ends
+
+
+@lru_cache(maxsize=256)
+def tokens_around(core: str) -> list[Token]:
+    """The tokens whose matches can hold this text. Finding the others' would be wasted."""
+    return [token for token in TOKENS if token.alphabet.fullmatch(bases(core))]
 
 
 def pattern_expr(pattern: Pattern) -> Expr:

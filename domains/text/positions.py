@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from synthmill.domains.text.graphemes import cuts
+from synthmill.domains.text.graphemes import bases, cuts
 from synthmill.domains.text.patterns import (
-    TOKENS,
     Pattern,
     literal_cost,
     locator_price,
@@ -15,9 +14,10 @@ from synthmill.domains.text.patterns import (
     nth_index,
     pattern_expr,
     spans,
+    tokens_around,
 )
 from synthmill.search.expression import Const, Expr
-from synthmill.search.operator import operator
+from synthmill.search.operators import operator
 
 ONE_SIDE_COST = 2
 _BOTH_SIDES_COST = 4
@@ -88,6 +88,8 @@ def positions_at(
     """Every position that lands on the offset, with its cost. No text is longer than `longest`."""
     offsets = cuts(text)
     count, length = bisect_left(offsets, offset), len(offsets) - 1
+    if offsets[count] != offset:
+        return
     counts = [count, count - length] if count < length else range(length, longest + 1)
     for absolute in [*counts, *(range(-length - 1, -longest - 1, -1) if count == 0 else ())]:
         yield count_cost(absolute, is_start), absolute
@@ -96,11 +98,12 @@ def positions_at(
 
     lefts: list[tuple[int, Pattern | None]] = [(0, None)]
     rights = lefts.copy()
-    for token in TOKENS:
-        starts, ends = spans(text, token)
-        if offset in ends:
+    firsts = bases(text)
+    for token in tokens_around(firsts[max(count - 1, 0) : count]):
+        if token.cost < ceiling and offset in spans(text, token)[1]:
             lefts.append((token.cost, token))
-        if offset in starts:
+    for token in tokens_around(firsts[count : count + 1]):
+        if token.cost < ceiling and offset in spans(text, token)[0]:
             rights.append((token.cost, token))
     lefts += [(literal_cost(s), s) for s in literals if text.endswith(s, 0, offset)]
     rights += [(literal_cost(s), s) for s in literals if text.startswith(s, offset)]

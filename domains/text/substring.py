@@ -5,14 +5,14 @@ from itertools import product
 
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.fields import sources
-from synthmill.domains.text.goals import COLUMN, TAIL, pivot
-from synthmill.domains.text.graphemes import occurrences
-from synthmill.domains.text.landings import Groups, position_groups
+from synthmill.domains.text.goals import COLUMN, TAIL, Padded, pivot
+from synthmill.domains.text.graphemes import fold, occurrences
+from synthmill.domains.text.landings import Group, position_groups
 from synthmill.domains.text.positions import END, Position, count_cost, locate, position_expr
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, Const, Expr, NoOutput, Term
-from synthmill.search.goal import Goal, OneOf, Prefix
-from synthmill.search.operator import operator
+from synthmill.search.goal import Goal, OneOf, Prefix, Preimage, Want
+from synthmill.search.operators import operator
 from synthmill.search.rule import Case
 
 SUBSTRING_COST = 5
@@ -36,28 +36,48 @@ def substring(text: str, start: Position, stop: Position) -> str | NoOutput:
 def substring_inverse(
     source_type: str, deducer: Deducer[Clues], goal: Goal, ceiling: int
 ) -> Iterator[Case]:
-    index, _ = pivot(goal)
-    want = goal.wants[index]
-    assert isinstance(want, OneOf)
+    index, text = pivot(goal)
+    is_padded = isinstance(goal.wants[index], Padded)
+    initials = list(map(_initial, goal.wants))
     for source in sources(source_type, deducer, goal, ceiling - SUBSTRING_COST):
         room = ceiling - SUBSTRING_COST - source.cost
-        cell = source.values[index]
-        for text in want.options:
-            for offset in occurrences(cell, text, anchored=source_type == TAIL):
+        for firsts, lasts in _extents(source.values[index], text, is_padded):
+            if source_type != TAIL:
+                starts = _groups(deducer, source, index, firsts, True, room)
+            elif 0 in firsts:
+                starts = [((0,) * len(goal.wants), [(0, 0)])]
+            else:
+                break
+            starts = [group for group in starts if _may_start(source, group[0], initials)]
+            stops = _groups(deducer, source, index, lasts, False, room) if starts else []
+            for (begins, start_group), (ends, stop_group) in product(starts, stops):
                 deducer.problem.budget.check()
-                if source_type == TAIL:
-                    starts: Groups = {(0,) * len(goal.wants): [(0, 0)]}
-                else:
-                    starts = position_groups(deducer, source, index, offset, True, room)
-                starts = {at: v for at, v in starts.items() if _may_start(source, at, goal)}
-                if not starts:
-                    continue
-                stops = position_groups(deducer, source, index, offset + len(text), False, room)
-                for firsts, lasts in product(starts, stops):
-                    if _fits(source, firsts, lasts, goal, deducer.problem.outputs):
-                        for (a, start), (b, stop) in product(starts[firsts], stops[lasts]):
-                            if a + b < room and _go_together(start, stop):
-                                yield _case(deducer, source, start, stop)
+                if _fits(source, begins, ends, goal, deducer.problem.outputs):
+                    for (a, start), (b, stop) in product(start_group, stop_group):
+                        if a + b < room and _go_together(start, stop):
+                            yield _case(deducer, source, start, stop)
+
+
+def _extents(cell: str, text: str, is_padded: bool) -> Iterator[tuple[range, range]]:
+    """For each place that has the text, the offsets at which a cut may start and stop."""
+    for start in occurrences(cell, text):
+        first, last = start, (stop := start + len(text))
+        while is_padded and first and cell[first - 1].isspace():
+            first -= 1
+        while is_padded and last < len(cell) and cell[last].isspace():
+            last += 1
+        if not is_padded or (first, last) != (start, stop):
+            yield range(first, start + 1), range(stop, last + 1)
+
+
+def _groups(
+    deducer: Deducer[Clues], source: Term, example: int, offsets: range, is_start: bool, room: int
+) -> list[Group]:
+    groups = []
+    for offset in offsets:
+        deducer.problem.budget.check()
+        groups += position_groups(deducer, source, example, offset, is_start, room)
+    return groups
 
 
 def tail_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
@@ -67,7 +87,7 @@ def tail_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[
         room = ceiling - SUBSTRING_COST - column.cost
         for offset in occurrences(column.values[index], text):
             deducer.problem.budget.check()
-            for members in position_groups(deducer, column, index, offset, True, room).values():
+            for _, members in position_groups(deducer, column, index, offset, True, room):
                 for _, start in members:
                     if not isinstance(start, int):
                         yield _case(deducer, column, start, END)
@@ -77,10 +97,21 @@ def _case(deducer: Deducer[Clues], source: Term, start: Position, stop: Position
     return source, deducer.fixed(position_expr(start)), deducer.fixed(position_expr(stop))
 
 
-def _may_start(source: Term, firsts: tuple[int, ...], goal: Goal) -> bool:
+def _initial(want: Want) -> str:
+    """How an accepted value starts, in any case and after any padding. Empty if unknown."""
+    match want:
+        case Preimage(image=image):
+            return _initial(image)
+        case Prefix(text) | OneOf((text,)):
+            return fold(text[:1])[:1]
+    return ""
+
+
+def _may_start(source: Term, firsts: tuple[int, ...], initials: list[str]) -> bool:
     """A quick test on the first character, before any end is looked for."""
-    for want, text, first in zip(goal.wants, source.values, firsts, strict=False):
-        if isinstance(want, Prefix) and want.whole and not want.accepts(text[first : first + 1]):
+    for initial, text, first in zip(initials, source.values, firsts, strict=False):
+        character = text[first : first + 1]
+        if initial and text and not character.isspace() and fold(character)[:1] != initial:
             return False
     return True
 

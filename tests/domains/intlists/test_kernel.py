@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from synthmill.domains.intlists import compiled, kernel
+from synthmill.domains.intlists.plain import next_statements
+from synthmill.domains.intlists.statements import KINDS, catalogue
+from synthmill.search.expression import NO_OUTPUT, Input
+from tests.domains.intlists.random_programs import LISTS, SMALL, cases
+from tests.helpers import problem
+
+EDGES = [sign * (2**bits + d) for sign in (1, -1) for bits in (31, 32, 60, 61) for d in (-1, 0, 1)]
+numbers = SMALL | st.sampled_from([*EDGES, kernel.LIMIT - 1, 1 - kernel.LIMIT])
+
+
+@given(st.integers(-7, 7), st.lists(numbers, max_size=30), st.lists(numbers, max_size=30))
+def test_every_statement_agrees_with_the_evaluator_or_is_skipped_for_its_size(n, xs, ys):
+    for index, kind in enumerate(KINDS):
+        args = [xs if kind.takes_lists[0] else n, ys][-len(kind.takes_lists) :]
+        (expected,) = LISTS.term(kind.call(*map(Input, range(len(args)))), [tuple(args)]).values
+        values, sizes = np.zeros((3, 1, 31), np.int64), np.zeros((3, 1), np.int64)
+        for slot, items in enumerate([xs if kind.takes_lists[0] else [n], ys]):
+            values[slot, 0, : len(items)], sizes[slot, 0] = items, len(items)
+
+        if kernel.evaluate(index, 0, 1, 2, 0, values, sizes):
+            got = values[2, 0, : sizes[2, 0]].tolist()
+            assert got == (expected if kind.gives_list else [expected]), kind
+        elif expected is not NO_OUTPUT:
+            reached = expected if kind.gives_list else [sum(ys[: i + 1]) for i in range(len(ys))]
+            assert max(map(abs, reached)) >= kernel.LIMIT, kind
+
+
+def by_kernel(asked, length, prefix=()):
+    sweeper, cursor, found = compiled.Sweeper(asked, length), (), []
+    while cursor is not None:
+        program, cursor = sweeper.sweep(prefix, cursor)
+        found += [program] * (program is not None)
+    return found
+
+
+def by_evaluator(asked, length, prefix=()):
+    if len(prefix) == length:
+        return [prefix]
+    known = catalogue(len(asked.inputs[0]) + length)
+    places = next_statements(asked, known, prefix, length)
+    return [found for place in places for found in by_evaluator(asked, length, (*prefix, place))]
+
+
+@given(cases(most_statements=2))
+def test_a_sweep_finds_the_programs_that_the_evaluator_finds(case):
+    asked = problem(case.rows, case.outputs)
+    assert by_kernel(asked, 2) == by_evaluator(asked, 2)
+
+
+@given(cases(most_statements=3))
+def test_the_screen_hides_no_program(case):
+    without = problem(case.rows, case.outputs, disabled=frozenset(["screen"]))
+    assert by_kernel(problem(case.rows, case.outputs), 3) == by_kernel(without, 3)
+
+
+@pytest.mark.parametrize("elements", [1, 100, 10**9])
+def test_pausing_or_splitting_a_sweep_loses_nothing(monkeypatch, elements):
+    asked = problem([([3, -1, 4],), ([2, 6],)], [[7, -1, 9], [5, 13]])
+    expected = by_evaluator(asked, 3)
+    monkeypatch.setattr(compiled, "_ELEMENTS_A_SWEEP", elements)
+    firsts = next_statements(asked, catalogue(4), (), 3)
+    assert [found for first in firsts for found in by_kernel(asked, 3, (first,))] == expected
+    assert by_kernel(asked, 3) == expected != []

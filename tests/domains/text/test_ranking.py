@@ -1,0 +1,59 @@
+"""Kinds of job that one example must settle. The other rows are given without their outputs."""
+
+import pytest
+
+from synthmill import solve
+
+KINDS = {
+    "the last word": {"Ada Lovelace": "Lovelace", "Grace B. Hopper": "Hopper"},
+    "initials": {"Ada Lovelace": "A.L.", "Alan Turing": "A.T.", "Émile Borel": "É.B."},
+    "an initial, not a last letter": {("Ada", "Byron"): "abyron", ("Kurt", "Gödel"): "kgödel"},
+    "an initial after a word": {"mary cartwright": "Mary C.", "emmy noether": "Emmy N."},
+    "a constant that shares letters": {"mia": "mia@company.com", "bo": "bo@company.com"},
+    "a constant that shares digits": {"555.2041": "+1 425 555", "731.9900": "+1 425 731"},
+    "a word inside a constant": {"id": "getId()", "colour": "getColour()"},
+    "a separator that is only near": {"a 200 b": "200 a", "c 7,d": "7 c", "e 31": "31 e"},
+    "a key that moves": {
+        "lang=fr; theme=dark; id=7": "dark",
+        "theme=light; id=81": "light",
+        "id=5; lang=de; theme=sepia": "sepia",
+    },
+    "a marked number": {"see #481 today": "481", "2 calls on #77": "77", "#9 is due": "9"},
+    "a number that text may follow": {"host:80": "80", "db:5432/main": "5432", "a:1/b/c": "1"},
+    "a sign": {"-5.5, -2.25": "-2.25 -5.5", "1.5, 3.75": "3.75 1.5"},
+    "fixed widths": {"20240817": "17/08/2024", "19991203": "03/12/1999", "20010530": "30/05/2001"},
+    "a fixed count": {"8d75b7d2f7": "8d75b7d", "9891ec2b6a": "9891ec2", "087b6fe77e": "087b6fe"},
+    "a field with spaces": {"Boole, George": "George", "Somerville, Mary Fairfax": "Mary Fairfax"},
+    "a folder": {"/a/b/c.txt": "/a/b", "/srv/x/y/z.csv": "/srv/x/y"},
+    "a whole column": {"1152": "[1152]", "AB-7 c": "[AB-7 c]"},
+    "padding": {"  Oslo ": "Oslo", "New York   ": "New York"},
+    "a case that changes length": {"große straße": "STRASSE", "alte gasse": "GASSE"},
+    "Cyrillic": {"Софья Ковалевская": "С. Ковалевская", "Пафнутий Чебышёв": "П. Чебышёв"},
+    "CJK": {"東京都、港区": "港区", "大阪府、中央区": "中央区"},
+    "a combining mark": {"Ada": "A", "E\u0301lie": "E\u0301", "A\u030angström": "A\u030a"},
+}
+
+
+@pytest.mark.parametrize("rows", KINDS.values(), ids=KINDS)
+def test_one_example_is_enough(rows):
+    program = solve(list(rows.items())[:1], inputs=rows)
+    assert {row: program(*row) if isinstance(row, tuple) else program(row) for row in rows} == rows
+
+
+def test_without_other_rows_a_program_does_not_lean_on_the_examples_case():
+    assert solve({"Ada Lovelace": "AL"})("grace McHopper") == "gM"
+
+
+def test_an_end_can_be_counted_from_the_start():
+    program = solve({"1 2 ab 3 4 5": "ab 3", "6 cde 77 8": "cde 77", "9 9 9 f 10 1 1 1": "f 10"})
+    assert program("4 4 gh 123 5 6") == "gh 123"
+
+
+def test_null_is_an_empty_cell():
+    program = solve({("Ada", None, "King"): "AK", ("Alan", "Mathison", "Turing"): "AMT"})
+    assert program("Grace", "", "Hopper") == program("Grace", None, "Hopper") == "GH"
+
+
+def test_an_output_may_be_empty():
+    program = solve([("f()", None), ("g(x, y)", "x, y")])
+    assert program("h(1)") == "1"

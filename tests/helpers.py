@@ -1,0 +1,53 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from synthmill.search.budget import Budget
+from synthmill.search.frontier import LocalFrontier
+from synthmill.search.policy import Unguided
+from synthmill.search.space import Problem
+from synthmill.search.strategy import STRATEGIES, search
+
+ROOT = Path(__file__).parent.parent
+SYNTHMILL = str(Path(sys.executable).parent / "synthmill")
+
+
+def task(*pairs, **fields):
+    """A task from (input, output) pairs. Several inputs go in a tuple."""
+    rows = [(list(i) if isinstance(i, tuple) else [i], output) for i, output in pairs]
+    return {"examples": [{"inputs": i, "output": output} for i, output in rows], **fields}
+
+
+def problem(inputs, outputs, **fields):
+    return Problem(tuple(map(tuple, inputs)), tuple(outputs), Budget(120, 2048), **fields)
+
+
+def run_search(space, problem, strategy="astar", stop="optimal", policy=None):
+    """The frontier that a search leaves, and why the search ended."""
+    frontier = LocalFrontier(problem)
+    policy = policy or Unguided()
+    return frontier, search(space, frontier, STRATEGIES[strategy], policy, problem.budget, stop)
+
+
+def best_costs(language, problem, strategy="astar"):
+    """The costs of the cheapest programs, from a search that ran to its end."""
+    frontier, reason = run_search(language.space(problem), problem, strategy)
+    assert reason.name == "EXHAUSTED"
+    for term in frontier.programs:
+        assert language.term(term.expr, problem.rows) == term
+        assert term.values[: len(problem.outputs)] == problem.outputs
+    return [term.cost for term in frontier.programs]
+
+
+def as_lines(tasks):
+    return "".join(json.dumps(task, ensure_ascii=False) + "\n" for task in tasks)
+
+
+def from_lines(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def cli(*args, **options):
+    command = [SYNTHMILL, *map(str, args)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", **options)

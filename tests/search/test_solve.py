@@ -1,0 +1,119 @@
+import msgspec
+import pytest
+
+from synthmill import load, solve_task
+from synthmill.search.budget import Budget, Reason, Spent
+from synthmill.search.expression import Input, Term
+from synthmill.search.policy import Unguided
+from synthmill.search.solve import Parts, solve
+from synthmill.search.task import Settings, Task
+from tests.helpers import task
+from tests.search.sums import Sums
+
+HARD = [([3, 1, 4, 1, 5], [92, -65, 35, 89, -79]), ([2, 7, 1, 8], [-28, 18, 284, 59])]
+
+
+def test_a_result_has_outputs_scores_and_settings():
+    tests = task(("c-d", "d"), ("e-f", "wrong"))["examples"]
+    result = solve_task(task(("a-b", "b"), id="t", inputs=[["x-y"]], tests=tests))
+    assert (result["id"], result["status"], result["domain"]) == ("t", "solved", "text")
+    assert (result["outputs"], result["doubtful"], result["optimal"]) == (["y"], None, True)
+    assert result["tests"] == {"passed": 1, "total": 2}
+    assert result["stats"].keys() == {"seconds", "nodes", "candidates", "policy_calls", "workers"}
+    assert result["settings"].keys() >= {"strategy", "policy", "timeout", "engine", "task"}
+
+
+def test_a_row_that_the_program_does_not_fit_gets_null():
+    result = solve_task(task(([4, 9], 4), ([7, 2, 8], 7), inputs=[[[]], [[5]]]))
+    assert result["outputs"] == [None, 5]
+
+
+def test_the_search_adds_the_examples_that_fail():
+    pairs = [(f"Ann{'e' * (i % 7)} Lee{i}", f"Lee{i}") for i in range(1000)]
+    pairs[777] = ("Bo van Dam", "van Dam")
+    result = solve_task(task(*pairs, inputs=[["Jo de Wit"]]))
+    assert result["outputs"] == ["de Wit"]
+    assert result["stats"]["nodes"] < 1000
+
+
+@pytest.mark.parametrize(
+    ("outputs", "suspects"),
+    [(["1", "2"], [0, 1]), (["1", "2", "1"], [1]), ([None, "1", ""], [1])],
+)
+def test_equal_inputs_with_unequal_outputs_conflict(outputs, suspects):
+    result = solve_task(task(*[("a", output) for output in outputs], ("b", "3")))
+    assert (result["status"], result["suspects"]) == ("conflict", suspects)
+    assert "examples[0] and examples[1]" in result["message"]
+
+
+def test_a_repeated_example_is_no_conflict():
+    assert solve_task(task(("a b", "b"), ("a b", "b")))["status"] == "solved"
+
+
+def test_an_unsolved_task_fails_its_tests():
+    pairs = ("Portugal", "Lisbon"), ("Kenya", "Nairobi")
+    result = solve_task(task(*pairs, tests=task(("Peru", "Lima"))["examples"]))
+    assert (result["status"], result["programs"]) == ("unsolvable", [])
+    assert result["tests"] == {"passed": 0, "total": 1}
+
+
+def test_running_out_of_time_is_a_timeout():
+    result = solve_task(task(*HARD, timeout=0.05))
+    assert result["status"] == "timeout"
+    assert "0.05 s" in result["message"]
+
+
+def test_running_out_of_memory_is_a_timeout():
+    result = solve_task(task(("a," * 2000, "a;" * 1500), timeout=60), memory=20)
+    assert result["status"] == "timeout"
+    assert "20 MB" in result["message"]
+
+
+def test_the_budget_counts_memory_that_is_taken_after_it_began():
+    budget, held = Budget(seconds=60, megabytes=30), []
+
+    def fill():
+        while len(held) < 500:
+            budget.check()
+            held.append(b"x" * 2**20)
+
+    with pytest.raises(Spent) as spent:
+        fill()
+    assert spent.value.reason is Reason.MEMORY
+
+
+def test_a_search_that_is_cut_short_keeps_what_it_has():
+    result = solve_task(task(([], 0), top_k=100, timeout=0.3, inputs=[[[1]]]))
+    assert result["status"] == "solved"
+    assert 1 < len(result["programs"]) < 100
+
+
+@pytest.mark.parametrize("strategy", ["astar", "bnb"])
+@pytest.mark.parametrize(
+    ("pair", "inputs"),
+    [
+        (("a-b-c", "b"), [["d-e-f-g"], ["hh-ii"], ["j-k l-m"]]),
+        (([1, 2, 3], 3), [[[9, 4]], [[5, 8, 1, 7]]]),
+    ],
+)
+def test_the_best_programs_behave_differently(strategy, pair, inputs):
+    result = solve_task(task(pair, inputs=inputs, top_k=3, strategy=strategy))
+    programs = [load(answer["program"]) for answer in result["programs"]]
+    assert [program(pair[0]) for program in programs] == [pair[1]] * 3
+    assert len({tuple(program(*row) for row in inputs) for program in programs}) == 3
+
+
+class Faulty(Sums):
+    """Its space claims that the first input fits any outputs."""
+
+    def space(self, problem):
+        space = super().space(problem)
+        space.roots = lambda: [Term(Input(0), 1, problem.outputs)]
+        return space
+
+
+def test_a_program_that_breaks_an_example_never_reaches_the_user():
+    language = Faulty()
+    parts = Parts(language, Unguided(), language.ranker)
+    with pytest.raises(AssertionError, match="breaks one of its examples"):
+        solve(msgspec.convert(task((2, 4)), Task), Settings(), parts)

@@ -1,0 +1,40 @@
+import pytest
+
+import synthmill
+
+
+@pytest.mark.parametrize(
+    "examples",
+    [
+        {"Ada Lovelace": "Lovelace"},
+        [("Ada Lovelace", "Lovelace")],
+        [["Ada Lovelace", "Lovelace"]],
+        [(("Ada Lovelace",), "Lovelace")],
+        [{"inputs": ["Ada Lovelace"], "output": "Lovelace"}],
+        zip(["Ada Lovelace"], ["Lovelace"], strict=True),
+    ],
+)
+def test_examples_come_in_any_usual_form(examples):
+    program = synthmill.solve(examples)
+    assert (str(program), program("Alan Turing")) == ("match(x, word, -1)", "Turing")
+
+
+def test_no_program_carries_the_result():
+    with pytest.raises(synthmill.NoProgram, match=r"conflict: examples\[0\]") as caught:
+        synthmill.solve([("a", "b"), ("a", "c")])
+    assert caught.value.result["suspects"] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("examples", "options", "cause"),
+    [
+        (["ab"], {}, "must be an .input, output. pair"),
+        ({"a": object()}, {}, "JSON values"),
+        ({"a": "a"}, {"inputs": "abc"}, "list of rows"),
+        ({"a": "a"}, {"time_out": 1}, "unknown field `time_out`"),
+        ({}, {}, "examples"),
+    ],
+)
+def test_bad_input_is_refused(examples, options, cause):
+    with pytest.raises(synthmill.InvalidTask, match=cause):
+        synthmill.solve(examples, **options)

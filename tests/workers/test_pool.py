@@ -1,0 +1,74 @@
+import json
+import sys
+from itertools import count
+from pathlib import Path
+
+import psutil
+import pytest
+
+from synthmill.search.task import Settings
+from synthmill.workers import pool
+from tests.helpers import task
+
+
+@pytest.fixture(autouse=True)
+def faulty_children(monkeypatch):
+    script = Path(__file__).with_name("faulty_child.py")
+    monkeypatch.setattr(pool, "CHILD_COMMAND", [sys.executable, str(script)])
+    yield
+    assert psutil.Process().children() == []
+
+
+def lines(ids):
+    for number, task_id in enumerate(ids, 1):
+        yield number, json.dumps(task((f"a{number} b", "b"), id=task_id))
+
+
+def solve(ids, size=2, timeout=5):
+    runs = pool.Pool(size, Settings(timeout=timeout)).solve(lines(ids))
+    return [json.loads(result.line) for run in runs for result in run]
+
+
+def test_results_come_in_the_tasks_order():
+    ids = [f"t{i}" for i in range(1500)]
+    assert [(r["id"], r["status"]) for r in solve(ids, size=3)] == [(i, "solved") for i in ids]
+
+
+@pytest.mark.parametrize("size", [1, 2])
+@pytest.mark.parametrize(
+    ("fault", "status"), [("crash", "failed"), ("raise", "failed"), ("hang", "timeout")]
+)
+def test_a_faulty_task_costs_that_task_alone(size, fault, status):
+    ids = [f"t{i}" for i in range(60)]
+    ids[40] = fault
+    results = solve(ids, size, timeout=0.5)
+    assert [result["id"] for result in results] == ids
+    assert [result["status"] for result in results] == ["solved"] * 40 + [status] + ["solved"] * 19
+    assert results[40]["message"].startswith("line 41: ")
+
+
+def test_a_process_that_dies_once_costs_no_task(tmp_path):
+    marker = tmp_path / "died"
+    assert [result["status"] for result in solve([str(marker), "next"])] == ["solved"] * 2
+    assert marker.exists()
+
+
+def test_an_endless_stream_is_read_only_so_far_ahead():
+    numbers = count()
+    runs = pool.Pool(2, Settings()).solve(lines(map(str, numbers)))
+    written = 0
+    while written < 2000:
+        written += len(next(runs))
+    runs.close()
+    assert next(numbers) < written + 10_000
+
+
+def test_a_read_error_is_raised_after_the_lines_before_it_are_done():
+    def failing():
+        yield from lines(["a", "b"])
+        raise OSError("bad disk")
+
+    results = []
+    with pytest.raises(OSError, match="bad disk"):
+        results.extend(r for run in pool.Pool(2, Settings()).solve(failing()) for r in run)
+    assert len(results) == 2

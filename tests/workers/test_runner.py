@@ -1,0 +1,94 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from synthmill.search.task import Settings
+from synthmill.workers.runner import read_job
+from tests.helpers import task
+
+GOOD = task(("a b", "b"))
+
+
+def run(content, defaults=None, max_timeout=None):
+    line = content if isinstance(content, str) else json.dumps(content)
+    return read_job(line, 7, defaults or Settings(), max_timeout).run()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"examples": [', "one whole JSON object"),
+        ("[]", "Expected `object`"),
+        ('{"examples": ' + "[" * 100_000, "Expected `object`"),
+        ('{"examples": [{"output": ' + "[" * 100_000, "nested too deeply"),
+        (task(("\ud800", "a")), "JSON"),
+        ('{"id": "caf\udce9"}', "not UTF-8"),
+        ({}, "missing required field `examples`"),
+        ({"examples": []}, "length >= 1"),
+        ({"examples": [{"inputs": ["a"]}]}, "missing required field `output`"),
+        ({"examples": [{"inputs": "a", "output": "a"}]}, "examples[0].inputs"),
+        (GOOD | {"exmaples": []}, "unknown field `exmaples`"),
+        (GOOD | {"timeout": 0}, "timeout"),
+        (GOOD | {"top_k": 101}, "top_k"),
+        (GOOD | {"stop": "never"}, "stop"),
+        (GOOD | {"strategy": "dfs"}, 'no strategy "dfs": use astar or bnb'),
+        (GOOD | {"domain": "sql"}, 'no domain "sql"'),
+        (GOOD | {"domain": "intlists"}, "examples[0]: intlists takes values of type integer"),
+        (GOOD | {"columns": ["a", "b"]}, "columns has 2 names"),
+        (task((("a", "b"), "a"), columns=["c", "c"]), "a name twice"),
+        (task(("a", "a"), (("a", "b"), "a")), "examples[1]: 2 inputs, but examples[0] has 1"),
+        (GOOD | {"inputs": [["a"], ["a", "b"]]}, "inputs[1]: 2 inputs"),
+        (GOOD | {"inputs": [[3]]}, "inputs[0]: text takes values of type string, not 3"),
+        (task(([1], 1), ([2], [2])), "examples[1]: [2] has type integer list"),
+        (task(([1], 1), tests=task((1, 1))["examples"]), "tests[0]: 1 has type integer"),
+        (task(([1, True], 1)), "no domain takes"),
+        (task(([1.0], 1)), "no domain takes"),
+        (task((("a", 1), "a1")), "put numbers in quotes"),
+        (task(("a" * 100_001, "a")), "longer than 100,000 characters"),
+        (task(([0] * 100_001, 0)), "longer than 100,000 items"),
+        (task(([10**1000], 0)), "more than 1,000 digits"),
+        (task((("a",) * 1001, "a")), "at most 1,000 inputs"),
+    ],
+    ids=lambda value: str(value)[:30].encode("ascii", "replace").decode(),
+)
+def test_a_bad_task_is_invalid_and_says_where_and_why(content, cause):
+    result = run(content)
+    assert (result.status, result.id) == ("invalid", "7")
+    assert result.message.startswith("line 7: ")
+    assert cause in result.message
+
+
+def test_an_invalid_task_keeps_its_id():
+    assert run({"id": "mine", "examples": 3}).id == "mine"
+
+
+def test_a_task_overrides_the_defaults_up_to_the_cap():
+    defaults = Settings(strategy="bnb", top_k=2, timeout=1)
+    settings = run(GOOD | {"top_k": 3, "timeout": 100}, defaults, max_timeout=30).settings
+    assert (settings["strategy"], settings["top_k"], settings["timeout"]) == ("bnb", 3, 30)
+
+
+def test_the_domain_and_its_stop_follow_from_the_examples():
+    for content, expected in (GOOD, ("text", "optimal")), (task(([1], 1)), ("intlists", "first")):
+        settings = run(content).settings
+        assert (settings["domain"], settings["stop"]) == expected
+
+
+def test_the_hash_is_of_the_task_and_not_of_its_spelling():
+    spaced, changed = json.dumps(GOOD, indent=1), task(("a b", "a"))
+    assert (
+        run(GOOD).settings["task"] == run(spaced).settings["task"] != run(changed).settings["task"]
+    )
+
+
+atoms = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4)
+values = st.recursive(atoms, lambda inner: st.lists(inner, max_size=3), max_leaves=5)
+examples = st.fixed_dictionaries({"inputs": st.lists(values, max_size=2), "output": values})
+
+
+@given(st.lists(examples, max_size=2), st.dictionaries(st.sampled_from(["id", "inputs"]), values))
+def test_any_json_gets_a_result(examples, fields):
+    result = run({"examples": examples, "timeout": 0.02} | fields)
+    assert result.status == "solved" or result.message
