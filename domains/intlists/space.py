@@ -43,7 +43,7 @@ class PrefixSpace:
         self._inputs = len(problem.inputs[0])
         self._sweepers: dict[int, Sweeper] = {}
         values = [*problem.outputs, *(value for row in problem.inputs for value in row)]
-        largest = max(map(_magnitude, values))
+        largest = max(map(magnitude, values))
         self._compiled = largest < _KERNEL_LIMIT and "kernel" not in problem.disabled
         self._is_large = largest >= _SMALL
         self._elements = sum(len(value) for value in values if isinstance(value, list))
@@ -111,7 +111,7 @@ class PrefixSpace:
         return self._language.term(expr, self._problem.rows)
 
 
-def _magnitude(value: Any) -> int:
+def magnitude(value: Any) -> int:
     return max(map(abs, value), default=0) if isinstance(value, list) else abs(int(value))
 
 

@@ -36,6 +36,9 @@ def title(text: str) -> str:
     return _WORD.sub(lambda word: word[0].capitalize(), text)
 
 
+CASES = lower, title, upper
+
+
 def case_inverse(
     case: Operator, deducer: Deducer[Clues], goal: Goal, ceiling: int
 ) -> Iterator[Case]:

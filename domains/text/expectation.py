@@ -1,6 +1,7 @@
 """What the examples show of one piece of an output, and the ways another row can differ."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -48,7 +49,10 @@ def weigh(oddities: Iterable[Oddity]) -> int:
 
 
 class Expectation:
-    def __init__(self, rows: Sequence[Row], values: Sequence[str], probes: Sequence[Row]) -> None:
+    def __init__(
+        self, rows: Sequence[Row], values: Sequence[str], probes: Sequence[Row], changes_case: bool
+    ) -> None:
+        self._placements = partial(placements, any_case=changes_case)
         self._values = values
         self._layouts = set(map(layout, values))
         self._shapes = set(map(shape, values))
@@ -57,7 +61,7 @@ class Expectation:
         self._is_free_text = "a" in self._kinds and all(len(v.split()) > 1 for v in values)
         self._is_column = all(map(_is_whole_cell, rows, values))
 
-        found = [place for places in map(placements, rows, values) for place in places]
+        found = [place for places in map(self._placements, rows, values) for place in places]
         self._is_fixed_width = len(probes) > 1 and any(
             len({len(row[column]) for row in (*rows, *probes)}) == 1
             for column in {place.column for place in found}
@@ -84,7 +88,7 @@ class Expectation:
             return [("no output", 0)]
         if not value:
             return [("empty", 0)] if all(self._values) else []
-        pairs = product(self._places, placements(row, value))
+        pairs = product(self._places, self._placements(row, value))
         found = min((self._compare(*pair, row) for pair in pairs), key=weigh, default=[])
         if value != value.strip() and all(shown == shown.strip() for shown in self._values):
             found.append(("padded", 0))

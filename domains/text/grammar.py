@@ -60,7 +60,7 @@ _PIECES = [
     *_PARTS,
     *(
         Rule(case, partial(casing.case_inverse, case), _copying(casing.CASE_COST, any_case=True))
-        for case in (casing.lower, casing.title, casing.upper)
+        for case in casing.CASES
     ),
 ]
 _CONCAT = OpenRule(concat.concat, concat.concat_inverse, (concat.concat_rest,), concat.concat_bound)

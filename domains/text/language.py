@@ -32,9 +32,7 @@ _OPERATORS = [
     positions.after,
     positions.before,
     positions.between,
-    casing.lower,
-    casing.upper,
-    casing.title,
+    *casing.CASES,
     casing.trim,
     *(token.operator() for token in TOKENS),
 ]

@@ -28,20 +28,20 @@ class Placement(NamedTuple):
     right: Edge
 
 
-def placements(row: Row, value: str) -> list[Placement]:
-    """The first few places where the row has the value, in any case."""
+def placements(row: Row, value: str, any_case: bool) -> list[Placement]:
+    """The first few places where the row has the value."""
     found: list[Placement] = []
-    value = value.casefold()
     for column, cell in enumerate(row if value else ()):
         folded = cell.casefold()
         cell = cell if len(folded) == len(cell) else folded
-        start = folded.find(value)
+        text, wanted = (folded, value.casefold()) if any_case or cell is folded else (cell, value)
+        start = text.find(wanted)
         while start >= 0 and len(found) < _MOST_PLACEMENTS:
-            stop = start + len(value)
+            stop = start + len(wanted)
             before, after = folded[max(start - _REACH, 0) : start], folded[stop : stop + _REACH]
             left = _edge(before, -1, cell[max(start - 1, 0) : start + 1])
             found.append(Placement(column, start, left, _edge(after, 1, cell[stop - 1 : stop + 1])))
-            start = folded.find(value, start + 1)
+            start = text.find(wanted, start + 1)
     return found
 
 

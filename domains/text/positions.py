@@ -79,7 +79,7 @@ def count_cost(count: int, is_start: bool) -> int:
     if count == 0:
         return 0
     from_own_edge = (count < 0) == is_start
-    return (4 if from_own_edge else 12) + min(abs(count), 2) + abs(count).bit_length()
+    return (4 + is_start if from_own_edge else 12) + min(abs(count), 2) + abs(count).bit_length()
 
 
 def positions_at(

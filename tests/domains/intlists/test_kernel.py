@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from synthmill.domains.intlists import compiled, kernel
 from synthmill.domains.intlists.plain import next_statements
+from synthmill.domains.intlists.space import magnitude
 from synthmill.domains.intlists.statements import KINDS, catalogue
 from synthmill.search.expression import NO_OUTPUT, Input
 from tests.domains.intlists.random_programs import LISTS, SMALL, cases
@@ -55,6 +56,7 @@ def test_a_sweep_finds_the_programs_that_the_evaluator_finds(case):
 
 @given(cases(most_statements=3))
 def test_the_screen_hides_no_program(case):
+    assume(max(map(magnitude, case.outputs)) < kernel.LIMIT)
     without = problem(case.rows, case.outputs, disabled=frozenset(["screen"]))
     assert by_kernel(problem(case.rows, case.outputs), 3) == by_kernel(without, 3)
 

@@ -44,6 +44,11 @@ def test_without_other_rows_a_program_does_not_lean_on_the_examples_case():
     assert solve({"Ada Lovelace": "AL"})("grace McHopper") == "gM"
 
 
+@pytest.mark.parametrize("name", ["Ada", "anna"])
+def test_a_letter_at_both_ends_of_a_word_is_its_initial(name):
+    assert solve({name: "a."})("kurt") == "k."
+
+
 def test_an_end_can_be_counted_from_the_start():
     program = solve({"1 2 ab 3 4 5": "ab 3", "6 cde 77 8": "cde 77", "9 9 9 f 10 1 1 1": "f 10"})
     assert program("4 4 gh 123 5 6") == "gh 123"

@@ -1,0 +1,1 @@
+"""Benchmarks. Run them all with `python -m bench`, or name some: `python -m bench kernel`."""

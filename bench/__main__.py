@@ -1,0 +1,22 @@
+import sys
+
+from bench import batches, lists, text
+
+BENCHMARKS = {
+    "text": text.accuracy,
+    "large": text.large_tasks,
+    "lists": lists.by_length,
+    "kernel": lists.kernel_against_evaluator,
+    "pruning": lists.pruning_rules,
+    "jobs": batches.two_jobs_against_one,
+    "scaling": batches.ten_times_the_work,
+    "start": batches.start_to_exit,
+}
+
+names = sys.argv[1:] or BENCHMARKS
+if unknown := set(names) - set(BENCHMARKS):
+    sys.exit(f"no benchmark {', '.join(unknown)}: choose from {', '.join(BENCHMARKS)}")
+for name in names:
+    print(f"\n{name}: {BENCHMARKS[name].__doc__}")
+    for line in BENCHMARKS[name]():
+        print(f"  {line}", flush=True)

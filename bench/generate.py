@@ -1,0 +1,53 @@
+"""Seeded tasks and rows."""
+
+from random import Random
+from string import ascii_lowercase
+
+from bench.command import Json, example
+from synthmill.domains import LANGUAGES
+from synthmill.domains.intlists.space import magnitude
+from synthmill.domains.intlists.statements import KINDS, Statement, to_expr
+
+
+def word(random: Random) -> str:
+    return "".join(random.choices(ascii_lowercase, k=random.randint(3, 9)))
+
+
+def name(random: Random) -> Json:
+    first, last = word(random).title(), word(random).title()
+    return example(f"{first} {last}", output=f"{last}, {first}")
+
+
+def small_task(random: Random) -> Json:
+    return {"examples": [name(random)], "inputs": [name(random)["inputs"] for _ in range(3)]}
+
+
+def log_line(random: Random, length: int) -> Json:
+    """The value of a key that stands anywhere among others."""
+    user, parts = word(random), []
+    while sum(map(len, parts)) + len(parts) < length:
+        key, value = word(random), word(random)
+        forms = f"{key}={value}", f"{key}={random.randrange(10**5)}", f"/{key}/{value}.txt", key
+        parts.append(random.choice(forms))
+    parts.insert(random.randrange(len(parts)), f"user={user}")
+    return example("2025-03-14 09:26:53 INFO " + " ".join(parts), output=user)
+
+
+def list_task(random: Random, length: int) -> Json:
+    """Five examples of a random chain of statements. A shorter program may fit them too."""
+    kinds = [i for i, kind in enumerate(KINDS) if kind.gives_list and all(kind.takes_lists)]
+    while True:
+        inputs = random.randint(1, 2)
+        program = []
+        for newest in range(inputs - 1, inputs - 1 + length):
+            kind = random.choice(kinds)
+            args = [newest, random.randint(0, newest)][: len(KINDS[kind].takes_lists)]
+            program.append(Statement(kind, tuple(random.sample(args, len(args)))))
+        rows = [tuple(_numbers(random) for _ in range(inputs)) for _ in range(5)]
+        outputs = LANGUAGES["intlists"].term(to_expr(program, inputs), rows).values
+        if all(0 < magnitude(output) < 10**4 for output in outputs):
+            return {"examples": [example(*r, output=o) for r, o in zip(rows, outputs, strict=True)]}
+
+
+def _numbers(random: Random) -> list[int]:
+    return [random.randint(-20, 20) for _ in range(random.randint(3, 7))]
