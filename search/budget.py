@@ -11,7 +11,7 @@ _SEARCH_SHARE_OF_MEMORY = 0.7
 class Reason(Enum):
     """Why a search ended."""
 
-    ENOUGH = "enough"  # It had the programs that were asked for.
+    ENOUGH = "enough"  # It had as many programs, or expanded as many nodes, as were asked for.
     EXHAUSTED = "exhausted"  # No open node could improve on what it had.
     TIME = "time"
     MEMORY = "memory"
@@ -25,9 +25,9 @@ class Spent(Exception):
 
 
 class Budget:
-    def __init__(self, seconds: float, megabytes: float, start: float | None = None) -> None:
+    def __init__(self, seconds: float, megabytes: float) -> None:
         now = perf_counter()
-        self._deadline = (now if start is None else start) + seconds
+        self._deadline = now + seconds
         self._allowed_bytes = megabytes * 2**20 * _SEARCH_SHARE_OF_MEMORY
         self._baseline_bytes: int | None = None
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
@@ -44,6 +44,10 @@ class Budget:
         if self._memory_growth() > self._allowed_bytes:
             raise Spent(Reason.MEMORY)
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return perf_counter() >= self._deadline
 
     def _memory_growth(self) -> int:
         """Growth, not size, since the process may be a caller's and hold much else."""

@@ -27,6 +27,7 @@ class Deducer(Generic[Context]):
         self.context = context
         self.problem = problem
         self.rows = problem.rows
+        # A term must have a value on these rows.
         self.needed_rows: Sequence[int] = range(len(problem.inputs))
         self.inputs = [
             Term(Input(index), language.input_cost, column)
@@ -35,25 +36,26 @@ class Deducer(Generic[Context]):
         # Each answer with the ceiling that it is complete up to.
         self._by_goal: dict[Goal, tuple[int, list[Term]]] = {}
         self._by_rule: dict[tuple[Rule[Context], tuple[Want, ...]], tuple[int, list[Term]]] = {}
-        self._full: dict[tuple[Want, ...], int] = {}
-        self._wanted = problem.keep
+        self._wanted = problem.keep  # How many terms a goal on the frontier hands on.
+        self._ceilings: dict[tuple[Want, ...], int] = {}  # For those goals that have so many.
         self._fixed: dict[Expr, Term] = {}
         self._uses_bounds = "bounds" not in problem.disabled
 
     def terms(self, goal: Goal, ceiling: int = INFINITY) -> list[Term]:
-        """The terms that meet a goal without an open rule, cheapest first.
+        """The terms that meet a goal, cheapest first. Its type must have no open rule.
 
         Here and below, those that cost `ceiling` or more may be left out.
         """
         reach, found = self._by_goal.get(goal, (0, []))
         if reach < ceiling:
             rules = [rule for rule in self.grammar[goal.type] if isinstance(rule, Rule)]
+            assert len(rules) == len(self.grammar[goal.type]), f"{goal.type} has an open rule"
             bounds = {rule: rule.bound(self.context, goal) for rule in rules}
             found, useful = [], ceiling
             for rule in sorted(rules, key=bounds.__getitem__):
                 if bounds[rule] >= useful:
                     break
-                found = self._select(found + self.derive(goal, rule, useful))
+                found = self._select(found + self.derive(goal, rule, useful), self.problem.keep)
                 useful = min(useful, self._full_at(goal, found, self.problem.keep))
             self._by_goal[goal] = ceiling, found
         return found
@@ -69,30 +71,31 @@ class Deducer(Generic[Context]):
                 choices = [self.terms(a, ceiling) if isinstance(a, Goal) else (a,) for a in case]
                 for args in product(*choices):
                     budget.check()
-                    term = self.apply(operator, args, useful) if operator else args[0]
-                    if term is not None and goal.accepts(term.values) and self.covers(term.values):
+                    term = self._apply(operator, args, useful) if operator else args[0]
+                    if term is not None and goal.accepts(term.values) and self._covers(term.values):
                         found.append(term)
                         if len(self.rows) == 1:
                             useful = min(useful, self._full_at(goal, [term], self.problem.keep))
-            found = self._select(found)
+            found = self._select(found, self.problem.keep)
             self._by_rule[rule, goal.wants] = ceiling, found
         return found
 
     def close(self, goal: Goal, rule: Rule[Context], ceiling: int) -> list[Term]:
         """Like `derive`, for a goal on the frontier. What other rules gave lowers its ceiling."""
-        ceiling = min(ceiling, self._full.get(goal.wants, INFINITY))
+        ceiling = min(ceiling, self._ceilings.get(goal.wants, INFINITY))
         if rule.bound(self.context, goal) >= ceiling:
             return []
         terms = self._price(self.derive(goal, rule, ceiling), ceiling)
         # Terms at the ceiling are let through, since the goal may come again in another place.
         full = self._full_at(goal, terms, self._wanted) + 1
-        self._full[goal.wants] = min(full, self._full.get(goal.wants, INFINITY))
+        self._ceilings[goal.wants] = min(full, self._ceilings.get(goal.wants, INFINITY))
         return terms
 
     def _price(self, terms: list[Term], ceiling: int) -> list[Term]:
+        """What terms count for on the frontier: here, their cost."""
         return terms
 
-    def apply(self, operator: Operator, args: Sequence[Term], ceiling: int) -> Term | None:
+    def _apply(self, operator: Operator, args: Sequence[Term], ceiling: int) -> Term | None:
         exprs = [arg.expr for arg in args]
         cost = operator.price(exprs) + sum(map(_COST, args))
         if cost >= ceiling:
@@ -100,8 +103,7 @@ class Deducer(Generic[Context]):
         self.problem.budget.candidates += 1
         return Term(operator.call(*exprs), cost, values_of(operator, args))
 
-    def covers(self, values: Sequence[Any]) -> bool:
-        """Whether a term has a value on each row that it must have one on."""
+    def _covers(self, values: Sequence[Any]) -> bool:
         return NO_OUTPUT not in values or all(values[i] is not NO_OUTPUT for i in self.needed_rows)
 
     def literal(self, value: Any) -> Term:
@@ -122,9 +124,9 @@ class Deducer(Generic[Context]):
                 return total[keep - 1].cost
         return INFINITY
 
-    def _select(self, terms: Iterable[Term], keep: int = 0) -> list[Term]:
+    def _select(self, terms: Iterable[Term], keep: int) -> list[Term]:
         """Terms that fail on a probe have their own quota, so that they crowd out no others."""
-        examples, keep = len(self.problem.inputs), keep or self.problem.keep
+        examples = len(self.problem.inputs)
         groups: dict[tuple[Any, ...], set[tuple[Any, ...]]] = {}
         kept = []
         for term in sorted(terms, key=_COST):

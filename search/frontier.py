@@ -86,7 +86,7 @@ class LocalFrontier:
         self.programs = list(distinct.values())[: self._keep]
         self.has_enough = len(self.programs) == self._keep
         if self.has_enough:
-            self.limit = self.programs[-1].cost
+            self.limit = min(self.limit, self.programs[-1].cost)
 
     def lowest_bound(self) -> int:
         nodes = [*self._taken, *(node for _, _, node, _ in self._heap)]

@@ -43,6 +43,10 @@ class Language(ABC):
         """The language's value for a JSON value of a known type. ValueError if past a limit."""
         return value
 
+    def meets(self, value: Any, wanted: Any) -> bool:
+        """Whether a program's value on a row counts as the output that is wanted there."""
+        return bool(value == wanted)
+
     def rivals(self, problem: Problem, cheapest: list[Term], ranker: Ranker) -> Iterable[Expr]:
         """Programs that fit the examples too, and may score better than the cheapest do."""
         return ()

@@ -7,6 +7,7 @@ from synthmill.search.space import Node, Space
 
 
 class Policy(Protocol):
+    batch: int  # How many nodes to expand before it is asked about their children.
     calls: int  # How often a model was asked.
 
     def priorities(self, space: Space[Any], nodes: Sequence[Node[Any]]) -> Sequence[float]:
@@ -16,6 +17,7 @@ class Policy(Protocol):
 class Unguided:
     """Goes by the admissible bound."""
 
+    batch = 1
     calls = 0
 
     def priorities(self, space: Space[Any], nodes: Sequence[Node[Any]]) -> Sequence[float]:

@@ -28,11 +28,11 @@ def canonical(term: Term) -> tuple[int, str]:
 
 
 def rank(problem: Problem, pool: Iterable[Term], ranker: Ranker) -> list[Term]:
-    """The best `problem.keep` programs that behave differently, best first."""
+    """Programs that behave differently, best first."""
     terms = list({term.expr: term for term in pool}.values())
     if len(terms) > 1:
         terms.sort(key=lambda term: (ranker.score(problem, term), canonical(term)))
     best: dict[str, Term] = {}
     for term in terms:
         best.setdefault(behaviour(term), term)
-    return list(best.values())[: problem.keep]
+    return list(best.values())

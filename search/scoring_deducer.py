@@ -1,6 +1,6 @@
 """A deducer whose terms are priced by a ranker, so that a search over them finds the best score."""
 
-from math import ceil
+from collections.abc import Sequence
 
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import Term
@@ -21,9 +21,11 @@ class ScoringDeducer(Deducer[Context]):
         problem: Problem,
         ranker: Ranker,
         wanted: int,
+        needed_rows: Sequence[int],
     ) -> None:
         """`problem.keep` terms of each rule are scored, and the best `wanted` of them go on."""
         super().__init__(language, grammar, context, problem)
+        self.needed_rows = needed_rows
         self._ranker = ranker
         self._wanted = wanted
 
@@ -31,6 +33,6 @@ class ScoringDeducer(Deducer[Context]):
         scored = []
         for term in terms:
             if term.cost < ceiling:
-                score = ceil(self._ranker.score(self.problem, term))
+                score = round(self._ranker.score(self.problem, term))
                 scored.append(Term(term.expr, score, term.values))
         return self._select(scored, self._wanted)

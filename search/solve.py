@@ -7,7 +7,7 @@ from time import perf_counter
 from synthmill.search.budget import Budget, Reason, Spent
 from synthmill.search.conflicts import find_conflict
 from synthmill.search.evaluate import evaluator
-from synthmill.search.expression import NO_OUTPUT, Expr, Term
+from synthmill.search.expression import NO_OUTPUT, Term
 from synthmill.search.frontier import Frontier, LocalFrontier
 from synthmill.search.language import Language
 from synthmill.search.policy import Policy
@@ -18,7 +18,9 @@ from synthmill.search.sampling import first_examples, pick_probes
 from synthmill.search.space import Problem
 from synthmill.search.strategy import STRATEGIES, search
 from synthmill.search.table import Table, read_table
-from synthmill.search.task import Example, Settings, Task
+from synthmill.search.task import Settings, Task
+
+_QUICK_TO_CHECK = 100  # Examples.
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class _Outcome:
     programs: list[Term]
     reason: Reason
     optimal: bool
+    searched: list[int]  # The examples that the last search had to fit.
 
 
 def solve(task: Task, settings: Settings, parts: Parts) -> Result:
@@ -62,11 +65,11 @@ def _fit_all_examples(table: Table, settings: Settings, parts: Parts, budget: Bu
     language = parts.language
     probes, weights = pick_probes(table.examples, table.inputs, language)
     searched = first_examples(table.examples, language)
-    proven: list[Term] = []
+    proven: list[Term] = []  # What an earlier round found counts if the budget ends this one.
     while True:
         problem = Problem(
-            inputs=tuple(example.inputs for example in searched),
-            outputs=tuple(example.output for example in searched),
+            inputs=tuple(table.examples[index].inputs for index in searched),
+            outputs=tuple(table.examples[index].output for index in searched),
             budget=budget,
             probes=probes,
             weights=weights,
@@ -74,18 +77,17 @@ def _fit_all_examples(table: Table, settings: Settings, parts: Parts, budget: Bu
             disabled=parts.disabled,
         )
         pool, reason, lowest_bound = _search_once(problem, settings, parts)
-        failures = {term.expr: _first_failure(term.expr, table, language) for term in pool}
-        failed = [example for example in failures.values() if example is not None]
-        proven += [term for term in pool if failures[term.expr] is None]
-        if any(example in searched for example in failed):
+        # The best come first. A cheapest one is checked too, since `optimal` rests on it.
+        best = rank(problem, pool, parts.ranker)[: problem.keep]
+        fitting, failed = _check([*best, *pool[:1]], table, language, budget)
+        if failed in searched:
             raise AssertionError("the search gave a program that breaks one of its examples")
-        if failed and reason in (Reason.ENOUGH, Reason.EXHAUSTED):
-            searched.append(failed[0])
-            continue
-        # Programs from earlier rounds still count if the budget ends this one early.
-        pool = [language.term(term.expr, problem.rows) for term in proven]
-        optimal = any(term.cost <= lowest_bound for term in pool)
-        return _Outcome(rank(problem, pool, parts.ranker), reason, optimal)
+        if failed is None or reason not in (Reason.ENOUGH, Reason.EXHAUSTED):
+            optimal = any(term.cost <= lowest_bound for term in fitting + proven)
+            programs = [term for term in best if term in fitting] or proven[: problem.keep]
+            return _Outcome(programs, reason, optimal, searched)
+        searched.append(failed)
+        proven = [term for term in best if term in fitting] or proven
 
 
 def _search_once(
@@ -104,22 +106,39 @@ def _search_once(
         reason = search(space, frontier, strategy, parts.policy, problem.budget, stop)
         pool += [language.term(term.expr, problem.rows) for term in frontier.programs]
         lowest_bound = min([frontier.lowest_bound(), *(term.cost for term in pool)])
-        rivals = language.rivals(problem, pool, parts.ranker) if pool else ()
-        pool += [language.term(rival, problem.rows) for rival in rivals]
+        for rival in language.rivals(problem, pool.copy(), parts.ranker) if pool else ():
+            pool.append(language.term(rival, problem.rows))
     except Spent as spent:
         reason = spent.reason
     return pool, reason, lowest_bound
 
 
-def _first_failure(expr: Expr, table: Table, language: Language) -> Example | None:
-    """Uses the plain evaluator, so that no fault in a kernel or an inverse reaches a user."""
-    run = evaluator(expr, language.operators)
-    return next((e for e in table.examples if run(e.inputs) != e.output), None)
+def _check(
+    terms: list[Term], table: Table, language: Language, budget: Budget
+) -> tuple[list[Term], int | None]:
+    """The terms that fit all the examples, and the index of an example that another fails.
+
+    It uses the plain evaluator, so that no fault in a kernel or an inverse reaches a user.
+    """
+    fitting: list[Term] = []
+    failed = None
+    for term in {term.expr: term for term in terms}.values():
+        run = evaluator(term.expr, language.operators)
+        examples = enumerate(table.examples)
+        wrong = next((i for i, e in examples if not language.meets(run(e.inputs), e.output)), None)
+        if wrong is None:
+            fitting.append(term)
+        elif failed is None:
+            failed = wrong
+        # Once time is up, a long check isn't worth it for a further program.
+        if len(table.examples) > _QUICK_TO_CHECK and budget.is_out_of_time:
+            break
+    return fitting, failed
 
 
 def _report(outcome: _Outcome, table: Table, settings: Settings, parts: Parts) -> Result:
     if not outcome.programs:
-        return _no_program(outcome.reason, settings, parts.language)
+        return _no_program(outcome, settings, parts.language)
     programs = [Program(parts.language, table.columns, term.expr) for term in outcome.programs]
     run = programs[0].run
     result = Result(
@@ -133,19 +152,20 @@ def _report(outcome: _Outcome, table: Table, settings: Settings, parts: Parts) -
         stats=Stats(),
     )
     if table.tests:
-        passed = sum(run(test.inputs) == test.output for test in table.tests)
+        passed = sum(parts.language.meets(run(test.inputs), test.output) for test in table.tests)
         result.tests = Tests(passed, len(table.tests))
     return result
 
 
-def _no_program(reason: Reason, settings: Settings, language: Language) -> Result:
-    if reason is Reason.EXHAUSTED:
+def _no_program(outcome: _Outcome, settings: Settings, language: Language) -> Result:
+    if outcome.reason is Reason.EXHAUSTED:
+        examples = ", ".join(map(str, sorted(outcome.searched)))
         message = (
-            f"no {language.name} program gives these outputs: check the examples for a typo, "
-            "and the language's reference for what it can do"
+            f"no {language.name} program fits examples[{examples}]: check them for a typo, and "
+            "the language's reference for what it can do"
         )
         return Result(status="unsolvable", message=message, stats=Stats())
-    if reason is Reason.TIME:
+    if outcome.reason is Reason.TIME:
         message = f"no program was found in {settings.timeout:g} s: allow a longer timeout"
     else:
         message = f"no program was found in {settings.memory} MB: allow more memory"

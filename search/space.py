@@ -37,7 +37,7 @@ class Node(Struct, Generic[State], frozen=True, gc=False):
     cost: int  # Of the part of the program that is already chosen.
     bound: int  # No program below this node costs less.
     depth: int = 0
-    delay: int = 0  # Puts off, by so much cost, a node that is slow for what it covers.
+    delay: float = 0  # Puts off, by so much cost, a node that is slow for what it covers.
 
 
 class Space(Protocol[State]):

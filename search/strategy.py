@@ -52,7 +52,7 @@ def search(
     try:
         add(space.roots())
         while not (stop == "first" and frontier.has_enough) and budget.nodes < last_node:
-            nodes = frontier.pop(1)
+            nodes = frontier.pop(policy.batch)
             if not nodes:
                 return Reason.EXHAUSTED
             budget.check()

@@ -76,5 +76,8 @@ def _column_names(task: Task, width: int) -> list[str]:
 
 def excerpt(value: Any) -> str:
     """A value as JSON, short enough for a message."""
-    text = msgspec.json.encode(value).decode()
+    try:
+        text = msgspec.json.encode(value).decode()
+    except RecursionError:
+        return "a value that is nested too deeply"
     return text if len(text) <= 40 else text[:40] + "…"

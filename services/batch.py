@@ -48,7 +48,7 @@ def run_batch(
             with closing(Pool(jobs, settings, max_timeout).solve(lines)) as runs:
                 for results in runs:
                     with interrupts.deferred():
-                        if sink.isatty():
+                        if results and sink.isatty():
                             progress.make_way()
                         sink.writelines(result.line for result in results)
                         sink.flush()
@@ -87,9 +87,11 @@ class _Interrupts:
             signal.signal(number, self._handle)
 
     def _handle(self, number: int, _frame: object) -> None:
-        first, self.caught = not self.caught, number
-        # A second one gets through to a write that a full pipe has blocked.
-        if first != self._deferring:
+        self.caught = number
+        # A second one ends the process outright, even in a write that a full pipe has blocked.
+        for each in _INTERRUPTS:
+            signal.signal(each, signal.SIG_DFL)
+        if not self._deferring:
             raise KeyboardInterrupt
 
     @contextmanager

@@ -70,7 +70,7 @@ def solve(
     ranker: Annotated[str, _setting("ranker", "What orders the programs.")] = _DEFAULT.ranker,
 ) -> None:
     """Find a program for each task, and write one result a line, in order."""
-    chosen = {
+    chosen: dict[str, Any] = {
         "domain": domain,
         "stop": stop,
         "timeout": timeout,
@@ -80,12 +80,12 @@ def solve(
         "ranker": ranker,
         "memory": memory,
     }
-    for name, value in chosen.items():
-        _check(name, value, Settings.__annotations__[name])
-    _check("max_timeout", max_timeout, Timeout | None)
-    settings = msgspec.convert(chosen, Settings)
+    settings = Settings(**chosen)
     try:
         check_names(settings)
+        for name in "timeout", "top_k", "memory":
+            _check(name, chosen[name], Settings.__annotations__[name])
+        _check("max_timeout", max_timeout, Timeout | None)
         jobs = jobs or default_concurrency(memory)
         status = run_batch(
             tasks, output, settings, jobs=jobs, resume=resume, max_timeout=max_timeout
@@ -102,7 +102,7 @@ def _check(name: str, value: Any, type: Any) -> None:
     try:
         msgspec.convert(value, type)
     except msgspec.ValidationError as error:
-        _refuse(f"--{name.replace('_', '-')}: {error}")
+        _refuse(f"--{name.replace('_', '-')} or SYNTHMILL_{name.upper()}: {error}")
 
 
 def _refuse(message: str) -> NoReturn:

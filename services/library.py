@@ -11,6 +11,8 @@ from synthmill.search.program import Program
 from synthmill.search.task import InvalidTask, Settings
 from synthmill.workers.runner import read_job
 
+_MEMORY = Settings().memory
+
 
 class NoProgram(Exception):
     """The examples conflict, have no program, or had none within the budget."""
@@ -26,6 +28,8 @@ class NoProgram(Exception):
 def solve(
     examples: Mapping[Any, Any] | Iterable[Sequence[Any] | Mapping[str, Any]],
     inputs: Iterable[Any] = (),
+    *,
+    memory: int = _MEMORY,
     **options: Any,
 ) -> Program:
     """Find the best program for some examples.
@@ -44,7 +48,7 @@ def solve(
     if isinstance(inputs, str):
         raise InvalidTask("inputs must be a list of rows, not one string")
     task = {"examples": list(map(_example, pairs)), "inputs": list(map(_row, inputs))}
-    result = solve_task(task | options)
+    result = solve_task(task | options, memory=memory)
     if result["status"] == "invalid":
         raise InvalidTask(result["message"])
     if result["status"] != "solved":
@@ -52,12 +56,16 @@ def solve(
     return load(result["programs"][0]["program"])
 
 
-def solve_task(task: Mapping[str, Any], *, memory: int = Settings().memory) -> dict[str, Any]:
+def solve_task(task: Mapping[str, Any], *, memory: int = _MEMORY) -> dict[str, Any]:
     """Take a task and give its result, both as `synthmill solve` has them in its files."""
+    if memory < 1:
+        raise InvalidTask("memory must be at least 1 MB")
     try:
         line = json.dumps(dict(task), allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidTask(f"a task must be made of JSON values: {error}") from None
+        raise InvalidTask(
+            f"a task must be made of JSON values, with None and not NaN: {error}"
+        ) from None
     job = read_job(line, 0, Settings(memory=memory))
     if job.language:
         job.language.warm_up()
@@ -80,4 +88,6 @@ def _example(example: Any) -> Any:
 
 
 def _row(given: Any) -> tuple[Any, ...]:
+    if isinstance(given, list) and any(isinstance(item, str) for item in given):
+        raise InvalidTask(f"several inputs go in a tuple, and not in a list like {given!r:.60}")
     return given if isinstance(given, tuple) else (given,)

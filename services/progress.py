@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from time import perf_counter
 
-from synthmill.workers.child import Finished
+from synthmill.workers.finished import Finished
 
 
 class Progress:
@@ -17,7 +17,7 @@ class Progress:
         if sys.stderr.isatty():
             from tqdm import tqdm  # It takes longer to import than most tasks take to solve.
 
-            self._bar = tqdm(total=count_tasks(), unit=" tasks", leave=False)
+            self._bar = tqdm(total=count_tasks(), unit=" tasks", leave=False, miniters=0)
 
     def add(self, results: Iterable[Finished]) -> None:
         for result in results:

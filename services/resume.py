@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 import msgspec
+import regex
 
 from synthmill.search.result import Result
-from synthmill.workers.child import Finished
+from synthmill.workers.finished import Finished
 from synthmill.workers.runner import Job
 
-_RESULT_START = b'{"id":'
+_RESULT_START = regex.compile(rb'\{"id":"(?:[^"\\]|\\.)*","status":')
 
 
 class CannotResume(Exception):
@@ -25,7 +26,7 @@ def earlier_results(
     """
     output.seek(0)
     for place, text in enumerate(output, 1):
-        if not text.endswith(b"\n") and _RESULT_START.startswith(text[: len(_RESULT_START)]):
+        if not text.endswith(b"\n") and _RESULT_START.match(text, partial=True):
             output.truncate(output.tell() - len(text))  # The run was killed while it wrote this.
             return
         try:

@@ -8,30 +8,14 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from threading import Thread
 from time import perf_counter
-from typing import NamedTuple
 
-import msgspec
-
-from synthmill.search.result import Result, Status, Tests
+from synthmill.search.result import Result
+from synthmill.workers.finished import Finished
 from synthmill.workers.runner import Job, read_job
 
 # After this long a worker hands back the rest of its chunk, so that others can take it.
 SLICE_SECONDS = 0.05
 _WARM_UP_SECONDS = 300
-
-
-class Finished(NamedTuple):
-    """A result as a line of JSON, with what a summary needs of it."""
-
-    line: bytes
-    status: Status
-    passed: int
-    tests: int
-
-    @classmethod
-    def of(cls, result: Result) -> "Finished":
-        tests = result.tests or Tests(0, 0)
-        return cls(msgspec.json.encode(result) + b"\n", result.status, tests.passed, tests.total)
 
 
 def patience(characters: int) -> float:

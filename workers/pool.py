@@ -13,8 +13,9 @@ from multiprocessing.connection import Connection, wait
 from time import monotonic
 
 from synthmill.search.task import Settings
-from synthmill.workers.child import Finished, patience
+from synthmill.workers.child import patience
 from synthmill.workers.feed import Feed, Line
+from synthmill.workers.finished import Finished
 from synthmill.workers.runner import read_job
 
 # -P keeps the user's working directory off the import path.
@@ -25,6 +26,7 @@ _MOST_CHARACTERS_A_CHUNK = 100_000
 _CRASHES_ALLOWED = 2
 _START_SECONDS = 60
 _POLL_SECONDS = 0.005
+_TICK_SECONDS = 0.25
 
 
 class _Worker:
@@ -71,7 +73,10 @@ class Pool:
         self._results: dict[int, Finished] = {}
 
     def solve(self, lines: Iterable[tuple[int, str]]) -> Generator[list[Finished], None, None]:
-        """Takes numbered lines, and yields runs of results. Closing it ends the processes."""
+        """Takes numbered lines, and yields runs of results, if only an empty one, every so often.
+
+        Closing it ends the processes.
+        """
         feed = Feed(lines, least_ahead=self._size)
         written = 0
         try:
@@ -80,11 +85,10 @@ class Pool:
                 ready: list[Finished] = []
                 while written + len(ready) in self._results:
                     ready.append(self._results.pop(written + len(ready)))
-                if ready:
-                    yield ready
-                    written += len(ready)
-                    feed.release(len(ready))
-                else:
+                yield ready
+                written += len(ready)
+                feed.release(len(ready))
+                if not ready:
                     self._collect(feed)
         finally:
             for worker in self._workers:
@@ -109,8 +113,9 @@ class Pool:
 
     def _collect(self, feed: Feed) -> None:
         busy = [worker for worker in self._workers if worker.chunk]
-        timeout = min(w.deadline for w in busy) - monotonic() if len(busy) == self._size else None
-        ready = wait([w.connection for w in busy], _POLL_SECONDS if timeout is None else timeout)
+        # An idle worker may have a line to take at any moment.
+        timeout = _TICK_SECONDS if len(busy) == self._size else _POLL_SECONDS
+        ready = wait([worker.connection for worker in busy], timeout)
         for worker in busy:
             if worker.connection in ready:
                 self._receive(worker, feed)

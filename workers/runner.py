@@ -4,14 +4,14 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from hashlib import blake2b
 from time import perf_counter
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from msgspec.structs import asdict, replace
 
 from synthmill.domains import LANGUAGES
 from synthmill.search import VERSION
-from synthmill.search.language import Language
+from synthmill.search.language import Language, Stop
 from synthmill.search.policy import Policy, Unguided
 from synthmill.search.ranker import Ranker
 from synthmill.search.result import Result, Stats, Status
@@ -24,6 +24,11 @@ POLICIES: dict[str, Callable[[], Policy]] = {"none": Unguided}
 RANKERS: dict[str, Callable[[Language], Ranker]] = {"written": lambda language: language.ranker}
 
 _DECODER = msgspec.json.Decoder(Task)
+_HINTS = {
+    "Expected `object`, got `array`": ": write one task on each line, with its fields by name",
+    "Expected `array`": ": a row's inputs go in a list, even if there is only one",
+    "$.stop": ": use first or optimal",
+}
 _OVERRIDES = [name for name in Settings.__struct_fields__ if name in Task.__struct_fields__]
 
 
@@ -47,9 +52,9 @@ class Job:
         return LANGUAGES[str(self.settings.domain)] if isinstance(self.task, Task) else None
 
     def run(self) -> Result:
-        if isinstance(self.task, InvalidTask):
+        language = self.language
+        if language is None or isinstance(self.task, InvalidTask):
             return self.give_up("invalid", str(self.task))
-        language = LANGUAGES[str(self.settings.domain)]
         policy, ranker = POLICIES[self.settings.policy](), RANKERS[self.settings.ranker](language)
         start = perf_counter()
         try:
@@ -75,16 +80,20 @@ def read_job(line: str, number: int, defaults: Settings, max_timeout: float | No
     try:
         task = _decode(line)
         settings = _settle(task, defaults, max_timeout)
+        digest = _digest(msgspec.json.encode(task, order="sorted"))
+        return Job(number, str(number if task.id is None else task.id), task, settings, digest)
     except InvalidTask as error:
-        return Job(number, _salvage_id(line) or str(number), error, defaults, _digest(line))
-    task_id = str(number if task.id is None else task.id)
-    return Job(number, task_id, task, settings, _digest(msgspec.json.encode(task, order="sorted")))
+        cause = error
+    except RecursionError:
+        cause = InvalidTask("the values are nested too deeply")
+    return Job(number, _salvage_id(line) or str(number), cause, defaults, _digest(line))
 
 
 def check_names(settings: Settings) -> None:
     """Raises InvalidTask if a part is not installed."""
     known: dict[str, Collection[str]] = {
         "domain": LANGUAGES,
+        "stop": get_args(Stop),
         "strategy": STRATEGIES,
         "policy": POLICIES,
         "ranker": RANKERS,
@@ -102,10 +111,9 @@ def _decode(line: str) -> Task:
         return _DECODER.decode(line)
     except UnicodeError:
         raise InvalidTask("the text is not UTF-8: save the file as UTF-8") from None
-    except RecursionError:
-        raise InvalidTask("the values are nested too deeply") from None
     except msgspec.ValidationError as error:
-        raise InvalidTask(str(error)[:300]) from None
+        hint = next((hint for sign, hint in _HINTS.items() if sign in str(error)), "")
+        raise InvalidTask(str(error)[:300] + hint) from None
     except msgspec.DecodeError as error:
         raise InvalidTask(f"{error}: each line must be one whole JSON object") from None
 
@@ -132,7 +140,7 @@ def _infer_language(task: Task) -> Language:
     offers = "; ".join(f"{n} takes {' or '.join(lang.types)}" for n, lang in LANGUAGES.items())
     raise InvalidTask(
         f"no domain takes the values of examples[0], {excerpt(values)}: {offers}. "
-        "For text, put numbers in quotes"
+        "Text inputs must each be a string, so put numbers in quotes"
     )
 
 

@@ -14,11 +14,14 @@ from synthmill.search.space import Problem
 
 # List elements to handle in one sweep. It keeps a sweep to a few milliseconds.
 _ELEMENTS_A_SWEEP = 1_500_000
+_MOST_SKIPPED = 100
 
 
-class Progress(NamedTuple):
+class Swept(NamedTuple):
     program: tuple[int, ...] | None
     cursor: tuple[int, ...] | None  # Where to go on from, unless the sweep is finished.
+    # Prefixes with a number that the kernel can't hold, or None if they are too many to list.
+    skipped: list[tuple[int, ...]] | None
 
 
 class Sweeper:
@@ -37,6 +40,7 @@ class Sweeper:
         self._values = np.zeros((inputs + length + 1, len(rows), width), np.int64)
         self._sizes = np.zeros(self._values.shape[:2], np.int64)
         self._is_list = np.zeros(len(self._values), np.int64)
+        self._skipped = np.zeros((_MOST_SKIPPED, length), np.int64)
         self._unused = np.zeros(length + 1, np.int64)
         for example, row in enumerate(rows):
             for variable, value in zip([*range(inputs), -1], row, strict=True):
@@ -52,22 +56,24 @@ class Sweeper:
             | kernel.BY_EQUAL_VALUES * (not keeps_equal_values(problem))
         )
 
-    def sweep(self, prefix: tuple[int, ...], cursor: tuple[int, ...]) -> Progress:
+    def sweep(self, prefix: tuple[int, ...], cursor: tuple[int, ...]) -> Swept:
         """Go on until a program is found or a bounded amount of work is done."""
         if not cursor:
             cursor = (prefix[-1] if prefix and self._rules & kernel.BY_ORDER else -1,)
         depth = len(prefix) + len(cursor) - 1
         path = np.zeros(self._length, np.int64)
         path[: depth + 1] = prefix + cursor
-        variables = self._values, self._sizes, self._is_list, self._unused
-        status, depth, tried = kernel.sweep(
+        variables = self._values, self._sizes, self._is_list, self._unused, self._skipped
+        status, depth, tried, skips = kernel.sweep(
             *self._catalogue, *variables, path, depth, len(prefix), self._rules, self._work
         )
         self._budget.candidates += tried
+        skipped = [tuple(row[row >= 0].tolist()) for row in self._skipped[:skips]]
         places = tuple(path.tolist())
-        return Progress(
+        return Swept(
             places if status == kernel.FOUND else None,
             None if status == kernel.FINISHED else places[len(prefix) : depth + 1],
+            skipped if skips <= _MOST_SKIPPED else None,
         )
 
 

@@ -13,10 +13,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Array = NDArray[np.int64]
+from synthmill.domains.intlists.statements import KERNEL_LIMIT as LIMIT
 
-# Values stay below this, so that a sum of two can't wrap. A statement that reaches it is skipped.
-LIMIT = 1 << 62
+Array = NDArray[np.int64]
 
 # Places in `statements.KINDS`.
 HEAD, LAST, MINIMUM, MAXIMUM, SUM, COUNT = 0, 1, 2, 3, 4, 5
@@ -24,7 +23,7 @@ ACCESS, TAKE, DROP, REVERSE, SORT, FILTER, MAP, SCAN, ZIP = 9, 10, 11, 12, 13, 1
 
 FINISHED, PAUSED, FOUND = 0, 1, 2
 BY_ORDER, BY_UNUSED, BY_EQUAL_VALUES, BY_SCREEN = 1, 2, 4, 8  # Pruning rules.
-_NO_OUTPUT = -1
+NO_OUTPUT, TOO_LARGE = -1, -2  # In place of a size.
 
 # Without Numba's runtime, passing an array costs no reference counting. Nothing here allocates.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
@@ -89,26 +88,31 @@ def _sort(xs: Array, size: int) -> None:
 
 
 @_inlined
-def _reduce(kind: int, xs: Array, ys: Array, size: int) -> int:
-    """The integer that a statement gives, or LIMIT if it gives none."""
+def _reduce(kind: int, xs: Array, ys: Array, size: int, out: Array) -> int:
+    """Like `_run`, for the statements that give an integer."""
     total = 0
     if kind == SUM:
+        rough = 0.0  # The total may wrap on its way, and is right if it ends up small.
         for i in range(size):
             total += ys[i]
-            if abs(total) >= LIMIT:
-                return LIMIT
+            rough += ys[i]
+        if abs(rough) > 1.5 * LIMIT or abs(total) >= LIMIT:
+            return TOO_LARGE
     elif kind == ACCESS:
-        return int(ys[xs[0]]) if 0 <= xs[0] < size else LIMIT
+        if not 0 <= xs[0] < size:
+            return NO_OUTPUT
+        total = ys[xs[0]]
     elif kind >= COUNT:
         for i in range(size):
             total += _passes(kind - COUNT, ys[i])
     elif size == 0:
-        return LIMIT
+        return NO_OUTPUT
     else:
         total = ys[size - 1] if kind == LAST else ys[0]
         for i in range(size if kind >= MINIMUM else 0):
             total = min(total, ys[i]) if kind == MINIMUM else max(total, ys[i])
-    return total
+    out[0] = total
+    return 1
 
 
 @_inlined
@@ -124,7 +128,7 @@ def _run(kind: int, xs: Array, x_size: int, ys: Array, size: int, out: Array) ->
         for i in range(size):
             out[i] = _joined(kind - SCAN, out[i - 1], ys[i]) if i else ys[0]
             if abs(out[i]) >= LIMIT:
-                return _NO_OUTPUT
+                return TOO_LARGE
     elif kind >= MAP:
         for i in range(size):
             out[i] = _mapped(kind - MAP, ys[i])
@@ -146,17 +150,16 @@ def _run(kind: int, xs: Array, x_size: int, ys: Array, size: int, out: Array) ->
         for i in range(size):
             out[i] = ys[start + i]
     else:
-        out[0] = _reduce(kind, xs, ys, size)
-        size, largest = 1, abs(out[0])
-    return size if largest < LIMIT else _NO_OUTPUT
+        size = _reduce(kind, xs, ys, size, out)
+    return size if largest < LIMIT else TOO_LARGE
 
 
 @_compiled
-def evaluate(kind: int, x: int, y: int, into: int, e: int, values: Array, sizes: Array) -> bool:
-    """Run a statement on example `e`, and say whether it gave a value."""
+def evaluate(kind: int, x: int, y: int, into: int, e: int, values: Array, sizes: Array) -> int:
+    """Run a statement on example `e`, and return the size of its result."""
     size = _run(kind, values[x, e], sizes[x, e], values[y, e], sizes[y, e], values[into, e])
     sizes[into, e] = size
-    return size >= 0
+    return size
 
 
 @_inlined
@@ -290,29 +293,31 @@ def sweep(
     sizes: Array,
     is_list: Array,
     unused: Array,
+    skipped: Array,
     path: Array,
     depth: int,
     fixed: int,
     rules: int,
     work: int,
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, int]:
     """Try programs as long as `path`, from the one after `path[: depth + 1]`, in order.
 
     `path[:fixed]` never changes. A row of `statements` is a kind, two arguments, and whether the
-    first argument and the result are lists. Returns why it stopped, the depth to go on from, and
-    how many statements it tried, which is at most `work`.
+    first argument and the result are lists. Returns why it stopped, the depth to go on from, how
+    many statements it tried, which is at most `work`, and how many prefixes it skipped for a
+    number past the limit. The first of those are in `skipped`, padded with -1.
     """
     length, examples, wanted = len(path), sizes.shape[1], len(sizes) - 1
     inputs = wanted - length
     unused[0] = 0  # A bit for each statement whose result is yet to be used.
-    replayed, tried = 0, 0
+    replayed, tried, skips = 0, 0, 0
     while depth >= fixed:
         replaying = replayed < depth
         at = replayed if replaying else depth
         new = inputs + at
         if not replaying:
             if tried >= work:
-                return PAUSED, depth, tried
+                return PAUSED, depth, tried, skips
             path[at] += 1
             if path[at] >= ends[new]:
                 depth = replayed = depth - 1
@@ -336,24 +341,33 @@ def sweep(
 
         tried += not replaying
         screened = left == 1 and rules & BY_SCREEN and not replaying
-        e = 0
-        while e < examples and evaluate(kind, x, y, new, e, values, sizes):
-            if not left and not _equal(new, wanted, e, values, sizes):
+        refuted = too_large = False
+        for e in range(examples):
+            size = evaluate(kind, x, y, new, e, values, sizes)
+            if size == TOO_LARGE and left:
+                too_large = True  # Another example may still refute it.
+            elif size < 0 or not (left or _equal(new, wanted, e, values, sizes)):
+                refuted = True
+            elif screened:
+                refuted = not _may_finish(new, other, e, is_list, values, sizes)
+            if refuted:
                 break
-            if screened and not _may_finish(new, other, e, is_list, values, sizes):
+        if too_large and not refuted:
+            if skips < len(skipped):
+                for i in range(length):
+                    skipped[skips, i] = path[i] if i <= max(at, fixed - 1) else -1
+            skips += 1
+        if refuted or too_large:
+            if replaying:
                 break
-            e += 1
-        if e < examples and not replaying:
             continue
         if not left:
-            return FOUND, depth, tried
+            return FOUND, depth, tried, skips
         if not replaying and rules & BY_EQUAL_VALUES and _repeats(new, is_list, values, sizes):
             continue
-        if replaying and e < examples:
-            break  # The prefix has a number past the limit.
         unused[at + 1] = waiting | 1 << at
         replayed = at + 1
         if not replaying:
             depth += 1
             path[depth] = path[at] if rules & BY_ORDER else -1
-    return FINISHED, depth, tried
+    return FINISHED, depth, tried, skips

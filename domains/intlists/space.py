@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from synthmill.domains.intlists.plain import next_statements
-from synthmill.domains.intlists.statements import Catalogue, catalogue, to_expr
+from synthmill.domains.intlists.statements import KERNEL_LIMIT, Catalogue, catalogue, to_expr
 from synthmill.search.expression import Input, Term
 from synthmill.search.language import Language
 from synthmill.search.space import Node, Problem
@@ -17,12 +17,8 @@ if TYPE_CHECKING:
 
 _SWEPT_STATEMENTS = 4  # Enough that a sweep dwarfs the Python around it.
 
-# The kernel skips a statement that reaches 2**62. From numbers below this it takes a fourth
-# power to get there. With larger ones the kernel goes first, and the plain evaluator follows.
-_SMALL = 1 << 20
-_KERNEL_LIMIT = 1 << 62
 _STATEMENTS_A_STEP = 50
-_QUICK_PLAIN_WORK = 500_000  # List elements.
+_QUICK_PLAIN_WORK = 200_000  # List elements.
 
 
 class Prefix(Struct, frozen=True, gc=False):
@@ -32,6 +28,7 @@ class Prefix(Struct, frozen=True, gc=False):
     compiled: bool
     places: tuple[int, ...] = ()  # In the catalogue.
     cursor: tuple[int, ...] = ()  # The last statements that the kernel tried after them.
+    has_plain_twin: bool = False  # The plain evaluator will go over all these programs again.
 
 
 class PrefixSpace:
@@ -44,8 +41,7 @@ class PrefixSpace:
         self._sweepers: dict[int, Sweeper] = {}
         values = [*problem.outputs, *(value for row in problem.inputs for value in row)]
         largest = max(map(magnitude, values))
-        self._compiled = largest < _KERNEL_LIMIT and "kernel" not in problem.disabled
-        self._is_large = largest >= _SMALL
+        self._compiled = largest < KERNEL_LIMIT and "kernel" not in problem.disabled
         self._elements = sum(len(value) for value in values if isinstance(value, list))
 
     def roots(self) -> Iterator[Node[Prefix] | Term]:
@@ -60,12 +56,15 @@ class PrefixSpace:
         for node in nodes:
             prefix = node.state
             children = self._sweep(prefix) if self._is_swept(prefix) else self._extend(prefix)
-            for child in (*children, *self._next_pass(prefix)):
+            for child in children:
                 if isinstance(child, Term):
                     yield child
                 else:
                     cost, depth = len(child.places), node.depth + 1
                     yield Node(child, cost, child.length, depth, self._delay(child))
+            if prefix == Prefix(prefix.length, self._compiled):
+                # At depth 0, a depth-first search takes it only when this length is done.
+                yield Node(Prefix(prefix.length + 1, self._compiled), 0, prefix.length + 1)
 
     def key(self, node: Node[Prefix]) -> None:
         """The catalogue's order leaves one way to reach each prefix."""
@@ -73,16 +72,12 @@ class PrefixSpace:
     def _is_swept(self, prefix: Prefix) -> bool:
         return prefix.compiled and prefix.length - len(prefix.places) <= _SWEPT_STATEMENTS
 
-    def _next_pass(self, prefix: Prefix) -> Iterator[Prefix]:
-        if not prefix.places and not prefix.cursor and prefix.compiled == self._compiled:
-            yield Prefix(prefix.length + 1, self._compiled)
-            if self._compiled and self._is_large:
-                yield Prefix(prefix.length, compiled=False)
-
-    def _delay(self, prefix: Prefix) -> int:
-        """A plain pass that would take long waits for the kernel's next two lengths."""
-        work = self._elements * _STATEMENTS_A_STEP**prefix.length
-        return 3 if self._compiled and not prefix.compiled and work > _QUICK_PLAIN_WORK else 0
+    def _delay(self, prefix: Prefix) -> float:
+        """What the kernel skipped waits for its length or, if it is much, for two more."""
+        if prefix.compiled == self._compiled:
+            return 0
+        work = self._elements * _STATEMENTS_A_STEP ** (prefix.length - bool(prefix.places))
+        return 0.5 if work < _QUICK_PLAIN_WORK else 2.5
 
     def _extend(self, prefix: Prefix) -> Iterator[Prefix | Term]:
         known = self._catalogue(prefix.length)
@@ -96,11 +91,15 @@ class PrefixSpace:
 
         if prefix.length not in self._sweepers:
             self._sweepers = {prefix.length: Sweeper(self._problem, prefix.length)}
-        program, cursor = self._sweepers[prefix.length].sweep(prefix.places, prefix.cursor)
+        program, cursor, skipped = self._sweepers[prefix.length].sweep(prefix.places, prefix.cursor)
         if program is not None:
             yield self._term(program)
+        if not prefix.has_plain_twin:
+            for places in [prefix.places] if skipped is None else skipped:
+                yield Prefix(prefix.length, compiled=False, places=places)
         if cursor is not None:
-            yield replace(prefix, cursor=cursor)
+            has_twin = prefix.has_plain_twin or skipped is None
+            yield replace(prefix, cursor=cursor, has_plain_twin=has_twin)
 
     def _catalogue(self, length: int) -> Catalogue:
         return catalogue(self._inputs + length, "commutative" in self._problem.disabled)

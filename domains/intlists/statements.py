@@ -8,6 +8,9 @@ from synthmill.domains.intlists import operators as op
 from synthmill.search.expression import Const, Expr, Input, Lambda, Let, Var
 from synthmill.search.operators import Operator
 
+# The kernel holds numbers below this, so that the sum of two can't wrap.
+KERNEL_LIMIT = 1 << 62
+
 
 class Kind(NamedTuple):
     """An operator with its lambda, if it takes one."""

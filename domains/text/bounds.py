@@ -6,6 +6,7 @@ from itertools import accumulate
 import regex
 
 from synthmill.domains.text.graphemes import fold
+from synthmill.domains.text.shapes import is_symbol
 from synthmill.search.budget import Budget
 from synthmill.search.space import INFINITY
 
@@ -15,7 +16,7 @@ COLUMN_COST = 6  # Also the least that any copy from the input costs.
 # A constant word costs more than an initial copied from the input. Each further letter costs
 # less than one, so a letter that a constant shares with the input by chance is left in it.
 CONSTANT_COST = 4
-_WORD_COST = 52
+_WORD_COST = 75
 _LETTER_COST = 20
 _SEPARATOR_COST = 1
 
@@ -31,7 +32,7 @@ def character_costs(text: str) -> list[int]:
     before = " "
     for character in text:
         if not character.isalnum():
-            costs.append(_SEPARATOR_COST)
+            costs.append(_WORD_COST if is_symbol(character) else _SEPARATOR_COST)
         elif _continues_word(before, character):
             costs.append(_LETTER_COST)
         else:

@@ -1,7 +1,7 @@
 """Constants and concatenation: how an output is put together from pieces."""
 
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, groupby
 
 from synthmill.domains.text.bounds import CONSTANT_COST, JOIN_COST, character_costs
 from synthmill.domains.text.clues import Clues
@@ -19,7 +19,7 @@ def constant_cost(text: str) -> int:
     return CONSTANT_COST + sum(character_costs(text))
 
 
-@operator(lambda text: constant_cost(text.value), infix="")
+@operator(lambda text: constant_cost(text.value) if isinstance(text, Const) else 0, infix="")
 def constant(text: str) -> str:
     return text
 
@@ -114,3 +114,14 @@ def constant_text(piece: Expr) -> str | None:
         case Call(constant.name, (Const(str(text)),)):
             return text
     return None
+
+
+def join(pieces: Iterable[Expr]) -> Expr:
+    """The pieces as one program, with neighbouring constants merged."""
+    merged: list[Expr] = []
+    for is_copy, group in groupby(pieces, key=lambda piece: constant_text(piece) is None):
+        if is_copy:
+            merged += group
+        else:
+            merged.append(constant.call(Const("".join(constant_text(p) or "" for p in group))))
+    return merged[0] if len(merged) == 1 else concat.call(*merged)

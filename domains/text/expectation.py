@@ -12,18 +12,20 @@ from synthmill.search.expression import NO_OUTPUT, Row
 # What each oddity weighs, in the units of cost.
 WEIGHTS = {
     # Of the piece on the examples.
+    "counts across words": 90,
     "buried in a word": 50,
-    "counts across words": 50,
+    "end of a word": 40,
     "takes a separator along": 30,
-    "end of a word": 20,
     "inside a fixed width": 4,
     # Of its value on another row.
     "no output": 40,
     "empty": 40,
+    "other field": 20,
     "other length": 12,
     "padded": 10,
     "new punctuation": 10,
     "fails on an invented row": 8,
+    "holds its delimiter": 8,
     "other offset": 8,
     "other kind": 8,
     "other number layout": 8,
@@ -31,8 +33,9 @@ WEIGHTS = {
     "other shape": 2,
     "other width": 1,
     # Of either edge on another row.
-    "misses its key": 30,
+    "misses the key before it": 30,
     "splits a word": 20,
+    "misses the key after it": 12,
     "lacks its punctuation": 10,
     "touches a word": 8,
     "other punctuation": 4,
@@ -54,6 +57,7 @@ class Expectation:
     ) -> None:
         self._placements = partial(placements, any_case=changes_case)
         self._values = values
+        self._has_probes = len(probes) > 1
         self._layouts = set(map(layout, values))
         self._shapes = set(map(shape, values))
         self._kinds = _kinds("".join(self._layouts))
@@ -62,7 +66,7 @@ class Expectation:
         self._is_column = all(map(_is_whole_cell, rows, values))
 
         found = [place for places in map(self._placements, rows, values) for place in places]
-        self._is_fixed_width = len(probes) > 1 and any(
+        self._is_fixed_width = self._has_probes and any(
             len({len(row[column]) for row in (*rows, *probes)}) == 1
             for column in {place.column for place in found}
         )
@@ -87,7 +91,8 @@ class Expectation:
         if value is NO_OUTPUT:
             return [("no output", 0)]
         if not value:
-            return [("empty", 0)] if all(self._values) else []
+            is_usual = not all(self._values) or any(_has_empty_field(row, p) for p in self._places)
+            return [] if is_usual else [("empty", 0)]
         pairs = product(self._places, self._placements(row, value))
         found = min((self._compare(*pair, row) for pair in pairs), key=weigh, default=[])
         if value != value.strip() and all(shown == shown.strip() for shown in self._values):
@@ -100,8 +105,8 @@ class Expectation:
         values = [value for value in self._values if value]
         for edge, side in (place.left, 0), (place.right, -1):
             end, *other_ends = {value[side] for value in values}
-            is_separator = end.isspace() or (edge.touches and not end.isalnum())
-            if is_separator and not other_ends and not (edge.at_end and not edge.marks):
+            is_separator = end.isspace() or (edge.touches and layout(end) not in "Aa0$")
+            if is_separator and not other_ends and not self._is_column:
                 yield "takes a separator along"
         text, left, right = values[0], place.left.in_word, place.right.in_word
         if (left or right) and self._is_free_text and not self._is_fixed_width:
@@ -109,7 +114,9 @@ class Expectation:
         # A text that is the same in every example may be in the input by chance.
         is_one_digit = len(text) == 1 and text.isdigit()
         if len(set(values)) == 1 and (left or (right and is_one_digit)):
-            if len(text) > 1 and self._is_fixed_width:
+            if len(text) > 1 and (
+                self._is_fixed_width or (text.isdigit() and not self._has_probes)
+            ):
                 yield "inside a fixed width"
             elif left and right:
                 yield "buried in a word"
@@ -117,8 +124,11 @@ class Expectation:
                 yield "end of a word"
 
     def _value_oddities(self, value: str) -> Iterator[str]:
-        if not self._marks.issuperset(layout(value)):
+        if new_marks := set(layout(value)) - self._marks:
             yield "new punctuation"
+            edges = [edge for place in self._places for edge in (place.left, place.right)]
+            if not self._is_free_text and any(edge.marks[:1] in new_marks for edge in edges):
+                yield "holds its delimiter"
         if self._is_counted and len(value) != len(self._values[0]):
             yield "other length"
         kinds = _kinds(layout(value))
@@ -134,15 +144,19 @@ class Expectation:
             yield "other width"
 
     def _compare(self, shown: Placement, here: Placement, row: Row) -> list[Oddity]:
-        found = [(name, -1) for name in self._edge_oddities(shown.left, here.left, row)]
-        found += [(name, 1) for name in self._edge_oddities(shown.right, here.right, row)]
+        found = [(name, -1) for name in self._edge_oddities(shown.left, here.left, row, "before")]
+        found += [(name, 1) for name in self._edge_oddities(shown.right, here.right, row, "after")]
         if self._is_fixed_width and self._is_counted and shown.offset != here.offset:
             found.append(("other offset", 0))
+        # In a record with as many delimiters as the example's, the fields are the same.
+        has_key = shown.left.key == here.left.key in self._keys
+        if not has_key and shown.field != here.field and sum(shown.field) == sum(here.field) > 1:
+            found.append(("other field", 0))
         return found
 
-    def _edge_oddities(self, shown: Edge, here: Edge, row: Row) -> Iterator[str]:
+    def _edge_oddities(self, shown: Edge, here: Edge, row: Row, side: str) -> Iterator[str]:
         if shown.key in self._keys and shown.key != here.key and _has(row, shown.key):
-            yield "misses its key"
+            yield f"misses the key {side} it"
         if self._counts(shown):
             return
         if here.in_word:
@@ -167,6 +181,12 @@ def _kinds(layout: str) -> set[str]:
 
 def _has(row: Row, key: str) -> bool:
     return any(key in cell.casefold() for cell in row)
+
+
+def _has_empty_field(row: Row, place: Placement) -> bool:
+    """Whether the row has the punctuation from both sides of a piece, with nothing between."""
+    left, right = (edge.marks[:1] or "\0" * edge.at_end for edge in (place.left, place.right))
+    return bool(left and right) and left + right in f"\0{row[place.column].replace(' ', '')}\0"
 
 
 def _is_whole_cell(row: Row, value: str) -> bool:

@@ -12,7 +12,10 @@ COLUMN = "column"
 
 
 class Around(Want, frozen=True):
+    """Any text that has the core in it. A tail starts with it, or with its padding."""
+
     core: str
+    is_padded: bool
 
     def accepts(self, value: str) -> bool:
         return self.core in value
@@ -44,6 +47,6 @@ def pivot(goal: Goal) -> tuple[int, str]:
 def source_goal(type: str, goal: Goal) -> Goal:
     """A goal for any text that the goal's text could be cut from."""
     index, core = pivot(goal)
-    return Goal(
-        type, tuple([Around(core) if i == index else ANYTHING for i in range(len(goal.wants))])
-    )
+    wants = [ANYTHING] * len(goal.wants)
+    wants[index] = Around(core, type == TAIL and isinstance(goal.wants[index], Padded))
+    return Goal(type, tuple(wants))

@@ -2,12 +2,14 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import accumulate
 
 import regex
 
-_GRAPHEME = regex.compile(r"\X")
+from synthmill.domains.text.caches import cached
+
+# Left to itself, \X counts back to the start of a run of flags for each one.
+_GRAPHEME = regex.compile(r"\p{RI}{2}(?=\p{RI})|\X")
 
 
 def is_plain(text: str) -> bool:
@@ -17,7 +19,7 @@ def is_plain(text: str) -> bool:
 
 def cuts(text: str) -> Sequence[int]:
     """The offsets at which the text may be cut, from 0 to its length."""
-    return range(len(text) + 1) if text.isascii() and "\r\n" not in text else _segment(text)[1]
+    return range(len(text) + 1) if is_plain(text) else _segment(text)[1]
 
 
 def bases(text: str) -> str:
@@ -25,7 +27,7 @@ def bases(text: str) -> str:
     return text if is_plain(text) else _segment(text)[0]
 
 
-@lru_cache(maxsize=256)
+@cached(256)
 def _segment(text: str) -> tuple[str, Sequence[int]]:
     graphemes: list[str] = _GRAPHEME.findall(text)
     if len(graphemes) == len(text):

@@ -6,7 +6,7 @@ from typing import Any
 
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.fields import literals_in
-from synthmill.domains.text.positions import Position, locate, positions_at
+from synthmill.domains.text.positions import END, Position, locate, positions_at
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, Term
 
@@ -46,7 +46,7 @@ def _find(
         if landings is None:
             continue
         on_examples = landings[:examples]
-        sort = position >= 0 if isinstance(position, int) else None
+        sort = (int, position >= 0) if isinstance(position, int) else (None, position == END)
         members = seen.setdefault((sort, _NOWHERE in landings, on_examples), set())
         if len(members) < deducer.problem.keep and landings not in members:
             members.add(landings)

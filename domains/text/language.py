@@ -5,6 +5,7 @@ from typing import Any
 
 from synthmill.domains.text import casing, concat, fields, positions, substring
 from synthmill.domains.text.bounds import COLUMN_COST
+from synthmill.domains.text.caches import clear_caches
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.goals import TEXT
 from synthmill.domains.text.grammar import GRAMMAR
@@ -14,7 +15,7 @@ from synthmill.domains.text.rivals import find_rivals
 from synthmill.domains.text.shapes import shape, vary
 from synthmill.search.deducer import Deducer
 from synthmill.search.deductive_space import DeductiveSpace
-from synthmill.search.expression import Expr, Row, Term
+from synthmill.search.expression import NO_OUTPUT, Expr, Row, Term
 from synthmill.search.goal import Goal
 from synthmill.search.language import Language
 from synthmill.search.ranker import Ranker
@@ -57,7 +58,12 @@ class Text(Language):
             raise ValueError(f"a cell is longer than {MAX_CELL_CHARACTERS:,} characters")
         return value or ""
 
+    def meets(self, value: Any, wanted: str) -> bool:
+        """No output leaves the cell empty."""
+        return wanted == ("" if value is NO_OUTPUT else value)
+
     def space(self, problem: Problem) -> DeductiveSpace[Clues]:
+        clear_caches()
         deducer = Deducer(self, GRAMMAR, Clues(problem), problem)
         return DeductiveSpace(deducer, Goal.exactly(TEXT, problem.outputs))
 

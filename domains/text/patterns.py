@@ -3,10 +3,10 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import regex
 
+from synthmill.domains.text.caches import cached
 from synthmill.domains.text.graphemes import bases, cuts, is_plain, occurrences
 from synthmill.search.expression import Call, Const, Expr
 from synthmill.search.operators import Operator
@@ -49,7 +49,7 @@ TOKENS = (
 )
 
 
-@lru_cache(maxsize=2048)
+@cached(2048)
 def spans(text: str, pattern: Pattern) -> tuple[Sequence[int], Sequence[int]]:
     """The starts and the ends of a pattern's matches, taken from the left without overlap."""
     starts, ends = array("i"), array("i")
@@ -70,7 +70,7 @@ def spans(text: str, pattern: Pattern) -> tuple[Sequence[int], Sequence[int]]:
     return starts, ends
 
 
-@lru_cache(maxsize=256)
+@cached(256)
 def tokens_around(core: str) -> list[Token]:
     """The tokens whose matches can hold this text. Finding the others' would be wasted."""
     return [token for token in TOKENS if token.alphabet.fullmatch(bases(core))]

@@ -1,16 +1,17 @@
 """Where a piece sits in its row: what lies on either side of it."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
+from synthmill.domains.text.caches import cached
 from synthmill.domains.text.shapes import layout
 from synthmill.search.expression import Row
 
 _REACH = 24
 _MOST_PLACEMENTS = 6
-_NEIGHBOURS = regex.compile(r"([^\p{L}\p{N}]*)(\p{L}*)")
+# Scripts without case may have no spaces, so the next letter of one counts as punctuation.
+_NEIGHBOURS = regex.compile(r"(\p{Lo}|[^\p{L}\p{N}]*)(\p{L}*)")
 
 
 class Edge(NamedTuple):
@@ -24,6 +25,7 @@ class Edge(NamedTuple):
 class Placement(NamedTuple):
     column: int
     offset: int
+    field: tuple[int, int]  # How often the nearest punctuation comes before and after it.
     left: Edge
     right: Edge
 
@@ -31,6 +33,7 @@ class Placement(NamedTuple):
 def placements(row: Row, value: str, any_case: bool) -> list[Placement]:
     """The first few places where the row has the value."""
     found: list[Placement] = []
+    value = value.strip() or value
     for column, cell in enumerate(row if value else ()):
         folded = cell.casefold()
         cell = cell if len(folded) == len(cell) else folded
@@ -40,20 +43,23 @@ def placements(row: Row, value: str, any_case: bool) -> list[Placement]:
             stop = start + len(wanted)
             before, after = folded[max(start - _REACH, 0) : start], folded[stop : stop + _REACH]
             left = _edge(before, -1, cell[max(start - 1, 0) : start + 1])
-            found.append(Placement(column, start, left, _edge(after, 1, cell[stop - 1 : stop + 1])))
+            right = _edge(after, 1, cell[stop - 1 : stop + 1])
+            mark = (left.marks or right.marks)[:1]
+            field = (cell.count(mark, 0, start), cell.count(mark, stop)) if mark else (0, 0)
+            found.append(Placement(column, start, field, left, right))
             start = text.find(wanted, start + 1)
     return found
 
 
-@lru_cache(maxsize=1024)
+@cached(1024)
 def _edge(beyond: str, direction: int, across: str) -> Edge:
     neighbours = _NEIGHBOURS.match(beyond[::direction])
     assert neighbours
     gap, word = neighbours.groups()
     return Edge(
         touches=bool(beyond) and not gap,
-        in_word=layout(across) in ("aa", "AA", "Aa", "00"),
-        marks=gap.strip(),
+        in_word=not gap and layout(across) in ("aa", "AA", "Aa", "00"),
+        marks=gap.strip(" \xa0"),
         at_end=len(gap) == len(beyond),
         key=(gap + word)[::direction] if gap and word else "",
     )

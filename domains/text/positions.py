@@ -1,10 +1,11 @@
 """Places in a text: a count of characters from either end, or the nth match of a pattern."""
 
+from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
+from synthmill.domains.text.caches import cached
 from synthmill.domains.text.graphemes import bases, cuts
 from synthmill.domains.text.patterns import (
     Pattern,
@@ -66,12 +67,12 @@ def locate(text: str, position: Position) -> int | None:
     return None if index is None else offsets[index]
 
 
-@lru_cache(maxsize=1024)
+@cached(1024)
 def _boundaries(text: str, left: Pattern | None, right: Pattern | None) -> Sequence[int]:
     if left is None:
         return (len(text),) if right is None else spans(text, right)[0]
     ends = spans(text, left)[1]
-    return ends if right is None else sorted(set(ends).intersection(spans(text, right)[0]))
+    return ends if right is None else array("i", sorted({*ends} & {*spans(text, right)[0]}))
 
 
 def count_cost(count: int, is_start: bool) -> int:

@@ -1,10 +1,13 @@
 """The written ranker: a piece should look, and sit in its row, as it does in the examples."""
 
-from functools import lru_cache
+from collections.abc import Sequence
+from itertools import combinations, pairwise
 
+from synthmill.domains.text.caches import cached
 from synthmill.domains.text.casing import CASES
 from synthmill.domains.text.concat import concat, constant_text
 from synthmill.domains.text.expectation import WEIGHTS, Expectation, Oddity
+from synthmill.domains.text.origins import origin
 from synthmill.search.expression import NO_OUTPUT, Call, Term
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
@@ -13,8 +16,14 @@ from synthmill.search.space import Problem
 # all, and on top of that by the share of rows that have it.
 _FIRST_ROW = 0.6
 
+# Of the pieces together.
+_REUSE = 24
+_CHANCE_REUSE = 70
+_TIE_BREAK = 0.01  # For going back in the input, or for running into a constant word.
+_SHORT = 3
+
 _CASE_NAMES = {case.name for case in CASES}
-_expectation = lru_cache(maxsize=64)(Expectation)
+_expectation = cached(64)(Expectation)
 
 
 class WrittenRanker:
@@ -25,15 +34,45 @@ class WrittenRanker:
 
     def score(self, problem: Problem, term: Term) -> float:
         parts = concat.parts(term.expr)
-        copies = [
-            term if len(parts) == 1 else self._language.term(part, problem.rows)
-            for part in parts
-            if constant_text(part) is None
-        ]
-        return term.cost + sum(_penalty(problem, copy) for copy in copies)
+        if len(parts) == 1:
+            return term.cost + _penalty(problem, term)
+        pieces = [self._language.term(part, problem.rows) for part in parts]
+        penalties = [_penalty(problem, piece) for piece in pieces]
+        return term.cost + sum(penalties) + self._reuse_penalty(problem, pieces)
+
+    def _reuse_penalty(self, problem: Problem, pieces: Sequence[Term]) -> float:
+        """An output seldom has the same characters of the input twice."""
+        row, shown = problem.inputs[0], len(problem.inputs)
+        copies = {
+            place: origin(self._language, piece.expr, row)
+            for place, piece in enumerate(pieces)
+            if constant_text(piece.expr) is None
+        }
+        penalty = _TIE_BREAK * sum(a > b for a, b in pairwise(copies.values()))
+        constants = ["", *(constant_text(piece.expr) or "" for piece in pieces), ""]
+        pairs = [(a, b) for a, b in combinations(copies, 2) if copies[a].overlaps(copies[b])]
+        for pair in pairs:
+            # A name and its initial often come together.
+            texts = [pieces[place].values[0] for place in pair]
+            penalty += _REUSE * (len({len(t) == 1 and t.isalpha() for t in texts}) == 1)
+        reused = {place for pair in pairs for place in pair}
+        for place, here in copies.items():
+            before, after, cell = constants[place], constants[place + 2], row[here.column]
+            is_glued = before[-1:].isalnum() or after[:1].isalnum()
+            penalty += _TIE_BREAK * is_glued
+            # Like the `a` in "Ada is a member", or the first `1` in "/v1/users/1".
+            text, *others = set(pieces[place].values[:shown])
+            if place in reused and not others:
+                is_part = cell[: here.start][-1:].isalnum() or cell[here.stop :][:1].isalnum()
+                is_among_words = any(map(str.isalnum, before + after))
+                longest = _SHORT if is_part and is_among_words else int(is_glued)
+                penalty += _CHANCE_REUSE * (len(text) <= longest)
+        return penalty
 
 
 def _penalty(problem: Problem, piece: Term) -> int:
+    if constant_text(piece.expr) is not None:
+        return 0
     shown, values = len(problem.inputs), piece.values
     changes_case = isinstance(piece.expr, Call) and piece.expr.operator in _CASE_NAMES
     if not any(problem.weights):  # Invented rows show how brittle a piece is, and no more.
@@ -44,6 +83,5 @@ def _penalty(problem: Problem, piece: Term) -> int:
     for row, value, weight in zip(problem.probes, values[shown:], problem.weights, strict=True):
         for oddity in expected.oddities(row, value):
             shares[oddity] = shares.get(oddity, _FIRST_ROW) + weight
-    return round(
-        expected.prior + sum([WEIGHTS[name] * share for (name, _), share in shares.items()])
-    )
+    odd = sum([WEIGHTS[name] * share for (name, _), share in shares.items()])
+    return expected.prior + round(odd)

@@ -1,14 +1,25 @@
 """The shape of a text: its punctuation, and the kinds of character between."""
 
+from itertools import cycle
 from string import ascii_lowercase, ascii_uppercase, digits
+from unicodedata import category
 
 import regex
 
 _REPEAT = regex.compile(r"([Aa0 ])\1+")
 _ALPHABETS = ascii_lowercase, ascii_uppercase, digits
-_NEXT = str.maketrans("".join(_ALPHABETS), "".join(a[1:] + a[0] for a in _ALPHABETS))
+# Neighbours shift by different amounts, so that parts which are equal by chance come apart.
+_SHIFTS = [
+    str.maketrans("".join(_ALPHABETS), "".join(a[by:] + a[:by] for a in _ALPHABETS))
+    for by in range(1, 8)
+]
 _LAST_OF_WORD = regex.compile(r"[\p{L}\p{N}]\b")
 _SEPARATOR = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
+
+
+def is_symbol(character: str) -> bool:
+    """A currency sign or an emoji is data, as a letter is, and no separator."""
+    return category(character) in ("Sc", "So")
 
 
 class _Kinds(dict[int, str]):
@@ -18,8 +29,10 @@ class _Kinds(dict[int, str]):
             kind = "A" if character.isupper() else "a"
         elif character.isalnum():
             kind = "0"
+        elif is_symbol(character):
+            kind = "$"
         else:
-            kind = "" if regex.match(r"\p{M}", character) else character
+            kind = "" if category(character).startswith("M") else character
         self[code] = kind
         return kind
 
@@ -39,7 +52,7 @@ def shape(text: str) -> str:
 
 def vary(text: str) -> list[str]:
     """Cells that a column with this one might hold: other letters, lengths, cases and parts."""
-    other = text.translate(_NEXT)
+    other = "".join(map(str.translate, text, cycle(_SHIFTS)))
     separators = _SEPARATOR.findall(text.strip()) or [" "]
     return [
         other,

@@ -5,7 +5,7 @@ from itertools import product
 
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.fields import sources
-from synthmill.domains.text.goals import COLUMN, TAIL, Padded, pivot
+from synthmill.domains.text.goals import COLUMN, TAIL, Around, Padded, pivot
 from synthmill.domains.text.graphemes import fold, occurrences
 from synthmill.domains.text.landings import Group, position_groups
 from synthmill.domains.text.positions import END, Position, count_cost, locate, position_expr
@@ -52,10 +52,12 @@ def substring_inverse(
             stops = _groups(deducer, source, index, lasts, False, room) if starts else []
             for (begins, start_group), (ends, stop_group) in product(starts, stops):
                 deducer.problem.budget.check()
-                if _fits(source, begins, ends, goal, deducer.problem.outputs):
-                    for (a, start), (b, stop) in product(start_group, stop_group):
-                        if a + b < room and _go_together(start, stop):
-                            yield _case(deducer, source, start, stop)
+                if not _fits(source, begins, ends, goal):
+                    continue
+                empties = _empties(source, begins, ends, deducer.problem.outputs)
+                for (a, start), (b, stop) in product(start_group, stop_group):
+                    if a + b < room and _is_searched(start, stop, empties):
+                        yield _case(deducer, source, start, stop)
 
 
 def _extents(cell: str, text: str, is_padded: bool) -> Iterator[tuple[range, range]]:
@@ -83,11 +85,12 @@ def _groups(
 def tail_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
     """A column from a pattern on, so that the end of a cut can be counted from its start."""
     index, text = pivot(goal)
+    want = goal.wants[index]
+    assert isinstance(want, Around)
     for column in sources(COLUMN, deducer, goal, ceiling):
         room = ceiling - SUBSTRING_COST - column.cost
-        for offset in occurrences(column.values[index], text):
-            deducer.problem.budget.check()
-            for _, members in position_groups(deducer, column, index, offset, True, room):
+        for firsts, _ in _extents(column.values[index], text, want.is_padded):
+            for _, members in _groups(deducer, column, index, firsts, True, room):
                 for _, start in members:
                     if not isinstance(start, int):
                         yield _case(deducer, column, start, END)
@@ -111,32 +114,30 @@ def _may_start(source: Term, firsts: tuple[int, ...], initials: list[str]) -> bo
     """A quick test on the first character, before any end is looked for."""
     for initial, text, first in zip(initials, source.values, firsts, strict=False):
         character = text[first : first + 1]
-        if initial and text and not character.isspace() and fold(character)[:1] != initial:
+        if initial and character and not character.isspace() and fold(character)[:1] != initial:
             return False
     return True
 
 
-def _fits(
-    source: Term,
-    firsts: tuple[int, ...],
-    lasts: tuple[int, ...],
-    goal: Goal,
-    outputs: Sequence[str],
+def _fits(source: Term, firsts: Sequence[int], lasts: Sequence[int], goal: Goal) -> bool:
+    for want, text, first, last in zip(goal.wants, source.values, firsts, lasts, strict=False):
+        if first > last or not want.accepts(text[first:last]):
+            return False
+    return True
+
+
+def _empties(
+    source: Term, firsts: Sequence[int], lasts: Sequence[int], outputs: Sequence[str]
 ) -> bool:
-    """A cut may be empty on an example only if its source or the whole output is.
-
-    Cuts that each serve one example and vanish on the others could memorise any outputs.
-    """
-    for want, text, first, last, output in zip(
-        goal.wants, source.values, firsts, lasts, outputs, strict=False
-    ):
-        if first > last or (first == last and text and output):
-            return False
-        if not want.accepts(text[first:last]):
-            return False
-    return True
+    """Whether a cut is empty on an example, though neither its source nor the output is."""
+    rows = zip(source.values, firsts, lasts, outputs, strict=False)
+    return any(first == last and text and output for text, first, last, output in rows)
 
 
-def _go_together(start: Position, stop: Position) -> bool:
-    """An end that is counted from the left needs a start that is too."""
+def _is_searched(start: Position, stop: Position, empties: bool) -> bool:
+    """Leaves out the cuts that no one means."""
+    # Cuts that each serve one example and vanish on the others could memorise any outputs.
+    if empties and stop != END:
+        return False
+    # An end that is counted from the left needs a start that is too.
     return not isinstance(stop, int) or stop < 0 or (isinstance(start, int) and start >= 0)

@@ -57,6 +57,12 @@ def test_an_unsolved_task_fails_its_tests():
     assert result["tests"] == {"passed": 0, "total": 1}
 
 
+def test_unsolvable_names_the_examples_that_clash():
+    pairs = [(f"a{i} b{i}", f"b{i}") for i in range(200)]
+    pairs[57] = ("a57 b57", "c57")
+    assert "examples[0, 1, 57]" in solve_task(task(*pairs))["message"]
+
+
 def test_running_out_of_time_is_a_timeout():
     result = solve_task(task(*HARD, timeout=0.05))
     assert result["status"] == "timeout"

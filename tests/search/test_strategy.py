@@ -38,6 +38,7 @@ def test_a_pruning_rule_changes_no_best_cost(rule, examples):
 
 
 class RandomPolicy:
+    batch = 3
     calls = 0
 
     def __init__(self, seed):

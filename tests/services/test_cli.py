@@ -47,7 +47,7 @@ def test_the_bundled_example():
     assert [result["outputs"] for result in from_lines(done.stdout)] == [
         ["Turing, A.", "Hopper, G.", "Châtelet, É."],
         ["aturing@example.com"],
-        ["503 /orders/new", "304 /"],
+        ["mbaker (503)", "jo (304)", "t.okafor (200)"],
         [24],
     ]
     assert done.stderr.endswith(": 4 solved; 1 of 1 tests passed\n")
@@ -175,6 +175,14 @@ def test_an_interrupt_leaves_whole_lines_and_no_process(tasks, output, number):
     wait_for(lambda: not any(map(is_running, children)))
 
 
+def test_a_second_interrupt_ends_a_write_that_a_full_pipe_blocks(tasks):
+    tasks.write_text(as_lines(EASY * 1000), encoding="utf-8")
+    with subprocess.Popen([SYNTHMILL, "solve", tasks], stdout=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        time.sleep(1)
+        wait_for(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
+
+
 def is_running(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
@@ -201,6 +209,7 @@ def test_resume_keeps_the_results_so_far(tasks, output, torn):
         (EASY[:2], [], "", "more results than there are tasks"),
         (EASY, ["--timeout", 9], "", "timeout 5.0, not 9.0"),
         (EASY * 2, [], "my notes", "line 4 is not a result"),
+        (EASY * 2, [], '{"id":"t0","examples":[]}', "line 4 is not a result"),
     ],
 )
 def test_resume_refuses_the_results_of_another_batch(tasks, output, now, flags, extra, cause):

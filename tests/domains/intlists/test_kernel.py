@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 from synthmill.domains.intlists import compiled, kernel
@@ -24,20 +24,25 @@ def test_every_statement_agrees_with_the_evaluator_or_is_skipped_for_its_size(n,
         for slot, items in enumerate([xs if kind.takes_lists[0] else [n], ys]):
             values[slot, 0, : len(items)], sizes[slot, 0] = items, len(items)
 
-        if kernel.evaluate(index, 0, 1, 2, 0, values, sizes):
-            got = values[2, 0, : sizes[2, 0]].tolist()
-            assert got == (expected if kind.gives_list else [expected]), kind
-        elif expected is not NO_OUTPUT:
-            reached = expected if kind.gives_list else [sum(ys[: i + 1]) for i in range(len(ys))]
-            assert max(map(abs, reached)) >= kernel.LIMIT, kind
+        size = kernel.evaluate(index, 0, 1, 2, 0, values, sizes)
+        if expected is NO_OUTPUT:
+            assert size == kernel.NO_OUTPUT, kind
+        elif magnitude(expected) >= kernel.LIMIT:
+            assert size == kernel.TOO_LARGE, kind
+        else:
+            assert size >= 0, kind
+            assert values[2, 0, :size].tolist() == (expected if kind.gives_list else [expected])
 
 
 def by_kernel(asked, length, prefix=()):
     sweeper, cursor, found = compiled.Sweeper(asked, length), (), []
     while cursor is not None:
-        program, cursor = sweeper.sweep(prefix, cursor)
+        program, cursor, skipped = sweeper.sweep(prefix, cursor)
+        if skipped is None:
+            reject()
+        found += [p for places in skipped for p in by_evaluator(asked, length, places)]
         found += [program] * (program is not None)
-    return found
+    return sorted(found)
 
 
 def by_evaluator(asked, length, prefix=()):
@@ -48,8 +53,9 @@ def by_evaluator(asked, length, prefix=()):
     return [found for place in places for found in by_evaluator(asked, length, (*prefix, place))]
 
 
-@given(cases(most_statements=2))
-def test_a_sweep_finds_the_programs_that_the_evaluator_finds(case):
+@given(cases(most_statements=2) | cases(most_statements=2, numbers=numbers))
+def test_a_sweep_finds_or_hands_back_the_programs_that_the_evaluator_finds(case):
+    assume(max(map(magnitude, case.outputs)) < kernel.LIMIT)
     asked = problem(case.rows, case.outputs)
     assert by_kernel(asked, 2) == by_evaluator(asked, 2)
 

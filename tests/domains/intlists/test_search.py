@@ -68,13 +68,20 @@ def test_a_pruning_rule_changes_no_best_cost(rule, case):
 
 
 @pytest.mark.parametrize("strategy", ["astar", "bnb"])
-def test_a_program_may_pass_through_numbers_that_the_kernel_cannot_hold(strategy):
+@pytest.mark.parametrize("size", [7, 40])
+def test_a_program_may_pass_through_numbers_that_the_kernel_cannot_hold(strategy, size):
     random = Random(0)
-    columns = [[random.randint(-(10**12), 10**12) for _ in range(7)] for _ in range(12)]
+    columns = [[random.randint(-(10**12), 10**12) for _ in range(size)] for _ in range(12)]
     rows = list(zip(columns[::2], columns[1::2], strict=True))
     outputs = [sum(x * y > 0 for x, y in zip(*row, strict=True)) for row in rows]
     program = solve(zip(rows, outputs, strict=True), strategy=strategy)
     assert repr(program) == "count(n -> n > 0, zip_with((a, b) -> a * b, x1, x2))"
+
+
+def test_small_numbers_that_grow_large_hide_no_shorter_program():
+    result = solve_task(task(([1000] * 7 + [0], 0), ([2, 3, 4], 24), ([5, 7, 2], 70), ([3, 3], 9)))
+    assert result["programs"][0]["text"] == "last(scan((a, b) -> a * b, x))"
+    assert result["optimal"]
 
 
 def test_a_wrapped_product_is_no_answer():

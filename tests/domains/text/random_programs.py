@@ -30,14 +30,14 @@ def cases(draw, most_pieces=3, most_rows=3):
     forms = draw(
         st.lists(st.lists(st.sampled_from(SEPARATORS), max_size=2), min_size=1, max_size=2)
     )
-    word = st.sampled_from(WORDS)
+    word, pad = st.sampled_from(WORDS), st.sampled_from(["", "", "", " "])
     rows = [
-        tuple(draw(word) + "".join(gap + draw(word) for gap in form) for form in forms)
+        tuple(draw(word) + "".join(gap + draw(pad) + draw(word) for gap in form) for form in forms)
         for _ in range(draw(st.integers(1, most_rows)))
     ]
     columns = st.sampled_from([Input(index) for index in range(len(forms))])
     tokens = st.sampled_from([Call(token.name) for token in TOKENS])
-    literals = [part for form in forms for gap in form for part in (gap, gap[0])]
+    literals = [part for form in forms for gap in form for part in gap]
     patterns = st.sampled_from(literals) | tokens if literals else tokens
     nth = st.sampled_from([1, -1, 2, -2])
 

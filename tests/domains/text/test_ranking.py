@@ -2,7 +2,8 @@
 
 import pytest
 
-from synthmill import solve
+from synthmill import solve, solve_task
+from tests.helpers import task
 
 KINDS = {
     "the last word": {"Ada Lovelace": "Lovelace", "Grace B. Hopper": "Hopper"},
@@ -28,6 +29,27 @@ KINDS = {
     "a whole column": {"1152": "[1152]", "AB-7 c": "[AB-7 c]"},
     "padding": {"  Oslo ": "Oslo", "New York   ": "New York"},
     "a case that changes length": {"große straße": "STRASSE", "alte gasse": "GASSE"},
+    "an empty field": {
+        "1,Ada,London,UK": "London",
+        "3,Bob,,US": "",
+        "4,Cy,St. Louis,US": "St. Louis",
+    },
+    "digits that repeat": {"4255551234": "425-555-1234", "2061112222": "206-111-2222"},
+    "parts that are equal": {
+        "20240202": "2024-02-02",
+        "19991231": "1999-12-31",
+        "20010530": "2001-05-30",
+    },
+    "a word that is also an initial": {"Ada": "Ada is a member", "Bob": "Bob is a member"},
+    "a digit that is also the value": {"1": "<h1>1</h1>", "37": "<h1>37</h1>"},
+    "a value twice": {"7": "<a href=/u/7>7</a>", "12": "<a href=/u/12>12</a>"},
+    "a name and its initials": {"John Smith": "John Smith (JS)", "Al Roe": "Al Roe (AR)"},
+    "a currency sign": {"€12": "12 €", "$5": "5 $"},
+    "a letter as a delimiter": {
+        "北京市朝阳区": "北京",
+        "哈尔滨市南岗区": "哈尔滨",
+        "上海市浦东新区": "上海",
+    },
     "Cyrillic": {"Софья Ковалевская": "С. Ковалевская", "Пафнутий Чебышёв": "П. Чебышёв"},
     "CJK": {"東京都、港区": "港区", "大阪府、中央区": "中央区"},
     "a combining mark": {"Ada": "A", "E\u0301lie": "E\u0301", "A\u030angström": "A\u030a"},
@@ -62,3 +84,18 @@ def test_null_is_an_empty_cell():
 def test_an_output_may_be_empty():
     program = solve([("f()", None), ("g(x, y)", "x, y")])
     assert program("h(1)") == "1"
+
+
+def test_a_part_at_the_end_may_be_absent():
+    assert solve({"AB-1234": "#1234", "AB": "#"})("CD-56") == "#56"
+
+
+def test_no_output_meets_an_example_whose_output_is_empty():
+    pairs = ("order 123 ok", "123"), ("see 45", "45"), ("nothing here", None)
+    result = solve_task(task(*pairs, tests=task((None, None))["examples"]))
+    assert result["programs"][0]["text"] == "match(x, digits, 1)"
+    assert result["tests"] == {"passed": 1, "total": 1}
+
+
+def test_the_middle_of_a_number_is_copied_without_other_rows():
+    assert solve({"123456789": "123-45-6789"})("987654321") == "987-65-4321"

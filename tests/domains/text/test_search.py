@@ -33,6 +33,19 @@ def test_a_pruning_rule_changes_no_best_cost(rule, case):
     assert best_costs(TEXT, without) == best_costs(TEXT, problem(case.rows, case.outputs))
 
 
+def test_a_tail_may_start_in_padding():
+    cells = ["id: a:b1xyz", "name:  c:e9fgh ij", "k: f:h1i2:7", "zz top:   r:s8 t", "q:ab:cdef"]
+    asked = problem([(cell,) for cell in cells], [c.split(":", 1)[1][:5].strip() for c in cells])
+    assert best_costs(TEXT, asked) != []
+
+
+def test_probes_change_no_best_cost():
+    rows = [("a=1 user=bo c=2",), ("user=cy d=3 e=4",), ("f=5 g=6 h=7 user=di",)]
+    plain = problem(rows, ["bo", "cy", "di"])
+    probed = problem(rows, plain.outputs, probes=(("x y",), ("z",)), weights=(0.5, 0.5), keep=2)
+    assert best_costs(TEXT, probed)[:1] == best_costs(TEXT, plain)
+
+
 def test_pieces_that_each_serve_one_example_do_not_memorise_the_outputs():
     pairs = ("ab-cdefg", "ab"), ("hijkl", "kj"), ("m.nop", "pm")
     assert solve_task(task(*pairs))["status"] == "unsolvable"

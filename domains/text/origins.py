@@ -1,0 +1,44 @@
+"""The very characters of the input that a piece copies."""
+
+from typing import NamedTuple
+
+from synthmill.domains.text.casing import trim
+from synthmill.domains.text.fields import match, split
+from synthmill.domains.text.patterns import spans
+from synthmill.domains.text.positions import locate
+from synthmill.domains.text.substring import substring
+from synthmill.search.evaluate import evaluator
+from synthmill.search.expression import Call, Expr, Input, Row
+from synthmill.search.language import Language
+
+
+class Origin(NamedTuple):
+    column: int
+    start: int
+    stop: int
+
+    def overlaps(self, other: "Origin") -> bool:
+        return self.column == other.column and self.start < other.stop and other.start < self.stop
+
+
+def origin(language: Language, piece: Expr, row: Row) -> Origin:
+    """The piece must be a copy, and fit the row."""
+    if isinstance(piece, Input):
+        return Origin(piece.index, 0, len(row[piece.index]))
+    assert isinstance(piece, Call)
+    column, start, stop = source = origin(language, piece.args[0], row)
+    text = row[column][start:stop]
+    args = [evaluator(arg, language.operators)(row) for arg in piece.args[1:]]
+    match piece.operator, args:
+        case split.name, [delimiter, n]:
+            offset = [0, *spans(text, delimiter)[1]][n - (n > 0)]
+        case match.name, [token, n]:
+            offset = spans(text, token)[0][n - (n > 0)]
+        case substring.name, [position, _]:
+            offset = locate(text, position) or 0
+        case trim.name, _:
+            offset = text.index(trim.function(text))
+        case _:
+            return source
+    length = len(language.operators[piece.operator].function(text, *args))
+    return Origin(column, start + offset, start + offset + length)
