@@ -1,8 +1,8 @@
 """Finds the positions that land on an offset of one example, and groups them by behaviour."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from operator import itemgetter
-from typing import Any
 
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.fields import literals_in
@@ -10,10 +10,44 @@ from synthmill.domains.text.positions import END, Position, locate, positions_at
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, Term
 
-# Where some positions land on the examples, and the cheapest of them, each with its cost.
-Group = tuple[tuple[int, ...], list[tuple[int, Position]]]
 
-_NOWHERE = -1
+class Group:
+    """Positions that land alike on the examples."""
+
+    def __init__(self, deducer: Deducer[Clues], source: Term, landings: Sequence[int]) -> None:
+        self.landings = landings
+        self.members: list[tuple[int, Position]] = []  # Each with its cost, cheapest first.
+        self._keep = deducer.problem.keep
+        self._needed_rows = deducer.needed_rows
+        self._texts = source.values
+
+    @cached_property
+    def cheapest(self) -> list[tuple[int, Position]]:
+        """The first few that differ on the probes. Most groups are refuted before this is asked.
+
+        Each sort of position has its own quota, since the sorts don't combine in the same ways.
+        """
+        kept = []
+        seen: dict[tuple[object, ...], set[tuple[int | None, ...]]] = {}
+        for cost, position in self.members:
+            landings = self._on_probes(position)
+            if landings is not None:
+                sort = (int, position >= 0) if isinstance(position, int) else (position == END,)
+                others = seen.setdefault((*sort, None in landings), set())
+                if len(others) < self._keep and landings not in others:
+                    others.add(landings)
+                    kept.append((cost, position))
+        return kept
+
+    def _on_probes(self, position: Position) -> tuple[int | None, ...] | None:
+        landings = []
+        for row in range(len(self.landings), len(self._texts)):
+            text = self._texts[row]
+            offset = None if text is NO_OUTPUT else locate(text, position)
+            if offset is None and row in self._needed_rows:
+                return None
+            landings.append(offset)
+        return tuple(landings)
 
 
 def position_groups(
@@ -31,36 +65,17 @@ def position_groups(
 def _find(
     deducer: Deducer[Clues], source: Term, example: int, offset: int, is_start: bool, ceiling: int
 ) -> list[Group]:
-    """A group keeps a few of each sort, as counts and patterns don't combine in the same ways."""
-    texts, examples = source.values, len(deducer.problem.inputs)
-    longest = max(map(len, texts[:examples]))
-    found = positions_at(
-        texts[example], offset, is_start, literals_in(source, deducer), longest, ceiling
-    )
-    groups: dict[tuple[int, ...], list[tuple[int, Position]]] = {}
-    seen: dict[tuple[object, ...], set[tuple[int, ...]]] = {}
+    texts = source.values[: len(deducer.problem.inputs)]
+    literals, longest = literals_in(source, deducer), max(map(len, texts))
+    found = positions_at(texts[example], offset, is_start, literals, longest, ceiling)
+    groups: dict[tuple[int, ...], Group] = {}
     for cost, position in sorted(found, key=itemgetter(0)):
         if cost >= ceiling:
             break
-        landings = (offset,) if len(texts) == 1 else _landings(position, texts, deducer.needed_rows)
-        if landings is None:
-            continue
-        on_examples = landings[:examples]
-        sort = (int, position >= 0) if isinstance(position, int) else (None, position == END)
-        members = seen.setdefault((sort, _NOWHERE in landings, on_examples), set())
-        if len(members) < deducer.problem.keep and landings not in members:
-            members.add(landings)
-            groups.setdefault(on_examples, []).append((cost, position))
-    return list(groups.items())
-
-
-def _landings(
-    position: Position, texts: Sequence[Any], needed: Container[int]
-) -> tuple[int, ...] | None:
-    landings = []
-    for row, text in enumerate(texts):
-        offset = None if text is NO_OUTPUT else locate(text, position)
-        if offset is None and row in needed:
-            return None
-        landings.append(_NOWHERE if offset is None else offset)
-    return tuple(landings)
+        offsets = [offset if i == example else locate(t, position) for i, t in enumerate(texts)]
+        landings = tuple([at for at in offsets if at is not None])
+        if len(landings) == len(texts):
+            if landings not in groups:
+                groups[landings] = Group(deducer, source, landings)
+            groups[landings].members.append((cost, position))
+    return list(groups.values())

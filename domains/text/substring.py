@@ -45,17 +45,18 @@ def substring_inverse(
             if source_type != TAIL:
                 starts = _groups(deducer, source, index, firsts, True, room)
             elif 0 in firsts:
-                starts = [((0,) * len(goal.wants), [(0, 0)])]
+                starts = [Group(deducer, source, (0,) * len(goal.wants))]
+                starts[0].members.append((0, 0))
             else:
                 break
-            starts = [group for group in starts if _may_start(source, group[0], initials)]
+            starts = [group for group in starts if _may_start(source, group.landings, initials)]
             stops = _groups(deducer, source, index, lasts, False, room) if starts else []
-            for (begins, start_group), (ends, stop_group) in product(starts, stops):
+            for begins, ends in product(starts, stops):
                 deducer.problem.budget.check()
-                if not _fits(source, begins, ends, goal):
+                if not _fits(source, begins.landings, ends.landings, goal):
                     continue
-                empties = _empties(source, begins, ends, deducer.problem.outputs)
-                for (a, start), (b, stop) in product(start_group, stop_group):
+                empties = _empties(source, begins.landings, ends.landings, deducer.problem.outputs)
+                for (a, start), (b, stop) in product(begins.cheapest, ends.cheapest):
                     if a + b < room and _is_searched(start, stop, empties):
                         yield _case(deducer, source, start, stop)
 
@@ -90,8 +91,8 @@ def tail_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[
     for column in sources(COLUMN, deducer, goal, ceiling):
         room = ceiling - SUBSTRING_COST - column.cost
         for firsts, _ in _extents(column.values[index], text, want.is_padded):
-            for _, members in _groups(deducer, column, index, firsts, True, room):
-                for _, start in members:
+            for group in _groups(deducer, column, index, firsts, True, room):
+                for _, start in group.cheapest:
                     if not isinstance(start, int):
                         yield _case(deducer, column, start, END)
 
@@ -110,7 +111,7 @@ def _initial(want: Want) -> str:
     return ""
 
 
-def _may_start(source: Term, firsts: tuple[int, ...], initials: list[str]) -> bool:
+def _may_start(source: Term, firsts: Sequence[int], initials: list[str]) -> bool:
     """A quick test on the first character, before any end is looked for."""
     for initial, text, first in zip(initials, source.values, firsts, strict=False):
         character = text[first : first + 1]
