@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, Protocol
 
 from synthmill.search.expression import Term
-from synthmill.search.ranker import behaviour, canonical
+from synthmill.search.ranker import canonical, distinct
 from synthmill.search.space import INFINITY, Node, Problem
 
 Order = tuple[float, float]
@@ -80,10 +80,7 @@ class LocalFrontier:
     def record(self, program: Term) -> None:
         if program.cost > self.limit:
             return
-        distinct: dict[str, Term] = {}
-        for term in sorted([*self.programs, program], key=canonical):
-            distinct.setdefault(behaviour(term), term)
-        self.programs = list(distinct.values())[: self._keep]
+        self.programs = distinct(sorted([*self.programs, program], key=canonical))[: self._keep]
         self.has_enough = len(self.programs) == self._keep
         if self.has_enough:
             self.limit = min(self.limit, self.programs[-1].cost)

@@ -17,22 +17,22 @@ class ByCost:
         return term.cost
 
 
-def behaviour(term: Term) -> str:
-    """Equal for terms that agree on every row. Unlike the values, it can always be hashed."""
-    return repr(term.values)
-
-
 def canonical(term: Term) -> tuple[int, str]:
     """Cheapest first, with ties broken in a way that no order of discovery can change."""
     return term.cost, repr(term.expr)
 
 
+def distinct(terms: Iterable[Term]) -> list[Term]:
+    """The first term of each behaviour. Values may not be hashable, so their text is compared."""
+    first: dict[str, Term] = {}
+    for term in terms:
+        first.setdefault(repr(term.values), term)
+    return list(first.values())
+
+
 def rank(problem: Problem, pool: Iterable[Term], ranker: Ranker) -> list[Term]:
-    """Programs that behave differently, best first."""
+    """The best `problem.keep` programs that behave differently, best first."""
     terms = list({term.expr: term for term in pool}.values())
     if len(terms) > 1:
         terms.sort(key=lambda term: (ranker.score(problem, term), canonical(term)))
-    best: dict[str, Term] = {}
-    for term in terms:
-        best.setdefault(behaviour(term), term)
-    return list(best.values())
+    return distinct(terms)[: problem.keep]

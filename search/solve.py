@@ -78,13 +78,13 @@ def _fit_all_examples(table: Table, settings: Settings, parts: Parts, budget: Bu
         )
         pool, reason, lowest_bound = _search_once(problem, settings, parts)
         # The best come first. A cheapest one is checked too, since `optimal` rests on it.
-        best = rank(problem, pool, parts.ranker)[: problem.keep]
+        best = rank(problem, pool, parts.ranker)
         fitting, failed = _check([*best, *pool[:1]], table, language, budget)
         if failed in searched:
             raise AssertionError("the search gave a program that breaks one of its examples")
         if failed is None or reason not in (Reason.ENOUGH, Reason.EXHAUSTED):
             optimal = any(term.cost <= lowest_bound for term in fitting + proven)
-            programs = [term for term in best if term in fitting] or proven[: problem.keep]
+            programs = [term for term in best if term in fitting] or proven
             return _Outcome(programs, reason, optimal, searched)
         searched.append(failed)
         proven = [term for term in best if term in fitting] or proven

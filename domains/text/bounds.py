@@ -1,11 +1,10 @@
 """The prices of an output's pieces, and a lower bound on what the rest of an output costs."""
 
 from collections.abc import Collection, Sequence
-from itertools import accumulate
 
 import regex
 
-from synthmill.domains.text.graphemes import fold
+from synthmill.domains.text.graphemes import fold, folded_offsets
 from synthmill.domains.text.shapes import is_symbol
 from synthmill.search.budget import Budget
 from synthmill.search.space import INFINITY
@@ -55,13 +54,22 @@ class OutputBounds:
     """
 
     def __init__(
-        self, output: str, row: Sequence[str], shared: Collection[str], budget: Budget
+        self,
+        output: str,
+        row: Sequence[str],
+        folded_row: Sequence[str],
+        shared: Collection[str],
+        budget: Budget,
     ) -> None:
         """`shared` has the characters that are in every output: only they can be constant."""
         self.length = length = len(output)
         self._folded = fold(output)
-        self._copy_end = _copy_ends(output, [fold(cell) for cell in row], budget)
-        self._heads, self._tails = _word_edges(row, output)
+        self._copy_end = _copy_ends(output, self._folded, folded_row, budget)
+        self._heads: set[str] | None = None
+        self._tails: set[str] | None = None
+        # Folding never shortens a text, and the edges are of use only where it moves no offset.
+        if len(self._folded) == length and sum(map(len, folded_row)) == sum(map(len, row)):
+            self._heads, self._tails = _word_edges(row, folded_row)
         self.rest = rest = [0] * (length + 1)
         # The cost from each offset on, with that of ending a copy of two or more characters there.
         after_copy = [0] * (length + 1)
@@ -102,28 +110,22 @@ class OutputBounds:
         return 0 if is_edge else _CUT_IN_WORD_COST
 
 
-def _word_edges(row: Sequence[str], output: str) -> tuple[set[str] | None, set[str] | None]:
+def _word_edges(row: Sequence[str], folded_row: Sequence[str]) -> tuple[set[str], set[str]]:
     """The one or two characters after, and before, each place where a token can start or end."""
     heads: set[str] = set()
     tails: set[str] = set()
-    if any(len(fold(text)) != len(text) for text in (*row, output)):
-        return None, None
-    for cell in row:
-        folded = fold(cell)
+    for cell, folded in zip(row, folded_row, strict=True):
         for start, end in map(regex.Match.span, _UNBROKEN.finditer(cell)):
             heads.update((folded[start], folded[start : start + 2]))
             tails.update((folded[end - 1], folded[max(end - 2, 0) : end]))
     return heads, tails
 
 
-def _copy_ends(output: str, folded_row: Sequence[str], budget: Budget) -> list[int]:
+def _copy_ends(output: str, folded: str, folded_row: Sequence[str], budget: Budget) -> list[int]:
     """For each offset, the end of the longest text from there that the row has, in any case."""
-    folded = fold(output)
     if any(folded in cell for cell in folded_row):
         return [len(output)] * len(output)
-    at: Sequence[int] = range(len(output) + 1)
-    if len(folded) != len(output):
-        at = list(accumulate([len(fold(character)) for character in output], initial=0))
+    at = folded_offsets(output, folded)
     row = "\0".join(folded_row)  # A match across two cells only loosens the bound.
     ends = []
     end = 0

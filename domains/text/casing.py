@@ -2,13 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
 
 import regex
 
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.goals import PART, Padded, pivot
-from synthmill.domains.text.graphemes import cuts, fold, is_plain
+from synthmill.domains.text.graphemes import cuts, fold, folded_offsets, is_plain
 from synthmill.search.deducer import Deducer
 from synthmill.search.goal import Goal, OneOf, Prefix, Preimage, Want
 from synthmill.search.operators import Operator, operator
@@ -63,16 +62,12 @@ def _caseless(want: Want) -> Want:
 def _spellings(cell: str, folded: str) -> Iterator[str]:
     """The stretches of a cell that fold to the given text."""
     folded_cell = fold(cell)
-    offsets = None
-    if len(folded_cell) != len(cell):  # As `ß` folds to `ss`.
-        lengths = accumulate([len(fold(character)) for character in cell], initial=0)
-        offsets = {at: offset for offset, at in enumerate(lengths)}
+    offsets = folded_offsets(cell, folded_cell)
     at = folded_cell.find(folded)
     while at >= 0:
-        if offsets is None:
-            yield cell[at : at + len(folded)]
-        elif at in offsets and at + len(folded) in offsets:
-            yield cell[offsets[at] : offsets[at + len(folded)]]
+        start, stop = bisect_left(offsets, at), bisect_left(offsets, at + len(folded))
+        if offsets[start] == at and offsets[stop] == at + len(folded):
+            yield cell[start:stop]
         at = folded_cell.find(folded, at + 1)
 
 

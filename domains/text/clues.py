@@ -34,8 +34,8 @@ class Clues:
         outputs, budget = self.problem.outputs, self.problem.budget
         shared = set(outputs[0]).intersection(*outputs[1:])
         return [
-            OutputBounds(output, row, shared, budget)
-            for output, row in zip(outputs, self.rows, strict=True)
+            OutputBounds(output, row, folded_row, shared, budget)
+            for output, row, folded_row in zip(outputs, self.rows, self.folded_rows, strict=True)
         ]
 
     @cached_property

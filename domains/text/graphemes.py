@@ -49,3 +49,10 @@ def occurrences(text: str, part: str) -> Iterator[int]:
 def fold(text: str) -> str:
     """The same for all casings of a text. `casefold` alone parts Turkish dotless i from `I`."""
     return text.upper().casefold()
+
+
+def folded_offsets(text: str, folded: str) -> Sequence[int]:
+    """Where each offset of a text lies in its folded form, which is longer if it has a `ß`."""
+    if len(folded) == len(text):
+        return range(len(text) + 1)
+    return list(accumulate([len(fold(character)) for character in text], initial=0))

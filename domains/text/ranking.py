@@ -7,8 +7,8 @@ from synthmill.domains.text.caches import cached
 from synthmill.domains.text.casing import CASES
 from synthmill.domains.text.concat import concat, constant_text
 from synthmill.domains.text.expectation import WEIGHTS, Expectation, Oddity
-from synthmill.domains.text.origins import origin
-from synthmill.search.expression import NO_OUTPUT, Call, Term
+from synthmill.domains.text.origins import Origin, origin
+from synthmill.search.expression import NO_OUTPUT, Call, Row, Term
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
 
@@ -49,25 +49,41 @@ class WrittenRanker:
             if constant_text(piece.expr) is None
         }
         penalty = _TIE_BREAK * sum(a > b for a, b in pairwise(copies.values()))
-        constants = ["", *(constant_text(piece.expr) or "" for piece in pieces), ""]
         pairs = [(a, b) for a, b in combinations(copies, 2) if copies[a].overlaps(copies[b])]
-        for pair in pairs:
+        for a, b in pairs:
             # A name and its initial often come together.
-            texts = [pieces[place].values[0] for place in pair]
-            penalty += _REUSE * (len({len(t) == 1 and t.isalpha() for t in texts}) == 1)
+            if _is_initial(pieces[a]) == _is_initial(pieces[b]):
+                penalty += _REUSE
         reused = {place for pair in pairs for place in pair}
+        constants = ["", *(constant_text(piece.expr) or "" for piece in pieces), ""]
         for place, here in copies.items():
-            before, after, cell = constants[place], constants[place + 2], row[here.column]
-            is_glued = before[-1:].isalnum() or after[:1].isalnum()
-            penalty += _TIE_BREAK * is_glued
-            # Like the `a` in "Ada is a member", or the first `1` in "/v1/users/1".
-            text, *others = set(pieces[place].values[:shown])
-            if place in reused and not others:
-                is_part = cell[: here.start][-1:].isalnum() or cell[here.stop :][:1].isalnum()
-                is_among_words = any(map(str.isalnum, before + after))
-                longest = _SHORT if is_part and is_among_words else int(is_glued)
-                penalty += _CHANCE_REUSE * (len(text) <= longest)
+            before, after = constants[place], constants[place + 2]
+            if _is_glued(before, after):
+                penalty += _TIE_BREAK
+            is_unvarying = len(set(pieces[place].values[:shown])) == 1
+            is_suspect = place in reused and is_unvarying
+            if is_suspect and _looks_like_chance(pieces[place].values[0], here, row, before, after):
+                penalty += _CHANCE_REUSE
         return penalty
+
+
+def _is_initial(piece: Term) -> bool:
+    text: str = piece.values[0]
+    return len(text) == 1 and text.isalpha()
+
+
+def _is_glued(before: str, after: str) -> bool:
+    """Whether a letter or a digit touches what lies between these two texts."""
+    return before[-1:].isalnum() or after[:1].isalnum()
+
+
+def _looks_like_chance(text: str, here: Origin, row: Row, before: str, after: str) -> bool:
+    """Like the `a` in "Ada is a member", or the first `1` in "/v1/users/1"."""
+    cell = row[here.column]
+    is_part_of_a_word = _is_glued(cell[: here.start], cell[here.stop :])
+    if is_part_of_a_word and any(map(str.isalnum, before + after)):
+        return len(text) <= _SHORT
+    return len(text) <= int(_is_glued(before, after))
 
 
 def _penalty(problem: Problem, piece: Term) -> int:
