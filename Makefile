@@ -7,6 +7,7 @@ demo: .venv/installed
 	$(BIN)/synthmill solve examples/tasks.jsonl
 
 test: .venv/installed-dev
+	tests/install-servers
 	$(BIN)/pytest
 
 lint: .venv/installed-dev
@@ -15,7 +16,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed
+bench: .venv/installed-dev
+	tests/install-servers
 	$(BIN)/python -m bench
 
 .venv/installed: pyproject.toml constraints.txt
@@ -24,5 +26,5 @@ bench: .venv/installed
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test,lint]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cluster,test,lint]'
 	touch $@

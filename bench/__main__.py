@@ -1,6 +1,6 @@
 import sys
 
-from bench import batches, lists, text
+from bench import batches, lists, service, text
 
 BENCHMARKS = {
     "text": text.accuracy,
@@ -11,6 +11,13 @@ BENCHMARKS = {
     "jobs": batches.two_jobs_against_one,
     "scaling": batches.ten_times_the_work,
     "start": batches.start_to_exit,
+    "cluster": service.throughput,
+    "large-job": service.ten_times_the_job,
+    "interactive": service.interactive,
+    "shared": service.shared_search,
+    "recovery": service.recovery,
+    "cancel": service.cancel,
+    "costs": service.costs,
 }
 
 names = sys.argv[1:] or BENCHMARKS

@@ -33,6 +33,7 @@ class Budget:
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
         self.nodes = 0
         self.candidates = 0
+        self.workers = 1
 
     def check(self) -> None:
         """Raise Spent if the search must end. Cheap enough for inner loops."""
@@ -46,8 +47,8 @@ class Budget:
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
 
     @property
-    def is_out_of_time(self) -> bool:
-        return perf_counter() >= self._deadline
+    def seconds_left(self) -> float:
+        return self._deadline - perf_counter()
 
     def _memory_growth(self) -> int:
         """Growth, not size, since the process may be a caller's and hold much else."""

@@ -1,16 +1,17 @@
 """The open nodes of a search, and the best programs that it has found."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any, Protocol
 
 from synthmill.search.expression import Term
 from synthmill.search.ranker import canonical, distinct
-from synthmill.search.space import INFINITY, Node, Problem
+from synthmill.search.space import INFINITY, Node, Problem, Space
 
 Order = tuple[float, float]
 Key = tuple[Hashable, Hashable] | None
+Entry = tuple[Order, int, Node[Any], Key]  # The number keeps equals in their order of arrival.
 
 
 class Frontier(Protocol):
@@ -33,6 +34,16 @@ class Frontier(Protocol):
     def lowest_bound(self) -> int:
         """No program that is yet to be found costs less."""
 
+    def close(self) -> None:
+        """End the search. The programs and the lowest bound are final after this."""
+
+
+FrontierMaker = Callable[[Problem, Space[Any]], Frontier]
+
+
+def local_frontier(problem: Problem, _space: Space[Any]) -> Frontier:
+    return LocalFrontier(problem)
+
 
 class LocalFrontier:
     """A heap in this process."""
@@ -43,9 +54,9 @@ class LocalFrontier:
         self.has_enough = False
         self._keep = problem.keep
         self._drops_duplicates = "duplicates" not in problem.disabled
-        self._heap: list[tuple[Order, int, Node[Any], Key]] = []
+        self._heap: list[Entry] = []
         self._arrivals = count()
-        self._taken: Sequence[Node[Any]] = ()
+        self._taken: Sequence[Entry] = ()
         # Work left -> behaviour so far -> the cheapest node that got there.
         self._seen: dict[Hashable, dict[Hashable, Node[Any]]] = {}
 
@@ -66,13 +77,16 @@ class LocalFrontier:
         return True
 
     def pop(self, most: int) -> list[Node[Any]]:
-        nodes: list[Node[Any]] = []
-        while self._heap and len(nodes) < most:
-            _, _, node, key = heappop(self._heap)
+        self._taken = self._take(most)
+        return [entry[2] for entry in self._taken]
+
+    def _take(self, most: int) -> list[Entry]:
+        entries: list[Entry] = []
+        while self._heap and len(entries) < most:
+            _, _, node, key = entry = heappop(self._heap)
             if node.bound < self.limit and (key is None or self._seen[key[0]].get(key[1]) is node):
-                nodes.append(node)
-        self._taken = nodes
-        return nodes
+                entries.append(entry)
+        return entries
 
     def release(self, nodes: Sequence[Node[Any]]) -> None:
         self._taken = ()
@@ -86,5 +100,7 @@ class LocalFrontier:
             self.limit = min(self.limit, self.programs[-1].cost)
 
     def lowest_bound(self) -> int:
-        nodes = [*self._taken, *(node for _, _, node, _ in self._heap)]
-        return min((node.bound for node in nodes), default=INFINITY)
+        return min((entry[2].bound for entry in (*self._taken, *self._heap)), default=INFINITY)
+
+    def close(self) -> None:
+        pass

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
-Status = Literal["solved", "conflict", "unsolvable", "timeout", "invalid", "failed"]
+Status = Literal["solved", "conflict", "unsolvable", "timeout", "invalid", "failed", "cancelled"]
 
 
 class Answer(Struct):

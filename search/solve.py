@@ -1,6 +1,6 @@
 """The one way from a task to its result."""
 
-from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from time import perf_counter
 
@@ -8,7 +8,7 @@ from synthmill.search.budget import Budget, Reason, Spent
 from synthmill.search.conflicts import find_conflict
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Term
-from synthmill.search.frontier import Frontier, LocalFrontier
+from synthmill.search.frontier import FrontierMaker, local_frontier
 from synthmill.search.language import Language
 from synthmill.search.policy import Policy
 from synthmill.search.program import Program
@@ -30,7 +30,7 @@ class Parts:
     language: Language
     policy: Policy
     ranker: Ranker
-    frontier: Callable[[Problem], Frontier] = LocalFrontier
+    frontier: FrontierMaker = local_frontier
     disabled: frozenset[str] = frozenset()
 
 
@@ -56,7 +56,9 @@ def solve(task: Task, settings: Settings, parts: Parts) -> Result:
         result.tests = Tests(0, len(task.tests))
     result.domain = parts.language.name
     seconds = round(perf_counter() - start, 6)
-    result.stats = Stats(seconds, budget.nodes, budget.candidates, parts.policy.calls)
+    result.stats = Stats(
+        seconds, budget.nodes, budget.candidates, parts.policy.calls, budget.workers
+    )
     return result
 
 
@@ -97,13 +99,13 @@ def _search_once(
     language = parts.language
     # Probes only serve a search that must keep several programs apart.
     narrow = problem if problem.keep > 1 else replace(problem, probes=(), weights=())
-    frontier = parts.frontier(narrow)
     strategy, stop = STRATEGIES[settings.strategy], settings.stop or language.stop
     pool: list[Term] = []
     lowest_bound = 0
     try:
         space = language.space(narrow)
-        reason = search(space, frontier, strategy, parts.policy, problem.budget, stop)
+        with closing(parts.frontier(narrow, space)) as frontier:
+            reason = search(space, frontier, strategy, parts.policy, problem.budget, stop)
         pool += [language.term(term.expr, problem.rows) for term in frontier.programs]
         lowest_bound = min([frontier.lowest_bound(), *(term.cost for term in pool)])
         for rival in language.rivals(problem, pool.copy(), parts.ranker) if pool else ():
@@ -131,7 +133,7 @@ def _check(
         elif failed is None:
             failed = wrong
         # Once time is up, a long check isn't worth it for a further program.
-        if len(table.examples) > _QUICK_TO_CHECK and budget.is_out_of_time:
+        if len(table.examples) > _QUICK_TO_CHECK and budget.seconds_left <= 0:
             break
     return fitting, failed
 

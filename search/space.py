@@ -55,5 +55,6 @@ class Space(Protocol[State]):
         """What is left to do, and how the part chosen so far behaves.
 
         Nodes with the same work left have the same completions, so only the cheapest few that
-        behave differently are kept. None for a node that can have no duplicate.
+        behave differently are kept. None for a node that can have no duplicate. Processes compare
+        keys by their `repr`.
         """

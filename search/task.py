@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from synthmill.search.language import Stop
 
@@ -41,7 +42,7 @@ class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True)
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    """A batch's defaults. A task's own fields override them, and its result records the outcome."""
+    """What one task runs under. Its result records them."""
 
     domain: str | None = None  # None: whichever fits the examples.
     stop: Stop | None = None  # None: the language's.
@@ -51,3 +52,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     policy: str = "none"
     ranker: str = "written"
     memory: Annotated[int, Meta(ge=1)] = 1024  # Megabytes.
+
+
+class Defaults(Settings, frozen=True, kw_only=True):
+    """A batch's settings. A task's own fields override them."""
+
+    max_timeout: Timeout | None = None
+
+    def within(self, memory: int, max_timeout: float | None) -> "Defaults":
+        """These, held to an operator's caps."""
+        lowest = min(filter(None, [self.max_timeout, max_timeout]), default=None)
+        return replace(self, memory=min(self.memory, memory), max_timeout=lowest)

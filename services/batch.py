@@ -4,18 +4,20 @@ import os
 import signal
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from synthmill.search.task import Settings
+from synthmill.search.finished import Finished
+from synthmill.search.task import Defaults
 from synthmill.services.progress import Progress
 from synthmill.services.resume import CannotResume, earlier_results
 from synthmill.services.task_file import STANDARD_STREAM, count_tasks, numbered_lines, open_tasks
-from synthmill.workers.pool import Pool
-from synthmill.workers.runner import read_job
+from synthmill.workers.runner import prepare
+
+Solver = Callable[[Iterator[tuple[int, str]], Defaults], Generator[list[Finished], None, None]]
 
 _INTERRUPTS = signal.SIGINT, signal.SIGTERM
 
@@ -24,15 +26,7 @@ class BadCall(Exception):
     """The batch can't run as it was asked to."""
 
 
-def run_batch(
-    tasks: Path,
-    output: Path,
-    settings: Settings,
-    *,
-    jobs: int,
-    resume: bool,
-    max_timeout: float | None,
-) -> int:
+def run_batch(tasks: Path, output: Path, defaults: Defaults, solver: Solver, resume: bool) -> int:
     """Returns the exit status. Raises OSError if a file can't be read or written."""
     source = open_tasks(tasks)  # Never closed: the pool's reader may be blocked in it.
     lines = numbered_lines(source)
@@ -43,9 +37,9 @@ def run_batch(
     ):
         try:
             if resume:
-                read = partial(read_job, defaults=settings, max_timeout=max_timeout)
+                read = partial(prepare, defaults=defaults)
                 progress.add(earlier_results(sink, lines, read))
-            with closing(Pool(jobs, settings, max_timeout).solve(lines)) as runs:
+            with closing(solver(lines, defaults)) as runs:
                 for results in runs:
                     with interrupts.deferred():
                         if results and sink.isatty():

@@ -1,27 +1,25 @@
 """The `synthmill` command."""
 
-import sys
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
-import msgspec
 import typer
 
 from synthmill.search import VERSION
-from synthmill.search.task import InvalidTask, Settings, Timeout
+from synthmill.search.task import Defaults, InvalidTask, Settings, Timeout
+from synthmill.services import cli_run, cli_store
 from synthmill.services.batch import BadCall, run_batch
+from synthmill.services.flags import check, refuse, setting
 from synthmill.services.task_file import STANDARD_STREAM
 from synthmill.workers.capacity import default_concurrency
+from synthmill.workers.feed import solve_in_order
 from synthmill.workers.runner import check_names
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-_DEFAULT = Settings()
-
-
-def _setting(name: str, help: str, **options: Any) -> Any:
-    """A flag, and the variable that stands in for it."""
-    variable = f"SYNTHMILL_{name.upper().replace('-', '_')}"
-    return typer.Option(f"--{name}", envvar=variable, help=help, **options)
+app.add_typer(cli_run.app)
+app.add_typer(cli_store.app)
+_DEFAULT = Defaults()
 
 
 def _show_version(asked: bool) -> None:
@@ -48,26 +46,31 @@ def solve(
     resume: Annotated[
         bool, typer.Option("--resume", help="Keep the results that the output already has.")
     ] = False,
+    server: Annotated[
+        str | None, setting("server", "Have the server at this URL do the work.")
+    ] = None,
     jobs: Annotated[
-        int | None, _setting("jobs", "Processes to run.", min=1, show_default="all cores")
+        int | None, setting("jobs", "Processes to run.", min=1, show_default="all cores")
     ] = None,
-    timeout: Annotated[float, _setting("timeout", "Seconds for each task.")] = _DEFAULT.timeout,
+    timeout: Annotated[float, setting("timeout", "Seconds for each task.")] = _DEFAULT.timeout,
     max_timeout: Annotated[
-        float | None, _setting("max-timeout", "A cap on the timeouts that tasks ask for.")
+        float | None, setting("max-timeout", "A cap on the timeouts that tasks ask for.")
     ] = None,
-    memory: Annotated[int, _setting("memory", "Megabytes for each task.")] = _DEFAULT.memory,
+    memory: Annotated[
+        int | None, setting("memory", "Megabytes for each task.", min=1, show_default="1024")
+    ] = None,
     domain: Annotated[
-        str | None, _setting("domain", "text or intlists.", show_default="by the examples")
+        str | None, setting("domain", "text or intlists.", show_default="by the examples")
     ] = None,
     top_k: Annotated[
-        int, _setting("top-k", "How many programs that behave differently.")
+        int, setting("top-k", "How many programs that behave differently.")
     ] = _DEFAULT.top_k,
     stop: Annotated[
-        str | None, _setting("stop", "first or optimal.", show_default="the language's")
+        str | None, setting("stop", "first or optimal.", show_default="the language's")
     ] = None,
-    strategy: Annotated[str, _setting("strategy", "astar or bnb.")] = _DEFAULT.strategy,
-    policy: Annotated[str, _setting("policy", "What orders the search.")] = _DEFAULT.policy,
-    ranker: Annotated[str, _setting("ranker", "What orders the programs.")] = _DEFAULT.ranker,
+    strategy: Annotated[str, setting("strategy", "astar or bnb.")] = _DEFAULT.strategy,
+    policy: Annotated[str, setting("policy", "What orders the search.")] = _DEFAULT.policy,
+    ranker: Annotated[str, setting("ranker", "What orders the programs.")] = _DEFAULT.ranker,
 ) -> None:
     """Find a program for each task, and write one result a line, in order."""
     chosen: dict[str, Any] = {
@@ -78,33 +81,22 @@ def solve(
         "strategy": strategy,
         "policy": policy,
         "ranker": ranker,
-        "memory": memory,
     }
-    settings = Settings(**chosen)
+    defaults = Defaults(**chosen, memory=memory or _DEFAULT.memory, max_timeout=max_timeout)
     try:
-        check_names(settings)
-        for name in "timeout", "top_k", "memory":
-            _check(name, chosen[name], Settings.__annotations__[name])
-        _check("max_timeout", max_timeout, Timeout | None)
-        jobs = jobs or default_concurrency(memory)
-        status = run_batch(
-            tasks, output, settings, jobs=jobs, resume=resume, max_timeout=max_timeout
-        )
+        check_names(defaults)
+        for name in "timeout", "top_k":
+            check(name, chosen[name], Settings.__annotations__[name])
+        check("max_timeout", max_timeout, Timeout | None)
+        if server:
+            from synthmill.services.remote import run_batch_remotely  # HTTP is slow to import.
+
+            status = run_batch_remotely(server, tasks, output, defaults, memory, resume)
+        else:
+            solver = partial(solve_in_order, processes=jobs or default_concurrency(defaults.memory))
+            status = run_batch(tasks, output, defaults, solver, resume)
     except BrokenPipeError:  # As under `| head`. Typer ends quietly.
         raise
     except (BadCall, InvalidTask, OSError) as error:
-        _refuse(str(error))
+        refuse(str(error))
     raise typer.Exit(status)
-
-
-def _check(name: str, value: Any, type: Any) -> None:
-    """Flags are held to the same limits as a task's fields."""
-    try:
-        msgspec.convert(value, type)
-    except msgspec.ValidationError as error:
-        _refuse(f"--{name.replace('_', '-')} or SYNTHMILL_{name.upper()}: {error}")
-
-
-def _refuse(message: str) -> NoReturn:
-    print(f"synthmill: {message}", file=sys.stderr)
-    raise typer.Exit(2)

@@ -8,10 +8,10 @@ import msgspec
 
 from synthmill.domains import LANGUAGES
 from synthmill.search.program import Program
-from synthmill.search.task import InvalidTask, Settings
-from synthmill.workers.runner import read_job
+from synthmill.search.task import Defaults, InvalidTask
+from synthmill.workers.runner import prepare
 
-_MEMORY = Settings().memory
+_MEMORY = Defaults().memory
 
 
 class NoProgram(Exception):
@@ -60,22 +60,25 @@ def solve_task(task: Mapping[str, Any], *, memory: int = _MEMORY) -> dict[str, A
     """Take a task and give its result, both as `synthmill solve` has them in its files."""
     if memory < 1:
         raise InvalidTask("memory must be at least 1 MB")
-    try:
-        line = json.dumps(dict(task), allow_nan=False)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidTask(
-            f"a task must be made of JSON values, with None and not NaN: {error}"
-        ) from None
-    job = read_job(line, 0, Settings(memory=memory))
-    if job.language:
-        job.language.warm_up()
-    result: dict[str, Any] = msgspec.to_builtins(job.run())
+    prepared = prepare(task_line(task), 0, Defaults(memory=memory))
+    if prepared.language:
+        prepared.language.warm_up()
+    result: dict[str, Any] = msgspec.to_builtins(prepared.run())
     return result
 
 
 def load(saved: Mapping[str, Any]) -> Program:
     """The program that `Program.to_json` or a result's `program` field holds. It runs no code."""
     return Program.from_json(saved, LANGUAGES)
+
+
+def task_line(task: Mapping[str, Any]) -> str:
+    try:
+        return json.dumps(dict(task), allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidTask(
+            f"a task must be made of JSON values, with None and not NaN: {error}"
+        ) from None
 
 
 def _example(example: Any) -> Any:

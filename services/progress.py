@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from time import perf_counter
 
-from synthmill.workers.finished import Finished
+from synthmill.search.finished import Finished
 
 
 class Progress:

@@ -6,9 +6,9 @@ from typing import BinaryIO
 import msgspec
 import regex
 
+from synthmill.search.finished import Finished
 from synthmill.search.result import Result
-from synthmill.workers.finished import Finished
-from synthmill.workers.runner import Job
+from synthmill.workers.runner import Prepared
 
 _RESULT_START = regex.compile(rb'\{"id":"(?:[^"\\]|\\.)*","status":')
 
@@ -18,7 +18,7 @@ class CannotResume(Exception):
 
 
 def earlier_results(
-    output: BinaryIO, lines: Iterator[tuple[int, str]], read_job: Callable[[str, int], Job]
+    output: BinaryIO, lines: Iterator[tuple[int, str]], prepare: Callable[[str, int], Prepared]
 ) -> Iterator[Finished]:
     """Uses up a task line for each result, and leaves the file ready for the next result.
 
@@ -36,10 +36,10 @@ def earlier_results(
         number, line = next(lines, (0, ""))
         if not line:
             raise CannotResume("it has more results than there are tasks")
-        job = read_job(line, number)
-        if (result.id, result.settings.get("task")) != (job.id, job.digest):
+        prepared = prepare(line, number)
+        if (result.id, result.settings.get("task")) != (prepared.id, prepared.digest):
             raise CannotResume(f"its line {place} came from another task than line {number}")
-        for name, value in job.record.items():
+        for name, value in prepared.record.items():
             if (earlier := result.settings.get(name)) != value:
                 raise CannotResume(f"its line {place} was made with {name} {earlier}, not {value}")
         yield Finished.of(result)

@@ -16,11 +16,11 @@ def open_tasks(path: Path) -> TextIO:
     return open(source, encoding="utf-8", errors="surrogateescape", closefd=source != 0)
 
 
-def numbered_lines(file: TextIO) -> Iterator[tuple[int, str]]:
+def numbered_lines(file: TextIO, longest: int = MAX_TASK_CHARACTERS) -> Iterator[tuple[int, str]]:
     """The lines that aren't blank. One that is past the limit is cut just after it."""
-    read = partial(file.readline, MAX_TASK_CHARACTERS + 2)
+    read = partial(file.readline, longest + 2)
     for number, line in enumerate(iter(read, ""), 1):
-        if len(line) > MAX_TASK_CHARACTERS + 1:
+        if len(line) > longest + 1:
             tail = line
             while tail and not tail.endswith("\n"):
                 tail = read()

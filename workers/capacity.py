@@ -3,11 +3,22 @@
 import os
 from math import ceil
 from pathlib import Path
+from typing import NamedTuple
 
 _CGROUP = Path("/sys/fs/cgroup")
 
 
-def default_concurrency(megabytes_a_task: int, cgroup: Path = _CGROUP) -> int:
+class Capacity(NamedTuple):
+    """What one worker runs, and its caps on a task."""
+
+    concurrency: int
+    reserve: int
+    memory: int
+    max_timeout: float | None
+
+
+def default_concurrency(megabytes_a_task: int, cgroup: Path = _CGROUP, reserve: int = 0) -> int:
+    """The reserve's processes are mostly idle, so they need memory and no cores."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     limits = [cores or 1]
     # A container's limits, as cgroup v2 and then v1 give them.
@@ -16,7 +27,7 @@ def default_concurrency(megabytes_a_task: int, cgroup: Path = _CGROUP) -> int:
             limits.append(ceil(quota / period))
     memory = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     memory += _numbers(cgroup, "memory.max", "memory/memory.limit_in_bytes")
-    return max(1, min(*limits, min(memory) // (megabytes_a_task * 2**20)))
+    return max(1, min(*limits, min(memory) // (megabytes_a_task * 2**20) - reserve))
 
 
 def _numbers(folder: Path, *names: str) -> list[int]:

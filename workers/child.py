@@ -1,69 +1,117 @@
-"""A process of the local pool. It solves the chunks of lines that it is sent."""
+"""A search process. It solves the chunks of lines that it is sent, or helps with a search."""
 
 import gc
+import logging
 import os
+import signal
 import sys
-import traceback
 from contextlib import suppress
+from functools import partial
+from math import inf
 from multiprocessing.connection import Connection
 from threading import Thread
 from time import perf_counter
 
-from synthmill.search.result import Result
-from synthmill.workers.finished import Finished
-from synthmill.workers.runner import Job, read_job
+from synthmill.search.finished import Finished
+from synthmill.search.frontier import local_frontier
+from synthmill.search.language import Language
+from synthmill.workers.flag import is_up
+from synthmill.workers.logs import start_logging
+from synthmill.workers.messages import Chunk, Deadline, Help, Report, Service, patience
+from synthmill.workers.runner import Prepared, prepare
 
-# After this long a worker hands back the rest of its chunk, so that others can take it.
-SLICE_SECONDS = 0.05
+# After this long a process hands back the rest of its chunk, so that others can take it.
+_SLICE_SECONDS = 0.05
 _WARM_UP_SECONDS = 300
 
 
-def patience(characters: int) -> float:
-    """How long past its timeout a task may take to be read, run on its rows, and written."""
-    return 3 + characters / 50_000
-
-
 def main() -> None:
+    # A service manager may signal every process. The parent then hands their work back.
+    for stop in signal.SIGINT, signal.SIGTERM:
+        signal.signal(stop, signal.SIG_IGN)
     Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
-        _serve(Connection(int(sys.argv[1])))
+        _Child(Connection(int(sys.argv[1]))).serve()
 
 
-def _serve(parent: Connection) -> None:
-    """Replies to a chunk with the results of its first lines, after any requests for more time."""
-    defaults, max_timeout = parent.recv()
-    warm = set()
-    gc.freeze()
-    gc.set_threshold(20_000)
-    while True:
-        chunk: list[tuple[int, str]] = parent.recv()
-        start = granted_until = perf_counter()
-        results = []
-        for number, line in chunk:
-            job = read_job(line, number, defaults, max_timeout)
-            if job.language and job.language not in warm:
-                parent.send(_WARM_UP_SECONDS)
-                job.language.warm_up()
-                warm.add(job.language)
-                granted_until = 0
-            needed = job.settings.timeout * 1.1 + patience(len(line))
-            if perf_counter() + needed > granted_until:
-                parent.send(needed + 1)
-                granted_until = perf_counter() + needed + 1
-            results.append(Finished.of(_run(job)))
-            if perf_counter() - start > SLICE_SECONDS:
+class _Child:
+    def __init__(self, parent: Connection) -> None:
+        self._parent = parent
+        self._warm: set[Language] = set()
+        self._granted_until = 0.0
+        self._results: list[Finished] = []
+        self._is_searching = self._has_handed_back = False
+        self._sharing = None
+        service: Service | None = parent.recv()
+        self._most_result_bytes = service.most_result_bytes if service else inf
+        if service:
+            start_logging(service.log_level)
+        if service and service.redis_url:
+            from synthmill.workers.sharing.searches import Sharing  # Redis is an extra.
+
+            tasks_wait = partial(is_up, service.tasks_wait)
+            self._sharing = Sharing(service.redis_url, tasks_wait, parent.send)
+        signal.signal(signal.SIGALRM, self._hand_back)
+
+    def serve(self) -> None:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        while True:
+            order: Chunk | Help = self._parent.recv()
+            self._results, self._granted_until = [], 0
+            if isinstance(order, Chunk):
+                self._solve(order)
+            elif self._sharing:
+                self._sharing.help(order.search, self._get_ready)
+            self._parent.send(Report(self._results))
+
+    def _solve(self, chunk: Chunk) -> None:
+        start = perf_counter()
+        self._has_handed_back = False
+        if len(chunk.lines) > 1:
+            signal.setitimer(signal.ITIMER_REAL, 2 * _SLICE_SECONDS, _SLICE_SECONDS)
+        for number, line in chunk.lines:
+            result = self._run(prepare(line, number, chunk.defaults), len(line))
+            self._results.append(result)
+            if self._has_handed_back or perf_counter() - start > _SLICE_SECONDS:
                 break
-        parent.send(results)
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
+    def _hand_back(self, *_: object) -> None:
+        """Interrupts a slow task, so that it holds up neither earlier results nor later lines."""
+        if self._is_searching and not self._has_handed_back:
+            self._has_handed_back = True
+            self._parent.send(Report(self._results, keeps_next=True))
+            self._results = []
 
-def _run(job: Job) -> Result:
-    start = perf_counter()
-    try:
-        return job.run()
-    except Exception as error:
-        traceback.print_exc()
-        cause = f"the engine raised {type(error).__name__}: please report this task as a bug"
-        return job.give_up("failed", cause, perf_counter() - start)
+    def _run(self, task: Prepared, characters: int) -> Finished:
+        start = perf_counter()
+        self._is_searching = True
+        try:
+            self._get_ready(task.language, task.settings.timeout, characters)
+            frontier = self._sharing.frontier(task.settings) if self._sharing else local_frontier
+            result = Finished.of(task.run(frontier))
+        except Exception as error:
+            logging.getLogger(__name__).exception("the engine raised an error")
+            cause = f"the engine raised {type(error).__name__}: please report this task as a bug"
+            result = Finished.of(task.give_up("failed", cause, perf_counter() - start))
+        self._is_searching = False
+        if len(result.line) > self._most_result_bytes:
+            cause = f"a result may have {self._most_result_bytes:,} bytes: split the task's rows"
+            result = Finished.of(task.give_up("invalid", cause, result.seconds))
+        return result
+
+    def _get_ready(self, language: Language | None, timeout: float, characters: int = 0) -> None:
+        """Load the language, and have the parent wait for as long as the work may take."""
+        if language and language not in self._warm:
+            self._parent.send(Deadline(_WARM_UP_SECONDS))
+            language.warm_up()
+            self._warm.add(language)
+            self._granted_until = 0
+        needed = timeout * 1.1 + patience(characters)
+        if perf_counter() + needed > self._granted_until:
+            self._parent.send(Deadline(needed + 1))
+            self._granted_until = perf_counter() + needed + 1
 
 
 def _end_with_parent() -> None:

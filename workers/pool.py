@@ -1,155 +1,147 @@
-"""Solves a stream of task lines on several processes, and gives the results back in order.
+"""Solves task lines on several processes.
 
 A task that crashes or hangs its process costs that task alone: the lines of the lost chunk run
 again one at a time, and only one that fails by itself is given up.
 """
 
-import os
-import socket
-import subprocess
-import sys
-from collections.abc import Generator, Iterable
-from multiprocessing.connection import Connection, wait
+from collections import deque
+from collections.abc import Callable
+from multiprocessing.connection import wait
 from time import monotonic
 
-from synthmill.search.task import Settings
-from synthmill.workers.child import patience
-from synthmill.workers.feed import Feed, Line
-from synthmill.workers.finished import Finished
-from synthmill.workers.runner import read_job
-
-# -P keeps the user's working directory off the import path.
-CHILD_COMMAND = [sys.executable, "-P", "-c", "from synthmill.workers.child import main; main()"]
+from synthmill.search.finished import Finished
+from synthmill.workers.messages import Call, Deadline, Report, Service
+from synthmill.workers.process import Line, SearchProcess, Source
+from synthmill.workers.runner import prepare
 
 _MOST_LINES_A_CHUNK = 512
 _MOST_CHARACTERS_A_CHUNK = 100_000
-_CRASHES_ALLOWED = 2
-_START_SECONDS = 60
-_POLL_SECONDS = 0.005
-_TICK_SECONDS = 0.25
+_CRASHES_ALLOWED = 3
+_HUNG = "its process hung and was stopped: please report this task as a bug"
+CRASHED = "its process kept dying: if the machine is short of memory, run fewer at once"
 
-
-class _Worker:
-    def __init__(self, defaults: Settings, max_timeout: float | None) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            # In a process group of its own, Ctrl-C reaches the parent only.
-            self._process = subprocess.Popen(
-                [*CHILD_COMMAND, str(theirs.fileno())],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                process_group=0,
-                env={"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ),
-            )
-        self.connection = Connection(ours.detach())
-        self.connection.send((defaults, max_timeout))
-        self.chunk: list[Line] = []
-        self.appetite = 1  # How many lines its next chunk has.
-        self.started = self.deadline = monotonic()
-        self._start_seconds = _START_SECONDS
-
-    def give(self, chunk: list[Line]) -> None:
-        self.chunk, self.started = chunk, monotonic()
-        size = sum(len(line.text) for line in chunk)
-        self.deadline = self.started + self._start_seconds + patience(size)
-        self._start_seconds = 0
-        try:
-            self.connection.send([(line.number, line.text) for line in chunk])
-        except OSError:
-            self._process.kill()  # Its connection then reads as closed, like any other crash.
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.communicate()
-        self.connection.close()
+Done = list[tuple[Line, Finished]]
 
 
 class Pool:
-    def __init__(self, size: int, defaults: Settings, max_timeout: float | None = None) -> None:
-        self._size = size
-        self._settings = defaults, max_timeout
-        self._workers: list[_Worker] = []
-        self._results: dict[int, Finished] = {}
+    def __init__(
+        self,
+        size: int,
+        service: Service | None = None,
+        on_call: Callable[[Call], None] = lambda call: None,
+    ) -> None:
+        self.size = size
+        self.waiting: deque[Line] = deque()
+        self._service = service
+        self._on_call = on_call
+        self._processes: list[SearchProcess] = []
 
-    def solve(self, lines: Iterable[tuple[int, str]]) -> Generator[list[Finished], None, None]:
-        """Takes numbered lines, and yields runs of results, if only an empty one, every so often.
+    @property
+    def idle(self) -> int:
+        return self.size - sum(process.is_busy for process in self._processes)
 
-        Closing it ends the processes.
-        """
-        feed = Feed(lines, least_ahead=self._size)
-        written = 0
-        try:
-            while not feed.is_finished:
-                self._hand_out(feed)
-                ready: list[Finished] = []
-                while written + len(ready) in self._results:
-                    ready.append(self._results.pop(written + len(ready)))
-                yield ready
-                written += len(ready)
-                feed.release(len(ready))
-                if not ready:
-                    self._collect(feed)
-        finally:
-            for worker in self._workers:
-                worker.stop()
+    @property
+    def running(self) -> list[Source]:
+        """Whose lines each process has."""
+        return [process.chunk[0].source for process in self._processes if process.chunk]
 
-    def _hand_out(self, feed: Feed) -> None:
-        idle = [worker for worker in self._workers if not worker.chunk]
-        while feed.waiting and (idle or len(self._workers) < self._size):
-            if not idle:
-                self._workers.append(_Worker(*self._settings))
-            worker = idle.pop() if idle else self._workers[-1]
-            # Near the end, chunks shrink so that every worker has something to do.
-            most = min(worker.appetite, len(feed.waiting) // self._size)
-            chunk = [feed.waiting.popleft()]
-            size = len(chunk[0].text)
+    def start(self) -> None:
+        """Start the processes now, and not when lines come."""
+        while len(self._processes) < self.size:
+            self._processes.append(SearchProcess(self._service))
+
+    def hand_out(self) -> None:
+        while self.waiting and self.idle:
+            process = self._idle_process()
+            # Near the end, chunks shrink so that every process has something to do.
+            most = min(process.appetite, len(self.waiting) // self.size)
+            chunk = [first := self.waiting.popleft()]
+            size = len(first.text)
             while len(chunk) < most and size < _MOST_CHARACTERS_A_CHUNK:
-                if chunk[0].alone or feed.waiting[0].alone:
+                line = self.waiting[0]
+                if first.alone or line.alone or line.source is not first.source:
                     break
-                chunk.append(feed.waiting.popleft())
-                size += len(chunk[-1].text)
-            worker.give(chunk)
+                chunk.append(self.waiting.popleft())
+                size += len(line.text)
+            process.give(chunk)
 
-    def _collect(self, feed: Feed) -> None:
-        busy = [worker for worker in self._workers if worker.chunk]
-        # An idle worker may have a line to take at any moment.
-        timeout = _TICK_SECONDS if len(busy) == self._size else _POLL_SECONDS
-        ready = wait([worker.connection for worker in busy], timeout)
-        for worker in busy:
-            if worker.connection in ready:
-                self._receive(worker, feed)
-            elif monotonic() > worker.deadline and not worker.connection.poll():
-                self._replace(worker, feed, hung=True)
+    def help(self, search: str, most: int) -> int:
+        """Send idle processes to a shared search. Returns how many went."""
+        helpers = min(most, self.idle)
+        for _ in range(helpers):
+            self._idle_process().help(search)
+        return helpers
 
-    def _receive(self, worker: _Worker, feed: Feed) -> None:
+    def collect(self, timeout: float, *also: int) -> Done:
+        """Wait until a process speaks, or one of some other descriptors can be read."""
+        ready = wait([*(process.connection for process in self._processes), *also], timeout)
+        done: Done = []
+        for process in self._processes.copy():
+            if process.connection in ready:
+                done += self._receive(process)
+            elif process.is_busy and monotonic() > process.deadline:
+                done += [] if process.connection.poll() else self._replace(process, hung=True)
+        return done
+
+    def withdraw(self, unwanted: Callable[[Line], bool]) -> list[Line]:
+        """Take back lines that wait."""
+        lines = list(self.waiting)
+        self.waiting.clear()
+        self.waiting.extend(line for line in lines if not unwanted(line))
+        return list(filter(unwanted, lines))
+
+    def drop(self, source: Source) -> None:
+        """End all work on a source's lines, at once."""
+        self.withdraw(lambda line: line.source is source)
+        for process in self._processes.copy():
+            if process.chunk and process.chunk[0].source is source:
+                self._stop(process)
+
+    def close(self) -> None:
+        for process in self._processes.copy():
+            self._stop(process)
+
+    def _idle_process(self) -> SearchProcess:
+        if all(process.is_busy for process in self._processes):
+            self._processes.append(SearchProcess(self._service))
+        return next(process for process in self._processes if not process.is_busy)
+
+    def _receive(self, process: SearchProcess) -> Done:
         try:
-            message: float | list[Finished] = worker.connection.recv()
+            message: Deadline | Call | Report = process.connection.recv()
         except (EOFError, OSError):
-            self._replace(worker, feed, hung=False)
-            return
-        if not isinstance(message, list):
-            worker.deadline = monotonic() + message
-            return
-        self._results.update(zip([line.index for line in worker.chunk], message, strict=False))
-        feed.waiting.extendleft(reversed(worker.chunk[len(message) :]))
-        worker.chunk = []
-        worker.appetite = min(2 * len(message), _MOST_LINES_A_CHUNK)
+            return self._replace(process, hung=False)
+        if isinstance(message, Deadline):
+            process.deadline = monotonic() + message.seconds
+            return []
+        if isinstance(message, Call):
+            process.search = None if message.is_over else message.search
+            self._on_call(message)
+            return []
+        chunk, finished = process.chunk, len(message.results)
+        self.waiting.extendleft(reversed(chunk[finished + message.keeps_next :]))
+        process.chunk = chunk[finished : finished + message.keeps_next]
+        process.is_busy = message.keeps_next
+        process.appetite = min(2 * finished, _MOST_LINES_A_CHUNK)
+        return list(zip(chunk, message.results, strict=False))
 
-    def _replace(self, worker: _Worker, feed: Feed, hung: bool) -> None:
-        worker.stop()
-        self._workers.remove(worker)
-        for line in reversed(worker.chunk):
+    def _replace(self, process: SearchProcess, hung: bool) -> Done:
+        self._stop(process)
+        done: Done = []
+        for line in reversed(process.chunk):
             line.alone = True
-            line.crashes += len(worker.chunk) == 1
+            line.crashes += len(process.chunk) == 1
             if line.crashes < (1 if hung else _CRASHES_ALLOWED):
-                feed.waiting.appendleft(line)
+                self.waiting.appendleft(line)
                 continue
-            job = read_job(line.text, line.number, *self._settings)
-            seconds = monotonic() - worker.started
-            if hung:
-                cause = "its process hung and was stopped: please report this task as a bug"
-            else:
-                cause = "its process kept dying: if the machine is short of memory, lower --jobs"
-            result = job.give_up("timeout" if hung else "failed", cause, seconds)
-            self._results[line.index] = Finished.of(result)
+            task = prepare(line.text, line.number, line.source.defaults)
+            seconds = monotonic() - process.started
+            result = task.give_up(*(("timeout", _HUNG) if hung else ("failed", CRASHED)), seconds)
+            done.append((line, Finished.of(result)))
+        return done
+
+    def _stop(self, process: SearchProcess) -> None:
+        process.stop()
+        self._processes.remove(process)
+        if process.search:
+            self._on_call(Call(process.search, is_over=True))

@@ -7,10 +7,11 @@ from time import perf_counter
 from typing import Any, get_args
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from synthmill.domains import LANGUAGES
 from synthmill.search import VERSION
+from synthmill.search.frontier import FrontierMaker, local_frontier
 from synthmill.search.language import Language, Stop
 from synthmill.search.policy import Policy, Unguided
 from synthmill.search.ranker import Ranker
@@ -18,7 +19,7 @@ from synthmill.search.result import Result, Stats, Status
 from synthmill.search.solve import Parts, solve
 from synthmill.search.strategy import STRATEGIES
 from synthmill.search.table import excerpt
-from synthmill.search.task import MAX_TASK_CHARACTERS, InvalidTask, Settings, Task
+from synthmill.search.task import MAX_TASK_CHARACTERS, Defaults, InvalidTask, Settings, Task
 
 POLICIES: dict[str, Callable[[], Policy]] = {"none": Unguided}
 RANKERS: dict[str, Callable[[Language], Ranker]] = {"written": lambda language: language.ranker}
@@ -33,7 +34,7 @@ _OVERRIDES = [name for name in Settings.__struct_fields__ if name in Task.__stru
 
 
 @dataclass(frozen=True)
-class Job:
+class Prepared:
     """A line of a task file, read and ready to run. If it is invalid, `task` says why."""
 
     number: int
@@ -45,20 +46,19 @@ class Job:
     @property
     def record(self) -> dict[str, Any]:
         """What the result says of how it was made. It tells `--resume` whose result it is."""
-        return asdict(self.settings) | {"engine": VERSION, "task": self.digest}
+        return _fields(self.settings) | {"engine": VERSION, "task": self.digest}
 
     @property
     def language(self) -> Language | None:
         return LANGUAGES[str(self.settings.domain)] if isinstance(self.task, Task) else None
 
-    def run(self) -> Result:
-        language = self.language
-        if language is None or isinstance(self.task, InvalidTask):
+    def run(self, frontier: FrontierMaker = local_frontier) -> Result:
+        if isinstance(self.task, InvalidTask):
             return self.give_up("invalid", str(self.task))
-        policy, ranker = POLICIES[self.settings.policy](), RANKERS[self.settings.ranker](language)
+        parts = pick_parts(self.settings, frontier)
         start = perf_counter()
         try:
-            result = solve(self.task, self.settings, Parts(language, policy, ranker))
+            result = solve(self.task, self.settings, parts)
         except InvalidTask as error:
             return self.give_up("invalid", str(error), perf_counter() - start)
         result.id, result.settings = self.id, self.record
@@ -75,18 +75,24 @@ class Job:
         )
 
 
-def read_job(line: str, number: int, defaults: Settings, max_timeout: float | None = None) -> Job:
+def prepare(line: str, number: int, defaults: Defaults) -> Prepared:
     """`number` is the line's place in its file, or 0 for a task that came by itself."""
     try:
         task = _decode(line)
-        settings = _settle(task, defaults, max_timeout)
+        settings = _settle(task, defaults)
         digest = _digest(msgspec.json.encode(task, order="sorted"))
-        return Job(number, str(number if task.id is None else task.id), task, settings, digest)
+        return Prepared(number, str(number if task.id is None else task.id), task, settings, digest)
     except InvalidTask as error:
         cause = error
     except RecursionError:
         cause = InvalidTask("the values are nested too deeply")
-    return Job(number, _salvage_id(line) or str(number), cause, defaults, _digest(line))
+    return Prepared(number, _salvage_id(line) or str(number), cause, defaults, _digest(line))
+
+
+def pick_parts(settings: Settings, frontier: FrontierMaker = local_frontier) -> Parts:
+    language = LANGUAGES[str(settings.domain)]
+    policy, ranker = POLICIES[settings.policy](), RANKERS[settings.ranker](language)
+    return Parts(language, policy, ranker, frontier)
 
 
 def check_names(settings: Settings) -> None:
@@ -118,17 +124,21 @@ def _decode(line: str) -> Task:
         raise InvalidTask(f"{error}: each line must be one whole JSON object") from None
 
 
-def _settle(task: Task, defaults: Settings, max_timeout: float | None) -> Settings:
+def _settle(task: Task, defaults: Defaults) -> Settings:
     given = {name: value for name in _OVERRIDES if (value := getattr(task, name)) is not None}
-    settings = replace(defaults, **given)
+    settings = Settings(**_fields(defaults) | given)
     check_names(settings)
     language = LANGUAGES[settings.domain] if settings.domain else _infer_language(task)
     return replace(
         settings,
         domain=language.name,
         stop=settings.stop or language.stop,
-        timeout=min(settings.timeout, max_timeout or settings.timeout),
+        timeout=min(settings.timeout, defaults.max_timeout or settings.timeout),
     )
+
+
+def _fields(settings: Settings) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in Settings.__struct_fields__}
 
 
 def _infer_language(task: Task) -> Language:

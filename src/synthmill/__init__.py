@@ -1,8 +1,33 @@
 """Program synthesis: examples in, programs out."""
 
+from typing import TYPE_CHECKING
+
 from synthmill.search import VERSION as __version__
 from synthmill.search.program import Program
 from synthmill.search.task import InvalidTask
 from synthmill.services.library import NoProgram, load, solve, solve_task
 
-__all__ = ["InvalidTask", "NoProgram", "Program", "__version__", "load", "solve", "solve_task"]
+if TYPE_CHECKING:
+    from synthmill.services.client import Client, ServerError
+
+__all__ = [
+    "Client",
+    "InvalidTask",
+    "NoProgram",
+    "Program",
+    "ServerError",
+    "__version__",
+    "load",
+    "solve",
+    "solve_task",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        """The HTTP library takes longer to import than the rest, so it waits until it is needed."""
+        if name not in ("Client", "ServerError"):
+            raise AttributeError(f"module 'synthmill' has no attribute {name!r}")
+        from synthmill.services import client
+
+        return getattr(client, name)

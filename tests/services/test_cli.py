@@ -86,11 +86,10 @@ def test_the_batch_goes_on_past_bad_lines(tasks):
     assert results[2]["message"] == "line 4: the text is not UTF-8: save the file as UTF-8"
 
 
-def test_a_line_past_the_limit_is_not_held_whole(tasks, monkeypatch):
-    monkeypatch.setattr(task_file, "MAX_TASK_CHARACTERS", 10)
+def test_a_line_past_the_limit_is_not_held_whole(tasks):
     tasks.write_text("x" * 10 + "\n" + "y" * 100 + "\nz\n")
     with task_file.open_tasks(tasks) as file:
-        assert list(task_file.numbered_lines(file)) == [(1, "x" * 10), (2, "y" * 12), (3, "z")]
+        assert list(task_file.numbered_lines(file, 10)) == [(1, "x" * 10), (2, "y" * 12), (3, "z")]
 
 
 def test_a_result_comes_before_standard_input_ends():

@@ -5,24 +5,24 @@ import signal
 from pathlib import Path
 
 from synthmill.workers import child
-from synthmill.workers.runner import Job
+from synthmill.workers.runner import Prepared
 
-run = Job.run
+run = Prepared.run
 
 
-def run_or_fail(job):
-    if job.id == "crash":
+def run_or_fail(prepared, frontier):
+    if prepared.id == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
-    if job.id == "hang":
+    if prepared.id == "hang":
         os.kill(os.getpid(), signal.SIGSTOP)
-    if job.id == "raise":
+    if prepared.id == "raise":
         raise ZeroDivisionError
-    if job.id.startswith("/") and not Path(job.id).exists():
-        Path(job.id).touch()
+    if prepared.id.startswith("/") and not Path(prepared.id).exists():
+        Path(prepared.id).touch()
         os._exit(1)
-    return run(job)
+    return run(prepared, frontier)
 
 
-Job.run = run_or_fail
+Prepared.run = run_or_fail
 child.patience = lambda characters: 0
 child.main()

@@ -6,15 +6,16 @@ from pathlib import Path
 import psutil
 import pytest
 
-from synthmill.search.task import Settings
-from synthmill.workers import pool
+from synthmill.search.task import Defaults
+from synthmill.workers import process
+from synthmill.workers.feed import solve_in_order
 from tests.helpers import task
 
 
 @pytest.fixture(autouse=True)
 def faulty_children(monkeypatch):
     script = Path(__file__).with_name("faulty_child.py")
-    monkeypatch.setattr(pool, "CHILD_COMMAND", [sys.executable, str(script)])
+    monkeypatch.setattr(process, "CHILD_COMMAND", [sys.executable, str(script)])
     yield
     assert psutil.Process().children() == []
 
@@ -25,7 +26,7 @@ def lines(ids):
 
 
 def solve(ids, size=2, timeout=5):
-    runs = pool.Pool(size, Settings(timeout=timeout)).solve(lines(ids))
+    runs = solve_in_order(lines(ids), Defaults(timeout=timeout), size)
     return [json.loads(result.line) for run in runs for result in run]
 
 
@@ -55,7 +56,7 @@ def test_a_process_that_dies_once_costs_no_task(tmp_path):
 
 def test_an_endless_stream_is_read_only_so_far_ahead():
     numbers = count()
-    runs = pool.Pool(2, Settings()).solve(lines(map(str, numbers)))
+    runs = solve_in_order(lines(map(str, numbers)), Defaults(), 2)
     written = 0
     while written < 2000:
         written += len(next(runs))
@@ -70,5 +71,5 @@ def test_a_read_error_is_raised_after_the_lines_before_it_are_done():
 
     results = []
     with pytest.raises(OSError, match="bad disk"):
-        results.extend(r for run in pool.Pool(2, Settings()).solve(failing()) for r in run)
+        results.extend(r for run in solve_in_order(failing(), Defaults(), 2) for r in run)
     assert len(results) == 2

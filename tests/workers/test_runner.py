@@ -4,16 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synthmill.search.task import Settings
-from synthmill.workers.runner import read_job
+from synthmill.search.task import Defaults
+from synthmill.workers.runner import prepare
 from tests.helpers import task
 
 GOOD = task(("a b", "b"))
 
 
-def run(content, defaults=None, max_timeout=None):
+def run(content, defaults=None):
     line = content if isinstance(content, str) else json.dumps(content)
-    return read_job(line, 7, defaults or Settings(), max_timeout).run()
+    return prepare(line, 7, defaults or Defaults()).run()
 
 
 @pytest.mark.parametrize(
@@ -65,8 +65,8 @@ def test_an_invalid_task_keeps_its_id():
 
 
 def test_a_task_overrides_the_defaults_up_to_the_cap():
-    defaults = Settings(strategy="bnb", top_k=2, timeout=1)
-    settings = run(GOOD | {"top_k": 3, "timeout": 100}, defaults, max_timeout=30).settings
+    defaults = Defaults(strategy="bnb", top_k=2, timeout=1, max_timeout=30)
+    settings = run(GOOD | {"top_k": 3, "timeout": 100}, defaults).settings
     assert (settings["strategy"], settings["top_k"], settings["timeout"]) == ("bnb", 3, 30)
 
 

@@ -1,0 +1,222 @@
+"""The cluster, on real servers that share this machine's cores with it."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from random import Random
+from statistics import median, quantiles
+from tempfile import TemporaryDirectory
+from time import perf_counter, sleep
+from typing import NamedTuple
+
+import psutil
+
+from bench.command import Json, example, solve
+from bench.generate import list_task, small_task
+from tests.deployment import Command, Deployment
+from tests.servers import Postgres, Redis, eventually
+
+_ENDLESS = {"examples": [example([n, 7, 1], output=n**3 % 97 + 100) for n in range(2, 9)]}
+
+
+class Cluster(NamedTuple):
+    api: Command
+    workers: list[Command]
+    postgres: Postgres
+    redis: Redis
+
+
+@contextmanager
+def _cluster(*concurrencies: int) -> Iterator[Cluster]:
+    with TemporaryDirectory() as folder, Postgres() as postgres, Redis() as redis:
+        urls = {"database_url": postgres.new_database(), "redis_url": redis.url}
+        with Deployment(Path(folder), **urls) as deployment:
+            deployment.run("migrate", check=True)
+            api, workers = deployment.serve(), list(map(deployment.worker, concurrencies))
+            api.client.solve_task(small_task(Random(0)))
+            sleep(1)
+            yield Cluster(api, workers, postgres, redis)
+
+
+def _small_tasks(count: int) -> Iterator[Json]:
+    random = Random(0)
+    return (small_task(random) for _ in range(count))
+
+
+def _batch(count: int, cluster: Cluster | None) -> float:
+    run = solve(_small_tasks(count), *(["--server", cluster.api.url] if cluster else []), jobs=2)
+    if [result["status"] for result in run.results] != ["solved"] * count:
+        raise AssertionError("a small task went unsolved")
+    return run.seconds
+
+
+def throughput() -> Iterator[str]:
+    """20,000 small text tasks on 2 processes, from start to exit. The median of three turns."""
+    with _cluster(2) as cluster:
+        turns = [(_batch(20_000, None), _batch(20_000, cluster)) for _ in range(3)]
+    local, remote = map(median, zip(*turns, strict=True))
+    share = median(local / remote for local, remote in turns)
+    yield f"local: {local:.1f} s; --server: {remote:.1f} s; {share:.0%} of the throughput"
+
+
+def ten_times_the_job() -> Iterator[str]:
+    """20,000 and then 200,000 tasks, with the most memory that each process has had by then."""
+    with _cluster(2) as cluster:
+        for count in 20_000, 200_000:
+            seconds, worker = _batch(count, cluster), cluster.workers[0]
+            api, main = (_peak_megabytes(command.process.pid) for command in (cluster.api, worker))
+            search = max(_peak_megabytes(child.pid) for child in worker.children())
+            yield f"{count:,}: {seconds:.1f} s; API {api} MB, worker {main} MB, search {search} MB"
+
+
+def _peak_megabytes(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) >> 10
+
+
+def interactive() -> Iterator[str]:
+    """200 easy tasks to POST /v1/solve, one at a time, beside a batch on every process."""
+    loads = {"idle": [], "small tasks": _small_tasks(60_000), "5 s timeouts": [_ENDLESS] * 100}
+    with _cluster(2) as (api, *_):
+        for label, tasks in loads.items():
+            job, times = api.client.submit(tasks), []
+            for task in _small_tasks(200):
+                sleep(0.03)
+                times.append(_timed(lambda task=task: api.client.solve_task(task)))
+            if tasks and api.client.cancel(job["id"])["state"] != "cancelled":
+                raise AssertionError("the batch ended too soon")
+            p95 = quantiles(times, n=20)[-1]
+            yield f"{label}: median {1000 * median(times):.0f} ms, p95 {1000 * p95:.0f} ms"
+
+
+def _timed(action: Callable[[], object]) -> float:
+    start = perf_counter()
+    action()
+    return perf_counter() - start
+
+
+@cache
+def _hard_tasks() -> list[Json]:
+    """The first generated tasks whose proof takes one process some thousand nodes."""
+    random = Random(6)
+    tasks = [list_task(random, 6) | {"stop": "optimal", "timeout": 12} for _ in range(60)]
+    results = solve(tasks, jobs=2).results
+    hard = [r["optimal"] and r["stats"]["nodes"] > 400 for r in results]
+    return [task | {"timeout": 300} for task, is_hard in zip(tasks, hard, strict=True) if is_hard]
+
+
+def shared_search() -> Iterator[str]:
+    """Hard list tasks to a proof, one at a time, by POST /v1/jobs, with the kernel loaded."""
+    tasks, first = _hard_tasks(), None
+    for concurrencies in (1,), (2,), (1, 1), (16,):
+        with _cluster(*concurrencies) as (api, *_):
+            warm = api.client.submit([_ENDLESS] * sum(concurrencies), timeout=1)
+            list(api.client.results(warm["id"]))
+            results = [r for t in tasks for r in api.client.results(api.client.submit([t])["id"])]
+        costs = [(result["programs"][0]["cost"], result["optimal"]) for result in results]
+        seconds, nodes = (sum(r["stats"][name] for r in results) for name in ("seconds", "nodes"))
+        first = first or (costs, seconds, nodes)
+        yield (
+            f"{' + '.join(map(str, concurrencies))} processes, {len(tasks)} tasks: {seconds:.1f} s, "
+            f"{first[1] / seconds:.2f} times as fast, {nodes / first[2]:.2f} times the nodes, "
+            f"{'the same' if costs == first[0] else 'OTHER'} costs, "
+            f"at least {min(r['stats']['workers'] for r in results)} took part"
+        )
+
+
+def recovery() -> Iterator[str]:
+    """The longest wait for the next result of 20,000 small tasks, on two workers, with a fault."""
+
+    def restart(part: Command | Postgres | Redis) -> None:
+        (part.stop if isinstance(part, Command) else part.kill)()
+        part.start()
+
+    with _cluster(1, 1) as (api, workers, postgres, redis):
+        faults = {
+            "none": lambda: None,
+            "kill -9 a worker's children": lambda: [c.kill() for c in workers[0].children()],
+            "kill -9 a worker": lambda: (workers[0].stop(), None),
+            "SIGTERM a worker": lambda: workers[0].stop(signal.SIGTERM),
+            "kill -9 the API and start it": lambda: restart(api),
+            "crash Postgres and start it": lambda: restart(postgres),
+            "kill -9 Redis and start it empty": lambda: restart(redis),
+        }
+        for label, fault in faults.items():
+            longest, last = 0.0, perf_counter()
+            results = api.client.results(api.client.submit(_small_tasks(20_000))["id"])
+            for place, result in enumerate(results, 1):
+                if (result["id"], result["status"]) != (str(place), "solved"):
+                    raise AssertionError(f"result {place} is wrong")
+                if place > 2000:
+                    longest = max(longest, perf_counter() - last)
+                last = perf_counter()
+                if place == 2000:
+                    fault()
+            yield f"{label}: {longest:.1f} s"
+            if workers[0].process.poll() is not None:
+                workers[0].start()
+
+
+def cancel() -> Iterator[str]:
+    """From the request until no process is busy, and then until a new job is done. Worst of 5."""
+    with _cluster(2) as (api, (worker,), *_):
+        for label, count in ("a batch", 10), ("a shared search", 1):
+            free, done = [], []
+            for _ in range(5):
+                job = api.client.submit([_ENDLESS] * count, timeout=60)
+                eventually(lambda: worker.busy() == 2)
+                sleep(2)
+                start = perf_counter()
+                api.client.cancel(job["id"])
+                eventually(lambda: worker.busy() == 0)
+                free.append(perf_counter() - start)
+                list(api.client.results(api.client.submit(_small_tasks(2))["id"]))
+                done.append(perf_counter() - start)
+            yield f"{label}: {max(free):.2f} s and {max(done):.2f} s"
+
+
+def costs() -> Iterator[str]:
+    """Processor time and traffic of each part, for one worker with 2 processes."""
+    with _cluster(2) as cluster:
+        api = cluster.api
+
+        def run(tasks: list[Json], **settings: float) -> Callable[[], object]:
+            return lambda: list(api.client.results(api.client.submit(tasks, **settings)["id"]))
+
+        solves = list(_small_tasks(500))
+        run([_ENDLESS] * 2, timeout=1)()
+        yield _cost(cluster, "second when idle", 20, lambda: sleep(20))
+        yield _cost(cluster, "small task", 40_000, run(list(_small_tasks(40_000))))
+        yield _cost(cluster, "lease of one slow task", 200, run([_ENDLESS] * 200, timeout=0.3))
+        yield _cost(cluster, "/v1/solve", 500, lambda: list(map(api.client.solve_task, solves)))
+        yield _cost(cluster, "second of a shared search", 20, run([_ENDLESS], timeout=20))
+
+
+def _cost(cluster: Cluster, unit: str, count: int, action: Callable[[], object]) -> str:
+    def processor(pid: int, children: bool = False) -> float:
+        process = psutil.Process(pid)
+        times = [p.cpu_times() for p in (process, *(process.children() if children else ()))]
+        return 1000 * sum(sum(t[:4] if children else t[:2]) for t in times)
+
+    def counters() -> dict[str, float]:
+        ((log, transactions),) = cluster.postgres.query(
+            "postgres",
+            "SELECT pg_current_wal_lsn() - '0/0', pg_snapshot_xmax(pg_current_snapshot())::text",
+        )
+        scripts = cluster.redis.client.info("commandstats").get("cmdstat_evalsha", {})
+        return {
+            "API ms": processor(cluster.api.process.pid),
+            "worker ms": processor(cluster.workers[0].process.pid),
+            "Postgres ms": processor(cluster.postgres.process.pid, children=True),
+            "Redis ms": processor(cluster.redis.process.pid),
+            "write transactions": int(transactions),
+            "kB of WAL": float(log) / 1000,
+            "leases": cluster.workers[0].metric("synthmill_queue_wait_seconds_count"),
+            "frontier exchanges": scripts.get("calls", 0),
+        }
+
+    before = counters()
+    action()
+    each = (f"{(value - before[name]) / count:.3g} {name}" for name, value in counters().items())
+    return f"per {unit}: {', '.join(each)}"

@@ -1,0 +1,69 @@
+"""Puts the API together, and says what each kind of error is answered with."""
+
+import logging
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from synthmill.search import VERSION
+from synthmill.services.api import monitoring, openapi, routes
+from synthmill.services.api.context import Context
+from synthmill.store.database import Unavailable
+from synthmill.store.intake import KeyReused, Overloaded
+from synthmill.store.jobs import NoSuchJob
+from synthmill.store.schema import WrongSchema
+
+_log = logging.getLogger(__name__)
+
+# With no message here, the error's own is fit for users.
+_ANSWERS: dict[type[Exception], tuple[int, str | None]] = {
+    ClientDisconnect: (400, "the body was cut short"),
+    NoSuchJob: (404, "you have no job with this id"),
+    KeyReused: (409, "this Idempotency-Key was used for other tasks or settings"),
+    Overloaded: (429, None),
+    Unavailable: (503, "the database is unavailable: try again"),
+    WrongSchema: (503, None),
+    OSError: (503, "the server has no room for the upload: try again"),
+}
+
+
+def create_app(context: Context) -> FastAPI:
+    app = FastAPI(
+        title="Synthmill",
+        summary="Program synthesis: examples in, programs out.",
+        version=VERSION,
+        generate_unique_id_function=lambda route: route.name,
+        # These pages load scripts from other hosts, and telemetry may export requests' data.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.context = context
+    app.include_router(routes.router)
+    app.include_router(monitoring.router)
+    app.add_middleware(monitoring.count_requests)
+    for error in *_ANSWERS, HTTPException, RequestValidationError:
+        app.add_exception_handler(error, _answer)
+    app.openapi()["components"]["schemas"] |= openapi.SCHEMAS
+    return app
+
+
+async def _answer(_: Request, error: Exception) -> JSONResponse:
+    headers: dict[str, Any] = {}
+    if isinstance(error, HTTPException):
+        status, detail, headers = error.status_code, error.detail, dict(error.headers or {})
+    elif isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        status, detail = 422, f"{str(first['loc'][-1])[:60]}: {first['msg']}"
+    else:
+        status, message = next(a for kind, a in _ANSWERS.items() if isinstance(error, kind))
+        detail = message or str(error)
+        if status == 503:
+            _log.warning("a request was refused", extra={"cause": str(error)})
+    if status in openapi.RETRY_AFTER:
+        headers["Retry-After"] = str(openapi.RETRY_AFTER[status])
+    return JSONResponse({"detail": detail}, status, headers)

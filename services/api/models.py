@@ -1,0 +1,104 @@
+"""What the API takes and gives, besides tasks and results."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import msgspec
+from pydantic import BaseModel, ConfigDict, Field
+
+from synthmill.search.language import Stop
+from synthmill.search.result import Status
+from synthmill.search.task import MAX_TIMEOUT, MAX_TOP_K
+from synthmill.store import tables
+from synthmill.store.tally import Tally
+
+Seconds = Annotated[float, Field(gt=0, le=MAX_TIMEOUT, allow_inf_nan=False)]
+
+
+class Error(BaseModel):
+    detail: str
+
+
+class Limits(BaseModel):
+    """What this server takes. Sizes are in megabytes of 2**20 bytes."""
+
+    max_body: int = Field(description="The size of one upload.")
+    max_task: int = Field(description="The size of one task.")
+    max_job: int = Field(description="Tasks in a job.")
+    max_backlog: int = Field(description="An owner's unfinished tasks.")
+    max_open_jobs: int = Field(description="An owner's unfinished jobs.")
+    max_open_solves: int = Field(description="An owner's unanswered requests to /v1/solve.")
+    max_timeout: float = Field(description="The cap on a task's timeout, in seconds.")
+    memory: int = Field(description="The cap on a task's memory.")
+
+
+class Options(BaseModel):
+    """Defaults for a job's tasks, as the flags of `synthmill solve` are."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    domain: str | None = None
+    stop: Stop | None = None
+    timeout: Seconds | None = None
+    top_k: Annotated[int, Field(ge=1, le=MAX_TOP_K)] | None = None
+    strategy: str | None = None
+    policy: str | None = None
+    ranker: str | None = None
+    memory: Annotated[int, Field(ge=1)] | None = None
+    max_timeout: Seconds | None = None
+
+
+class Percentiles(BaseModel):
+    """Of the tasks that ran, to two significant digits."""
+
+    p50: float | None
+    p90: float | None
+    p95: float | None
+    p99: float | None
+    max: float | None
+
+
+class Scores(BaseModel):
+    solve_rate: float | None = Field(description="Of the finished tasks that weren't cancelled.")
+    test_accuracy: float | None
+    tests_passed: int
+    tests_total: int
+    seconds: Percentiles
+
+
+class Job(BaseModel):
+    id: str
+    state: Literal["queued", "running", "done", "cancelled"]
+    total: int
+    finished: int
+    counts: dict[Status, int]
+    scores: Scores
+    settings: dict[str, Any]
+    owner: str
+    created_at: datetime
+    ended_at: datetime | None
+
+    @classmethod
+    def of(cls, job: tables.Job) -> "Job":
+        tally = Tally.load(job.tally)
+        ran = job.finished - tally.counts.get("cancelled", 0)
+        percents = {"p50": 50, "p90": 90, "p95": 95, "p99": 99, "max": 100}
+        scores = Scores(
+            solve_rate=tally.counts.get("solved", 0) / ran if ran else None,
+            test_accuracy=tally.tests_passed / tally.tests_total if tally.tests_total else None,
+            tests_passed=tally.tests_passed,
+            tests_total=tally.tests_total,
+            seconds=Percentiles(**{name: tally.percentile(p) for name, p in percents.items()}),
+        )
+        return cls(
+            **job.model_dump(include={"id", "state", "total", "finished", "owner", "created_at"}),
+            counts=tally.counts,
+            scores=scores,
+            settings=msgspec.json.decode(job.settings),
+            ended_at=job.changed_at if job.finished == job.total else None,
+        )
+
+
+class JobList(BaseModel):
+    jobs: list[Job]
+    next: str | None = Field(description="Pass it as `before` to get the jobs before these.")

@@ -1,0 +1,103 @@
+"""Probes, and what the API tells Prometheus."""
+
+import logging
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from time import perf_counter
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from synthmill.services.api.context import Context, Server
+from synthmill.services.api.openapi import errors
+from synthmill.store.database import Unavailable
+from synthmill.store.schema import WrongSchema
+from synthmill.workers.metrics import SECONDS, kind
+
+_log = logging.getLogger(__name__)
+
+_METHODS = {"GET", "HEAD", "POST", "DELETE"}
+_REQUESTS = Counter("synthmill_http_requests", "Requests.", ["method", "route", "status"])
+_SECONDS = Histogram(
+    "synthmill_http_request_seconds", "To the last byte.", ["method", "route"], buckets=SECONDS
+)
+
+router = APIRouter()
+
+
+@router.get("/healthz")
+async def healthz() -> dict[str, str]:
+    """The process is alive. It asks nothing of the database."""
+    return {"status": "ok"}
+
+
+@router.get("/readyz", responses=errors(503))
+def readyz(server: Server) -> dict[str, str]:
+    """The database answers, so jobs can be taken. Redis need not."""
+    server.check_database()
+    with server.database.read():
+        return {"status": "ok"}
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def metrics(server: Server) -> Response:
+    """Prometheus's text format."""
+    text = generate_latest() + generate_latest(_Backlog(server))
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+class _Backlog(Collector):
+    """Read from the database, so every replica gives the same."""
+
+    def __init__(self, server: Context) -> None:
+        self._server = server
+
+    def collect(self) -> Iterator[Metric]:
+        try:
+            self._server.check_database()
+            depths = self._server.queue.depth()
+        except (Unavailable, WrongSchema):
+            depths = None
+        yield GaugeMetricFamily("synthmill_database_up", "Whether it answers.", depths is not None)
+        if depths is None:
+            return
+        tasks = GaugeMetricFamily("synthmill_queue_tasks", "Tasks that wait.", labels=["kind"])
+        age = GaugeMetricFamily(
+            "synthmill_queue_age_seconds",
+            "Of the oldest job with tasks that wait.",
+            labels=["kind"],
+        )
+        now = datetime.now(UTC)
+        for interactive in False, True:
+            count, since = depths.get(interactive, (0, now))
+            tasks.add_metric([kind(interactive)], count)
+            age.add_metric([kind(interactive)], (now - since).total_seconds())
+        yield from (tasks, age)
+
+
+def count_requests(app: ASGIApp) -> ASGIApp:
+    """Labels and logs have a route's pattern, and nothing that the client wrote."""
+
+    async def counted(scope: Scope, receive: Receive, send: Send) -> None:
+        start, status = perf_counter(), 500
+
+        async def note_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await app(scope, receive, note_status)
+        finally:
+            if scope["type"] == "http":
+                method = scope["method"] if scope["method"] in _METHODS else "other"
+                route = getattr(scope.get("route"), "path", "other")
+                _REQUESTS.labels(method, route, status).inc()
+                _SECONDS.labels(method, route).observe(perf_counter() - start)
+                about = {"method": method, "route": route, "status": status}
+                _log.log(logging.INFO if status >= 400 else logging.DEBUG, "request", extra=about)
+
+    return counted

@@ -1,0 +1,60 @@
+"""The parts of the OpenAPI document that FastAPI can't infer, since tasks pass it unparsed."""
+
+from typing import Any
+
+import msgspec
+
+from synthmill.search.result import Result
+from synthmill.search.task import Task
+from synthmill.services.api.models import Error
+from synthmill.services.api.upload import JSON, JSON_LINES
+
+Responses = dict[int | str, dict[str, Any]]
+
+(_TASK, _RESULT), SCHEMAS = msgspec.json.schema_components(
+    [Task, Result], ref_template="#/components/schemas/{name}"
+)
+SCHEMAS["Task"]["examples"] = [
+    {"examples": [{"inputs": ["Ada Lovelace"], "output": "Lovelace"}], "inputs": [["Alan Turing"]]}
+]
+SCHEMAS["TaskList"] = {
+    "title": "TaskList",
+    "type": "object",
+    "properties": {"tasks": {"type": "array", "items": _TASK}},
+    "required": ["tasks"],
+    "additionalProperties": False,
+}
+
+_ERRORS = {
+    400: "The body is not JSON of the right form.",
+    401: "The API key is missing, unknown or revoked.",
+    403: "The server has no keys, and the Host or the Origin is foreign.",
+    404: "You have no such job.",
+    409: "The Idempotency-Key was used for other tasks or settings.",
+    413: "The body, a task or the number of tasks is past the limit.",
+    415: "The body's type or encoding is not one that this route takes.",
+    422: "A parameter is wrong.",
+    429: "You have too much unfinished work.",
+    503: "The database or the workers are unavailable.",
+}
+RETRY_AFTER = {429: 5, 503: 1}
+_RETRY = {"headers": {"Retry-After": {"description": "Seconds.", "schema": {"type": "integer"}}}}
+
+
+def errors(*statuses: int) -> Responses:
+    return {
+        status: {"model": Error, "description": _ERRORS[status]}
+        | (_RETRY if status in RETRY_AFTER else {})
+        for status in statuses
+    }
+
+
+def _lines(of: str) -> dict[str, Any]:
+    return {JSON_LINES: {"schema": {"type": "string", "description": f"One {of} on each line."}}}
+
+
+_TASK_LIST = {JSON: {"schema": {"$ref": "#/components/schemas/TaskList"}}}
+JOB_BODY = {"requestBody": {"required": True, "content": _TASK_LIST | _lines("Task")}}
+TASK_BODY = {"requestBody": {"required": True, "content": {JSON: {"schema": _TASK}}}}
+RESULTS: Responses = {200: {"description": "JSON Lines.", "content": _lines("Result")}}
+RESULT: Responses = {200: {"description": "The result.", "content": {JSON: {"schema": _RESULT}}}}

@@ -1,0 +1,132 @@
+"""The routes under /v1."""
+
+import logging
+from itertools import chain
+from typing import Annotated
+
+from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from synthmill.services.api import openapi
+from synthmill.services.api.access import Owner
+from synthmill.services.api.context import Context, Server
+from synthmill.services.api.download import result_pages, wait_for_result
+from synthmill.services.api.models import Job, JobList, Limits, Options
+from synthmill.services.api.upload import JSON, JSON_LINES, receive_job, receive_task
+from synthmill.store import jobs, tables
+from synthmill.workers import metrics
+
+_log = logging.getLogger(__name__)
+
+router = APIRouter(prefix="/v1", responses=openapi.errors(401, 403, 422, 503))
+_UNKNOWN = openapi.errors(404)
+
+
+@router.post(
+    "/jobs",
+    status_code=202,
+    responses=openapi.errors(400, 409, 413, 415, 429),
+    openapi_extra=openapi.JOB_BODY,
+)
+async def create_job(
+    request: Request,
+    response: Response,
+    server: Server,
+    owner: Owner,
+    options: Annotated[Options, Query()],
+    idempotency_key: Annotated[
+        str | None,
+        Header(
+            pattern="^[ -~]{1,255}$",
+            description="A repeat of a request with the same key gets the first one's job.",
+        ),
+    ] = None,
+) -> Job:
+    """Store tasks as a job. A malformed task gets an `invalid` result, and harms no other."""
+    job = await receive_job(request, server, owner, options, idempotency_key)
+    _log.info("job accepted", extra={"job": job.id, "owner": owner, "tasks": job.total})
+    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    return Job.of(job)
+
+
+@router.get("/jobs")
+def list_jobs(
+    server: Server,
+    owner: Owner,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    before: Annotated[str | None, Query(pattern=f"^{jobs.JOB_ID}$")] = None,
+    interactive: Annotated[bool, Query(description="List those of /v1/solve instead.")] = False,
+) -> JobList:
+    """Your jobs, newest first."""
+    found = jobs.list_jobs(server.database, owner, interactive, before, limit + 1)
+    last = found[limit - 1].id if len(found) > limit else None
+    return JobList(jobs=list(map(Job.of, found[:limit])), next=last)
+
+
+@router.get("/jobs/{id}", responses=_UNKNOWN)
+def get_job(server: Server, owner: Owner, id: str) -> Job:
+    """A job's state and scores."""
+    return Job.of(jobs.find_job(server.database, owner, id))
+
+
+@router.get(
+    "/jobs/{id}/results", response_class=StreamingResponse, responses=openapi.RESULTS | _UNKNOWN
+)
+def get_results(
+    server: Server,
+    owner: Owner,
+    id: str,
+    offset: Annotated[int, Query(ge=0, description="How many results to skip.")] = 0,
+) -> StreamingResponse:
+    """The results in the tasks' order, up to the first unfinished task."""
+    pages = result_pages(server.database, jobs.find_job(server.database, owner, id), offset)
+    first = next(pages, "")  # Read now, while an outage can still be answered with its status.
+    return StreamingResponse(chain([first], pages), media_type=JSON_LINES)
+
+
+@router.post("/jobs/{id}/cancel", responses=_UNKNOWN)
+def cancel_job(server: Server, owner: Owner, id: str) -> Job:
+    """Stop a job. The results that it has stay, and the other tasks are `cancelled`."""
+    return Job.of(_cancel(server, owner, id))
+
+
+@router.delete("/jobs/{id}", status_code=204, responses=_UNKNOWN)
+def delete_job(server: Server, owner: Owner, id: str) -> None:
+    """Stop a job, and delete its tasks and results."""
+    jobs.purge(server.database, _cancel(server, owner, id).id)
+    _log.info("job deleted", extra={"job": id})
+
+
+@router.post(
+    "/solve",
+    response_class=Response,
+    responses=openapi.RESULT | openapi.errors(404, 413, 415, 429),
+    openapi_extra=openapi.TASK_BODY,
+)
+async def solve(
+    request: Request, server: Server, owner: Owner, options: Annotated[Options, Query()]
+) -> Response:
+    """Solve one task, ahead of batch work. It is stored as a job, named in Content-Location."""
+    job = await receive_task(request, server, owner, options)
+    try:
+        result = await wait_for_result(request, server, job)
+    except HTTPException:
+        await run_in_threadpool(_cancel, server, owner, job.id)
+        raise
+    where = {"Content-Location": f"/v1/jobs/{job.id}/results"}
+    return Response(result, media_type=JSON, headers=where)
+
+
+@router.get("/limits")
+async def get_limits(server: Server, _: Owner) -> Limits:
+    """What this server takes."""
+    return server.limits
+
+
+def _cancel(server: Context, owner: str, job_id: str) -> tables.Job:
+    job, cancelled = jobs.cancel_job(server.database, owner, job_id)
+    if cancelled:
+        metrics.TASKS.labels(metrics.NO_DOMAIN, "cancelled").inc(cancelled)
+        _log.info("job cancelled", extra={"job": job.id, "tasks": cancelled})
+    return job

@@ -1,0 +1,114 @@
+"""The commands that run the service. They import it only when called, so `solve` starts quickly."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from synthmill.search.task import Defaults, Timeout
+from synthmill.services.cli_store import open_database, refusing
+from synthmill.services.flags import DatabaseUrl, check, refuse, setting
+from synthmill.workers.capacity import Capacity, default_concurrency
+
+app = typer.Typer()
+
+_MEMORY = Defaults().memory
+_MAX_TIMEOUT = 600.0
+_MOST_DAYS = 100_000
+_LOOPBACK = "127.0.0.1"
+
+RedisUrl = Annotated[str | None, setting("redis-url", "redis://…, the way to the workers.")]
+Concurrency = Annotated[
+    int | None, setting("concurrency", "Search processes.", min=1, show_default="all cores")
+]
+Reserve = Annotated[int, setting("reserve", "Further processes, for /v1/solve only.", min=0)]
+Memory = Annotated[int, setting("memory", "The most megabytes for a task.", min=1)]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], setting("log-level", "")]
+
+
+@app.command()
+def serve(
+    host: Annotated[str, setting("host", "Any but loopback needs API keys.")] = _LOOPBACK,
+    port: Annotated[int, setting("port", "0 takes a free one.", min=0, max=65535)] = 8000,
+    database_url: DatabaseUrl = None,
+    redis_url: RedisUrl = None,
+    concurrency: Concurrency = None,
+    reserve: Reserve = 1,
+    memory: Memory = _MEMORY,
+    max_timeout: Annotated[float, setting("max-timeout", "Seconds for a task.")] = _MAX_TIMEOUT,
+    max_body: Annotated[int, setting("max-body", "Megabytes in an upload.", min=1)] = 2048,
+    max_task: Annotated[int, setting("max-task", "Megabytes in a task.", min=1, max=190)] = 16,
+    max_job: Annotated[int, setting("max-job", "Tasks in a job.", min=1, max=10**9)] = 5_000_000,
+    max_backlog: Annotated[
+        int, setting("max-backlog", "An owner's unfinished tasks.", min=1)
+    ] = 10_000_000,
+    max_open_jobs: Annotated[
+        int, setting("max-open-jobs", "An owner's unfinished jobs.", min=1)
+    ] = 1000,
+    max_open_solves: Annotated[
+        int, setting("max-open-solves", "An owner's unanswered /v1/solve requests.", min=1)
+    ] = 100,
+    keep_days: Annotated[
+        float | None,
+        setting("keep-days", "Delete jobs so long after they end.", min=0, max=_MOST_DAYS),
+    ] = None,
+    log_level: LogLevel = "info",
+) -> None:
+    """Serve the API. With no Redis it runs the searches too."""
+    from synthmill.services.api.models import Limits
+    from synthmill.services.server import run_server
+
+    check("max_timeout", max_timeout, Timeout)
+    limits = Limits(
+        max_body=max_body,
+        max_task=max_task,
+        max_job=max_job,
+        max_backlog=max_backlog,
+        max_open_jobs=max_open_jobs,
+        max_open_solves=max_open_solves,
+        max_timeout=max_timeout,
+        memory=memory,
+    )
+    capacity = _capacity(concurrency, reserve, memory, max_timeout)
+    with refusing():
+        database = open_database(database_url, may_be_down=True)
+        status = run_server(
+            (host, port), database, limits, redis_url or capacity, keep_days, log_level
+        )
+    raise typer.Exit(status)
+
+
+@app.command()
+def worker(
+    database_url: DatabaseUrl = None,
+    redis_url: RedisUrl = None,
+    concurrency: Concurrency = None,
+    reserve: Reserve = 1,
+    memory: Memory = _MEMORY,
+    max_timeout: Annotated[
+        float | None, setting("max-timeout", "Seconds for a task.", show_default="the API's")
+    ] = None,
+    metrics_host: Annotated[str, setting("metrics-host", "Where /metrics is.")] = _LOOPBACK,
+    metrics_port: Annotated[
+        int | None,
+        setting("metrics-port", "", min=0, max=65535, show_default="the first free from 9640"),
+    ] = None,
+    log_level: LogLevel = "info",
+) -> None:
+    """Run a Celery worker that searches for the API's jobs."""
+    check("max_timeout", max_timeout, Timeout | None)
+    if not redis_url:
+        refuse("a worker needs SYNTHMILL_REDIS_URL. Without Redis, `synthmill serve` searches")
+    capacity = _capacity(concurrency, reserve, memory, max_timeout)
+    with refusing():
+        from synthmill.workers.worker import run_worker
+
+        database = open_database(database_url, may_be_down=True)
+        status = run_worker(database, redis_url, capacity, (metrics_host, metrics_port), log_level)
+    raise typer.Exit(status)
+
+
+def _capacity(
+    concurrency: int | None, reserve: int, memory: int, max_timeout: float | None
+) -> Capacity:
+    concurrency = concurrency or default_concurrency(memory, reserve=reserve)
+    return Capacity(concurrency, reserve, memory, max_timeout)

@@ -1,0 +1,36 @@
+"""What the commands share: flags with their variables, and how a wrong call ends."""
+
+import sys
+from typing import Annotated, Any, NoReturn
+
+import msgspec
+import typer
+
+
+def setting(name: str, help: str, **options: Any) -> Any:
+    """A flag, and the variable that stands in for it."""
+    variable = f"SYNTHMILL_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", envvar=variable, help=help, **options)
+
+
+def check(name: str, value: Any, type: Any) -> None:
+    """Flags are held to the same limits as a task's fields."""
+    try:
+        msgspec.convert(value, type)
+    except msgspec.ValidationError as error:
+        refuse(f"--{name.replace('_', '-')} or SYNTHMILL_{name.upper()}: {error}")
+
+
+def notify(message: str) -> None:
+    print(f"synthmill: {message}", file=sys.stderr)
+
+
+def refuse(message: str) -> NoReturn:
+    notify(message)
+    raise typer.Exit(2)
+
+
+DatabaseUrl = Annotated[
+    str | None,
+    setting("database-url", "postgresql://… or sqlite:///FILE.", show_default="your own file"),
+]

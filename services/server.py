@@ -1,0 +1,89 @@
+"""Runs the API, with a worker's crew in the same process if there is no cluster."""
+
+import logging
+import signal
+import socket
+from threading import Thread
+from time import sleep
+
+import uvicorn
+
+from synthmill.services.api.access import is_loopback
+from synthmill.services.api.app import create_app
+from synthmill.services.api.context import Context
+from synthmill.services.api.models import Limits
+from synthmill.store import jobs
+from synthmill.store.database import Database, Unavailable
+from synthmill.workers.capacity import Capacity
+from synthmill.workers.crew import Crew
+from synthmill.workers.logs import start_logging
+
+_log = logging.getLogger(__name__)
+
+_TIDY_SECONDS = 60
+_SECONDS_TO_FINISH_REQUESTS = 10
+
+
+def run_server(
+    address: tuple[str, int],
+    database: Database,
+    limits: Limits,
+    searchers: str | Capacity,
+    keep_days: float | None,
+    log_level: str,
+) -> int:
+    """`searchers` is the workers' Redis URL, or the room for searches here. Gives the status."""
+    start_logging(log_level)
+    family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+    listener = socket.create_server(address, family=family, backlog=2048)
+    # Accepted sockets inherit it. Without it, a response's body waits for its header's ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    host, port = listener.getsockname()[:2]
+    crew = None
+    if isinstance(searchers, Capacity):
+        crew = Crew(database, searchers, log_level, cluster=None)
+        wake = crew.receive
+    else:
+        from synthmill.workers.broker import Broker  # Celery is an extra.
+
+        wake = Broker(searchers).send
+    context = Context(database, limits, is_loopback(host), wake, lambda: server.should_exit)
+    server = uvicorn.Server(
+        uvicorn.Config(
+            create_app(context),
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
+        )
+    )
+
+    def stop(*_: object) -> None:
+        server.should_exit = True
+
+    # Uvicorn raises the signal again when it is done, which must not cut the crew's stop short.
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, stop)
+    Thread(target=_keep_tidy, args=(database, keep_days), daemon=True).start()
+    url = f"http://[{host}]:{port}" if family == socket.AF_INET6 else f"http://{host}:{port}"
+    _log.info("serving", extra={"url": url, "database": database.name, "embedded": bool(crew)})
+    if crew:
+        crew.start(on_failure=stop)
+    server.run([listener])
+    if crew:
+        crew.stop()
+    return int(bool(crew and crew.has_failed))
+
+
+def _keep_tidy(database: Database, keep_days: float | None) -> None:
+    while True:
+        try:
+            jobs.tidy(database)
+            if keep_days is not None and (count := jobs.expire(database, keep_days)):
+                _log.info("jobs expired", extra={"jobs": count})
+        except Unavailable:
+            pass
+        except Exception:
+            _log.exception("tidying the database raised an error")
+        sleep(_TIDY_SECONDS)

@@ -1,0 +1,1 @@
+"""Jobs, their tasks and results, leases and keys, in Postgres or SQLite."""

@@ -1,0 +1,148 @@
+"""Stores a new job. No worker or user sees it until all its tasks are in."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from secrets import token_hex
+from time import time_ns
+
+import msgspec
+from sqlalchemy import Connection, bindparam, func, select
+
+from synthmill.search.task import Defaults
+from synthmill.store.database import Database, Unavailable
+from synthmill.store.jobs import load_job, purge
+from synthmill.store.tables import Job, State, chunks, is_active, jobs, tasks
+from synthmill.store.tally import Tally
+
+# A worker leases one chunk at a time, or its head, so these bound what it holds.
+_MOST_TASKS_A_CHUNK = 1000
+_MOST_BYTES_A_CHUNK = 1_000_000
+
+_BACKLOG = select(func.count(), func.coalesce(func.sum(jobs.c.total - jobs.c.finished), 0)).where(
+    is_active, jobs.c.owner == bindparam("owner"), jobs.c.interactive == bindparam("interactive")
+)
+
+
+class Overloaded(Exception):
+    """The owner has too much unfinished work."""
+
+
+class KeyReused(Exception):
+    """An idempotency key came with other tasks or settings than it had before."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    owner: str
+    most_jobs: int  # Unfinished ones of this kind that the owner may have, this one included.
+    most_tasks: int  # In those.
+    interactive: bool = False
+    idempotency_key: str | None = None
+
+
+def check_room(database: Database, submission: Submission, total: int) -> Job | None:
+    """Raises Overloaded, unless this is a repeat. Then it gives the job that was stored before."""
+    with database.read() as connection:
+        return _check_room(connection, submission, total)
+
+
+def submit(
+    database: Database,
+    submission: Submission,
+    defaults: Defaults,
+    lines: Iterable[tuple[int, bytes]],
+    total: int,
+    digest: str,
+) -> Job:
+    """Each chunk has a transaction of its own, so that a large job holds up no other writer."""
+    job = _new_job(submission, defaults, total, digest)
+    earlier = check_room(database, submission, total) if total > 1 else None
+    start = 0
+    try:
+        for page in () if earlier else _pages(lines):
+            with database.write() as connection:
+                is_last = start + len(page) == total
+                if is_last:
+                    database.lock(connection, submission.owner)
+                    if earlier := _check_room(connection, submission, total):
+                        break
+                    job.state = State.QUEUED if total else State.DONE
+                    job.idempotency_key = submission.idempotency_key
+                _store(database, connection, job, start, page)
+            start += len(page)
+    except Overloaded:
+        if start:
+            purge(database, job.id)
+        raise
+    if not earlier:
+        return job
+    if start:
+        purge(database, job.id)
+    if (earlier.digest, earlier.settings) != (job.digest, job.settings):
+        raise KeyReused
+    return earlier
+
+
+def _new_job(submission: Submission, defaults: Defaults, total: int, digest: str) -> Job:
+    now = datetime.now(UTC)
+    return Job(
+        id=f"{time_ns() // 1000:014x}{token_hex(5)}",
+        owner=submission.owner,
+        state=State.HIDDEN,
+        interactive=submission.interactive,
+        settings=msgspec.json.encode(defaults).decode(),
+        idempotency_key=None,
+        digest=digest,
+        total=total,
+        finished=0,
+        tally=Tally().dump(),
+        created_at=now,
+        changed_at=now,
+    )
+
+
+def _check_room(connection: Connection, submission: Submission, total: int) -> Job | None:
+    if (key := submission.idempotency_key) is not None:
+        same = jobs.c.owner == submission.owner, jobs.c.idempotency_key == key
+        if row := connection.execute(select(jobs).where(*same)).first():
+            return load_job(row)
+    whose = {"owner": submission.owner, "interactive": submission.interactive}
+    open_jobs, backlog = connection.execute(_BACKLOG, whose).one()
+    if open_jobs >= submission.most_jobs:
+        kind = "requests to /v1/solve" if submission.interactive else "jobs"
+        raise Overloaded(f"you have {open_jobs:,} unfinished {kind}, which is the limit")
+    if backlog + total > submission.most_tasks:
+        limit = submission.most_tasks
+        raise Overloaded(f"you have {backlog:,} unfinished tasks, and the limit is {limit:,}")
+    return None
+
+
+def _store(
+    database: Database, connection: Connection, job: Job, start: int, page: list[tuple[int, bytes]]
+) -> None:
+    job.changed_at = datetime.now(UTC)
+    if start == 0:
+        connection.execute(jobs.insert(), job.model_dump())
+    else:
+        still_there = jobs.update().where(jobs.c.id == job.id, jobs.c.finished == 0)
+        if not connection.execute(still_there, job.model_dump(exclude={"id"})).rowcount:
+            raise Unavailable("storing the job took so long that it was taken for abandoned")
+    if page:
+        rows = ((job.id, place, *line) for place, line in enumerate(page, start))
+        database.insert(connection, tasks, rows)
+        chunk = {"job_id": job.id, "start": start, "stop": start + len(page), "crashes": 0}
+        connection.execute(chunks.insert(), chunk)
+
+
+def _pages(lines: Iterable[tuple[int, bytes]]) -> Iterator[list[tuple[int, bytes]]]:
+    """With no lines, it gives one empty page."""
+    page: list[tuple[int, bytes]] = []
+    size = 0
+    for line in lines:
+        if len(page) == _MOST_TASKS_A_CHUNK or size > _MOST_BYTES_A_CHUNK:
+            yield page
+            page, size = [], 0
+        page.append(line)
+        size += len(line[1])
+    yield page

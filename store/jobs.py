@@ -1,0 +1,108 @@
+"""Finds, cancels and deletes jobs. An owner reaches none but their own."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, bindparam, select
+
+from synthmill.store.database import Database
+from synthmill.store.tables import Job, State, chunks, jobs, results, tasks
+from synthmill.store.tally import Tally
+
+JOB_ID = "[0-9a-f]{24}"
+
+_ROWS_A_DELETE = 5000
+_ABANDONED_AFTER = timedelta(minutes=10)
+_LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+_VISIBLE = select(jobs).where(jobs.c.owner == bindparam("owner"), jobs.c.state != State.HIDDEN)
+_ONE = _VISIBLE.where(jobs.c.id == bindparam("id"))
+
+
+class NoSuchJob(Exception):
+    pass
+
+
+def load_job(row: Row[Any]) -> Job:
+    return Job(**row._mapping)
+
+
+def find_job(database: Database, owner: str, job_id: str) -> Job:
+    with database.read() as connection:
+        return _find(connection, _ONE, owner, job_id)
+
+
+def list_jobs(
+    database: Database, owner: str, interactive: bool, before: str | None, limit: int
+) -> list[Job]:
+    """Newest first."""
+    query = _VISIBLE.where(jobs.c.interactive == interactive).order_by(jobs.c.id.desc())
+    if before:
+        query = query.where(jobs.c.id < before)
+    with database.read() as connection:
+        return list(map(load_job, connection.execute(query.limit(limit), {"owner": owner})))
+
+
+def cancel_job(database: Database, owner: str, job_id: str) -> tuple[Job, int]:
+    """Gives the job, and how many tasks this call cancelled. Their workers find no lease."""
+    with database.write() as connection:
+        job = _find(connection, _ONE.with_for_update(), owner, job_id)
+        unfinished = job.total - job.finished
+        if unfinished:
+            tally = Tally.load(job.tally)
+            tally.counts["cancelled"] = unfinished
+            job.finished, job.tally = job.total, tally.dump()
+            job.state, job.changed_at = State.CANCELLED, datetime.now(UTC)
+            connection.execute(chunks.delete().where(chunks.c.job_id == job_id))
+            changes = job.model_dump(exclude={"id"})
+            connection.execute(jobs.update().where(jobs.c.id == job_id), changes)
+    return job, unfinished
+
+
+def purge(database: Database, job_id: str) -> None:
+    """Delete a job and its data, in short transactions. `tidy` finishes what a crash leaves."""
+    # An upload that is still adding to the job sees `finished`, and stops.
+    hidden = {"state": State.HIDDEN, "changed_at": _LONG_AGO, "finished": -1}
+    with database.write() as connection:
+        this = jobs.c.id == job_id
+        total = connection.scalar(select(jobs.c.total).where(this).with_for_update())
+        connection.execute(jobs.update().where(this), hidden | {"idempotency_key": None})
+        connection.execute(chunks.delete().where(chunks.c.job_id == job_id))
+    for start in range(0, total or 0, _ROWS_A_DELETE):
+        with database.write() as connection:
+            for table in tasks, results:
+                places = table.c.place.between(start, start + _ROWS_A_DELETE - 1)
+                connection.execute(table.delete().where(table.c.job_id == job_id, places))
+    with database.write() as connection:
+        connection.execute(jobs.delete().where(this))
+
+
+def tidy(database: Database) -> int:
+    """Delete what is left of uploads and deletions that were cut short."""
+    return _purge_older(database, [State.HIDDEN], _ABANDONED_AFTER)
+
+
+def expire(database: Database, days: float) -> int:
+    """Delete the jobs that ended more than so many days ago. Returns how many."""
+    return _purge_older(database, [State.DONE, State.CANCELLED], timedelta(days))
+
+
+def _purge_older(database: Database, states: list[State], age: timedelta) -> int:
+    old = jobs.c.state.in_(states), jobs.c.changed_at < datetime.now(UTC) - age
+    count = 0
+    while True:
+        with database.read() as connection:
+            found = connection.scalars(select(jobs.c.id).where(*old).limit(1000)).all()
+        if not found:
+            return count
+        for job_id in found:
+            purge(database, job_id)
+        count += len(found)
+
+
+def _find(connection: Connection, query: Select[Any], owner: str, job_id: str) -> Job:
+    if re.fullmatch(JOB_ID, job_id):
+        row = connection.execute(query, {"owner": owner, "id": job_id}).first()
+        if row:
+            return load_job(row)
+    raise NoSuchJob

@@ -1,0 +1,248 @@
+"""The queue. A worker leases a run of tasks, keeps the lease alive, and trades it for results.
+
+A transaction that locks both a job and its chunks takes the job first.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import groupby
+from secrets import token_hex
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, Row, bindparam, func, select, tuple_
+
+from synthmill.search import VERSION
+from synthmill.search.finished import Finished
+from synthmill.search.task import Defaults
+from synthmill.store.database import Database, Now
+from synthmill.store.results import TASKS
+from synthmill.store.tables import State, chunks, is_active, jobs, results
+from synthmill.store.tally import Tally
+
+LEASE_SECONDS = 3.0
+# Most workers that fall silent were not killed by a task, so a chunk gets a second try as a whole.
+# After that its tasks are suspects, and are leased one at a time.
+SUSPECT_CRASHES = 2
+FATAL_CRASHES = 4
+
+_THIS_JOB = jobs.c.id == bindparam("job")
+_WAITS = chunks.c.token.is_(None), chunks.c.crashes < bindparam("crashes")
+_EXPIRY = Now() + LEASE_SECONDS
+_WAITING_JOBS = select(jobs.c.id, jobs.c.owner, jobs.c.interactive).where(
+    is_active,
+    jobs.c.interactive >= bindparam("interactive"),
+    select(chunks.c.start).where(chunks.c.job_id == jobs.c.id, *_WAITS).limit(1).exists(),
+)
+_JOB_TO_CLAIM = (
+    select(jobs.c.state, jobs.c.settings, jobs.c.created_at)
+    .where(_THIS_JOB, is_active)
+    .with_for_update(read=True, key_share=True)
+)
+_FIRST_WAITING = (
+    select(chunks.c.start, chunks.c.stop, chunks.c.crashes)
+    .where(chunks.c.job_id == bindparam("job"), *_WAITS)
+    .order_by(chunks.c.start)
+    .limit(1)
+)
+_FIRST_FREE = _FIRST_WAITING.with_for_update(skip_locked=True)
+_LEASE = (
+    chunks.update()
+    .where(chunks.c.job_id == bindparam("job"), chunks.c.start == bindparam("first"))
+    .values(expires=_EXPIRY)
+)
+_START_JOB = jobs.update().where(_THIS_JOB, jobs.c.state == State.QUEUED)
+_RENEW = (
+    chunks.update()
+    .where(chunks.c.token.in_(bindparam("tokens", expanding=True)))
+    .values(expires=_EXPIRY)
+    .returning(chunks.c.token)
+)
+_JOB_TO_SETTLE = (
+    select(jobs.c.total, jobs.c.finished, jobs.c.tally)
+    .where(_THIS_JOB)
+    .with_for_update(key_share=True)
+)
+_RELEASE = (
+    chunks.delete()
+    .where(chunks.c.token == bindparam("token"))
+    .returning(chunks.c.start, chunks.c.stop)
+)
+_KEEP = chunks.insert().values(expires=_EXPIRY)
+_COUNT = jobs.update().where(_THIS_JOB)
+_OVERDUE = select(chunks.c.job_id, chunks.c.start).where(chunks.c.expires < Now())
+_TAKE_BACK = (
+    chunks.update()
+    .where(tuple_(chunks.c.job_id, chunks.c.start).in_(_OVERDUE.with_for_update(skip_locked=True)))
+    .values(token=None, expires=None, crashes=chunks.c.crashes + 1)
+    .returning(chunks.c.job_id, chunks.c.start, chunks.c.stop)
+)
+_DEPTH = (
+    select(
+        jobs.c.interactive, func.sum(chunks.c.stop - chunks.c.start), func.min(jobs.c.created_at)
+    )
+    .join_from(jobs, chunks)
+    .where(is_active, chunks.c.token.is_(None))
+    .group_by(jobs.c.interactive)
+)
+
+
+class WaitingJob(NamedTuple):
+    id: str
+    owner: str
+    interactive: bool
+
+
+@dataclass(frozen=True)
+class Lease:
+    job: WaitingJob
+    token: str
+    start: int
+    crashes: int
+
+
+class Claim(NamedTuple):
+    lease: Lease
+    defaults: Defaults
+    lines: list[tuple[int, bytes]]
+    seconds_waited: float
+    is_last: bool  # No more of the job's tasks wait.
+
+
+class Settled(NamedTuple):
+    stored: list[Finished]
+    ends_job: bool
+
+
+class Queue:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def waiting(self, only_interactive: bool, suspects: bool) -> list[WaitingJob]:
+        """The jobs that have tasks to claim, oldest first."""
+        which = {"interactive": only_interactive, "crashes": _crashes_below(suspects)}
+        with self._database.read() as connection:
+            return sorted(WaitingJob(*row) for row in connection.execute(_WAITING_JOBS, which))
+
+    def claim(self, job: WaitingJob, most: int, suspects: bool) -> Claim | None:
+        """Lease the job's first waiting tasks."""
+        which = {"job": job.id, "crashes": _crashes_below(suspects)}
+        with self._database.write() as connection:
+            found = connection.execute(_JOB_TO_CLAIM, which).first()
+            chunk = found and connection.execute(_FIRST_FREE, which).first()
+            if not (found and chunk):
+                return None
+            lease = Lease(job, token_hex(16), chunk.start, chunk.crashes)
+            stop = min(chunk.stop, chunk.start + (most if chunk.crashes < SUSPECT_CRASHES else 1))
+            head = {"job": job.id, "first": chunk.start, "stop": stop, "token": lease.token}
+            connection.execute(_LEASE, head)
+            if stop < chunk.stop:
+                connection.execute(chunks.insert(), _chunks(lease, [(stop, chunk.stop)]))
+            lines = connection.execute(TASKS, head | {"start": chunk.start}).all()
+            is_last = stop == chunk.stop and not connection.execute(_FIRST_WAITING, which).first()
+            if found.state == State.QUEUED:
+                connection.execute(_START_JOB, _change(job.id, State.RUNNING))
+        defaults = msgspec.json.decode(found.settings, type=Defaults)
+        waited = (datetime.now(UTC) - found.created_at).total_seconds()
+        return Claim(lease, defaults, list(map(tuple, lines)), waited, is_last)
+
+    def renew(self, tokens: Collection[str]) -> set[str]:
+        """Gives those that still hold. The others were taken back, or their job was cancelled."""
+        with self._database.write() as connection:
+            return set(connection.scalars(_RENEW, {"tokens": list(tokens)}))
+
+    def settle(self, lease: Lease, done: Mapping[int, Finished], keep: Collection[int]) -> Settled:
+        """Store results by their places, and hand back the other tasks, but for those to keep.
+
+        Only what the lease still covers is stored. So a late worker stores nothing, and a call
+        whose answer was lost can be made again.
+        """
+        with self._database.write() as connection:
+            job = connection.execute(_JOB_TO_SETTLE, {"job": lease.job.id}).first()
+            spans = connection.execute(_RELEASE, {"token": lease.token}).all()
+            held = sorted(place for span in spans for place in range(*span))
+            left = [place for place in held if place not in done]
+            if kept := _chunks(lease, _runs(place for place in left if place in keep), lease.token):
+                connection.execute(_KEEP, kept)
+            if returned := _chunks(lease, _runs(place for place in left if place not in keep)):
+                connection.execute(chunks.insert(), returned)
+            stored = {place: done[place] for place in held if place in done}
+            if not (job and stored):
+                return Settled([], False)
+            self._store(connection, lease.job.id, job, stored)
+        return Settled(list(stored.values()), job.finished + len(stored) == job.total)
+
+    def take_back(self) -> list[tuple[str, int, int]]:
+        """Reopen the tasks of workers that fell silent. Gives each run's job, start and stop."""
+        with self._database.read() as connection:
+            if not connection.execute(_OVERDUE.limit(1)).first():
+                return []
+        with self._database.write() as connection:
+            return list(map(tuple, connection.execute(_TAKE_BACK)))
+
+    def is_held(self, job_id: str) -> bool:
+        """Whether a worker is at work on the job."""
+        held = chunks.c.job_id == job_id, chunks.c.expires > Now()
+        with self._database.read() as connection:
+            return connection.scalar(select(chunks.c.start).where(*held).limit(1)) is not None
+
+    def depth(self) -> dict[bool, tuple[int, datetime]]:
+        """How many tasks wait and since when, by whether they are interactive."""
+        with self._database.read() as connection:
+            return {kind: (count, since) for kind, count, since in connection.execute(_DEPTH)}
+
+    def _store(
+        self,
+        connection: Connection,
+        job_id: str,
+        job: Row[int, int, str],
+        done: Mapping[int, Finished],
+    ) -> None:
+        rows = ((job_id, place, *_columns(result)) for place, result in done.items())
+        self._database.insert(connection, results, rows)
+        tally, finished = Tally.load(job.tally), job.finished + len(done)
+        tally.add(done.values())
+        change = _change(job_id, State.DONE) if finished == job.total else {"job": job_id}
+        connection.execute(_COUNT, change | {"finished": finished, "tally": tally.dump()})
+
+
+def _crashes_below(suspects: bool) -> int:
+    return 2**30 if suspects else SUSPECT_CRASHES
+
+
+def _change(job_id: str, state: State) -> dict[str, Any]:
+    return {"job": job_id, "state": state, "changed_at": datetime.now(UTC)}
+
+
+def _runs(places: Iterable[int]) -> Iterator[tuple[int, int]]:
+    for _, pairs in groupby(enumerate(places), lambda pair: pair[1] - pair[0]):
+        run = [place for _, place in pairs]
+        yield run[0], run[-1] + 1
+
+
+def _chunks(
+    lease: Lease, runs: Iterable[tuple[int, int]], token: str | None = None
+) -> list[dict[str, Any]]:
+    common = {"job_id": lease.job.id, "crashes": lease.crashes, "token": token}
+    return [common | {"start": start, "stop": stop} for start, stop in runs]
+
+
+def _columns(result: Finished) -> tuple[Any, ...]:
+    """In the table's order. Postgres's text can't hold NUL, which the body has as an escape."""
+    return (
+        result.id.replace("\0", "\ufffd"),
+        result.status,
+        result.domain,
+        result.program and result.program.replace("\0", "\ufffd"),
+        result.cost,
+        result.optimal,
+        result.seconds,
+        result.nodes,
+        result.workers,
+        result.passed,
+        result.tests,
+        VERSION,
+        len(result.line),
+        result.line[:-1].decode(),
+    )

@@ -1,0 +1,43 @@
+"""Brings a database to this version's schema, or checks that it is there."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection
+
+from synthmill.store.database import Database
+
+_MIGRATIONS = str(Path(__file__).with_name("migrations"))
+
+
+class WrongSchema(Exception):
+    pass
+
+
+def migrate(database: Database) -> None:
+    """All in one transaction. It is safe to run again, or from several places at once."""
+    with database.write() as connection:
+        database.lock(connection, "migrate")
+        if not _is_current(connection):
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", _MIGRATIONS.replace("%", "%%"))
+            command.upgrade(config, "head")
+
+
+def check_schema(database: Database) -> None:
+    with database.read() as connection:
+        if not _is_current(connection):
+            raise WrongSchema("the database is not set up for this version: run synthmill migrate")
+
+
+def _is_current(connection: Connection) -> bool:
+    scripts = ScriptDirectory(_MIGRATIONS)
+    found = MigrationContext.configure(connection).get_current_revision()
+    if found not in [None, *(script.revision for script in scripts.walk_revisions())]:
+        raise WrongSchema(
+            "the database belongs to a later version of Synthmill, or to another program"
+        )
+    return found == scripts.get_current_head()

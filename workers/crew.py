@@ -1,0 +1,94 @@
+"""A worker's two pools: one for any task, and a reserve that batches can't take up."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Thread
+
+from synthmill.store.database import Database
+from synthmill.store.leases import Queue
+from synthmill.workers import metrics
+from synthmill.workers.capacity import Capacity
+from synthmill.workers.dispatcher import Dispatcher
+from synthmill.workers.flag import Flag
+from synthmill.workers.holdings import Holdings
+from synthmill.workers.messages import Call, Service
+from synthmill.workers.pool import Pool
+from synthmill.workers.signals import Invite, Signal, Wake
+
+_log = logging.getLogger(__name__)
+
+MOST_RESULT_BYTES = 128 * 2**20
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """The way to other workers."""
+
+    redis_url: str
+    send: Callable[[Signal], None]
+    erase_search: Callable[[str], None]
+
+
+class Crew:
+    def __init__(
+        self, database: Database, capacity: Capacity, log_level: str, cluster: Cluster | None
+    ) -> None:
+        self.has_failed = False
+        self._cluster = cluster
+        self._frontiers: dict[str, int] = {}
+        self._has_reserve = capacity.reserve > 0
+        metrics.FRONTIER.set_function(lambda: sum(self._frontiers.copy().values()))
+        queue, flag = Queue(database), Flag()
+        service = Service(
+            log_level, MOST_RESULT_BYTES, cluster.redis_url if cluster else None, flag.descriptor
+        )
+
+        def lane(size: int, pass_on: Callable[[Signal], None], flag: Flag | None) -> Dispatcher:
+            pool, kind = Pool(size, service, self._hear), metrics.kind(interactive=not flag)
+            metrics.PROCESSES.labels(kind, "idle").set_function(lambda: pool.idle)
+            metrics.PROCESSES.labels(kind, "busy").set_function(lambda: size - pool.idle)
+            holdings = Holdings(queue, pool, capacity.memory, capacity.max_timeout)
+            return Dispatcher(queue, pool, holdings, pass_on, flag)
+
+        self._main = lane(capacity.concurrency, self._pass_on, flag)
+        self._reserve = lane(capacity.reserve, self._main.receive, None)
+        self._threads: list[Thread] = []
+
+    def start(self, on_failure: Callable[[], None] = lambda: None) -> None:
+        def run(dispatcher: Dispatcher) -> None:
+            try:
+                dispatcher.run()
+            except Exception:
+                _log.exception("the dispatcher raised an error")
+                self.has_failed = True
+                on_failure()
+
+        lanes = [self._main, self._reserve] if self._has_reserve else [self._main]
+        self._threads = [Thread(target=run, args=[lane], daemon=True) for lane in lanes]
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        """End the searches, store what is done, and hand the rest back."""
+        self._main.stop()
+        self._reserve.stop()
+        for thread in self._threads:
+            thread.join()
+
+    def receive(self, signal: Signal) -> None:
+        is_urgent = isinstance(signal, Wake) and signal.interactive and self._has_reserve
+        (self._reserve if is_urgent else self._main).receive(signal)
+
+    def _pass_on(self, signal: Signal) -> None:
+        if self._cluster and signal.hops:
+            self._cluster.send(signal._replace(hops=signal.hops - 1))
+
+    def _hear(self, call: Call) -> None:
+        metrics.TAKEN_BACK.labels("nodes").inc(call.taken_back)
+        self._frontiers[call.search] = call.nodes
+        if call.wanted:
+            self._main.receive(Invite(call.search, call.wanted))
+        if call.is_over and self._cluster:
+            del self._frontiers[call.search]
+            self._cluster.erase_search(call.search)  # Its owner may have been killed.

@@ -1,0 +1,56 @@
+"""What a pool and its search processes say to each other."""
+
+from typing import NamedTuple
+
+from synthmill.search.finished import Finished
+from synthmill.search.task import Defaults
+
+
+class Service(NamedTuple):
+    """The first message to a process of a worker. That of a local batch gets None."""
+
+    log_level: str
+    most_result_bytes: int
+    redis_url: str | None
+    tasks_wait: int  # The descriptor of a flag. While it is up, no process is free to help.
+
+
+class Chunk(NamedTuple):
+    """Solve these numbered lines, or as many as fit in a slice of time."""
+
+    defaults: Defaults
+    lines: list[tuple[int, str]]
+
+
+class Help(NamedTuple):
+    """Work on another process's search, and then send an empty report."""
+
+    search: str
+
+
+class Deadline(NamedTuple):
+    """The process is hung if it says nothing more for so long."""
+
+    seconds: float
+
+
+class Report(NamedTuple):
+    """The results of a chunk's first lines. The process gives up the others."""
+
+    results: list[Finished]
+    keeps_next: bool = False  # But for one, which it is still working on.
+
+
+class Call(NamedTuple):
+    """How a search that is open to helpers stands. It is sent again while the search lasts."""
+
+    search: str
+    wanted: int = 0  # Further helpers.
+    nodes: int = 0  # In the shared frontier.
+    taken_back: int = 0  # Leases, since the last call.
+    is_over: bool = False
+
+
+def patience(characters: int) -> float:
+    """How long past its timeout a task may take to be read, run on its rows, and written."""
+    return 3 + characters / 50_000

@@ -1,0 +1,66 @@
+"""What a worker tells Prometheus.
+
+Its main process does all the counting, when results are stored. So a search process that dies
+loses no count, and each task is counted once in a sum over workers.
+"""
+
+from collections.abc import Iterable
+from typing import get_args
+
+import prometheus_client
+from prometheus_client import Counter, Gauge, Histogram
+
+from synthmill.domains import LANGUAGES
+from synthmill.search.finished import Finished
+from synthmill.search.result import Status
+
+prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
+
+NO_DOMAIN = "none"
+SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
+_WAITS = (0.01, 0.05, 0.25, 1, 5, 30, 120, 600, 3600, 6 * 3600)
+_COSTS = (1, 2, 3, 4, 5, 6, 8, 12, 25, 50, 100, 200, 400, 800)
+
+TASKS = Counter("synthmill_tasks", "Tasks that got their result.", ["domain", "status"])
+_SECONDS = Histogram("synthmill_task_seconds", "A task's wall time.", ["domain"], buckets=SECONDS)
+_COST = Histogram("synthmill_program_cost", "The best program's cost.", ["domain"], buckets=_COSTS)
+_NODES = Counter("synthmill_nodes", "Nodes expanded, by helpers too.", ["domain"])
+_TESTS = Counter("synthmill_tests", "Tasks' tests.", ["domain", "outcome"])
+QUEUE_WAIT = Histogram(
+    "synthmill_queue_wait_seconds", "From a job's upload to each lease.", ["kind"], buckets=_WAITS
+)
+TAKEN_BACK = Counter("synthmill_leases_taken_back", "Leases whose holder fell silent.", ["of"])
+FRONTIER = Gauge("synthmill_frontier_nodes", "Nodes in Redis, of this worker's own searches.")
+PROCESSES = Gauge("synthmill_processes", "Search processes.", ["kind", "state"])
+
+# A series that starts at zero shows its first increase.
+for _domain in *LANGUAGES, NO_DOMAIN:
+    for _status in get_args(Status):
+        TASKS.labels(_domain, _status)
+for _of in "tasks", "nodes":
+    TAKEN_BACK.labels(_of)
+
+
+def kind(interactive: bool) -> str:
+    return "interactive" if interactive else "batch"
+
+
+def count_results(results: Iterable[Finished]) -> None:
+    by_domain: dict[str, list[Finished]] = {}
+    for result in results:
+        domain = result.domain if result.domain in LANGUAGES else None
+        by_domain.setdefault(domain or NO_DOMAIN, []).append(result)
+    for domain, group in by_domain.items():
+        statuses = [result.status for result in group]
+        for status in set(statuses):
+            TASKS.labels(domain, status).inc(statuses.count(status))
+        passed = sum(result.passed for result in group)
+        _TESTS.labels(domain, "passed").inc(passed)
+        _TESTS.labels(domain, "failed").inc(sum(result.tests for result in group) - passed)
+        _NODES.labels(domain).inc(sum(result.nodes for result in group))
+        seconds, cost = _SECONDS.labels(domain), _COST.labels(domain)
+        for result in group:
+            if result.status != "invalid":
+                seconds.observe(result.seconds)
+            if result.cost is not None:
+                cost.observe(result.cost)

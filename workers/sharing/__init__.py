@@ -1,0 +1,1 @@
+"""A search that several processes work on, through a frontier in Redis."""

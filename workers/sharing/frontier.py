@@ -1,0 +1,133 @@
+"""A frontier in Redis, which each process searches a slice at a time on a heap of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from secrets import token_hex
+from time import perf_counter, sleep
+from typing import Any, NamedTuple
+
+import msgspec
+from redis import RedisError
+
+from synthmill.search.expression import Expr
+from synthmill.search.frontier import Entry, LocalFrontier, Order
+from synthmill.search.language import Language
+from synthmill.search.space import Node, Problem, Space
+from synthmill.workers.sharing.board import Board, Mark, Posted, Reply, Request
+
+_MOST_LEASED = 128
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Times are in seconds."""
+
+    alone: float = 0.1  # Before a search calls for help.
+    between_calls: float = 0.5
+    slice: float = 0.02
+    least_slice: float = 0.002  # A slice ends after this, if Redis has better nodes.
+    lease: float = 1.0
+    life: float = 5.0  # Of a frontier whose owner is silent.
+    helpers_patience: float = 1.0  # With nothing to lease.
+    most_helpers: int = 64
+    most_bytes: int = 32 * 2**20
+
+
+class Member(NamedTuple):
+    """A process's part in a search."""
+
+    name: str
+    language: Language
+    problem: Problem
+    space: Space[Any]
+    rules: Rules
+
+
+class SharedFrontier(LocalFrontier):
+    """What the owner of a search and its helpers have in common."""
+
+    _is_owner: bool
+
+    def __init__(self, member: Member) -> None:
+        super().__init__(member.problem)
+        self._member, self._rules, self._budget = member, member.rules, member.problem.budget
+        self._board: Board | None = None
+        self._life = member.rules.life
+
+    def _join(self, board: Board) -> None:
+        node: Any = Node
+        self._decoder = msgspec.json.Decoder(tuple[Order, node[self._member.space.state_type]])
+        self._board = board
+        self._held = ""  # The token of the last lease, if it had any nodes.
+        self._appetite = 1
+        self._slice_start = self._horizon = -inf
+        self._expanded: list[Entry] = []
+        self._posted_programs: set[Expr] = set()
+        self._programs_known = 0
+        self._reported = self._budget.nodes, self._budget.candidates
+
+    def release(self, nodes: Sequence[Node[Any]]) -> None:
+        if self._board:
+            self._expanded += self._taken
+        super().release(nodes)
+
+    def _pop_within_slice(self, most: int) -> list[Node[Any]]:
+        """Nothing once it is time for an exchange."""
+        spent = perf_counter() - self._slice_start
+        is_full = spent > self._rules.slice
+        if self._heap and not is_full:
+            is_behind = spent > self._rules.least_slice and self._heap[0][0][0] > self._horizon
+            if not is_behind and (nodes := super().pop(most)):
+                return nodes
+        if self._held:  # Lease as few as fill a slice, since no one else can work on them.
+            self._appetite += -(self._appetite // 2) if is_full else self._appetite < _MOST_LEASED
+        return []
+
+    def _exchange(self, entries: list[Entry], take: int) -> Reply | None:
+        """Open these nodes in place of the leased ones, and lease more. None if Redis lost them."""
+        assert self._board
+        fresh = [term.expr for term in self.programs if term.expr not in self._posted_programs]
+        request = Request(
+            worker=self._member.name,
+            is_owner=self._is_owner,
+            held=self._held,
+            token=token_hex(8),
+            take=take,
+            nodes=list(map(Posted.of, entries)),
+            expanded_marks=list(filter(None, map(Mark.of, self._expanded))),
+            programs=[msgspec.json.encode(expr).decode() for expr in fresh],
+            programs_known=self._programs_known,
+            limit=self.limit,
+            keep=self._keep,
+            expanded=self._budget.nodes - self._reported[0],
+            candidates=self._budget.candidates - self._reported[1],
+            most_bytes=self._rules.most_bytes,
+            lease_milliseconds=round(self._rules.lease * 1000),
+            life_milliseconds=round(self._life * 1000),
+        )
+        try:
+            reply = self._board.exchange(request)
+        except RedisError:
+            return None
+        if reply:
+            self._reported, self._expanded = (self._budget.nodes, self._budget.candidates), []
+            self._held = request.token if reply.leased else ""
+            self._take_in(reply)
+        return reply
+
+    def _take_in(self, reply: Reply) -> None:
+        self._programs_known += len(reply.programs)
+        for text in reply.programs:
+            expr: Expr = msgspec.json.decode(text, type=Expr)
+            self._posted_programs.add(expr)
+            self.record(self._member.language.term(expr, self._member.problem.rows))
+        # With no key, a node that goes back unexpanded is not taken for its own duplicate.
+        for order, node in map(self._decoder.decode, reply.leased):
+            self.push(node, order, None)
+        self._horizon, self._slice_start = reply.horizon, perf_counter()
+
+    def _wait(self, since: float) -> None:
+        """For nodes that others are still working on. The longer it has been, the less often."""
+        self._budget.check()
+        sleep(min(max(0.001, (perf_counter() - since) / 4), self._rules.slice))

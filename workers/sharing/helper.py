@@ -1,0 +1,42 @@
+"""The frontier of a process that helps with another's task."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from synthmill.search.space import Node
+from synthmill.workers.sharing.board import Board
+from synthmill.workers.sharing.frontier import Member, SharedFrontier
+
+
+class HelperFrontier(SharedFrontier):
+    """It keeps no node between slices. When it has none to give, the search may still go on."""
+
+    _is_owner = False
+
+    def __init__(self, member: Member, board: Board, must_leave: Callable[[], bool]) -> None:
+        super().__init__(member)
+        self._join(board)
+        self._must_leave = must_leave
+
+    def pop(self, most: int) -> list[Node[Any]]:
+        if not self._held:  # These are the roots, which the owner has seen to.
+            self._heap.clear()
+            self._seen.clear()
+        if nodes := self._pop_within_slice(most):
+            return nodes
+        start = perf_counter()
+        while not self._must_leave() and perf_counter() - start < self._rules.helpers_patience:
+            reply = self._exchange(self._take(len(self._heap)), max(most, self._appetite))
+            if not (reply and reply.accepted):
+                self._board = None
+                break
+            if nodes := super().pop(most):
+                return nodes
+            self._wait(start)
+        return []
+
+    def close(self) -> None:
+        if self._board:
+            unfinished = [*self._taken, *self._take(len(self._heap))] if self._held else []
+            self._exchange(unfinished, take=0)

@@ -1,0 +1,104 @@
+"""The frontier of the process whose task it is. It alone decides when the search is over."""
+
+from collections.abc import Callable
+from heapq import heappush
+from math import inf
+from time import perf_counter
+from typing import Any
+
+from synthmill.search.frontier import Entry
+from synthmill.search.space import Node
+from synthmill.workers.messages import Call
+from synthmill.workers.sharing.board import Board, Reply
+from synthmill.workers.sharing.frontier import Member, SharedFrontier
+
+_MOST_GIVEN = 256  # Nodes a slice. The rest stay here, as do those that Redis has no room for.
+
+
+class OwnerFrontier(SharedFrontier):
+    """Until a helper has come, no node leaves the process, and the search is a local one."""
+
+    _is_owner = True
+
+    def __init__(
+        self,
+        member: Member,
+        open_board: Callable[[float], Board | None],
+        tell: Callable[[Call], None],
+    ) -> None:
+        """`open_board` takes the frontier's life, and gives None if no help is to be had now."""
+        super().__init__(member)
+        self._open_board, self._tell = open_board, tell
+        self._next_call = perf_counter() + self._rules.alone
+        self._last: Reply | None = None
+        self._shared_bound = inf
+        # The open nodes from just before any left: what to start again from, if Redis fails.
+        self._checkpoint: list[Entry] | None = None
+
+    def pop(self, most: int) -> list[Node[Any]]:
+        start = perf_counter()
+        if not self._board and start > self._next_call:
+            if board := self._open_board(self._life):
+                self._join(board)
+            else:
+                self._next_call = start + self._rules.between_calls
+        if not self._board:
+            return super().pop(most)
+        if nodes := self._pop_within_slice(most):
+            return nodes
+        while True:
+            self._trade(max(most, self._appetite))
+            nodes = super().pop(most)
+            if nodes or self._shared_bound >= self.limit:
+                return nodes
+            self._wait(start)
+
+    def lowest_bound(self) -> int:
+        return int(min(super().lowest_bound(), self._shared_bound))
+
+    def close(self) -> None:
+        # Should this exchange fail, the bound from the one before still holds.
+        if self._board and (reply := self._exchange([], take=0)):
+            self._last, self._shared_bound = reply, reply.lowest_bound
+        self._leave()
+
+    def _trade(self, take: int) -> None:
+        assert self._board
+        has_helpers = bool(self._last and self._last.helpers)
+        if has_helpers and self._checkpoint is None:
+            self._checkpoint = self._heap.copy()
+        given = self._take(_MOST_GIVEN * has_helpers)
+        reply = self._exchange(given, take)
+        if reply is None:
+            self._start_again()
+            return
+        for entry in [] if reply.accepted else given:
+            heappush(self._heap, entry)
+        self._last, self._shared_bound = reply, reply.lowest_bound
+        if reply.taken_back or perf_counter() > self._next_call:
+            self._next_call = perf_counter() + self._rules.between_calls
+            has_work = not reply.helpers or reply.horizon < inf
+            wanted = max(0, self._rules.most_helpers - reply.helpers) if has_work else 0
+            self._tell(Call(self._board.search, wanted, reply.nodes, reply.taken_back))
+        if reply.helpers and not has_helpers:
+            self._trade(take)  # They have just come, and have nothing to do.
+
+    def _start_again(self) -> None:
+        """The programs that were found are kept. Nothing else that Redis had is trusted."""
+        if self._checkpoint is not None:
+            self._heap = [(order, place, node, None) for order, place, node, _ in self._checkpoint]
+            self._seen.clear()
+        self._checkpoint, self._shared_bound = None, inf
+        self._life *= 2  # It may have expired during one long expansion.
+        self._leave()
+
+    def _leave(self) -> None:
+        if self._last:
+            self._budget.nodes += self._last.expanded
+            self._budget.candidates += self._last.candidates
+            self._budget.workers = max(self._budget.workers, 1 + self._last.helpers_ever)
+        if self._board:
+            self._board.erase()
+            self._tell(Call(self._board.search, is_over=True))
+        self._board = self._last = None
+        self._next_call = perf_counter() + self._rules.between_calls

@@ -1,0 +1,81 @@
+"""How a search process opens its own searches to helpers, and helps with others'."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
+from secrets import token_hex
+from time import monotonic
+from typing import Any
+
+from msgspec.structs import replace
+from redis import RedisError
+
+from synthmill.search.budget import Budget, Spent
+from synthmill.search.frontier import Frontier, FrontierMaker
+from synthmill.search.language import Language
+from synthmill.search.space import Problem, Space
+from synthmill.search.strategy import STRATEGIES, search
+from synthmill.search.task import InvalidTask, Settings
+from synthmill.workers.messages import Call
+from synthmill.workers.runner import check_names, pick_parts
+from synthmill.workers.sharing.board import Board, Invitation, connect
+from synthmill.workers.sharing.frontier import Member, Rules
+from synthmill.workers.sharing.helper import HelperFrontier
+from synthmill.workers.sharing.owner import OwnerFrontier
+
+# A Redis that doesn't answer costs a search its socket's timeout, so it is not asked again soon.
+_SECONDS_AFTER_FAILURE = 2
+
+
+class Sharing:
+    def __init__(
+        self,
+        redis_url: str,
+        tasks_wait: Callable[[], bool],
+        tell: Callable[[Call], None],
+        rules: Rules | None = None,
+    ) -> None:
+        self._redis = connect(redis_url)
+        self._tasks_wait, self._tell, self._rules = tasks_wait, tell, rules or Rules()
+        self._name = token_hex(8)
+        self._next_try = 0.0
+
+    def frontier(self, settings: Settings) -> FrontierMaker:
+        def make(problem: Problem, space: Space[Any]) -> Frontier:
+            member = Member(self._name, pick_parts(settings).language, problem, space, self._rules)
+            return OwnerFrontier(member, partial(self._open, settings, problem), self._tell)
+
+        return make
+
+    def help(self, name: str, get_ready: Callable[[Language, float], None]) -> None:
+        """Returns once the search is over, has nothing to lease, or must make way for tasks."""
+        board = Board(self._redis, name)
+        # InvalidTask: a part that the owner has is not installed here.
+        with suppress(RedisError, InvalidTask, Spent):
+            if not (invited := board.invitation()):
+                return
+            settings = invited.settings
+            check_names(settings)
+            parts = pick_parts(settings)
+            get_ready(parts.language, settings.timeout)
+            budget = Budget(settings.timeout, settings.memory)
+            rows = invited.inputs, invited.outputs, budget, invited.probes, invited.weights
+            problem = Problem(*rows, keep=settings.top_k)
+            space = parts.language.space(problem)
+            member = Member(self._name, parts.language, problem, space, self._rules)
+            strategy, stop = STRATEGIES[settings.strategy], settings.stop or parts.language.stop
+            with closing(HelperFrontier(member, board, self._tasks_wait)) as frontier:
+                search(space, frontier, strategy, parts.policy, budget, stop)
+
+    def _open(self, settings: Settings, problem: Problem, life: float) -> Board | None:
+        seconds = problem.budget.seconds_left
+        if self._tasks_wait() or seconds < self._rules.alone or monotonic() < self._next_try:
+            return None
+        rows = problem.inputs, problem.outputs, problem.probes, problem.weights
+        board = Board(self._redis, token_hex(16))
+        try:
+            board.open(Invitation(replace(settings, timeout=seconds), *rows), life)
+        except RedisError:
+            self._next_try = monotonic() + _SECONDS_AFTER_FAILURE
+            return None
+        return board
