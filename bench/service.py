@@ -13,12 +13,11 @@ from typing import NamedTuple
 
 import psutil
 
-from bench.command import Json, example, solve
+from bench.command import Json, solve
 from bench.generate import list_task, small_task
 from tests.deployment import Command, Deployment
+from tests.helpers import endless
 from tests.servers import Postgres, Redis, eventually
-
-_ENDLESS = {"examples": [example([n, 7, 1], output=n**3 % 97 + 100) for n in range(2, 9)]}
 
 
 class Cluster(NamedTuple):
@@ -77,7 +76,7 @@ def _peak_megabytes(pid: int) -> int:
 
 def interactive() -> Iterator[str]:
     """200 easy tasks to POST /v1/solve, one at a time, beside a batch on every process."""
-    loads = {"idle": [], "small tasks": _small_tasks(60_000), "5 s timeouts": [_ENDLESS] * 100}
+    loads = {"idle": [], "small tasks": _small_tasks(60_000), "5 s timeouts": [endless()] * 100}
     with _cluster(2) as (api, *_):
         for label, tasks in loads.items():
             job, times = api.client.submit(tasks), []
@@ -111,14 +110,15 @@ def shared_search() -> Iterator[str]:
     tasks, first = _hard_tasks(), None
     for concurrencies in (1,), (2,), (1, 1), (16,):
         with _cluster(*concurrencies) as (api, *_):
-            warm = api.client.submit([_ENDLESS] * sum(concurrencies), timeout=1)
+            warm = api.client.submit([endless()] * sum(concurrencies), timeout=1)
             list(api.client.results(warm["id"]))
             results = [r for t in tasks for r in api.client.results(api.client.submit([t])["id"])]
         costs = [(result["programs"][0]["cost"], result["optimal"]) for result in results]
         seconds, nodes = (sum(r["stats"][name] for r in results) for name in ("seconds", "nodes"))
         first = first or (costs, seconds, nodes)
         yield (
-            f"{' + '.join(map(str, concurrencies))} processes, {len(tasks)} tasks: {seconds:.1f} s, "
+            f"{' + '.join(map(str, concurrencies))} processes, {len(tasks)} tasks: "
+            f"{seconds:.1f} s, "
             f"{first[1] / seconds:.2f} times as fast, {nodes / first[2]:.2f} times the nodes, "
             f"{'the same' if costs == first[0] else 'OTHER'} costs, "
             f"at least {min(r['stats']['workers'] for r in results)} took part"
@@ -164,7 +164,7 @@ def cancel() -> Iterator[str]:
         for label, count in ("a batch", 10), ("a shared search", 1):
             free, done = [], []
             for _ in range(5):
-                job = api.client.submit([_ENDLESS] * count, timeout=60)
+                job = api.client.submit([endless()] * count, timeout=60)
                 eventually(lambda: worker.busy() == 2)
                 sleep(2)
                 start = perf_counter()
@@ -185,12 +185,12 @@ def costs() -> Iterator[str]:
             return lambda: list(api.client.results(api.client.submit(tasks, **settings)["id"]))
 
         solves = list(_small_tasks(500))
-        run([_ENDLESS] * 2, timeout=1)()
+        run([endless()] * 2, timeout=1)()
         yield _cost(cluster, "second when idle", 20, lambda: sleep(20))
         yield _cost(cluster, "small task", 40_000, run(list(_small_tasks(40_000))))
-        yield _cost(cluster, "lease of one slow task", 200, run([_ENDLESS] * 200, timeout=0.3))
+        yield _cost(cluster, "lease of one slow task", 200, run([endless()] * 200, timeout=0.3))
         yield _cost(cluster, "/v1/solve", 500, lambda: list(map(api.client.solve_task, solves)))
-        yield _cost(cluster, "second of a shared search", 20, run([_ENDLESS], timeout=20))
+        yield _cost(cluster, "second of a shared search", 20, run([endless()], timeout=20))
 
 
 def _cost(cluster: Cluster, unit: str, count: int, action: Callable[[], object]) -> str:

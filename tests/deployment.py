@@ -23,10 +23,11 @@ class Command:
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
         self.start()
 
-    def start(self):
+    def start(self, wait=True):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(self.arguments, env=self.environment, stderr=log)
-        eventually(self._answers, [httpx.TransportError])
+        if wait:
+            eventually(self._answers, [httpx.TransportError])
 
     def _answers(self):
         assert self.process.poll() is None, self.log.read_text()

@@ -19,6 +19,15 @@ def task(*pairs, **fields):
     return {"examples": [{"inputs": i, "output": output} for i, output in rows], **fields}
 
 
+def small_tasks(count):
+    return [task((f"a{n} b{n}", f"b{n}"), inputs=[["c d"]]) for n in range(count)]
+
+
+def endless(**fields):
+    """A list task that runs until its timeout."""
+    return task(*(([n, 7, 1], n**3 % 97 + 100) for n in range(2, 9)), **fields)
+
+
 def problem(inputs, outputs, **fields):
     return Problem(tuple(map(tuple, inputs)), tuple(outputs), Budget(120, 2048), **fields)
 

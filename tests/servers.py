@@ -114,6 +114,7 @@ class Postgres(Server):
             return cursor.fetchall() if cursor.description else None
 
     def new_database(self):
+        self.start()
         name = f"test_{token_hex(4)}"
         self.query("postgres", f"CREATE DATABASE {name}")
         return self.url(name)

@@ -1,28 +1,58 @@
-"""A pool process in which a task's id can make it crash, hang or raise."""
+"""A search process in which a task's id can make it crash, hang, wait or raise."""
 
 import os
 import signal
+import time
 from pathlib import Path
 
+from synthmill.domains.intlists.space import PrefixSpace
+from synthmill.search.expression import Term
 from synthmill.workers import child
 from synthmill.workers.runner import Prepared
 
-run = Prepared.run
+run, expand = Prepared.run, PrefixSpace.expand
+owned = []
 
 
-def run_or_fail(prepared, frontier):
-    if prepared.id == "crash":
+def kill_worker():
+    os.kill(os.getppid(), signal.SIGKILL)
+    os._exit(1)
+
+
+def run_or_fail(task, frontier):
+    fault, _, path = task.id.partition(":")
+    if fault == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
-    if prepared.id == "hang":
+    if fault == "crash worker":
+        kill_worker()
+    if fault == "hang":
         os.kill(os.getpid(), signal.SIGSTOP)
-    if prepared.id == "raise":
-        raise ZeroDivisionError
-    if prepared.id.startswith("/") and not Path(prepared.id).exists():
-        Path(prepared.id).touch()
+    if fault == "raise":
+        raise ZeroDivisionError(task.task)
+    if fault == "crash once" and not Path(path).exists():
+        Path(path).touch()
         os._exit(1)
-    return run(prepared, frontier)
+    while fault == "wait" and not Path(path).exists():
+        time.sleep(0.01)
+    owned.append(task)
+    return run(task, frontier)
+
+
+def expand_or_die(space, nodes, limit):
+    """The first helper to find a program takes its worker down. Until then the owner dawdles."""
+    children = list(expand(space, nodes, limit))
+    marker = Path(os.environ["SYNTHMILL_HELPER_DIES"])
+    if not marker.exists():
+        if owned:
+            time.sleep(0.3)
+        elif any(isinstance(child, Term) for child in children):
+            marker.touch()
+            kill_worker()
+    return children
 
 
 Prepared.run = run_or_fail
+if "SYNTHMILL_HELPER_DIES" in os.environ:
+    PrefixSpace.expand = expand_or_die
 child.patience = lambda characters: 0
 child.main()

@@ -1,5 +1,6 @@
 import json
 import sys
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 
@@ -9,15 +10,18 @@ import pytest
 from synthmill.search.task import Defaults
 from synthmill.workers import process
 from synthmill.workers.feed import solve_in_order
+from synthmill.workers.pool import Pool
 from tests.helpers import task
+from tests.servers import eventually
 
 
 @pytest.fixture(autouse=True)
 def faulty_children(monkeypatch):
     script = Path(__file__).with_name("faulty_child.py")
     monkeypatch.setattr(process, "CHILD_COMMAND", [sys.executable, str(script)])
+    servers = psutil.Process().children()
     yield
-    assert psutil.Process().children() == []
+    assert psutil.Process().children() == servers
 
 
 def lines(ids):
@@ -50,8 +54,29 @@ def test_a_faulty_task_costs_that_task_alone(size, fault, status):
 
 def test_a_process_that_dies_once_costs_no_task(tmp_path):
     marker = tmp_path / "died"
-    assert [result["status"] for result in solve([str(marker), "next"])] == ["solved"] * 2
+    assert [result["status"] for result in solve([f"crash once:{marker}", "next"])] == [
+        "solved"
+    ] * 2
     assert marker.exists()
+
+
+def test_a_slow_task_holds_up_no_other_of_its_chunk(tmp_path):
+    ids = [f"t{i}" for i in range(300)]
+    ids[100] = f"wait:{tmp_path / 'go'}"
+    source, done = process.Source(Defaults(timeout=60)), []
+    with closing(Pool(2)) as pool:
+        pool.waiting.extend(process.Line(source, n, n, text) for n, text in lines(ids))
+
+        def has_finished(count):
+            pool.hand_out()
+            done.extend(result.id for _, result in pool.collect(0.1))
+            return len(done) == count
+
+        eventually(lambda: has_finished(299))
+        (tmp_path / "go").touch()
+        eventually(lambda: has_finished(300))
+    assert sorted(done) == sorted(ids)
+    assert done[-1] == ids[100]
 
 
 def test_an_endless_stream_is_read_only_so_far_ahead():

@@ -1,0 +1,171 @@
+"""A batch on real servers, while parts of them are killed."""
+
+import signal
+from threading import Thread
+
+import pytest
+
+from synthmill.store.leases import LEASE_SECONDS
+from tests.helpers import endless, small_tasks, task
+from tests.servers import eventually, has_ended
+
+TAKEN_BACK = "synthmill_leases_taken_back_total"
+
+
+class Batch:
+    """Each worker is inside a task that can't end before `finish`, with more work to come."""
+
+    def __init__(self, cluster, postgres, workers=2):
+        self.postgres, self.database = postgres, cluster.database_url.rpartition("/")[2]
+        self.api, self.workers = cluster.serve(), [cluster.worker() for _ in range(workers)]
+        self.go = cluster.folder / "go"
+        waits = task(("a b", "b"), id=f"wait:{self.go}", timeout=100)
+        mix = [*small_tasks(200), task(("a", "b"), ("a", "c")), {}]
+        self.statuses = ["solved"] * 200 + ["conflict", "invalid"]
+        self.statuses = self.statuses + ["solved"] * workers + self.statuses * 4
+        self.job = self.api.client.submit([*mix, *[waits] * workers, *mix * 4])["id"]
+        self.results = []
+        self.reader = Thread(target=self.results.extend, args=[self.api.client.results(self.job)])
+        self.reader.daemon = True
+        self.reader.start()
+        held = "SELECT sum(stop - start), min(start) FROM chunks WHERE token IS NOT NULL"
+        eventually(lambda: self.query(held) == [(workers, len(mix))])
+
+    def query(self, sql):
+        return self.postgres.query(self.database, sql)
+
+    def finish(self):
+        self.go.touch()
+        self.reader.join(100)
+        assert [result["status"] for result in self.results] == self.statuses
+        total = len(self.statuses)
+        assert self.query("SELECT count(*), count(DISTINCT place) FROM results") == [(total, total)]
+        job = self.api.client.job(self.job)
+        assert (job["state"], job["finished"], sum(job["counts"].values())) == (
+            "done",
+            total,
+            total,
+        )
+
+
+@pytest.fixture
+def batch(cluster, postgres):
+    return Batch(cluster, postgres)
+
+
+def test_a_search_process_is_killed(batch):
+    children = batch.workers[0].children()
+    for child in children:
+        child.kill()
+    eventually(lambda: len(set(batch.workers[0].children()) - set(children)) == len(children))
+    batch.finish()
+
+
+def test_a_whole_worker_is_killed(batch):
+    children = batch.workers[0].children()
+    batch.workers[0].stop()
+    eventually(lambda: all(map(has_ended, children)))
+    batch.finish()
+    assert batch.workers[1].metric(TAKEN_BACK, of="tasks") == 1
+
+
+def test_a_frozen_worker_comes_back_too_late_and_stores_nothing(batch):
+    batch.workers[0].process.send_signal(signal.SIGSTOP)
+    batch.finish()
+    batch.workers[0].process.send_signal(signal.SIGCONT)
+    eventually(lambda: batch.workers[0].busy() == 0)
+    batch.workers[0].stop(signal.SIGTERM)
+    batch.finish()
+
+
+def test_sigterm_hands_work_back_at_once_and_is_no_crash(batch):
+    for worker in batch.workers:
+        for child in worker.children():  # As systemd does.
+            child.terminate()
+        assert worker.stop(signal.SIGTERM) == 0
+    assert batch.query("SELECT count(token), max(crashes) FROM chunks") == [(0, 0)]
+    batch.workers[0].start()
+    batch.finish()
+
+
+def test_the_api_is_killed(batch):
+    batch.api.stop()
+    batch.go.touch()
+    eventually(lambda: batch.query("SELECT state FROM jobs") == [("done",)])
+    batch.api.start()
+    batch.finish()
+
+
+def test_postgres_crashes_for_longer_than_a_lease(batch, postgres):
+    postgres.kill()
+    batch.go.touch()
+    http = batch.api.http
+    for response in http.post("/v1/jobs", json={"tasks": [{}]}), http.get("/readyz"):
+        assert (response.status_code, response.headers["retry-after"]) == (503, "1")
+    assert http.get("/healthz").is_success
+    assert batch.api.metric("synthmill_database_up") == 0
+    batch.reader.join(LEASE_SECONDS + 1)
+    postgres.start()
+    batch.finish()
+    assert batch.query("SELECT count(*) FROM jobs") == [(1,)]
+    assert [worker.metric(TAKEN_BACK) for worker in batch.workers] == [0, 0]
+    assert postgres.password not in "".join(c.log.read_text() for c in (batch.api, *batch.workers))
+
+
+def test_redis_is_killed_and_comes_back_empty(batch, redis):
+    redis.kill()
+    batch.finish()
+    assert batch.api.client.solve_task(small_tasks(1)[0])["status"] == "solved"
+    redis.start()
+    # Only a Celery message can bring the other worker to a search.
+    job = batch.api.client.submit([endless(timeout=100)])
+    eventually(lambda: [worker.busy() for worker in batch.workers] == [1, 1])
+    batch.api.client.cancel(job["id"])
+    assert redis.password not in "".join(c.log.read_text() for c in (batch.api, *batch.workers))
+
+
+def test_everything_may_start_before_the_servers(cluster, postgres, redis):
+    postgres.kill()
+    redis.kill()
+    api, _ = cluster.serve(), cluster.worker()
+    assert api.http.get("/readyz").status_code == 503
+    postgres.start()
+    redis.start()
+    assert api.client.solve_task(small_tasks(1)[0])["status"] == "solved"
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"), [("crash", "failed"), ("raise", "failed"), ("hang", "timeout")]
+)
+def test_a_task_that_ruins_its_process_costs_no_other(cluster, fault, status):
+    api, worker, tasks = cluster.serve(), cluster.worker(2), small_tasks(300)
+    tasks[150] = task(("hunter2", "h"), id=fault, timeout=0.5)
+    job = api.client.submit(tasks)["id"]
+    statuses = [result["status"] for result in api.client.results(job)]
+    assert statuses == ["solved"] * 150 + [status] + ["solved"] * 149
+    failures = [(e["job"], e["task"]) for e in worker.events() if e["event"] == "task failed"]
+    assert failures == [(job, 150)] * (status == "failed")
+    assert "hunter2" not in worker.log.read_text()
+
+
+def test_a_task_that_kills_its_whole_worker_costs_no_other(cluster):
+    api, worker, tasks = cluster.serve(), cluster.worker(2), small_tasks(60)
+    tasks[30]["id"] = "crash worker"
+    job = api.client.submit(tasks)["id"]
+
+    def is_done():
+        if worker.process.poll() is not None:
+            worker.start(wait=False)
+        return api.client.job(job)["state"] == "done"
+
+    eventually(is_done, seconds=120)
+    statuses = [result["status"] for result in api.client.results(job)]
+    assert statuses == ["solved"] * 30 + ["failed"] + ["solved"] * 29
+
+
+def test_a_slow_task_holds_up_nothing_that_was_leased_with_it(cluster):
+    api, tasks = cluster.serve(), small_tasks(1000)
+    tasks[500] |= {"id": f"wait:{cluster.folder / 'never'}", "timeout": 500}
+    cluster.worker(), cluster.worker()
+    job = api.client.submit(tasks)["id"]
+    eventually(lambda: api.client.job(job)["finished"] == 999)

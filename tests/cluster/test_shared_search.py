@@ -1,0 +1,64 @@
+from random import Random
+
+import pytest
+
+import synthmill
+from bench.generate import list_task
+from tests.helpers import endless, small_tasks
+from tests.servers import eventually
+
+HARD = list_task(Random(11), 5) | {"stop": "optimal", "timeout": 100}
+
+
+@pytest.fixture(scope="module")
+def best_cost():
+    result = synthmill.solve_task(HARD)
+    assert result["optimal"]
+    return result["programs"][0]["cost"]
+
+
+def solved(api, job):
+    (result,) = api.client.results(job["id"])
+    assert (result["status"], result["optimal"]) == ("solved", True)
+    return result
+
+
+@pytest.fixture
+def dawdling(cluster):
+    """An owner that is slow until this file exists. A helper that finds a program makes it."""
+    cluster.environment["SYNTHMILL_HELPER_DIES"] = str(cluster.folder / "died")
+    return cluster.folder / "died"
+
+
+def test_the_worker_that_finds_the_best_program_is_killed(cluster, dawdling, redis, best_cost):
+    api, workers = cluster.serve(), [cluster.worker(), cluster.worker()]
+    result = solved(api, api.client.submit([HARD]))
+    assert (result["programs"][0]["cost"], result["stats"]["workers"]) == (best_cost, 2)
+    (owner,) = (worker for worker in workers if worker.process.poll() is None)
+    assert owner.metric("synthmill_tasks_total") == 1
+    assert redis.search_keys() == []
+
+
+@pytest.mark.parametrize("loss", ["flush", "restart"])
+def test_redis_is_emptied_during_a_shared_search(cluster, dawdling, redis, best_cost, loss):
+    api, worker = cluster.serve(), cluster.worker(2)
+    job = api.client.submit([HARD])
+    eventually(lambda: redis.search_keys("took part"))
+    redis.client.flushall() if loss == "flush" else (redis.kill(), redis.start())
+    dawdling.touch()
+    assert solved(api, job)["programs"][0]["cost"] == best_cost
+    assert worker.process.poll() is None
+    assert redis.search_keys() == []
+
+
+def test_helpers_make_way_for_tasks_and_cancelling_frees_everything(cluster, redis):
+    api, workers = cluster.serve(), [cluster.worker(2), cluster.worker()]
+    job = api.client.submit([endless(timeout=500)])
+    eventually(lambda: [worker.busy() for worker in workers] == [2, 1])
+    eventually(lambda: sum(worker.metric("synthmill_frontier_nodes") for worker in workers))
+    assert len(list(api.client.results(api.client.submit(small_tasks(50))["id"]))) == 50
+    eventually(lambda: [worker.busy() for worker in workers] == [2, 1])
+
+    api.client.cancel(job["id"])
+    eventually(lambda: not any(worker.busy() for worker in workers) and not redis.search_keys())
+    assert [worker.metric("synthmill_frontier_nodes") for worker in workers] == [0, 0]

@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import pytest
+from fastapi import HTTPException, Request
+
+from synthmill import Client, ServerError
+from synthmill.services.api import access
+from synthmill.services.api.context import Context
+from synthmill.store.database import Database
+from synthmill.store.schema import migrate
+from tests.helpers import endless, small_tasks
+from tests.servers import eventually
+
+
+def new_key(deployment, owner):
+    return deployment.run("keys", "create", owner, check=True).stdout.strip()
+
+
+def v1_routes(api):
+    paths = api.http.get("/openapi.json").json()["paths"]
+    routes = [(m, p) for p, methods in paths.items() for m in methods if p.startswith("/v1")]
+    assert len(routes) == 8
+    return routes
+
+
+def test_with_no_keys_another_sites_page_is_refused(embedded):
+    api = embedded.serve()
+    own = [{}, {"Origin": api.url}, {"Host": "localhost:1"}, {"Host": "[::1]:80"}]
+    foreign = [
+        {"Origin": "https://example.com"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Host": "example.com", "Origin": "http://example.com"},
+        {"Host": "127.0.0.1.example.com"},
+        {"Host": "["},
+        {"Sec-Fetch-Site": "cross-site"},
+    ]
+    assert {api.http.get("/v1/jobs", headers=headers).status_code for headers in own} == {200}
+    for method, path in v1_routes(api):
+        assert {api.http.request(method, path, headers=h).status_code for h in foreign} == {403}
+
+
+def test_once_a_key_exists_every_route_needs_one_even_after_it_is_revoked(embedded, tmp_path):
+    api = embedded.serve()
+    key = new_key(embedded, "ada")
+    for headers in {}, {"Authorization": f"Bearer {key}0"}:
+        statuses = {api.http.request(*r, headers=headers).status_code for r in v1_routes(api)}
+        assert statuses == {401}
+    assert all(api.http.get(path).is_success for path in ("/healthz", "/readyz", "/metrics"))
+    environment = embedded.environment | {"SYNTHMILL_API_KEY": key}
+    assert embedded.run("solve", "-", "--server", api.url, input="{}", env=environment).stdout
+
+    key_id, owner, _, state = embedded.run("keys", "list").stdout.split()
+    assert (owner, state) == ("ada", "valid")
+    assert [embedded.run("keys", "revoke", key_id).returncode for _ in range(2)] == [0, 2]
+    for client in Client(api.url, key), api.client:
+        with pytest.raises(ServerError, match="401"):
+            client.limits()
+    secret = key.rpartition("_")[2].encode()
+    assert not any(secret in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_off_loopback_a_key_is_needed_though_none_exists(tmp_path):
+    """Called directly, since a test may listen on no other address."""
+    database = Database(f"sqlite:///{tmp_path}/db")
+    migrate(database)
+    request = Request({"type": "http", "headers": [(b"host", b"localhost")]})
+    context = Context(database, None, access.is_loopback("127.0.0.1"), None, None)
+    assert access._identify(request, context, None) == "local"
+    for host in "0.0.0.0", "::", "192.0.2.1":
+        with pytest.raises(HTTPException, match="401"):
+            access._identify(request, replace(context, is_loopback=access.is_loopback(host)), None)
+
+
+def test_jobs_limits_and_turns_go_by_owner(embedded):
+    api = embedded.serve("--concurrency", 1, "--max-backlog", 1000)
+    ada, ada_too, alan = (Client(api.url, new_key(embedded, o)) for o in ("ada", "ada", "alan"))
+    job = ada.submit([endless(timeout=0.3)] * 1000)
+    assert [found["id"] for found in ada_too.jobs()] == [job["id"]]
+    assert list(alan.jobs()) == []
+    for reach in alan.job, alan.cancel, alan.delete:
+        with pytest.raises(ServerError, match="404"):
+            reach(job["id"])
+    assert alan._http.get(f"/v1/jobs/{job['id']}/results").status_code == 404
+    assert ada_too._http.post("/v1/jobs", json={"tasks": [{}] * 900}).status_code == 429
+
+    eventually(lambda: ada.job(job["id"])["finished"])
+    assert len(list(alan.results(alan.submit(small_tasks(900))["id"]))) == 900
+    assert ada.job(job["id"])["state"] == "running"

@@ -1,0 +1,187 @@
+"""One embedded server for each kind of database."""
+
+import json
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sqlalchemy import text
+
+from synthmill import ServerError
+from synthmill.search import VERSION
+from synthmill.store.database import Database
+from tests.deployment import Deployment
+from tests.helpers import ROOT, as_lines, endless, from_lines, small_tasks, task
+from tests.servers import eventually
+
+LINES = {"Content-Type": "application/x-ndjson"}
+GOOD = task(("a b", "b"))
+
+
+@pytest.fixture(scope="module")
+def deployment(new_database, tmp_path_factory):
+    limits = {"max_body": 3, "max_task": 1, "max_job": 3000, "max_backlog": 4000, "max_timeout": 99}
+    folder = tmp_path_factory.mktemp("api")
+    with Deployment(folder, database_url=new_database(), concurrency=1, **limits) as deployment:
+        deployment.run("migrate", check=True)
+        deployment.serve("--max-open-jobs", 3, "--log-level", "debug")
+        yield deployment
+
+
+@pytest.fixture
+def api(deployment):
+    api = deployment.commands[0]
+    yield api
+    for job in list(api.client.jobs()):
+        api.client.delete(job["id"])
+
+
+def post(api, content, headers=LINES, **params):
+    return api.http.post("/v1/jobs", content=content, headers=headers, params=params)
+
+
+def timeless(results):
+    return [result | {"stats": result["stats"] | {"seconds": 0}} for result in results]
+
+
+def test_a_messy_file_gives_what_a_local_run_gives(api, deployment, tmp_path):
+    odd = [
+        b"\xef\xbb\xbf" + as_lines([GOOD]).encode().replace(b"\n", b"\r\n"),
+        b"\n  \nnot json\n",
+        as_lines([task(("a\0 b", "a\0!"), id="nul \0", inputs=[["\u2028 x"]])]).encode(),
+        json.dumps(task(("\ud800 b", "b"), id="surrogate")).encode() + b"\n",
+        b'{"id": "raw \x00"}\n{"id": "latin \xe9"}\n',
+        as_lines([task(("a", "b"), ("a", "c")), task(([10**30, 2], 10**30), top_k=2)]).encode(),
+    ]
+    file = tmp_path / "tasks.jsonl"
+    file.write_bytes(b"".join(odd) + (ROOT / "examples/tasks.jsonl").read_bytes().rstrip())
+    flags = "--timeout", 30, "--strategy", "bnb"
+    local = timeless(from_lines(deployment.run("solve", file, *flags).stdout))
+    assert [r["status"] for r in local[:4]] == ["solved", "invalid", "solved", "invalid"]
+    remote = deployment.run("solve", file, *flags, "--server", api.url)
+    assert timeless(from_lines(remote.stdout)) == local
+    job = post(api, file.read_bytes(), timeout=30, strategy="bnb").json()
+    assert timeless(api.client.results(job["id"])) == local
+
+
+def test_a_job_has_its_scores_and_an_analyst_has_its_columns(api, deployment):
+    tests = [{"inputs": ["c d"], "output": "d"}, {"inputs": ["e f"], "output": "?"}]
+    tasks = [GOOD | {"id": "tested", "tests": tests}, task(("a", "b"), ("a", "c")), 7, GOOD]
+    response = api.http.post("/v1/jobs", json={"tasks": tasks})
+    assert (response.status_code, response.json()["state"]) == (202, "queued")
+    results = list(api.client.results(response.json()["id"]))
+    job = api.http.get(response.headers["location"]).json()
+    assert (job["state"], job["total"], job["finished"]) == ("done", 4, 4)
+    assert job["counts"] == {"solved": 2, "conflict": 1, "invalid": 1}
+    assert (job["scores"]["solve_rate"], job["scores"]["test_accuracy"]) == (0.5, 0.5)
+    slowest = max(result["stats"]["seconds"] for result in results)
+    assert job["scores"]["seconds"]["max"] == float(f"{slowest:.2g}")
+
+    columns = "task_id, status, program, cost, seconds, nodes, tests_passed, tests_total, engine"
+    query = text(f"SELECT {columns} FROM results WHERE job_id = :id AND place = 0")
+    with closing(Database(deployment.database_url)) as database, database.read() as connection:
+        row = connection.execute(query, {"id": job["id"]}).one()
+    best, stats = results[0]["programs"][0], results[0]["stats"]
+    scores = best["text"], best["cost"], stats["seconds"], stats["nodes"]
+    assert row == ("tested", "solved", *scores, 1, 2, VERSION)
+
+
+def test_results_stop_at_the_first_unfinished_task_and_cancelling_gives_the_rest(api):
+    job = api.client.submit([GOOD, endless(id="slow", timeout=90), *small_tasks(2500)])
+    path = f"/v1/jobs/{job['id']}/results"
+    eventually(lambda: api.client.job(job["id"])["finished"] == 1)
+    assert len(from_lines(api.http.get(path).text)) == 1
+    assert api.client.job(job["id"])["state"] == "running"
+    assert api.client.solve_task(GOOD)["status"] == "solved"  # On the reserve.
+
+    cancelled = api.client.cancel(job["id"])
+    assert (cancelled["state"], cancelled["finished"]) == ("cancelled", 2502)
+    assert cancelled["counts"] == {"solved": 1, "cancelled": 2501}
+    results = from_lines(api.http.get(path).text)
+    assert [r["status"] for r in results] == ["solved"] + ["cancelled"] * 2501
+    assert [r["id"] for r in results] == ["1", "slow", *map(str, range(3, 2503))]
+    assert from_lines(api.http.get(path, params={"offset": 2000}).text) == results[2000:]
+    assert api.client.cancel(job["id"]) == cancelled
+    eventually(lambda: api.busy() == 0)
+
+
+def test_a_deleted_job_is_gone(api):
+    job = api.client.submit([GOOD])
+    assert api.http.delete(f"/v1/jobs/{job['id']}").status_code == 204
+    with pytest.raises(ServerError, match="no job") as error:
+        next(api.client.results(job["id"]))
+    assert error.value.status == 404
+
+
+def test_jobs_are_listed_newest_first_in_pages_and_apart_from_single_tasks(api):
+    ids = [api.client.submit([])["id"] for _ in range(105)]
+    solved = api.http.post("/v1/solve", json=GOOD)
+    assert [(job["id"], job["state"]) for job in api.client.jobs()] == [
+        (job_id, "done") for job_id in reversed(ids)
+    ]
+    assert api.http.get(solved.headers["content-location"]).json() == solved.json()
+
+
+def test_a_repeat_gets_the_same_job_even_when_the_backlog_is_full(api):
+    body, once = as_lines([endless(timeout=90)] * 2500), LINES | {"Idempotency-Key": "k"}
+    first = post(api, body, once).json()
+    full = post(api, body)
+    assert (full.status_code, full.headers["retry-after"]) == (429, "5")
+    assert post(api, body, once).json()["id"] == first["id"]
+    assert post(api, body, once, top_k=2).status_code == post(api, "{}", once).status_code == 409
+    assert [post(api, "{}").status_code for _ in range(3)] == [202, 202, 429]
+    assert api.client.solve_task(GOOD)["status"] == "solved"
+
+
+@pytest.mark.parametrize(
+    ("content", "headers", "params", "status", "cause"),
+    [
+        (b"\n" * 4_000_000, LINES, {}, 413, "3 MB"),
+        ([b"\n" * 1_000_000] * 4, LINES, {}, 413, "3 MB"),
+        (b"{}\n" * 3001, LINES, {}, 413, "3,000 tasks"),
+        (b"{}\n" + b"x" * 2_000_000, LINES, {}, 413, "line 2: a task may have 1 MB"),
+        (b'{"tasks": [{}, {]}', {"Content-Type": "application/json"}, {}, 400, "task 2"),
+        (b"{}", {"Content-Type": "text/plain"}, {}, 415, "x-ndjson"),
+        (b"{}", LINES | {"Content-Encoding": "gzip"}, {}, 415, "compressed"),
+        (b"{}", LINES, {"domain": "os.system"}, 422, "there is no domain"),
+        (b"{}", LINES, {"timeout": "nan"}, 422, "timeout"),
+        (b"{}", LINES, {"top-k": 2}, 422, "top-k"),
+    ],
+    ids=lambda value: value if isinstance(value, str | int) else "",
+)
+def test_a_refusal_names_its_cause_and_stores_nothing(api, content, headers, params, status, cause):
+    response = post(api, content, headers, **params)
+    assert response.status_code == status
+    assert cause in response.json()["detail"]
+    assert list(api.client.jobs()) == []
+
+
+def test_the_servers_caps_hold_whatever_a_task_asks(api):
+    settings = api.client.solve_task(GOOD | {"timeout": 5000}, memory=10**6)["settings"]
+    assert (settings["timeout"], settings["memory"]) == (99, 1024)
+
+
+def test_logs_have_ids_and_no_users_data(api):
+    secret = task(("hunter2 x", "hunter2"), id="hunter2")
+    job = api.client.submit([secret, {"hunter2": 1}])
+    list(api.client.results(job["id"]))
+    api.http.get("/hunter2?q=hunter2")
+    api.http.post("/v1/solve?domain=hunter2", json=secret)
+    assert "hunter2" not in api.log.read_text() + api.http.get("/metrics").text
+    assert {"job": job["id"], "task": 0}.items() <= next(
+        e for e in api.events() if e["event"] == "tasks leased" and e["job"] == job["id"]
+    ).items()
+
+
+def test_schemathesis_meets_no_server_error_and_no_undocumented_answer(api, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
+    # Generated tasks that have a long timeout would only make this slow.
+    config = tmp_path / "schemathesis.toml"
+    config.write_text('[parameters]\n"query.max_timeout" = 0.05\n')
+    program = Path(sys.executable).with_name("schemathesis")
+    command = [program, "--config-file", config, "run", f"{api.url}/openapi.json"]
+    command += ["--checks", checks, "--seed", "1", "--max-examples", "25"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout

@@ -1,0 +1,252 @@
+"""The shared frontier on a real Redis, with helpers on threads."""
+
+import multiprocessing
+import os
+import signal
+from contextlib import closing
+from dataclasses import replace
+from threading import Event, Thread
+from time import sleep
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from synthmill.domains import LANGUAGES
+from synthmill.search.budget import Reason
+from synthmill.search.expression import Input
+from synthmill.search.policy import Unguided
+from synthmill.search.space import Node
+from synthmill.search.strategy import STRATEGIES, search
+from synthmill.search.task import Settings
+from synthmill.workers.sharing.board import Board, Invitation, _sortable, connect
+from synthmill.workers.sharing.frontier import Member, Rules
+from synthmill.workers.sharing.helper import HelperFrontier
+from synthmill.workers.sharing.owner import OwnerFrontier
+from tests.helpers import best_costs, problem
+from tests.search.sums import Sums, brute_force, double, plus
+from tests.servers import eventually
+
+# Help is called at once, and an exchange follows nearly every node.
+EAGER = Rules(alone=0, between_calls=0, slice=0.001, least_slice=0, lease=30, helpers_patience=30)
+HARD = {"inputs": [(1, 2), (2, 3)], "outputs": [19, 32]}
+
+
+class Watched:
+    """A space that calls a function before each expansion."""
+
+    def __init__(self, space, before):
+        self.state_type, self.roots, self.key = space.state_type, space.roots, space.key
+        self.space, self.before = space, before
+
+    def expand(self, nodes, limit):
+        self.before(nodes)
+        return self.space.expand(nodes, limit)
+
+
+class Shared:
+    """One search, whose helpers have all arrived before the owner's first node."""
+
+    def __init__(self, redis, asked, language=Sums, strategy="astar", rules=EAGER):
+        self.redis, self.asked, self.language = redis, asked, language
+        self.strategy, self.rules = STRATEGIES[strategy], rules
+        self.calls, self.helpers, self.has_ended = [], [], Event()
+        self.before_owner = self.before_helper = lambda nodes: sleep(0.0002)
+
+    def member(self, name, before):
+        language, asked = self.language(), problem(**self.asked)
+        return Member(name, language, asked, Watched(language.space(asked), before), self.rules)
+
+    def work(self, member, frontier):
+        with closing(frontier):
+            budget = member.problem.budget
+            return search(member.space, frontier, self.strategy, Unguided(), budget, "optimal")
+
+    def help(self, name):
+        member = self.member(name, self.before_helper)
+        board = Board(connect(self.redis.url), "search")
+        self.work(member, HelperFrontier(member, board, self.has_ended.is_set))
+
+    def run(self, helpers=2, helper_type=Thread, ending=Reason.EXHAUSTED):
+        def open_board(life):
+            if self.helpers:
+                return None
+            board = Board(connect(self.redis.url), "search")
+            board.open(Invitation(Settings(), (), (), (), ()), life)
+            self.helpers = [helper_type(target=self.help, args=[f"h{n}"]) for n in range(helpers)]
+            for helper in self.helpers:
+                helper.start()
+            eventually(lambda: self.size("helpers", self.redis.client.zcard) == helpers)
+            return board
+
+        owner = self.member("owner", self.before_owner)
+        self.budget = owner.problem.budget
+        self.frontier = OwnerFrontier(owner, open_board, self.calls.append)
+        try:
+            reason = self.work(owner, self.frontier)
+        finally:
+            self.has_ended.set()
+            for helper in self.helpers:
+                helper.join()
+        assert reason is ending
+        assert (self.frontier.lowest_bound() >= self.frontier.limit) == (reason is not Reason.TIME)
+        return [term.cost for term in self.frontier.programs]
+
+    def size(self, key, measure):
+        return sum(map(measure, self.redis.search_keys(key)))
+
+
+rows = st.tuples(st.integers(1, 4), st.integers(2, 5))
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("keep", [1, 3])
+@settings(max_examples=20, suppress_health_check=list(HealthCheck))
+@given(examples=st.lists(st.tuples(rows, st.integers(1, 14)), min_size=1, max_size=2))
+def test_the_best_costs_are_those_of_brute_force(redis, strategy, keep, examples):
+    inputs, outputs = zip(*examples, strict=True)
+    asked = {"inputs": inputs, "outputs": outputs, "keep": keep, "probes": ((7, 100), (1000, 3))}
+    assert Shared(redis, asked, strategy=strategy).run() == brute_force(problem(**asked))[:keep]
+    assert redis.client.keys() == []
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize(
+    ("domain", "inputs", "outputs"),
+    [
+        ("text", [("Ada King",), ("Alan M Turing",)], ["King, a. (Ada)", "Turing, a. (Alan)"]),
+        ("intlists", [([3, -1, 8, 5],), ([9, 2, -7],)], [[9, 25, 64], [4, 81]]),
+    ],
+)
+def test_each_language_can_be_shared(redis, strategy, domain, inputs, outputs):
+    asked, language = {"inputs": inputs, "outputs": outputs}, LANGUAGES[domain]
+    expected = best_costs(language, problem(**asked))
+    assert Shared(redis, asked, lambda: language, strategy).run() == expected != []
+
+
+def test_helpers_do_a_part_of_the_work_and_not_the_same_again(redis):
+    alone = problem(**HARD)
+    shared = Shared(redis, HARD)
+    assert shared.run(helpers=4) == best_costs(Sums(), alone) != []
+    assert shared.budget.workers == 5
+    assert alone.budget.nodes * 0.9 < shared.budget.nodes < alone.budget.nodes * 1.5
+
+
+def test_with_no_helper_the_search_is_the_local_one(redis):
+    alone, shared = problem(**HARD), Shared(redis, HARD)
+    assert shared.run(helpers=0) == best_costs(Sums(), alone)
+    assert (shared.budget.nodes, shared.budget.workers) == (alone.budget.nodes, 1)
+    assert shared.calls[0].wanted
+    assert shared.calls[-1].is_over
+
+
+@pytest.mark.parametrize("lost", ["*", "state", "open", "bounds", "leases", "seen"])
+@pytest.mark.parametrize("after", [3, 40])
+def test_losing_any_key_costs_no_answer(redis, lost, after):
+    shared, expansions, losses = Shared(redis, HARD), [], []
+
+    def lose(nodes):
+        expansions.append(sleep(0.0002))
+        if len(expansions) >= after and not losses and (keys := redis.search_keys(lost)):
+            losses.append(redis.client.delete(*keys))
+
+    shared.before_helper = lose
+    assert shared.run() == brute_force(problem(**HARD))[:1]
+    assert losses
+    assert redis.client.keys() == []
+
+
+def test_a_search_goes_on_alone_when_redis_dies(redis):
+    shared = Shared(redis, HARD)
+    shared.before_helper = lambda nodes: redis.kill()
+    assert shared.run(helpers=1) == brute_force(problem(**HARD))[:1]
+    assert redis.process is None
+
+
+def test_redis_never_holds_more_than_the_cap_and_no_node_is_lost(redis):
+    def largest_frontier(rules):
+        shared, sizes = Shared(redis, HARD, strategy="bnb", rules=rules), [0]
+
+        def measure(nodes):
+            for key in redis.search_keys("state"):
+                sizes.append(
+                    sum(int(n or 0) for n in redis.client.hmget(key, "bytes", "seen_bytes"))
+                )
+
+        shared.before_owner = shared.before_helper = measure
+        assert shared.run() == brute_force(problem(**HARD))[:1]
+        return max(sizes)
+
+    assert 0 < largest_frontier(replace(EAGER, most_bytes=8000)) <= 8000 < largest_frontier(EAGER)
+
+
+class TwoWays(Sums):
+    """The first node leads to a dear program, and the second is the only way to a cheap one."""
+
+    state_type = str
+
+    def space(self, asked):
+        self.rows = asked.rows
+        return self
+
+    def roots(self):
+        return [Node("dear", 0, 1), Node("cheap", 0, 2)]
+
+    def expand(self, nodes, limit):
+        ways = {"dear": plus.call(Input(0), Input(0)), "cheap": double.call(Input(0))}
+        return [self.term(ways[node.state], self.rows) for node in nodes]
+
+    def key(self, node):
+        return None
+
+
+def two_ways(redis, before_helper):
+    shared = Shared(
+        redis, {"inputs": [(1,)], "outputs": [2]}, TwoWays, rules=replace(EAGER, lease=1)
+    )
+    has_leased = multiprocessing.Event()
+
+    def leased(nodes):
+        assert [node.state for node in nodes] == ["cheap"]
+        has_leased.set()
+        before_helper()
+
+    shared.before_helper, shared.before_owner = leased, lambda nodes: has_leased.wait(60)
+    return shared
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded")
+def test_the_only_way_to_the_best_program_outlives_its_helper(redis):
+    shared = two_ways(redis, lambda: os.kill(os.getpid(), signal.SIGKILL))
+    assert shared.run(1, multiprocessing.get_context("fork").Process) == [3]
+    assert shared.helpers[0].exitcode == -signal.SIGKILL
+    assert sum(call.taken_back for call in shared.calls) == 1
+
+
+def test_a_node_that_a_helper_holds_is_still_open(redis):
+    shared = two_ways(redis, lambda: shared.has_ended.wait(60))
+    shared.rules = EAGER
+    owners_wait = shared.before_owner
+
+    def run_out_of_time(nodes):
+        owners_wait(nodes)
+        shared.budget._deadline = shared.budget._next_check = 0
+
+    shared.before_owner = run_out_of_time
+    assert shared.run(helpers=1, ending=Reason.TIME) == [5]
+    assert shared.frontier.lowest_bound() == 2
+    assert redis.client.keys() == []
+
+
+def test_a_frontier_whose_owner_is_silent_expires_though_helpers_use_it(redis):
+    shared = Shared(redis, HARD)
+    Board(connect(redis.url), "search").open(Invitation(Settings(), (), (), (), ()), 0.3)
+    shared.rules = replace(EAGER, helpers_patience=600)
+    helper = Thread(target=shared.help, args=["helper"], daemon=True)
+    helper.start()
+    eventually(lambda: not helper.is_alive() and redis.client.keys() == [])
+
+
+@given(st.floats(allow_nan=False), st.floats(allow_nan=False))
+def test_ties_sort_as_their_numbers_do(one, other):
+    assert (_sortable(one) < _sortable(other)) == (one < other)
