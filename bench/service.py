@@ -2,8 +2,7 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from random import Random
 from statistics import median, quantiles
@@ -95,34 +94,56 @@ def _timed(action: Callable[[], object]) -> float:
     return perf_counter() - start
 
 
-@cache
-def _hard_tasks() -> list[Json]:
-    """The first generated tasks whose proof takes one process some thousand nodes."""
-    random = Random(6)
-    tasks = [list_task(random, 6) | {"stop": "optimal", "timeout": 12} for _ in range(60)]
-    results = solve(tasks, jobs=2).results
-    hard = [r["optimal"] and r["stats"]["nodes"] > 400 for r in results]
-    return [task | {"timeout": 300} for task, is_hard in zip(tasks, hard, strict=True) if is_hard]
+def _hard_tasks(length: int, least_nodes: int, count: int) -> list[Json]:
+    """The first generated tasks whose proof takes so many nodes, and less than 15 s."""
+    random, found = Random(length), []
+    while len(found) < count:
+        tasks = [list_task(random, length) | {"stop": "optimal"} for _ in range(20)]
+        for task, result in zip(
+            tasks, solve(tasks, "--timeout", "15", jobs=2).results, strict=True
+        ):
+            if result["optimal"] and result["stats"]["nodes"] >= least_nodes:
+                found.append(task)
+    return found[:count]
 
 
 def shared_search() -> Iterator[str]:
-    """Hard list tasks to a proof, one at a time, by POST /v1/jobs, with the kernel loaded."""
-    tasks, first = _hard_tasks(), None
-    for concurrencies in (1,), (2,), (1, 1), (16,):
-        with _cluster(*concurrencies) as (api, *_):
-            warm = api.client.submit([endless()] * sum(concurrencies), timeout=1)
-            list(api.client.results(warm["id"]))
-            results = [r for t in tasks for r in api.client.results(api.client.submit([t])["id"])]
-        costs = [(result["programs"][0]["cost"], result["optimal"]) for result in results]
-        seconds, nodes = (sum(r["stats"][name] for r in results) for name in ("seconds", "nodes"))
-        first = first or (costs, seconds, nodes)
-        yield (
-            f"{' + '.join(map(str, concurrencies))} processes, {len(tasks)} tasks: "
-            f"{seconds:.1f} s, "
-            f"{first[1] / seconds:.2f} times as fast, {nodes / first[2]:.2f} times the nodes, "
-            f"{'the same' if costs == first[0] else 'OTHER'} costs, "
-            f"at least {min(r['stats']['workers'] for r in results)} took part"
-        )
+    """List tasks to a proof, one at a time. The clusters take turns, with their kernels loaded."""
+    groups = {"five": _hard_tasks(5, 200, 12), "six": _hard_tasks(6, 600, 6)}
+    shapes = (1,), (2,), (1, 1), (16,)
+    with ExitStack() as stack:
+        clients = [stack.enter_context(_cluster(*shape)).api.client for shape in shapes]
+        for client, shape in zip(clients, shapes, strict=True):
+            list(client.results(client.submit([endless()] * sum(shape), timeout=5)["id"]))
+        for label, tasks in groups.items():
+            turns = [
+                [
+                    next(client.results(client.submit([task], timeout=300)["id"]))
+                    for client in clients
+                ]
+                for task in tasks * 2
+            ]
+            alone = [turn[0] for turn in turns]
+            each = _total(alone, "seconds") / len(alone)
+            yield f"{len(tasks)} tasks of {label} statements, twice: {each:.1f} s each on 1 process"
+            for place, shape in list(enumerate(shapes))[1:]:
+                shared = [turn[place] for turn in turns]
+                yield f"  {' + '.join(map(str, shape))}: {_against(alone, shared)}"
+
+
+def _against(alone: list[Json], shared: list[Json]) -> str:
+    costs = [[(r["programs"][0]["cost"], r["optimal"]) for r in rs] for rs in (alone, shared)]
+    if costs[0] != costs[1]:
+        raise AssertionError("sharing changed a cost or a proof")
+    return (
+        f"{_total(alone, 'seconds') / _total(shared, 'seconds'):.2f} times as fast, "
+        f"{_total(shared, 'nodes') / _total(alone, 'nodes'):.2f} times the nodes, "
+        f"{_total(shared, 'workers') / len(shared):.1f} processes took part"
+    )
+
+
+def _total(results: list[Json], name: str) -> float:
+    return sum(result["stats"][name] for result in results)
 
 
 def recovery() -> Iterator[str]:

@@ -22,6 +22,9 @@ class Language(ABC):
     stop: Stop = "first"
     ranker: Ranker = ByCost()
     first_examples = 3  # How many examples a search starts with. Those that fail are added.
+    # Before a search in a cluster calls for help. Small nodes, or caches that each helper must
+    # fill again, make help pay late.
+    seconds_alone = 0.5
 
     @abstractmethod
     def type_name(self, value: Any) -> str | None:

@@ -19,7 +19,7 @@ from synthmill.services.library import task_line
 Json = dict[str, Any]
 
 _FIRST_SECONDS = 5  # A server that has never answered more likely has another address.
-_LONGEST_POLL_SECONDS = 0.25
+_WAIT_SECONDS = 2
 _PASSING = None, 429, 502, 503, 504
 _UNTIL_DONE = httpx.Timeout(60, connect=5, read=None)
 
@@ -103,17 +103,17 @@ class Client:
 
     def result_lines(self, job_id: str, offset: int = 0) -> Iterator[list[bytes]]:
         """Runs of results as they were stored, and an empty one whenever it has to wait."""
-        total, last_result = self.job(job_id)["total"], monotonic()
+        total = self.job(job_id)["total"]
         while offset < total:
-            path, place = f"{_path(job_id)}/results", {"offset": offset}
+            path, place = f"{_path(job_id)}/results", {"offset": offset, "wait": _WAIT_SECONDS}
             response = self._send("GET", path, stream=True, params=place)
             with closing(response), suppress(httpx.TransportError):
                 for lines in _whole_lines(response.iter_bytes()):
-                    offset, last_result = offset + len(lines), monotonic()
+                    offset += len(lines)
                     yield lines
             if offset < total:
                 yield []
-                sleep(min(0.05 + (monotonic() - last_result) / 5, _LONGEST_POLL_SECONDS))
+                sleep(0.05)
 
     def job(self, job_id: str) -> Json:
         return self._ask("GET", _path(job_id))

@@ -24,6 +24,7 @@ class IntLists(Language):
     types = {"integer": int, "integer list": list[int]}  # noqa: RUF012
     max_inputs = 50
     first_examples = 5
+    seconds_alone = 0.015
 
     def type_name(self, value: Any) -> str | None:
         if type(value) is list:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from itertools import chain
 from time import monotonic
 
 import msgspec
@@ -17,6 +18,7 @@ from synthmill.store.tables import Job, State
 from synthmill.workers.runner import prepare
 
 _SECONDS_WITH_NO_WORKER = 30
+_LONGEST_PAUSE_SECONDS = 0.25
 
 
 def result_pages(database: Database, job: Job, start: int) -> Iterator[str]:
@@ -42,22 +44,37 @@ def _cancelled_results(database: Database, job: Job, start: int) -> list[str]:
     return [msgspec.json.encode(task.give_up("cancelled", cause)).decode() for task in tasks]
 
 
+async def pages_within(
+    seconds: float, server: Context, job: Job, start: int
+) -> Iterator[str] | None:
+    """The results from this place on, once there is one. None if that takes too long.
+
+    The first page is read here, while an outage can still be answered with its status.
+    """
+    began = refreshed = monotonic()
+    while True:
+        pages = result_pages(server.database, job, start)
+        if first := await run_in_threadpool(next, pages, ""):
+            return chain([first], pages)
+        waited = monotonic() - began
+        if waited >= seconds or start >= job.total or server.is_stopping():
+            return None
+        # Often at first. After that, the wait adds at most a fifth to the time.
+        least = 0.003 if job.interactive else 0.02
+        await asyncio.sleep(min(max(least, waited / 5), _LONGEST_PAUSE_SECONDS))
+        if monotonic() - refreshed > _LONGEST_PAUSE_SECONDS:  # It may have been cancelled.
+            job = await run_in_threadpool(find_job, server.database, job.owner, job.id)
+            refreshed = monotonic()
+
+
 async def wait_for_result(request: Request, server: Context, job: Job) -> str:
     """Raises HTTPException if there is no point in waiting."""
-    database, start = server.database, monotonic()
-    next_check, last_held = start + 0.25, start
-    while True:
-        # Often at first. After that, the wait adds at most a fifth to the time.
-        await asyncio.sleep(min(max(0.003, (monotonic() - start) / 5), 0.25))
-        if page := await run_in_threadpool(next, result_pages(database, job, 0), ""):
-            return page
-        if monotonic() < next_check:
-            continue
-        next_check = monotonic() + 0.25
-        job = await run_in_threadpool(find_job, database, job.owner, job.id)
+    last_held = monotonic()
+    while not (pages := await pages_within(1, server, job, 0)):
         if await run_in_threadpool(server.queue.is_held, job.id):
             last_held = monotonic()
         if monotonic() - last_held > _SECONDS_WITH_NO_WORKER:
             raise HTTPException(503, "no worker took the task: check that workers are running")
         if server.is_stopping() or await request.is_disconnected():
             raise HTTPException(503, "the server is stopping")
+    return next(pages)

@@ -1,7 +1,6 @@
 """The routes under /v1."""
 
 import logging
-from itertools import chain
 from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
@@ -11,7 +10,7 @@ from fastapi.responses import StreamingResponse
 from synthmill.services.api import openapi
 from synthmill.services.api.access import Owner
 from synthmill.services.api.context import Context, Server
-from synthmill.services.api.download import result_pages, wait_for_result
+from synthmill.services.api.download import pages_within, wait_for_result
 from synthmill.services.api.models import Job, JobList, Limits, Options
 from synthmill.services.api.upload import JSON, JSON_LINES, receive_job, receive_task
 from synthmill.store import jobs, tables
@@ -73,16 +72,17 @@ def get_job(server: Server, owner: Owner, id: str) -> Job:
 @router.get(
     "/jobs/{id}/results", response_class=StreamingResponse, responses=openapi.RESULTS | _UNKNOWN
 )
-def get_results(
+async def get_results(
     server: Server,
     owner: Owner,
     id: str,
     offset: Annotated[int, Query(ge=0, description="How many results to skip.")] = 0,
+    wait: Annotated[float, Query(ge=0, le=30, description="Seconds to wait for a first one.")] = 0,
 ) -> StreamingResponse:
     """The results in the tasks' order, up to the first unfinished task."""
-    pages = result_pages(server.database, jobs.find_job(server.database, owner, id), offset)
-    first = next(pages, "")  # Read now, while an outage can still be answered with its status.
-    return StreamingResponse(chain([first], pages), media_type=JSON_LINES)
+    job = await run_in_threadpool(jobs.find_job, server.database, owner, id)
+    pages = await pages_within(wait, server, job, offset)
+    return StreamingResponse(pages or [], media_type=JSON_LINES)
 
 
 @router.post("/jobs/{id}/cancel", responses=_UNKNOWN)

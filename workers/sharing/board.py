@@ -84,7 +84,7 @@ class Reply(Struct, array_like=True):
     leased: list[str]
     programs: list[str]  # Those that were not known.
     lowest_bound: float  # Of the open and the leased nodes.
-    horizon: float  # The score of the first node that is left open.
+    next_open: str  # The first node that is left open, or "".
     nodes: int
     helpers: int
     helpers_ever: int

@@ -136,7 +136,7 @@ return {
   texts,
   redis.call('LRANGE', programs, request.programs_known, -1),
   redis.call('ZRANGE', bounds, 0, 0, 'WITHSCORES')[2] or 'inf',
-  redis.call('ZRANGE', open, 0, 0, 'WITHSCORES')[2] or 'inf',
+  string.sub(redis.call('ZRANGE', open, 0, 0)[1] or '', 29),
   redis.call('ZCARD', bounds),
   present,
   redis.call('SCARD', took_part),

@@ -23,7 +23,7 @@ _MOST_LEASED = 128
 class Rules:
     """Times are in seconds."""
 
-    alone: float = 0.1  # Before a search calls for help.
+    alone: float  # Before a search calls for help.
     between_calls: float = 0.5
     slice: float = 0.02
     least_slice: float = 0.002  # A slice ends after this, if Redis has better nodes.
@@ -61,7 +61,9 @@ class SharedFrontier(LocalFrontier):
         self._board = board
         self._held = ""  # The token of the last lease, if it had any nodes.
         self._appetite = 1
-        self._slice_start = self._horizon = -inf
+        self._slice_start, self._slice_seconds = -inf, self._rules.slice
+        # A node that comes after this would have waited, on one heap, for those in Redis.
+        self._horizon: tuple[Order, int] = (inf, inf), 0
         self._expanded: list[Entry] = []
         self._posted_programs: set[Expr] = set()
         self._programs_known = 0
@@ -75,9 +77,9 @@ class SharedFrontier(LocalFrontier):
     def _pop_within_slice(self, most: int) -> list[Node[Any]]:
         """Nothing once it is time for an exchange."""
         spent = perf_counter() - self._slice_start
-        is_full = spent > self._rules.slice
+        is_full = spent > self._slice_seconds
         if self._heap and not is_full:
-            is_behind = spent > self._rules.least_slice and self._heap[0][0][0] > self._horizon
+            is_behind = spent > self._rules.least_slice and self._heap[0][:2] > self._horizon
             if not is_behind and (nodes := super().pop(most)):
                 return nodes
         if self._held:  # Lease as few as fill a slice, since no one else can work on them.
@@ -125,7 +127,8 @@ class SharedFrontier(LocalFrontier):
         # With no key, a node that goes back unexpanded is not taken for its own duplicate.
         for order, node in map(self._decoder.decode, reply.leased):
             self.push(node, order, None)
-        self._horizon, self._slice_start = reply.horizon, perf_counter()
+        next_order = self._decoder.decode(reply.next_open)[0] if reply.next_open else (inf, inf)
+        self._horizon, self._slice_start = (next_order, next(self._arrivals)), perf_counter()
 
     def _wait(self, since: float) -> None:
         """For nodes that others are still working on. The longer it has been, the less often."""

@@ -29,7 +29,8 @@ class OwnerFrontier(SharedFrontier):
         """`open_board` takes the frontier's life, and gives None if no help is to be had now."""
         super().__init__(member)
         self._open_board, self._tell = open_board, tell
-        self._next_call = perf_counter() + self._rules.alone
+        self._last_call = perf_counter()
+        self._next_call = self._last_call + self._rules.alone
         self._last: Reply | None = None
         self._shared_bound = inf
         # The open nodes from just before any left: what to start again from, if Redis fails.
@@ -75,13 +76,21 @@ class OwnerFrontier(SharedFrontier):
         for entry in [] if reply.accepted else given:
             heappush(self._heap, entry)
         self._last, self._shared_bound = reply, reply.lowest_bound
-        if reply.taken_back or perf_counter() > self._next_call:
-            self._next_call = perf_counter() + self._rules.between_calls
-            has_work = not reply.helpers or reply.horizon < inf
-            wanted = max(0, self._rules.most_helpers - reply.helpers) if has_work else 0
-            self._tell(Call(self._board.search, wanted, reply.nodes, reply.taken_back))
+        self._keep_calling(reply)
         if reply.helpers and not has_helpers:
             self._trade(take)  # They have just come, and have nothing to do.
+
+    def _keep_calling(self, reply: Reply) -> None:
+        assert self._board
+        rules, now = self._rules, perf_counter()
+        if reply.taken_back or now > self._next_call:
+            self._last_call, self._next_call = now, now + rules.between_calls
+            has_work = not reply.helpers or reply.next_open
+            wanted = max(0, rules.most_helpers - reply.helpers) if has_work else 0
+            self._tell(Call(self._board.search, wanted, reply.nodes, reply.taken_back))
+        # With no helper, an exchange only looks for one. They mostly come just after a call.
+        alone = min(max(now - self._last_call, rules.least_slice), rules.between_calls / 4)
+        self._slice_seconds = rules.slice if reply.helpers or reply.nodes else alone
 
     def _start_again(self) -> None:
         """The programs that were found are kept. Nothing else that Redis had is trusted."""

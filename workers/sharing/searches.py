@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 from redis import RedisError
 
+from synthmill.domains import LANGUAGES
 from synthmill.search.budget import Budget, Spent
 from synthmill.search.frontier import Frontier, FrontierMaker
 from synthmill.search.language import Language
@@ -25,24 +26,21 @@ from synthmill.workers.sharing.owner import OwnerFrontier
 
 # A Redis that doesn't answer costs a search its socket's timeout, so it is not asked again soon.
 _SECONDS_AFTER_FAILURE = 2
+_LEAST_SECONDS_LEFT = 0.1
 
 
 class Sharing:
     def __init__(
-        self,
-        redis_url: str,
-        tasks_wait: Callable[[], bool],
-        tell: Callable[[Call], None],
-        rules: Rules | None = None,
+        self, redis_url: str, tasks_wait: Callable[[], bool], tell: Callable[[Call], None]
     ) -> None:
         self._redis = connect(redis_url)
-        self._tasks_wait, self._tell, self._rules = tasks_wait, tell, rules or Rules()
+        self._tasks_wait, self._tell = tasks_wait, tell
         self._name = token_hex(8)
         self._next_try = 0.0
 
     def frontier(self, settings: Settings) -> FrontierMaker:
         def make(problem: Problem, space: Space[Any]) -> Frontier:
-            member = Member(self._name, pick_parts(settings).language, problem, space, self._rules)
+            member = self._member(LANGUAGES[str(settings.domain)], problem, space)
             return OwnerFrontier(member, partial(self._open, settings, problem), self._tell)
 
         return make
@@ -62,14 +60,17 @@ class Sharing:
             rows = invited.inputs, invited.outputs, budget, invited.probes, invited.weights
             problem = Problem(*rows, keep=settings.top_k)
             space = parts.language.space(problem)
-            member = Member(self._name, parts.language, problem, space, self._rules)
+            member = self._member(parts.language, problem, space)
             strategy, stop = STRATEGIES[settings.strategy], settings.stop or parts.language.stop
             with closing(HelperFrontier(member, board, self._tasks_wait)) as frontier:
                 search(space, frontier, strategy, parts.policy, budget, stop)
 
+    def _member(self, language: Language, problem: Problem, space: Space[Any]) -> Member:
+        return Member(self._name, language, problem, space, Rules(alone=language.seconds_alone))
+
     def _open(self, settings: Settings, problem: Problem, life: float) -> Board | None:
         seconds = problem.budget.seconds_left
-        if self._tasks_wait() or seconds < self._rules.alone or monotonic() < self._next_try:
+        if self._tasks_wait() or seconds < _LEAST_SECONDS_LEFT or monotonic() < self._next_try:
             return None
         rows = problem.inputs, problem.outputs, problem.probes, problem.weights
         board = Board(self._redis, token_hex(16))

@@ -91,8 +91,8 @@ def test_a_job_has_its_scores_and_an_analyst_has_its_columns(api, deployment):
 def test_results_stop_at_the_first_unfinished_task_and_cancelling_gives_the_rest(api):
     job = api.client.submit([GOOD, endless(id="slow", timeout=90), *small_tasks(2500)])
     path = f"/v1/jobs/{job['id']}/results"
-    eventually(lambda: api.client.job(job["id"])["finished"] == 1)
-    assert len(from_lines(api.http.get(path).text)) == 1
+    assert len(from_lines(api.http.get(path, params={"wait": 30}).text)) == 1
+    assert api.http.get(path, params={"offset": 1, "wait": 0.1}).text == ""
     assert api.client.job(job["id"])["state"] == "running"
     assert api.client.solve_task(GOOD)["status"] == "solved"  # On the reserve.
 
@@ -179,7 +179,7 @@ def test_schemathesis_meets_no_server_error_and_no_undocumented_answer(api, tmp_
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     # Generated tasks that have a long timeout would only make this slow.
     config = tmp_path / "schemathesis.toml"
-    config.write_text('[parameters]\n"query.max_timeout" = 0.05\n')
+    config.write_text('[parameters]\n"query.max_timeout" = 0.05\n"query.wait" = 0.05\n')
     program = Path(sys.executable).with_name("schemathesis")
     command = [program, "--config-file", config, "run", f"{api.url}/openapi.json"]
     command += ["--checks", checks, "--seed", "1", "--max-examples", "25"]
