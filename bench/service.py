@@ -11,12 +11,17 @@ from time import perf_counter, sleep
 from typing import NamedTuple
 
 import psutil
+from sqlalchemy import Engine, event
 
 from bench.command import Json, solve
 from bench.generate import list_task, small_task
+from synthmill.store.database import Database
+from synthmill.store.leases import Queue
+from synthmill.store.schema import migrate
 from tests.deployment import Command, Deployment
 from tests.helpers import endless
 from tests.servers import Postgres, Redis, eventually
+from tests.store.samples import add_job, places_of, results_for
 
 
 class Cluster(NamedTuple):
@@ -212,6 +217,25 @@ def costs() -> Iterator[str]:
         yield _cost(cluster, "lease of one slow task", 200, run([endless()] * 200, timeout=0.3))
         yield _cost(cluster, "/v1/solve", 500, lambda: list(map(api.client.solve_task, solves)))
         yield _cost(cluster, "second of a shared search", 20, run([endless()], timeout=20))
+        yield _job_row_lock(cluster)
+
+
+def _job_row_lock(cluster: Cluster) -> str:
+    """From asking for the lock until the commit, as a worker sees it."""
+    database, asked, held = Database(cluster.postgres.new_database()), [], []
+    migrate(database)
+    queue, job = Queue(database), add_job(database, 60_000)
+
+    def note(_connection: object, _cursor: object, statement: str, *_: object) -> None:
+        if "FOR NO KEY UPDATE" in statement:
+            asked.append(perf_counter())
+
+    event.listen(Engine, "before_cursor_execute", note)
+    while claim := queue.claim(job, 300, suspects=True):
+        queue.settle(claim.lease, results_for(places_of(claim)), keep=())
+        held.append(perf_counter() - asked.pop())
+    event.remove(Engine, "before_cursor_execute", note)
+    return f"storing a lease's results locks the job's row for {1000 * median(held):.1f} ms"
 
 
 def _cost(cluster: Cluster, unit: str, count: int, action: Callable[[], object]) -> str:
@@ -225,6 +249,7 @@ def _cost(cluster: Cluster, unit: str, count: int, action: Callable[[], object])
             "postgres",
             "SELECT pg_current_wal_lsn() - '0/0', pg_snapshot_xmax(pg_current_snapshot())::text",
         )
+        sleep(0.2)  # Until that connection's process has ended.
         scripts = cluster.redis.client.info("commandstats").get("cmdstat_evalsha", {})
         return {
             "API ms": processor(cluster.api.process.pid),

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from hashlib import blake2b
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import sqlalchemy
 from platformdirs import user_data_path
-from sqlalchemy import Connection, Float, Table, exc, func, select
+from sqlalchemy import Connection, Float, Table, exc
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -67,9 +68,17 @@ class Database:
             raise Unavailable(_first_line(error)) from None
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, lock: str | None = None, shared: bool = False) -> Iterator[Connection]:
+        """A transaction, which first waits for others that hold the named lock.
+
+        Postgres grants these in turn, while a row's shared lockers can starve one that waits.
+        """
+        begin = _POSTGRES_BEGIN if self.is_postgres else "BEGIN IMMEDIATE"
+        if lock is not None and self.is_postgres:
+            number = int.from_bytes(blake2b(lock.encode(), digest_size=7).digest())
+            begin += f"; SELECT pg_advisory_xact_lock{'_shared' * shared}({number})"
         with self._writer, self.read() as connection, connection.begin():
-            connection.exec_driver_sql(_POSTGRES_BEGIN if self.is_postgres else "BEGIN IMMEDIATE")
+            connection.exec_driver_sql(begin)
             yield connection
 
     def insert(self, connection: Connection, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
@@ -83,11 +92,6 @@ class Database:
         else:
             marks = ", ".join("?" * len(table.columns))
             cursor.executemany(f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", rows)
-
-    def lock(self, connection: Connection, name: str) -> None:
-        """Until the transaction ends, no other that asks for this name goes on."""
-        if self.is_postgres:
-            connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(name))))
 
     def close(self) -> None:
         self._engine.dispose()

@@ -61,10 +61,9 @@ def submit(
     start = 0
     try:
         for page in () if earlier else _pages(lines):
-            with database.write() as connection:
-                is_last = start + len(page) == total
+            is_last = start + len(page) == total
+            with database.write(lock=f"owner {job.owner}" if is_last else None) as connection:
                 if is_last:
-                    database.lock(connection, submission.owner)
                     if earlier := _check_room(connection, submission, total):
                         break
                     job.state = State.QUEUED if total else State.DONE

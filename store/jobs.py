@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from synthmill.store.database import Database
 from synthmill.store.tables import Job, State, chunks, jobs, results, tasks
@@ -29,7 +29,7 @@ def load_job(row: Row[Any]) -> Job:
 
 def find_job(database: Database, owner: str, job_id: str) -> Job:
     with database.read() as connection:
-        return _find(connection, _ONE, owner, job_id)
+        return _find(connection, owner, job_id)
 
 
 def list_jobs(
@@ -45,8 +45,9 @@ def list_jobs(
 
 def cancel_job(database: Database, owner: str, job_id: str) -> tuple[Job, int]:
     """Gives the job, and how many tasks this call cancelled. Their workers find no lease."""
-    with database.write() as connection:
-        job = _find(connection, _ONE.with_for_update(), owner, job_id)
+    find_job(database, owner, job_id)  # No one else may take the job's lock.
+    with database.write(lock=job_id) as connection:
+        job = _find(connection, owner, job_id)
         unfinished = job.total - job.finished
         if unfinished:
             tally = Tally.load(job.tally)
@@ -63,7 +64,7 @@ def purge(database: Database, job_id: str) -> None:
     """Delete a job and its data, in short transactions. `tidy` finishes what a crash leaves."""
     # An upload that is still adding to the job sees `finished`, and stops.
     hidden = {"state": State.HIDDEN, "changed_at": _LONG_AGO, "finished": -1}
-    with database.write() as connection:
+    with database.write(lock=job_id) as connection:
         this = jobs.c.id == job_id
         total = connection.scalar(select(jobs.c.total).where(this).with_for_update())
         connection.execute(jobs.update().where(this), hidden | {"idempotency_key": None})
@@ -100,9 +101,9 @@ def _purge_older(database: Database, states: list[State], age: timedelta) -> int
         count += len(found)
 
 
-def _find(connection: Connection, query: Select[Any], owner: str, job_id: str) -> Job:
+def _find(connection: Connection, owner: str, job_id: str) -> Job:
     if re.fullmatch(JOB_ID, job_id):
-        row = connection.execute(query, {"owner": owner, "id": job_id}).first()
+        row = connection.execute(_ONE, {"owner": owner, "id": job_id}).first()
         if row:
             return load_job(row)
     raise NoSuchJob

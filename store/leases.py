@@ -1,6 +1,6 @@
 """The queue. A worker leases a run of tasks, keeps the lease alive, and trades it for results.
 
-A transaction that locks both a job and its chunks takes the job first.
+Claiming and settling share a lock named after the job, which cancelling takes for itself.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -11,7 +11,7 @@ from secrets import token_hex
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Row, bindparam, func, select, tuple_
+from sqlalchemy import Connection, bindparam, func, select, tuple_
 
 from synthmill.search import VERSION
 from synthmill.search.finished import Finished
@@ -35,11 +35,7 @@ _WAITING_JOBS = select(jobs.c.id, jobs.c.owner, jobs.c.interactive).where(
     jobs.c.interactive >= bindparam("interactive"),
     select(chunks.c.start).where(chunks.c.job_id == jobs.c.id, *_WAITS).limit(1).exists(),
 )
-_JOB_TO_CLAIM = (
-    select(jobs.c.state, jobs.c.settings, jobs.c.created_at)
-    .where(_THIS_JOB, is_active)
-    .with_for_update(read=True, key_share=True)
-)
+_JOB_TO_CLAIM = select(jobs.c.state, jobs.c.settings, jobs.c.created_at).where(_THIS_JOB, is_active)
 _FIRST_WAITING = (
     select(chunks.c.start, chunks.c.stop, chunks.c.crashes)
     .where(chunks.c.job_id == bindparam("job"), *_WAITS)
@@ -128,7 +124,7 @@ class Queue:
     def claim(self, job: WaitingJob, most: int, suspects: bool) -> Claim | None:
         """Lease the job's first waiting tasks."""
         which = {"job": job.id, "crashes": _crashes_below(suspects)}
-        with self._database.write() as connection:
+        with self._database.write(lock=job.id, shared=True) as connection:
             found = connection.execute(_JOB_TO_CLAIM, which).first()
             chunk = found and connection.execute(_FIRST_FREE, which).first()
             if not (found and chunk):
@@ -158,8 +154,7 @@ class Queue:
         Only what the lease still covers is stored. So a late worker stores nothing, and a call
         whose answer was lost can be made again.
         """
-        with self._database.write() as connection:
-            job = connection.execute(_JOB_TO_SETTLE, {"job": lease.job.id}).first()
+        with self._database.write(lock=lease.job.id, shared=True) as connection:
             spans = connection.execute(_RELEASE, {"token": lease.token}).all()
             held = sorted(place for span in spans for place in range(*span))
             left = [place for place in held if place not in done]
@@ -168,10 +163,8 @@ class Queue:
             if returned := _chunks(lease, _runs(place for place in left if place not in keep)):
                 connection.execute(chunks.insert(), returned)
             stored = {place: done[place] for place in held if place in done}
-            if not (job and stored):
-                return Settled([], False)
-            self._store(connection, lease.job.id, job, stored)
-        return Settled(list(stored.values()), job.finished + len(stored) == job.total)
+            ends_job = bool(stored) and self._store(connection, lease.job.id, stored)
+        return Settled(list(stored.values()), ends_job)
 
     def take_back(self) -> list[tuple[str, int, int]]:
         """Reopen the tasks of workers that fell silent. Gives each run's job, start and stop."""
@@ -192,19 +185,17 @@ class Queue:
         with self._database.read() as connection:
             return {kind: (count, since) for kind, count, since in connection.execute(_DEPTH)}
 
-    def _store(
-        self,
-        connection: Connection,
-        job_id: str,
-        job: Row[int, int, str],
-        done: Mapping[int, Finished],
-    ) -> None:
+    def _store(self, connection: Connection, job_id: str, done: Mapping[int, Finished]) -> bool:
+        """Returns whether these were the job's last."""
         rows = ((job_id, place, *_columns(result)) for place, result in done.items())
         self._database.insert(connection, results, rows)
+        # All of a job's workers take turns at its row, so it is locked as late as can be.
+        job = connection.execute(_JOB_TO_SETTLE, {"job": job_id}).one()
         tally, finished = Tally.load(job.tally), job.finished + len(done)
         tally.add(done.values())
         change = _change(job_id, State.DONE) if finished == job.total else {"job": job_id}
         connection.execute(_COUNT, change | {"finished": finished, "tally": tally.dump()})
+        return bool(finished == job.total)
 
 
 def _crashes_below(suspects: bool) -> int:

@@ -19,8 +19,7 @@ class WrongSchema(Exception):
 
 def migrate(database: Database) -> None:
     """All in one transaction. It is safe to run again, or from several places at once."""
-    with database.write() as connection:
-        database.lock(connection, "migrate")
+    with database.write(lock="the schema") as connection:
         if not _is_current(connection):
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", _MIGRATIONS.replace("%", "%%"))
