@@ -231,7 +231,7 @@ def _job_row_lock(cluster: Cluster) -> str:
             asked.append(perf_counter())
 
     event.listen(Engine, "before_cursor_execute", note)
-    while claim := queue.claim(job, 300, suspects=True):
+    while claim := queue.claim(job, 300):
         queue.settle(claim.lease, results_for(places_of(claim)), keep=())
         held.append(perf_counter() - asked.pop())
     event.remove(Engine, "before_cursor_execute", note)

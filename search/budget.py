@@ -4,6 +4,7 @@ from enum import Enum
 from time import perf_counter
 
 _MEMORY_CHECK_SECONDS = 0.02
+_OUTAGE_SECONDS = 2
 # The rest is for the interpreter, and for what a search allocates between two checks.
 _SEARCH_SHARE_OF_MEMORY = 0.7
 
@@ -28,6 +29,7 @@ class Budget:
     def __init__(self, seconds: float, megabytes: float) -> None:
         now = perf_counter()
         self._deadline = now + seconds
+        self._most_extension = seconds + _OUTAGE_SECONDS
         self._allowed_bytes = megabytes * 2**20 * _SEARCH_SHARE_OF_MEMORY
         self._baseline_bytes: int | None = None
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
@@ -45,6 +47,13 @@ class Budget:
         if self._memory_growth() > self._allowed_bytes:
             raise Spent(Reason.MEMORY)
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
+
+    def extend(self, seconds: float) -> float:
+        """Give back time that a fault took, up to a limit in all. Returns how much."""
+        seconds = min(seconds, self._most_extension)
+        self._most_extension -= seconds
+        self._deadline += seconds
+        return seconds
 
     @property
     def seconds_left(self) -> float:

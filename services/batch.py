@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -18,8 +19,6 @@ from synthmill.services.task_file import STANDARD_STREAM, count_tasks, numbered_
 from synthmill.workers.runner import prepare
 
 Solver = Callable[[Iterator[tuple[int, str]], Defaults], Generator[list[Finished], None, None]]
-
-_INTERRUPTS = signal.SIGINT, signal.SIGTERM
 
 
 class BadCall(Exception):
@@ -36,11 +35,16 @@ def run_batch(tasks: Path, output: Path, defaults: Defaults, solver: Solver, res
         closing(Progress(partial(count_tasks, tasks))) as progress,
     ):
         try:
+            again: list[tuple[int, str]] = []
             if resume:
-                read = partial(prepare, defaults=defaults)
-                progress.add(earlier_results(sink, lines, read))
-            with closing(solver(lines, defaults)) as runs:
-                for results in runs:
+                progress.add(
+                    earlier_results(sink, lines, partial(prepare, defaults=defaults), again)
+                )
+            with closing(solver(chain(again, lines), defaults)) as runs:
+                first = next(runs, [])  # A server may yet refuse the job.
+                if not resume and output != STANDARD_STREAM and output.is_file():
+                    sink.truncate(0)
+                for results in chain([first], runs):
                     with interrupts.deferred():
                         if results and sink.isatty():
                             progress.make_way()
@@ -68,22 +72,25 @@ def _open_output(output: Path, source: TextIO, resume: bool) -> BinaryIO:
     read = os.fstat(source.fileno())
     if stat.S_ISREG(read.st_mode) and output.exists() and os.path.samestat(read, output.stat()):
         raise BadCall(f"{output} is the task file: write the results to another")
-    return output.open("a+b") if resume else output.open("wb")
+    return output.open("a+b") if resume else output.open("ab")
 
 
 class _Interrupts:
-    """Turns the first Ctrl-C or SIGTERM into KeyboardInterrupt, but never within a write."""
+    """Turns the first signal to stop into KeyboardInterrupt, but never within a write."""
 
     def __init__(self) -> None:
         self.caught = 0
         self._deferring = False
-        for number in _INTERRUPTS:
+        self._signals = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As it is under nohup.
+            self._signals.append(signal.SIGHUP)
+        for number in self._signals:
             signal.signal(number, self._handle)
 
     def _handle(self, number: int, _frame: object) -> None:
         self.caught = number
         # A second one ends the process outright, even in a write that a full pipe has blocked.
-        for each in _INTERRUPTS:
+        for each in self._signals:
             signal.signal(each, signal.SIG_DFL)
         if not self._deferring:
             raise KeyboardInterrupt

@@ -86,9 +86,10 @@ def create(
     if not regex.fullmatch(r"[\w.@+-]{1,100}", owner):
         refuse("an owner's name has up to 100 letters, digits and signs among _.@+-")
     with refusing():
-        key_id, key = create_key(open_database(database_url), owner)
+        database = open_database(database_url)
+        key_id, key = create_key(database, owner)
     print(key)
-    notify(f"key {key_id} belongs to {owner}. It can't be shown again")
+    notify(f"key {key_id} in {database.name} belongs to {owner}. It can't be shown again")
 
 
 @keys.command("list")

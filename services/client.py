@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 import httpx
 
+from synthmill.search.task import InvalidTask
 from synthmill.services.library import task_line
 
 Json = dict[str, Any]
@@ -52,7 +53,7 @@ class Client:
             address = httpx.URL(url)
         except httpx.InvalidURL:
             address = httpx.URL()
-        if address.scheme not in ("http", "https") or not address.host:
+        if address.scheme not in ("http", "https") or not address.host or (address.port or 0) >> 16:
             raise ValueError("the server's URL must be like http://127.0.0.1:8000")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         # A proxy that the environment names is for other hosts, and must not see local tasks.
@@ -77,9 +78,15 @@ class Client:
         return self._post("/v1/solve", lambda: body, settings, {"Content-Type": "application/json"})
 
     def submit(self, tasks: Iterable[Mapping[str, Any]], **settings: Any) -> Json:
-        """Returns the job once the tasks are stored."""
+        """Returns the job once the tasks are stored. Raises InvalidTask if one is not JSON."""
+        if isinstance(tasks, Mapping | str):
+            raise TypeError("submit takes several tasks: see also solve_task and submit_file")
         with TemporaryFile() as file:
-            file.writelines(f"{task_line(task)}\n".encode() for task in tasks)
+            for number, task in enumerate(tasks, 1):
+                try:
+                    file.write(f"{task_line(task)}\n".encode())
+                except InvalidTask as error:
+                    raise InvalidTask(f"task {number}: {error}") from None
             return self.submit_file(file, **settings)
 
     def submit_file(self, file: IO[bytes], **settings: Any) -> Json:
@@ -170,7 +177,10 @@ class Client:
                     return response
                 error, pause = _refusal(response), _pause(response)
             except httpx.TransportError as cause:
-                error, pause = ServerError(f"can't reach the server: {cause!r}"), 0.25
+                error, pause = (
+                    ServerError(f"can't reach {_where(request)}: {str(cause) or 'timeout'}"),
+                    0.25,
+                )
             is_first = failing_since is None
             if failing_since is None or error.status == 429:  # The server is there, only full.
                 failing_since = monotonic()
@@ -183,7 +193,13 @@ class Client:
 
 
 def _path(job_id: str) -> str:
+    if not isinstance(job_id, str):
+        raise TypeError('a job is named by its id: pass job["id"]')
     return f"/v1/jobs/{quote(job_id, safe='') or '-'}"
+
+
+def _where(request: httpx.Request) -> httpx.URL:
+    return request.url.copy_with(userinfo=b"", query=None)
 
 
 def _refusal(response: httpx.Response) -> ServerError:
@@ -192,7 +208,8 @@ def _refusal(response: httpx.Response) -> ServerError:
     except (ValueError, KeyError, TypeError):  # A proxy's answer.
         detail = response.reason_phrase
     return ServerError(
-        f"the server answered {response.status_code}: {detail}", response.status_code
+        f"{_where(response.request)} answered {response.status_code}: {detail}",
+        response.status_code,
     )
 
 

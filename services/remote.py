@@ -58,9 +58,12 @@ def _solve(
             file.write(b"\n" * (number - written - 1))
             file.write(line.encode(errors="surrogateescape") + b"\n")
             written = number
+        if not written:
+            return
         job = client.submit_file(file, **asdict(defaults))
     try:
         notify(f"job {job['id']}")
+        yield []
         for run in client.result_lines(job["id"]):
             yield [Finished.of(_RESULT.decode(line), line) for line in run]
     except (KeyboardInterrupt, GeneratorExit):

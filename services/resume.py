@@ -18,11 +18,15 @@ class CannotResume(Exception):
 
 
 def earlier_results(
-    output: BinaryIO, lines: Iterator[tuple[int, str]], prepare: Callable[[str, int], Prepared]
+    output: BinaryIO,
+    lines: Iterator[tuple[int, str]],
+    prepare: Callable[[str, int], Prepared],
+    again: list[tuple[int, str]],
 ) -> Iterator[Finished]:
     """Uses up a task line for each result, and leaves the file ready for the next result.
 
-    Nothing in the file changes unless all of it is accepted.
+    The results end at the first cancelled one, whose line goes into `again`. Nothing in the file
+    changes unless all up to there is accepted.
     """
     output.seek(0)
     for place, text in enumerate(output, 1):
@@ -42,4 +46,8 @@ def earlier_results(
         for name, value in prepared.record.items():
             if (earlier := result.settings.get(name)) != value:
                 raise CannotResume(f"its line {place} was made with {name} {earlier}, not {value}")
-        yield Finished.of(result)
+        if result.status == "cancelled":
+            output.truncate(output.tell() - len(text))
+            again.append((number, line))
+            return
+        yield Finished.of(result, text)

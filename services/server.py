@@ -17,6 +17,7 @@ from synthmill.store.database import Database, Unavailable
 from synthmill.workers.capacity import Capacity
 from synthmill.workers.crew import Crew
 from synthmill.workers.logs import start_logging
+from synthmill.workers.signals import Wake
 
 _log = logging.getLogger(__name__)
 
@@ -47,6 +48,7 @@ def run_server(
         from synthmill.workers.broker import Broker  # Celery is an extra.
 
         wake = Broker(searchers).send
+        wake(Wake())  # If Redis can't be reached, the log says so now.
     context = Context(database, limits, is_loopback(host), wake, lambda: server.should_exit)
     server = uvicorn.Server(
         uvicorn.Config(
@@ -82,8 +84,8 @@ def _keep_tidy(database: Database, keep_days: float | None) -> None:
             jobs.tidy(database)
             if keep_days is not None and (count := jobs.expire(database, keep_days)):
                 _log.info("jobs expired", extra={"jobs": count})
-        except Unavailable:
-            pass
+        except Unavailable as error:
+            _log.warning("the database is unavailable", extra={"cause": str(error)})
         except Exception:
             _log.exception("tidying the database raised an error")
         sleep(_TIDY_SECONDS)

@@ -26,7 +26,7 @@ def numbered_lines(file: TextIO, longest: int = MAX_TASK_CHARACTERS) -> Iterator
                 tail = read()
         else:
             # Files that were joined with `cat` have a byte order mark on more lines than the first.
-            line = line.removeprefix("\ufeff").strip()
+            line = line.lstrip("\ufeff").strip()
         if line:
             yield number, line
 

@@ -21,13 +21,26 @@ _POSTGRES_TIMEOUTS = {
     "keepalives_interval": "2",
     "tcp_user_timeout": "10000",
 }
-# A client that freezes in a transaction must not keep its locks.
-_POSTGRES_BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'"
+_POSTGRES_SESSION = {"application_name": "synthmill", "client_encoding": "utf8"}
+# No timeout of Postgres's own ends a client that stops in the middle of a statement.
+_END_FROZEN = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE application_name = 'synthmill' AND datname = current_database() AND usename = current_user
+      AND xact_start IS NOT NULL AND wait_event_type = 'Client'
+      AND state_change < statement_timestamp() - interval '10 seconds'
+"""
+# A plain DatabaseError is how SQLite says that a file is damaged, or is no database.
+_NOT_OUR_FAULT = exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.DatabaseError
+_LOCK_TIMED_OUT = "55P03"
 _SQLITE_PRAGMAS = "busy_timeout=30000", "journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"
 
 
 class Unavailable(Exception):
     """The database can't be used for now. A write that raises this may still have been made."""
+
+
+class Locked(Unavailable):
+    """Another client has held a lock for too long."""
 
 
 class BadUrl(ValueError):
@@ -62,24 +75,42 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.InternalError) as error:
-            raise Unavailable(_first_line(error.orig)) from None
+        except exc.DBAPIError as error:
+            if type(error) not in _NOT_OUR_FAULT:
+                raise
+            is_locked = getattr(error.orig, "sqlstate", None) == _LOCK_TIMED_OUT
+            raise (Locked if is_locked else Unavailable)(_first_line(error.orig)) from None
         except (driver.OperationalError, driver.InternalError, exc.TimeoutError) as error:
             raise Unavailable(_first_line(error)) from None
 
     @contextmanager
-    def write(self, lock: str | None = None, shared: bool = False) -> Iterator[Connection]:
+    def write(
+        self, lock: str | None = None, shared: bool = False, patience: int = 15
+    ) -> Iterator[Connection]:
         """A transaction, which first waits for others that hold the named lock.
 
         Postgres grants these in turn, while a row's shared lockers can starve one that waits.
+        `patience` is the seconds to wait for any one lock, or 0 for no limit.
         """
-        begin = _POSTGRES_BEGIN if self.is_postgres else "BEGIN IMMEDIATE"
-        if lock is not None and self.is_postgres:
+        begin = "BEGIN IMMEDIATE"
+        if self.is_postgres:
+            begin = f"BEGIN; SET LOCAL lock_timeout = '{patience}s'"
+        if self.is_postgres and lock is not None:
             number = int.from_bytes(blake2b(lock.encode(), digest_size=7).digest())
             begin += f"; SELECT pg_advisory_xact_lock{'_shared' * shared}({number})"
-        with self._writer, self.read() as connection, connection.begin():
-            connection.exec_driver_sql(begin)
-            yield connection
+        try:
+            with self._writer, self.read() as connection, connection.begin():
+                connection.exec_driver_sql(begin)
+                yield connection
+        except Locked:
+            self.end_frozen_clients()
+            raise
+
+    def end_frozen_clients(self) -> None:
+        """Free the locks of any of our processes that froze or vanished in a transaction."""
+        if self.is_postgres:
+            with self.read() as connection:
+                connection.exec_driver_sql(_END_FROZEN)
 
     def insert(self, connection: Connection, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
         """Rows of plain values, by the driver's fastest way."""
@@ -121,7 +152,10 @@ def _read_url(text: str | None) -> sqlalchemy.URL:
     except (exc.ArgumentError, ValueError):
         url = sqlalchemy.URL.create("unreadable")
     if url.get_backend_name() in ("postgresql", "postgres"):
-        return url.set(drivername="postgresql+psycopg", query=_POSTGRES_TIMEOUTS | dict(url.query))
+        if text.count("@") > 1:  # Part of the password would be taken for the host, and logged.
+            raise BadUrl("write an @ in the database's user or password as %40")
+        query = _POSTGRES_TIMEOUTS | dict(url.query) | _POSTGRES_SESSION
+        return url.set(drivername="postgresql+psycopg", query=query)
     if url.drivername == "sqlite" and url.database and url.database != ":memory:":
         return _sqlite_file(Path(url.database))
     raise BadUrl("the database URL must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE")

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from time import sleep
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select
@@ -74,6 +75,8 @@ def purge(database: Database, job_id: str) -> None:
             for table in tasks, results:
                 places = table.c.place.between(start, start + _ROWS_A_DELETE - 1)
                 connection.execute(table.delete().where(table.c.job_id == job_id, places))
+        if start:
+            sleep(0.01)  # SQLite's writers don't queue, so they need a gap.
     with database.write() as connection:
         connection.execute(jobs.delete().where(this))
 

@@ -22,32 +22,32 @@ from synthmill.store.tables import State, chunks, is_active, jobs, results
 from synthmill.store.tally import Tally
 
 LEASE_SECONDS = 3.0
-# Most workers that fall silent were not killed by a task, so a chunk gets a second try as a whole.
-# After that its tasks are suspects, and are leased one at a time.
-SUSPECT_CRASHES = 2
-FATAL_CRASHES = 4
+# A worker that falls silent was seldom killed by a task, and then by only one of those it held. So
+# after so many crashes tasks are leased one at a time, then run with no other, and only then fail.
+_SPLIT_CRASHES, ALONE_CRASHES, FATAL_CRASHES = 2, 3, 5
+_LOCK_SECONDS = 1  # A worker that waited longer might not renew its leases in time.
 
 _THIS_JOB = jobs.c.id == bindparam("job")
-_WAITS = chunks.c.token.is_(None), chunks.c.crashes < bindparam("crashes")
+_WAITS = chunks.c.token.is_(None)
 _EXPIRY = Now() + LEASE_SECONDS
-_WAITING_JOBS = select(jobs.c.id, jobs.c.owner, jobs.c.interactive).where(
+_WAITING_JOBS = select(
+    jobs.c.id, jobs.c.owner, jobs.c.interactive, jobs.c.state == State.QUEUED
+).where(
     is_active,
     jobs.c.interactive >= bindparam("interactive"),
-    select(chunks.c.start).where(chunks.c.job_id == jobs.c.id, *_WAITS).limit(1).exists(),
+    select(chunks.c.start).where(chunks.c.job_id == jobs.c.id, _WAITS).limit(1).exists(),
 )
 _JOB_TO_CLAIM = select(jobs.c.state, jobs.c.settings, jobs.c.created_at).where(_THIS_JOB, is_active)
 _FIRST_WAITING = (
     select(chunks.c.start, chunks.c.stop, chunks.c.crashes)
-    .where(chunks.c.job_id == bindparam("job"), *_WAITS)
+    .where(chunks.c.job_id == bindparam("job"), _WAITS)
     .order_by(chunks.c.start)
     .limit(1)
 )
 _FIRST_FREE = _FIRST_WAITING.with_for_update(skip_locked=True)
-_LEASE = (
-    chunks.update()
-    .where(chunks.c.job_id == bindparam("job"), chunks.c.start == bindparam("first"))
-    .values(expires=_EXPIRY)
-)
+_FIRST_IN_TURN = _FIRST_WAITING.with_for_update()
+_THIS_CHUNK = chunks.c.job_id == bindparam("job"), chunks.c.start == bindparam("first")
+_SHORTEN, _REMOVE = chunks.update().where(*_THIS_CHUNK), chunks.delete().where(*_THIS_CHUNK)
 _START_JOB = jobs.update().where(_THIS_JOB, jobs.c.state == State.QUEUED)
 _RENEW = (
     chunks.update()
@@ -65,7 +65,7 @@ _RELEASE = (
     .where(chunks.c.token == bindparam("token"))
     .returning(chunks.c.start, chunks.c.stop)
 )
-_KEEP = chunks.insert().values(expires=_EXPIRY)
+_HOLD = chunks.insert().values(expires=_EXPIRY)
 _COUNT = jobs.update().where(_THIS_JOB)
 _OVERDUE = select(chunks.c.job_id, chunks.c.start).where(chunks.c.expires < Now())
 _TAKE_BACK = (
@@ -79,7 +79,7 @@ _DEPTH = (
         jobs.c.interactive, func.sum(chunks.c.stop - chunks.c.start), func.min(jobs.c.created_at)
     )
     .join_from(jobs, chunks)
-    .where(is_active, chunks.c.token.is_(None))
+    .where(is_active, _WAITS)
     .group_by(jobs.c.interactive)
 )
 
@@ -88,6 +88,7 @@ class WaitingJob(NamedTuple):
     id: str
     owner: str
     interactive: bool
+    is_new: bool = True  # No worker has had any of it yet.
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,10 @@ class Lease:
     token: str
     start: int
     crashes: int
+
+
+class MustRunAlone(Exception):
+    """The job's next task is for a worker that holds no other."""
 
 
 class Claim(NamedTuple):
@@ -115,27 +120,32 @@ class Queue:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def waiting(self, only_interactive: bool, suspects: bool) -> list[WaitingJob]:
+    def waiting(self, only_interactive: bool) -> list[WaitingJob]:
         """The jobs that have tasks to claim, oldest first."""
-        which = {"interactive": only_interactive, "crashes": _crashes_below(suspects)}
         with self._database.read() as connection:
-            return sorted(WaitingJob(*row) for row in connection.execute(_WAITING_JOBS, which))
+            rows = connection.execute(_WAITING_JOBS, {"interactive": only_interactive})
+            return sorted(WaitingJob(*row) for row in rows)
 
-    def claim(self, job: WaitingJob, most: int, suspects: bool) -> Claim | None:
-        """Lease the job's first waiting tasks."""
-        which = {"job": job.id, "crashes": _crashes_below(suspects)}
-        with self._database.write(lock=job.id, shared=True) as connection:
-            found = connection.execute(_JOB_TO_CLAIM, which).first()
-            chunk = found and connection.execute(_FIRST_FREE, which).first()
-            if not (found and chunk):
+    def claim(self, job: WaitingJob, most: int, is_alone: bool = True) -> Claim | None:
+        """Lease the job's first waiting tasks. `is_alone` says that the worker has no others."""
+        which = {"job": job.id}
+        with self._database.write(job.id, shared=True, patience=_LOCK_SECONDS) as connection:
+            if not (found := connection.execute(_JOB_TO_CLAIM, which).first()):
                 return None
+            # If others are splitting every chunk there is, what they leave is worth the wait.
+            chunk = connection.execute(_FIRST_FREE, which).first()
+            if not (chunk := chunk or connection.execute(_FIRST_IN_TURN, which).first()):
+                return None
+            if ALONE_CRASHES <= chunk.crashes < FATAL_CRASHES and not is_alone:
+                raise MustRunAlone
             lease = Lease(job, token_hex(16), chunk.start, chunk.crashes)
-            stop = min(chunk.stop, chunk.start + (most if chunk.crashes < SUSPECT_CRASHES else 1))
-            head = {"job": job.id, "first": chunk.start, "stop": stop, "token": lease.token}
-            connection.execute(_LEASE, head)
+            stop = min(chunk.stop, chunk.start + (most if chunk.crashes < _SPLIT_CRASHES else 1))
             if stop < chunk.stop:
-                connection.execute(chunks.insert(), _chunks(lease, [(stop, chunk.stop)]))
-            lines = connection.execute(TASKS, head | {"start": chunk.start}).all()
+                connection.execute(_SHORTEN, which | {"first": chunk.start, "start": stop})
+            else:
+                connection.execute(_REMOVE, which | {"first": chunk.start})
+            connection.execute(_HOLD, _chunks(lease, [(chunk.start, stop)], lease.token))
+            lines = connection.execute(TASKS, which | {"start": chunk.start, "stop": stop}).all()
             is_last = stop == chunk.stop and not connection.execute(_FIRST_WAITING, which).first()
             if found.state == State.QUEUED:
                 connection.execute(_START_JOB, _change(job.id, State.RUNNING))
@@ -145,7 +155,7 @@ class Queue:
 
     def renew(self, tokens: Collection[str]) -> set[str]:
         """Gives those that still hold. The others were taken back, or their job was cancelled."""
-        with self._database.write() as connection:
+        with self._database.write(patience=_LOCK_SECONDS) as connection:
             return set(connection.scalars(_RENEW, {"tokens": list(tokens)}))
 
     def settle(self, lease: Lease, done: Mapping[int, Finished], keep: Collection[int]) -> Settled:
@@ -154,12 +164,12 @@ class Queue:
         Only what the lease still covers is stored. So a late worker stores nothing, and a call
         whose answer was lost can be made again.
         """
-        with self._database.write(lock=lease.job.id, shared=True) as connection:
+        with self._database.write(lease.job.id, shared=True, patience=_LOCK_SECONDS) as connection:
             spans = connection.execute(_RELEASE, {"token": lease.token}).all()
             held = sorted(place for span in spans for place in range(*span))
             left = [place for place in held if place not in done]
             if kept := _chunks(lease, _runs(place for place in left if place in keep), lease.token):
-                connection.execute(_KEEP, kept)
+                connection.execute(_HOLD, kept)
             if returned := _chunks(lease, _runs(place for place in left if place not in keep)):
                 connection.execute(chunks.insert(), returned)
             stored = {place: done[place] for place in held if place in done}
@@ -171,6 +181,7 @@ class Queue:
         with self._database.read() as connection:
             if not connection.execute(_OVERDUE.limit(1)).first():
                 return []
+        self._database.end_frozen_clients()  # A chunk that one has locked would be skipped.
         with self._database.write() as connection:
             return list(map(tuple, connection.execute(_TAKE_BACK)))
 
@@ -196,10 +207,6 @@ class Queue:
         change = _change(job_id, State.DONE) if finished == job.total else {"job": job_id}
         connection.execute(_COUNT, change | {"finished": finished, "tally": tally.dump()})
         return bool(finished == job.total)
-
-
-def _crashes_below(suspects: bool) -> int:
-    return 2**30 if suspects else SUSPECT_CRASHES
 
 
 def _change(job_id: str, state: State) -> dict[str, Any]:

@@ -19,7 +19,7 @@ class WrongSchema(Exception):
 
 def migrate(database: Database) -> None:
     """All in one transaction. It is safe to run again, or from several places at once."""
-    with database.write(lock="the schema") as connection:
+    with database.write(lock="the schema", patience=0) as connection:
         if not _is_current(connection):
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", _MIGRATIONS.replace("%", "%%"))
@@ -33,6 +33,9 @@ def check_schema(database: Database) -> None:
 
 
 def _is_current(connection: Connection) -> bool:
+    is_postgres = connection.dialect.name == "postgresql"
+    if is_postgres and connection.exec_driver_sql("SHOW server_encoding").scalar() != "UTF8":
+        raise WrongSchema("the database can't hold all text: create one with ENCODING 'UTF8'")
     scripts = ScriptDirectory(_MIGRATIONS)
     found = MigrationContext.configure(connection).get_current_revision()
     if found not in [None, *(script.revision for script in scripts.walk_revisions())]:

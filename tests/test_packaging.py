@@ -7,6 +7,7 @@ import venv
 
 import pytest
 
+from tests.deployment import Deployment
 from tests.helpers import ROOT, from_lines
 
 
@@ -49,4 +50,11 @@ def test_an_install_runs_the_main_job(package, programs, tmp_path):
     assert [result["status"] for result in results] == ["solved"] * 4
     installed = {path.name for path in programs.parent.glob("lib/*/site-packages/*")}
     assert "synthmill" in installed
-    assert not installed & {"search", "domains", "workers", "services", "tests", "bench"}
+    assert not installed & {"search", "domains", "store", "workers", "services", "tests", "bench"}
+    assert not installed & {"celery", "psycopg", "redis"}
+    assert list(programs.parent.glob("lib/*/site-packages/synthmill/workers/sharing/*.lua"))
+
+    with Deployment(tmp_path, [programs / "synthmill"]) as deployment:
+        command = programs / "synthmill", "solve", tasks, "--server", deployment.serve().url
+        served = from_lines(run(*command, cwd=tmp_path))
+    assert [result["programs"] for result in served] == [result["programs"] for result in results]

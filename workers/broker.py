@@ -5,6 +5,7 @@ A message holds no task, and is acknowledged on arrival: the database is the que
 
 import logging
 import os
+import re
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,14 +23,17 @@ from synthmill.workers.signals import Invite, Signal, Wake
 _log = logging.getLogger(__name__)
 
 _NAMES = {Wake: "synthmill.wake", Invite: "synthmill.invite"}
+_URL = r"rediss?://[^/]+(/\d*)?(\?.*)?"
+_QUEUE = "synthmill"
 _MESSAGE_SECONDS = 30
+_MOST_MESSAGES = 1000
 _SOCKET = {"socket_connect_timeout": 2, "socket_keepalive": True}
 
 
 class Broker:
     def __init__(self, url: str) -> None:
         try:
-            self._redis = connect(url if url.startswith("redis") else "")
+            self._redis = connect(url if re.fullmatch(_URL, url) else "")
         except ValueError:
             raise BadUrl("the Redis URL must be redis[s]://:PASSWORD@HOST:PORT/NUMBER") from None
         # These belong to some other program, and Celery would put them before its settings.
@@ -39,7 +43,7 @@ class Broker:
         self._app.conf.update(
             accept_content=["json"],
             task_serializer="json",
-            task_default_queue="synthmill",
+            task_default_queue=_QUEUE,
             task_ignore_result=True,
             worker_enable_remote_control=False,
             broker_connection_retry_on_startup=True,
@@ -104,5 +108,7 @@ class Broker:
             else:
                 options = {"connection": connection, "expires": _MESSAGE_SECONDS, "retry": False}
                 self._app.send_task(_NAMES[type(item)], tuple(item), **options)
+                # A message expires only when it is read, so with no worker they would pile up.
+                self._redis.ltrim(_QUEUE, 0, _MOST_MESSAGES - 1)
         finally:
             self._outbox.task_done()

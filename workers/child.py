@@ -50,7 +50,7 @@ class _Child:
             from synthmill.workers.sharing.searches import Sharing  # Redis is an extra.
 
             tasks_wait = partial(is_up, service.tasks_wait)
-            self._sharing = Sharing(service.redis_url, tasks_wait, parent.send)
+            self._sharing = Sharing(service.redis_url, service.memory, tasks_wait, parent.send)
         signal.signal(signal.SIGALRM, self._hand_back)
 
     def serve(self) -> None:

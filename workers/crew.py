@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Thread
+from time import monotonic
 
 from synthmill.store.database import Database
 from synthmill.store.leases import Queue
@@ -18,7 +19,8 @@ from synthmill.workers.signals import Invite, Signal, Wake
 
 _log = logging.getLogger(__name__)
 
-MOST_RESULT_BYTES = 128 * 2**20
+_MOST_RESULT_BYTES = 128 * 2**20
+_SECONDS_TO_HAND_BACK = 5
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,11 @@ class Crew:
         metrics.FRONTIER.set_function(lambda: sum(self._frontiers.copy().values()))
         queue, flag = Queue(database), Flag()
         service = Service(
-            log_level, MOST_RESULT_BYTES, cluster.redis_url if cluster else None, flag.descriptor
+            log_level,
+            capacity.memory,
+            _MOST_RESULT_BYTES,
+            cluster.redis_url if cluster else None,
+            flag.descriptor,
         )
 
         def lane(size: int, pass_on: Callable[[Signal], None], flag: Flag | None) -> Dispatcher:
@@ -73,8 +79,9 @@ class Crew:
         """End the searches, store what is done, and hand the rest back."""
         self._main.stop()
         self._reserve.stop()
+        deadline = monotonic() + _SECONDS_TO_HAND_BACK  # The database may hang.
         for thread in self._threads:
-            thread.join()
+            thread.join(max(0, deadline - monotonic()))
 
     def receive(self, signal: Signal) -> None:
         is_urgent = isinstance(signal, Wake) and signal.interactive and self._has_reserve

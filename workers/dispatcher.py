@@ -4,11 +4,10 @@ import logging
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from math import inf
 from time import monotonic
 
 from synthmill.store.database import Unavailable
-from synthmill.store.leases import LEASE_SECONDS, Queue
+from synthmill.store.leases import LEASE_SECONDS, MustRunAlone, Queue, WaitingJob
 from synthmill.workers.flag import Flag
 from synthmill.workers.holdings import Holdings
 from synthmill.workers.pool import Pool
@@ -20,6 +19,8 @@ _log = logging.getLogger(__name__)
 _BEAT_SECONDS = 0.5
 _IDLE_BEAT_SECONDS = 1.0
 _RETRY_SECONDS = 0.25
+# While the database is down or stalled no one can renew, and connections take a while to give up.
+_GRACE_SECONDS = 10
 
 
 class Dispatcher:
@@ -33,13 +34,14 @@ class Dispatcher:
     ) -> None:
         """With no flag to keep, it is the reserve, which takes only interactive tasks."""
         self._queue, self._pool, self._holdings = queue, pool, holdings
-        self._pass_on, self._flag = pass_on, tasks_wait
+        self._pass_on, self._flag, self._is_reserve = pass_on, tasks_wait, tasks_wait is None
         self._turns = Turns()
         self._inbox: deque[Signal] = deque(maxlen=1000)
         self._bell = Flag()
-        self._is_stopping = self._jobs_wait = self._is_cut_off = False
-        self._next_beat = self._last_beat = 0.0
-        self._in_touch_since = inf
+        self._jobs: list[WaitingJob] = []  # Those that had waiting tasks at the last look.
+        self._is_stopping = self._is_cut_off = False
+        self._next_beat = self._last_beat = monotonic()
+        self._grace_until = monotonic() + LEASE_SECONDS / 2
 
     def receive(self, signal: Signal) -> None:
         self._inbox.append(signal)
@@ -71,7 +73,7 @@ class Dispatcher:
         is_beat = monotonic() >= self._next_beat
         if is_beat or not self._is_cut_off:
             self._use_database(is_beat, any(isinstance(signal, Wake) for signal in signals))
-        tasks_wait = self._jobs_wait or bool(self._pool.waiting)
+        tasks_wait = bool(self._jobs or self._pool.waiting) or self._holdings.runs_one_alone
         if self._flag:
             self._flag.set(tasks_wait)
         for signal in signals:
@@ -81,13 +83,17 @@ class Dispatcher:
         try:
             if is_beat:
                 self._beat()
-            if is_beat or was_woken or (self._jobs_wait and self._pool.idle):
+            if is_beat or was_woken:
+                self._jobs = self._queue.waiting(only_interactive=self._is_reserve)
+            if is_beat and self._is_reserve and not self._pool.idle:
+                self._holdings.make_way(self._jobs)
+            self._claim()  # First, so that the processes are busy while results are stored.
+            if self._holdings.settle(partial_too=False):
                 self._claim()
-            self._holdings.settle(partial_too=False)
         except Unavailable as error:
             if not self._is_cut_off:
                 _log.warning("the database is unavailable", extra={"cause": str(error)})
-            self._is_cut_off, self._in_touch_since = True, inf
+            self._is_cut_off, self._grace_until = True, monotonic() + _GRACE_SECONDS
             self._next_beat = monotonic() + _RETRY_SECONDS
             return
         if self._is_cut_off:
@@ -103,28 +109,30 @@ class Dispatcher:
         self._holdings.settle(partial_too=True)
         if gave_up:
             self._pass_on(Wake())
-        # While the database was down or stalled no one could renew, so all get time to do that.
         now = monotonic()
         if now - self._last_beat > LEASE_SECONDS * 2 / 3:
-            self._in_touch_since = inf
-        self._in_touch_since = min(self._in_touch_since, now)
-        if self._flag and now - self._in_touch_since > LEASE_SECONDS / 2:
+            self._grace_until = now + _GRACE_SECONDS
+        if now > self._grace_until and not self._is_reserve:
             self._holdings.take_back_others()
         self._last_beat, self._next_beat = now, now + _IDLE_BEAT_SECONDS
 
     def _claim(self) -> None:
-        jobs = self._queue.waiting(not self._flag, self._holdings.takes_suspects)
-        while jobs and self._pool.idle:
-            job = self._turns.pick(jobs, self._holdings.running)
-            if not self._holdings.claim(job):
-                jobs.remove(job)
+        while self._jobs and self._pool.idle and not self._holdings.runs_one_alone:
+            job = self._turns.pick(self._jobs, self._holdings.running)
+            try:
+                has_more = self._holdings.claim(job, may_be_alone=not self._is_reserve)
+            except MustRunAlone:
+                if not self._is_reserve:
+                    return  # It stays this job's turn, so the pool runs empty.
+                has_more = False
+            if not has_more:
+                self._jobs.remove(job)
             self._pool.hand_out()
-        self._jobs_wait = bool(jobs)
 
     def _answer(self, signal: Signal, tasks_wait: bool) -> None:
         """Pass on what this pool has no room for."""
         if isinstance(signal, Wake):
-            if self._jobs_wait or self._is_cut_off:
+            if self._jobs or self._is_cut_off:
                 self._pass_on(signal)
         elif not tasks_wait:  # Otherwise no worker is likely to be idle.
             went = self._pool.help(signal.search, signal.wanted)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from time import monotonic
 
 from synthmill.search.finished import Finished
-from synthmill.store.leases import FATAL_CRASHES, SUSPECT_CRASHES, Lease, Queue, WaitingJob
+from synthmill.store.leases import ALONE_CRASHES, FATAL_CRASHES, Lease, Queue, WaitingJob
 from synthmill.workers import metrics
-from synthmill.workers.pool import CRASHED, Done, Pool
+from synthmill.workers.pool import Done, Pool
 from synthmill.workers.process import Line, Source
 from synthmill.workers.runner import prepare
 
@@ -15,7 +15,10 @@ _log = logging.getLogger(__name__)
 
 _LEASE_WORK_SECONDS = 0.4  # A lease is sized to last about so long.
 _UNSTARTED_SECONDS = 0.8  # After this, its tasks that haven't started go back for other workers.
+_TRIAL_SECONDS = 2
+_FIRST_TRY_SECONDS = 1
 _MOST_JOBS_REMEMBERED = 100
+_LOST = "its workers kept dying, the last two with no other batch task: check their memory"
 
 
 @dataclass(eq=False)
@@ -44,13 +47,13 @@ class Holdings:
         return [held.lease.job for held in self._pool.running if isinstance(held, _Held)]
 
     @property
-    def takes_suspects(self) -> bool:
-        """One at a time, so that a task that kills a whole worker gets no other one blamed."""
-        return all(held.lease.crashes < SUSPECT_CRASHES for held in self._held if held.unfinished)
+    def runs_one_alone(self) -> bool:
+        return any(held.lease.crashes >= ALONE_CRASHES for held in self._held)
 
-    def claim(self, job: WaitingJob) -> bool:
+    def claim(self, job: WaitingJob, may_be_alone: bool) -> bool:
         """Lease some of a job's tasks for the pool. Returns whether more of them wait."""
-        claim = self._queue.claim(job, self._appetites.get(job.id, 1), self.takes_suspects)
+        is_alone = may_be_alone and not self._held
+        claim = self._queue.claim(job, self._appetites.get(job.id, 1), is_alone)
         if claim is None:
             return False
         lease = claim.lease
@@ -65,7 +68,7 @@ class Holdings:
             self._pool.waiting.extend(lines)
         else:
             task = prepare(lines[0].text, lines[0].number, held.defaults)
-            self.add([(lines[0], Finished.of(task.give_up("failed", CRASHED)))])
+            self.add([(lines[0], Finished.of(task.give_up("failed", _LOST)))])
         metrics.QUEUE_WAIT.labels(metrics.kind(job.interactive)).observe(claim.seconds_waited)
         _log.debug("tasks leased", extra=_about(job.id, places.start, places.stop))
         return not claim.is_last
@@ -85,8 +88,7 @@ class Holdings:
     def give_up_unstarted(self) -> bool:
         """Whether there were any. They are handed back when their lease is next settled."""
         stale = {held for held in self._held if monotonic() - held.since > _UNSTARTED_SECONDS}
-        # A line that has been in a crash stays, since only this pool knows of that.
-        lines = self._pool.withdraw(lambda line: line.source in stale and not line.alone)
+        lines = self._pool.withdraw(lambda line: line.source in stale and not _is_on_trial(line))
         for held in stale:
             if places := {line.index for line in lines if line.source is held}:
                 held.unfinished -= places
@@ -94,11 +96,21 @@ class Holdings:
                 self._resize(held)
         return bool(lines)
 
+    def make_way(self, waiting: list[WaitingJob]) -> None:
+        """End a slow search, and give it up, if another owner's task hasn't had its first try."""
+        owners = {job.owner for job in waiting if job.is_new} - {job.owner for job in self.running}
+        slow = (held for held in self._held if monotonic() - held.since > _FIRST_TRY_SECONDS)
+        if owners and (held := next(slow, None)):
+            self._pool.drop(held)
+            held.unfinished.clear()
+
     def give_up_all(self) -> None:
         for held in self._held:
             held.unfinished.clear()
 
-    def settle(self, partial_too: bool) -> None:
+    def settle(self, partial_too: bool) -> bool:
+        """Returns whether a lease ended."""
+        before = len(self._held)
         for held in self._held.copy():
             if held.unfinished and not (partial_too and held.has_changed):
                 continue
@@ -109,6 +121,7 @@ class Holdings:
             metrics.count_results(settled.stored)
             if settled.ends_job and not held.lease.job.interactive:
                 _log.info("job done", extra={"job": held.lease.job.id})
+        return len(self._held) < before
 
     def renew(self) -> None:
         """End the work under any lease that was taken back or cancelled."""
@@ -116,7 +129,7 @@ class Holdings:
         for held in [held for held in self._held if held.lease.token not in alive]:
             self._pool.drop(held)
             self._held.remove(held)
-            _log.info("lease ended", extra={"job": held.lease.job.id, "task": held.lease.start})
+            _log.debug("lease ended", extra={"job": held.lease.job.id, "task": held.lease.start})
 
     def take_back_others(self) -> None:
         for job_id, start, stop in self._queue.take_back():
@@ -130,6 +143,13 @@ class Holdings:
         self._appetites[job_id] = max(1, min(round(fitting), 8 * held.finished))
         if len(self._appetites) > _MOST_JOBS_REMEMBERED:
             del self._appetites[next(iter(self._appetites))]
+
+
+def _is_on_trial(line: Line) -> bool:
+    """Only this pool knows of a crash, so it gets some time to find the line that caused it."""
+    if line.alone_since is None:
+        return False
+    return line.crashes > 0 or monotonic() - line.alone_since < _TRIAL_SECONDS
 
 
 def _about(job_id: str, start: int, stop: int) -> dict[str, object]:

@@ -2,8 +2,11 @@
 
 import json
 import logging
+import sys
+import threading
 import traceback
 from datetime import UTC, datetime
+from typing import Any
 
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 
@@ -31,3 +34,11 @@ def start_logging(level: str) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("synthmill").setLevel(level.upper())
     logging.captureWarnings(True)
+    sys.excepthook = _log_uncaught
+    threading.excepthook = lambda about: _log_uncaught(
+        about.exc_type, about.exc_value, about.exc_traceback
+    )
+
+
+def _log_uncaught(*error: Any) -> None:
+    logging.getLogger(__name__).error("an error was not caught", exc_info=error)

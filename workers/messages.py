@@ -10,6 +10,7 @@ class Service(NamedTuple):
     """The first message to a process of a worker. That of a local batch gets None."""
 
     log_level: str
+    memory: int
     most_result_bytes: int
     redis_url: str | None
     tasks_wait: int  # The descriptor of a flag. While it is up, no process is free to help.
@@ -49,6 +50,7 @@ class Call(NamedTuple):
     nodes: int = 0  # In the shared frontier.
     taken_back: int = 0  # Leases, since the last call.
     is_over: bool = False
+    extension: float = 0  # Seconds that a failure of Redis has just added to the task's time.
 
 
 def patience(characters: int) -> float:

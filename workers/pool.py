@@ -18,7 +18,7 @@ _MOST_LINES_A_CHUNK = 512
 _MOST_CHARACTERS_A_CHUNK = 100_000
 _CRASHES_ALLOWED = 3
 _HUNG = "its process hung and was stopped: please report this task as a bug"
-CRASHED = "its process kept dying: if the machine is short of memory, run fewer at once"
+_CRASHED = "its process kept dying: if the machine is short of memory, run fewer at once"
 
 Done = list[tuple[Line, Finished]]
 
@@ -59,7 +59,7 @@ class Pool:
             size = len(first.text)
             while len(chunk) < most and size < _MOST_CHARACTERS_A_CHUNK:
                 line = self.waiting[0]
-                if first.alone or line.alone or line.source is not first.source:
+                if first.alone_since or line.alone_since or line.source is not first.source:
                     break
                 chunk.append(self.waiting.popleft())
                 size += len(line.text)
@@ -116,6 +116,7 @@ class Pool:
             return []
         if isinstance(message, Call):
             process.search = None if message.is_over else message.search
+            process.deadline += message.extension
             self._on_call(message)
             return []
         chunk, finished = process.chunk, len(message.results)
@@ -129,14 +130,14 @@ class Pool:
         self._stop(process)
         done: Done = []
         for line in reversed(process.chunk):
-            line.alone = True
+            line.alone_since = monotonic()
             line.crashes += len(process.chunk) == 1
             if line.crashes < (1 if hung else _CRASHES_ALLOWED):
                 self.waiting.appendleft(line)
                 continue
             task = prepare(line.text, line.number, line.source.defaults)
             seconds = monotonic() - process.started
-            result = task.give_up(*(("timeout", _HUNG) if hung else ("failed", CRASHED)), seconds)
+            result = task.give_up(*(("timeout", _HUNG) if hung else ("failed", _CRASHED)), seconds)
             done.append((line, Finished.of(result)))
         return done
 

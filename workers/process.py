@@ -30,7 +30,7 @@ class Line:
     index: int  # Among the tasks.
     number: int  # In the file.
     text: str
-    alone: bool = False  # It was in a chunk whose process died.
+    alone_since: float | None = None  # When it was last in a chunk whose process died.
     crashes: int = 0  # While it ran alone.
 
 

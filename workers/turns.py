@@ -13,7 +13,7 @@ _NEGLIGIBLE_SECONDS = 0.001
 class Turns:
     def __init__(self) -> None:
         # Process time that each owner and each job has had of late.
-        self._used: dict[str | WaitingJob, float] = {}
+        self._used: dict[str, float] = {}
         self._charged = monotonic()
 
     def charge(self, running: Iterable[WaitingJob]) -> None:
@@ -24,15 +24,15 @@ class Turns:
         kept = ((user, used) for user, used in self._used.items() if used > _NEGLIGIBLE_SECONDS)
         self._used = {user: used * fade for user, used in kept}
         for job in running:
-            for user in job, job.owner:
+            for user in job.id, job.owner:
                 self._used[user] = self._used.get(user, 0) + seconds
 
     def pick(self, waiting: Iterable[WaitingJob], running: Sequence[WaitingJob]) -> WaitingJob:
         """By owner and then by job: who has the fewest processes, and has had the least time."""
-        held = Counter([*running, *(job.owner for job in running)])
+        held = Counter(user for job in running for user in (job.id, job.owner))
 
         def share(job: WaitingJob) -> tuple[float, ...]:
             by_owner = held[job.owner], not job.interactive, self._used.get(job.owner, 0)
-            return *by_owner, held[job], self._used.get(job, 0)
+            return *by_owner, held[job.id], self._used.get(job.id, 0)
 
         return min(waiting, key=share)

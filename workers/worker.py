@@ -8,7 +8,8 @@ from time import sleep
 
 from prometheus_client import start_http_server
 
-from synthmill.store.database import Database
+from synthmill.store.database import Database, Unavailable
+from synthmill.store.schema import check_schema
 from synthmill.workers.broker import Broker
 from synthmill.workers.capacity import Capacity
 from synthmill.workers.crew import Cluster, Crew
@@ -34,11 +35,15 @@ def run_worker(
     stops: list[int] = []
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda number, _: stops.append(number))
+    while not (stops or _is_ready(database)):
+        sleep(1)
     celery = Thread(target=broker.consume, args=[crew.receive], daemon=True)
     crew.start()
     celery.start()
     about = {"concurrency": capacity.concurrency, "metrics_port": port, "database": database.name}
     _log.info("working", extra=about)
+    if not database.is_postgres:
+        _log.warning("only an API with this SQLite file can send work: set SYNTHMILL_DATABASE_URL")
     while not stops and celery.is_alive() and not crew.has_failed:
         sleep(0.1)
     crew.stop()
@@ -47,10 +52,23 @@ def run_worker(
     return 0 if stops else 1
 
 
+def _is_ready(database: Database) -> bool:
+    """Raises WrongSchema."""
+    try:
+        check_schema(database)
+    except Unavailable as error:
+        _log.warning("the database is unavailable", extra={"cause": str(error)})
+        return False
+    return True
+
+
 def _serve_metrics(host: str, port: int | None) -> int:
     """With no port named, several workers on one host take one each."""
     *earlier, last = _METRICS_PORTS if port is None else [port]
     for candidate in earlier:
         with suppress(OSError):
             return start_http_server(candidate, host)[0].server_port
-    return start_http_server(last, host)[0].server_port
+    try:
+        return start_http_server(last, host)[0].server_port
+    except OSError as error:
+        raise OSError(f"can't serve metrics on {host}:{last}: {error.strerror}") from None

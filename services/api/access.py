@@ -22,15 +22,16 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def _identify(
+async def _identify(
     request: Request,
     server: Server,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)],
 ) -> str:
-    server.check_database()
-    if bearer and (owner := owner_of(server.database, bearer.credentials)):
+    database, ask = server.database, server.ask_database
+    if bearer and (owner := await ask(lambda: owner_of(database, bearer.credentials))):
+        request.state.owner = owner  # For the log.
         return owner
-    if not server.is_loopback or has_keys(server.database):
+    if not server.is_loopback or await ask(lambda: has_keys(database)):
         cause = "the API key is unknown or revoked" if bearer else "this server needs an API key"
         advice = "send one from `synthmill keys create` as a bearer token, or in SYNTHMILL_API_KEY"
         raise HTTPException(401, f"{cause}: {advice}", {"WWW-Authenticate": "Bearer"})

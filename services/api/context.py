@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar
 
+import anyio
 from fastapi import Depends, Request
 
 from synthmill.services.api.models import Limits
-from synthmill.store.database import Database
+from synthmill.store.database import Database, Unavailable
 from synthmill.store.leases import Queue
 from synthmill.store.schema import check_schema
 from synthmill.workers.signals import Wake
+
+Answer = TypeVar("Answer")
+_SECONDS_TO_ANSWER = 5
 
 
 @dataclass
@@ -26,11 +30,18 @@ class Context:
     def queue(self) -> Queue:
         return Queue(self.database)
 
-    def check_database(self) -> None:
-        """The server may have started while the database was down."""
-        if not self._schema_is_right:
-            check_schema(self.database)
-            self._schema_is_right = True
+    async def ask_database(self, question: Callable[[], Answer]) -> Answer:
+        """Each request's first use of it. One that hangs is as unavailable as one that is down."""
+
+        def ask() -> Answer:
+            if not self._schema_is_right:  # It may have been down when the server started.
+                check_schema(self.database)
+                self._schema_is_right = True
+            return question()
+
+        with anyio.move_on_after(_SECONDS_TO_ANSWER):
+            return await anyio.to_thread.run_sync(ask, abandon_on_cancel=True)
+        raise Unavailable("it did not answer in time")
 
 
 async def _context(request: Request) -> Context:

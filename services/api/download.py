@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import chain
 from time import monotonic
 
@@ -52,6 +53,7 @@ async def pages_within(
     The first page is read here, while an outage can still be answered with its status.
     """
     began = refreshed = monotonic()
+    age = (datetime.now(UTC) - job.created_at).total_seconds() if job.interactive else 0
     while True:
         pages = result_pages(server.database, job, start)
         if first := await run_in_threadpool(next, pages, ""):
@@ -61,7 +63,7 @@ async def pages_within(
             return None
         # Often at first. After that, the wait adds at most a fifth to the time.
         least = 0.003 if job.interactive else 0.02
-        await asyncio.sleep(min(max(least, waited / 5), _LONGEST_PAUSE_SECONDS))
+        await asyncio.sleep(min(max(least, (age + waited) / 5), _LONGEST_PAUSE_SECONDS))
         if monotonic() - refreshed > _LONGEST_PAUSE_SECONDS:  # It may have been cancelled.
             job = await run_in_threadpool(find_job, server.database, job.owner, job.id)
             refreshed = monotonic()
@@ -74,7 +76,9 @@ async def wait_for_result(request: Request, server: Context, job: Job) -> str:
         if await run_in_threadpool(server.queue.is_held, job.id):
             last_held = monotonic()
         if monotonic() - last_held > _SECONDS_WITH_NO_WORKER:
-            raise HTTPException(503, "no worker took the task: check that workers are running")
-        if server.is_stopping() or await request.is_disconnected():
+            raise HTTPException(503, "no worker took the task: they are all busy, or none runs")
+        if await request.is_disconnected():
+            raise HTTPException(400, "the client left")
+        if server.is_stopping():
             raise HTTPException(503, "the server is stopping")
     return next(pages)

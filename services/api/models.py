@@ -10,6 +10,7 @@ from synthmill.search.language import Stop
 from synthmill.search.result import Status
 from synthmill.search.task import MAX_TIMEOUT, MAX_TOP_K
 from synthmill.store import tables
+from synthmill.store.jobs import JOB_ID
 from synthmill.store.tally import Tally
 
 Seconds = Annotated[float, Field(gt=0, le=MAX_TIMEOUT, allow_inf_nan=False)]
@@ -32,10 +33,23 @@ class Limits(BaseModel):
     memory: int = Field(description="The cap on a task's memory.")
 
 
-class Options(BaseModel):
-    """Defaults for a job's tasks, as the flags of `synthmill solve` are."""
+class _Query(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # A misspelt parameter must not pass for its default.
 
-    model_config = ConfigDict(extra="forbid")
+
+class JobPage(_Query):
+    limit: int = Field(100, ge=1, le=1000)
+    before: str | None = Field(None, pattern=f"^{JOB_ID}$")
+    interactive: bool = Field(False, description="List those of /v1/solve instead.")
+
+
+class ResultPage(_Query):
+    offset: int = Field(0, ge=0, description="How many results to skip.")
+    wait: float = Field(0, ge=0, le=30, description="Seconds to wait for a first one.")
+
+
+class Options(_Query):
+    """Defaults for a job's tasks, as the flags of `synthmill solve` are."""
 
     domain: str | None = None
     stop: Stop | None = None

@@ -11,9 +11,10 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from synthmill.services.api.context import Context, Server
+from synthmill.services.api.context import Server
 from synthmill.services.api.openapi import errors
 from synthmill.store.database import Unavailable
+from synthmill.store.keys import has_keys
 from synthmill.store.schema import WrongSchema
 from synthmill.workers.metrics import SECONDS, kind
 
@@ -35,32 +36,31 @@ async def healthz() -> dict[str, str]:
 
 
 @router.get("/readyz", responses=errors(503))
-def readyz(server: Server) -> dict[str, str]:
+async def readyz(server: Server) -> dict[str, str]:
     """The database answers, so jobs can be taken. Redis need not."""
-    server.check_database()
-    with server.database.read():
-        return {"status": "ok"}
+    await server.ask_database(lambda: has_keys(server.database))
+    return {"status": "ok"}
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-def metrics(server: Server) -> Response:
+async def metrics(server: Server) -> Response:
     """Prometheus's text format."""
-    text = generate_latest() + generate_latest(_Backlog(server))
+    try:
+        depths = await server.ask_database(server.queue.depth)
+    except (Unavailable, WrongSchema):
+        depths = None
+    text = generate_latest() + generate_latest(_Backlog(depths))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 class _Backlog(Collector):
     """Read from the database, so every replica gives the same."""
 
-    def __init__(self, server: Context) -> None:
-        self._server = server
+    def __init__(self, depths: dict[bool, tuple[int, datetime]] | None) -> None:
+        self._depths = depths
 
     def collect(self) -> Iterator[Metric]:
-        try:
-            self._server.check_database()
-            depths = self._server.queue.depth()
-        except (Unavailable, WrongSchema):
-            depths = None
+        depths = self._depths
         yield GaugeMetricFamily("synthmill_database_up", "Whether it answers.", depths is not None)
         if depths is None:
             return
@@ -98,6 +98,7 @@ def count_requests(app: ASGIApp) -> ASGIApp:
                 _REQUESTS.labels(method, route, status).inc()
                 _SECONDS.labels(method, route).observe(perf_counter() - start)
                 about = {"method": method, "route": route, "status": status}
+                about["owner"] = scope.get("state", {}).get("owner")
                 _log.log(logging.INFO if status >= 400 else logging.DEBUG, "request", extra=about)
 
     return counted

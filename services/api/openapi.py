@@ -11,8 +11,19 @@ from synthmill.services.api.upload import JSON, JSON_LINES
 
 Responses = dict[int | str, dict[str, Any]]
 
-(_TASK, _RESULT), SCHEMAS = msgspec.json.schema_components(
-    [Task, Result], ref_template="#/components/schemas/{name}"
+
+def _with_items(schema: Any) -> Any:
+    """Generators of clients refuse an array that doesn't say what it holds, even if anything."""
+    if isinstance(schema, list | tuple):
+        return list(map(_with_items, schema))
+    if not isinstance(schema, dict):
+        return schema
+    anything: dict[str, Any] = {"items": {}} if schema.get("type") == "array" else {}
+    return anything | {key: _with_items(value) for key, value in schema.items()}
+
+
+(_TASK, _RESULT), SCHEMAS = _with_items(
+    msgspec.json.schema_components([Task, Result], ref_template="#/components/schemas/{name}")
 )
 SCHEMAS["Task"]["examples"] = [
     {"examples": [{"inputs": ["Ada Lovelace"], "output": "Lovelace"}], "inputs": [["Alan Turing"]]}

@@ -11,7 +11,7 @@ from synthmill.services.api import openapi
 from synthmill.services.api.access import Owner
 from synthmill.services.api.context import Context, Server
 from synthmill.services.api.download import pages_within, wait_for_result
-from synthmill.services.api.models import Job, JobList, Limits, Options
+from synthmill.services.api.models import Job, JobList, JobPage, Limits, Options, ResultPage
 from synthmill.services.api.upload import JSON, JSON_LINES, receive_job, receive_task
 from synthmill.store import jobs, tables
 from synthmill.workers import metrics
@@ -50,17 +50,11 @@ async def create_job(
 
 
 @router.get("/jobs")
-def list_jobs(
-    server: Server,
-    owner: Owner,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-    before: Annotated[str | None, Query(pattern=f"^{jobs.JOB_ID}$")] = None,
-    interactive: Annotated[bool, Query(description="List those of /v1/solve instead.")] = False,
-) -> JobList:
+def list_jobs(server: Server, owner: Owner, page: Annotated[JobPage, Query()]) -> JobList:
     """Your jobs, newest first."""
-    found = jobs.list_jobs(server.database, owner, interactive, before, limit + 1)
-    last = found[limit - 1].id if len(found) > limit else None
-    return JobList(jobs=list(map(Job.of, found[:limit])), next=last)
+    found = jobs.list_jobs(server.database, owner, page.interactive, page.before, page.limit + 1)
+    last = found[-2].id if len(found) > page.limit else None
+    return JobList(jobs=list(map(Job.of, found[: page.limit])), next=last)
 
 
 @router.get("/jobs/{id}", responses=_UNKNOWN)
@@ -73,15 +67,11 @@ def get_job(server: Server, owner: Owner, id: str) -> Job:
     "/jobs/{id}/results", response_class=StreamingResponse, responses=openapi.RESULTS | _UNKNOWN
 )
 async def get_results(
-    server: Server,
-    owner: Owner,
-    id: str,
-    offset: Annotated[int, Query(ge=0, description="How many results to skip.")] = 0,
-    wait: Annotated[float, Query(ge=0, le=30, description="Seconds to wait for a first one.")] = 0,
+    server: Server, owner: Owner, id: str, page: Annotated[ResultPage, Query()]
 ) -> StreamingResponse:
     """The results in the tasks' order, up to the first unfinished task."""
     job = await run_in_threadpool(jobs.find_job, server.database, owner, id)
-    pages = await pages_within(wait, server, job, offset)
+    pages = await pages_within(page.wait, server, job, page.offset)
     return StreamingResponse(pages or [], media_type=JSON_LINES)
 
 

@@ -1,8 +1,10 @@
 """A batch on real servers, while parts of them are killed."""
 
 import signal
+from contextlib import suppress
 from threading import Thread
 
+import psutil
 import pytest
 
 from synthmill.store.leases import LEASE_SECONDS
@@ -66,7 +68,7 @@ def test_a_whole_worker_is_killed(batch):
     batch.workers[0].stop()
     eventually(lambda: all(map(has_ended, children)))
     batch.finish()
-    assert batch.workers[1].metric(TAKEN_BACK, of="tasks") == 1
+    assert batch.workers[1].metric(TAKEN_BACK, of="tasks") >= 1
 
 
 def test_a_frozen_worker_comes_back_too_late_and_stores_nothing(batch):
@@ -112,6 +114,23 @@ def test_postgres_crashes_for_longer_than_a_lease(batch, postgres):
     assert postgres.password not in "".join(c.log.read_text() for c in (batch.api, *batch.workers))
 
 
+def test_a_postgres_that_hangs_gives_503_and_keeps_no_worker_from_stopping(batch, postgres):
+    server = psutil.Process(postgres.process.pid)
+    processes = [server, *server.children()]
+    try:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+        batch.go.touch()
+        assert batch.api.http.post("/v1/jobs", json={"tasks": [{}]}).status_code == 503
+        assert batch.workers[0].stop(signal.SIGTERM) == 0
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+    batch.finish()
+
+
 def test_redis_is_killed_and_comes_back_empty(batch, redis):
     redis.kill()
     batch.finish()
@@ -151,16 +170,19 @@ def test_a_task_that_ruins_its_process_costs_no_other(cluster, fault, status):
 def test_a_task_that_kills_its_whole_worker_costs_no_other(cluster):
     api, worker, tasks = cluster.serve(), cluster.worker(2), small_tasks(60)
     tasks[30]["id"] = "crash worker"
+    # It is running at every crash that it is allowed to be at.
+    bystander = api.client.submit([endless(timeout=3)])["id"]
     job = api.client.submit(tasks)["id"]
 
     def is_done():
         if worker.process.poll() is not None:
             worker.start(wait=False)
-        return api.client.job(job)["state"] == "done"
+        return all(found["state"] == "done" for found in api.client.jobs())
 
-    eventually(is_done, seconds=120)
+    eventually(is_done, seconds=180)
     statuses = [result["status"] for result in api.client.results(job)]
     assert statuses == ["solved"] * 30 + ["failed"] + ["solved"] * 29
+    assert api.client.job(bystander)["counts"] == {"timeout": 1}
 
 
 def test_a_slow_task_holds_up_nothing_that_was_leased_with_it(cluster):

@@ -15,7 +15,12 @@ def start_batch(deployment, api, tasks, *flags):
     source, output = deployment.folder / "tasks.jsonl", deployment.folder / "results.jsonl"
     source.write_text(as_lines(tasks))
     command = [SYNTHMILL, "solve", source, "-o", output, "--server", api.url, *flags]
-    process = subprocess.Popen(command, env=deployment.environment, stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        command,
+        env=deployment.environment,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # Even under nohup.
+    )
     eventually(lambda: output.stat().st_size, [FileNotFoundError])
     return process, output
 
@@ -34,13 +39,14 @@ def test_a_batch_rides_out_a_restart(embedded, how):
     assert (api.metric("synthmill_leases_taken_back_total") > 0) <= (how == signal.SIGKILL)
 
 
-def test_ctrl_c_cancels_the_job_and_resume_sends_only_the_rest(embedded):
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP])
+def test_an_interrupt_cancels_the_job_and_resume_sends_only_the_rest(embedded, how):
     api = embedded.serve("--memory", 2000, "--max-timeout", 4)
     tasks = [*small_tasks(5), endless(), *small_tasks(5)]
     batch, output = start_batch(embedded, api, tasks)
-    batch.send_signal(signal.SIGINT)
+    batch.send_signal(how)
     assert b"Add --resume" in batch.communicate()[1]
-    assert (batch.returncode, next(api.client.jobs())["state"]) == (130, "cancelled")
+    assert (batch.returncode, next(api.client.jobs())["state"]) == (128 + how, "cancelled")
     kept = len(from_lines(output.read_text()))
 
     batch, _ = start_batch(embedded, api, tasks, "--resume")
@@ -50,6 +56,26 @@ def test_ctrl_c_cancels_the_job_and_resume_sends_only_the_rest(embedded):
     assert [r["status"] for r in results] == ["solved"] * 5 + ["timeout"] + ["solved"] * 5
     assert {r["settings"]["memory"] for r in results} == {2000}
     assert next(api.client.jobs())["total"] == 11 - kept
+
+
+def test_resume_solves_what_was_cancelled(embedded):
+    api, tasks = embedded.serve(), [*small_tasks(2), endless(timeout=3), *small_tasks(2)]
+    batch, output = start_batch(embedded, api, tasks)
+    api.client.cancel(next(api.client.jobs())["id"])
+    assert b"cancelled" in batch.communicate()[1]
+    assert b"cancelled" not in start_batch(embedded, api, tasks, "--resume")[0].communicate()[1]
+    statuses = [result["status"] for result in from_lines(output.read_text())]
+    assert statuses == ["solved", "solved", "timeout", "solved", "solved"]
+
+
+def test_a_refused_job_leaves_the_output_as_it_was(embedded, tmp_path):
+    api, output = embedded.serve("--max-job", 1), tmp_path / "results.jsonl"
+    output.write_text("precious")
+    done = embedded.run("solve", "-", "-o", output, "--server", api.url, input="{}\n{}")
+    assert (done.returncode, output.read_text()) == (2, "precious")
+    assert "/v1/jobs answered 413: a job may have 1 tasks" in done.stderr
+    embedded.run("solve", "-", "-o", output, "--server", api.url, input="{}")
+    assert [result["status"] for result in from_lines(output.read_text())] == ["invalid"]
 
 
 def test_a_client_waits_for_room_in_the_backlog(embedded):
@@ -95,6 +121,9 @@ def test_a_server_that_is_not_there_is_an_error():
         (["worker", "--redis-url", "amqp://:secret@127.0.0.1"], "Redis URL must be"),
         (["serve", "--database-url", "sqlite:////nowhere/db"], "No such file"),
         (["migrate", "--database-url", "postgresql://u:secret@127.0.0.1:1/d"], "unavailable"),
+        (["worker", "--redis-url", "redis://:secret@127.0.0.1/abc"], "Redis URL must be"),
+        (["keys", "list", "--database-url", f"sqlite:///{__file__}"], "not a database"),
+        (["solve", "-", "--server", "http://127.0.0.1:99999"], "must be like http://"),
         (["keys", "create", "two words"], "an owner's name"),
         (["solve", "-", "--server", "localhost:8000"], "must be like http://"),
     ],

@@ -34,7 +34,7 @@ def test_an_upload_that_is_cut_short_is_never_seen_and_is_tidied_away(database):
     with pytest.raises(OSError):  # noqa: PT011
         add_job(database, 3000, lines())
     assert count(database, tables.tasks) == 2000
-    assert visible(database) == Queue(database).waiting(False, True) == []
+    assert visible(database) == Queue(database).waiting(False) == []
     assert tidy(database) == 0  # It might still be going on.
     age_all(database, 1)
     assert tidy(database) == 1
@@ -65,7 +65,7 @@ def test_racing_uploads_stay_within_the_backlog(database):
 
 def test_purging_leaves_nothing_of_one_job_and_all_of_another(database):
     queue, doomed, _ = Queue(database), add_job(database, 6000), add_job(database, 2)
-    queue.settle(queue.claim(doomed, 9, True).lease, results_for(range(9)), ())
+    queue.settle(queue.claim(doomed, 9).lease, results_for(range(9)), ())
     purge(database, doomed.id)
     left = [count(database, t) for t in (tables.jobs, tables.tasks, tables.results, tables.chunks)]
     assert left == [1, 2, 0, 1]

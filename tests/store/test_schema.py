@@ -37,6 +37,18 @@ def test_a_later_versions_database_is_left_alone(database):
             use(database)
 
 
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_that_cannot_hold_all_text_is_refused(postgres, encoding):
+    postgres.start()
+    name = encoding.lower()
+    postgres.query("postgres", f"CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0")
+    with (
+        closing(Database(postgres.url(name))) as database,
+        pytest.raises(WrongSchema, match="UTF8"),
+    ):
+        migrate(database)
+
+
 def test_a_write_that_raises_leaves_nothing(database):
     add_job(database, 3)
 
@@ -51,7 +63,13 @@ def test_a_write_that_raises_leaves_nothing(database):
 
 
 @pytest.mark.parametrize(
-    "url", ["mysql://u:secret@h/d", "postgresql://u:secret@h:x/d", "sqlite://"]
+    "url",
+    [
+        "mysql://u:secret@h/d",
+        "postgresql://u:secret@h:x/d",
+        "postgresql://u:a@secret@h/d",
+        "sqlite://",
+    ],
 )
 def test_a_bad_url_is_refused_without_being_quoted(url):
     with pytest.raises(BadUrl) as error:

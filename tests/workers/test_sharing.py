@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from synthmill.domains import LANGUAGES
-from synthmill.search.budget import Reason
+from synthmill.search.budget import Budget, Reason
 from synthmill.search.expression import Input
 from synthmill.search.policy import Unguided
 from synthmill.search.space import Node
@@ -23,6 +23,7 @@ from synthmill.workers.sharing.board import Board, Invitation, _sortable, connec
 from synthmill.workers.sharing.frontier import Member, Rules
 from synthmill.workers.sharing.helper import HelperFrontier
 from synthmill.workers.sharing.owner import OwnerFrontier
+from synthmill.workers.sharing.searches import Sharing
 from tests.helpers import best_costs, problem
 from tests.search.sums import Sums, brute_force, double, plus
 from tests.servers import eventually
@@ -81,7 +82,7 @@ class Shared:
 
         owner = self.member("owner", self.before_owner)
         self.budget = owner.problem.budget
-        self.frontier = OwnerFrontier(owner, open_board, self.calls.append)
+        self.frontier = OwnerFrontier(owner, open_board, self.hear)
         try:
             reason = self.work(owner, self.frontier)
         finally:
@@ -91,6 +92,12 @@ class Shared:
         assert reason is ending
         assert (self.frontier.lowest_bound() >= self.frontier.limit) == (reason is not Reason.TIME)
         return [term.cost for term in self.frontier.programs]
+
+    def hear(self, call):
+        """As a worker's main process does."""
+        self.calls.append(call)
+        if call.is_over and call.extension:
+            Board(connect(self.redis.url), call.search).erase()
 
     def size(self, key, measure):
         return sum(map(measure, self.redis.search_keys(key)))
@@ -156,6 +163,41 @@ def test_losing_any_key_costs_no_answer(redis, lost, after):
     assert redis.client.keys() == []
 
 
+def test_a_redis_that_goes_back_in_time_costs_no_answer(redis):
+    shared, expansions, snapshot = Shared(redis, HARD), [], {}
+    dump = "for i, key in ipairs(KEYS) do redis.call('COPY', key, 'old ' .. i) end"
+    restore = """for i, key in ipairs(KEYS) do
+        redis.call('DEL', key)
+        if redis.call('COPY', 'old ' .. i, key) == 1 then redis.call('DEL', 'old ' .. i) end
+    end"""
+
+    def go_back(nodes):
+        expansions.append(sleep(0.001))
+        if script := {2: dump, 20: restore}.get(len(expansions)):
+            keys = Board(redis.client, "search")._keys
+            snapshot[script] = redis.client.eval(script, len(keys), *keys)
+
+    shared.before_owner = go_back
+    assert shared.run() == brute_force(problem(**HARD))[:1]
+    assert restore in snapshot
+    assert any(call.extension for call in shared.calls)
+
+
+def test_a_redis_that_hangs_takes_none_of_a_tasks_time(redis):
+    calls, language, budget = [], LANGUAGES["intlists"], Budget(0.9, 1024)
+    asked = replace(problem([([1],)], [[2]]), budget=budget)
+    make = Sharing(redis.url, 1024, lambda: False, calls.append).frontier(
+        Settings(domain="intlists")
+    )
+    frontier = make(asked, language.space(asked))
+    sleep(2 * language.seconds_alone)
+    redis.process.send_signal(signal.SIGSTOP)
+    frontier.pop(1)
+    redis.process.send_signal(signal.SIGCONT)
+    assert calls[0].extension > 0.9
+    assert budget.seconds_left > 0
+
+
 def test_a_search_goes_on_alone_when_redis_dies(redis):
     shared = Shared(redis, HARD)
     shared.before_helper = lambda nodes: redis.kill()
@@ -168,10 +210,10 @@ def test_redis_never_holds_more_than_the_cap_and_no_node_is_lost(redis):
         shared, sizes = Shared(redis, HARD, strategy="bnb", rules=rules), [0]
 
         def measure(nodes):
-            for key in redis.search_keys("state"):
-                sizes.append(
-                    sum(int(n or 0) for n in redis.client.hmget(key, "bytes", "seen_bytes"))
-                )
+            keys = [
+                k for name in ("open", "bounds", "leases", "seen") for k in redis.search_keys(name)
+            ]
+            sizes.append(sum(redis.client.memory_usage(key, samples=0) or 0 for key in keys))
 
         shared.before_owner = shared.before_helper = measure
         assert shared.run() == brute_force(problem(**HARD))[:1]

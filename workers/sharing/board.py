@@ -63,6 +63,7 @@ class Posted(Struct):
 class Request(Struct, kw_only=True):
     worker: str
     is_owner: bool
+    turns: int  # The exchanges that this process has made.
     held: str  # The token of the lease that this work was done under, or "".
     token: str  # For the next lease.
     take: int  # How many nodes to lease.

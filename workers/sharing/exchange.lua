@@ -13,6 +13,11 @@ local function shape()
 end
 local stored = redis.call('HMGET', state, 'shape', 'limit', 'bytes', 'seen_bytes', 'arrivals')
 if stored[1] ~= shape() then return false end
+-- Nor may a snapshot or a replica that lacks what this process was told.
+if redis.call('LLEN', programs) < request.programs_known then return false end
+if request.is_owner and redis.call('HINCRBY', state, 'turns', 1) ~= request.turns + 1 then
+  return false
+end
 local limit = math.min(tonumber(stored[2]) or math.huge, request.limit)
 local bytes, seen_bytes = tonumber(stored[3]) or 0, tonumber(stored[4]) or 0
 local arrivals = tonumber(stored[5]) or 0

@@ -66,7 +66,7 @@ class SharedFrontier(LocalFrontier):
         self._horizon: tuple[Order, int] = (inf, inf), 0
         self._expanded: list[Entry] = []
         self._posted_programs: set[Expr] = set()
-        self._programs_known = 0
+        self._programs_known = self._turns = 0
         self._reported = self._budget.nodes, self._budget.candidates
 
     def release(self, nodes: Sequence[Node[Any]]) -> None:
@@ -83,7 +83,8 @@ class SharedFrontier(LocalFrontier):
             if not is_behind and (nodes := super().pop(most)):
                 return nodes
         if self._held:  # Lease as few as fill a slice, since no one else can work on them.
-            self._appetite += -(self._appetite // 2) if is_full else self._appetite < _MOST_LEASED
+            wanted = self._appetite // 2 if is_full else self._appetite + 1
+            self._appetite = max(1, min(wanted, _MOST_LEASED))
         return []
 
     def _exchange(self, entries: list[Entry], take: int) -> Reply | None:
@@ -93,6 +94,7 @@ class SharedFrontier(LocalFrontier):
         request = Request(
             worker=self._member.name,
             is_owner=self._is_owner,
+            turns=self._turns,
             held=self._held,
             token=token_hex(8),
             take=take,
@@ -115,6 +117,7 @@ class SharedFrontier(LocalFrontier):
         if reply:
             self._reported, self._expanded = (self._budget.nodes, self._budget.candidates), []
             self._held = request.token if reply.leased else ""
+            self._turns += 1
             self._take_in(reply)
         return reply
 

@@ -22,11 +22,12 @@ class HelperFrontier(SharedFrontier):
     def pop(self, most: int) -> list[Node[Any]]:
         if not self._held:  # These are the roots, which the owner has seen to.
             self._heap.clear()
-            self._seen.clear()
         if nodes := self._pop_within_slice(most):
             return nodes
         start = perf_counter()
         while not self._must_leave() and perf_counter() - start < self._rules.helpers_patience:
+            if not self._held:  # Only a token shows that Redis still has what was handed in.
+                self._seen.clear()
             reply = self._exchange(self._take(len(self._heap)), max(most, self._appetite))
             if not (reply and reply.accepted):
                 self._board = None

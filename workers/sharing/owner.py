@@ -35,6 +35,7 @@ class OwnerFrontier(SharedFrontier):
         self._shared_bound = inf
         # The open nodes from just before any left: what to start again from, if Redis fails.
         self._checkpoint: list[Entry] | None = None
+        self._checkpoint_time = 0.0
 
     def pop(self, most: int) -> list[Node[Any]]:
         start = perf_counter()
@@ -61,13 +62,14 @@ class OwnerFrontier(SharedFrontier):
         # Should this exchange fail, the bound from the one before still holds.
         if self._board and (reply := self._exchange([], take=0)):
             self._last, self._shared_bound = reply, reply.lowest_bound
+            self._board.erase()
         self._leave()
 
     def _trade(self, take: int) -> None:
-        assert self._board
         has_helpers = bool(self._last and self._last.helpers)
-        if has_helpers and self._checkpoint is None:
-            self._checkpoint = self._heap.copy()
+        if self._checkpoint is None:
+            self._checkpoint = self._heap.copy() if has_helpers else None
+            self._checkpoint_time = perf_counter()
         given = self._take(_MOST_GIVEN * has_helpers)
         reply = self._exchange(given, take)
         if reply is None:
@@ -98,16 +100,19 @@ class OwnerFrontier(SharedFrontier):
             self._heap = [(order, place, node, None) for order, place, node, _ in self._checkpoint]
             self._seen.clear()
         self._checkpoint, self._shared_bound = None, inf
-        self._life *= 2  # It may have expired during one long expansion.
-        self._leave()
+        now = perf_counter()
+        if self._last and now - self._slice_start > self._life:
+            self._life *= 2  # It expired during one long expansion, which is no fault of Redis.
+            self._leave()
+        else:
+            self._leave(self._budget.extend(now - self._checkpoint_time))
 
-    def _leave(self) -> None:
+    def _leave(self, extension: float = 0) -> None:
         if self._last:
             self._budget.nodes += self._last.expanded
             self._budget.candidates += self._last.candidates
             self._budget.workers = max(self._budget.workers, 1 + self._last.helpers_ever)
         if self._board:
-            self._board.erase()
-            self._tell(Call(self._board.search, is_over=True))
+            self._tell(Call(self._board.search, is_over=True, extension=extension))
         self._board = self._last = None
         self._next_call = perf_counter() + self._rules.between_calls

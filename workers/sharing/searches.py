@@ -25,16 +25,21 @@ from synthmill.workers.sharing.helper import HelperFrontier
 from synthmill.workers.sharing.owner import OwnerFrontier
 
 # A Redis that doesn't answer costs a search its socket's timeout, so it is not asked again soon.
-_SECONDS_AFTER_FAILURE = 2
+_SECONDS_AFTER_FAILURE = 5
 _LEAST_SECONDS_LEFT = 0.1
 
 
 class Sharing:
     def __init__(
-        self, redis_url: str, tasks_wait: Callable[[], bool], tell: Callable[[Call], None]
+        self,
+        redis_url: str,
+        memory: int,
+        tasks_wait: Callable[[], bool],
+        tell: Callable[[Call], None],
     ) -> None:
         self._redis = connect(redis_url)
         self._tasks_wait, self._tell = tasks_wait, tell
+        self._memory = memory
         self._name = token_hex(8)
         self._next_try = 0.0
 
@@ -56,7 +61,7 @@ class Sharing:
             check_names(settings)
             parts = pick_parts(settings)
             get_ready(parts.language, settings.timeout)
-            budget = Budget(settings.timeout, settings.memory)
+            budget = Budget(settings.timeout, min(settings.memory, self._memory))
             rows = invited.inputs, invited.outputs, budget, invited.probes, invited.weights
             problem = Problem(*rows, keep=settings.top_k)
             space = parts.language.space(problem)
@@ -78,5 +83,7 @@ class Sharing:
             board.open(Invitation(replace(settings, timeout=seconds), *rows), life)
         except RedisError:
             self._next_try = monotonic() + _SECONDS_AFTER_FAILURE
+            extension = problem.budget.extend(seconds - problem.budget.seconds_left)
+            self._tell(Call(board.search, is_over=True, extension=extension))
             return None
         return board

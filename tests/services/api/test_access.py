@@ -1,4 +1,5 @@
-from dataclasses import replace
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fastapi import HTTPException, Request
@@ -66,10 +67,11 @@ def test_off_loopback_a_key_is_needed_though_none_exists(tmp_path):
     migrate(database)
     request = Request({"type": "http", "headers": [(b"host", b"localhost")]})
     context = Context(database, None, access.is_loopback("127.0.0.1"), None, None)
-    assert access._identify(request, context, None) == "local"
+    assert asyncio.run(access._identify(request, context, None)) == "local"
     for host in "0.0.0.0", "::", "192.0.2.1":
+        context.is_loopback = access.is_loopback(host)
         with pytest.raises(HTTPException, match="401"):
-            access._identify(request, replace(context, is_loopback=access.is_loopback(host)), None)
+            asyncio.run(access._identify(request, context, None))
 
 
 def test_jobs_limits_and_turns_go_by_owner(embedded):
@@ -87,3 +89,17 @@ def test_jobs_limits_and_turns_go_by_owner(embedded):
     eventually(lambda: ada.job(job["id"])["finished"])
     assert len(list(alan.results(alan.submit(small_tasks(900))["id"]))) == 900
     assert ada.job(job["id"])["state"] == "running"
+
+
+def test_one_owners_slow_tasks_do_not_keep_the_reserve_from_another(embedded):
+    api = embedded.serve("--concurrency", 1)
+    ada, alan = (Client(api.url, new_key(embedded, owner)) for owner in ("ada", "alan"))
+    with ThreadPoolExecutor() as threads:
+        slow = [threads.submit(ada.solve_task, endless(timeout=500)) for _ in range(3)]
+        eventually(lambda: api.busy() == 2 and api.metric("synthmill_queue_tasks") == 1)
+        try:
+            assert alan._http.post("/v1/solve", json=small_tasks(1)[0]).json()["status"] == "solved"
+        finally:
+            for job in ada._http.get("/v1/jobs?interactive=true").json()["jobs"]:
+                ada.cancel(job["id"])
+    assert [future.result()["status"] for future in slow] == ["cancelled"] * 3

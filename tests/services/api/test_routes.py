@@ -93,6 +93,7 @@ def test_results_stop_at_the_first_unfinished_task_and_cancelling_gives_the_rest
     path = f"/v1/jobs/{job['id']}/results"
     assert len(from_lines(api.http.get(path, params={"wait": 30}).text)) == 1
     assert api.http.get(path, params={"offset": 1, "wait": 0.1}).text == ""
+    assert api.http.get(path, params={"ofset": 1}).status_code == 422
     assert api.client.job(job["id"])["state"] == "running"
     assert api.client.solve_task(GOOD)["status"] == "solved"  # On the reserve.
 
