@@ -107,7 +107,11 @@ def test_postgres_crashes_for_longer_than_a_lease(batch, postgres):
     assert http.get("/healthz").is_success
     assert batch.api.metric("synthmill_database_up") == 0
     batch.reader.join(LEASE_SECONDS + 1)
+    late = batch.workers[0].process  # It is the last to connect again.
+    late.send_signal(signal.SIGSTOP)
     postgres.start()
+    eventually(lambda: any(e["event"] == "the database is back" for e in batch.workers[1].events()))
+    late.send_signal(signal.SIGCONT)
     batch.finish()
     assert batch.query("SELECT count(*) FROM jobs") == [(1,)]
     assert [worker.metric(TAKEN_BACK) for worker in batch.workers] == [0, 0]

@@ -147,40 +147,66 @@ def test_with_no_helper_the_search_is_the_local_one(redis):
     assert shared.calls[-1].is_over
 
 
-@pytest.mark.parametrize("lost", ["*", "state", "open", "bounds", "leases", "seen"])
-@pytest.mark.parametrize("after", [3, 40])
-def test_losing_any_key_costs_no_answer(redis, lost, after):
-    shared, expansions, losses = Shared(redis, HARD), [], []
+class Tree(Sums):
+    """It has no program, so a search may end only when it has expanded every node."""
 
-    def lose(nodes):
-        expansions.append(sleep(0.0002))
-        if len(expansions) >= after and not losses and (keys := redis.search_keys(lost)):
+    state_type = str
+    SIZE = sum(8**depth for depth in range(4))
+
+    def __init__(self):
+        super().__init__()
+        self.expanded = set()
+
+    def space(self, asked):
+        return self
+
+    def roots(self):
+        return [Node("", 0, 0)]
+
+    def expand(self, nodes, limit):
+        self.expanded.update(node.state for node in nodes)
+        paths = [n.state + step for n in nodes if len(n.state) < 3 for step in "abcdefgh"]
+        return [Node(path, len(path), len(path), len(path)) for path in paths]
+
+    def key(self, node):
+        return node.state, None
+
+
+def search_tree(redis, meddle, by="before_owner", helpers=2, rules=EAGER):
+    """`meddle` is told how many nodes have been expanded."""
+    tree = Tree()
+    shared = Shared(redis, HARD, lambda: tree, rules=rules)
+    setattr(shared, by, lambda nodes: (sleep(0.0002), meddle(len(tree.expanded))))
+    assert shared.run(helpers) == []
+    assert len(tree.expanded) == Tree.SIZE
+    return shared
+
+
+@pytest.mark.parametrize("lost", ["*", "state", "open", "bounds", "leases", "seen"])
+@pytest.mark.parametrize("after", [3, 200])
+def test_losing_any_key_loses_no_node(redis, lost, after):
+    losses = []
+
+    def lose(expanded):
+        if expanded >= after and not losses and (keys := redis.search_keys(lost)):
             losses.append(redis.client.delete(*keys))
 
-    shared.before_helper = lose
-    assert shared.run() == brute_force(problem(**HARD))[:1]
+    search_tree(redis, lose, by="before_helper")
     assert losses
     assert redis.client.keys() == []
 
 
-def test_a_redis_that_goes_back_in_time_costs_no_answer(redis):
-    shared, expansions, snapshot = Shared(redis, HARD), [], {}
-    dump = "for i, key in ipairs(KEYS) do redis.call('COPY', key, 'old ' .. i) end"
-    restore = """for i, key in ipairs(KEYS) do
-        redis.call('DEL', key)
-        if redis.call('COPY', 'old ' .. i, key) == 1 then redis.call('DEL', 'old ' .. i) end
-    end"""
+def test_a_redis_that_goes_back_in_time_loses_no_node(redis):
+    keys = Board(redis.client, "search")._keys
+    save = "for i, key in ipairs(KEYS) do redis.call('COPY', key, i) end"
+    restore = "for i, key in ipairs(KEYS) do redis.call('DEL', key) redis.call('COPY', i, key) end"
+    steps = [(2, save), (100, restore)]
 
-    def go_back(nodes):
-        expansions.append(sleep(0.001))
-        if script := {2: dump, 20: restore}.get(len(expansions)):
-            keys = Board(redis.client, "search")._keys
-            snapshot[script] = redis.client.eval(script, len(keys), *keys)
+    def go_back(expanded):
+        if steps and expanded >= steps[0][0]:
+            redis.client.eval(steps.pop(0)[1], len(keys), *keys)
 
-    shared.before_owner = go_back
-    assert shared.run() == brute_force(problem(**HARD))[:1]
-    assert restore in snapshot
-    assert any(call.extension for call in shared.calls)
+    assert any(call.extension for call in search_tree(redis, go_back).calls)
 
 
 def test_a_redis_that_hangs_takes_none_of_a_tasks_time(redis):
@@ -199,27 +225,21 @@ def test_a_redis_that_hangs_takes_none_of_a_tasks_time(redis):
 
 
 def test_a_search_goes_on_alone_when_redis_dies(redis):
-    shared = Shared(redis, HARD)
-    shared.before_helper = lambda nodes: redis.kill()
-    assert shared.run(helpers=1) == brute_force(problem(**HARD))[:1]
+    search_tree(redis, lambda expanded: redis.kill(), by="before_helper", helpers=1)
     assert redis.process is None
 
 
 def test_redis_never_holds_more_than_the_cap_and_no_node_is_lost(redis):
     def largest_frontier(rules):
-        shared, sizes = Shared(redis, HARD, strategy="bnb", rules=rules), [0]
+        sizes, keys = [], Board(redis.client, "search")._keys
 
-        def measure(nodes):
-            keys = [
-                k for name in ("open", "bounds", "leases", "seen") for k in redis.search_keys(name)
-            ]
+        def measure(expanded):
             sizes.append(sum(redis.client.memory_usage(key, samples=0) or 0 for key in keys))
 
-        shared.before_owner = shared.before_helper = measure
-        assert shared.run() == brute_force(problem(**HARD))[:1]
+        search_tree(redis, measure, rules=rules)
         return max(sizes)
 
-    assert 0 < largest_frontier(replace(EAGER, most_bytes=8000)) <= 8000 < largest_frontier(EAGER)
+    assert largest_frontier(replace(EAGER, most_bytes=10_000)) < 10_000 < largest_frontier(EAGER)
 
 
 class TwoWays(Sums):
