@@ -1,6 +1,6 @@
 import sys
 
-from bench import batches, lists, service, text
+from bench import batches, costs, lists, service, shared, text
 
 BENCHMARKS = {
     "text": text.accuracy,
@@ -14,10 +14,10 @@ BENCHMARKS = {
     "cluster": service.throughput,
     "large-job": service.ten_times_the_job,
     "interactive": service.interactive,
-    "shared": service.shared_search,
+    "shared": shared.shared_search,
     "recovery": service.recovery,
     "cancel": service.cancel,
-    "costs": service.costs,
+    "costs": costs.costs,
 }
 
 names = sys.argv[1:] or BENCHMARKS
