@@ -45,6 +45,7 @@ class _Child:
         service: Service | None = parent.recv()
         self._most_result_bytes = service.most_result_bytes if service else inf
         if service:
+            os.nice(service.niceness)
             start_logging(service.log_level)
         if service and service.redis_url:
             from synthmill.workers.sharing.searches import Sharing  # Redis is an extra.

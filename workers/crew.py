@@ -21,6 +21,7 @@ _log = logging.getLogger(__name__)
 
 _MOST_RESULT_BYTES = 128 * 2**20
 _SECONDS_TO_HAND_BACK = 5
+_BATCH_NICENESS = 10  # On busy cores, heartbeats, the API and the reserve go first.
 
 
 @dataclass(frozen=True)
@@ -41,23 +42,25 @@ class Crew:
         self._frontiers: dict[str, int] = {}
         self._has_reserve = capacity.reserve > 0
         metrics.FRONTIER.set_function(lambda: sum(self._frontiers.copy().values()))
-        queue, flag = Queue(database), Flag()
-        service = Service(
-            log_level,
-            capacity.memory,
-            _MOST_RESULT_BYTES,
-            cluster.redis_url if cluster else None,
-            flag.descriptor,
-        )
+        queue, tasks_wait = Queue(database), Flag()
+        redis_url = cluster.redis_url if cluster else None
 
         def lane(size: int, pass_on: Callable[[Signal], None], flag: Flag | None) -> Dispatcher:
+            service = Service(
+                log_level=log_level,
+                memory=capacity.memory,
+                niceness=_BATCH_NICENESS if flag else 0,
+                most_result_bytes=_MOST_RESULT_BYTES,
+                redis_url=redis_url,
+                tasks_wait=tasks_wait.descriptor,
+            )
             pool, kind = Pool(size, service, self._hear), metrics.kind(interactive=not flag)
             metrics.PROCESSES.labels(kind, "idle").set_function(lambda: pool.idle)
             metrics.PROCESSES.labels(kind, "busy").set_function(lambda: size - pool.idle)
             holdings = Holdings(queue, pool, capacity.memory, capacity.max_timeout)
             return Dispatcher(queue, pool, holdings, pass_on, flag)
 
-        self._main = lane(capacity.concurrency, self._pass_on, flag)
+        self._main = lane(capacity.concurrency, self._pass_on, tasks_wait)
         self._reserve = lane(capacity.reserve, self._main.receive, None)
         self._threads: list[Thread] = []
 

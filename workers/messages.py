@@ -11,6 +11,7 @@ class Service(NamedTuple):
 
     log_level: str
     memory: int
+    niceness: int
     most_result_bytes: int
     redis_url: str | None
     tasks_wait: int  # The descriptor of a flag. While it is up, no process is free to help.

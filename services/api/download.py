@@ -62,7 +62,7 @@ async def pages_within(
         if waited >= seconds or start >= job.total or server.is_stopping():
             return None
         # Often at first. After that, the wait adds at most a fifth to the time.
-        least = 0.003 if job.interactive else 0.02
+        least = 0.003 if job.interactive else 0.04
         await asyncio.sleep(min(max(least, (age + waited) / 5), _LONGEST_PAUSE_SECONDS))
         if monotonic() - refreshed > _LONGEST_PAUSE_SECONDS:  # It may have been cancelled.
             job = await run_in_threadpool(find_job, server.database, job.owner, job.id)

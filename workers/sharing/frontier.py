@@ -25,7 +25,7 @@ class Rules:
 
     alone: float  # Before a search calls for help.
     between_calls: float = 0.5
-    slice: float = 0.02
+    slice: float = 0.04
     least_slice: float = 0.002  # A slice ends after this, if Redis has better nodes.
     lease: float = 1.0
     life: float = 5.0  # Of a frontier whose owner is silent.
@@ -83,8 +83,8 @@ class SharedFrontier(LocalFrontier):
             if not is_behind and (nodes := super().pop(most)):
                 return nodes
         if self._held:  # Lease as few as fill a slice, since no one else can work on them.
-            wanted = self._appetite // 2 if is_full else self._appetite + 1
-            self._appetite = max(1, min(wanted, _MOST_LEASED))
+            fitting = min(self._appetite, len(self._expanded)) * 0.8 * self._rules.slice / spent
+            self._appetite = max(1, min(round(fitting), 4 * self._appetite, _MOST_LEASED))
         return []
 
     def _exchange(self, entries: list[Entry], take: int) -> Reply | None:

@@ -70,6 +70,8 @@ class OwnerFrontier(SharedFrontier):
         if self._checkpoint is None:
             self._checkpoint = self._heap.copy() if has_helpers else None
             self._checkpoint_time = perf_counter()
+        if not has_helpers:
+            self._expanded = []  # No one else would look them up.
         given = self._take(_MOST_GIVEN * has_helpers)
         reply = self._exchange(given, take)
         if reply is None:
