@@ -1,7 +1,7 @@
 import signal
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 from time import perf_counter, sleep
 
 from bench.cluster import Cluster, cluster_of, small_tasks
@@ -19,22 +19,34 @@ def _batch(count: int, cluster: Cluster | None) -> float:
 
 
 def throughput() -> Iterator[str]:
-    """20,000 small text tasks on 2 processes, from start to exit. The median of three turns."""
+    """20,000 small text tasks on 2 processes, from start to exit. The median of five turns."""
     with cluster_of(2) as cluster:
-        turns = [(_batch(20_000, None), _batch(20_000, cluster)) for _ in range(3)]
+        turns = [(_batch(20_000, None), _batch(20_000, cluster)) for _ in range(5)]
     local, remote = map(median, zip(*turns, strict=True))
-    share = median(local / remote for local, remote in turns)
-    yield f"local: {local:.1f} s; --server: {remote:.1f} s; {share:.0%} of the throughput"
+    shares = sorted(local / remote for local, remote in turns)
+    yield f"local: {local:.1f} s; --server: {remote:.1f} s"
+    yield f"{median(shares):.0%} of the throughput, from {shares[0]:.0%} to {shares[-1]:.0%}"
 
 
 def ten_times_the_job() -> Iterator[str]:
-    """20,000 and then 200,000 tasks, with the most memory that each process has had by then."""
+    """200,000 tasks, between two runs of three jobs of 20,000, and the peak memory by then."""
     with cluster_of(2) as cluster:
-        for count in 20_000, 200_000:
-            seconds, worker = _batch(count, cluster), cluster.workers[0]
+
+        def memory() -> str:
+            worker = cluster.workers[0]
             api, main = (_peak_megabytes(command.process.pid) for command in (cluster.api, worker))
             search = max(_peak_megabytes(child.pid) for child in worker.children())
-            yield f"{count:,}: {seconds:.1f} s; API {api} MB, worker {main} MB, search {search} MB"
+            return f"API {api} MB, worker {main} MB, search process {search} MB"
+
+        small = [_batch(20_000, cluster) for _ in range(3)]
+        yield f"after 20,000: {memory()}"
+        large = _batch(200_000, cluster)
+        yield f"after 200,000: {memory()}"
+        small += [_batch(20_000, cluster) for _ in range(3)]
+    yield (
+        f"{min(small):.1f} to {max(small):.1f} s, and {large:.1f} s: "
+        f"{large / mean(small):.1f} times their mean"
+    )
 
 
 def _peak_megabytes(pid: int) -> int:
