@@ -25,12 +25,13 @@ def solved(api, job):
 
 @pytest.fixture
 def dawdling(cluster):
-    """An owner that is slow until this file exists. A helper that finds a program makes it."""
-    cluster.environment["SYNTHMILL_HELPER_DIES"] = str(cluster.folder / "died")
-    return cluster.folder / "died"
+    """Searches are slow until this file exists."""
+    cluster.environment["SYNTHMILL_DAWDLE_UNTIL"] = str(cluster.folder / "hurry")
+    return cluster.folder / "hurry"
 
 
 def test_the_worker_that_finds_the_best_program_is_killed(cluster, dawdling, redis, best_cost):
+    cluster.environment["SYNTHMILL_HELPER_DIES"] = "yes"
     api, workers = cluster.serve(), [cluster.worker(), cluster.worker()]
     result = solved(api, api.client.submit([HARD]))
     assert (result["programs"][0]["cost"], result["stats"]["workers"]) == (best_cost, 2)

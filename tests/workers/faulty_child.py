@@ -39,12 +39,12 @@ def run_or_fail(task, frontier):
 
 
 def expand_or_die(space, nodes, limit):
-    """The first helper to find a program takes its worker down. Until then the owner dawdles."""
+    """Searches dawdle until a file exists. Or helpers hurry, and die with the first program."""
     children = list(expand(space, nodes, limit))
-    marker = Path(os.environ["SYNTHMILL_HELPER_DIES"])
+    marker = Path(os.environ["SYNTHMILL_DAWDLE_UNTIL"])
     if not marker.exists():
-        if owned:
-            time.sleep(0.3)
+        if owned or "SYNTHMILL_HELPER_DIES" not in os.environ:
+            time.sleep(1 if owned else 0.3)
         elif any(isinstance(child, Term) for child in children):
             marker.touch()
             kill_worker()
@@ -52,7 +52,7 @@ def expand_or_die(space, nodes, limit):
 
 
 Prepared.run = run_or_fail
-if "SYNTHMILL_HELPER_DIES" in os.environ:
+if "SYNTHMILL_DAWDLE_UNTIL" in os.environ:
     PrefixSpace.expand = expand_or_die
 child.patience = lambda characters: 0
 child.main()

@@ -21,6 +21,7 @@ def test_a_generated_client_can_submit_and_solve(embedded, tmp_path, monkeypatch
     python("openapi_python_client", "generate", *flags, "--output-path", "made", env=environment)
 
     monkeypatch.syspath_prepend(tmp_path)
+    sys.path.append(str(tmp_path / "generator"))  # For what the made client imports.
     models, client = import_module("made.models"), import_module("made").Client(api.url)
     solve, create = (import_module(f"made.api.default.{name}") for name in ("solve", "create_job"))
     asked = models.Task.from_dict(task(("a b", "b"), inputs=[["c d"]]))
