@@ -84,11 +84,12 @@ class Pool:
         return done
 
     def withdraw(self, unwanted: Callable[[Line], bool]) -> list[Line]:
-        """Take back lines that wait."""
-        lines = list(self.waiting)
-        self.waiting.clear()
-        self.waiting.extend(line for line in lines if not unwanted(line))
-        return list(filter(unwanted, lines))
+        """Take back lines that wait. Each is asked about once, since the answer may change."""
+        withdrawn: list[Line] = []
+        for _ in range(len(self.waiting)):
+            line = self.waiting.popleft()
+            (withdrawn if unwanted(line) else self.waiting).append(line)
+        return withdrawn
 
     def drop(self, source: Source) -> None:
         """End all work on a source's lines, at once."""

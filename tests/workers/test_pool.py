@@ -79,6 +79,16 @@ def test_a_slow_task_holds_up_no_other_of_its_chunk(tmp_path):
     assert done[-1] == ids[100]
 
 
+def test_a_line_is_either_withdrawn_or_left_though_the_answer_changes():
+    pool, source, answers = Pool(1), process.Source(Defaults()), count()
+    pool.waiting.extend(process.Line(source, n, n, "") for n in range(3))
+    withdrawn = pool.withdraw(lambda line: next(answers) >= 2)
+    assert ([line.index for line in pool.waiting], [line.index for line in withdrawn]) == (
+        [0, 1],
+        [2],
+    )
+
+
 def test_an_endless_stream_is_read_only_so_far_ahead():
     numbers = count()
     runs = solve_in_order(lines(map(str, numbers)), Defaults(), 2)
