@@ -3,27 +3,28 @@ from random import Random
 from statistics import median
 
 from bench.command import Run, solve
-from bench.generate import name, small_task
+from bench.generate import name, small_tasks
 
 
-def _small_tasks(count: int, jobs: int) -> Run:
-    random = Random(0)
-    run = solve((small_task(random) for _ in range(count)), jobs=jobs)
-    if any(result["status"] != "solved" for result in run.results):
+def solve_small_tasks(count: int, jobs: int, *flags: str) -> Run:
+    run = solve(small_tasks(count), *flags, jobs=jobs)
+    if [result["status"] for result in run.results] != ["solved"] * count:
         raise AssertionError("a small task went unsolved")
     return run._replace(results=[])
 
 
 def two_jobs_against_one() -> Iterator[str]:
     """20,000 small text tasks, from start to exit. The median of three turns."""
-    turns = [[_small_tasks(20_000, jobs).seconds for jobs in (1, 2)] for _ in range(3)]
+    turns = [[solve_small_tasks(20_000, jobs).seconds for jobs in (1, 2)] for _ in range(3)]
     one, two = map(median, zip(*turns, strict=True))
     yield f"--jobs 1: {one:.1f} s; --jobs 2: {two:.1f} s; {one / two:.2f} times as fast"
 
 
 def ten_times_the_work() -> Iterator[str]:
     """From start to exit, and the memory of the largest process."""
-    yield "10,000 and 100,000 tasks: " + _compare(*(_small_tasks(n, 1) for n in (10_000, 100_000)))
+    yield "10,000 and 100,000 tasks: " + _compare(
+        *(solve_small_tasks(n, 1) for n in (10_000, 100_000))
+    )
     random = Random(0)
     rows = [name(random)["inputs"] for _ in range(1_000_000)]
     tasks = [{"examples": [name(random)], "inputs": rows[:n]} for n in (100_000, 1_000_000)]
@@ -39,4 +40,4 @@ def _compare(small: Run, large: Run) -> str:
 
 def start_to_exit() -> Iterator[str]:
     """One small text task. The median of nine runs."""
-    yield f"{median(_small_tasks(1, 1).seconds for _ in range(9)):.2f} s"
+    yield f"{median(solve_small_tasks(1, 1).seconds for _ in range(9)):.2f} s"

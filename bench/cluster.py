@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from time import sleep
 from typing import NamedTuple
 
-from bench.command import Json
 from bench.generate import small_task
 from tests.deployment import Command, Deployment
 from tests.servers import Postgres, Redis
@@ -31,8 +30,3 @@ def cluster_of(*concurrencies: int) -> Iterator[Cluster]:
             api.client.solve_task(small_task(Random(0)))
             sleep(1)
             yield Cluster(api, workers, postgres, redis)
-
-
-def small_tasks(count: int) -> Iterator[Json]:
-    random = Random(0)
-    return (small_task(random) for _ in range(count))

@@ -5,8 +5,9 @@ from time import perf_counter, sleep
 import psutil
 from sqlalchemy import Engine, event
 
-from bench.cluster import Cluster, cluster_of, small_tasks
+from bench.cluster import Cluster, cluster_of
 from bench.command import Json
+from bench.generate import small_tasks
 from synthmill.store.database import Database
 from synthmill.store.leases import Queue
 from synthmill.store.schema import migrate

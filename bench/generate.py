@@ -1,5 +1,6 @@
 """Seeded tasks and rows."""
 
+from collections.abc import Iterator
 from random import Random
 from string import ascii_lowercase
 
@@ -20,6 +21,11 @@ def name(random: Random) -> Json:
 
 def small_task(random: Random) -> Json:
     return {"examples": [name(random)], "inputs": [name(random)["inputs"] for _ in range(3)]}
+
+
+def small_tasks(count: int) -> Iterator[Json]:
+    random = Random(0)
+    return (small_task(random) for _ in range(count))
 
 
 def log_line(random: Random, length: int) -> Json:

@@ -4,18 +4,16 @@ from pathlib import Path
 from statistics import mean, median, quantiles
 from time import perf_counter, sleep
 
-from bench.cluster import Cluster, cluster_of, small_tasks
-from bench.command import solve
+from bench.batches import solve_small_tasks
+from bench.cluster import Cluster, cluster_of
+from bench.generate import small_tasks
 from tests.deployment import Command
 from tests.helpers import endless
 from tests.servers import Postgres, Redis, eventually
 
 
 def _batch(count: int, cluster: Cluster | None) -> float:
-    run = solve(small_tasks(count), *(["--server", cluster.api.url] if cluster else []), jobs=2)
-    if [result["status"] for result in run.results] != ["solved"] * count:
-        raise AssertionError("a small task went unsolved")
-    return run.seconds
+    return solve_small_tasks(count, 2, *(["--server", cluster.api.url] if cluster else [])).seconds
 
 
 def throughput() -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from synthmill.search.task import Defaults, Timeout
-from synthmill.services.cli_store import open_database, refusing
+from synthmill.services.cli_store import MOST_DAYS, open_database, refusing
 from synthmill.services.flags import DatabaseUrl, check, refuse, setting
 from synthmill.workers.capacity import Capacity, default_concurrency
 
@@ -13,7 +13,6 @@ app = typer.Typer()
 
 _MEMORY = Defaults().memory
 _MAX_TIMEOUT = 600.0
-_MOST_DAYS = 100_000
 _LOOPBACK = "127.0.0.1"
 
 RedisUrl = Annotated[str | None, setting("redis-url", "redis://…, the way to the workers.")]
@@ -49,7 +48,7 @@ def serve(
     ] = 100,
     keep_days: Annotated[
         float | None,
-        setting("keep-days", "Delete jobs so long after they end.", min=0, max=_MOST_DAYS),
+        setting("keep-days", "Delete jobs so long after they end.", min=0, max=MOST_DAYS),
     ] = None,
     log_level: LogLevel = "info",
 ) -> None:

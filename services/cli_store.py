@@ -16,6 +16,7 @@ app = typer.Typer()
 keys = typer.Typer(no_args_is_help=True, help="Manage API keys.")
 app.add_typer(keys, name="keys")
 
+MOST_DAYS = 100_000
 _CLUSTER_MODULES = {"celery", "kombu", "psycopg", "redis"}
 
 
@@ -66,7 +67,7 @@ def migrate(database_url: DatabaseUrl = None) -> None:
 
 @app.command()
 def expire(
-    days: Annotated[float, typer.Argument(min=0, max=100_000)], database_url: DatabaseUrl = None
+    days: Annotated[float, typer.Argument(min=0, max=MOST_DAYS)], database_url: DatabaseUrl = None
 ) -> None:
     """Delete the jobs that ended more than DAYS ago, with their tasks and results."""
     from synthmill.store import jobs

@@ -9,7 +9,6 @@ from synthmill.store.leases import ALONE_CRASHES, FATAL_CRASHES, Lease, Queue, W
 from synthmill.workers import metrics
 from synthmill.workers.pool import Done, Pool
 from synthmill.workers.process import Line, Source
-from synthmill.workers.runner import prepare
 
 _log = logging.getLogger(__name__)
 
@@ -67,8 +66,7 @@ class Holdings:
         if lease.crashes < FATAL_CRASHES:
             self._pool.waiting.extend(lines)
         else:
-            task = prepare(lines[0].text, lines[0].number, held.defaults)
-            self.add([(lines[0], Finished.of(task.give_up("failed", _LOST)))])
+            self.add([(lines[0], lines[0].give_up("failed", _LOST))])
         metrics.QUEUE_WAIT.labels(metrics.kind(job.interactive)).observe(claim.seconds_waited)
         _log.debug("tasks leased", extra=_about(job.id, places.start, places.stop))
         return not claim.is_last

@@ -12,7 +12,6 @@ from time import monotonic
 from synthmill.search.finished import Finished
 from synthmill.workers.messages import Call, Deadline, Report, Service
 from synthmill.workers.process import Line, SearchProcess, Source
-from synthmill.workers.runner import prepare
 
 _MOST_LINES_A_CHUNK = 512
 _MOST_CHARACTERS_A_CHUNK = 100_000
@@ -133,13 +132,13 @@ class Pool:
         for line in reversed(process.chunk):
             line.alone_since = monotonic()
             line.crashes += len(process.chunk) == 1
-            if line.crashes < (1 if hung else _CRASHES_ALLOWED):
-                self.waiting.appendleft(line)
-                continue
-            task = prepare(line.text, line.number, line.source.defaults)
             seconds = monotonic() - process.started
-            result = task.give_up(*(("timeout", _HUNG) if hung else ("failed", _CRASHED)), seconds)
-            done.append((line, Finished.of(result)))
+            if hung and line.crashes:
+                done.append((line, line.give_up("timeout", _HUNG, seconds)))
+            elif line.crashes >= _CRASHES_ALLOWED:
+                done.append((line, line.give_up("failed", _CRASHED, seconds)))
+            else:
+                self.waiting.appendleft(line)
         return done
 
     def _stop(self, process: SearchProcess) -> None:

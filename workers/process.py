@@ -8,8 +8,11 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from time import monotonic
 
+from synthmill.search.finished import Finished
+from synthmill.search.result import Status
 from synthmill.search.task import Defaults
 from synthmill.workers.messages import Chunk, Help, Service, patience
+from synthmill.workers.runner import prepare
 
 # -P keeps the user's working directory off the import path.
 CHILD_COMMAND = [sys.executable, "-P", "-c", "from synthmill.workers.child import main; main()"]
@@ -32,6 +35,11 @@ class Line:
     text: str
     alone_since: float | None = None  # When it was last in a chunk whose process died.
     crashes: int = 0  # While it ran alone.
+
+    def give_up(self, status: Status, cause: str, seconds: float = 0.0) -> Finished:
+        """The result of a line that no process came back from."""
+        task = prepare(self.text, self.number, self.source.defaults)
+        return Finished.of(task.give_up(status, cause, seconds))
 
 
 class SearchProcess:
