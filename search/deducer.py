@@ -103,6 +103,12 @@ class Deducer(Generic[Context]):
         self.problem.budget.candidates += 1
         return Term(operator.call(*exprs), cost, values_of(operator, args))
 
+    def call(self, operator: Operator, *args: Term) -> Term:
+        """The term for a call, for an inverse that builds an argument itself."""
+        term = self._apply(operator, args, INFINITY)
+        assert term is not None
+        return term
+
     def _covers(self, values: Sequence[Any]) -> bool:
         return NO_OUTPUT not in values or all(values[i] is not NO_OUTPUT for i in self.needed_rows)
 

@@ -1,6 +1,7 @@
 """The plain evaluator: the one definition of what a program means."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -17,7 +18,8 @@ def evaluator(
     """Walk the tree once, and return a function that runs it on a row."""
     match expr:
         case Call(name, args):
-            return _call(operators[name].function, [evaluator(a, operators, scope) for a in args])
+            call = _lazy_call if operators[name].lazy else _call
+            return call(operators[name].function, [evaluator(a, operators, scope) for a in args])
         case Const(value):
             return lambda _: value
         case Input(index):
@@ -44,3 +46,7 @@ def _call(function: Callable[..., Any], args: list[Evaluator]) -> Evaluator:
         return function(*values)
 
     return call
+
+
+def _lazy_call(function: Callable[..., Any], args: list[Evaluator]) -> Evaluator:
+    return lambda row: function(*[partial(arg, row) for arg in args])

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import Call, Expr, Input, Lambda, Let, Row, Term
@@ -11,6 +11,13 @@ from synthmill.search.ranker import ByCost, Ranker
 from synthmill.search.space import Problem, Space
 
 Stop = Literal["first", "optimal"]
+
+
+class Misgiving(NamedTuple):
+    row: Row
+    reason: str
+    kind: Hashable  # An answer for one row would settle all the rows of its kind.
+    weight: float  # How likely it is that the output is wrong, and that no one would notice.
 
 
 class Language(ABC):
@@ -25,6 +32,13 @@ class Language(ABC):
     # Before a search in a cluster calls for help. Small nodes, or caches that each helper must
     # fill again, make help pay late.
     seconds_alone = 0.5
+    # Where some programs need several examples to speak for them, a search that finds nothing is
+    # run again on this many.
+    most_examples = 0
+    has_typos = False  # Whether examples are typed by people, so that one may have a slip.
+    # A program that scores within this much of the best is a rival, and rows where the two differ
+    # are in doubt. None if the language looks for no rivals.
+    margin: float | None = None
 
     @abstractmethod
     def type_name(self, value: Any) -> str | None:
@@ -51,8 +65,37 @@ class Language(ABC):
         return bool(value == wanted)
 
     def rivals(self, problem: Problem, cheapest: list[Term], ranker: Ranker) -> Iterable[Expr]:
-        """Programs that fit the examples too, and may score better than the cheapest do."""
+        """Programs that fit the examples too, and may score better than the cheapest, or nearly."""
         return ()
+
+    def misgivings(
+        self, program: Expr, examples: Sequence[tuple[Row, Any]], outputs: Mapping[Row, Any]
+    ) -> Iterable[Misgiving]:
+        """The rows whose outputs are in doubt, whatever the rivals say."""
+        return ()
+
+    def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
+        """The program as users get it, once it is known which rows it will meet."""
+        return program
+
+    def is_blank(self, row: Row) -> bool:
+        """Whether a row has nothing in it to tell programs apart by."""
+        return False
+
+    def count_cases(self, program: Expr) -> int:
+        """How many ways a program has to treat a row. With more than one it could hide a typo."""
+        return 1
+
+    def stands_out(self, row: Row, others: Sequence[Row]) -> bool:
+        """Whether something in a row is a reason to treat it unlike the others."""
+        return self.shape(row) not in map(self.shape, others)
+
+    def explain(self, examples: Sequence[tuple[Row, Any]]) -> str | None:
+        """Why no program fits these examples, if that is plain to see."""
+        return None
+
+    def forget(self) -> None:  # noqa: B027
+        """Drop what was cached for a task that is over."""
 
     def warm_up(self) -> None:  # noqa: B027
         """Load what takes long the first time, so that no task's time pays for it."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from synthmill.search.expression import Call, Expr
+from synthmill.search.expression import Call, Const, Expr
 
 # A number, or a function of the argument expressions where a literal sets the price.
 Cost = int | Callable[..., int]
@@ -21,6 +21,8 @@ class Operator:
     infix: str | None = None
     # Nested calls merge into one that has all their arguments, and each join is paid for.
     associative: bool = False
+    # It is given a function for each argument, and calls those that it needs.
+    lazy: bool = False
 
     def call(self, *args: Expr) -> Call:
         if not self.associative:
@@ -38,7 +40,22 @@ class Operator:
 
 
 def operator(
-    cost: Cost, *, name: str | None = None, infix: str | None = None, associative: bool = False
+    cost: Cost,
+    *,
+    name: str | None = None,
+    infix: str | None = None,
+    associative: bool = False,
+    lazy: bool = False,
 ) -> Callable[[Callable[..., Any]], Operator]:
     """Turn a function into an operator."""
-    return lambda function: Operator(name or function.__name__, function, cost, infix, associative)
+    return lambda f: Operator(name or f.__name__, f, cost, infix, associative, lazy)
+
+
+def priced_by_literals(price: Callable[..., int]) -> Cost:
+    """A cost from the values of the arguments after the first, which a search makes literals."""
+
+    def cost(_: Expr, *args: Expr) -> int:
+        values = [arg.value for arg in args if isinstance(arg, Const)]
+        return price(*values) if len(values) == len(args) else 0
+
+    return cost

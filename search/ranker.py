@@ -30,9 +30,9 @@ def distinct(terms: Iterable[Term]) -> list[Term]:
     return list(first.values())
 
 
-def rank(problem: Problem, pool: Iterable[Term], ranker: Ranker) -> list[Term]:
-    """The best `problem.keep` programs that behave differently, best first."""
-    terms = list({term.expr: term for term in pool}.values())
-    if len(terms) > 1:
-        terms.sort(key=lambda term: (ranker.score(problem, term), canonical(term)))
-    return distinct(terms)[: problem.keep]
+def rank(problem: Problem, pool: Iterable[Term], ranker: Ranker) -> list[tuple[Term, float]]:
+    """The programs that behave differently, best first, each with its score if there is a choice."""
+    terms = {term.expr: term for term in pool}
+    scores = {expr: ranker.score(problem, t) if len(terms) > 1 else 0 for expr, t in terms.items()}
+    ranked = sorted(terms.values(), key=lambda term: (scores[term.expr], canonical(term)))
+    return [(term, scores[term.expr]) for term in distinct(ranked)]

@@ -18,6 +18,12 @@ class Tests(Struct):
     total: int
 
 
+class Doubt(Struct, gc=False):
+    row: int
+    reason: str
+    alternatives: list[Any]
+
+
 class Stats(Struct):
     seconds: float = 0.0
     nodes: int = 0
@@ -34,8 +40,9 @@ class Result(Struct, kw_only=True):
     programs: list[Answer] = []
     optimal: bool = False
     outputs: list[Any] | None = None
-    doubtful: list[Any] | None = None
+    doubtful: list[Doubt] | None = None
     suspects: list[int] | UnsetType = UNSET
+    implied: list[Any] | UnsetType = UNSET
     tests: Tests | UnsetType = UNSET
     stats: Stats
     settings: dict[str, Any] = {}

@@ -1,7 +1,9 @@
 """Picks the few rows that a search looks at, however many the task has."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from synthmill.search.expression import NO_OUTPUT, Row
 from synthmill.search.language import Language
@@ -10,6 +12,17 @@ from synthmill.search.task import Example
 PROBES = 8
 _PROBE_CHARACTERS = 50_000
 _ROWS_SAMPLED = 1000
+_SAMPLE = 200
+_MOST_MISFITS = 3
+_MOST_MORE_PROBES = 200
+
+
+class Evidence(NamedTuple):
+    """What a search knows of the rows beyond its examples. `Problem` says what each is."""
+
+    probes: tuple[Row, ...]
+    weights: tuple[float, ...]
+    sample: tuple[Row, ...]
 
 
 def first_examples(examples: Sequence[Example], language: Language) -> list[int]:
@@ -25,15 +38,52 @@ def first_examples(examples: Sequence[Example], language: Language) -> list[int]
     return [indexes[place] for place, _ in _spread(groups, language.first_examples)]
 
 
-def pick_probes(
+def gather_evidence(examples: Sequence[Example], inputs: Sequence[Row], language: Language) -> Evidence:
+    inputs = [row for row in inputs[:: len(inputs) // _ROWS_SAMPLED + 1] if not language.is_blank(row)]
+    listed = set(map(repr, inputs))
+    shown = [example.inputs for example in examples[:: len(examples) // _ROWS_SAMPLED + 1]]
+    rows = [*(row for row in shown if repr(row) not in listed), *inputs]
+    size = max(1, min(_SAMPLE, _PROBE_CHARACTERS // len(repr(max(rows, key=lambda r: len(repr(r)))))))
+    sample = tuple(rows[:: -(-len(rows) // size)])
+    return Evidence(*_pick_probes(examples, inputs, language), sample)
+
+
+def with_overlooked_rows(
+    evidence: Evidence, outputs: Mapping[Row, Any], shown: Sequence[Row], has_doubts: bool, language: Language
+) -> Evidence | None:
+    """More probes, if the whole column has rows that call the choice of program into question.
+
+    Those are rows that get no output, unlike the probes of their shape. And before it is said that
+    nothing is in doubt, rivals must have had the chance to differ on each shape.
+    """
+    known = {*shown, *evidence.probes}
+    rows = [row for row in outputs if row not in known and not language.is_blank(row)]
+    misfits = [row for row in rows if outputs[row] is NO_OUTPUT]
+    failing = [row for row in known if outputs.get(row) is NO_OUTPUT]
+    more = _new_shapes(misfits, failing, language)[:_MOST_MISFITS]
+    if not has_doubts:
+        more += _new_shapes(rows, known, language)
+    sizes = accumulate(len(repr(row)) for row in more[:_MOST_MORE_PROBES])
+    more = [row for row, size in zip(more, sizes, strict=False) if size <= _PROBE_CHARACTERS]
+    if not more:
+        return None
+    probes, weights, sample = evidence if any(evidence.weights) else ((), (), evidence.sample)
+    return Evidence((*probes, *more), weights + (1 / len(outputs),) * len(more), sample)
+
+
+def _new_shapes(rows: Sequence[Row], known: Iterable[Row], language: Language) -> list[Row]:
+    """A row of each shape that the known rows lack, the commonest first."""
+    shapes = set(map(language.shape, known)) if rows else set()
+    firsts = (rows[group[0]] for group in _by_shape(rows, language))
+    return [row for row in firsts if language.shape(row) not in shapes]
+
+
+def _pick_probes(
     examples: Sequence[Example], inputs: Sequence[Row], language: Language
 ) -> tuple[tuple[Row, ...], tuple[float, ...]]:
-    """Rows that tell programs apart, and for each the share of the task's rows that it stands for.
-
-    They come from the unlabelled inputs, or are invented if there are none.
-    """
+    """They come from the unlabelled inputs, or are invented if there are none."""
     shown = {repr(example.inputs) for example in examples[:_ROWS_SAMPLED]}
-    sample = {repr(row): row for row in inputs[:: len(inputs) // _ROWS_SAMPLED + 1]}
+    sample = {repr(row): row for row in inputs}
     rows = [row for text, row in sample.items() if text not in shown]
     # Every candidate runs on every probe, so long rows make for few probes.
     count = max(1, min(PROBES, _PROBE_CHARACTERS // max(map(len, [*shown, *sample]))))

@@ -24,6 +24,8 @@ class Problem:
     probes: tuple[Row, ...] = ()
     # For each probe, the share of the task's rows that are like it: 0 for an invented row.
     weights: tuple[float, ...] = ()
+    # Rows from all over the task, examples and repeats included, which show what recurs.
+    sample: tuple[Row, ...] = ()
     keep: int = 1  # How many different programs are wanted.
     disabled: frozenset[str] = frozenset()  # Pruning rules to switch off, to test or measure them.
 

@@ -47,7 +47,8 @@ def _signature(operator: Operator, count: int) -> tuple[list[Any], Any]:
     parameters: list[Any] = []
     for parameter in found.parameters.values():
         repeats = count if parameter.kind is Parameter.VAR_POSITIONAL else 1
-        parameters += [parameter.annotation] * repeats
+        wanted = get_args(parameter.annotation)[1] if operator.lazy else parameter.annotation
+        parameters += [wanted] * repeats
     (result,) = (t for t in _members(found.return_annotation) if t is not NoOutput)
     return parameters, result
 

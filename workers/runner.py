@@ -16,7 +16,8 @@ from synthmill.search.language import Language, Stop
 from synthmill.search.policy import Policy, Unguided
 from synthmill.search.ranker import Ranker
 from synthmill.search.result import Result, Stats, Status
-from synthmill.search.solve import Parts, solve
+from synthmill.search.solve import solve
+from synthmill.search.fitting import Parts
 from synthmill.search.strategy import STRATEGIES
 from synthmill.search.table import excerpt
 from synthmill.search.task import MAX_TASK_CHARACTERS, Defaults, InvalidTask, Settings, Task

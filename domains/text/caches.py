@@ -1,4 +1,4 @@
-"""Caches that are keyed by users' text. A task starts with them empty, so none pays for another."""
+"""Caches that are keyed by users' text. They are emptied after each task."""
 
 from collections.abc import Callable
 from functools import lru_cache

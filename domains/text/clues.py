@@ -1,42 +1,118 @@
 """What the inverses share: the literals that the examples suggest, and bounds on cost."""
 
-from collections.abc import Container, Hashable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice, pairwise
-from typing import Any
+from itertools import accumulate, islice, pairwise, takewhile
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple
 
 import regex
 
-from synthmill.domains.text.bounds import OutputBounds
+from synthmill.domains.text.bounds import COLUMN_COST, CONSTANT_COST, JOIN_COST, OutputBounds, Shared
+from synthmill.domains.text.caches import cached
 from synthmill.domains.text.graphemes import bases, cuts, fold
+from synthmill.domains.text.views import find_views
 from synthmill.search.expression import Row
+from synthmill.search.language import Language
 from synthmill.search.space import Problem
 
 _RUN = regex.compile(r"[\p{L}\p{N}]+|[^\p{L}\p{N}]+")
 _MOST_SEPARATORS = 200
 _MOST_KEYS = 16
+_DEAREST_CHEAP_VIEW = 30
+_WORTH_A_BOUND = 80  # Below this, a search is likely to end before it gets to a choice.
 _CASELESS = regex.compile(r"\p{Lo}")
+
+
+class Conversion(NamedTuple):
+    """A kind of piece whose text need not be in the input."""
+
+    cost: int  # None of its kind costs less.
+    # Such pieces are only looked for on the stretches of an example's output that this gives.
+    stretches: "Callable[[Clues, int], Iterable[str]]"
+    is_loop: bool = False
+
+    @classmethod
+    def by_row(cls, cost: int, stretches: Callable[[Row, str], Iterable[str]]) -> "Conversion":
+        """One whose stretches depend only on the example's row and output."""
+        known = cached(64)(lambda row, output: frozenset(stretches(row, output)))
+        return cls(cost, lambda clues, i: known(clues.problem.inputs[i], clues.problem.outputs[i]))
 
 
 class Clues:
     def __init__(
-        self, problem: Problem, seams: Container[int] | None = None, others: Sequence[Row] = ()
+        self,
+        language: Language,
+        conversions: Sequence[Conversion],
+        problem: Problem,
+        seams: Container[int] | None = None,
+        others: Sequence[Row] = (),
     ) -> None:
+        self.conversions = conversions
         self.seams = seams  # If given, the only offsets at which the first output is cut.
         self._others = others  # Rows that a key must also be in, for the most part.
         self.problem = problem
-        self.landings: dict[Hashable, Any] = {}  # The memo of `position_groups`.
-        self.rows = problem.inputs
+        self.memo: dict[Hashable, Any] = {}  # For what an inverse works out for all its goals.
+        self._stretches: dict[tuple[Conversion, int], frozenset[str]] = {}
+        self.views = [language.term(view, problem.rows) for view in find_views(problem)]
+        self.views.sort(key=attrgetter("cost"))
+        # The cells of each example's columns and views, and what each costs to read.
+        self.rows = [
+            (*row, *[view.values[index] for view in self.views])
+            for index, row in enumerate(problem.inputs)
+        ]
         self.folded_rows = [[fold(cell) for cell in row] for row in self.rows]
+        self.costs = [COLUMN_COST] * len(problem.inputs[0]) + [view.cost for view in self.views]
+        # The bounds treat the cheap views as columns, and the stretches of the others as made.
+        self._cheap = bisect_right(self.costs, _DEAREST_CHEAP_VIEW)
+
+    def stretches(self, conversion: Conversion, example: int) -> frozenset[str]:
+        if (conversion, example) not in self._stretches:
+            self.problem.budget.check()
+            found = frozenset(filter(None, conversion.stretches(self, example)))
+            self._stretches[conversion, example] = found
+        return self._stretches[conversion, example]
 
     @cached_property
     def bounds(self) -> list[OutputBounds]:
-        outputs, budget = self.problem.outputs, self.problem.budget
-        shared = set(outputs[0]).intersection(*outputs[1:])
-        return [
-            OutputBounds(output, row, folded_row, shared, budget)
-            for output, row, folded_row in zip(outputs, self.rows, self.folded_rows, strict=True)
-        ]
+        return [self._bounds(example, self._shared) for example in range(len(self.rows))]
+
+    @cached_property
+    def least_for_two_branches(self) -> int:
+        """A bound on the cost of two programs, each for some of the examples."""
+        if max(bounds.rest[0] for bounds in self.bounds) < _WORTH_A_BOUND:
+            return 2 * CONSTANT_COST
+        alone = (
+            self._bounds(example, self._shared._replace(characters=output)).rest[0] - JOIN_COST
+            for example, output in enumerate(self.problem.outputs)
+        )
+        costs = sorted(max(cost, CONSTANT_COST) for cost in alone)
+        return costs[0] + costs[-1]
+
+    @cached_property
+    def _shared(self) -> Shared:
+        return Shared.by(self.problem.outputs, [row[: self._cheap] for row in self.folded_rows])
+
+    def _bounds(self, example: int, shared: Shared) -> OutputBounds:
+        made: dict[str, int] = {}
+        kinds = [(kind.cost, self.stretches(kind, example)) for kind in self.conversions]
+        kinds += [self._viewed(example, index) for index in range(self._cheap, len(self.costs))]
+        for cost, stretches in sorted(kinds, key=itemgetter(0), reverse=True):
+            made |= dict.fromkeys(stretches, cost)
+        row, folded_row = (rows[example][: self._cheap] for rows in (self.rows, self.folded_rows))
+        output, budget = self.problem.outputs[example], self.problem.budget
+        return OutputBounds(output, row, folded_row, shared, made, budget)
+
+    def _viewed(self, example: int, index: int) -> tuple[int, frozenset[str]]:
+        """What a view costs, and the whole words of the output that it has in a row."""
+        output, cell = self.problem.outputs[example], self.folded_rows[example][index]
+        seams, found = sorted({0, *word_seams(output)}), set()
+        for place, start in enumerate(seams):
+            self.problem.budget.check()
+            texts = (output[start:stop] for stop in seams[place + 1 :])
+            found.update(takewhile(lambda text: fold(text) in cell, texts))
+        return self.costs[index], frozenset(found)
 
     @cached_property
     def literals(self) -> list[str]:
@@ -84,3 +160,7 @@ def runs_of(text: str) -> list[str]:
     if isinstance(offsets, range):
         return _RUN.findall(text)
     return [text[offsets[m.start()] : offsets[m.end()]] for m in _RUN.finditer(bases(text))]
+
+
+def word_seams(text: str) -> set[int]:
+    return set(accumulate(map(len, runs_of(text))))

@@ -66,7 +66,7 @@ def _first_pieces(clues: Clues, outputs: list[str], index: int) -> Iterator[tupl
     offset = bounds.length - len(output)
     constant_costs = [] if index else list(accumulate(character_costs(_common_prefix(outputs))))
     least_rest = max(_rest_bound(clues, outputs[:index]), CONSTANT_COST)
-    longest = max(bounds.longest_copy(offset), len(constant_costs))
+    longest = max(bounds.longest_piece(offset), len(constant_costs))
     if not any(outputs[:index] + outputs[index + 1 :]):
         longest = min(longest, len(output) - 1)  # Something must be left for the second piece.
     for length in cuts(output)[1:]:
@@ -74,7 +74,7 @@ def _first_pieces(clues: Clues, outputs: list[str], index: int) -> Iterator[tupl
             break
         if not index and clues.seams is not None and offset + length not in clues.seams:
             continue
-        first = bounds.copy_cost(offset, length)
+        first = bounds.piece_cost(offset, length)
         if length <= len(constant_costs):
             first = min(first, CONSTANT_COST + constant_costs[length - 1])
         reserve = max(bounds.rest[offset + length] - JOIN_COST, least_rest)

@@ -7,6 +7,7 @@ from synthmill.domains.text.goals import pivot, source_goal
 from synthmill.domains.text.graphemes import is_plain
 from synthmill.domains.text.patterns import (
     Token,
+    fixed_runs,
     locator_price,
     nth_index,
     pattern_expr,
@@ -23,18 +24,20 @@ FIELD_COST = 4
 
 
 def column_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
-    for column in deducer.inputs:
+    for column in (*deducer.inputs, *deducer.context.views):
         yield (column,)
 
 
 @operator(lambda _, delimiter, n: FIELD_COST + locator_price(delimiter, n))
 def split(text: str, delimiter: str, n: int) -> str | NoOutput:
-    fields = _fields(text, delimiter) if delimiter else []
+    fields = split_all(text, delimiter)
     index = nth_index(n, len(fields))
     return NO_OUTPUT if index is None else fields[index]
 
 
-def _fields(text: str, delimiter: str) -> list[str]:
+def split_all(text: str, delimiter: str) -> list[str]:
+    if not delimiter:
+        return []
     if is_plain(text):
         return text.split(delimiter)
     starts, ends = spans(text, delimiter)
@@ -48,7 +51,7 @@ def split_inverse(
     for source in sources(source_type, deducer, goal, ceiling - FIELD_COST):
         for delimiter in literals_in(source, deducer):
             deducer.problem.budget.check()
-            for n in _counts(_fields(source.values[index], delimiter), goal.wants[index], core):
+            for n in _counts(split_all(source.values[index], delimiter), goal.wants[index], core):
                 yield source, deducer.literal(delimiter), deducer.literal(n)
 
 
@@ -65,7 +68,7 @@ def match_inverse(
     index, core = pivot(goal)
     for source in sources(source_type, deducer, goal, ceiling - FIELD_COST):
         text = source.values[index]
-        for token in tokens_around(core):
+        for token in [*tokens_around(core), *fixed_runs(core)]:
             deducer.problem.budget.check()
             matches = [text[a:b] for a, b in zip(*spans(text, token), strict=True)]
             for n in _counts(matches, goal.wants[index], core):

@@ -1,14 +1,21 @@
 """The types of text goal, and the example that an inverse works from."""
 
-from synthmill.search.goal import ANYTHING, Goal, OneOf, Want
+from decimal import Decimal
 
+from synthmill.domains.text.numbers.exact import distance
+from synthmill.search.goal import ANYTHING, Goal, OneOf, Prefix, Want
+
+PROGRAM = "program"  # A text, or a choice among texts.
 TEXT = "text"  # Pieces, joined.
-PIECE = "piece"  # A constant, or a part in some case.
+PIECE = "piece"  # A constant, a part in some case, a date or a number as text, or a loop.
 PART = "part"  # A column or a cut, trimmed or not.
 CUT = "cut"  # A field, or a stretch of a column, a field or a tail.
 FIELD = "field"  # One of the splits or matches in a column.
 TAIL = "tail"  # A column from some position on.
-COLUMN = "column"
+COLUMN = "column"  # As it is, or rewritten.
+DATE = "date"  # As it is read.
+NUMBER = "number"  # As it is read.
+COMPUTED = "computed"  # A number after some arithmetic.
 
 
 class Around(Want, frozen=True):
@@ -30,6 +37,16 @@ class Padded(Want, frozen=True):
         return value != self.core and value.strip() == self.core.strip()
 
 
+class Near(Want, frozen=True):
+    """Any number that is close to a value."""
+
+    value: Decimal
+    within: Decimal
+
+    def accepts(self, value: Decimal) -> bool:
+        return distance(value, self.value) <= self.within
+
+
 def pivot(goal: Goal) -> tuple[int, str]:
     """The first example that needs some text, and a text that all its accepted values contain.
 
@@ -47,6 +64,21 @@ def pivot(goal: Goal) -> tuple[int, str]:
 def source_goal(type: str, goal: Goal) -> Goal:
     """A goal for any text that the goal's text could be cut from."""
     index, core = pivot(goal)
-    wants = [ANYTHING] * len(goal.wants)
-    wants[index] = Around(core, type == TAIL and isinstance(goal.wants[index], Padded))
+    is_padded = type == TAIL and isinstance(goal.wants[index], Padded)
+    return only(type, goal, index, Around(core, is_padded))
+
+
+def only(type: str, like: Goal, example: int, want: Want) -> Goal:
+    """A goal that asks something of one example, and only for some value on the others."""
+    wants = [ANYTHING] * len(like.wants)
+    wants[example] = want
     return Goal(type, tuple(wants))
+
+
+def wanted_texts(goal: Goal) -> list[tuple[str, bool]]:
+    """For a piece: each example's text, and whether all of it is wanted, or any start of it."""
+    return [
+        (want.whole, False) if isinstance(want, Prefix) else (want.options[0], True)
+        for want in goal.wants
+        if isinstance(want, Prefix | OneOf)
+    ]

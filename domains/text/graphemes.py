@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from unicodedata import normalize
 
 import regex
 
@@ -10,6 +11,8 @@ from synthmill.domains.text.caches import cached
 
 # Left to itself, \X counts back to the start of a run of flags for each one.
 _GRAPHEME = regex.compile(r"\p{RI}{2}(?=\p{RI})|\X")
+# In other scripts a mark may be a vowel, or make another letter.
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 
 
 def is_plain(text: str) -> bool:
@@ -56,3 +59,7 @@ def folded_offsets(text: str, folded: str) -> Sequence[int]:
     if len(folded) == len(text):
         return range(len(text) + 1)
     return list(accumulate([len(fold(character)) for character in text], initial=0))
+
+
+def strip_marks(text: str) -> str:
+    return text if text.isascii() else normalize("NFC", _ACCENTS.sub("", normalize("NFD", text)))

@@ -55,10 +55,10 @@ def position_groups(
 ) -> list[Group]:
     key = source.values, example, offset, is_start
     groups: list[Group]
-    reach, groups = deducer.context.landings.get(key, (0, []))
+    reach, groups = deducer.context.memo.get(key, (0, []))
     if reach < ceiling:
         groups = _find(deducer, source, example, offset, is_start, ceiling)
-        deducer.context.landings[key] = ceiling, groups
+        deducer.context.memo[key] = ceiling, groups
     return groups
 
 

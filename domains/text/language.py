@@ -1,15 +1,27 @@
 """The text language, as the engine sees it."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from synthmill.domains.text import casing, concat, fields, positions, substring
+from synthmill.domains.text import casing, concat, fields, patterns, positions, rewrites, substring
 from synthmill.domains.text.bounds import COLUMN_COST
 from synthmill.domains.text.caches import clear_caches
+from synthmill.domains.text.choices import branching, predicates
+from synthmill.domains.text.choices.blanks import guard_blanks
 from synthmill.domains.text.clues import Clues
-from synthmill.domains.text.goals import TEXT
-from synthmill.domains.text.grammar import GRAMMAR
-from synthmill.domains.text.patterns import TOKENS
+from synthmill.domains.text.dates.names import languages_of
+from synthmill.domains.text.dates.ranges import date_range
+from synthmill.domains.text.dates.reading import read_date, spaced
+from synthmill.domains.text.dates.rounding import round_date
+from synthmill.domains.text.dates.writing import format_date
+from synthmill.domains.text.goals import PROGRAM
+from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
+from synthmill.domains.text.loops import joining, lists
+from synthmill.domains.text.misgivings import misgivings, outside_knowledge, stands_out
+from synthmill.domains.text.numbers import arithmetic
+from synthmill.domains.text.numbers.ranges import number_range
+from synthmill.domains.text.numbers.reading import read_number
+from synthmill.domains.text.numbers.writing import format_number
 from synthmill.domains.text.ranking import WrittenRanker
 from synthmill.domains.text.rivals import find_rivals
 from synthmill.domains.text.shapes import shape, vary
@@ -17,7 +29,7 @@ from synthmill.search.deducer import Deducer
 from synthmill.search.deductive_space import DeductiveSpace
 from synthmill.search.expression import NO_OUTPUT, Expr, Row, Term
 from synthmill.search.goal import Goal
-from synthmill.search.language import Language
+from synthmill.search.language import Language, Misgiving
 from synthmill.search.ranker import Ranker
 from synthmill.search.space import Problem
 
@@ -35,7 +47,23 @@ _OPERATORS = [
     positions.between,
     *casing.CASES,
     casing.trim,
-    *(token.operator() for token in TOKENS),
+    *(token.operator() for token in (*patterns.TOKENS, *patterns.FURTHER_TOKENS)),
+    patterns.digits_of,
+    *rewrites.REWRITES.values(),
+    *lists.LISTS,
+    joining.join,
+    spaced,
+    read_date,
+    round_date,
+    format_date,
+    date_range,
+    read_number,
+    *arithmetic.ARGUMENTS,
+    format_number,
+    number_range,
+    *branching.CHOOSERS.values(),
+    branching.nothing,
+    *predicates.PREDICATES,
 ]
 
 
@@ -46,6 +74,9 @@ class Text(Language):
     input_cost = COLUMN_COST
     stop = "optimal"
     first_examples = 2
+    most_examples = 8
+    has_typos = True
+    margin = 6
 
     def __init__(self) -> None:
         self.ranker = WrittenRanker(self)
@@ -63,12 +94,37 @@ class Text(Language):
         return wanted == ("" if value is NO_OUTPUT else value)
 
     def space(self, problem: Problem) -> DeductiveSpace[Clues]:
-        clear_caches()
-        deducer = Deducer(self, GRAMMAR, Clues(problem), problem)
-        return DeductiveSpace(deducer, Goal.exactly(TEXT, problem.outputs))
+        deducer = Deducer(self, GRAMMAR, Clues(self, CONVERSIONS, problem), problem)
+        return DeductiveSpace(deducer, Goal.exactly(PROGRAM, problem.outputs))
 
     def rivals(self, problem: Problem, cheapest: list[Term], ranker: Ranker) -> Iterable[Expr]:
         return find_rivals(self, problem, cheapest, ranker)
+
+    def misgivings(
+        self, program: Expr, examples: Sequence[tuple[Row, Any]], outputs: Mapping[Row, Any]
+    ) -> Iterable[Misgiving]:
+        return misgivings(self, program, examples, outputs)
+
+    def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
+        return guard_blanks(self, program, examples, rows)
+
+    def is_blank(self, row: Row) -> bool:
+        return not "".join(row).strip()
+
+    def count_cases(self, program: Expr) -> int:
+        return len(list(branching.branches(program)))
+
+    def stands_out(self, row: Row, others: Sequence[Row]) -> bool:
+        return stands_out(row, others)
+
+    def explain(self, examples: Sequence[tuple[Row, Any]]) -> str | None:
+        return outside_knowledge(examples)
+
+    def warm_up(self) -> None:
+        languages_of(())
+
+    def forget(self) -> None:
+        clear_caches()
 
     def shape(self, row: Row) -> Hashable:
         return tuple(map(shape, row))

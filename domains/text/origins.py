@@ -2,14 +2,17 @@
 
 from typing import NamedTuple
 
-from synthmill.domains.text.casing import trim
+from synthmill.domains.text.casing import CASES, trim
 from synthmill.domains.text.fields import match, split
 from synthmill.domains.text.patterns import spans
 from synthmill.domains.text.positions import locate
+from synthmill.domains.text.rewrites import REWRITES
 from synthmill.domains.text.substring import substring
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import Call, Expr, Input, Row
 from synthmill.search.language import Language
+
+_COPIERS = {operator.name for operator in (split, match, substring, trim, *CASES)}
 
 
 class Origin(NamedTuple):
@@ -21,13 +24,34 @@ class Origin(NamedTuple):
         return self.column == other.column and self.start < other.stop and other.start < self.stop
 
 
+def column_of(piece: Expr) -> Expr:
+    """What a piece is cut from: a column, a view of one, or something that is no copy."""
+    while isinstance(piece, Call) and piece.operator in _COPIERS:
+        piece = piece.args[0]
+    return piece
+
+
+def is_copy(piece: Expr) -> bool:
+    column = column_of(piece)
+    return isinstance(column, Input) or (isinstance(column, Call) and column.operator in REWRITES)
+
+
+def columns_in(expr: Expr) -> set[int]:
+    match expr:
+        case Input(index):
+            return {index}
+        case Call(_, args):
+            return set().union(*map(columns_in, args))
+    return set()
+
+
 def origin(language: Language, piece: Expr, row: Row) -> Origin:
-    """The piece must be a copy, and fit the row."""
+    """The piece must be a copy, and fit the row. Offsets in a view stand for those in its column."""
     if isinstance(piece, Input):
         return Origin(piece.index, 0, len(row[piece.index]))
     assert isinstance(piece, Call)
-    column, start, stop = source = origin(language, piece.args[0], row)
-    text = row[column][start:stop]
+    text = evaluator(piece.args[0], language.operators)(row)
+    column, start, _ = source = origin(language, piece.args[0], row)
     args = [evaluator(arg, language.operators)(row) for arg in piece.args[1:]]
     match piece.operator, args:
         case split.name, [delimiter, n]:

@@ -2,14 +2,15 @@
 
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import regex
 
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.graphemes import bases, cuts, is_plain, occurrences
-from synthmill.search.expression import Call, Const, Expr
-from synthmill.search.operators import Operator
+from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, NoOutput
+from synthmill.search.operators import Operator, operator
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,7 @@ class Token:
     # Both run on the graphemes' first code points.
     pattern: regex.Pattern[str]
     alphabet: regex.Pattern[str]  # A run of the characters that a match may have.
+    length: int = 0  # For a run of so many digits.
 
     def operator(self) -> Operator:
         def token() -> Token:
@@ -47,6 +49,39 @@ TOKENS = (
     _token("phrase", 4, r"\p{L} \t'’-", r"\p{L}+(?:(?:[ \t]+|[-'’])\p{L}+)*"),
     _token("capitals", 8, r"\p{Lu}"),
 )
+# These find no positions. They are what loops go over, and what is replaced.
+HUMP = _token("hump", 5, r"\p{L}\p{N}", r"\p{Lu}?\p{Ll}[\p{Ll}\p{N}]*|[\p{Lu}\p{N}]+(?!\p{Ll})")
+DIGIT = _token("digit", 2, r"\p{Nd}", r"\p{Nd}")
+LETTER = _token("letter", 3, r"\p{L}", r"\p{L}")
+PUNCTUATION = _token("punctuation", 2, r"\p{P}\p{S}", r"[\p{P}\p{Sm}\p{Sc}\p{Sk}]")
+FURTHER_TOKENS = (
+    HUMP,
+    DIGIT,
+    LETTER,
+    PUNCTUATION,
+    _token("emoji", 3, r"\p{So}", r"[\p{So}\p{Emoji_Presentation}]"),
+    _token("control", 3, r"\p{C}", r"[\p{Cc}\p{Cf}]"),
+    _token("tag", 2, r"\S\s", r"</?[A-Za-z][^<>]*>"),
+    _token("bracketed", 3, r"\S\s", r"\([^()]*\)|\[[^\[\]]*\]"),
+)
+_FIXED_RUNS = range(2, 21)
+_FIXED_RUN_COST = 7
+
+
+@operator(_FIXED_RUN_COST)
+def digits_of(length: int) -> Token | NoOutput:
+    return _fixed_run(length) if length in _FIXED_RUNS else NO_OUTPUT
+
+
+@cache
+def _fixed_run(length: int) -> Token:
+    source = rf"(?<!\p{{Nd}})\p{{Nd}}{{{length}}}(?!\p{{Nd}})"
+    return replace(_token(digits_of.name, _FIXED_RUN_COST, r"\p{Nd}", source), length=length)
+
+
+def fixed_runs(core: str) -> list[Token]:
+    """The token for runs of exactly as many digits as this text has, if it is one."""
+    return [_fixed_run(len(core))] if core.isdecimal() and len(core) in _FIXED_RUNS else []
 
 
 @cached(2048)
@@ -77,7 +112,9 @@ def tokens_around(core: str) -> list[Token]:
 
 
 def pattern_expr(pattern: Pattern) -> Expr:
-    return Const(pattern) if isinstance(pattern, str) else Call(pattern.name)
+    if isinstance(pattern, str):
+        return Const(pattern)
+    return Call(pattern.name, (Const(pattern.length),) if pattern.length else ())
 
 
 def literal_cost(literal: str) -> int:

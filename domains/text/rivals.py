@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 
-from synthmill.domains.text.clues import Clues, runs_of
+from synthmill.domains.text.choices.branching import branches, is_choice, routes, with_branch
+from synthmill.domains.text.clues import Clues, word_seams
 from synthmill.domains.text.concat import concat, constant, constant_text, join
-from synthmill.domains.text.goals import TEXT
-from synthmill.domains.text.grammar import GRAMMAR
+from synthmill.domains.text.goals import PROGRAM, TEXT
+from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
+from synthmill.domains.text.subsearch import narrowed
 from synthmill.search.deductive_space import DeductiveSpace
 from synthmill.search.expression import NO_OUTPUT, Const, Expr, Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.goal import Goal
 from synthmill.search.language import Language
 from synthmill.search.policy import Unguided
-from synthmill.search.ranker import Ranker
+from synthmill.search.ranker import Ranker, rank
 from synthmill.search.scoring_deducer import ScoringDeducer
 from synthmill.search.space import Problem
 from synthmill.search.strategy import astar, search
@@ -23,14 +25,43 @@ from synthmill.search.strategy import astar, search
 # unlike a time, keeps the answer the same on every machine.
 _NODES_A_SEAM = 100
 _RIVALS_A_RULE = 6
+_RIVALS_IN_DOUBT = 5
 _RIVALS_OF_A_CLASH = 12
+
+
+class _NearBest(LocalFrontier):
+    """Keeps the best few programs, and beyond those only the ones within a margin of the best."""
+
+    def __init__(self, problem: Problem, least: int, margin: int) -> None:
+        super().__init__(problem)
+        self._least, self._margin = least, margin
+
+    def record(self, program: Term) -> None:
+        super().record(program)
+        if len(self.programs) >= self._least:
+            near = self.programs[0].cost + self._margin + bool(self._margin)
+            self.limit = min(self.limit, max(near, self.programs[self._least - 1].cost))
 
 
 def find_rivals(
     language: Language, problem: Problem, cheapest: list[Term], ranker: Ranker
 ) -> Iterator[Expr]:
+    found = [*cheapest]
+    for expr in _whole_rivals(language, problem, cheapest, ranker, PROGRAM):
+        found.append(language.term(expr, problem.rows))
+        yield expr
+    if any(is_choice(term.expr) for term in found):
+        scored = rank(problem, found, ranker)
+        yield from _branch_rivals(language, problem, [term.expr for term, _ in scored], ranker)
+
+
+def _whole_rivals(
+    language: Language, problem: Problem, cheapest: list[Term], ranker: Ranker, type: str
+) -> Iterator[Expr]:
+    # Only real rows can be in doubt.
+    margin = round(language.margin or 0) if any(problem.weights) else 0
     scores = [round(ranker.score(problem, term)) for term in cheapest]
-    if len(cheapest) == problem.keep and max(scores) == cheapest[-1].cost:
+    if not margin and len(cheapest) == problem.keep and max(scores) == cheapest[-1].cost:
         return  # The ranker finds no fault, and every other program costs as much or more.
 
     def by_pieces(term: Term) -> Term:
@@ -38,7 +69,9 @@ def find_rivals(
         penalty = sum(round(ranker.score(problem, part)) - part.cost for part in parts)
         return Term(term.expr, term.cost + penalty, term.values)
 
-    best = _search(language, problem, ranker, list(map(by_pieces, cheapest)))
+    few = replace(problem, keep=max(problem.keep, _RIVALS_IN_DOUBT if margin else 1))
+    frontier = _NearBest(few, problem.keep, margin)
+    best = _search(language, few, ranker, type, frontier, list(map(by_pieces, cheapest)))
     yield from (term.expr for term in best)
     # Pieces that are good one by one may clash. Only then is it worth looking at many programs.
     first = language.term(best[0].expr, problem.rows)
@@ -46,24 +79,62 @@ def find_rivals(
     if score > best[0].cost:
         yield _with_constants(language, problem, first.expr, ranker)
         many = replace(problem, keep=max(problem.keep, _RIVALS_OF_A_CLASH))
-        yield from (term.expr for term in _search(language, many, ranker, best, ceiling=score))
+        clash = LocalFrontier(many)
+        clash.limit = score + margin
+        yield from (term.expr for term in _search(language, many, ranker, type, clash, best))
+
+
+def _branch_rivals(
+    language: Language, problem: Problem, programs: list[Expr], ranker: Ranker
+) -> Iterator[Expr]:
+    """Ranks each branch of the best choice on the rows that take it."""
+    best, *others = filter(is_choice, programs)
+    paths, shown = routes(language, best, problem.rows), len(problem.inputs)
+    changes = []
+    for path, branch in branches(best):
+        taken = [index for index, other in enumerate(paths) if other == path]
+        part = narrowed(problem, *([i - s for i in taken if (i >= shown) == bool(s)] for s in (0, shown)))
+        if part.inputs and constant_text(branch) is None:
+            known = [language.term(branch, part.rows)]
+            found = [language.term(e, part.rows) for e in _whole_rivals(language, part, known, ranker, TEXT)]
+            changes.append((path, branch, [t.expr for t, _ in rank(part, known + found, ranker)]))
+
+    def improved(program: Expr) -> Expr:
+        better = {old: ranked[0] for _, old, ranked in changes}
+        for path, branch in branches(program):
+            program = with_branch(program, path, better.get(branch, branch))
+        return program
+
+    variants = list(map(improved, [best, *others]))
+    variants += [with_branch(variants[0], path, e) for path, _, ranked in changes for e in ranked[1:]]
+    # Which branch of an `or` a row takes depends on the branch itself.
+    yield from (e for e in variants if language.term(e, problem.inputs).values == problem.outputs)
 
 
 def _search(
-    language: Language, problem: Problem, ranker: Ranker, known: list[Term], ceiling: int = 0
+    language: Language,
+    problem: Problem,
+    ranker: Ranker,
+    type: str,
+    frontier: LocalFrontier,
+    known: list[Term],
 ) -> list[Term]:
     """The programs whose pieces score best, with that score in place of their cost."""
-    frontier = LocalFrontier(problem)
     for term in known:
         frontier.record(term)
-    frontier.limit = ceiling or frontier.limit
     seams = _seams(language, problem, known[0])
-    clues = Clues(problem, seams, problem.probes if any(problem.weights) else ())
-    # Failing on a row that the known program fits would hardly ever make a better rival.
-    needed = [row for row, value in enumerate(known[0].values) if value is not NO_OUTPUT]
+    others = problem.probes if any(problem.weights) else ()
+    clues = Clues(language, CONVERSIONS, problem, seams, others)
+    # Failing on a row like an example, which the known program fits, would hardly make a better rival.
+    shapes = set(map(language.shape, problem.inputs))
+    needed = [
+        index
+        for index, (row, value) in enumerate(zip(problem.rows, known[0].values, strict=True))
+        if value is not NO_OUTPUT and (not others or language.shape(row) in shapes)
+    ]
     wide = replace(problem, keep=max(_RIVALS_A_RULE, problem.keep))
     deducer = ScoringDeducer(language, GRAMMAR, clues, wide, ranker, problem.keep, needed)
-    space = DeductiveSpace(deducer, Goal.exactly(TEXT, problem.outputs))
+    space = DeductiveSpace(deducer, Goal.exactly(type, problem.outputs))
     search(
         space, frontier, astar, Unguided(), problem.budget, "optimal", _NODES_A_SEAM * len(seams)
     )
@@ -73,7 +144,7 @@ def _search(
 def _seams(language: Language, problem: Problem, program: Term) -> set[int]:
     """Rivals cut the output between its words, and inside one only where this program does."""
     pieces = [language.term(p, problem.inputs[:1]).values[0] for p in concat.parts(program.expr)]
-    return {*accumulate(map(len, pieces)), *accumulate(map(len, runs_of(problem.outputs[0])))}
+    return {*accumulate(map(len, pieces)), *word_seams(problem.outputs[0])}
 
 
 def _with_constants(language: Language, problem: Problem, program: Expr, ranker: Ranker) -> Expr:

@@ -1,10 +1,14 @@
 """The shape of a text: its punctuation, and the kinds of character between."""
 
-from itertools import cycle
+from collections import Counter
+from collections.abc import Sequence
+from itertools import cycle, pairwise
 from string import ascii_lowercase, ascii_uppercase, digits
 from unicodedata import category
 
 import regex
+
+from synthmill.domains.text.caches import cached
 
 _REPEAT = regex.compile(r"([Aa0 ])\1+")
 _ALPHABETS = ascii_lowercase, ascii_uppercase, digits
@@ -48,6 +52,24 @@ def layout(text: str) -> str:
 def shape(text: str) -> str:
     """`Flat 12b` is `Aa 0a`."""
     return _REPEAT.sub(r"\1", layout(text))
+
+
+def outline(text: str) -> str:
+    """`Flat 12b` is `a 0a`."""
+    return shape(text.lower())
+
+
+def likeness(first: Sequence[str], second: Sequence[str]) -> float:
+    """From 0 to 1: how much of their shapes two rows share."""
+    a, b = _traits(tuple(first)), _traits(tuple(second))
+    return len(a & b) / len(a | b)
+
+
+@cached(256)
+def _traits(row: tuple[str, ...]) -> set[tuple[int, str, int]]:
+    """Each pair of neighbours in the shapes, once for each time that it is there."""
+    pairs = Counter((i, a + b) for i, cell in enumerate(row) for a, b in pairwise(f"^{shape(cell)}^"))
+    return {(*pair, n) for pair, count in pairs.items() for n in range(count)}
 
 
 def vary(text: str) -> list[str]:

@@ -5,7 +5,8 @@ from synthmill import load, solve_task
 from synthmill.search.budget import Budget, Reason, Spent
 from synthmill.search.expression import Input, Term
 from synthmill.search.policy import Unguided
-from synthmill.search.solve import Parts, solve
+from synthmill.search.fitting import Parts
+from synthmill.search.solve import solve
 from synthmill.search.task import Settings, Task
 from tests.helpers import task
 from tests.search.sums import Sums

@@ -29,6 +29,7 @@ class Invitation(Struct):
     outputs: tuple[Any, ...]
     probes: tuple[Row, ...]
     weights: tuple[float, ...]
+    sample: tuple[Row, ...]
 
 
 class Mark(Struct):

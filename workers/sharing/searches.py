@@ -63,12 +63,13 @@ class Sharing:
             get_ready(parts.language, settings.timeout)
             budget = Budget(settings.timeout, min(settings.memory, self._memory))
             rows = invited.inputs, invited.outputs, budget, invited.probes, invited.weights
-            problem = Problem(*rows, keep=settings.top_k)
+            problem = Problem(*rows, invited.sample, keep=settings.top_k)
             space = parts.language.space(problem)
             member = self._member(parts.language, problem, space)
             strategy, stop = STRATEGIES[settings.strategy], settings.stop or parts.language.stop
             with closing(HelperFrontier(member, board, self._tasks_wait)) as frontier:
                 search(space, frontier, strategy, parts.policy, budget, stop)
+            parts.language.forget()
 
     def _member(self, language: Language, problem: Problem, space: Space[Any]) -> Member:
         return Member(self._name, language, problem, space, Rules(alone=language.seconds_alone))
@@ -77,7 +78,7 @@ class Sharing:
         seconds = problem.budget.seconds_left
         if self._tasks_wait() or seconds < _LEAST_SECONDS_LEFT or monotonic() < self._next_try:
             return None
-        rows = problem.inputs, problem.outputs, problem.probes, problem.weights
+        rows = problem.inputs, problem.outputs, problem.probes, problem.weights, problem.sample
         board = Board(self._redis, token_hex(16))
         try:
             board.open(Invitation(replace(settings, timeout=seconds), *rows), life)

@@ -1,0 +1,1 @@
+"""Programs that treat rows in different ways: conditionals and lookups."""

@@ -1,0 +1,130 @@
+"""The inverse of a conditional: programs for groups of examples, and tests that tell them apart."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import regex
+
+from synthmill.domains.text.choices.branching import CHOICE_COST, conditional, fallback
+from synthmill.domains.text.choices.predicates import negation, tests_for
+from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.concat import concat, constant_text
+from synthmill.domains.text.shapes import likeness
+from synthmill.domains.text.subsearch import cheapest, narrowed
+from synthmill.search.cover import Examples, Piece, Split, cover, decision_list
+from synthmill.search.deducer import Deducer
+from synthmill.search.expression import NO_OUTPUT, Expr, Term
+from synthmill.search.goal import Goal
+from synthmill.search.ranker import rank
+from synthmill.search.rule import Case
+from synthmill.search.space import INFINITY
+
+_MOST_BRANCHES = 5
+_MOST_TESTS = 24  # That are tried in one place.
+_CHANCE = 40  # A penalty from which a branch with one example is taken to memorise it.
+_WORD = regex.compile(r"\p{L}+|\p{N}+")
+
+
+class _Test(NamedTuple):
+    expr: Expr | None  # None: whether the branch gives an output.
+    is_negated: bool = False
+
+
+def conditional_bound(clues: Clues, goal: Goal) -> int:
+    return CHOICE_COST + clues.least_for_two_branches if len(goal.wants) > 1 else INFINITY
+
+
+def conditional_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
+    """The cheapest chain of tests, and that chain with each test in turn changed for an equal."""
+    problem = deducer.problem
+    tests = _splits(deducer)
+    if not tests:
+        return
+    fit = partial(_fit, deducer, ceiling - CHOICE_COST)
+    pieces = cover(len(problem.inputs), fit, partial(_likeness, deducer))
+    steps = decision_list(len(problem.inputs), pieces, tests, CHOICE_COST, _MOST_BRANCHES)
+    if len(steps) < 2 or _memorises(deducer, [(piece, taken) for piece, taken in steps]):
+        return
+    programs = [piece.term.expr for piece, _ in steps]
+    options = [_tests_at(place, steps, tests) for place in range(len(steps) - 1)]
+    firsts = [some[0] for some in options]
+    for place, some in enumerate(options):
+        for test in some[bool(place) : _MOST_TESTS if problem.probes else 1]:
+            expr = _chain([*firsts[:place], test, *firsts[place + 1 :]], programs)
+            yield (deducer.language.term(expr, deducer.rows),)
+
+
+def _splits(deducer: Deducer[Clues]) -> list[Split[_Test]]:
+    problem, language = deducer.problem, deducer.language
+    every, splits = frozenset(range(len(problem.inputs))), []
+    for expr in tests_for(problem.inputs, deducer.context.literals, problem.sample):
+        problem.budget.check()
+        term = language.term(expr, problem.inputs)
+        holds = frozenset(index for index in every if term.values[index])
+        if holds and holds != every:
+            splits.append(Split(_Test(expr), term.cost, holds))
+            splits.append(Split(_Test(expr, is_negated=True), term.cost + 1, every - holds))
+    return sorted(splits, key=lambda split: split.cost)
+
+
+def _fit(deducer: Deducer[Clues], most: int, examples: Examples, ceiling: int) -> Piece | None:
+    whole, language = deducer.problem, deducer.language
+    problem = narrowed(whole, sorted(examples))
+    term = cheapest(deducer, problem, min(most, ceiling))
+    if term and len(examples) == 1 and _is_chance(deducer, examples, term):
+        rivals = language.rivals(problem, [term], language.ranker)
+        terms = [term, *(language.term(rival, problem.rows) for rival in rivals)]
+        term, _ = rank(problem, terms, language.ranker)[0]
+        term = None if _is_chance(deducer, examples, term) else term
+    if term is None:
+        return None
+    term = language.term(term.expr, whole.inputs)
+    fits = (index for index, wanted in enumerate(whole.outputs) if term.values[index] == wanted)
+    gives = (index for index, value in enumerate(term.values) if value is not NO_OUTPUT)
+    return Piece(term, frozenset(fits), frozenset(gives))
+
+
+def _is_chance(deducer: Deducer[Clues], examples: Examples, term: Term) -> bool:
+    problem = narrowed(deducer.problem, sorted(examples))
+    return deducer.language.ranker.score(problem, term) >= term.cost + _CHANCE
+
+
+def _likeness(deducer: Deducer[Clues], a: int, b: int) -> float:
+    rows, outputs = deducer.problem.inputs, deducer.problem.outputs
+    return likeness((*rows[a], outputs[a]), (*rows[b], outputs[b]))
+
+
+def _memorises(deducer: Deducer[Clues], steps: Sequence[tuple[Piece, Examples]]) -> bool:
+    """One branch may make up a word for its one example, as `N/A` is. Two would be a list of them."""
+    outputs = deducer.problem.outputs
+    shared = set.intersection(*(set(_WORD.findall(output)) for output in outputs if output))
+    inventions = 0
+    for piece, taken in steps:
+        constants = " ".join(constant_text(part) or "" for part in concat.parts(piece.term.expr))
+        inventions += len(taken) == 1 and not shared.issuperset(_WORD.findall(constants))
+    return inventions > 1
+
+
+def _tests_at(
+    place: int, steps: Sequence[tuple[Piece, Examples]], splits: Sequence[Split[_Test]]
+) -> list[_Test]:
+    """The tests that send this step's examples its way, and no later ones."""
+    (piece, taken), *later = steps[place:]
+    rest = frozenset().union(*(examples for _, examples in later))
+    found = [s.test for s in splits if s.holds >= taken and s.holds.isdisjoint(rest)]
+    fallbacks = [_Test(None)] * piece.gives.isdisjoint(rest)
+    if len(later) == 1 and later[0][0].gives.isdisjoint(taken):
+        fallbacks.append(_Test(None, is_negated=True))
+    return found[:1] + fallbacks + found[1:]
+
+
+def _chain(tests: Sequence[_Test], programs: Sequence[Expr]) -> Expr:
+    if not tests:
+        return programs[0]
+    (test, is_negated), first, rest = tests[0], programs[0], _chain(tests[1:], programs[1:])
+    if is_negated and len(tests) == 1:
+        first, rest = rest, first
+    elif is_negated and test:
+        test = negation.call(test)
+    return conditional.call(test, first, rest) if test else fallback.call(first, rest)

@@ -1,0 +1,80 @@
+"""The inverse of a lookup: a key that recurs, and a program for the rows of each key."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from synthmill.domains.text.casing import lower, trim
+from synthmill.domains.text.choices.branching import LOOKUP_COST, lookup
+from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.concat import constant
+from synthmill.domains.text.fields import match, split
+from synthmill.domains.text.subsearch import cheapest, narrowed
+from synthmill.search.deducer import Deducer
+from synthmill.search.evaluate import evaluator
+from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Input
+from synthmill.search.goal import Goal
+from synthmill.search.rule import Case
+from synthmill.search.space import INFINITY
+
+MOST_KEYS = 24
+_MOST_LOOKUPS = 4
+_MOST_DISTINCT = 0.7  # The share of a column's rows that may bring a new key.
+_LONGEST_CODE = 3
+_MOST_DELIMITERS = 8
+
+
+def lookup_bound(clues: Clues, goal: Goal) -> int:
+    return LOOKUP_COST + clues.least_for_two_branches if len(goal.wants) > 1 else INFINITY
+
+
+def lookup_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
+    problem, language = deducer.problem, deducer.language
+    found = 0
+    for key in sorted(_keys(deducer), key=language.cost):
+        problem.budget.check()
+        run = evaluator(key, language.operators)
+        keys = list(map(run, problem.inputs))
+        if NO_OUTPUT in keys or not 1 < len(set(keys)) <= MOST_KEYS:
+            continue
+        others = [other for other in map(run, problem.sample) if other is not NO_OUTPUT]
+        recurs = len(set(others)) <= _MOST_DISTINCT * len(others) > 0
+        is_code = isinstance(key, Input) and _are_codes(keys, problem.outputs)
+        if (recurs or is_code) and (args := _pairs(deducer, key, keys, ceiling - LOOKUP_COST)):
+            yield (language.term(lookup.call(key, *args), deducer.rows),)
+            if (found := found + 1) == _MOST_LOOKUPS:
+                return
+
+
+def _keys(deducer: Deducer[Clues]) -> Iterator[Expr]:
+    """Cells and their first and last few parts, as they are or in lower case."""
+    delimiters = [literal for literal in deducer.context.literals if literal.strip()]
+    for column in deducer.inputs:
+        parts: list[Expr] = [column.expr, trim.call(column.expr)]
+        tokens = product(("word", "letters", "digits"), (1, -1, 2))
+        parts += [match.call(column.expr, Call(token), Const(n)) for token, n in tokens]
+        for delimiter, n in product(delimiters[:_MOST_DELIMITERS], (1, -1, 2)):
+            if all(delimiter in cell for cell in column.values[: len(deducer.problem.inputs)]):
+                parts.append(split.call(column.expr, Const(delimiter), Const(n)))
+        yield from parts
+        yield from map(lower.call, parts[1:])
+
+
+def _are_codes(keys: Sequence[str], outputs: Sequence[str]) -> bool:
+    """As in `M` to `Male`, or `Yes` to `1`. Such a table is wanted even if no key is repeated."""
+    is_short = max(map(len, keys)) <= _LONGEST_CODE or max(map(len, outputs)) == 1
+    return is_short and all(key.isalpha() or len(key) == 1 for key in keys if key)
+
+
+def _pairs(deducer: Deducer[Clues], key: Expr, keys: Sequence[str], ceiling: int) -> list[Expr]:
+    """Each key and its program, in turns. Empty if some key has none."""
+    problem, args = deducer.problem, []
+    for known in dict.fromkeys(keys):
+        group = narrowed(problem, [index for index, other in enumerate(keys) if other == known])
+        if len(deducer.inputs) == 1 and isinstance(key, Input):
+            program: Expr = constant.call(Const(group.outputs[0]))
+        elif term := cheapest(deducer, group, ceiling):
+            program = term.expr
+        else:
+            return []
+        args += [Const(known), program]
+    return args

@@ -1,0 +1,134 @@
+"""The tests that a conditional can make of a row."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import regex
+
+from synthmill.domains.text.casing import lower
+from synthmill.domains.text.graphemes import cuts
+from synthmill.domains.text.patterns import (
+    DIGIT,
+    TOKENS,
+    Pattern,
+    locator_price,
+    pattern_expr,
+    spans,
+)
+from synthmill.search.expression import Const, Expr, Input, Row
+from synthmill.search.operators import operator
+
+_TOKENS = [t for t in TOKENS if t.name in ("digits", "letters", "spaces", "lowercase", "capitals")]
+_COUNTED = [*(t for t in TOKENS if t.name in ("word", "digits", "alphanumeric")), DIGIT]
+_WORD = regex.compile(r"[\p{L}\p{M}]+|\d+")
+_KEY = regex.compile(r"[\p{L}\p{M}]+[^\p{L}\p{M}\d\s]")
+_MOST_WORDS = 40
+_MOST_LENGTHS = 4  # Past this, a column has no codes of set lengths.
+_SHORT = 3
+
+
+@operator(0)
+def empty(text: str) -> bool:
+    return not text.strip()
+
+
+@operator(lambda _, pattern: 2 + locator_price(pattern))
+def contains(text: str, pattern: Pattern) -> bool:
+    return bool(pattern and spans(text, pattern)[0])
+
+
+@operator(lambda _, pattern: 3 + locator_price(pattern))
+def starts_with(text: str, pattern: Pattern) -> bool:
+    return bool(pattern) and 0 in spans(text, pattern)[0][:1]
+
+
+@operator(lambda _, pattern: 4 + locator_price(pattern))
+def ends_with(text: str, pattern: Pattern) -> bool:
+    return bool(pattern) and len(text) in spans(text, pattern)[1][-1:]
+
+
+@operator(lambda _, pattern: 3 + locator_price(pattern))
+def count(text: str, pattern: Pattern) -> int:
+    return len(spans(text, pattern)[0]) if pattern else 0
+
+
+@operator(6)
+def length(text: str) -> int:
+    return len(cuts(text)) - 1
+
+
+@operator(2, infix=" >= ")
+def at_least(number: int, least: int) -> bool:
+    return number >= least
+
+
+@operator(lambda _, value: 4 + locator_price(value) * isinstance(value.value, str), infix=" == ")
+def equals(value: str | int, other: str | int) -> bool:
+    return value == other
+
+
+@operator(0, name="not")
+def negation(test: bool) -> bool:
+    return not test
+
+
+PREDICATES = empty, contains, starts_with, ends_with, count, length, at_least, equals, negation
+
+
+def tests_for(rows: Sequence[Row], literals: Sequence[str], sample: Sequence[Row]) -> Iterator[Expr]:
+    """Tests of a row's shape, and of words that recur. One row's own words would memorise it."""
+    marks = [literal for literal in literals if not any(map(str.isalnum, literal))]
+    for index, cells in enumerate(zip(*rows, strict=True)):
+        column, others = Input(index), [row[index] for row in sample]
+        if len(set(cells)) > 1:
+            yield empty.call(column)
+            yield from _shape_tests(column, cells, marks, others)
+            yield from _word_tests(column, cells, others)
+            yield from _word_tests(lower.call(column), *([c.lower() for c in s] for s in (cells, others)))
+
+
+def _shape_tests(
+    column: Expr, cells: Sequence[str], marks: Sequence[str], others: Sequence[str]
+) -> Iterator[Expr]:
+    for pattern in [*marks, *_TOKENS]:
+        for test in contains, starts_with, ends_with:
+            if len({test.function(cell, pattern) for cell in cells}) > 1:
+                yield test.call(column, pattern_expr(pattern))
+    for pattern in [*marks, *_COUNTED]:
+        counts = [count.function(cell, pattern) for cell in cells]
+        if pattern is not DIGIT or _are_few(count.function(cell, DIGIT) for cell in others):
+            yield from _comparisons(count.call(column, pattern_expr(pattern)), counts)
+    if all(map(_is_code, cells)) and _are_few(map(length.function, others)):
+        yield from _comparisons(length.call(column), list(map(length.function, cells)))
+
+
+def _comparisons(number: Expr, values: Sequence[int]) -> Iterator[Expr]:
+    for below, value in pairwise(sorted(set(values))):
+        yield from (at_least.call(number, Const(n)) for n in dict.fromkeys([value, below + 1]))
+        yield from (equals.call(number, Const(n)) for n in (below, value))
+
+
+def _are_few(lengths: Iterator[int]) -> bool:
+    return len(set(lengths)) <= _MOST_LENGTHS
+
+
+def _is_code(cell: str) -> bool:
+    return len(cell) <= _SHORT or cell.isupper() or any(map(str.isdecimal, cell))
+
+
+def _word_tests(text: Expr, cells: Sequence[str], others: Sequence[str]) -> Iterator[Expr]:
+    rows_with = Counter(word for cell in others for word in set(_words(cell)))
+    words = dict.fromkeys(word for cell in cells for word in _words(cell) if rows_with[word] > 1)
+    for word in list(words)[:_MOST_WORDS]:
+        for test in contains, starts_with, ends_with:
+            if len({test.function(cell, word) for cell in cells}) > 1:
+                yield test.call(text, Const(word))
+    for cell in dict.fromkeys(cells):
+        if others.count(cell) > 1 or (len(cell) <= _SHORT and cell.isalpha()):
+            yield equals.call(text, Const(cell))
+
+
+def _words(cell: str) -> list[str]:
+    """Its words, those with the mark after them, and the digit that a code starts with."""
+    return [*_WORD.findall(cell), *_KEY.findall(cell), *filter(str.isdecimal, cell[:1])]

@@ -1,0 +1,1 @@
+"""Dates and times: reading, writing, rounding and ranges."""

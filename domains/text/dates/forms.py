@@ -1,0 +1,183 @@
+"""Finds the dates and times in a text, in the forms that people write."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from synthmill.domains.text.caches import cached
+from synthmill.domains.text.dates.moment import Moment
+from synthmill.domains.text.dates.names import WORD, month_numbers, spelling
+
+_LEAP_YEAR = 2000
+_LAST_SHORT_YEAR = 49  # 49 is 2049, and 50 is 1950.
+_YEARS = range(1000, 3000)
+# No year here starts with a month's number, so eight digits can be read in only one way.
+_COMPACT_YEARS = range(1600, 2400)
+_LONGEST_ALONE = 24
+
+# Month names are first replaced by these characters, so that one pattern serves all languages.
+_JANUARY = 0xF0001
+_NAME = f"[{chr(_JANUARY)}-{chr(_JANUARY + 11)}]"
+_GAP = r"\.?[\s,/_-]{0,3}(?:(?:of|de|del|the)\s)?(?:d['’])?"
+_DAY = r"\d\d?(?:st|nd|rd|th|er|[º°o](?!\w))?"
+_YEAR = r"(?:\d{4}|['’]?\d\d(?![:\d]|\s?[ap]\.?m\b))"
+_DATES = (
+    r"\d{4}(?:[-/._]{1,2}\s?|\s)\d\d?(?:[-/._]{1,2}\s?|\s)\d\d?(?!:\d\d(?!:))",
+    r"\d{4}\s?[年년]\s?\d\d?\s?[月월](?:\s?\d\d?\s?[日일])?",
+    rf"\d{{4}}{_GAP}{_NAME}(?:{_GAP}{_DAY})?",
+    rf"{_DAY}{_GAP}{_NAME}(?:{_GAP}{_YEAR})?",
+    rf"{_NAME}{_GAP}(?:\d{{4}}|{_DAY}(?!\d)(?:{_GAP}{_YEAR}|(?!\s(?:de\s)?{_NAME}{_GAP}\d{{4}})))",
+    r"\d\d?(?P<mark>[-/._]|\.\s|\s[-/]\s)\d\d?(?P=mark)(?:\d{4}|\d\d)(?!\.\d)",
+    r"\d\d?\s\d\d?\s\d{4}",
+    r"\d{8}(?=(?:\d{4}|\d{6})?(?!\d))",
+    r"\d{4}[-/]\d\d?(?![-/]\d)|\d\d?[-/]\d{4}",
+)
+_HALF = r"\s?[ap]\.?\s?m\b\.?|[ap]\b"
+_CLOCK = rf"\d\d?[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?!\d)(?:{_HALF})?|\d\d?(?:\.\d\d)?(?:{_HALF})"
+_CLOCK_AFTER_DATE = rf"{_CLOCK}|\d\d?(?:[-._]\d\d){{2}}|\d\d?\.\d\d|\d{{6}}|\d{{4}}"
+_LINK = r"t|[\s,_:@|-]{0,3}(?:(?:at|on|a|um|om|as|alle|a las|kl\.?)\s)?"
+_FORMS = re.compile(
+    rf"(?<!\d)(?<!\d\.)(?:(?:(?P<early>{_CLOCK})(?:{_LINK}))??"
+    rf"(?P<date>{'|'.join(_DATES)})"
+    rf"(?(early)|(?:(?:{_LINK})(?P<late>{_CLOCK_AFTER_DATE})"
+    r"(?:\s(?:[a-z]{3,4}\s|[-+]\d{4}\s)?(?P<year>\d{4}))?)?)"
+    rf"|(?P<clock>{_CLOCK}))(?!\d)"
+)
+_DATE_ALONE = re.compile(rf"{_NAME}\.?|\d{{4}}|\d{{6}}|\d\d?[-/]\d\d?|\d\d?\.\d\d?\.")
+_PARTS = re.compile(rf"\d+|{_NAME}")
+
+
+@cached(1024)
+def moments(text: str, style: str, language: str) -> tuple[Moment | None, ...]:
+    """What looks like a date or a time, from left to right. None where no such day exists."""
+    numbers = month_numbers(language)
+
+    def mark(word: str) -> str:
+        word = spelling(word)
+        return chr(_JANUARY - 1 + numbers[word]) if word in numbers else word
+
+    marked = WORD.sub(lambda word: mark(word[0]), text).strip()
+    if style in BARE_STYLES:
+        pattern, read = BARE_STYLES[style]
+        return tuple(_valid(read, *found.groups()) for found in pattern.finditer(marked))
+    if len(marked) <= _LONGEST_ALONE and _DATE_ALONE.fullmatch(marked):
+        return (_valid(_date, marked, style),)
+    return tuple(_valid(_moment, found, style) for found in _FORMS.finditer(marked))
+
+
+def _valid(read: Callable[..., Moment], *args: object) -> Moment | None:
+    try:
+        return read(*args)
+    except ValueError:
+        return None
+
+
+def _moment(found: re.Match[str], order: str) -> Moment:
+    clock = found["early"] or found["late"] or found["clock"]
+    if not found["date"]:
+        return _clock(clock)
+    day = _date(found["date"], order, found["year"])
+    # Digits with no colon may be anything, so they can't spoil the date before them.
+    time = clock and (_clock(clock) if ":" in clock else _valid(_clock, clock))
+    if not time:
+        return day
+    return Moment(datetime.combine(day.at, time.at.time()), day.known + time.known, time.fraction)
+
+
+def _date(text: str, order: str, late_year: str | None = None) -> Moment:
+    parts = _roles(_PARTS.findall(text), order)
+    if late_year:
+        parts.setdefault("y", late_year)
+    year = _year(parts["y"]) if "y" in parts else _LEAP_YEAR
+    at = datetime(year, _month(parts.get("m", "1")), int(parts.get("d", 1)))
+    return Moment(at, "".join(unit for unit in "ymd" if unit in parts))
+
+
+def _roles(parts: list[str], order: str) -> dict[str, str]:
+    """Which part is the year, the month and the day. The order settles what their form doesn't."""
+    if len(parts[0]) > 4:
+        parts = _uncompact(parts[0], order)
+    roles = {"m": part for part in parts if not part.isdecimal()}
+    roles |= {"y": part for part in parts if len(part) == 4}
+    if order == "ymd" and len(parts) == 3 and len(parts[2]) == 4 and "m" not in roles:
+        raise ValueError("the year is not first")
+    units = [unit for unit in ("ymd" if len(parts[0]) == 4 else order) if unit not in roles]
+    rest = [part for part in parts if part.isdecimal() and len(part) != 4]
+    if len(parts) == 2:
+        units = ["m"] if "y" in roles else [unit for unit in units if unit != "y"]
+    return roles | dict(zip(units, rest, strict=False))
+
+
+def _uncompact(digits: str, order: str) -> list[str]:
+    if len(digits) == 6:
+        return [digits[:2], digits[2:4], digits[4:]]
+    if int(digits[:4]) in _COMPACT_YEARS and int(digits[4:6]) <= 12:
+        return [digits[:4], digits[4:6], digits[6:]]
+    if int(digits[4:]) in _COMPACT_YEARS:
+        return [digits[:2], digits[2:4], digits[4:]]
+    raise ValueError("no year")
+
+
+def _year(digits: str) -> int:
+    year = int(digits)
+    if len(digits) == 2:
+        return year + (2000 if year <= _LAST_SHORT_YEAR else 1900)
+    if year not in _YEARS:
+        raise ValueError("no year")
+    return year
+
+
+def _month(text: str) -> int:
+    return int(text) if text.isdecimal() else ord(text) - _JANUARY + 1
+
+
+def _clock(text: str) -> Moment:
+    parts = _PARTS.findall(text)
+    if len(digits := parts[0]) > 2:
+        digits = digits.zfill(len(digits) + len(digits) % 2)
+        parts = [digits[at : at + 2] for at in range(0, len(digits), 2)]
+    hour, minute, second = map(int, [*parts, "0", "0"][:3])
+    if "a" in text or "p" in text:
+        if hour > 12 and "a" in text:
+            raise ValueError("not in the morning")
+        hour = hour if hour > 12 else hour % 12 + 12 * ("p" in text)
+    return Moment(datetime(_LEAP_YEAR, 1, 1, hour, minute, second), "HMS", "".join(parts[3:]))
+
+
+def _minutes(minute: str, second: str) -> Moment:
+    return Moment(datetime(_LEAP_YEAR, 1, 1, 0, int(minute), int(second)), "MS")
+
+
+def _day_of_year(year: str, day: str) -> Moment:
+    at = datetime(_year(year), 1, 1) + timedelta(int(day) - 1)
+    if at.year != int(year):
+        raise ValueError("not in this year")
+    return Moment(at, "ymd")
+
+
+def _month_and_year(month: str, year: str | None) -> Moment:
+    at = datetime(_year(year) if year else _LEAP_YEAR, _month(month), 1)
+    return Moment(at, "ym" if year else "m")
+
+
+def _unix(seconds: str, thousandths: str | None, fraction: str | None) -> Moment:
+    at = datetime(1970, 1, 1) + timedelta(seconds=int(seconds))
+    return Moment(at, "ymdHMS", thousandths or fraction or "")
+
+
+def _serial(days: str, fraction: str | None) -> Moment:
+    """A spreadsheet's count of days."""
+    seconds = (int(fraction) * 2 * 86400 // 10 ** len(fraction) + 1) // 2 if fraction else 0
+    return Moment(datetime(1899, 12, 30) + timedelta(int(days), seconds), "ymdHMS")
+
+
+ORDERS = "mdy", "dmy", "ymd"
+# Forms that look like other things, and so are only read where a program asks for them.
+BARE_STYLES: dict[str, tuple[re.Pattern[str], Callable[..., Moment]]] = {
+    "hm": (re.compile(rf"^(\d\d?(?:[:.h]?\d\d){{0,2}}(?:{_HALF})?)(?:\s?(?:h|hrs|uhr))?$"), _clock),
+    "ms": (re.compile(r"^(\d\d?):(\d\d)$"), _minutes),
+    "my": (re.compile(rf"^(\d\d?|{_NAME})(?:\.?[-/\s]?['’]?(\d\d|\d{{4}}))?$"), _month_and_year),
+    "yd": (re.compile(r"^(\d{4})(?:[-/\s]|(?=\d{3}))(\d{1,3})$"), _day_of_year),
+    "unix": (re.compile(r"(?<![\d.])(\d{10}|^\d{9}$)(?:(\d{3})|\.(\d+))?(?!\d)"), _unix),
+    "serial": (re.compile(r"^(\d{5})(?:\.(\d{1,20}))?$"), _serial),
+}

@@ -1,0 +1,25 @@
+"""The value that dates and times have inside a program."""
+
+import re
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+_UNITS = {"w": 7 * 86400, "d": 86400, "h": 3600, "min": 60, "s": 1}
+_DURATION = re.compile(rf"([0-9]{{1,6}})({'|'.join(_UNITS)})")
+
+
+class Moment(NamedTuple):
+    at: datetime  # What the text didn't say is filled in from the start of a leap year.
+    known: str  # Which parts the text gave: some of "ymdHMS".
+    fraction: str = ""  # The digits after the seconds.
+
+
+def duration(text: str) -> timedelta | None:
+    """Programs write a length of time as `15min` or `2h`."""
+    found = _DURATION.fullmatch(text)
+    return timedelta(seconds=int(found[1]) * _UNITS[found[2]]) if found else None
+
+
+def duration_text(seconds: int) -> str:
+    unit = next(unit for unit, size in _UNITS.items() if seconds % size == 0)
+    return f"{seconds // _UNITS[unit]}{unit}" if seconds else "0s"

@@ -1,0 +1,1 @@
+"""Loops over the words, items or matches of a text."""

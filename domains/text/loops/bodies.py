@@ -1,0 +1,85 @@
+"""Finds the program that a loop runs on each item."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from os.path import commonprefix
+
+import regex
+
+from synthmill.domains.text.bounds import COLUMN_COST
+from synthmill.domains.text.casing import lower, title, upper
+from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.concat import constant_cost
+from synthmill.domains.text.dates.names import is_name
+from synthmill.domains.text.graphemes import fold, strip_marks
+from synthmill.domains.text.subsearch import cheapest
+from synthmill.domains.text.substring import substring
+from synthmill.search.deducer import Deducer
+from synthmill.search.evaluate import evaluator
+from synthmill.search.expression import Call, Const, Expr, Input, Var
+
+ITEM = "item"
+_MOST_COST = 180  # Besides the constants at its ends.
+_LONGEST_CLIPPING = 4
+_WORD = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
+_AFTER_NUMBERS = "am", "pm", "st", "nd", "rd", "th", "k", "m", "b"
+
+Pairs = tuple[tuple[str, str], ...]  # Items, and what the body must make of them.
+
+
+def simple_body(pairs: Pairs) -> Expr | None:
+    """The item or its initial, in some case. These are tried wherever a loop may be."""
+    for is_initial, case in product((False, True), (None, lower, title, upper)):
+        for item, part in pairs:
+            text = substring.function(item, 0, 1) if is_initial else item
+            if (case.function(text) if case else text) != part:
+                break
+        else:
+            body = substring.call(Var(ITEM), Const(0), Const(1)) if is_initial else Var(ITEM)
+            return case.call(body) if case else body
+    return None
+
+
+def could_have_a_body(pairs: Pairs) -> bool:
+    """Spares most searches: each word of a part is in every part, or comes from its own item."""
+    words = [set(_WORD.findall(fold(part))) for _, part in pairs]
+    shared = words[0].intersection(*words[1:])
+    for (item, _), own in zip(pairs, words, strict=True):
+        sources = _WORD.findall(f"{fold(strip_marks(item))} {fold(item)}")
+        if not own or not all(_may_come_from(word, sources) for word in own - shared):
+            return False
+    return any(own - shared for own in words)
+
+
+def _may_come_from(word: str, sources: Sequence[str]) -> bool:
+    if word in sources or (len(word) <= _LONGEST_CLIPPING and any(s.startswith(word) for s in sources)):
+        return True
+    is_converted = word.isdecimal() or word in _AFTER_NUMBERS or is_name(word)
+    return is_converted and any(map(str.isdecimal, sources))
+
+
+def search_body(deducer: Deducer[Clues], pairs: Pairs, ceiling: int) -> Expr | None:
+    """Searches on two items, and adds one whenever the answer fails it."""
+    searched = list(pairs[:2])
+    while True:
+        inputs, outputs = tuple((item,) for item, _ in searched), tuple(o for _, o in searched)
+        problem = replace(
+            deducer.problem, inputs=inputs, outputs=outputs, probes=(), weights=(), sample=(), keep=1
+        )
+        ends = commonprefix(outputs) + " " + commonprefix([output[::-1] for output in outputs])
+        # An item is free, where a column has a price each time that it is read.
+        most = min(ceiling + 2 * COLUMN_COST, _MOST_COST + constant_cost(ends))
+        if (found := cheapest(deducer, problem, most, is_coarse=True)) is None:
+            return None
+        run = evaluator(found.expr, deducer.language.operators)
+        failed = next((pair for pair in pairs if run(pair[:1]) != pair[1]), None)
+        if failed is None:
+            return _on_item(found.expr)
+        searched.append(failed)
+
+
+def _on_item(expr: Expr) -> Expr:
+    if isinstance(expr, Call):
+        return Call(expr.operator, tuple(map(_on_item, expr.args)))
+    return Var(ITEM) if isinstance(expr, Input) else expr

@@ -1,0 +1,105 @@
+"""The lists that a loop can go over: a text's matches or items, and some of those."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import cast
+
+from synthmill.domains.text.fields import FIELD_COST, split_all
+from synthmill.domains.text.patterns import (
+    DIGIT,
+    HUMP,
+    LETTER,
+    TOKENS,
+    Pattern,
+    Token,
+    locator_price,
+    pattern_expr,
+    spans,
+)
+from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.loops.stretches import LONGEST_CELL
+from synthmill.domains.text.rewrites import replace, squeeze
+from synthmill.search.deducer import Deducer
+from synthmill.search.expression import Call, Const, Expr
+from synthmill.search.operators import Operator, operator
+
+Items = tuple[str, ...]
+Lists = tuple[Items, ...]  # One for each example.
+_MOST_DELIMITERS = 12
+_LOOP_TOKENS = (*(token for token in TOKENS if token.name != "spaces"), HUMP, DIGIT, LETTER)
+
+
+@operator(FIELD_COST)
+def matches(text: str, token: Token) -> Items:
+    return tuple([text[a:b] for a, b in zip(*spans(text, token), strict=True)])
+
+
+@operator(lambda _, delimiter: FIELD_COST + locator_price(delimiter))
+def items(text: str, delimiter: str) -> Items:
+    return tuple(filter(None, map(str.strip, split_all(text, delimiter))))
+
+
+@operator(lambda _, delimiter: FIELD_COST + 8 + locator_price(delimiter))
+def after_each(text: str, delimiter: str) -> Items:
+    return tuple(split_all(text, delimiter)[1:])
+
+
+@operator(lambda _, part: 6 + locator_price(part))
+def having(every: Items, part: str) -> Items:
+    return tuple([item for item in every if part in item])
+
+
+@operator(lambda _, n: 12 if n == Const(-1) else 14)
+def drop(every: Items, n: int) -> Items:
+    return every[n:] if n >= 0 else every[:n]
+
+
+@operator(50)
+def reverse(every: Items) -> Items:
+    return every[::-1]
+
+
+LISTS = matches, items, after_each, having, drop, reverse
+
+
+def lists_of(deducer: Deducer[Clues]) -> dict[Lists, tuple[int, list[Expr]]]:
+    """The lists that the examples have, each with its least cost and the cheapest few makers."""
+    clues = deducer.context
+    if matches not in clues.memo:
+        found: dict[Lists, list[Expr]] = {}
+        # Replacing is left to the loop itself.
+        views = [v for v in clues.views if isinstance(v.expr, Call) and not _swaps_marks(v.expr)]
+        for column in (*deducer.inputs, *views):
+            deducer.problem.budget.check()
+            texts = column.values[: len(deducer.problem.inputs)]
+            if max(map(len, texts)) <= LONGEST_CELL:
+                for expr, lists in _lists(column.expr, texts, clues.literals):
+                    found.setdefault(lists, []).append(expr)
+        cost, keep = deducer.language.cost, deducer.problem.keep
+        ranked = {lists: sorted(exprs, key=cost)[: keep + 1] for lists, exprs in found.items()}
+        clues.memo[matches] = {lists: (cost(exprs[0]), exprs) for lists, exprs in ranked.items()}
+    return cast(dict[Lists, tuple[int, list[Expr]]], clues.memo[matches])
+
+
+def _swaps_marks(view: Call) -> bool:
+    return view.operator == squeeze.name or (view.operator == replace.name and view.args[2] != Const(""))
+
+
+def _lists(column: Expr, texts: Sequence[str], literals: list[str]) -> Iterator[tuple[Expr, Lists]]:
+    delimiters = [s for s in literals if s.strip() and any(s in text for text in texts)]
+    del delimiters[_MOST_DELIMITERS:]
+    firsts: list[tuple[Operator, Pattern]] = [(matches, token) for token in _LOOP_TOKENS]
+    for maker, pattern in firsts + list(product((items, after_each), delimiters)):
+        lists = tuple([maker.function(text, pattern) for text in texts])
+        if max(map(len, lists)) < 2:
+            continue
+        yield (expr := maker.call(column, pattern_expr(pattern))), lists
+        changes: list[tuple[Operator, tuple[str | int, ...]]] = []
+        if maker is items or pattern in TOKENS[:5]:
+            changes += [(drop, (-1,)), (drop, (1,)), (reverse, ())]
+        if maker is items or pattern is TOKENS[0]:
+            changes += [(having, (s,)) for s in delimiters if len(s) == 1 and s != pattern]
+        for change, args in changes:
+            changed = tuple([change.function(some, *args) for some in lists])
+            if changed != lists and max(map(len, changed)) > 1:
+                yield change.call(expr, *map(Const, args)), changed

@@ -1,0 +1,1 @@
+"""Numbers, as exact decimals: reading, writing, arithmetic and ranges."""

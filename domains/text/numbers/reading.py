@@ -1,0 +1,126 @@
+"""Reading a number from a text, by one decimal mark for the whole column."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+import regex
+
+from synthmill.domains.text.caches import cached
+from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.goals import COLUMN, FIELD, Around, Near, only
+from synthmill.domains.text.numbers.exact import EXACT, MAGNITUDES, MOST_DIGITS
+from synthmill.domains.text.patterns import locator_price, nth_index
+from synthmill.search.deducer import Deducer
+from synthmill.search.expression import NO_OUTPUT, Const, NoOutput, Row
+from synthmill.search.goal import Goal
+from synthmill.search.operators import operator, priced_by_literals
+from synthmill.search.rule import Case
+
+READ_COST = 6
+SPACES = " \u00a0\u202f\u2009"
+# The decimal mark, and K where letters such as K and M stand for thousands and millions.
+_STYLE_COSTS = {".": 0, ",": 2, ".K": 3, ",K": 5}
+_MOST_IN_A_CELL = 12
+_CONTEXT = 8  # Characters on either side that may hold a sign.
+
+_DIGITS = re.compile(
+    rf"(?:\d{{1,3}}(?:[{SPACES}]\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,'’]\d+)*|(?<![\w.,])[.,]\d+)"
+    r"(?:[eE](?P<exponent>[-+]?\d\d?)(?![\w]))?"
+)
+_WHOLE = re.compile(r"\d*|[1-9]\d{0,2}(\D)(?:\d{3}\1)*\d{3}|[1-9]\d?(\D)(?:\d\d\2)+\d{3}")
+_MINUS = regex.compile(r"(?:(?<![\w)%])[-−–]\p{Sc}?|^\s*[-−–]\s?(?:\p{Sc}|[A-Z]{3})?\s?)$")
+_LATE_MINUS = regex.compile(r"\s?\p{Sc}?\s?[-−]\s*$")
+_OPEN = regex.compile(r"\(\s?(?:\p{Sc}|[A-Z]{3})?\s?$")
+_CLOSE = regex.compile(r"\s?[\p{Sc}%KMB]?\s?\)")
+_MAGNITUDE = re.compile(r"(?i)\s?(k|m|b|t|thousand|million|billion|trillion|mn|mm|bn)\b")
+
+
+class Found(NamedTuple):
+    digits: str  # As they stand in the text.
+    value: Decimal | None  # None if the marks break the style's rules.
+
+
+@cached(1024)
+def numbers(text: str, style: str) -> list[Found]:
+    return [Found(found[0], _value(found, text, style)) for found in _DIGITS.finditer(text)]
+
+
+def _value(found: re.Match[str], text: str, style: str) -> Decimal | None:
+    whole, _, fraction = found[0].lower().partition("e")[0].partition(style[0])
+    grouping = _WHOLE.fullmatch(whole)
+    if not grouping or not (fraction or "0").isdecimal() or len(found[0]) > MOST_DIGITS:
+        return None
+    if mark := grouping[1] or grouping[2]:
+        whole = whole.replace(mark, "")
+    value = Decimal(f"{whole or 0}.{fraction}")
+    start, stop = found.span()
+    places = int(found["exponent"] or 0)
+    if style.endswith("K") and (word := _MAGNITUDE.match(text, stop)):
+        places += MAGNITUDES["K" if word[1].lower() == "thousand" else word[1][0].upper()]
+    first = max(start - _CONTEXT, 0)
+    is_negative = (
+        _MINUS.search(text, first, start)
+        or _LATE_MINUS.match(text, stop)
+        or (_CLOSE.match(text, stop) and _OPEN.search(text, first, start))
+    )
+    return value.scaleb(places, EXACT).copy_sign(-1 if is_negative else 1)
+
+
+def _price(style: str, n: int) -> int:
+    return READ_COST + _STYLE_COSTS.get(style, 0) + locator_price(Const(n))
+
+
+@operator(priced_by_literals(_price))
+def read_number(text: str, style: str, n: int) -> Decimal | NoOutput:
+    found = numbers(text, style) if style in _STYLE_COSTS else []
+    index = nth_index(n, len(found))
+    value = None if index is None else found[index].value
+    return NO_OUTPUT if value is None else value
+
+
+def read_number_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
+    want = goal.wants[0]
+    assert isinstance(want, Near)
+    in_row = numbers_in(deducer.rows[0])
+    for digits in dict.fromkeys(n.digits for n in in_row if want.accepts(n.value)):
+        # A field is only worth a look where it can set the number apart from others.
+        for type in [COLUMN] + [FIELD] * any(n.digits != digits for n in in_row):
+            for source in deducer.terms(only(type, goal, 0, Around(digits, False))):
+                if source.cost + READ_COST < ceiling:
+                    for style, n in _places(source.values[0], want):
+                        if type == COLUMN or abs(n) == 1:
+                            yield source, deducer.literal(style), deducer.literal(n)
+
+
+def _places(text: str, want: Near) -> Iterator[tuple[str, int]]:
+    for style in _STYLE_COSTS:
+        found = numbers(text, style)
+        for index, number in enumerate(found):
+            if number.value is not None and want.accepts(number.value):
+                yield style, index + 1
+                yield style, index - len(found)
+
+
+class Reading(NamedTuple):
+    digits: str
+    value: Decimal
+
+
+@cached(64)
+def numbers_in(row: Row) -> list[Reading]:
+    """What the first and last few numbers of each cell, or of its fields, can be read as."""
+    found: list[Found] = []
+    for cell in row:
+        if not numbers(cell, "."):
+            continue
+        texts = {cell, *(cell.replace(mark, "|") for mark in ", ")}
+        styles = list(_STYLE_COSTS)[: 4 if _MAGNITUDE.search(cell) else 2]
+        for some in (numbers(text, style) for text in sorted(texts) for style in styles):
+            found += some[: _MOST_IN_A_CELL // 2] + some[-_MOST_IN_A_CELL // 2 :]
+    return [Reading(digits, value) for digits, value in dict.fromkeys(found) if value is not None]
+
+
+def values_in(row: Row) -> list[Decimal]:
+    return list(dict.fromkeys(reading.value for reading in numbers_in(row)))

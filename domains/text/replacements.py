@@ -1,0 +1,150 @@
+"""Finds what to replace in some cells, by mending the first place where they leave the outputs."""
+
+from collections.abc import Iterator, Sequence
+from os.path import commonprefix
+
+import regex
+
+from synthmill.domains.text.graphemes import fold
+from synthmill.domains.text.patterns import FURTHER_TOKENS, HUMP, PUNCTUATION, TOKENS, Pattern, Token
+
+_MOST_STEPS = 5
+_MOST_CHAINS = 3
+_LONGEST_CELL = 500
+_LONGEST_NEW = 12
+_TOKENS = [token for token in TOKENS if token.name in ("digits", "number", "spaces", "letters")]
+_TOKENS += [token for token in FURTHER_TOKENS if token is not HUMP]
+_SPACES = next(token for token in TOKENS if token.name == "spaces")
+_MARKS = " \t.,;:|/\\_-="
+_WORD = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
+_LITERALS = regex.compile(r"&#?\w+;|[\p{L}\p{M}]+\.?|[^\p{L}\p{N}]+"), _WORD, regex.compile(r"\X")
+
+Step = tuple[Pattern, str]
+Pairs = list[tuple[str, str]]  # What is left of each cell, and of its output.
+
+
+def find_replacements(
+    cells: Sequence[str], outputs: Sequence[str], sample: Sequence[str]
+) -> list[tuple[Step, ...]]:
+    """Chains of replacements. A word is only replaced if several rows of the sample have it."""
+    pairs = [(c, o) for c, o in zip(cells, outputs, strict=True) if c and o]
+    if not pairs or max(len(cell) for cell, _ in pairs) > _LONGEST_CELL:
+        return []
+    chains = _chains(pairs, sample)
+    anchored = list(map(_from_first_shared_word, *zip(*pairs, strict=True)))
+    if anchored != pairs:
+        chains += _chains(anchored, sample)
+    return list(dict.fromkeys(chains))[:_MOST_CHAINS]
+
+
+def _from_first_shared_word(cell: str, output: str) -> tuple[str, str]:
+    starts = {fold(word[0]): word.start() for word in reversed(list(_WORD.finditer(cell)))}
+    for word in _WORD.finditer(output):
+        if fold(word[0]) in starts:
+            return cell[starts[fold(word[0])] :], output[word.start() :]
+    return cell, output
+
+
+def _chains(pairs: Pairs, sample: Sequence[str], room: int = _MOST_STEPS) -> list[tuple[Step, ...]]:
+    """The steps that get furthest, each followed by what gets further from there."""
+    reached = list(map(_reach, pairs))
+    tried = {}
+    for pair, reach in zip(pairs, reached, strict=True):
+        for step in _steps(*pair, sample) if reach < len(pair[1]) or len(pair[0]) > reach else ():
+            if _is_an_insertion(step, pairs):
+                continue
+            after = [(_replaced(cell, *step), output) for cell, output in pairs]
+            further = list(map(_reach, after))
+            if all(map(int.__ge__, further, reached)) and _is_progress(pair, after, step):
+                tried[step] = sum(further), after
+        if tried:
+            break
+    best = max((reach for reach, _ in tried.values()), default=0)
+    winners = [(step, after) for step, (reach, after) in tried.items() if reach == best]
+    return [
+        (step, *rest)
+        for step, after in winners[: _MOST_CHAINS if room == _MOST_STEPS else 1]
+        for rest in (_chains(after, sample, room - 1) if room > 1 else []) or [()]
+    ]
+
+
+def _is_an_insertion(step: Step, pairs: Pairs) -> bool:
+    """Words that stand for the one separator of each cell are a constant between two pieces."""
+    old, new = step
+    is_once = all(_replaced(cell, old, "\0").count("\0") == 1 for cell, _ in pairs)
+    is_mark = old in (PUNCTUATION, _SPACES) or (isinstance(old, str) and not old.strip(_MARKS))
+    return is_mark and is_once and bool(_WORD.search(new))
+
+
+def _plain(text: str) -> str:
+    """Case and extra white space are left to other operators."""
+    return " ".join(text.lower().split())
+
+
+def _reach(pair: tuple[str, str]) -> int:
+    cell, output = map(_plain, pair)
+    return len(commonprefix([cell, output])) + (cell == output)
+
+
+def _steps(cell: str, output: str, sample: Sequence[str]) -> Iterator[Step]:
+    """Each thing that lies where the cell leaves the output, with each text that may replace it."""
+    at, there = _parting(cell, output)
+    for old, start, stop in _olds(cell, at, sample):
+        first = there - (at - start)
+        following = _plain(cell[stop : stop + 2])[:1]
+        for last in range(max(first, 0), min(first + _LONGEST_NEW, len(output)) + 1):
+            # What follows may be replaced too, unless it is a letter.
+            if not following.isalpha() or _plain(output[last : last + 2])[:1] == following:
+                yield old, output[first:last]
+
+
+def _parting(cell: str, output: str) -> tuple[int, int]:
+    """The offsets in both at which they first differ."""
+    at = there = 0
+    while at < len(cell):
+        if cell[at].lower() == output[there : there + 1].lower():
+            there += 1
+        elif not (cell[at].isspace() and (at == 0 or cell[at - 1].isspace())):
+            break
+        at += 1
+    return at, there
+
+
+def _olds(cell: str, at: int, sample: Sequence[str]) -> Iterator[tuple[Pattern, int, int]]:
+    # What is left of a word or a run that got shorter may end just before the parting.
+    for place in (at, at + 1) if cell[at : at + 1].isspace() else (at,):
+        for pattern in _LITERALS:
+            found = next((m for m in pattern.finditer(cell) if m.end() > place), None)
+            if found and found.start() <= place and _may_be_replaced(found[0], sample):
+                yield found[0], *found.span()
+        for token in _TOKENS:
+            if token.alphabet.match(cell, place):
+                found = next((m for m in token.pattern.finditer(cell) if m.end() > place), None)
+                if found and found.start() <= place:
+                    yield token, *found.span()
+
+
+def _may_be_replaced(old: str, sample: Sequence[str]) -> bool:
+    if not any(map(str.isalnum, old)) or (len(old) == 1 and not old.isascii()):
+        return True
+    word = old.strip("&#;.")
+    return sum(old in cell and word in _WORD.findall(cell) for cell in set(sample)) > 1
+
+
+def _replaced(cell: str, old: Pattern, new: str) -> str:
+    if isinstance(old, Token):
+        return old.pattern.sub(new.replace("\\", r"\\"), cell)
+    return cell.replace(old, new)
+
+
+def _is_progress(pair: tuple[str, str], after: Pairs, step: Step) -> bool:
+    """Whether the cell now matches its output to the end, or through one more word of its own."""
+    cell, output = pair
+    new = next(cell for cell, wanted in after if wanted == output)
+    before, now = _reach(pair), _reach((new, output))
+    text, kept = _plain(new), _plain(_replaced(cell, step[0], " "))
+    if text == _plain(output):
+        return now > before and bool(kept)
+    words = (word for word in _WORD.finditer(text) if word.end() > before + len(step[1].strip()))
+    word = next(words, None)
+    return word is not None and word.end() <= now and word[0][-2:] in kept

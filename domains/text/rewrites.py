@@ -1,0 +1,54 @@
+"""Operators that change a text all the way through."""
+
+import unicodedata
+
+from synthmill.domains.text.bounds import JOIN_COST, character_costs
+from synthmill.domains.text.graphemes import strip_marks
+from synthmill.domains.text.patterns import Pattern, locator_price, spans
+from synthmill.search.expression import NO_OUTPUT, Const, Expr, NoOutput
+from synthmill.search.operators import operator, priced_by_literals
+
+# Replacing one match costs about as much as joining what lies on its two sides.
+_REPLACE_COST = 36
+_FORM_COSTS = {"NFKC": 10, "NFC": 8, "NFD": 12, "NFKD": 14}
+NORMAL_FORMS = tuple(_FORM_COSTS)
+# Latin letters that Unicode doesn't take apart into a plain letter and an accent.
+_PLAIN_LETTERS = str.maketrans(
+    dict(zip("ŁłØøĐđÐðĦħŦŧı", "LlOoDdDdHhTti", strict=True))
+    | {"ß": "ss", "ẞ": "SS", "Æ": "AE", "æ": "ae", "Œ": "OE", "œ": "oe", "Þ": "Th", "þ": "th"}
+)
+
+
+def filler_cost(text: Expr) -> int:
+    """For a literal that goes between the parts of a text."""
+    is_filler = isinstance(text, Const) and text.value
+    return JOIN_COST + sum(character_costs(text.value)) if is_filler else 0  # type: ignore[union-attr]
+
+
+@operator(lambda _, old, new: _REPLACE_COST + locator_price(old) + filler_cost(new))
+def replace(text: str, old: Pattern, new: str) -> str:
+    starts, ends = spans(text, old) if old else ((), ())
+    return new.join([text[a:b] for a, b in zip([0, *ends], [*starts, len(text)], strict=True)])
+
+
+@operator(10)
+def squeeze(text: str) -> str:
+    return " ".join(text.split())
+
+
+@operator(8)
+def unaccent(text: str) -> str:
+    return strip_marks(text).translate(_PLAIN_LETTERS)
+
+
+@operator(10, name="strip_marks")
+def without_marks(text: str) -> str:
+    return strip_marks(text)
+
+
+@operator(priced_by_literals(lambda form: _FORM_COSTS.get(form, 0)))
+def normalize(text: str, form: str) -> str | NoOutput:
+    return unicodedata.normalize(form, text) if form in _FORM_COSTS else NO_OUTPUT  # type: ignore[arg-type]
+
+
+REWRITES = {op.name: op for op in (replace, squeeze, unaccent, without_marks, normalize)}

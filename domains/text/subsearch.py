@@ -1,0 +1,60 @@
+"""The same search, on other examples: those of one branch, or the items of a loop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from synthmill.domains.text.caches import cached
+from synthmill.domains.text.clues import Clues, word_seams
+from synthmill.domains.text.goals import TEXT
+from synthmill.search.budget import Reason, Spent
+from synthmill.search.deducer import Deducer
+from synthmill.search.deductive_space import DeductiveSpace
+from synthmill.search.expression import Row, Term
+from synthmill.search.frontier import LocalFrontier
+from synthmill.search.goal import Goal
+from synthmill.search.policy import Unguided
+from synthmill.search.space import Problem
+from synthmill.search.strategy import astar, search
+
+
+@dataclass
+class _Known:
+    reach: int = 0  # Nothing costs less than this, unless it is the term.
+    term: Term | None = None
+
+
+@cached(1024)
+def _known(inputs: tuple[Row, ...], outputs: tuple[str, ...], sample: tuple[Row, ...], is_coarse: bool) -> _Known:
+    return _Known()
+
+
+def narrowed(problem: Problem, examples: Sequence[int], probes: Sequence[int] = ()) -> Problem:
+    return replace(
+        problem,
+        inputs=tuple(problem.inputs[index] for index in examples),
+        outputs=tuple(problem.outputs[index] for index in examples),
+        probes=tuple(problem.probes[index] for index in probes),
+        weights=tuple(problem.weights[index] for index in probes),
+        keep=1,
+    )
+
+
+def cheapest(parent: Deducer[Clues], problem: Problem, ceiling: int, is_coarse: bool = False) -> Term | None:
+    """The cheapest text for a problem with no probes, if one costs less than the ceiling.
+
+    A coarse one has no loop, and its pieces cut no word of the output.
+    """
+    known = _known(problem.inputs, problem.outputs, problem.sample, is_coarse)
+    if known.term is None and known.reach < ceiling:
+        conversions = [c for c in parent.context.conversions if not (is_coarse and c.is_loop)]
+        seams = word_seams(problem.outputs[0]) if is_coarse else None
+        clues = Clues(parent.language, conversions, problem, seams)
+        deducer = Deducer(parent.language, parent.grammar, clues, problem)
+        space = DeductiveSpace(deducer, Goal.exactly(TEXT, problem.outputs))
+        frontier = LocalFrontier(problem)
+        frontier.limit = ceiling
+        reason = search(space, frontier, astar, Unguided(), problem.budget, "optimal")
+        if reason is not Reason.EXHAUSTED:
+            raise Spent(reason)
+        known.reach, known.term = ceiling, next(iter(frontier.programs), None)
+    return known.term if known.term and known.term.cost < ceiling else None

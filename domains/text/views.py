@@ -1,0 +1,90 @@
+"""The inverse of the rewrites: which of them bring a column closer to the outputs.
+
+A rewritten column, or view, is then a source like any other, so that all cuts and cases apply.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from synthmill.domains.text.caches import cached
+from synthmill.domains.text.graphemes import cuts, fold
+from synthmill.domains.text.patterns import pattern_expr
+from synthmill.domains.text.replacements import find_replacements
+from synthmill.domains.text.rewrites import (
+    NORMAL_FORMS,
+    normalize,
+    replace,
+    squeeze,
+    unaccent,
+    without_marks,
+)
+from synthmill.search.expression import Const, Expr, Input, Row
+from synthmill.search.operators import Operator
+from synthmill.search.space import Problem
+
+_MOST_VIEWS = 6  # Of one column.
+_RESPELLINGS: list[tuple[Operator, tuple[str, ...]]] = [
+    (unaccent, ()),
+    (without_marks, ()),
+    *((normalize, (form,)) for form in NORMAL_FORMS),
+]
+
+
+class _View(NamedTuple):
+    expr: Expr
+    cells: tuple[str, ...]
+
+
+def find_views(problem: Problem) -> list[Expr]:
+    views: list[Expr] = []
+    for index, cells in enumerate(zip(*problem.inputs, strict=True)):
+        problem.budget.check()
+        views += _views(index, cells, problem.outputs, problem.sample)
+    return views
+
+
+@cached(256)
+def _views(
+    index: int, cells: tuple[str, ...], outputs: tuple[str, ...], sample: tuple[Row, ...]
+) -> list[Expr]:
+    column = _View(Input(index), cells)
+    respelt = list(_respelt(column, outputs))
+    views = [column, *respelt]
+    for view in respelt[:1] or [column]:
+        views += _replaced(view, outputs, [row[index] for row in sample])
+    if all(output == " ".join(output.split()) for output in outputs):
+        views += [squeezed for view in views if (squeezed := _squeezed(view))]
+    return [view.expr for view in views[1 : 1 + _MOST_VIEWS]]
+
+
+def _respelt(column: _View, outputs: Sequence[str]) -> Iterator[_View]:
+    """By a rewrite that turns a character which an output lacks into one that it has."""
+    shown = [
+        (cell[start:stop], fold(output))
+        for cell, output in zip(column.cells, outputs, strict=True)
+        if not cell.isascii()
+        for start, stop in pairwise(cuts(cell))
+    ]
+    lost = {(old, output) for old, output in shown if not old.isascii() and fold(old) not in output}
+    lost |= {(old, output) for old, output in shown if old in "ßẞ" and "ss" in output}
+    for operator, args in _RESPELLINGS:
+        if any(fold(operator.function(old, *args)) in output for old, output in lost):
+            cells = tuple(operator.function(cell, *args) for cell in column.cells)
+            if cells != column.cells:
+                yield _View(operator.call(column.expr, *map(Const, args)), cells)
+
+
+def _replaced(view: _View, outputs: Sequence[str], sample: Sequence[str]) -> Iterator[_View]:
+    for steps in find_replacements(view.cells, outputs, sample):
+        expr, cells = view
+        for old, new in steps:
+            expr = replace.call(expr, pattern_expr(old), Const(new))
+            cells = tuple(replace.function(cell, old, new) for cell in cells)
+        yield _View(expr, cells)
+
+
+def _squeezed(view: _View) -> _View | None:
+    cells = tuple(map(squeeze.function, view.cells))
+    is_more_than_a_trim = cells != tuple(map(str.strip, view.cells))
+    return _View(squeeze.call(view.expr), cells) if is_more_than_a_trim else None

@@ -1,0 +1,90 @@
+"""Which rows a user should check, and in what order."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from synthmill.search.evaluate import evaluator
+from synthmill.search.expression import NO_OUTPUT, Expr, Row, Term
+from synthmill.search.language import Language
+from synthmill.search.result import Doubt
+from synthmill.search.task import Example
+
+_HALF_AS_LIKELY = 5  # A rival that scores this much worse than another.
+_ORDERED_ONE_BY_ONE = 10
+_DISAGREE = "another program fits the examples nearly as well, and gives something else here"
+
+
+class _Concern(NamedTuple):
+    reason: str
+    alternatives: list[Any]
+    kinds: dict[Hashable, float]  # The questions that its answer would settle, with their weights.
+
+
+def find_doubts(
+    language: Language,
+    program: Expr,
+    rivals: Sequence[tuple[Term, float]],
+    examples: Sequence[Example],
+    rows: Sequence[Row],
+    outputs: Mapping[Row, Any],
+) -> list[Doubt]:
+    """`outputs` has the program's value for each distinct row."""
+    shown = {example.inputs for example in examples}
+    unknown = {row: value for row, value in outputs.items() if row not in shown}
+    concerns = _disagreements(language, rivals, unknown)
+    pairs = [(example.inputs, example.output) for example in examples]
+    for row, reason, kind, weight in language.misgivings(program, pairs, unknown):
+        _, alternatives, kinds = concerns.get(row) or _Concern(reason, [], {})
+        concerns[row] = _Concern(reason, alternatives, kinds | {kind: weight})
+
+    places = defaultdict(list)
+    for place, row in enumerate(rows):
+        if row in concerns:
+            places[row].append(place)
+    order = _most_useful_first({row: concerns[row] for row in places}, places)
+    # A repeated row settles nothing more, so its repeats come last.
+    listed = [(places[row][0], row) for row in order]
+    listed += sorted((place, row) for row in order for place in places[row][1:])
+    return [Doubt(place, *concerns[row][:2]) for place, row in listed]
+
+
+def _disagreements(
+    language: Language, rivals: Sequence[tuple[Term, float]], outputs: Mapping[Row, Any]
+) -> dict[Row, _Concern]:
+    """A rival that gives no output on a row doesn't speak against the output there."""
+    concerns: dict[Row, _Concern] = {}
+    rows = [(row, value) for row, value in outputs.items() if not language.is_blank(row)]
+    for number, (rival, gap) in enumerate(rivals):
+        run, weight = evaluator(rival.expr, language.operators), 0.5 ** (gap / _HALF_AS_LIKELY)
+        for row, value in rows:
+            other = run(row)
+            if other is not NO_OUTPUT and not language.meets(value, other):
+                concern = concerns.setdefault(row, _Concern(_DISAGREE, [], {}))
+                concern.kinds[number] = weight
+                if other not in concern.alternatives:
+                    concern.alternatives.append(other)
+    return concerns
+
+
+def _most_useful_first(
+    concerns: Mapping[Row, _Concern], places: Mapping[Row, Sequence[int]]
+) -> list[Row]:
+    """First the row whose answer settles most, then the one that settles most of the rest."""
+    stakes: dict[Hashable, float] = defaultdict(float)
+    alike: dict[frozenset[Hashable], list[Row]] = defaultdict(list)
+    for row, concern in concerns.items():
+        alike[frozenset(concern.kinds)].append(row)
+        for kind, weight in concern.kinds.items():
+            stakes[kind] += weight * len(places[row])
+
+    def settles(kinds: frozenset[Hashable]) -> float:
+        return sum(stakes[kind] for kind in kinds)
+
+    waiting = sorted(alike, key=settles, reverse=True)
+    first = []
+    for _ in range(min(len(waiting), _ORDERED_ONE_BY_ONE)):
+        first.append(waiting.pop(max(range(len(waiting)), key=lambda i: settles(waiting[i]))))
+        stakes |= dict.fromkeys(first[-1], 0.0)
+    groups = [alike[kinds] for kinds in first + waiting]
+    return [rows[0] for rows in groups] + [row for rows in groups for row in rows[1:]]

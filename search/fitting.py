@@ -1,0 +1,141 @@
+"""Finds the programs that fit all of a task's examples, by searching on a few of them."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from synthmill.search.budget import Budget, Reason, Spent
+from synthmill.search.evaluate import evaluator
+from synthmill.search.expression import Term
+from synthmill.search.frontier import FrontierMaker, local_frontier
+from synthmill.search.language import Language
+from synthmill.search.policy import Policy
+from synthmill.search.ranker import Ranker, rank
+from synthmill.search.sampling import Evidence, first_examples
+from synthmill.search.space import Problem
+from synthmill.search.strategy import STRATEGIES, search
+from synthmill.search.task import Example, Settings
+
+_QUICK_TO_CHECK = 100  # Examples.
+_MOST_RIVALS = 6
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What a search is put together from."""
+
+    language: Language
+    policy: Policy
+    ranker: Ranker
+    frontier: FrontierMaker = local_frontier
+    disabled: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    programs: list[Term]  # Best first.
+    reason: Reason
+    optimal: bool
+    searched: list[int]  # The examples that the last search had to fit, or the first that failed.
+    # The programs that score nearly as well as the best, each with how much worse.
+    rivals: Sequence[tuple[Term, float]] = ()
+
+    @property
+    def is_complete(self) -> bool:
+        return self.reason in (Reason.ENOUGH, Reason.EXHAUSTED)
+
+
+@dataclass(frozen=True)
+class Fitter:
+    settings: Settings
+    parts: Parts
+    budget: Budget
+
+    def fit(
+        self, examples: Sequence[Example], evidence: Evidence, first: Sequence[int] = ()
+    ) -> Outcome:
+        """Search on the `first` examples, or on a few, and add one that fails until none does."""
+        language = self.parts.language
+        outcome = self._grow(examples, evidence, [*first] or first_examples(examples, language))
+        others = [index for index in range(len(examples)) if index not in outcome.searched]
+        more = others[: max(language.most_examples - len(outcome.searched), 0)]
+        if not outcome.programs and outcome.is_complete and more:
+            second = self._grow(examples, evidence, outcome.searched + more)
+            return second if second.programs else outcome
+        return outcome
+
+    def _grow(self, examples: Sequence[Example], evidence: Evidence, searched: list[int]) -> Outcome:
+        proven: list[Term] = []  # What an earlier round found counts if the budget ends this one.
+        while True:
+            problem = Problem(
+                tuple(examples[index].inputs for index in searched),
+                tuple(examples[index].output for index in searched),
+                self.budget,
+                *evidence,
+                keep=self.settings.top_k,
+                disabled=self.parts.disabled,
+            )
+            pool, reason, lowest_bound = self._search_once(problem)
+            scored = rank(problem, pool, self.parts.ranker)
+            best = [term for term, _ in scored[: problem.keep]]
+            # The best come first. A cheapest one is checked too, since `optimal` rests on it.
+            fitting, failed = self._check([*best, *pool[:1]], examples)
+            if failed in searched:
+                raise AssertionError("the search gave a program that breaks one of its examples")
+            proven = [term for term in best if term in fitting] or proven
+            optimal = any(term.cost <= lowest_bound for term in fitting + proven)
+            outcome = Outcome(proven, reason, optimal, searched)
+            if failed is None:
+                return replace(outcome, rivals=self._rivals(scored, examples))
+            if not outcome.is_complete:
+                return outcome
+            searched.append(failed)
+
+    def _search_once(self, problem: Problem) -> tuple[list[Term], Reason, int]:
+        """The programs found and their rivals, why it ended, and the least any program can cost."""
+        parts, language = self.parts, self.parts.language
+        # Probes only serve a search that must keep several programs apart.
+        narrow = problem if problem.keep > 1 else replace(problem, probes=(), weights=())
+        strategy, stop = STRATEGIES[self.settings.strategy], self.settings.stop or language.stop
+        pool: list[Term] = []
+        lowest_bound = 0
+        try:
+            space = language.space(narrow)
+            with closing(parts.frontier(narrow, space)) as frontier:
+                reason = search(space, frontier, strategy, parts.policy, problem.budget, stop)
+            pool += [language.term(term.expr, problem.rows) for term in frontier.programs]
+            lowest_bound = min([frontier.lowest_bound(), *(term.cost for term in pool)])
+            for rival in language.rivals(problem, pool.copy(), parts.ranker) if pool else ():
+                pool.append(language.term(rival, problem.rows))
+        except Spent as spent:
+            reason = spent.reason
+        return pool, reason, lowest_bound
+
+    def _rivals(
+        self, scored: list[tuple[Term, float]], examples: Sequence[Example]
+    ) -> list[tuple[Term, float]]:
+        margin = self.parts.language.margin or 0
+        behind = [(term, score - scored[0][1]) for term, score in scored[1:]]
+        near = [(term, gap) for term, gap in behind if gap <= margin]
+        fitting, _ = self._check([term for term, _ in near], examples)
+        return [(term, gap) for term, gap in near if term in fitting][:_MOST_RIVALS]
+
+    def _check(self, terms: list[Term], examples: Sequence[Example]) -> tuple[list[Term], int | None]:
+        """The terms that fit all the examples, and the index of an example that another fails.
+
+        It uses the plain evaluator, so that no fault in a kernel or an inverse reaches a user.
+        """
+        language = self.parts.language
+        fitting: list[Term] = []
+        failed = None
+        for term in {term.expr: term for term in terms}.values():
+            run = evaluator(term.expr, language.operators)
+            wrongs = (i for i, e in enumerate(examples) if not language.meets(run(e.inputs), e.output))
+            if (wrong := next(wrongs, None)) is None:
+                fitting.append(term)
+            elif failed is None:
+                failed = wrong
+            # Once time is up, a long check isn't worth it for a further program.
+            if len(examples) > _QUICK_TO_CHECK and self.budget.seconds_left <= 0:
+                break
+        return fitting, failed
