@@ -1,7 +1,7 @@
 """Finds the examples that the others speak against."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from synthmill.search.evaluate import evaluator
@@ -13,7 +13,7 @@ from synthmill.search.task import Example
 
 _FEWEST_FOR_A_TYPO = 4
 _MOST_COMPARED = 1000  # Rows that a suspect is held against.
-_CLEARLY_CHEAPER = 1.5
+_AS_CHEAP = 20
 
 
 class Conflict(NamedTuple):
@@ -52,26 +52,35 @@ def find_typo(
 ) -> Conflict | None:
     """An example that is like the others, but which a simpler program for all of those fails."""
     language = fitter.parts.language
-    cases = language.count_cases(outcome.programs[0].expr) if outcome.programs else None
-    if not language.has_typos or len(examples) < _FEWEST_FOR_A_TYPO or cases == 1:
+    if not language.has_typos or len(examples) < _FEWEST_FOR_A_TYPO or not outcome.is_complete:
         return None
-    found: list[tuple[int, int, Any]] = []
+    rows = [example.inputs for example in examples]
     # The searched examples have no simple program, so a lone typo must be among them.
-    for index in outcome.searched if outcome.is_complete else ():
-        suspect, others = examples[index], [*examples[:index], *examples[index + 1 :]]
-        if language.stands_out(suspect.inputs, [other.inputs for other in others[:_MOST_COMPARED]]):
+    suspects = outcome.searched
+    if outcome.programs:
+        cases = language.cases(outcome.programs[0].expr, rows)
+        suspects = [index for index in suspects if cases.count(cases[index]) == 1]
+    found: dict[int, tuple[int, Any]] = {}
+    for index in sorted(suspects):
+        others = [*examples[:index], *examples[index + 1 :]]
+        other_rows = [other.inputs for other in others[:_MOST_COMPARED]]
+        if language.stands_out(rows[index], other_rows):
             continue
         rest = [i - (i > index) for i in outcome.searched if i != index]
         for term in fitter.fit(others, evidence, rest if len(rest) > 1 else ()).programs[:1]:
-            value = evaluator(term.expr, language.operators)(suspect.inputs)
-            # Each of its cases needs two examples to be believed.
-            is_simpler = language.count_cases(term.expr) <= (1 if cases else len(others) // 2)
-            if is_simpler and value is not NO_OUTPUT and not language.meets(value, suspect.output):
-                found.append((term.cost, index, value))
-    if not found:
-        return None
-    least = min(cost for cost, _, _ in found)
-    implied = {i: v for cost, i, v in sorted(found, key=lambda f: f[1]) if cost <= least * _CLEARLY_CHEAPER}
+            value = evaluator(term.expr, language.operators)(rows[index])
+            # Branches are believed if each has two examples, and nothing fits without a typo.
+            sizes = Counter(language.cases(term.expr, other_rows)).values()
+            is_simple = len(sizes) == 1 or (min(sizes) > 1 and not outcome.programs)
+            if is_simple and value is not NO_OUTPUT and not language.meets(value, examples[index].output):
+                found[index] = term.cost, value
+    return _blame(found, examples) if found else None
+
+
+def _blame(found: Mapping[int, tuple[int, Any]], examples: Sequence[Example]) -> Conflict:
+    """`found` has, for each suspect, the cost of the others' program and what it gives there."""
+    least = min(cost for cost, _ in found.values())
+    implied = {index: value for index, (cost, value) in found.items() if cost <= least + _AS_CHEAP}
     message = "; or else ".join(
         f"examples[{index}] has {excerpt(examples[index].output)}, but the others imply {excerpt(value)}"
         for index, value in implied.items()

@@ -82,9 +82,9 @@ class Language(ABC):
         """Whether a row has nothing in it to tell programs apart by."""
         return False
 
-    def count_cases(self, program: Expr) -> int:
-        """How many ways a program has to treat a row. With more than one it could hide a typo."""
-        return 1
+    def cases(self, program: Expr, rows: Sequence[Row]) -> Sequence[Hashable]:
+        """Which branch of a program each row takes. One with its own branch could be a typo."""
+        return [None] * len(rows)
 
     def stands_out(self, row: Row, others: Sequence[Row]) -> bool:
         """Whether something in a row is a reason to treat it unlike the others."""

@@ -18,7 +18,9 @@ WEIGHTS = {
     "takes a separator along": 30,
     "inside a fixed width": 4,
     "computes a constant": 80,
-    "always two items": 20,
+    "vanishes on an example": 40,
+    "always two items": 14,
+    "two items at most": 6,
     "converts nothing": 20,
     "short result": 4,
     # Of its value on another row.
@@ -27,6 +29,7 @@ WEIGHTS = {
     "empty": 40,
     "other field": 20,
     "loses leading zeros": 20,
+    "drops a word": 20,
     "other length": 12,
     "leaves other marks": 6,
     "loses digits": 5,

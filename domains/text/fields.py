@@ -7,7 +7,7 @@ from synthmill.domains.text.goals import pivot, source_goal
 from synthmill.domains.text.graphemes import is_plain
 from synthmill.domains.text.patterns import (
     Token,
-    fixed_runs,
+    tokens_like,
     locator_price,
     nth_index,
     pattern_expr,
@@ -68,7 +68,7 @@ def match_inverse(
     index, core = pivot(goal)
     for source in sources(source_type, deducer, goal, ceiling - FIELD_COST):
         text = source.values[index]
-        for token in [*tokens_around(core), *fixed_runs(core)]:
+        for token in [*tokens_around(core), *tokens_like(core)]:
             deducer.problem.budget.check()
             matches = [text[a:b] for a, b in zip(*spans(text, token), strict=True)]
             for n in _counts(matches, goal.wants[index], core):

@@ -49,6 +49,7 @@ _OPERATORS = [
     casing.trim,
     *(token.operator() for token in (*patterns.TOKENS, *patterns.FURTHER_TOKENS)),
     patterns.digits_of,
+    patterns.like,
     *rewrites.REWRITES.values(),
     *lists.LISTS,
     joining.join,
@@ -111,8 +112,8 @@ class Text(Language):
     def is_blank(self, row: Row) -> bool:
         return not "".join(row).strip()
 
-    def count_cases(self, program: Expr) -> int:
-        return len(list(branching.branches(program)))
+    def cases(self, program: Expr, rows: Sequence[Row]) -> Sequence[Hashable]:
+        return branching.routes(self, program, rows)
 
     def stands_out(self, row: Row, others: Sequence[Row]) -> bool:
         return stands_out(row, others)

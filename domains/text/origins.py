@@ -36,6 +36,13 @@ def is_copy(piece: Expr) -> bool:
     return isinstance(column, Input) or (isinstance(column, Call) and column.operator in REWRITES)
 
 
+def is_cut(piece: Expr) -> bool:
+    """Whether a piece takes a stretch between two positions, and not only whole fields."""
+    while isinstance(piece, Call) and piece.operator in _COPIERS - {substring.name}:
+        piece = piece.args[0]
+    return isinstance(piece, Call) and piece.operator == substring.name
+
+
 def columns_in(expr: Expr) -> set[int]:
     match expr:
         case Input(index):

@@ -2,8 +2,8 @@
 
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import lru_cache
 
 import regex
 
@@ -20,7 +20,7 @@ class Token:
     # Both run on the graphemes' first code points.
     pattern: regex.Pattern[str]
     alphabet: regex.Pattern[str]  # A run of the characters that a match may have.
-    length: int = 0  # For a run of so many digits.
+    argument: int | str | None = None  # Of the call that makes it.
 
     def operator(self) -> Operator:
         def token() -> Token:
@@ -54,6 +54,10 @@ HUMP = _token("hump", 5, r"\p{L}\p{N}", r"\p{Lu}?\p{Ll}[\p{Ll}\p{N}]*|[\p{Lu}\p{
 DIGIT = _token("digit", 2, r"\p{Nd}", r"\p{Nd}")
 LETTER = _token("letter", 3, r"\p{L}", r"\p{L}")
 PUNCTUATION = _token("punctuation", 2, r"\p{P}\p{S}", r"[\p{P}\p{Sm}\p{Sc}\p{Sk}]")
+_ADDRESSES = (
+    _token("email", 4, r"\S", r"(?<![\w.+%-])[\w.+%-]++@[\w-]++(?:\.[\w-]++)+"),
+    _token("url", 4, r"\S", r"(?:https?://|www\.)[^\s<>\"]*[^\s<>\".,;:!?')\]]"),
+)
 FURTHER_TOKENS = (
     HUMP,
     DIGIT,
@@ -62,26 +66,48 @@ FURTHER_TOKENS = (
     _token("emoji", 3, r"\p{So}", r"[\p{So}\p{Emoji_Presentation}]"),
     _token("control", 3, r"\p{C}", r"[\p{Cc}\p{Cf}]"),
     _token("tag", 2, r"\S\s", r"</?[A-Za-z][^<>]*>"),
-    _token("bracketed", 3, r"\S\s", r"\([^()]*\)|\[[^\[\]]*\]"),
+    _token("bracketed", 3, r"\S\s", r" ?(?:\([^()]*\)|\[[^\[\]]*\])"),
+    *_ADDRESSES,
 )
 _FIXED_RUNS = range(2, 21)
-_FIXED_RUN_COST = 7
+_LONGEST_FORM = 12
+_FORM_RUNS = {"A": r"\p{Lu}++", "a": r"\p{L}++", "0": r"\p{Nd}++"}
+_RUN = regex.compile(r"(\p{Nd}+)|(\p{Lu}+(?!\p{L}))|\p{L}+")
 
 
-@operator(_FIXED_RUN_COST)
+# Short numbers are of one length by chance.
+@operator(lambda n: 14 - min(n.value, 7) if isinstance(n, Const) else 0)
 def digits_of(length: int) -> Token | NoOutput:
-    return _fixed_run(length) if length in _FIXED_RUNS else NO_OUTPUT
+    if length not in _FIXED_RUNS:
+        return NO_OUTPUT
+    return _made_token(digits_of.name, length, rf"(?<!\p{{Nd}})\p{{Nd}}{{{length}}}(?!\p{{Nd}})")
 
 
-@cache
-def _fixed_run(length: int) -> Token:
-    source = rf"(?<!\p{{Nd}})\p{{Nd}}{{{length}}}(?!\p{{Nd}})"
-    return replace(_token(digits_of.name, _FIXED_RUN_COST, r"\p{Nd}", source), length=length)
+@operator(14)
+def like(form: str) -> Token | NoOutput:
+    if not 0 < len(form) <= _LONGEST_FORM:
+        return NO_OUTPUT
+    runs = "".join(_FORM_RUNS.get(character) or regex.escape(character) for character in form)
+    return _made_token(like.name, form, rf"(?<![\p{{L}}\p{{N}}]){runs}(?![\p{{L}}\p{{N}}])")
 
 
-def fixed_runs(core: str) -> list[Token]:
-    """The token for runs of exactly as many digits as this text has, if it is one."""
-    return [_fixed_run(len(core))] if core.isdecimal() and len(core) in _FIXED_RUNS else []
+@lru_cache(512)
+def _made_token(name: str, argument: int | str, source: str) -> Token:
+    return Token(name, 0, regex.compile(source), TOKENS[0].alphabet, argument)
+
+
+@cached(256)
+def tokens_like(text: str) -> list[Token]:
+    """The tokens that are made for texts like this one: codes, addresses and numbers of its length."""
+    if text.isdecimal():
+        found = [digits_of.function(len(text))]
+    elif addresses := [token for token in _ADDRESSES if token.pattern.fullmatch(text)]:
+        return addresses
+    else:
+        form = _RUN.sub(lambda run: "0" if run[1] else "A" if run[2] else "a", text)
+        is_code = len(form) > 1 and " " not in form and ("0" in form or not form[0].isalpha())
+        found = [like.function(form)] * (is_code and bool(_RUN.search(text)))
+    return [token for token in found if token is not NO_OUTPUT]
 
 
 @cached(2048)
@@ -114,7 +140,7 @@ def tokens_around(core: str) -> list[Token]:
 def pattern_expr(pattern: Pattern) -> Expr:
     if isinstance(pattern, str):
         return Const(pattern)
-    return Call(pattern.name, (Const(pattern.length),) if pattern.length else ())
+    return Call(pattern.name, () if pattern.argument is None else (Const(pattern.argument),))
 
 
 def literal_cost(literal: str) -> int:

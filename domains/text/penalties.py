@@ -15,7 +15,7 @@ from synthmill.domains.text.numbers.arithmetic import quotient, remainder
 from synthmill.domains.text.numbers.exact import tidy
 from synthmill.domains.text.numbers.numerals import numerals
 from synthmill.domains.text.numbers.writing import format_number
-from synthmill.domains.text.origins import column_of, is_copy
+from synthmill.domains.text.origins import column_of, is_copy, is_cut
 from synthmill.domains.text.shapes import layout
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Input, Row, Term
@@ -39,6 +39,8 @@ def piece_penalty(language: Language, problem: Problem, piece: Term) -> int:
         return 0
     shown, is_real = len(problem.inputs), any(problem.weights)
     prior, judge = judge_of(language, problem.inputs, problem.probes * is_real, piece)
+    if is_cut(piece.expr) and any(o and not v for o, v in zip(problem.outputs, piece.values, strict=False)):
+        prior += WEIGHTS["vanishes on an example"]
     if not is_real:  # Invented rows show how brittle a copy is, and no more.
         is_brittle = NO_OUTPUT in piece.values and is_copy(piece.expr)
         return prior + WEIGHTS["fails on an invented row"] * is_brittle
@@ -67,8 +69,9 @@ def judge_of(
     assert isinstance(expr, Call)
     if expr.operator == join.name:
         items = evaluator(expr.args[0], language.operators)
+        prior = WEIGHTS["two items at most"] * (max(len(items(row)) for row in rows) <= 2)
         is_pair = {len(items(row)) for row in (*rows, *probes)} == {2} and bool(probes)
-        return WEIGHTS["always two items"] * is_pair, partial(_loop_oddities, items, rows, values)
+        return prior + WEIGHTS["always two items"] * is_pair, partial(_loop_oddities, items, rows, values)
     prior = sum(WEIGHTS[name] for name in _conversion_priors(expr, rows, values))
     if expr.operator == format_number.name:
         number = evaluator(expr.args[0], language.operators)
@@ -120,8 +123,14 @@ def _loop_oddities(
         yield "empty", 0
     else:
         yield from _new_marks(_marks(values), value)
+        if not _keeps_all(row, value) and all(map(_keeps_all, rows, values)):
+            yield "drops a word", 0
         if len(items(row)) not in (len(items(example)) for example in rows):
             yield "other number of items", 0
+
+
+def _keeps_all(row: Row, value: str) -> bool:
+    return sum(map(str.isalnum, value)) >= sum(map(str.isalnum, max(row, key=len)))
 
 
 def _marks(values: Iterable[str]) -> set[str]:

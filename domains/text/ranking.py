@@ -8,9 +8,9 @@ from synthmill.domains.text.concat import concat, constant_text
 from synthmill.domains.text.numbers.arithmetic import quotient, remainder
 from synthmill.domains.text.origins import Origin, is_copy, origin
 from synthmill.domains.text.penalties import FIRST_ROW, piece_penalty
-from synthmill.domains.text.shapes import likeness
+from synthmill.domains.text.shapes import likeness, outline
 from synthmill.domains.text.subsearch import narrowed
-from synthmill.search.expression import Call, Const, Expr, Lambda, Row, Term
+from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Lambda, Row, Term
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
 
@@ -24,6 +24,7 @@ _LONE_DIVISION = 40
 # Of a choice.
 _MISROUTED = 40  # For a row that is wholly like another branch's examples, and not its own.
 _NO_BRANCH = 20
+_OTHER_OUTLINE = 12  # For an output unlike those of the examples, if they are all alike.
 _LONE_EXAMPLE = 20
 
 # What a call takes to run, roughly. It only breaks ties that all else leaves.
@@ -54,6 +55,9 @@ class WrittenRanker:
                 part = narrowed(problem, examples, probes)
                 penalty += self._text_penalty(part, language.term(branch, part.rows))
                 penalty += _LONE_EXAMPLE * (len(examples) == 1)
+        outlines = {outline(output) for output in problem.outputs}
+        odd = [w for w, v in zip(problem.weights, term.values[shown:], strict=True) if w and v is not NO_OUTPUT and outline(v) not in outlines]
+        penalty += _OTHER_OUTLINE * (FIRST_ROW + sum(odd)) * (len(outlines) == 1 and bool(odd))
         for row, path, weight in zip(problem.probes, paths[shown:], problem.weights, strict=True):
             alike = [likeness(row, example) for example in problem.inputs]
             own = [share for share, taken in zip(alike, paths, strict=False) if taken == path]

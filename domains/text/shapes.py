@@ -18,6 +18,7 @@ _SHIFTS = [
     for by in range(1, 8)
 ]
 _LAST_OF_WORD = regex.compile(r"[\p{L}\p{N}]\b")
+_ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 _SEPARATOR = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
 
 
@@ -67,9 +68,13 @@ def likeness(first: Sequence[str], second: Sequence[str]) -> float:
 
 @cached(256)
 def _traits(row: tuple[str, ...]) -> set[tuple[int, str, int]]:
-    """Each pair of neighbours in the shapes, once for each time that it is there."""
-    pairs = Counter((i, a + b) for i, cell in enumerate(row) for a, b in pairwise(f"^{shape(cell)}^"))
-    return {(*pair, n) for pair, count in pairs.items() for n in range(count)}
+    """Neighbours in the shapes, words, and the lengths of numbers, once for each time they occur."""
+    traits: Counter[tuple[int, str]] = Counter()
+    for column, cell in enumerate(row):
+        traits.update((column, a + b) for a, b in pairwise(f"^{shape(cell)}^"))
+        for run in _ALPHANUMERIC.findall(cell):
+            traits.update((column, trait) for trait in ("word", shape(run), "0" * run.isdecimal() * len(run)))
+    return {(*trait, n) for trait, count in traits.items() for n in range(count)}
 
 
 def vary(text: str) -> list[str]:

@@ -13,8 +13,11 @@ from synthmill.search.expression import Row, Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.goal import Goal
 from synthmill.search.policy import Unguided
+from synthmill.search.ranker import rank
 from synthmill.search.space import Problem
 from synthmill.search.strategy import astar, search
+
+_CHANCE = 40  # A penalty from which a branch is taken to memorise its example.
 
 
 @dataclass
@@ -58,3 +61,18 @@ def cheapest(parent: Deducer[Clues], problem: Problem, ceiling: int, is_coarse: 
             raise Spent(reason)
         known.reach, known.term = ceiling, next(iter(frontier.programs), None)
     return known.term if known.term and known.term.cost < ceiling else None
+
+
+def fit_branch(parent: Deducer[Clues], problem: Problem, ceiling: int) -> Term | None:
+    """Like `cheapest`, but not a text that fits its one example by chance."""
+    language, term = parent.language, cheapest(parent, problem, ceiling)
+
+    def is_chance(term: Term) -> bool:
+        return len(problem.inputs) == 1 and language.ranker.score(problem, term) >= term.cost + _CHANCE
+
+    if term is None or not is_chance(term):
+        return term
+    rivals = language.rivals(problem, [term], language.ranker)
+    terms = [term, *(language.term(rival, problem.rows) for rival in rivals)]
+    best, _ = rank(problem, terms, language.ranker)[0]
+    return None if is_chance(best) else best

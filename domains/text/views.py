@@ -51,7 +51,7 @@ def _views(
     column = _View(Input(index), cells)
     respelt = list(_respelt(column, outputs))
     views = [column, *respelt]
-    for view in respelt[:1] or [column]:
+    for view in (*respelt[:1], column):
         views += _replaced(view, outputs, [row[index] for row in sample])
     if all(output == " ".join(output.split()) for output in outputs):
         views += [squeezed for view in views if (squeezed := _squeezed(view))]

@@ -11,18 +11,16 @@ from synthmill.domains.text.choices.predicates import negation, tests_for
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.concat import concat, constant_text
 from synthmill.domains.text.shapes import likeness
-from synthmill.domains.text.subsearch import cheapest, narrowed
+from synthmill.domains.text.subsearch import fit_branch, narrowed
 from synthmill.search.cover import Examples, Piece, Split, cover, decision_list
 from synthmill.search.deducer import Deducer
-from synthmill.search.expression import NO_OUTPUT, Expr, Term
+from synthmill.search.expression import NO_OUTPUT, Expr
 from synthmill.search.goal import Goal
-from synthmill.search.ranker import rank
 from synthmill.search.rule import Case
 from synthmill.search.space import INFINITY
 
 _MOST_BRANCHES = 5
 _MOST_TESTS = 24  # That are tried in one place.
-_CHANCE = 40  # A penalty from which a branch with one example is taken to memorise it.
 _WORD = regex.compile(r"\p{L}+|\p{N}+")
 
 
@@ -70,24 +68,13 @@ def _splits(deducer: Deducer[Clues]) -> list[Split[_Test]]:
 
 def _fit(deducer: Deducer[Clues], most: int, examples: Examples, ceiling: int) -> Piece | None:
     whole, language = deducer.problem, deducer.language
-    problem = narrowed(whole, sorted(examples))
-    term = cheapest(deducer, problem, min(most, ceiling))
-    if term and len(examples) == 1 and _is_chance(deducer, examples, term):
-        rivals = language.rivals(problem, [term], language.ranker)
-        terms = [term, *(language.term(rival, problem.rows) for rival in rivals)]
-        term, _ = rank(problem, terms, language.ranker)[0]
-        term = None if _is_chance(deducer, examples, term) else term
+    term = fit_branch(deducer, narrowed(whole, sorted(examples)), min(most, ceiling))
     if term is None:
         return None
     term = language.term(term.expr, whole.inputs)
     fits = (index for index, wanted in enumerate(whole.outputs) if term.values[index] == wanted)
     gives = (index for index, value in enumerate(term.values) if value is not NO_OUTPUT)
     return Piece(term, frozenset(fits), frozenset(gives))
-
-
-def _is_chance(deducer: Deducer[Clues], examples: Examples, term: Term) -> bool:
-    problem = narrowed(deducer.problem, sorted(examples))
-    return deducer.language.ranker.score(problem, term) >= term.cost + _CHANCE
 
 
 def _likeness(deducer: Deducer[Clues], a: int, b: int) -> float:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+import regex
+
 from synthmill.domains.text.casing import lower, trim
 from synthmill.domains.text.choices.branching import LOOKUP_COST, lookup
 from synthmill.domains.text.clues import Clues
-from synthmill.domains.text.concat import constant
+from synthmill.domains.text.concat import concat, constant, constant_text
+from synthmill.domains.text.origins import is_copy
 from synthmill.domains.text.fields import match, split
-from synthmill.domains.text.subsearch import cheapest, narrowed
+from synthmill.domains.text.subsearch import fit_branch, narrowed
 from synthmill.search.deducer import Deducer
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Input
@@ -19,8 +22,11 @@ from synthmill.search.space import INFINITY
 MOST_KEYS = 24
 _MOST_LOOKUPS = 4
 _MOST_DISTINCT = 0.7  # The share of a column's rows that may bring a new key.
+_MOST_DISTINCT_PARTS = 0.6
 _LONGEST_CODE = 3
 _MOST_DELIMITERS = 8
+_WORD = regex.compile(r"[\p{L}\p{N}\p{Sc}]")
+_LONG_NUMBER = regex.compile(r"\d{5}")
 
 
 def lookup_bound(clues: Clues, goal: Goal) -> int:
@@ -37,7 +43,8 @@ def lookup_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterato
         if NO_OUTPUT in keys or not 1 < len(set(keys)) <= MOST_KEYS:
             continue
         others = [other for other in map(run, problem.sample) if other is not NO_OUTPUT]
-        recurs = len(set(others)) <= _MOST_DISTINCT * len(others) > 0
+        most = _MOST_DISTINCT if isinstance(key, Input) else _MOST_DISTINCT_PARTS
+        recurs = 0 < len(set(others)) <= most * len(others)
         is_code = isinstance(key, Input) and _are_codes(keys, problem.outputs)
         if (recurs or is_code) and (args := _pairs(deducer, key, keys, ceiling - LOOKUP_COST)):
             yield (language.term(lookup.call(key, *args), deducer.rows),)
@@ -72,9 +79,17 @@ def _pairs(deducer: Deducer[Clues], key: Expr, keys: Sequence[str], ceiling: int
         group = narrowed(problem, [index for index, other in enumerate(keys) if other == known])
         if len(deducer.inputs) == 1 and isinstance(key, Input):
             program: Expr = constant.call(Const(group.outputs[0]))
-        elif term := cheapest(deducer, group, ceiling):
+        elif term := fit_branch(deducer, group, ceiling):
             program = term.expr
         else:
             return []
         args += [Const(known), program]
-    return args
+    # Branches that differ in more than their constants have nothing to do with the key.
+    copies = {tuple(p for p in concat.parts(arg) if constant_text(p) is None) for arg in args[1::2]}
+    return args if isinstance(key, Input) or len(set(map(len, copies))) == 1 and all(is_copy(p) for ps in copies for p in ps) and _labels(args[1::2]) else []
+
+
+def _labels(programs: Sequence[Expr]) -> bool:
+    """Whether some program writes a word, and none a long number."""
+    texts = [constant_text(piece) or "" for program in programs for piece in concat.parts(program)]
+    return any(map(_WORD.search, texts)) and not any(map(_LONG_NUMBER.search, texts))

@@ -63,7 +63,7 @@ def at_least(number: int, least: int) -> bool:
     return number >= least
 
 
-@operator(lambda _, value: 4 + locator_price(value) * isinstance(value.value, str), infix=" == ")
+@operator(lambda _, other: 4 + 4 * isinstance(getattr(other, "value", 0), str), infix=" == ")
 def equals(value: str | int, other: str | int) -> bool:
     return value == other
 
@@ -121,11 +121,12 @@ def _word_tests(text: Expr, cells: Sequence[str], others: Sequence[str]) -> Iter
     rows_with = Counter(word for cell in others for word in set(_words(cell)))
     words = dict.fromkeys(word for cell in cells for word in _words(cell) if rows_with[word] > 1)
     for word in list(words)[:_MOST_WORDS]:
-        for test in contains, starts_with, ends_with:
+        # Most rows with a number have any given digit somewhere.
+        for test in (starts_with,) if word.isdecimal() else (contains, starts_with, ends_with):
             if len({test.function(cell, word) for cell in cells}) > 1:
                 yield test.call(text, Const(word))
     for cell in dict.fromkeys(cells):
-        if others.count(cell) > 1 or (len(cell) <= _SHORT and cell.isalpha()):
+        if cell and (others.count(cell) > 1 or (len(cell) <= _SHORT and cell.isalpha())):
             yield equals.call(text, Const(cell))
 
 

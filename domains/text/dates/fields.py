@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
-from synthmill.domains.text.dates.moment import Moment
+from synthmill.domains.text.dates.moment import EPOCH, Moment
 from synthmill.domains.text.dates.names import ENGLISH, WORD, names
 from synthmill.domains.text.numbers.ordinals import ordinal_suffix
 
@@ -67,7 +67,7 @@ FIELDS = {
     for field in [
         Field("YYYY", "year", "y", 0, lambda m, _: f"{m.at.year:04}"),
         Field("YY", "year", "y", 2, lambda m, _: f"{m.at.year % 100:02}", True),
-        Field("GGGG", "year", "ymd", 10, lambda m, _: f"{m.at.isocalendar().year:04}"),
+        Field("GGGG", "year", "ymd", 1, lambda m, _: f"{m.at.isocalendar().year:04}"),
         *_numbers("M", "month", "m", (1, 0), lambda at: at.month),
         *_numbers("D", "day", "d", (1, 0), lambda at: at.day),
         Field("Dth", "day", "d", 0, lambda m, _: f"{m.at.day}{ordinal_suffix(m.at.day)}"),
@@ -79,8 +79,9 @@ FIELDS = {
         Field("E", "weekday", "ymd", 22, lambda m, _: str(m.at.isoweekday())),
         *_numbers("H", "hour", "H", (1, 0), lambda at: at.hour),
         *_numbers("h", "hour", "H", (0, 1), lambda at: (at.hour - 1) % 12 + 1),
-        *_numbers("m", "minute", "M", (12, 0), lambda at: at.minute),
+        *_numbers("m", "minute", "M", (0, 1), lambda at: at.minute),
         *_numbers("s", "second", "S", (12, 0), lambda at: at.second),
+        Field("unix", "unix", "ymdHMS", 8, lambda m, _: str((m.at - EPOCH) // timedelta(seconds=1))),
         *map(_fraction, (1, 2, 3, 6)),
         *map(_half, ("AM", "am", "a.m.", "A.M.", "A", "a")),
     ]
@@ -101,6 +102,7 @@ _NEXT = {
     "minute": ("second", "half", "day", "month", "year", "weekday"),
     "second": ("fraction", "half", "day", "month", "year"),
     "fraction": ("half",),
+    "unix": ("fraction",),
     "half": ("day", "month", "year", "weekday"),
 }
 _LABELS = {"quarter": ("q", "t", "qtr", "quarter"), "week": ("w", "wk", "kw", "cw", "week")}
@@ -147,6 +149,7 @@ def step_cost(before: Sequence[Step], literal: str, field: Field) -> int:
         return cost
     last = before[-1][1]
     cost += _ODD * (field.unit not in _NEXT[last.unit])
+    cost += _ODD * (field.name == "m")
     if {last.unit, field.unit} == {"day", "month"}:
         day, month = (last, field) if last.unit == "day" else (field, last)
         if month.is_padded is None:
@@ -166,8 +169,12 @@ def ending_cost(steps: Sequence[Step]) -> int:
     cost = 0
     if "hour" in by_unit:
         cost += _ODD * (by_unit["hour"].name.islower() != ("half" in by_unit))
-    if "year" in by_unit and "week" in by_unit and "day" not in by_unit:
-        cost += 11 * (by_unit["year"].name == "YYYY" and by_unit["week"].name[0] == "W")
+    if "year" in by_unit:  # The last days of December may be in the first week of the next year.
+        has_week = "week" in by_unit and by_unit["week"].name[0] == "W"
+        cost += (4 if has_week else _ODD) * ((by_unit["year"].name == "GGGG") != has_week)
+    cost += _ODD * ("fraction" in by_unit and by_unit.keys().isdisjoint(("second", "unix")))
+    if len(steps) == 1:
+        cost += 2 * bool(steps[0][1].is_padded)
     return cost
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from synthmill.domains.text.caches import cached
-from synthmill.domains.text.dates.moment import Moment
+from synthmill.domains.text.dates.moment import EPOCH, Moment
 from synthmill.domains.text.dates.names import WORD, month_numbers, spelling
 
 _LEAP_YEAR = 2000
@@ -21,6 +21,7 @@ _NAME = f"[{chr(_JANUARY)}-{chr(_JANUARY + 11)}]"
 _GAP = r"\.?[\s,/_-]{0,3}(?:(?:of|de|del|the)\s)?(?:d['’])?"
 _DAY = r"\d\d?(?:st|nd|rd|th|er|[º°o](?!\w))?"
 _YEAR = r"(?:\d{4}|['’]?\d\d(?![:\d]|\s?[ap]\.?m\b))"
+_DAY_OF_YEAR = re.compile(r"\d{4}(?:-\d{3}|\s(?:\d{3}|1[3-9]|[2-9]\d))")  # And not a month.
 _DATES = (
     r"\d{4}(?:[-/._]{1,2}\s?|\s)\d\d?(?:[-/._]{1,2}\s?|\s)\d\d?(?!:\d\d(?!:))",
     r"\d{4}\s?[年년]\s?\d\d?\s?[月월](?:\s?\d\d?\s?[日일])?",
@@ -29,6 +30,8 @@ _DATES = (
     rf"{_NAME}{_GAP}(?:\d{{4}}|{_DAY}(?!\d)(?:{_GAP}{_YEAR}|(?!\s(?:de\s)?{_NAME}{_GAP}\d{{4}})))",
     r"\d\d?(?P<mark>[-/._]|\.\s|\s[-/]\s)\d\d?(?P=mark)(?:\d{4}|\d\d)(?!\.\d)",
     r"\d\d?\s\d\d?\s\d{4}",
+    r"\d{4}[-\s]?w\d\d?(?:-[1-7])?|\d{4}[-\s]?q[1-4]|(?<!\w)q[1-4][-/\s]?\d{4}",
+    rf"^{_DAY_OF_YEAR.pattern}$",
     r"\d{8}(?=(?:\d{4}|\d{6})?(?!\d))",
     r"\d{4}[-/]\d\d?(?![-/]\d)|\d\d?[-/]\d{4}",
 )
@@ -85,7 +88,16 @@ def _moment(found: re.Match[str], order: str) -> Moment:
 
 
 def _date(text: str, order: str, late_year: str | None = None) -> Moment:
-    parts = _roles(_PARTS.findall(text), order)
+    numbers = _PARTS.findall(text)
+    if "w" in text:
+        year, week, day = map(int, [*numbers, "1"][:3])
+        return Moment(datetime.fromisocalendar(year, week, day), "ymd")
+    if "q" in text:
+        quarter, year = sorted(map(int, numbers))
+        return Moment(datetime(year, 3 * quarter - 2, 1), "ymd")
+    if _DAY_OF_YEAR.fullmatch(text):
+        return _day_of_year(*numbers)
+    parts = _roles(numbers, order)
     if late_year:
         parts.setdefault("y", late_year)
     year = _year(parts["y"]) if "y" in parts else _LEAP_YEAR
@@ -99,9 +111,9 @@ def _roles(parts: list[str], order: str) -> dict[str, str]:
         parts = _uncompact(parts[0], order)
     roles = {"m": part for part in parts if not part.isdecimal()}
     roles |= {"y": part for part in parts if len(part) == 4}
-    if order == "ymd" and len(parts) == 3 and len(parts[2]) == 4 and "m" not in roles:
+    if order[0] == "y" and len(parts) == 3 and len(parts[2]) == 4 and "m" not in roles:
         raise ValueError("the year is not first")
-    units = [unit for unit in ("ymd" if len(parts[0]) == 4 else order) if unit not in roles]
+    units = [unit for unit in ("ymd" if len(parts[0]) == 4 and order != "ydm" else order) if unit not in roles]
     rest = [part for part in parts if part.isdecimal() and len(part) != 4]
     if len(parts) == 2:
         units = ["m"] if "y" in roles else [unit for unit in units if unit != "y"]
@@ -161,7 +173,7 @@ def _month_and_year(month: str, year: str | None) -> Moment:
 
 
 def _unix(seconds: str, thousandths: str | None, fraction: str | None) -> Moment:
-    at = datetime(1970, 1, 1) + timedelta(seconds=int(seconds))
+    at = EPOCH + timedelta(seconds=int(seconds))
     return Moment(at, "ymdHMS", thousandths or fraction or "")
 
 
@@ -171,13 +183,13 @@ def _serial(days: str, fraction: str | None) -> Moment:
     return Moment(datetime(1899, 12, 30) + timedelta(int(days), seconds), "ymdHMS")
 
 
-ORDERS = "mdy", "dmy", "ymd"
+ORDERS = "mdy", "dmy", "ymd", "ydm"
 # Forms that look like other things, and so are only read where a program asks for them.
 BARE_STYLES: dict[str, tuple[re.Pattern[str], Callable[..., Moment]]] = {
     "hm": (re.compile(rf"^(\d\d?(?:[:.h]?\d\d){{0,2}}(?:{_HALF})?)(?:\s?(?:h|hrs|uhr))?$"), _clock),
     "ms": (re.compile(r"^(\d\d?):(\d\d)$"), _minutes),
     "my": (re.compile(rf"^(\d\d?|{_NAME})(?:\.?[-/\s]?['’]?(\d\d|\d{{4}}))?$"), _month_and_year),
     "yd": (re.compile(r"^(\d{4})(?:[-/\s]|(?=\d{3}))(\d{1,3})$"), _day_of_year),
-    "unix": (re.compile(r"(?<![\d.])(\d{10}|^\d{9}$)(?:(\d{3})|\.(\d+))?(?!\d)"), _unix),
+    "unix": (re.compile(r"(?<![\d.])([1-9]\d{9}|^[1-9]\d{8}$)(?:(\d{3})|\.(\d+))?(?!\d)"), _unix),
     "serial": (re.compile(r"^(\d{5})(?:\.(\d{1,20}))?$"), _serial),
 }

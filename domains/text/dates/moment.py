@@ -4,6 +4,7 @@ import re
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+EPOCH = datetime(1970, 1, 1)
 _UNITS = {"w": 7 * 86400, "d": 86400, "h": 3600, "min": 60, "s": 1}
 _DURATION = re.compile(rf"([0-9]{{1,6}})({'|'.join(_UNITS)})")
 

@@ -86,7 +86,8 @@ def _is_legible(
         return not (text[start - 1 : start].isalpha() or text[stop : stop + 1].isalpha())
     runs_on = text[stop - 1 : stop + 1].isdecimal() and stop < len(text)
     follows_digit = start > 0 and text[start - 1].isdecimal()
-    return not (runs_on or follows_digit) or field.is_padded is not False or field.unit == "hour"
+    has_set_width = field.is_padded or field.unit in ("year", "unix")
+    return not (runs_on or follows_digit) or has_set_width or (field.unit == "hour" and not follows_digit)
 
 
 def _advance(

@@ -30,7 +30,9 @@ def _price(step: str, start: str, length: str, pattern: str, separator: str) -> 
     seconds = int((duration(step) or timedelta(1)).total_seconds())
     is_even = _HOUR % seconds == 0 or (_DAY % seconds == 0 and seconds % _HOUR == 0)
     uneven = 0 if is_even or step == "1w" else 10 if _DAY % seconds == 0 else 25
-    return RANGE_COST + uneven + 10 * (start != "0s") + 2 * (step != length) + pattern_cost(pattern)
+    gap = seconds - int((duration(length) or timedelta()).total_seconds())
+    gap_cost = 0 if gap == 0 else 2 if gap in (1, _MINUTE, _HOUR, _DAY) else 12
+    return RANGE_COST + uneven + 10 * (start != "0s") + gap_cost + pattern_cost(pattern)
 
 
 @operator(priced_by_literals(_price))
@@ -77,11 +79,12 @@ def _ranges(now: int, low: str, high: str) -> Iterator[tuple[int, int]]:
 
 
 def _steps(length: int, past: int) -> list[int]:
-    """A range may end where the next begins, or one unit short of that, as `9:00-9:59` does."""
+    """A range may end where the next begins, or a little short of that, as `9:00-9:59` does."""
     if length % _DAY == 0:
         return [7 * _DAY]
-    steps = [length] + [length + unit for unit in (1, _MINUTE, _HOUR) if length % unit == 0]
-    return [step for step in steps if past < step]
+    gaps = [gap for gap in (1, _MINUTE, _HOUR) if length % gap == 0]
+    gaps += [gap for gap in (5 * _MINUTE, 10 * _MINUTE) if (length + gap) % (15 * _MINUTE) == 0]
+    return [step for step in (length, *(length + gap for gap in gaps)) if past < step]
 
 
 def range_stretches(row: Row, output: str) -> Iterator[str]:

@@ -17,7 +17,7 @@ from synthmill.search.operators import operator, priced_by_literals
 from synthmill.search.rule import Case
 
 READ_COST = 4
-_STYLE_COSTS = {"mdy": 0, "dmy": 1, "ymd": 4} | dict.fromkeys(BARE_STYLES, 14)
+_STYLE_COSTS = {"mdy": 0, "dmy": 1, "ymd": 4, "ydm": 24} | dict.fromkeys(BARE_STYLES, 14)
 _MOST_IN_A_CELL = 4
 _MOST_JOINED = 3
 _WIDEST_TO_JOIN = 8  # Columns.

@@ -24,7 +24,7 @@ from synthmill.search.space import INFINITY
 
 # A loop over two items costs about as much as two pieces.
 _LOOP_COST = 40
-_MOST_SEARCHES = 4  # For the bodies of one goal.
+_MOST_SEARCHES = 8  # For the bodies of one goal.
 _ROWS_COUNTED = 8
 _SEPARATOR = regex.compile(r"[^\p{L}\p{N}]+")
 

@@ -15,6 +15,7 @@ from synthmill.domains.text.patterns import (
     locator_price,
     pattern_expr,
     spans,
+    tokens_like,
 )
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.loops.stretches import LONGEST_CELL
@@ -26,6 +27,7 @@ from synthmill.search.operators import Operator, operator
 Items = tuple[str, ...]
 Lists = tuple[Items, ...]  # One for each example.
 _MOST_DELIMITERS = 12
+_MOST_WORDS = 8
 _LOOP_TOKENS = (*(token for token in TOKENS if token.name != "spaces"), HUMP, DIGIT, LETTER)
 
 
@@ -69,11 +71,13 @@ def lists_of(deducer: Deducer[Clues]) -> dict[Lists, tuple[int, list[Expr]]]:
         found: dict[Lists, list[Expr]] = {}
         # Replacing is left to the loop itself.
         views = [v for v in clues.views if isinstance(v.expr, Call) and not _swaps_marks(v.expr)]
+        words = (word.strip(",;") for word in " ".join(deducer.problem.outputs).split()[:_MOST_WORDS])
+        tokens = [*_LOOP_TOKENS, *dict.fromkeys(t for word in words for t in tokens_like(word))]
         for column in (*deducer.inputs, *views):
             deducer.problem.budget.check()
             texts = column.values[: len(deducer.problem.inputs)]
             if max(map(len, texts)) <= LONGEST_CELL:
-                for expr, lists in _lists(column.expr, texts, clues.literals):
+                for expr, lists in _lists(column.expr, texts, clues.literals, tokens):
                     found.setdefault(lists, []).append(expr)
         cost, keep = deducer.language.cost, deducer.problem.keep
         ranked = {lists: sorted(exprs, key=cost)[: keep + 1] for lists, exprs in found.items()}
@@ -85,10 +89,10 @@ def _swaps_marks(view: Call) -> bool:
     return view.operator == squeeze.name or (view.operator == replace.name and view.args[2] != Const(""))
 
 
-def _lists(column: Expr, texts: Sequence[str], literals: list[str]) -> Iterator[tuple[Expr, Lists]]:
+def _lists(column: Expr, texts: Sequence[str], literals: list[str], tokens: list[Token]) -> Iterator[tuple[Expr, Lists]]:
     delimiters = [s for s in literals if s.strip() and any(s in text for text in texts)]
     del delimiters[_MOST_DELIMITERS:]
-    firsts: list[tuple[Operator, Pattern]] = [(matches, token) for token in _LOOP_TOKENS]
+    firsts: list[tuple[Operator, Pattern]] = [(matches, token) for token in tokens]
     for maker, pattern in firsts + list(product((items, after_each), delimiters)):
         lists = tuple([maker.function(text, pattern) for text in texts])
         if max(map(len, lists)) < 2:

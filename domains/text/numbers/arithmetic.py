@@ -27,7 +27,7 @@ from synthmill.search.rule import Case
 ARITHMETIC_COST = 14
 _DIVISION_COST = 20
 _UNIT_COST = 16  # For a factor that is not a power of ten.
-_MODE_COSTS = {"nearest": 0, "down": 2, "up": 3, "cut": 5}
+_MODE_COSTS = {"nearest": 0, "down": 2, "up": 3, "inward": 5, "outward": 6}
 _STEP_COSTS = {"1": 0, "5": 2, "25": 5, "2": 7, "15": 9, "3": 11, "6": 11, "12": 11}
 _POWERS = {100: 0, 1000: 0, 10**6: 1, 10: 3, 10**9: 3, 10**4: 4, 10**5: 5, 10**7: 6, 10**8: 6}
 # How many of a smaller unit make a larger one: of time, of length and weight, and of bytes.
@@ -39,7 +39,8 @@ _PLACES = Decimal("1e-12")  # Where a division that never ends is rounded.
 
 
 def step_cost(step: Amount) -> int:
-    return _STEP_COSTS.get(_figures(str(step)), 20)
+    decimals = len(str(step).partition(".")[2])
+    return _STEP_COSTS.get(_figures(str(step)), 20) + 2 * max(decimals - 2, 0)
 
 
 def is_round(step: Decimal) -> bool:
@@ -107,7 +108,7 @@ def _roundings(number: Decimal, want: Near) -> Iterator[tuple[Amount, str]]:
     """The steps that the wanted value is a multiple of, and that can reach it."""
     gap, finest = distance(number, want.value), want.within.adjusted() + 1
     top = max(number.adjusted() + 1, finest)
-    for places, digits in product(range(max(finest, gap.adjusted() - 1), top + 1), _STEP_COSTS):
+    for places, digits in product(range(max(finest - 2, gap.adjusted() - 1), top + 1), _STEP_COSTS):
         step = Decimal(digits).scaleb(places, EXACT)
         is_common = digits in ("1", "5", "25", "2") or places == 0 or (digits, places) == ("3", 1)
         if is_common and gap < step and not EXACT.remainder(want.value, step) and step.adjusted() <= top:

@@ -24,7 +24,7 @@ FORMAT_COST = 12
 _MOST_GROUPS = 8
 _MOST_NUMERALS = 200
 _DIGITS = re.compile(r"[0-9]+")
-_BEFORE = regex.compile(r"(?r)( {2,}|^ )?([-−+(])?(\p{Sc} ?)?")
+_BEFORE = regex.compile(r"(?r)( {2,}|^ )?((?<![\p{L}\d])[-−+]|\()?(\p{Sc} ?)?")
 _AFTER = re.compile(r"(\.? {2,}| $| ?[KkMBT]|st|nd|rd|th)?(\)|-(?!\S))?")
 
 
