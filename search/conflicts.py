@@ -37,7 +37,9 @@ def find_conflict(examples: Sequence[Example]) -> Conflict | None:
         (commonest, votes), (_, next_votes) = Counter(outputs.values()).most_common(2)
         winner = next(examples[i].output for i in group if outputs[i] == commonest)
         is_tie = votes == next_votes
-        implied |= {i: None if is_tie else winner for i in group if is_tie or outputs[i] != commonest}
+        implied |= {
+            i: None if is_tie else winner for i in group if is_tie or outputs[i] != commonest
+        }
         other = next(i for i in group if outputs[i] != outputs[group[0]])
         message = message or (
             f"examples[{group[0]}] and examples[{other}] have the same inputs but different "
@@ -72,7 +74,11 @@ def find_typo(
             # Branches are believed if each has two examples, and nothing fits without a typo.
             sizes = Counter(language.cases(term.expr, other_rows)).values()
             is_simple = len(sizes) == 1 or (min(sizes) > 1 and not outcome.programs)
-            if is_simple and value is not NO_OUTPUT and not language.meets(value, examples[index].output):
+            if (
+                is_simple
+                and value is not NO_OUTPUT
+                and not language.meets(value, examples[index].output)
+            ):
                 found[index] = term.cost, value
     return _blame(found, examples) if found else None
 
@@ -82,7 +88,8 @@ def _blame(found: Mapping[int, tuple[int, Any]], examples: Sequence[Example]) ->
     least = min(cost for cost, _ in found.values())
     implied = {index: value for index, (cost, value) in found.items() if cost <= least + _AS_CHEAP}
     message = "; or else ".join(
-        f"examples[{index}] has {excerpt(examples[index].output)}, but the others imply {excerpt(value)}"
+        f"examples[{index}] has {excerpt(examples[index].output)}, "
+        f"but the others imply {excerpt(value)}"
         for index, value in implied.items()
     )
     return Conflict(list(implied), list(implied.values()), f"{message}: correct or remove it")

@@ -64,7 +64,9 @@ class Fitter:
             return second if second.programs else outcome
         return outcome
 
-    def _grow(self, examples: Sequence[Example], evidence: Evidence, searched: list[int]) -> Outcome:
+    def _grow(
+        self, examples: Sequence[Example], evidence: Evidence, searched: list[int]
+    ) -> Outcome:
         proven: list[Term] = []  # What an earlier round found counts if the budget ends this one.
         while True:
             problem = Problem(
@@ -120,7 +122,9 @@ class Fitter:
         fitting, _ = self._check([term for term, _ in near], examples)
         return [(term, gap) for term, gap in near if term in fitting][:_MOST_RIVALS]
 
-    def _check(self, terms: list[Term], examples: Sequence[Example]) -> tuple[list[Term], int | None]:
+    def _check(
+        self, terms: list[Term], examples: Sequence[Example]
+    ) -> tuple[list[Term], int | None]:
         """The terms that fit all the examples, and the index of an example that another fails.
 
         It uses the plain evaluator, so that no fault in a kernel or an inverse reaches a user.
@@ -130,7 +134,9 @@ class Fitter:
         failed = None
         for term in {term.expr: term for term in terms}.values():
             run = evaluator(term.expr, language.operators)
-            wrongs = (i for i, e in enumerate(examples) if not language.meets(run(e.inputs), e.output))
+            wrongs = (
+                i for i, e in enumerate(examples) if not language.meets(run(e.inputs), e.output)
+            )
             if (wrong := next(wrongs, None)) is None:
                 fitting.append(term)
             elif failed is None:

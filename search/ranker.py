@@ -31,7 +31,7 @@ def distinct(terms: Iterable[Term]) -> list[Term]:
 
 
 def rank(problem: Problem, pool: Iterable[Term], ranker: Ranker) -> list[tuple[Term, float]]:
-    """The programs that behave differently, best first, each with its score if there is a choice."""
+    """The programs that behave differently, best first, with scores if there are several."""
     terms = {term.expr: term for term in pool}
     scores = {expr: ranker.score(problem, t) if len(terms) > 1 else 0 for expr, t in terms.items()}
     ranked = sorted(terms.values(), key=lambda term: (scores[term.expr], canonical(term)))

@@ -38,18 +38,28 @@ def first_examples(examples: Sequence[Example], language: Language) -> list[int]
     return [indexes[place] for place, _ in _spread(groups, language.first_examples)]
 
 
-def gather_evidence(examples: Sequence[Example], inputs: Sequence[Row], language: Language) -> Evidence:
-    inputs = [row for row in inputs[:: len(inputs) // _ROWS_SAMPLED + 1] if not language.is_blank(row)]
+def gather_evidence(
+    examples: Sequence[Example], inputs: Sequence[Row], language: Language
+) -> Evidence:
+    inputs = [
+        row for row in inputs[:: len(inputs) // _ROWS_SAMPLED + 1] if not language.is_blank(row)
+    ]
     listed = set(map(repr, inputs))
     shown = [example.inputs for example in examples[:: len(examples) // _ROWS_SAMPLED + 1]]
     rows = [*(row for row in shown if repr(row) not in listed), *inputs]
-    size = max(1, min(_SAMPLE, _PROBE_CHARACTERS // len(repr(max(rows, key=lambda r: len(repr(r)))))))
+    size = max(
+        1, min(_SAMPLE, _PROBE_CHARACTERS // len(repr(max(rows, key=lambda r: len(repr(r))))))
+    )
     sample = tuple(rows[:: -(-len(rows) // size)])
     return Evidence(*_pick_probes(examples, inputs, language), sample)
 
 
 def with_overlooked_rows(
-    evidence: Evidence, outputs: Mapping[Row, Any], shown: Sequence[Row], has_doubts: bool, language: Language
+    evidence: Evidence,
+    outputs: Mapping[Row, Any],
+    shown: Sequence[Row],
+    has_doubts: bool,
+    language: Language,
 ) -> Evidence | None:
     """More probes, if the whole column has rows that call the choice of program into question.
 

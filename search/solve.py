@@ -6,8 +6,9 @@ from typing import Any
 from synthmill.search.budget import Budget, Reason
 from synthmill.search.conflicts import Conflict, find_conflict, find_typo
 from synthmill.search.doubt import find_doubts
-from synthmill.search.expression import NO_OUTPUT
+from synthmill.search.expression import NO_OUTPUT, Row
 from synthmill.search.fitting import Fitter, Outcome, Parts
+from synthmill.search.language import Language
 from synthmill.search.program import Program
 from synthmill.search.result import Answer, Doubt, Result, Stats, Tests
 from synthmill.search.sampling import Evidence, gather_evidence, with_overlooked_rows
@@ -71,7 +72,7 @@ def _report(
         status="solved",
         programs=[Answer(repr(program), program.cost, program.to_json()) for program in programs],
         optimal=outcome.optimal,
-        outputs=list(map(_nullable, values)),
+        outputs=[_shown(language, *pair) for pair in zip(table.inputs, values, strict=True)],
         # A search that was cut short may have missed the rivals, so it can't say that all is well.
         doubtful=doubts if doubts or outcome.is_complete else None,
         stats=Stats(),
@@ -82,8 +83,10 @@ def _report(
     return result, wider
 
 
-def _nullable(value: Any) -> Any:
-    return None if value is NO_OUTPUT else value
+def _shown(language: Language, row: Row, value: Any) -> Any:
+    """Null for no output, and for an empty one from an empty row, which may have been null."""
+    is_empty_for_empty = language.meets(NO_OUTPUT, value) and language.is_blank(row)
+    return None if value is NO_OUTPUT or is_empty_for_empty else value
 
 
 def _conflicting(conflict: Conflict) -> Result:
@@ -97,7 +100,9 @@ def _no_program(outcome: Outcome, table: Table, fitter: Fitter) -> Result:
     language, settings = fitter.parts.language, fitter.settings
     if outcome.reason is Reason.EXHAUSTED:
         indexes = sorted(outcome.searched)
-        cause = language.explain([(table.examples[i].inputs, table.examples[i].output) for i in indexes])
+        cause = language.explain(
+            [(table.examples[i].inputs, table.examples[i].output) for i in indexes]
+        )
         message = f"no {language.name} program fits examples{indexes}: " + (
             cause or "check them for a typo, and the language's reference for what it can do"
         )

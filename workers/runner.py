@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from synthmill.domains import LANGUAGES
 from synthmill.search import VERSION
+from synthmill.search.fitting import Parts
 from synthmill.search.frontier import FrontierMaker, local_frontier
 from synthmill.search.language import Language, Stop
 from synthmill.search.policy import Policy, Unguided
 from synthmill.search.ranker import Ranker
 from synthmill.search.result import Result, Stats, Status
 from synthmill.search.solve import solve
-from synthmill.search.fitting import Parts
 from synthmill.search.strategy import STRATEGIES
 from synthmill.search.table import excerpt
 from synthmill.search.task import MAX_TASK_CHARACTERS, Defaults, InvalidTask, Settings, Task

@@ -1,4 +1,4 @@
-"""The prices of an output's pieces, and a lower bound on what the rest of an output costs."""
+"""A lower bound on what the rest of an output costs."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -6,19 +6,16 @@ from typing import NamedTuple
 import regex
 
 from synthmill.domains.text.graphemes import fold, folded_offsets, occurrences
-from synthmill.domains.text.shapes import is_symbol
+from synthmill.domains.text.prices import (
+    COLUMN_COST,
+    CONSTANT_COST,
+    JOIN_COST,
+    LETTER_COST,
+    WORD_COST,
+    character_costs,
+)
 from synthmill.search.budget import Budget
 from synthmill.search.space import INFINITY
-
-JOIN_COST = 20
-COLUMN_COST = 6  # Also the least that any copy from the input costs.
-
-# A constant word costs more than an initial copied from the input. Each further letter costs
-# less than one, so a letter that a constant shares with the input by chance is left in it.
-CONSTANT_COST = 4
-_WORD_COST = 75
-_LETTER_COST = 20
-_SEPARATOR_COST = 1
 
 # The least that it adds to a copy to start, or to end, where no token does.
 _CUT_IN_WORD_COST = 11
@@ -54,28 +51,6 @@ def _runs(cells: Sequence[str]) -> set[str]:
     return set(_RUN.findall("\0".join(cells)))
 
 
-def character_costs(text: str) -> list[int]:
-    """What each character adds to a constant that starts where the text does."""
-    costs = []
-    before = " "
-    for character in text:
-        if not character.isalnum():
-            costs.append(_WORD_COST if is_symbol(character) else _SEPARATOR_COST)
-        elif _continues_word(before, character):
-            costs.append(_LETTER_COST)
-        else:
-            costs.append(_WORD_COST + _LETTER_COST)
-        before = character
-    return costs
-
-
-def _continues_word(before: str, character: str) -> bool:
-    """`15T` and `getName` are two words each."""
-    if not character.isalpha():
-        return before.isalnum() and not before.isalpha()
-    return before.isalpha() and not (before.islower() and character.isupper())
-
-
 class OutputBounds:
     """Prices one example's output in a looser language, where a copy pays only for cutting words.
 
@@ -91,7 +66,7 @@ class OutputBounds:
         made: Mapping[str, int],
         budget: Budget,
     ) -> None:
-        """`made` has the stretches that a piece may give without copying, with their least costs."""
+        """`made` has the stretches that a piece may give without copying, and their bounds."""
         self.length = length = len(output)
         self._folded = fold(output)
         self._copy_end = _copy_ends(output, self._folded, folded_row, budget)
@@ -129,7 +104,7 @@ class OutputBounds:
             best = INFINITY
             if output[offset] in shared:
                 going_on = costs[offset] + min(going_on, rest[offset + 1])
-                best = CONSTANT_COST + going_on + _WORD_COST * (costs[offset] == _LETTER_COST)
+                best = CONSTANT_COST + going_on + WORD_COST * (costs[offset] == LETTER_COST)
             else:
                 going_on = INFINITY
             end = self._copy_end[offset]
@@ -138,11 +113,17 @@ class OutputBounds:
             if end > (stop := offset + 2) - 1:
                 cut = self._cut_cost(self._tails, offset, 2)
                 after_head[stop] = rest[stop] + cut
-                after_start[stop] = INFINITY if cut and stop in self._inside_words else rest[stop] + cut
+                after_start[stop] = (
+                    INFINITY if cut and stop in self._inside_words else rest[stop] + cut
+                )
                 after_cut[stop] = INFINITY if cut else rest[stop]
                 cut = self._cut_cost(self._heads, offset, 2)
                 after = after_cut if offset in self._inside_words else after_start
-                least = min((after if cut else after_head)[stop : end + 1]) if end - offset < _LONG else 0
+                least = (
+                    min((after if cut else after_head)[stop : end + 1])
+                    if end - offset < _LONG
+                    else 0
+                )
                 best = min(best, COLUMN_COST + cut + least)
             for size, cost in self._made.get(offset, _NONE).items():
                 best = min(best, cost + rest[offset + size])

@@ -2,14 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from os.path import commonprefix
 
 import regex
 
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.goals import PART, Padded, pivot, wanted_texts
-from synthmill.domains.text.graphemes import cuts, fold, folded_offsets, is_plain, occurrences
+from synthmill.domains.text.graphemes import common_start, cuts, fold, folded_offsets, is_plain
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import Row
 from synthmill.search.goal import Goal, OneOf, Prefix, Preimage, Want
@@ -83,11 +82,12 @@ def case_inverse(
 @cached(256)
 def _has_in_other_case(row: Row, text: str) -> bool:
     """Whether the row has some start of the text, spelt with other capitals."""
+    initial = fold(text[:1])
     for cell in row:
         if len(fold(cell)) != len(cell) or len(fold(text)) != len(text) or len(cell) > _LONG:
             return True
-        for start in occurrences(fold(cell), fold(text[:1])) if text else ():
-            same = len(commonprefix([cell[start : start + len(text)], text]))
+        for start in (at for at, c in enumerate(fold(cell)) if c == initial):
+            same = len(common_start([cell[start : start + len(text)], text]))
             if fold(cell[start + same : start + same + 1]) == fold(text[same : same + 1]) != "":
                 return True
     return False
@@ -129,7 +129,9 @@ def trim_inverse(
         return
     wants: list[Want] = [Preimage(trim.function, want) for want in goal.wants]
     # With no padding on this row, trimming can only matter on another.
-    matters = len(deducer.rows) > 1 and (deducer.context.seams is None or _spacing_varies(deducer.rows))
+    matters = len(deducer.rows) > 1 and (
+        deducer.context.seams is None or _spacing_varies(deducer.rows)
+    )
     for want in [Padded(text)] + [goal.wants[index]] * matters:
         wants[index] = want
         yield (Goal(source_type, tuple(wants)),)

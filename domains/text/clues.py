@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import regex
 
-from synthmill.domains.text.bounds import COLUMN_COST, CONSTANT_COST, JOIN_COST, OutputBounds, Shared
+from synthmill.domains.text.bounds import OutputBounds, Shared
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.graphemes import bases, cuts, fold
+from synthmill.domains.text.prices import COLUMN_COST, CONSTANT_COST, JOIN_COST
 from synthmill.domains.text.views import find_views
 from synthmill.search.expression import Row
 from synthmill.search.language import Language
@@ -36,7 +37,11 @@ class Conversion(NamedTuple):
     @classmethod
     def by_row(cls, cost: int, stretches: Callable[[Row, str], Iterable[str]]) -> "Conversion":
         """One whose stretches depend only on the example's row and output."""
-        known = cached(64)(lambda row, output: frozenset(stretches(row, output)))
+
+        @cached(64)
+        def known(row: Row, output: str) -> frozenset[str]:
+            return frozenset(stretches(row, output))
+
         return cls(cost, lambda clues, i: known(clues.problem.inputs[i], clues.problem.outputs[i]))
 
 
@@ -107,7 +112,8 @@ class Clues:
     def _viewed(self, example: int, index: int) -> tuple[int, frozenset[str]]:
         """What a view costs, and the whole words of the output that it has in a row."""
         output, cell = self.problem.outputs[example], self.folded_rows[example][index]
-        seams, found = sorted({0, *word_seams(output)}), set()
+        seams = sorted({0, *word_seams(output)})
+        found: set[str] = set()
         for place, start in enumerate(seams):
             self.problem.budget.check()
             texts = (output[start:stop] for stop in seams[place + 1 :])

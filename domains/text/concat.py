@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 
-from synthmill.domains.text.bounds import CONSTANT_COST, JOIN_COST, character_costs
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.goals import PIECE, TEXT, pivot
-from synthmill.domains.text.graphemes import cuts
+from synthmill.domains.text.graphemes import common_start, cuts
+from synthmill.domains.text.prices import CONSTANT_COST, JOIN_COST, character_costs
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import Call, Const, Expr, Term
 from synthmill.search.goal import Goal, OneOf, Prefix
@@ -64,7 +64,7 @@ def _first_pieces(clues: Clues, outputs: list[str], index: int) -> Iterator[tupl
     """For a first piece that is empty on the earlier examples: its length, and the two bounds."""
     output, bounds = outputs[index], clues.bounds[index]
     offset = bounds.length - len(output)
-    constant_costs = [] if index else list(accumulate(character_costs(_common_prefix(outputs))))
+    constant_costs = [] if index else list(accumulate(character_costs(common_start(outputs))))
     least_rest = max(_rest_bound(clues, outputs[:index]), CONSTANT_COST)
     longest = max(bounds.longest_piece(offset), len(constant_costs))
     if not any(outputs[:index] + outputs[index + 1 :]):
@@ -100,13 +100,6 @@ def _rest_bound(clues: Clues, outputs: list[str]) -> int:
 
 def _outputs(goal: Goal) -> list[str]:
     return [want.options[0] for want in goal.wants if isinstance(want, OneOf)]
-
-
-def _common_prefix(texts: list[str]) -> str:
-    first, last = min(texts), max(texts)
-    if last.startswith(first):
-        return first
-    return first[: next(i for i, character in enumerate(first) if character != last[i])]
 
 
 def constant_text(piece: Expr) -> str | None:

@@ -1,5 +1,6 @@
 """What the examples show of one piece of an output, and the ways another row can differ."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import product
@@ -16,11 +17,13 @@ WEIGHTS = {
     "buried in a word": 50,
     "end of a word": 40,
     "takes a separator along": 30,
+    "cuts a fraction short": 20,
     "inside a fixed width": 4,
     "computes a constant": 80,
     "vanishes on an example": 40,
     "always two items": 14,
     "two items at most": 6,
+    "one digit of a date": 30,
     "converts nothing": 20,
     "short result": 4,
     # Of its value on another row.
@@ -56,6 +59,7 @@ WEIGHTS = {
 
 Oddity = tuple[str, int]  # Its name, and the edge that it is on: -1, 1, or 0 for neither.
 
+_FRACTION = re.compile(r"\d[.,]\d+$")
 _NAME_MARKS = " -_'’."  # A text with letters may have these anywhere.
 
 
@@ -80,6 +84,11 @@ class Expectation:
         found = [place for places in map(self._placements, rows, values) for place in places]
         self._is_fixed_width = self._has_probes and any(
             len({len(row[column]) for row in (*rows, *probes)}) == 1
+            for column in {place.column for place in found}
+        )
+        self._is_tabular = self._has_probes and any(
+            len(counts := {row[column].count(" ") for row in (*rows, *probes)}) == 1
+            and min(counts) > 3
             for column in {place.column for place in found}
         )
         # Of the places where the examples have the text, the least odd are taken to be meant.
@@ -123,6 +132,8 @@ class Expectation:
         text, left, right = values[0], place.left.in_word, place.right.in_word
         if (left or right) and self._is_free_text and not self._is_fixed_width:
             yield "counts across words"
+        if right and _FRACTION.search(text):
+            yield "cuts a fraction short"
         # A text that is the same in every example may be in the input by chance.
         is_one_digit = len(text) == 1 and text.isdigit()
         if len(set(values)) == 1 and (left or (right and is_one_digit)):
@@ -162,7 +173,8 @@ class Expectation:
             found.append(("other offset", 0))
         # In a record with as many delimiters as the example's, the fields are the same.
         has_key = shown.left.key == here.left.key in self._keys
-        if not has_key and shown.field != here.field and sum(shown.field) == sum(here.field) > 1:
+        has_moved = shown.field != here.field and sum(shown.field) == sum(here.field) > 1
+        if not has_key and (has_moved or (self._is_tabular and shown.word != here.word)):
             found.append(("other field", 0))
         return found
 

@@ -7,12 +7,12 @@ from synthmill.domains.text.goals import pivot, source_goal
 from synthmill.domains.text.graphemes import is_plain
 from synthmill.domains.text.patterns import (
     Token,
-    tokens_like,
     locator_price,
     nth_index,
     pattern_expr,
     spans,
     tokens_around,
+    tokens_like,
 )
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, NoOutput, Term

@@ -63,3 +63,10 @@ def folded_offsets(text: str, folded: str) -> Sequence[int]:
 
 def strip_marks(text: str) -> str:
     return text if text.isascii() else normalize("NFC", _ACCENTS.sub("", normalize("NFD", text)))
+
+
+def common_start(texts: Sequence[str]) -> str:
+    first, last = min(texts, default=""), max(texts, default="")
+    if last.startswith(first):
+        return first
+    return first[: next(i for i, character in enumerate(first) if character != last[i])]

@@ -4,24 +4,19 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from synthmill.domains.text import casing, concat, fields, patterns, positions, rewrites, substring
-from synthmill.domains.text.bounds import COLUMN_COST
 from synthmill.domains.text.caches import clear_caches
 from synthmill.domains.text.choices import branching, predicates
 from synthmill.domains.text.choices.blanks import guard_blanks
 from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.dates import rules as dates
 from synthmill.domains.text.dates.names import languages_of
-from synthmill.domains.text.dates.ranges import date_range
-from synthmill.domains.text.dates.reading import read_date, spaced
-from synthmill.domains.text.dates.rounding import round_date
-from synthmill.domains.text.dates.writing import format_date
+from synthmill.domains.text.explaining import outside_knowledge, stands_out
 from synthmill.domains.text.goals import PROGRAM
 from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
 from synthmill.domains.text.loops import joining, lists
-from synthmill.domains.text.misgivings import misgivings, outside_knowledge, stands_out
-from synthmill.domains.text.numbers import arithmetic
-from synthmill.domains.text.numbers.ranges import number_range
-from synthmill.domains.text.numbers.reading import read_number
-from synthmill.domains.text.numbers.writing import format_number
+from synthmill.domains.text.misgivings import misgivings
+from synthmill.domains.text.numbers import rules as numbers
+from synthmill.domains.text.prices import COLUMN_COST
 from synthmill.domains.text.ranking import WrittenRanker
 from synthmill.domains.text.rivals import find_rivals
 from synthmill.domains.text.shapes import shape, vary
@@ -53,15 +48,8 @@ _OPERATORS = [
     *rewrites.REWRITES.values(),
     *lists.LISTS,
     joining.join,
-    spaced,
-    read_date,
-    round_date,
-    format_date,
-    date_range,
-    read_number,
-    *arithmetic.ARGUMENTS,
-    format_number,
-    number_range,
+    *dates.OPERATORS,
+    *numbers.OPERATORS,
     *branching.CHOOSERS.values(),
     branching.nothing,
     *predicates.PREDICATES,

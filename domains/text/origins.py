@@ -1,5 +1,6 @@
 """The very characters of the input that a piece copies."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from synthmill.domains.text.casing import CASES, trim
@@ -38,9 +39,18 @@ def is_copy(piece: Expr) -> bool:
 
 def is_cut(piece: Expr) -> bool:
     """Whether a piece takes a stretch between two positions, and not only whole fields."""
-    while isinstance(piece, Call) and piece.operator in _COPIERS - {substring.name}:
+    return substring.name in _steps(piece)
+
+
+def takes_a_part(piece: Expr) -> bool:
+    """Whether a piece copies less than all of a column."""
+    return not {split.name, match.name, substring.name}.isdisjoint(_steps(piece))
+
+
+def _steps(piece: Expr) -> Iterator[str]:
+    while isinstance(piece, Call) and piece.operator in _COPIERS:
+        yield piece.operator
         piece = piece.args[0]
-    return isinstance(piece, Call) and piece.operator == substring.name
 
 
 def columns_in(expr: Expr) -> set[int]:
@@ -53,7 +63,7 @@ def columns_in(expr: Expr) -> set[int]:
 
 
 def origin(language: Language, piece: Expr, row: Row) -> Origin:
-    """The piece must be a copy, and fit the row. Offsets in a view stand for those in its column."""
+    """The piece must be a copy, and fit the row. A view's offsets stand for its column's."""
     if isinstance(piece, Input):
         return Origin(piece.index, 0, len(row[piece.index]))
     assert isinstance(piece, Call)

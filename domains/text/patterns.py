@@ -98,7 +98,7 @@ def _made_token(name: str, argument: int | str, source: str) -> Token:
 
 @cached(256)
 def tokens_like(text: str) -> list[Token]:
-    """The tokens that are made for texts like this one: codes, addresses and numbers of its length."""
+    """The tokens for texts like this one: codes, addresses, or numbers of its length."""
     if text.isdecimal():
         found = [digits_of.function(len(text))]
     elif addresses := [token for token in _ADDRESSES if token.pattern.fullmatch(text)]:

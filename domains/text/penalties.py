@@ -9,6 +9,7 @@ import regex
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.casing import CASES
 from synthmill.domains.text.concat import constant_text
+from synthmill.domains.text.dates.writing import format_date
 from synthmill.domains.text.expectation import WEIGHTS, Expectation, Oddity
 from synthmill.domains.text.loops.joining import join
 from synthmill.domains.text.numbers.arithmetic import quotient, remainder
@@ -39,13 +40,17 @@ def piece_penalty(language: Language, problem: Problem, piece: Term) -> int:
         return 0
     shown, is_real = len(problem.inputs), any(problem.weights)
     prior, judge = judge_of(language, problem.inputs, problem.probes * is_real, piece)
-    if is_cut(piece.expr) and any(o and not v for o, v in zip(problem.outputs, piece.values, strict=False)):
+    if is_cut(piece.expr) and any(
+        o and not v for o, v in zip(problem.outputs, piece.values, strict=False)
+    ):
         prior += WEIGHTS["vanishes on an example"]
     if not is_real:  # Invented rows show how brittle a copy is, and no more.
         is_brittle = NO_OUTPUT in piece.values and is_copy(piece.expr)
         return prior + WEIGHTS["fails on an invented row"] * is_brittle
     shares: dict[Oddity, float] = {}
-    for row, value, weight in zip(problem.probes, piece.values[shown:], problem.weights, strict=True):
+    for row, value, weight in zip(
+        problem.probes, piece.values[shown:], problem.weights, strict=True
+    ):
         for oddity in judge(row, value):
             shares[oddity] = shares.get(oddity, FIRST_ROW) + weight
     return prior + round(sum([WEIGHTS[name] * share for (name, _), share in shares.items()]))
@@ -71,7 +76,9 @@ def judge_of(
         items = evaluator(expr.args[0], language.operators)
         prior = WEIGHTS["two items at most"] * (max(len(items(row)) for row in rows) <= 2)
         is_pair = {len(items(row)) for row in (*rows, *probes)} == {2} and bool(probes)
-        return prior + WEIGHTS["always two items"] * is_pair, partial(_loop_oddities, items, rows, values)
+        return prior + WEIGHTS["always two items"] * is_pair, partial(
+            _loop_oddities, items, rows, values
+        )
     prior = sum(WEIGHTS[name] for name in _conversion_priors(expr, rows, values))
     if expr.operator == format_number.name:
         number = evaluator(expr.args[0], language.operators)
@@ -80,7 +87,9 @@ def judge_of(
     return prior, lambda row, value: [("can't be converted", 0)] * (value is NO_OUTPUT)
 
 
-def _conversion_priors(piece: Call, rows: tuple[Row, ...], values: tuple[str, ...]) -> Iterator[str]:
+def _conversion_priors(
+    piece: Call, rows: tuple[Row, ...], values: tuple[str, ...]
+) -> Iterator[str]:
     if all(map(_stands_alone_in, rows, values)):
         yield "converts nothing"
     source = piece.args[0]
@@ -93,13 +102,16 @@ def _conversion_priors(piece: Call, rows: tuple[Row, ...], values: tuple[str, ..
         if is_zero or (len(values) > 1 and not is_division):
             yield "computes a constant"
         elif len(values[0]) == 1:
-            yield "short result"
+            yield "one digit of a date" if piece.operator == format_date.name else "short result"
 
 
 def _stands_alone_in(row: Row, value: str) -> bool:
     for cell in row:
         start = cell.find(value)
-        if start >= 0 and not (cell[:start][-1:] + cell[start + len(value) :][:1]).strip(" $€£").isalnum():
+        if (
+            start >= 0
+            and not (cell[:start][-1:] + cell[start + len(value) :][:1]).strip(" $€£").isalnum()
+        ):
             return True
     return False
 
@@ -115,7 +127,11 @@ def _losses(number: Callable[[Row], Any], row: Row, value: Any) -> Iterator[Oddi
 
 
 def _loop_oddities(
-    items: Callable[[Row], Any], rows: tuple[Row, ...], values: tuple[str, ...], row: Row, value: Any
+    items: Callable[[Row], Any],
+    rows: tuple[Row, ...],
+    values: tuple[str, ...],
+    row: Row,
+    value: Any,
 ) -> Iterator[Oddity]:
     if value is NO_OUTPUT:
         yield "no output", 0
@@ -139,4 +155,6 @@ def _marks(values: Iterable[str]) -> set[str]:
 
 def _new_marks(known: set[str], value: Any) -> list[Oddity]:
     """A rewrite or a loop is there to tidy, so what it leaves should look like the examples."""
-    return [("leaves other marks", 0)] * (value is not NO_OUTPUT and not known >= set(layout(value)))
+    return [("leaves other marks", 0)] * (
+        value is not NO_OUTPUT and not known >= set(layout(value))
+    )

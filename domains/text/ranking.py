@@ -56,11 +56,15 @@ class WrittenRanker:
                 penalty += self._text_penalty(part, language.term(branch, part.rows))
                 penalty += _LONE_EXAMPLE * (len(examples) == 1)
         outlines = {outline(output) for output in problem.outputs}
-        odd = [w for w, v in zip(problem.weights, term.values[shown:], strict=True) if w and v is not NO_OUTPUT and outline(v) not in outlines]
+        odd = [
+            w
+            for w, v in zip(problem.weights, term.values[shown:], strict=True)
+            if w and v is not NO_OUTPUT and outline(v) not in outlines
+        ]
         penalty += _OTHER_OUTLINE * (FIRST_ROW + sum(odd)) * (len(outlines) == 1 and bool(odd))
-        for row, path, weight in zip(problem.probes, paths[shown:], problem.weights, strict=True):
+        for row, way, weight in zip(problem.probes, paths[shown:], problem.weights, strict=True):
             alike = [likeness(row, example) for example in problem.inputs]
-            own = [share for share, taken in zip(alike, paths, strict=False) if taken == path]
+            own = [share for share, taken in zip(alike, paths, strict=False) if taken == way]
             miss = _MISROUTED * (max(alike) - max(own)) if own else _NO_BRANCH
             penalty += miss * (FIRST_ROW + weight) * bool(weight)
         return penalty

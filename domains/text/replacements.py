@@ -1,12 +1,18 @@
 """Finds what to replace in some cells, by mending the first place where they leave the outputs."""
 
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 
 import regex
 
-from synthmill.domains.text.graphemes import fold
-from synthmill.domains.text.patterns import FURTHER_TOKENS, HUMP, PUNCTUATION, TOKENS, Pattern, Token
+from synthmill.domains.text.graphemes import common_start, fold
+from synthmill.domains.text.patterns import (
+    FURTHER_TOKENS,
+    HUMP,
+    PUNCTUATION,
+    TOKENS,
+    Pattern,
+    Token,
+)
 
 _MOST_STEPS = 5
 _MOST_CHAINS = 3
@@ -83,7 +89,7 @@ def _plain(text: str) -> str:
 
 def _reach(pair: tuple[str, str]) -> int:
     cell, output = map(_plain, pair)
-    return len(commonprefix([cell, output])) + (cell == output)
+    return len(common_start([cell, output])) + (cell == output)
 
 
 def _steps(cell: str, output: str, sample: Sequence[str]) -> Iterator[Step]:

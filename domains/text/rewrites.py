@@ -2,9 +2,9 @@
 
 import unicodedata
 
-from synthmill.domains.text.bounds import JOIN_COST, character_costs
 from synthmill.domains.text.graphemes import strip_marks
 from synthmill.domains.text.patterns import Pattern, locator_price, spans
+from synthmill.domains.text.prices import JOIN_COST, character_costs
 from synthmill.search.expression import NO_OUTPUT, Const, Expr, NoOutput
 from synthmill.search.operators import operator, priced_by_literals
 
@@ -21,8 +21,10 @@ _PLAIN_LETTERS = str.maketrans(
 
 def filler_cost(text: Expr) -> int:
     """For a literal that goes between the parts of a text."""
-    is_filler = isinstance(text, Const) and text.value
-    return JOIN_COST + sum(character_costs(text.value)) if is_filler else 0  # type: ignore[union-attr]
+    match text:
+        case Const(str(filler)) if filler:
+            return JOIN_COST + sum(character_costs(filler))
+    return 0
 
 
 @operator(lambda _, old, new: _REPLACE_COST + locator_price(old) + filler_cost(new))

@@ -93,10 +93,15 @@ def _branch_rivals(
     changes = []
     for path, branch in branches(best):
         taken = [index for index, other in enumerate(paths) if other == path]
-        part = narrowed(problem, *([i - s for i in taken if (i >= shown) == bool(s)] for s in (0, shown)))
+        part = narrowed(
+            problem, *([i - s for i in taken if (i >= shown) == bool(s)] for s in (0, shown))
+        )
         if part.inputs and constant_text(branch) is None:
             known = [language.term(branch, part.rows)]
-            found = [language.term(e, part.rows) for e in _whole_rivals(language, part, known, ranker, TEXT)]
+            found = [
+                language.term(e, part.rows)
+                for e in _whole_rivals(language, part, known, ranker, TEXT)
+            ]
             changes.append((path, branch, [t.expr for t, _ in rank(part, known + found, ranker)]))
 
     def improved(program: Expr) -> Expr:
@@ -106,7 +111,9 @@ def _branch_rivals(
         return program
 
     variants = list(map(improved, [best, *others]))
-    variants += [with_branch(variants[0], path, e) for path, _, ranked in changes for e in ranked[1:]]
+    variants += [
+        with_branch(variants[0], path, e) for path, _, ranked in changes for e in ranked[1:]
+    ]
     # Which branch of an `or` a row takes depends on the branch itself.
     yield from (e for e in variants if language.term(e, problem.inputs).values == problem.outputs)
 
@@ -125,7 +132,7 @@ def _search(
     seams = _seams(language, problem, known[0])
     others = problem.probes if any(problem.weights) else ()
     clues = Clues(language, CONVERSIONS, problem, seams, others)
-    # Failing on a row like an example, which the known program fits, would hardly make a better rival.
+    # No good rival fails on a row that is like an example, and that the known program fits.
     shapes = set(map(language.shape, problem.inputs))
     needed = [
         index

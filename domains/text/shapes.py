@@ -68,12 +68,14 @@ def likeness(first: Sequence[str], second: Sequence[str]) -> float:
 
 @cached(256)
 def _traits(row: tuple[str, ...]) -> set[tuple[int, str, int]]:
-    """Neighbours in the shapes, words, and the lengths of numbers, once for each time they occur."""
+    """Neighbours in the shapes, words, and the lengths of numbers, as often as they occur."""
     traits: Counter[tuple[int, str]] = Counter()
     for column, cell in enumerate(row):
         traits.update((column, a + b) for a, b in pairwise(f"^{shape(cell)}^"))
         for run in _ALPHANUMERIC.findall(cell):
-            traits.update((column, trait) for trait in ("word", shape(run), "0" * run.isdecimal() * len(run)))
+            traits.update(
+                (column, trait) for trait in ("word", shape(run), "0" * run.isdecimal() * len(run))
+            )
     return {(*trait, n) for trait, count in traits.items() for n in range(count)}
 
 

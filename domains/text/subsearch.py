@@ -27,7 +27,9 @@ class _Known:
 
 
 @cached(1024)
-def _known(inputs: tuple[Row, ...], outputs: tuple[str, ...], sample: tuple[Row, ...], is_coarse: bool) -> _Known:
+def _known(
+    inputs: tuple[Row, ...], outputs: tuple[str, ...], sample: tuple[Row, ...], is_coarse: bool
+) -> _Known:
     return _Known()
 
 
@@ -42,7 +44,9 @@ def narrowed(problem: Problem, examples: Sequence[int], probes: Sequence[int] = 
     )
 
 
-def cheapest(parent: Deducer[Clues], problem: Problem, ceiling: int, is_coarse: bool = False) -> Term | None:
+def cheapest(
+    parent: Deducer[Clues], problem: Problem, ceiling: int, is_coarse: bool = False
+) -> Term | None:
     """The cheapest text for a problem with no probes, if one costs less than the ceiling.
 
     A coarse one has no loop, and its pieces cut no word of the output.
@@ -68,7 +72,9 @@ def fit_branch(parent: Deducer[Clues], problem: Problem, ceiling: int) -> Term |
     language, term = parent.language, cheapest(parent, problem, ceiling)
 
     def is_chance(term: Term) -> bool:
-        return len(problem.inputs) == 1 and language.ranker.score(problem, term) >= term.cost + _CHANCE
+        return (
+            len(problem.inputs) == 1 and language.ranker.score(problem, term) >= term.cost + _CHANCE
+        )
 
     if term is None or not is_chance(term):
         return term

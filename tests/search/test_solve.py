@@ -4,8 +4,8 @@ import pytest
 from synthmill import load, solve_task
 from synthmill.search.budget import Budget, Reason, Spent
 from synthmill.search.expression import Input, Term
-from synthmill.search.policy import Unguided
 from synthmill.search.fitting import Parts
+from synthmill.search.policy import Unguided
 from synthmill.search.solve import solve
 from synthmill.search.task import Settings, Task
 from tests.helpers import task
@@ -18,7 +18,7 @@ def test_a_result_has_outputs_scores_and_settings():
     tests = task(("c-d", "d"), ("e-f", "wrong"))["examples"]
     result = solve_task(task(("a-b", "b"), id="t", inputs=[["x-y"]], tests=tests))
     assert (result["id"], result["status"], result["domain"]) == ("t", "solved", "text")
-    assert (result["outputs"], result["doubtful"], result["optimal"]) == (["y"], None, True)
+    assert (result["outputs"], result["doubtful"], result["optimal"]) == (["y"], [], True)
     assert result["tests"] == {"passed": 1, "total": 2}
     assert result["stats"].keys() == {"seconds", "nodes", "candidates", "policy_calls", "workers"}
     assert result["settings"].keys() >= {"strategy", "policy", "timeout", "engine", "task"}
@@ -60,7 +60,7 @@ def test_an_unsolved_task_fails_its_tests():
 
 def test_unsolvable_names_the_examples_that_clash():
     pairs = [(f"a{i} b{i}", f"b{i}") for i in range(200)]
-    pairs[57] = ("a57 b57", "c57")
+    pairs[57], pairs[90] = ("a57 b57", "c57"), ("a90 b90", "d90")
     assert "examples[0, 1, 57]" in solve_task(task(*pairs))["message"]
 
 

@@ -73,7 +73,7 @@ class Shared:
             if self.helpers:
                 return None
             board = Board(connect(self.redis.url), "search")
-            board.open(Invitation(Settings(), (), (), (), ()), life)
+            board.open(Invitation(Settings(), (), (), (), (), ()), life)
             self.helpers = [helper_type(target=self.help, args=[f"h{n}"]) for n in range(helpers)]
             for helper in self.helpers:
                 helper.start()
@@ -302,7 +302,7 @@ def test_a_node_that_a_helper_holds_is_still_open(redis):
 
 def test_a_frontier_whose_owner_is_silent_expires_though_helpers_use_it(redis):
     shared = Shared(redis, HARD)
-    Board(connect(redis.url), "search").open(Invitation(Settings(), (), (), (), ()), 0.3)
+    Board(connect(redis.url), "search").open(Invitation(Settings(), (), (), (), (), ()), 0.3)
     shared.rules = replace(EAGER, helpers_patience=600)
     helper = Thread(target=shared.help, args=["helper"], daemon=True)
     helper.start()

@@ -15,7 +15,9 @@ Branch = Callable[[], str | NoOutput]
 
 
 @operator(CHOICE_COST, name="if", lazy=True)
-def conditional(test: Callable[[], bool | NoOutput], then: Branch, otherwise: Branch) -> str | NoOutput:
+def conditional(
+    test: Callable[[], bool | NoOutput], then: Branch, otherwise: Branch
+) -> str | NoOutput:
     holds = test()
     return NO_OUTPUT if holds is NO_OUTPUT else then() if holds else otherwise()
 

@@ -83,7 +83,7 @@ def _likeness(deducer: Deducer[Clues], a: int, b: int) -> float:
 
 
 def _memorises(deducer: Deducer[Clues], steps: Sequence[tuple[Piece, Examples]]) -> bool:
-    """One branch may make up a word for its one example, as `N/A` is. Two would be a list of them."""
+    """One branch may make up a word, such as `N/A`, for its one example. More would memorise."""
     outputs = deducer.problem.outputs
     shared = set.intersection(*(set(_WORD.findall(output)) for output in outputs if output))
     inventions = 0

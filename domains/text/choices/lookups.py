@@ -1,7 +1,7 @@
 """The inverse of a lookup: a key that recurs, and a program for the rows of each key."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 
 import regex
 
@@ -9,8 +9,8 @@ from synthmill.domains.text.casing import lower, trim
 from synthmill.domains.text.choices.branching import LOOKUP_COST, lookup
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.concat import concat, constant, constant_text
-from synthmill.domains.text.origins import is_copy
 from synthmill.domains.text.fields import match, split
+from synthmill.domains.text.origins import is_copy
 from synthmill.domains.text.subsearch import fit_branch, narrowed
 from synthmill.search.deducer import Deducer
 from synthmill.search.evaluate import evaluator
@@ -84,12 +84,14 @@ def _pairs(deducer: Deducer[Clues], key: Expr, keys: Sequence[str], ceiling: int
         else:
             return []
         args += [Const(known), program]
-    # Branches that differ in more than their constants have nothing to do with the key.
-    copies = {tuple(p for p in concat.parts(arg) if constant_text(p) is None) for arg in args[1::2]}
-    return args if isinstance(key, Input) or len(set(map(len, copies))) == 1 and all(is_copy(p) for ps in copies for p in ps) and _labels(args[1::2]) else []
+    return args if isinstance(key, Input) or _differ_in_labels(args[1::2]) else []
 
 
-def _labels(programs: Sequence[Expr]) -> bool:
-    """Whether some program writes a word, and none a long number."""
-    texts = [constant_text(piece) or "" for program in programs for piece in concat.parts(program)]
+def _differ_in_labels(programs: Sequence[Expr]) -> bool:
+    """Whether they all copy as many parts, and write words. Others fit a part's keys by chance."""
+    pieces = list(map(concat.parts, programs))
+    copies = [[piece for piece in some if constant_text(piece) is None] for some in pieces]
+    if len(set(map(len, copies))) > 1 or not all(map(is_copy, chain(*copies))):
+        return False
+    texts = [constant_text(piece) or "" for piece in chain(*pieces)]
     return any(map(_WORD.search, texts)) and not any(map(_LONG_NUMBER.search, texts))

@@ -19,8 +19,13 @@ from synthmill.domains.text.patterns import (
 from synthmill.search.expression import Const, Expr, Input, Row
 from synthmill.search.operators import operator
 
-_TOKENS = [t for t in TOKENS if t.name in ("digits", "letters", "spaces", "lowercase", "capitals")]
-_COUNTED = [*(t for t in TOKENS if t.name in ("word", "digits", "alphanumeric")), DIGIT]
+_TOKENS: list[Pattern] = [
+    t for t in TOKENS if t.name in ("digits", "letters", "spaces", "lowercase", "capitals")
+]
+_COUNTED: list[Pattern] = [
+    *(t for t in TOKENS if t.name in ("word", "digits", "alphanumeric")),
+    DIGIT,
+]
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\d+")
 _KEY = regex.compile(r"[\p{L}\p{M}]+[^\p{L}\p{M}\d\s]")
 _MOST_WORDS = 40
@@ -76,7 +81,9 @@ def negation(test: bool) -> bool:
 PREDICATES = empty, contains, starts_with, ends_with, count, length, at_least, equals, negation
 
 
-def tests_for(rows: Sequence[Row], literals: Sequence[str], sample: Sequence[Row]) -> Iterator[Expr]:
+def tests_for(
+    rows: Sequence[Row], literals: Sequence[str], sample: Sequence[Row]
+) -> Iterator[Expr]:
     """Tests of a row's shape, and of words that recur. One row's own words would memorise it."""
     marks = [literal for literal in literals if not any(map(str.isalnum, literal))]
     for index, cells in enumerate(zip(*rows, strict=True)):
@@ -85,17 +92,19 @@ def tests_for(rows: Sequence[Row], literals: Sequence[str], sample: Sequence[Row
             yield empty.call(column)
             yield from _shape_tests(column, cells, marks, others)
             yield from _word_tests(column, cells, others)
-            yield from _word_tests(lower.call(column), *([c.lower() for c in s] for s in (cells, others)))
+            lowered = [cell.lower() for cell in cells], [cell.lower() for cell in others]
+            yield from _word_tests(lower.call(column), *lowered)
 
 
 def _shape_tests(
     column: Expr, cells: Sequence[str], marks: Sequence[str], others: Sequence[str]
 ) -> Iterator[Expr]:
-    for pattern in [*marks, *_TOKENS]:
+    patterns: list[Pattern] = [*marks]
+    for pattern in patterns + _TOKENS:
         for test in contains, starts_with, ends_with:
             if len({test.function(cell, pattern) for cell in cells}) > 1:
                 yield test.call(column, pattern_expr(pattern))
-    for pattern in [*marks, *_COUNTED]:
+    for pattern in patterns + _COUNTED:
         counts = [count.function(cell, pattern) for cell in cells]
         if pattern is not DIGIT or _are_few(count.function(cell, DIGIT) for cell in others):
             yield from _comparisons(count.call(column, pattern_expr(pattern)), counts)

@@ -81,13 +81,16 @@ FIELDS = {
         *_numbers("h", "hour", "H", (0, 1), lambda at: (at.hour - 1) % 12 + 1),
         *_numbers("m", "minute", "M", (0, 1), lambda at: at.minute),
         *_numbers("s", "second", "S", (12, 0), lambda at: at.second),
-        Field("unix", "unix", "ymdHMS", 8, lambda m, _: str((m.at - EPOCH) // timedelta(seconds=1))),
+        Field(
+            "unix", "unix", "ymdHMS", 8, lambda m, _: str((m.at - EPOCH) // timedelta(seconds=1))
+        ),
         *map(_fraction, (1, 2, 3, 6)),
         *map(_half, ("AM", "am", "a.m.", "A.M.", "A", "a")),
     ]
 }
 _FIELD = re.compile(r"\{([^{}]*)\}")
 _WORD_COST = 6
+_UNUSUAL = 7
 _ODD = 12
 # The units that usually follow each unit.
 _NEXT = {
@@ -108,7 +111,24 @@ _NEXT = {
 _LABELS = {"quarter": ("q", "t", "qtr", "quarter"), "week": ("w", "wk", "kw", "cw", "week")}
 
 UNIT_SIGNS = "年月日時时分秒년월일시분초"  # Each follows its number.
-_LINKS = {"t", "h", "m", "at", "of", "the", "on", "day", "de", "del", "à", "a", "las", "um", "kl", *UNIT_SIGNS}
+_LINKS = {
+    "t",
+    "h",
+    "m",
+    "at",
+    "of",
+    "the",
+    "on",
+    "day",
+    "de",
+    "del",
+    "à",
+    "a",
+    "las",
+    "um",
+    "kl",
+    *UNIT_SIGNS,
+}
 
 Step = tuple[str, Field]  # A field, and the literal text before it.
 
@@ -168,7 +188,13 @@ def ending_cost(steps: Sequence[Step]) -> int:
     by_unit = {field.unit: field for _, field in steps}
     cost = 0
     if "hour" in by_unit:
-        cost += _ODD * (by_unit["hour"].name.islower() != ("half" in by_unit))
+        hour = by_unit["hour"]
+        cost += _ODD * (hour.name.islower() != ("half" in by_unit))
+        # A 12-hour clock is seldom padded, and a 24-hour one is where the date beside it is.
+        pads_date = all(by_unit[u].is_padded if u in by_unit else False for u in ("month", "day"))
+        cost += _UNUSUAL * (
+            (hour.name == "hh" and not pads_date) or (hour.name == "H" and pads_date)
+        )
     if "year" in by_unit:  # The last days of December may be in the first week of the next year.
         has_week = "week" in by_unit and by_unit["week"].name[0] == "W"
         cost += (4 if has_week else _ODD) * ((by_unit["year"].name == "GGGG") != has_week)

@@ -109,11 +109,14 @@ def _roles(parts: list[str], order: str) -> dict[str, str]:
     """Which part is the year, the month and the day. The order settles what their form doesn't."""
     if len(parts[0]) > 4:
         parts = _uncompact(parts[0], order)
-    roles = {"m": part for part in parts if not part.isdecimal()}
-    roles |= {"y": part for part in parts if len(part) == 4}
+    roles = {"y" if p.isdecimal() else "m": p for p in parts if len(p) == 4 or not p.isdecimal()}
     if order[0] == "y" and len(parts) == 3 and len(parts[2]) == 4 and "m" not in roles:
         raise ValueError("the year is not first")
-    units = [unit for unit in ("ymd" if len(parts[0]) == 4 and order != "ydm" else order) if unit not in roles]
+    units = [
+        unit
+        for unit in ("ymd" if len(parts[0]) == 4 and order != "ydm" else order)
+        if unit not in roles
+    ]
     rest = [part for part in parts if part.isdecimal() and len(part) != 4]
     if len(parts) == 2:
         units = ["m"] if "y" in roles else [unit for unit in units if unit != "y"]

@@ -6,13 +6,21 @@ from heapq import heappop, heappush
 from itertools import count, repeat
 
 from synthmill.domains.text.caches import cached
-from synthmill.domains.text.dates.fields import UNIT_SIGNS, Field, Step, ending_cost, fields_for, is_usual, step_cost
+from synthmill.domains.text.dates.fields import (
+    UNIT_SIGNS,
+    Field,
+    Step,
+    ending_cost,
+    fields_for,
+    is_usual,
+    step_cost,
+)
 from synthmill.domains.text.dates.moment import Moment
 
 _MOST_PATTERNS = 8
 _MOST_TRIES = 300  # Only a text like 11/11/11 11:11:11 has this many ways to be read.
 _LONGEST_LITERAL = 10
-_LITERAL = re.compile(rf"[^\d{{}}]{{0,{_LONGEST_LITERAL}}}")
+_LITERAL = re.compile(rf"(?:[^\W\d]|[\s,./:'’()@|–、，-]){{0,{_LONGEST_LITERAL}}}")
 
 Target = tuple[Moment, str, bool]  # A moment, a text, and whether all of it must be written.
 
@@ -50,7 +58,9 @@ def find_patterns(targets: tuple[Target, ...], language: str) -> list[str]:
                     ahead = [offsets[0] + len(step[0] + piece), *ahead]
                     entry = cost + step_cost(steps, *step), next(order), (*steps, step), ahead
                     heappush(heap, entry)
-        elif offsets[0] + len(ending) == len(text) and all(map(_ends, targets, offsets, repeat(ending))):
+        elif offsets[0] + len(ending) == len(text) and all(
+            map(_ends, targets, offsets, repeat(ending))
+        ):
             heappush(heap, (cost + ending_cost(steps), next(order), steps, None))
     return found
 
@@ -82,12 +92,18 @@ def _is_legible(
     """Whether a reader could tell where the field starts and ends."""
     if not is_usual(text[offset:start], field, is_first=not steps):
         return False
+    if field.name in ("a", "A") and not steps:
+        return False
     if text[start].isalpha():
         return not (text[start - 1 : start].isalpha() or text[stop : stop + 1].isalpha())
     runs_on = text[stop - 1 : stop + 1].isdecimal() and stop < len(text)
     follows_digit = start > 0 and text[start - 1].isdecimal()
     has_set_width = field.is_padded or field.unit in ("year", "unix")
-    return not (runs_on or follows_digit) or has_set_width or (field.unit == "hour" and not follows_digit)
+    return (
+        not (runs_on or follows_digit)
+        or has_set_width
+        or (field.unit == "hour" and not follows_digit)
+    )
 
 
 def _advance(

@@ -31,7 +31,7 @@ def _price(step: str, start: str, length: str, pattern: str, separator: str) -> 
     is_even = _HOUR % seconds == 0 or (_DAY % seconds == 0 and seconds % _HOUR == 0)
     uneven = 0 if is_even or step == "1w" else 10 if _DAY % seconds == 0 else 25
     gap = seconds - int((duration(length) or timedelta()).total_seconds())
-    gap_cost = 0 if gap == 0 else 2 if gap in (1, _MINUTE, _HOUR, _DAY) else 12
+    gap_cost = 0 if gap == 0 else 2 if gap in (1, _MINUTE, _DAY) else 9 if gap == _HOUR else 12
     return RANGE_COST + uneven + 10 * (start != "0s") + gap_cost + pattern_cost(pattern)
 
 
@@ -43,9 +43,15 @@ def date_range(
     if not size or offset is None or width is None or not has_step(moment, size):
         return NO_OUTPUT
     past = (moment.at - datetime.min - offset) % size
-    ends = [shifted(moment, by) for by in (-past, width - past)]
-    texts = [e if e is NO_OUTPUT else format_date.function(e, pattern, ENGLISH) for e in ends]
-    return NO_OUTPUT if NO_OUTPUT in texts else separator.join(texts)
+    ends = _ends(moment, past, width)
+    texts = [format_date.function(end, pattern, ENGLISH) for end in ends]
+    return separator.join(texts) if texts and NO_OUTPUT not in texts else NO_OUTPUT
+
+
+def _ends(moment: Moment, past: timedelta, length: timedelta) -> list[Moment]:
+    """Both ends of a range, or neither if one is off the calendar."""
+    first, last = shifted(moment, -past), shifted(moment, length - past)
+    return [] if first is NO_OUTPUT or last is NO_OUTPUT else [first, last]
 
 
 def date_range_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
@@ -55,8 +61,8 @@ def date_range_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Ite
         now = int((moment.at - datetime.min).total_seconds())
         for past, length in _ranges(now, low, high) if low and high else ():
             deducer.problem.budget.check()
-            ends = [shifted(moment, timedelta(seconds=by)) for by in (-past, length - past)]
-            targets = (ends[0], low, True), (ends[1], high, True)
+            first, last = _ends(moment, timedelta(seconds=past), timedelta(seconds=length))
+            targets = (first, low, True), (last, high, True)
             for pattern, step in product(find_patterns(targets, ENGLISH), _steps(length, past)):
                 lengths = map(duration_text, (step, (now - past) % step, length))
                 yield date, *map(deducer.literal, (*lengths, pattern, found[0]))

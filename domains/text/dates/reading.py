@@ -30,7 +30,9 @@ def spaced(*cells: str) -> str:
 
 
 def _price(style: str, language: str, n: int) -> int:
-    return READ_COST + _STYLE_COSTS.get(style, 0) + language_cost(language) + locator_price(Const(n))
+    return (
+        READ_COST + _STYLE_COSTS.get(style, 0) + language_cost(language) + locator_price(Const(n))
+    )
 
 
 @operator(priced_by_literals(_price))

@@ -17,15 +17,41 @@ from synthmill.search.rule import Case
 ROUND_COST = 14
 _MONTHS = {"month": 1, "quarter": 3}
 _STEP_COSTS = {
-    **{"1h": 0, "30min": 1, "15min": 2, "10min": 4, "5min": 4, "1min": 3, "20min": 7},
-    **{"2h": 5, "3h": 7, "4h": 7, "6h": 7, "12h": 9, "1d": 8, "1w": 8, "month": 8, "quarter": 10},
-    **{"30s": 6, "15s": 7, "10s": 7, "5s": 8, "2min": 9, "6min": 9, "45min": 10, "90min": 10},
+    "1h": 0,
+    "30min": 1,
+    "15min": 2,
+    "10min": 4,
+    "5min": 4,
+    "1min": 3,
+    "20min": 7,
+    "2h": 5,
+    "3h": 7,
+    "4h": 7,
+    "6h": 7,
+    "12h": 9,
+    "1d": 8,
+    "1w": 8,
+    "month": 8,
+    "quarter": 10,
+    "30s": 6,
+    "15s": 7,
+    "10s": 7,
+    "5s": 8,
+    "2min": 9,
+    "6min": 9,
+    "45min": 10,
+    "90min": 10,
 }
 _MODE_COSTS = {"down": 0, "nearest": 0, "up": 3}
 
 
 def _price(step: str, mode: str) -> int:
-    return ROUND_COST + _STEP_COSTS.get(step, 12) + _MODE_COSTS.get(mode, 0)
+    return (
+        ROUND_COST
+        + _STEP_COSTS.get(step, 12)
+        + _MODE_COSTS.get(mode, 0)
+        + 8 * ((step, mode) == ("1w", "nearest"))
+    )
 
 
 @operator(priced_by_literals(_price))

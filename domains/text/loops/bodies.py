@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
-from os.path import commonprefix
 
 import regex
 
-from synthmill.domains.text.bounds import COLUMN_COST
 from synthmill.domains.text.casing import lower, title, upper
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.concat import constant_cost
 from synthmill.domains.text.dates.names import is_name
-from synthmill.domains.text.graphemes import fold, strip_marks
+from synthmill.domains.text.graphemes import common_start, fold, strip_marks
+from synthmill.domains.text.prices import COLUMN_COST
 from synthmill.domains.text.subsearch import cheapest
 from synthmill.domains.text.substring import substring
 from synthmill.search.deducer import Deducer
@@ -53,7 +52,9 @@ def could_have_a_body(pairs: Pairs) -> bool:
 
 
 def _may_come_from(word: str, sources: Sequence[str]) -> bool:
-    if word in sources or (len(word) <= _LONGEST_CLIPPING and any(s.startswith(word) for s in sources)):
+    if word in sources or (
+        len(word) <= _LONGEST_CLIPPING and any(s.startswith(word) for s in sources)
+    ):
         return True
     is_converted = word.isdecimal() or word in _AFTER_NUMBERS or is_name(word)
     return is_converted and any(map(str.isdecimal, sources))
@@ -65,9 +66,15 @@ def search_body(deducer: Deducer[Clues], pairs: Pairs, ceiling: int) -> Expr | N
     while True:
         inputs, outputs = tuple((item,) for item, _ in searched), tuple(o for _, o in searched)
         problem = replace(
-            deducer.problem, inputs=inputs, outputs=outputs, probes=(), weights=(), sample=(), keep=1
+            deducer.problem,
+            inputs=inputs,
+            outputs=outputs,
+            probes=(),
+            weights=(),
+            sample=(),
+            keep=1,
         )
-        ends = commonprefix(outputs) + " " + commonprefix([output[::-1] for output in outputs])
+        ends = common_start(outputs) + " " + common_start([output[::-1] for output in outputs])
         # An item is free, where a column has a price each time that it is read.
         most = min(ceiling + 2 * COLUMN_COST, _MOST_COST + constant_cost(ends))
         if (found := cheapest(deducer, problem, most, is_coarse=True)) is None:

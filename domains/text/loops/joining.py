@@ -5,14 +5,25 @@ from itertools import accumulate, pairwise, product
 
 import regex
 
-from synthmill.domains.text.bounds import COLUMN_COST
 from synthmill.domains.text.clues import Clues, Conversion
 from synthmill.domains.text.fields import FIELD_COST
 from synthmill.domains.text.goals import wanted_texts
 from synthmill.domains.text.graphemes import cuts, fold
-from synthmill.domains.text.loops.bodies import ITEM, Pairs, could_have_a_body, search_body, simple_body
+from synthmill.domains.text.loops.bodies import (
+    ITEM,
+    Pairs,
+    could_have_a_body,
+    search_body,
+    simple_body,
+)
 from synthmill.domains.text.loops.lists import Items, Lists, lists_of
-from synthmill.domains.text.loops.stretches import LONGEST_SEPARATOR, chains, loop_stretches, middles
+from synthmill.domains.text.loops.stretches import (
+    LONGEST_SEPARATOR,
+    chains,
+    loop_stretches,
+    middles,
+)
+from synthmill.domains.text.prices import COLUMN_COST
 from synthmill.domains.text.rewrites import filler_cost
 from synthmill.search.deducer import Deducer
 from synthmill.search.evaluate import evaluator
@@ -62,14 +73,18 @@ def join_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[
             break
         pairs = _pairs(lists, separator, middle or texts)
         body = simple_body(pairs) if pairs else None
-        if pairs and not body and middle and searches < _MOST_SEARCHES:
-            if could_have_a_body(pairs) and _needs_a_loop(deducer, lists, makers[0]):
-                searches += 1
-                body = search_body(deducer, pairs, ceiling - cost)
+        may_search = middle and searches < _MOST_SEARCHES and pairs and not body
+        if may_search and could_have_a_body(pairs) and _needs_a_loop(deducer, lists, makers[0]):
+            searches += 1
+            body = search_body(deducer, pairs, ceiling - cost)
         if body:
             function = deducer.language.term(Lambda((ITEM,), body), deducer.rows)
             for maker in makers:
-                yield deducer.language.term(maker, deducer.rows), deducer.literal(separator), function
+                yield (
+                    deducer.language.term(maker, deducer.rows),
+                    deducer.literal(separator),
+                    function,
+                )
 
 
 def _as_middle(outputs: tuple[str, ...], texts: Texts) -> Texts:

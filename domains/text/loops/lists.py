@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import cast
 
+from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.fields import FIELD_COST, split_all
+from synthmill.domains.text.loops.stretches import LONGEST_CELL
 from synthmill.domains.text.patterns import (
     DIGIT,
     HUMP,
@@ -12,17 +14,16 @@ from synthmill.domains.text.patterns import (
     TOKENS,
     Pattern,
     Token,
+    literal_cost,
     locator_price,
     pattern_expr,
     spans,
     tokens_like,
 )
-from synthmill.domains.text.clues import Clues
-from synthmill.domains.text.loops.stretches import LONGEST_CELL
 from synthmill.domains.text.rewrites import replace, squeeze
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import Call, Const, Expr
-from synthmill.search.operators import Operator, operator
+from synthmill.search.operators import Operator, operator, priced_by_literals
 
 Items = tuple[str, ...]
 Lists = tuple[Items, ...]  # One for each example.
@@ -36,7 +37,13 @@ def matches(text: str, token: Token) -> Items:
     return tuple([text[a:b] for a, b in zip(*spans(text, token), strict=True)])
 
 
-@operator(lambda _, delimiter: FIELD_COST + locator_price(delimiter))
+def _items_price(delimiter: str) -> int:
+    """Other marks than these seldom part the items of a list."""
+    is_usual = not set(delimiter).isdisjoint(",;|/\\\n\t_+&、，；")
+    return FIELD_COST + literal_cost(delimiter) + 12 * (not is_usual)
+
+
+@operator(priced_by_literals(_items_price))
 def items(text: str, delimiter: str) -> Items:
     return tuple(filter(None, map(str.strip, split_all(text, delimiter))))
 
@@ -71,7 +78,9 @@ def lists_of(deducer: Deducer[Clues]) -> dict[Lists, tuple[int, list[Expr]]]:
         found: dict[Lists, list[Expr]] = {}
         # Replacing is left to the loop itself.
         views = [v for v in clues.views if isinstance(v.expr, Call) and not _swaps_marks(v.expr)]
-        words = (word.strip(",;") for word in " ".join(deducer.problem.outputs).split()[:_MOST_WORDS])
+        words = (
+            word.strip(",;") for word in " ".join(deducer.problem.outputs).split()[:_MOST_WORDS]
+        )
         tokens = [*_LOOP_TOKENS, *dict.fromkeys(t for word in words for t in tokens_like(word))]
         for column in (*deducer.inputs, *views):
             deducer.problem.budget.check()
@@ -86,10 +95,14 @@ def lists_of(deducer: Deducer[Clues]) -> dict[Lists, tuple[int, list[Expr]]]:
 
 
 def _swaps_marks(view: Call) -> bool:
-    return view.operator == squeeze.name or (view.operator == replace.name and view.args[2] != Const(""))
+    return view.operator == squeeze.name or (
+        view.operator == replace.name and view.args[2] != Const("")
+    )
 
 
-def _lists(column: Expr, texts: Sequence[str], literals: list[str], tokens: list[Token]) -> Iterator[tuple[Expr, Lists]]:
+def _lists(
+    column: Expr, texts: Sequence[str], literals: list[str], tokens: list[Token]
+) -> Iterator[tuple[Expr, Lists]]:
     delimiters = [s for s in literals if s.strip() and any(s in text for text in texts)]
     del delimiters[_MOST_DELIMITERS:]
     firsts: list[tuple[Operator, Pattern]] = [(matches, token) for token in tokens]

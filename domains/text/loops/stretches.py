@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import product
-from os.path import commonprefix
 
 import regex
 
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.clues import Clues, word_seams
+from synthmill.domains.text.graphemes import common_start
 from synthmill.search.expression import Row
 
 LONGEST_SEPARATOR = 12
@@ -36,9 +36,11 @@ def middles(outputs: tuple[str, ...]) -> list[tuple[str, ...]]:
 def _constant_lengths(texts: list[str]) -> list[int]:
     """Nothing, all that the texts share or that looks like a label, and a little less."""
     label = _LABEL.match(texts[0]) if len(texts) == 1 else None
-    shared = label[0] if label else commonprefix(texts)
+    shared = label[0] if label else common_start(texts)
     seams = {0, *word_seams(texts[0])} if texts else {0}
-    longest = max(seam for seam in (*seams, len(shared) * (not shared[-1:].isalnum())) if seam <= len(shared))
+    longest = max(
+        seam for seam in (*seams, len(shared) * (not shared[-1:].isalnum())) if seam <= len(shared)
+    )
     lesser = (n for n in range(max(longest - 2, 0), longest) if not shared[n:longest].isalnum())
     return sorted({0, longest, *lesser})
 
@@ -48,7 +50,9 @@ def chains(row: Row, output: str) -> dict[str, str]:
     """Stretches that are a cell's items, or their initials, joined: each with its separator."""
     found: dict[str, str] = {}
     lowered = output.lower()
-    cells = [cell.lower() for cell in row if len(cell) <= LONGEST_CELL and len(lowered) == len(output)]
+    cells = [
+        cell.lower() for cell in row if len(cell) <= LONGEST_CELL and len(lowered) == len(output)
+    ]
     lists = {tuple(pattern.findall(cell)) for cell in cells for pattern in _ITEMS}
     lists |= {tuple(item[0] for item in items) for items in lists}
     for parts in sorted({some for items in lists for some in (items, items[1:], items[:-1])}):

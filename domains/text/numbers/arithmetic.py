@@ -111,7 +111,12 @@ def _roundings(number: Decimal, want: Near) -> Iterator[tuple[Amount, str]]:
     for places, digits in product(range(max(finest - 2, gap.adjusted() - 1), top + 1), _STEP_COSTS):
         step = Decimal(digits).scaleb(places, EXACT)
         is_common = digits in ("1", "5", "25", "2") or places == 0 or (digits, places) == ("3", 1)
-        if is_common and gap < step and not EXACT.remainder(want.value, step) and step.adjusted() <= top:
+        if (
+            is_common
+            and gap < step
+            and not EXACT.remainder(want.value, step)
+            and step.adjusted() <= top
+        ):
             yield from ((to_amount(step), mode) for mode in MODES)
 
 

@@ -1,11 +1,25 @@
 """Decimal arithmetic that loses no digit, whatever context the caller's thread has."""
 
 import re
-from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, ROUND_UP, Context, Decimal
+from decimal import (
+    ROUND_CEILING,
+    ROUND_DOWN,
+    ROUND_FLOOR,
+    ROUND_HALF_UP,
+    ROUND_UP,
+    Context,
+    Decimal,
+)
 
 MOST_DIGITS = 100  # In a number that is read.
 EXACT = Context(prec=10 * MOST_DIGITS, rounding=ROUND_HALF_UP, traps=[])
-MODES = {"nearest": ROUND_HALF_UP, "down": ROUND_FLOOR, "up": ROUND_CEILING, "inward": ROUND_DOWN, "outward": ROUND_UP}
+MODES = {
+    "nearest": ROUND_HALF_UP,
+    "down": ROUND_FLOOR,
+    "up": ROUND_CEILING,
+    "inward": ROUND_DOWN,
+    "outward": ROUND_UP,
+}
 MAGNITUDES = {"K": 3, "M": 6, "B": 9, "T": 12}
 _PLAIN = re.compile(rf"-?[0-9]{{1,{MOST_DIGITS}}}(\.[0-9]{{1,{MOST_DIGITS}}})?")
 

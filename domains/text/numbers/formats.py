@@ -4,10 +4,10 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from synthmill.domains.text.bounds import character_costs
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.numbers.exact import EXACT, MAGNITUDES, MOST_DIGITS
 from synthmill.domains.text.numbers.ordinals import ordinal_suffix
+from synthmill.domains.text.prices import character_costs
 
 ALL = MOST_DIGITS  # As the most decimals: those that the number has.
 _PATTERN = re.compile(
@@ -19,7 +19,7 @@ _PATTERN = re.compile(
 
 
 class Format(NamedTuple):
-    sign: str = ""  # One of "(", "+", "−" and a late "-". Empty for a plain minus.
+    sign: str = ""  # Brackets, a plus, a long minus or a late one. Empty for a plain minus.
     currency: str = ""  # It stands between the sign and the digits.
     group: str = ""
     lakhs: bool = False  # Groups of two, and a last one of three.
@@ -87,11 +87,11 @@ class Format(NamedTuple):
         if self.least == self.most:
             decimals = 0 if self.most in (0, 2) else 2
         elif self.most == ALL:
-            decimals = 12 if self.least else 1
+            decimals = 20 if self.least else 1
         else:
-            decimals = 2 if self.aligns else 14 if self.least else 4 if self.suffix else 11
+            decimals = 2 if self.aligns else 20 if self.least else 4 if self.suffix else 11
         extras = bool(self.sign) + 3 * self.lakhs + 4 * bool(self.suffix) + (self.width > 1)
-        extras += 12 * (self.pad == " " and not self.aligns)
+        extras += 24 * (self.pad == " " and not self.aligns)
         # Amounts of money are mostly grouped.
         grouping = 2 * (bool(self.group) != bool(self.currency))
         return decimals + extras + grouping + sum(character_costs(self.currency))

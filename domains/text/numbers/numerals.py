@@ -18,7 +18,7 @@ _BEFORE = r"(?P<spaces> *)(?P<sign>[-−+(]?)(?P<currency>\p{Sc} ?)?"
 _AFTER = r"(?P<suffix> ?[KkMBT](?!\p{L})|(?:st|nd|rd|th)(?!\p{L}))?(?P<late>[-)])?"
 _NUMERALS = {
     mark: regex.compile(
-        rf"{_BEFORE}(?P<whole>[0-9]{{1,3}}(?P<group>[{other}'’_{SPACES}])"
+        rf"{_BEFORE}(?P<whole>[1-9][0-9]{{0,2}}(?P<group>[{other}'’_{SPACES}])"
         rf"(?P<middle>(?:[0-9]{{2,3}}(?P=group))*)[0-9]{{3}}(?![0-9])|[0-9]{{1,{MOST_DIGITS}}})"
         rf"(?:\{mark}(?P<fraction>[0-9]{{1,{MOST_DIGITS - 1}}}|(?= ))(?P<blanks> *))?{_AFTER}"
     )
@@ -66,7 +66,7 @@ def _numeral(found: regex.Match[str], mark: str, is_whole: bool) -> Numeral:
 
 @cached(256)
 def patterns_for(shown: tuple[Numeral, ...]) -> list[str]:
-    """The patterns made of what these numerals show. The first is whole, and the rest may not be."""
+    """The patterns made of what these numerals show. Only the first is sure to be whole."""
     first, formats = shown[0].format, [numeral.format for numeral in shown]
     groups = [(f.group, f.lakhs) for f in formats if f.group] + [("", False)] * (not first.group)
     if first.currency and shown[0].is_short:
@@ -80,9 +80,11 @@ def patterns_for(shown: tuple[Numeral, ...]) -> list[str]:
         dict.fromkeys([f.suffix for f in formats]),
     )
     patterns = (
-        Format(sign, first.currency, *group, *width, mark, *decimals, suffix).pattern
-        for sign, group, width, mark, decimals, suffix in choices
-        if group[0] != mark or not decimals[1]
+        Format(
+            sign, first.currency, group, lakhs, width, pad, mark, least, most, aligns, suffix
+        ).pattern
+        for sign, (group, lakhs), (width, pad), mark, (least, most, aligns), suffix in choices
+        if group != mark or not most
     )
     return list(dict.fromkeys(patterns))
 

@@ -4,16 +4,23 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import product
 
-from synthmill.domains.text.bounds import character_costs
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.goals import NUMBER, Near, only, pivot
 from synthmill.domains.text.numbers.arithmetic import is_round, step_cost
-from synthmill.domains.text.numbers.exact import EXACT, Amount, from_amount, steps_in, tidy, to_amount
+from synthmill.domains.text.numbers.exact import (
+    EXACT,
+    Amount,
+    from_amount,
+    steps_in,
+    tidy,
+    to_amount,
+)
 from synthmill.domains.text.numbers.formats import parse
 from synthmill.domains.text.numbers.numerals import Numeral, numerals, patterns_for
 from synthmill.domains.text.numbers.reading import values_in
 from synthmill.domains.text.numbers.writing import numeral_spans, pattern_cost
+from synthmill.domains.text.prices import character_costs
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, NoOutput, Row
 from synthmill.search.goal import Goal
@@ -35,7 +42,12 @@ def _price(low: Amount, high: Amount, step: Amount, pattern: str, separator: str
 def number_range(
     number: Decimal, low: Amount, high: Amount, step: Amount, pattern: str, separator: str
 ) -> str | NoOutput:
-    first, last, size, format = from_amount(low), from_amount(high), from_amount(step), parse(pattern)
+    first, last, size, format = (
+        from_amount(low),
+        from_amount(high),
+        from_amount(step),
+        parse(pattern),
+    )
     if first is None or last is None or not size or not format:
         return NO_OUTPUT
     steps = steps_in(EXACT.subtract(number, first if size > 0 else last), size, "down")
