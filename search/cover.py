@@ -14,7 +14,7 @@ Test = TypeVar("Test")
 
 # A program for two groups may cost this much more than theirs together. Past that it is chance.
 _SLACK = 40
-_FALLBACK_COST = 8
+FALLBACK_COST = 8  # Of the test whether a program gives an output.
 
 
 class Piece(NamedTuple):
@@ -77,7 +77,7 @@ def decision_list(
         found = [(piece.term.cost, ((piece, left),)) for piece in pieces if piece.fits >= left]
         plans: list[tuple[int, tuple[tuple[Piece, Examples], ...]]] = [*found, (INFINITY, ())]
         for piece in pieces if room > 1 and not found else ():
-            for holds, cost in [*costs.items(), (piece.gives, _FALLBACK_COST)]:
+            for holds, cost in [*costs.items(), (piece.gives, FALLBACK_COST)]:
                 if (taken := holds & left) and taken <= piece.fits:
                     rest, steps = best(left - taken, room - 1)
                     plans.append((price + cost + piece.term.cost + rest, ((piece, taken), *steps)))

@@ -5,12 +5,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from synthmill.search.evaluate import evaluator
-from synthmill.search.expression import NO_OUTPUT, Expr, Row, Term
+from synthmill.search.expression import NO_OUTPUT, Row, Term
 from synthmill.search.language import Language
 from synthmill.search.result import Doubt
 from synthmill.search.task import Example
 
 _HALF_AS_LIKELY = 5  # A rival that scores this much worse than another.
+_AS_PLAIN = 1
 _ORDERED_ONE_BY_ONE = 10
 _DISAGREE = "another program fits the examples nearly as well, and gives something else here"
 
@@ -23,7 +24,7 @@ class _Concern(NamedTuple):
 
 def find_doubts(
     language: Language,
-    program: Expr,
+    program: Term,
     rivals: Sequence[tuple[Term, float]],
     examples: Sequence[Example],
     rows: Sequence[Row],
@@ -32,9 +33,9 @@ def find_doubts(
     """`outputs` has the program's value for each distinct row."""
     shown = {example.inputs for example in examples}
     unknown = {row: value for row, value in outputs.items() if row not in shown}
-    concerns = _disagreements(language, rivals, unknown)
+    concerns = _disagreements(language, program, rivals, set(map(language.shape, shown)), unknown)
     pairs = [(example.inputs, example.output) for example in examples]
-    for row, reason, kind, weight in language.misgivings(program, pairs, unknown):
+    for row, reason, kind, weight in language.misgivings(program.expr, pairs, unknown):
         _, alternatives, kinds = concerns.get(row) or _Concern(reason, [], {})
         concerns[row] = _Concern(reason, alternatives, kinds | {kind: weight})
 
@@ -50,16 +51,27 @@ def find_doubts(
 
 
 def _disagreements(
-    language: Language, rivals: Sequence[tuple[Term, float]], outputs: Mapping[Row, Any]
+    language: Language,
+    program: Term,
+    rivals: Sequence[tuple[Term, float]],
+    shapes: set[Hashable],
+    outputs: Mapping[Row, Any],
 ) -> dict[Row, _Concern]:
     """A rival that gives no output on a row doesn't speak against the output there."""
     concerns: dict[Row, _Concern] = {}
     rows = [(row, value) for row, value in outputs.items() if not language.is_blank(row)]
     for number, (rival, gap) in enumerate(rivals):
         run, weight = evaluator(rival.expr, language.operators), 0.5 ** (gap / _HALF_AS_LIKELY)
+        # The ranker's reasons to prefer one plain program to another are weak on a new shape.
+        is_close, is_as_plain = (
+            2 * gap <= (language.margin or 0),
+            rival.cost <= program.cost + _AS_PLAIN,
+        )
         for row, value in rows:
             other = run(row)
-            if other is not NO_OUTPUT and not language.meets(value, other):
+            if other is NO_OUTPUT or language.meets(value, other):
+                continue
+            if is_close or (is_as_plain and language.shape(row) not in shapes):
                 concern = concerns.setdefault(row, _Concern(_DISAGREE, [], {}))
                 concern.kinds[number] = weight
                 if other not in concern.alternatives:

@@ -36,8 +36,8 @@ class Language(ABC):
     # run again on this many.
     most_examples = 0
     has_typos = False  # Whether examples are typed by people, so that one may have a slip.
-    # A program that scores within this much of the best is a rival, and rows where the two differ
-    # are in doubt. None if the language looks for no rivals.
+    # A program that scores within half this much of the best is its rival. So is one that costs as
+    # little and is within all of it, on rows of a new shape. None if no rivals are looked for.
     margin: float | None = None
 
     @abstractmethod

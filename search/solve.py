@@ -65,7 +65,7 @@ def _report(
     else:
         outputs = {row: run(row) for row in dict.fromkeys(table.inputs)}
         values = [outputs[row] for row in table.inputs]
-        best = outcome.programs[0].expr
+        best = outcome.programs[0]
         doubts = find_doubts(language, best, outcome.rivals, table.examples, table.inputs, outputs)
         wider = with_overlooked_rows(evidence, outputs, shown, bool(doubts), language)
     result = Result(

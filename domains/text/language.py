@@ -17,7 +17,7 @@ from synthmill.domains.text.loops import joining, lists
 from synthmill.domains.text.misgivings import misgivings
 from synthmill.domains.text.numbers import rules as numbers
 from synthmill.domains.text.prices import COLUMN_COST
-from synthmill.domains.text.ranking import WrittenRanker
+from synthmill.domains.text.ranking.ranker import WrittenRanker
 from synthmill.domains.text.rivals import find_rivals
 from synthmill.domains.text.shapes import shape, vary
 from synthmill.search.deducer import Deducer
@@ -65,7 +65,7 @@ class Text(Language):
     first_examples = 2
     most_examples = 8
     has_typos = True
-    margin = 6
+    margin = 12
 
     def __init__(self) -> None:
         self.ranker = WrittenRanker(self)

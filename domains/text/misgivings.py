@@ -16,6 +16,7 @@ _MOST_EXAMPLES = 1000  # That are run again.
 _MOST_COMPARED = 20  # Shapes of examples.
 _ALIKE = 0.5
 _EXCEPTIONAL = 0.25  # Rows of new shapes are exceptions up to this share of a column.
+_GROUPS_OF_A_CODE = 3
 _LONG_COLUMN = 200
 _ROWS_A_SHAPE = 10  # With fewer than this, a long column is free text, where shape says little.
 
@@ -48,7 +49,10 @@ def _new_shapes(
     for row in outputs:
         if (shape := tuple(map(outline, read(row)))) not in known:
             by_shape[shape].append(row)
-    are_exceptions = sum(map(len, by_shape.values())) <= _EXCEPTIONAL * len(outputs)
+    # A date or a number that could be read is no exception, whatever its form.
+    are_exceptions = any(map(is_copy, pieces)) and sum(
+        map(len, by_shape.values())
+    ) <= _EXCEPTIONAL * len(outputs)
     is_regular = len(outputs) >= max(_LONG_COLUMN, _ROWS_A_SHAPE * len(by_shape))
     cut = _cells(
         {column for piece in pieces if takes_a_part(piece) for column in columns_in(piece)}
@@ -73,11 +77,12 @@ def _is_near(cell: str, model: str) -> bool:
 def _new_layouts(examples: Examples, outputs: Outputs) -> Iterator[Misgiving]:
     """Digits that are copied into one layout in every example may be meant to keep it."""
     known, *others = {layout(output) for _, output in examples}
-    if not others and "0" in known and "a" not in known.lower():
-        for row, value in outputs.items():
-            if (found := layout(value)) != known:
-                reason = f"the output is laid out unlike {excerpt(examples[0][1])}"
-                yield Misgiving(row, reason, found, 0.3)
+    if others or "0" not in known or "a" in known.lower():
+        return
+    odd = {row: found for row, value in outputs.items() if (found := layout(value)) != known}
+    if 2 * len(odd) <= len(outputs) or outline(known).count("0") >= _GROUPS_OF_A_CODE:
+        reason = f"the output is laid out unlike {excerpt(examples[0][1])}"
+        yield from (Misgiving(row, reason, found, 0.3) for row, found in odd.items())
 
 
 def _doubled_constants(program: Expr, examples: Examples, outputs: Outputs) -> Iterator[Misgiving]:

@@ -10,7 +10,7 @@ from synthmill.domains.text.positions import locate
 from synthmill.domains.text.rewrites import REWRITES
 from synthmill.domains.text.substring import substring
 from synthmill.search.evaluate import evaluator
-from synthmill.search.expression import Call, Expr, Input, Row
+from synthmill.search.expression import Call, Const, Expr, Input, Row
 from synthmill.search.language import Language
 
 _COPIERS = {operator.name for operator in (split, match, substring, trim, *CASES)}
@@ -43,8 +43,13 @@ def is_cut(piece: Expr) -> bool:
 
 
 def takes_a_part(piece: Expr) -> bool:
-    """Whether a piece copies less than all of a column."""
-    return not {split.name, match.name, substring.name}.isdisjoint(_steps(piece))
+    """Whether a piece depends on where things are in a cell. The first date or number doesn't."""
+    match piece:
+        case Call(split.name | match.name | substring.name, _):
+            return True
+        case Call("read_date" | "read_number", args) if args[-1] != Const(1):
+            return True
+    return isinstance(piece, Call) and any(map(takes_a_part, piece.args))
 
 
 def _steps(piece: Expr) -> Iterator[str]:

@@ -60,6 +60,11 @@ def outline(text: str) -> str:
     return shape(text.lower())
 
 
+def marks_in(text: str) -> set[str]:
+    """The kinds of character that it has, other than letters and digits."""
+    return set(layout(text)) - set("Aa0")
+
+
 def likeness(first: Sequence[str], second: Sequence[str]) -> float:
     """From 0 to 1: how much of their shapes two rows share."""
     a, b = _traits(tuple(first)), _traits(tuple(second))

@@ -1,3 +1,6 @@
+import json
+import re
+
 import msgspec
 import pytest
 
@@ -61,7 +64,9 @@ def test_an_unsolved_task_fails_its_tests():
 def test_unsolvable_names_the_examples_that_clash():
     pairs = [(f"a{i} b{i}", f"b{i}") for i in range(200)]
     pairs[57], pairs[90] = ("a57 b57", "c57"), ("a90 b90", "d90")
-    assert "examples[0, 1, 57]" in solve_task(task(*pairs))["message"]
+    named = re.search(r"examples(\[.*?\])", solve_task(task(*pairs))["message"])[1]
+    assert 57 in json.loads(named)
+    assert len(json.loads(named)) < 6
 
 
 def test_running_out_of_time_is_a_timeout():

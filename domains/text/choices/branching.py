@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from synthmill.search.cover import FALLBACK_COST
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Expr, NoOutput, Row
 from synthmill.search.language import Language
@@ -22,7 +23,7 @@ def conditional(
     return NO_OUTPUT if holds is NO_OUTPUT else then() if holds else otherwise()
 
 
-@operator(CHOICE_COST + 8, name="or", infix=" or ", lazy=True)
+@operator(CHOICE_COST + FALLBACK_COST, name="or", infix=" or ", lazy=True)
 def fallback(first: Branch, second: Branch) -> str | NoOutput:
     value = first()
     return second() if value is NO_OUTPUT else value

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import regex
@@ -12,7 +13,7 @@ from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.concat import concat, constant_text
 from synthmill.domains.text.shapes import likeness
 from synthmill.domains.text.subsearch import fit_branch, narrowed
-from synthmill.search.cover import Examples, Piece, Split, cover, decision_list
+from synthmill.search.cover import FALLBACK_COST, Examples, Piece, Split, cover, decision_list
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, Expr
 from synthmill.search.goal import Goal
@@ -99,11 +100,12 @@ def _tests_at(
     """The tests that send this step's examples its way, and no later ones."""
     (piece, taken), *later = steps[place:]
     rest = frozenset().union(*(examples for _, examples in later))
-    found = [s.test for s in splits if s.holds >= taken and s.holds.isdisjoint(rest)]
-    fallbacks = [_Test(None)] * piece.gives.isdisjoint(rest)
+    found = [(s.cost, s.test) for s in splits if s.holds >= taken and s.holds.isdisjoint(rest)]
+    if piece.gives.isdisjoint(rest):
+        found.append((FALLBACK_COST, _Test(None)))
     if len(later) == 1 and later[0][0].gives.isdisjoint(taken):
-        fallbacks.append(_Test(None, is_negated=True))
-    return found[:1] + fallbacks + found[1:]
+        found.append((FALLBACK_COST, _Test(None, is_negated=True)))
+    return [test for _, test in sorted(found, key=itemgetter(0))]
 
 
 def _chain(tests: Sequence[_Test], programs: Sequence[Expr]) -> Expr:

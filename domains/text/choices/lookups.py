@@ -45,7 +45,7 @@ def lookup_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterato
         others = [other for other in map(run, problem.sample) if other is not NO_OUTPUT]
         most = _MOST_DISTINCT if isinstance(key, Input) else _MOST_DISTINCT_PARTS
         recurs = 0 < len(set(others)) <= most * len(others)
-        is_code = isinstance(key, Input) and _are_codes(keys, problem.outputs)
+        is_code = isinstance(key, Input) and _are_codes(keys, problem.outputs, len(deducer.inputs))
         if (recurs or is_code) and (args := _pairs(deducer, key, keys, ceiling - LOOKUP_COST)):
             yield (language.term(lookup.call(key, *args), deducer.rows),)
             if (found := found + 1) == _MOST_LOOKUPS:
@@ -66,10 +66,15 @@ def _keys(deducer: Deducer[Clues]) -> Iterator[Expr]:
         yield from map(lower.call, parts[1:])
 
 
-def _are_codes(keys: Sequence[str], outputs: Sequence[str]) -> bool:
+def _are_codes(keys: Sequence[str], outputs: Sequence[str], columns: int) -> bool:
     """As in `M` to `Male`, or `Yes` to `1`. Such a table is wanted even if no key is repeated."""
     is_short = max(map(len, keys)) <= _LONGEST_CODE or max(map(len, outputs)) == 1
-    return is_short and all(key.isalpha() or len(key) == 1 for key in keys if key)
+    could_be_names = columns > 1 and any(len(key) > 1 and key.istitle() for key in keys)
+    return (
+        is_short
+        and not could_be_names
+        and all(key.isalpha() or len(key) == 1 for key in keys if key)
+    )
 
 
 def _pairs(deducer: Deducer[Clues], key: Expr, keys: Sequence[str], ceiling: int) -> list[Expr]:

@@ -12,6 +12,7 @@ from synthmill.domains.text.concat import constant_cost
 from synthmill.domains.text.dates.names import is_name
 from synthmill.domains.text.graphemes import common_start, fold, strip_marks
 from synthmill.domains.text.prices import COLUMN_COST
+from synthmill.domains.text.shapes import marks_in
 from synthmill.domains.text.subsearch import cheapest
 from synthmill.domains.text.substring import substring
 from synthmill.search.deducer import Deducer
@@ -42,6 +43,12 @@ def simple_body(pairs: Pairs) -> Expr | None:
 
 def could_have_a_body(pairs: Pairs) -> bool:
     """Spares most searches: each word of a part is in every part, or comes from its own item."""
+    marks = [marks_in(part) for _, part in pairs]
+    constant = marks[0].intersection(*marks[1:])
+    for (item, part), own in zip(pairs, marks, strict=True):
+        edges = (part[at] for at in (0, -1) if any(p[at] != part[at] for _, p in pairs))
+        if not marks_in(item) >= (own - constant) | marks_in("".join(edges)):
+            return False
     words = [set(_WORD.findall(fold(part))) for _, part in pairs]
     shared = words[0].intersection(*words[1:])
     for (item, _), own in zip(pairs, words, strict=True):
@@ -82,11 +89,16 @@ def search_body(deducer: Deducer[Clues], pairs: Pairs, ceiling: int) -> Expr | N
         run = evaluator(found.expr, deducer.language.operators)
         failed = next((pair for pair in pairs if run(pair[:1]) != pair[1]), None)
         if failed is None:
-            return _on_item(found.expr)
+            return _swap(found.expr, Input(0), Var(ITEM))
         searched.append(failed)
 
 
-def _on_item(expr: Expr) -> Expr:
+def as_program(body: Expr) -> Expr:
+    """A loop's body as a program with the item as its one input."""
+    return _swap(body, Var(ITEM), Input(0))
+
+
+def _swap(expr: Expr, old: Expr, new: Expr) -> Expr:
     if isinstance(expr, Call):
-        return Call(expr.operator, tuple(map(_on_item, expr.args)))
-    return Var(ITEM) if isinstance(expr, Input) else expr
+        return Call(expr.operator, tuple(_swap(arg, old, new) for arg in expr.args))
+    return new if expr == old else expr

@@ -25,6 +25,7 @@ from synthmill.domains.text.loops.stretches import (
 )
 from synthmill.domains.text.prices import COLUMN_COST
 from synthmill.domains.text.rewrites import filler_cost
+from synthmill.domains.text.shapes import layout
 from synthmill.search.deducer import Deducer
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Const, Expr, Lambda, NoOutput
@@ -35,7 +36,7 @@ from synthmill.search.space import INFINITY
 
 # A loop over two items costs about as much as two pieces.
 _LOOP_COST = 40
-_MOST_SEARCHES = 8  # For the bodies of one goal.
+_MOST_SEARCHES = 10  # For the bodies of one goal.
 _ROWS_COUNTED = 8
 _SEPARATOR = regex.compile(r"[^\p{L}\p{N}]+")
 
@@ -138,9 +139,10 @@ def _pairs(lists: Lists, separator: str, texts: Texts) -> Pairs:
 
 
 def _unseparated(items: Items, text: str) -> list[str]:
-    """With nothing between them, parts are as long as their items, or all of one length."""
+    """With nothing between them, parts are as long as their items, or all of one layout."""
     if len(text) == sum(map(len, items)) and fold(text) == fold("".join(items)):
         return [text[a:b] for a, b in pairwise(accumulate(map(len, items), initial=0))]
     offsets = cuts(text)
     size, left_over = divmod(len(offsets) - 1, len(items) or 1)
-    return [text[a:b] for a, b in pairwise(offsets[::size])] if size and not left_over else []
+    parts = [text[a:b] for a, b in pairwise(offsets[::size])] if size and not left_over else []
+    return parts if len({layout(part.lower()) for part in parts}) == 1 or size == 1 else []

@@ -33,7 +33,8 @@ def table(heading):
 @pytest.mark.parametrize(("text", "source", "result"), EXAMPLES)
 def test_an_example_prints_as_shown_and_gives_its_result(text, source, result):
     assert show(parse(source), TEXT.operators, ["x"]) == source
-    assert str(value := run(source, text)) == result
+    value = run(source, text)
+    assert str(value) == result
     if isinstance(value, str):
         saved = Program(TEXT, (Column("x", "string"),), parse(source)).to_json()
         assert load(saved)(text) == result

@@ -1,70 +1,18 @@
 """What the examples show of one piece of an output, and the ways another row can differ."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
 from typing import Any
 
-from synthmill.domains.text.placement import Edge, Placement, placements
+from synthmill.domains.text.ranking.placement import Edge, Placement, placements
+from synthmill.domains.text.ranking.weights import Oddity, weigh
 from synthmill.domains.text.shapes import layout, shape
 from synthmill.search.expression import NO_OUTPUT, Row
 
-# What each oddity weighs, in the units of cost.
-WEIGHTS = {
-    # Of the piece on the examples.
-    "counts across words": 90,
-    "buried in a word": 50,
-    "end of a word": 40,
-    "takes a separator along": 30,
-    "cuts a fraction short": 20,
-    "inside a fixed width": 4,
-    "computes a constant": 80,
-    "vanishes on an example": 40,
-    "always two items": 14,
-    "two items at most": 6,
-    "one digit of a date": 30,
-    "converts nothing": 20,
-    "short result": 4,
-    # Of its value on another row.
-    "can't be converted": 70,
-    "no output": 40,
-    "empty": 40,
-    "other field": 20,
-    "loses leading zeros": 20,
-    "drops a word": 20,
-    "other length": 12,
-    "leaves other marks": 6,
-    "loses digits": 5,
-    "other number of items": 2,
-    "padded": 10,
-    "new punctuation": 10,
-    "fails on an invented row": 8,
-    "holds its delimiter": 8,
-    "other offset": 8,
-    "other kind": 8,
-    "other number layout": 8,
-    "fewer words": 5,
-    "other shape": 2,
-    "other width": 1,
-    # Of either edge on another row.
-    "misses the key before it": 30,
-    "splits a word": 20,
-    "misses the key after it": 12,
-    "lacks its punctuation": 10,
-    "touches a word": 8,
-    "other punctuation": 4,
-    "meets the end": 4,
-}
-
-Oddity = tuple[str, int]  # Its name, and the edge that it is on: -1, 1, or 0 for neither.
-
 _FRACTION = re.compile(r"\d[.,]\d+$")
 _NAME_MARKS = " -_'’."  # A text with letters may have these anywhere.
-
-
-def weigh(oddities: Iterable[Oddity]) -> int:
-    return sum([WEIGHTS[name] for name, _ in oddities])
 
 
 class Expectation:
@@ -158,6 +106,8 @@ class Expectation:
         is_other_kind = kinds.isdisjoint(self._kinds) or "a" in kinds - self._kinds
         if is_other_kind and not self._is_fixed_width:
             yield "other kind"
+        if self._kinds == {"0"} and "0" not in kinds:
+            yield "no digits"
         if self._is_free_text:
             if len(value.split()) == 1:
                 yield "fewer words"

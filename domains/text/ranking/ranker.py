@@ -3,29 +3,19 @@
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
-from synthmill.domains.text.choices.branching import branches, is_choice, routes
+from synthmill.domains.text.choices.branching import is_choice
 from synthmill.domains.text.concat import concat, constant_text
-from synthmill.domains.text.numbers.arithmetic import quotient, remainder
 from synthmill.domains.text.origins import Origin, is_copy, origin
-from synthmill.domains.text.penalties import FIRST_ROW, piece_penalty
-from synthmill.domains.text.shapes import likeness, outline
-from synthmill.domains.text.subsearch import narrowed
-from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Lambda, Row, Term
+from synthmill.domains.text.ranking.choices import choice_penalty
+from synthmill.domains.text.ranking.conversions import division_penalty
+from synthmill.domains.text.ranking.pieces import piece_penalty
+from synthmill.domains.text.ranking.weights import WEIGHTS
+from synthmill.search.expression import Call, Expr, Lambda, Row, Term
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
 
-# Of the pieces together.
-_REUSE = 24
-_CHANCE_REUSE = 70
 _TIE_BREAK = 0.01  # For going back in the input, or for running into a constant word.
 _SHORT = 3
-_LONE_DIVISION = 40
-
-# Of a choice.
-_MISROUTED = 40  # For a row that is wholly like another branch's examples, and not its own.
-_NO_BRANCH = 20
-_OTHER_OUTLINE = 12  # For an output unlike those of the examples, if they are all alike.
-_LONE_EXAMPLE = 20
 
 # What a call takes to run, roughly. It only breaks ties that all else leaves.
 _WORK = {"constant": 0, "concat": 1, "split": 1, "read_number": 8, "read_date": 20, "join": 10}
@@ -40,34 +30,11 @@ class WrittenRanker:
         self._language = language
 
     def score(self, problem: Problem, term: Term) -> float:
-        penalty = self._choice_penalty if is_choice(term.expr) else self._text_penalty
-        return term.cost + penalty(problem, term) + _WORK_COST * _work(term.expr)
-
-    def _choice_penalty(self, problem: Problem, term: Term) -> float:
-        """Each branch is judged on the rows that take it, and they should be like its examples."""
-        language, shown = self._language, len(problem.inputs)
-        paths = routes(language, term.expr, problem.rows)
-        penalty = 0.0
-        for path, branch in branches(term.expr):
-            examples = [index for index in range(shown) if paths[index] == path]
-            probes = [index for index, taken in enumerate(paths[shown:]) if taken == path]
-            if examples:
-                part = narrowed(problem, examples, probes)
-                penalty += self._text_penalty(part, language.term(branch, part.rows))
-                penalty += _LONE_EXAMPLE * (len(examples) == 1)
-        outlines = {outline(output) for output in problem.outputs}
-        odd = [
-            w
-            for w, v in zip(problem.weights, term.values[shown:], strict=True)
-            if w and v is not NO_OUTPUT and outline(v) not in outlines
-        ]
-        penalty += _OTHER_OUTLINE * (FIRST_ROW + sum(odd)) * (len(outlines) == 1 and bool(odd))
-        for row, way, weight in zip(problem.probes, paths[shown:], problem.weights, strict=True):
-            alike = [likeness(row, example) for example in problem.inputs]
-            own = [share for share, taken in zip(alike, paths, strict=False) if taken == way]
-            miss = _MISROUTED * (max(alike) - max(own)) if own else _NO_BRANCH
-            penalty += miss * (FIRST_ROW + weight) * bool(weight)
-        return penalty
+        if is_choice(term.expr):
+            penalty = choice_penalty(self._language, problem, term, self._text_penalty)
+        else:
+            penalty = self._text_penalty(problem, term)
+        return term.cost + penalty + _WORK_COST * _work(term.expr)
 
     def _text_penalty(self, problem: Problem, term: Term) -> float:
         parts = concat.parts(term.expr)
@@ -75,7 +42,7 @@ class WrittenRanker:
             return piece_penalty(self._language, problem, term)
         pieces = [self._language.term(part, problem.rows) for part in parts]
         penalties = [piece_penalty(self._language, problem, piece) for piece in pieces]
-        return sum(penalties) + self._reuse_penalty(problem, pieces) + _division_penalty(parts)
+        return sum(penalties) + self._reuse_penalty(problem, pieces) + division_penalty(parts)
 
     def _reuse_penalty(self, problem: Problem, pieces: Sequence[Term]) -> float:
         """An output seldom has the same characters of the input twice."""
@@ -90,7 +57,7 @@ class WrittenRanker:
         for a, b in pairs:
             # A name and its initial often come together.
             if _is_initial(pieces[a]) == _is_initial(pieces[b]):
-                penalty += _REUSE
+                penalty += WEIGHTS["copies twice"]
         reused = {place for pair in pairs for place in pair}
         constants = ["", *(constant_text(piece.expr) or "" for piece in pieces), ""]
         for place, here in copies.items():
@@ -100,7 +67,7 @@ class WrittenRanker:
             is_unvarying = len(set(pieces[place].values[:shown])) == 1
             is_suspect = place in reused and is_unvarying
             if is_suspect and _looks_like_chance(pieces[place].values[0], here, row, before, after):
-                penalty += _CHANCE_REUSE
+                penalty += WEIGHTS["copies twice by chance"]
         return penalty
 
 
@@ -121,19 +88,6 @@ def _looks_like_chance(text: str, here: Origin, row: Row, before: str, after: st
     if is_part_of_a_word and any(map(str.isalnum, before + after)):
         return len(text) <= _SHORT
     return len(text) <= int(_is_glued(before, after))
-
-
-def _division_penalty(pieces: Sequence[Expr]) -> int:
-    """A quotient and a remainder that stand together are mostly of one division."""
-    divisors: dict[str, set[Expr]] = {quotient.name: set(), remainder.name: set()}
-    for piece in pieces:
-        number = piece.args[0] if isinstance(piece, Call) and piece.args else None
-        if isinstance(number, Call) and number.operator in divisors:
-            is_plain = isinstance(number.args[0], Call) and number.args[0].operator not in divisors
-            divisors[number.operator].add(number.args[1] if is_plain else Const(None))
-    wholes, rests = divisors.values()
-    is_paired = wholes & rests or (wholes and Const(None) in rests)
-    return _LONE_DIVISION * (0 if is_paired else len(wholes) + len(rests))
 
 
 def _work(expr: Expr) -> int:

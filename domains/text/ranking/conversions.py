@@ -1,0 +1,76 @@
+"""What speaks against a piece that writes a date or a number."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import regex
+
+from synthmill.domains.text.dates.writing import format_date
+from synthmill.domains.text.numbers.arithmetic import quotient, remainder
+from synthmill.domains.text.numbers.numerals import numerals
+from synthmill.domains.text.numbers.writing import format_number
+from synthmill.domains.text.ranking.weights import WEIGHTS, Judge, Oddity, Rows
+from synthmill.search.evaluate import evaluator
+from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Row
+from synthmill.search.language import Language
+
+_LEADING_ZERO = regex.compile(r"(?<![\d.,])0\d")
+_SHORT = 2
+
+
+def judge_conversion(
+    language: Language, piece: Call, rows: Rows, values: tuple[str, ...]
+) -> tuple[int, Judge]:
+    prior = sum(WEIGHTS[name] for name in _priors(piece, rows, values))
+    if piece.operator != format_number.name:
+        return prior, lambda row, value: [("can't be converted", 0)] * (value is NO_OUTPUT)
+    number = evaluator(piece.args[0], language.operators)
+    usual = {odd for pair in zip(rows, values, strict=True) for odd in _losses(number, *pair)}
+    return prior, lambda row, value: set(_losses(number, row, value)) - usual
+
+
+def _priors(piece: Call, rows: Rows, values: tuple[str, ...]) -> Iterator[str]:
+    if all(map(_stands_alone_in, rows, values)):
+        yield "converts nothing"
+    source = piece.args[0]
+    assert isinstance(source, Call)
+    is_computed = not source.operator.startswith("read")
+    # Some sum or field comes to any short constant.
+    if len(set(values)) == 1 and len(values[0].lstrip("0")) <= _SHORT + is_computed:
+        is_division = source.operator in (quotient.name, remainder.name)
+        if not values[0].strip("0.,") or (len(values) > 1 and not is_division):
+            yield "computes a constant"
+        elif len(values[0]) == 1:
+            yield "one digit of a date" if piece.operator == format_date.name else "short result"
+
+
+def _stands_alone_in(row: Row, value: str) -> bool:
+    parts = (cell.partition(value) for cell in row)
+    return any(
+        found and not (left[-1:] + right[:1]).strip().isalnum() for left, found, right in parts
+    )
+
+
+def _losses(number: Callable[[Row], Any], row: Row, value: Any) -> Iterator[Oddity]:
+    if value is NO_OUTPUT:
+        yield "can't be converted", 0
+        return
+    if number(row) not in [numeral.near.value for numeral in numerals(value)]:
+        yield "loses digits", 0
+    if not _LEADING_ZERO.search(value) and any(map(_LEADING_ZERO.match, row)):
+        yield "loses leading zeros", 0
+
+
+def division_penalty(pieces: tuple[Expr, ...]) -> int:
+    """A quotient and a remainder that stand together are mostly of one division."""
+    wholes: set[int] = set()
+    rests: set[int] = set()
+    has_middle = False
+    for piece in pieces:
+        match piece:
+            case Call(_, (Call(remainder.name, (Call(quotient.name, _), _)), *_)):
+                has_middle = True
+            case Call(_, (Call(quotient.name | remainder.name as name, (_, Const(divisor))), *_)):
+                (wholes if name == quotient.name else rests).add(divisor)
+    is_paired = wholes & rests or (wholes and has_middle)
+    return 0 if is_paired else WEIGHTS["half a division"] * (len(wholes) + len(rests) + has_middle)

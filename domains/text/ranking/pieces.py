@@ -1,0 +1,101 @@
+"""What the ranker adds to one piece, for how it behaves on the examples and on the probes."""
+
+from dataclasses import replace
+from typing import Any
+
+from synthmill.domains.text.caches import cached
+from synthmill.domains.text.casing import CASES
+from synthmill.domains.text.concat import concat, constant_text
+from synthmill.domains.text.loops.bodies import as_program
+from synthmill.domains.text.loops.joining import join
+from synthmill.domains.text.origins import column_of, is_copy, is_cut
+from synthmill.domains.text.ranking.conversions import judge_conversion
+from synthmill.domains.text.ranking.expectation import Expectation
+from synthmill.domains.text.ranking.loops import LoopExpectation
+from synthmill.domains.text.ranking.weights import FIRST_ROW, WEIGHTS, Judge, Oddity, Rows
+from synthmill.domains.text.shapes import marks_in
+from synthmill.search.evaluate import evaluator
+from synthmill.search.expression import NO_OUTPUT, Call, Expr, Input, Lambda, Row, Term
+from synthmill.search.language import Language
+from synthmill.search.space import Problem
+
+_CASE_NAMES = {case.name for case in CASES}
+_ITEMS_JUDGED = 4
+_expectation = cached(64)(Expectation)
+
+
+def piece_penalty(language: Language, problem: Problem, piece: Term) -> int:
+    if constant_text(piece.expr) is not None:
+        return 0
+    shown, is_real = len(problem.inputs), any(problem.weights)
+    values, others = piece.values[:shown], piece.values[shown:]
+    prior, judge = _judge(language, problem, piece.expr, values)
+    if is_cut(piece.expr) and any(
+        o and not v for o, v in zip(problem.outputs, values, strict=True)
+    ):
+        prior += WEIGHTS["vanishes on an example"]
+    if not is_real:  # Invented rows show how brittle a copy is, and no more.
+        is_brittle = NO_OUTPUT in others and is_copy(piece.expr)
+        return prior + WEIGHTS["fails on an invented row"] * is_brittle
+    shares: dict[Oddity, float] = {}
+    for row, value, weight in zip(problem.probes, others, problem.weights, strict=True):
+        for oddity in judge(row, value):
+            shares[oddity] = shares.get(oddity, FIRST_ROW) + weight
+    # Where the rest of the column gives numbers, a word is no better than no output.
+    if shares.get(("no digits", 0), 0) > FIRST_ROW + 1 / 2:
+        del shares["no digits", 0]
+    return prior + round(sum([WEIGHTS[name] * share for (name, _), share in shares.items()]))
+
+
+def _judge(
+    language: Language, problem: Problem, piece: Expr, values: tuple[str, ...]
+) -> tuple[int, Judge]:
+    """A penalty for what the examples show, and a judge of the piece's values on other rows."""
+    rows, probes = problem.inputs, problem.probes if any(problem.weights) else ()
+    if is_copy(piece):
+        return _judge_copy(language, piece, rows, values, probes)
+    assert isinstance(piece, Call)
+    if piece.operator != join.name:
+        return judge_conversion(language, piece, rows, values)
+    expected = LoopExpectation(language, piece, rows, values, probes)
+    items = tuple((item,) for row in rows for item in expected.items(row))[:_ITEMS_JUDGED]
+    return expected.prior + _body_penalty(language, problem, piece, items), expected.oddities
+
+
+def _judge_copy(
+    language: Language, piece: Expr, rows: Rows, values: tuple[str, ...], probes: Rows
+) -> tuple[int, Judge]:
+    changes_case = isinstance(piece, Call) and piece.operator in _CASE_NAMES
+    if isinstance(column := column_of(piece), Input):
+        expected = _expectation(rows, values, probes, changes_case)
+        return expected.prior, expected.oddities
+    view, marks = evaluator(column, language.operators), marks_in("".join(values))
+    viewed_rows, viewed_probes = (tuple((view(row),) for row in some) for some in (rows, probes))
+    expected = _expectation(viewed_rows, values, viewed_probes, changes_case)
+
+    def judge(row: Row, value: Any) -> list[Oddity]:
+        # A rewrite is there to tidy, so what it leaves should look like the examples.
+        is_untidy = value is not NO_OUTPUT and not marks >= marks_in(value)
+        return expected.oddities((view(row),), value) + [("leaves other marks", 0)] * is_untidy
+
+    return expected.prior, judge
+
+
+def _body_penalty(language: Language, problem: Problem, loop: Call, items: Rows) -> int:
+    """For what looks like chance in a loop's body, with the items as its examples."""
+    function = loop.args[2]
+    assert isinstance(function, Lambda)
+    body = as_program(function.body)
+    if not items or isinstance(body, Input):
+        return 0
+    outputs = language.term(body, items).values
+    inner = replace(problem, inputs=items, outputs=outputs, probes=(), weights=())
+    pieces = [language.term(part, items) for part in concat.parts(body)]
+    penalty = sum(piece_penalty(language, inner, piece) for piece in pieces)
+    # A count of characters that leaves some items whole says little about the others.
+    is_cut_by_count = (
+        is_cut(body)
+        and len({len(output) for output in outputs}) > 1
+        and any(item == (output,) for item, output in zip(items, outputs, strict=True))
+    )
+    return penalty + WEIGHTS["cuts only some items"] * is_cut_by_count

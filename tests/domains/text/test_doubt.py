@@ -1,0 +1,92 @@
+import pytest
+
+from synthmill import solve_task
+from synthmill.domains import LANGUAGES
+from synthmill.search.ranker import rank
+from tests.domains.text.jobs import fill
+from tests.domains.text.programs import parse
+from tests.helpers import problem, task
+
+
+def doubts(example, output, *others):
+    result = fill({example: output} | dict.fromkeys(others))
+    return [(others[d["row"] - 1], d["reason"], d["alternatives"]) for d in result["doubtful"]]
+
+
+def test_rows_like_the_example_are_not_in_doubt():
+    assert doubts("Ada King", "King", "Bo Ek", "Christopher Hay", "") == []
+
+
+def test_rivals_give_their_alternatives():
+    ((row, reason, alternatives),) = doubts("a/b", "b", "c/d", "e/f/g")
+    assert (row, alternatives[0]) == ("e/f/g", "f")
+    assert "program" in reason or "shape" in reason
+
+
+@pytest.mark.parametrize(
+    ("example", "output", "odd", "reason"),
+    [
+        ("1 May 2020", "01/05", "never", "doesn't fit"),
+        ("Ada King", "Ada", "4-5/6", "shape"),
+        (("12", "345"), "12-345-12", ("1", "345"), "laid out"),
+        ("[a1", "[a1]", "[b2]", "already has"),
+        ("1756", "1756", "May 1933", "no example changes"),
+        ("Portugal", "Lisbon", "Kenya", "appears nowhere"),
+        ("abc", "", "12", "no example has an output"),
+    ],
+)
+def test_reasons(example, output, odd, reason):
+    ((row, why, _),) = doubts(example, output, odd)
+    assert row == odd
+    assert reason in why
+
+
+def test_a_word_in_a_column_of_numbers_gives_null():
+    rows = {"order 12": "#12", "order 7": "#7", "order 30": "#30", "no order": None}
+    assert fill(rows)["outputs"] == list(rows.values())
+
+
+def test_the_first_row_settles_most_and_repeats_come_last():
+    inputs = [["none"], ["1290"], ["1290"], ["1260"], ["1380"], ["1480"]]
+    result = solve_task(task(("542", "500"), inputs=inputs))
+    rows = [doubt["row"] for doubt in result["doubtful"]]
+    assert (sorted(rows), rows[-1]) == ([0, 1, 2, 3, 4, 5], 2)
+    assert rows[0] != 0
+
+
+def test_answering_the_first_row_leads_to_an_empty_list():
+    rows = {str(n): str(n // 100 * 100) for n in (542, 1290, 75, 1210, 860, 3999, 450)}
+    shown = list(rows.items())[:1]
+    for _ in range(4):
+        result = solve_task(task(*shown, inputs=[[row] for row in rows]))
+        shown += [list(rows.items())[doubt["row"]] for doubt in result["doubtful"][:1]]
+    assert (result["doubtful"], result["outputs"]) == ([], list(rows.values()))
+
+
+def test_each_shape_of_a_long_column_is_seen():
+    odd = {3: "Cy Di Ek", 7777: "Bo", 12_345: "Jo-Ann Roy", 19_999: "R2 D2"}
+    names = [
+        f"{'Ab' + 'c' * (n % 7)} {'D' + chr(97 + n % 26) * (1 + n % 11)}" for n in range(20_000)
+    ]
+    inputs = [[odd.get(n, name)] for n, name in enumerate(names)]
+    result = solve_task(task(("Ada King", "Ada"), inputs=inputs, timeout=60))
+    assert {doubt["row"] for doubt in result["doubtful"]} == set(odd)
+
+
+def test_rivals_are_looked_for_on_shapes_that_the_probes_missed():
+    marks = "!$%&*+=?^~"
+    rows = {f"{n} ab{mark}c d/e": None for mark in marks for n in (1, 2)} | {"1 ab c d/e/f": None}
+    result = fill({"7 xy z k/m": "m"} | rows)
+    assert [(d["row"], d["alternatives"][0]) for d in result["doubtful"]] == [(21, "e")]
+
+
+def test_doubtful_is_null_where_no_rivals_were_looked_for():
+    assert solve_task(task(("a b", "b")))["doubtful"] is None
+    assert solve_task(task(([1, 2], 2), inputs=[[[3]]]))["doubtful"] is None
+
+
+def test_of_equals_the_ranker_takes_the_quicker():
+    text, asked = LANGUAGES["text"], problem([("ab cd",)], ["ab"])
+    terms = [text.term(parse(p), asked.rows) for p in ("match(x, letters, 1)", 'split(x, " ", 1)')]
+    assert terms[0].cost == terms[1].cost
+    assert rank(asked, terms, text.ranker)[0][0] == terms[1]

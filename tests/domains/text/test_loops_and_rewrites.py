@@ -1,0 +1,71 @@
+import pytest
+
+from tests.domains.text.jobs import filled
+
+JOBS = {
+    "initials": {
+        "Portable Network Graphics": "PNG",
+        "Unix": "U",
+        "hyper text markup language": "html",
+    },
+    "initials beside a surname": {
+        "John Ronald Reuel Tolkien": "Tolkien, J.R.R.",
+        "Iris Murdoch": "Murdoch, I.",
+    },
+    "each item": {"oak, cast iron,felt": "'oak'; 'cast iron'; 'felt'", "cork": "'cork'"},
+    "a list in code": {
+        "['tin', 'zinc', 'lead']": "tin/zinc/lead",
+        "['304 steel', 'wax']": "304 steel/wax",
+    },
+    "every number": {"12 boxes on 3 pallets, 40 kg": "12,3,40", "bay 7": "7"},
+    "every code": {
+        "see PAY-212, DB-5 and OPS-14 by mid-day": "PAY-212 DB-5 OPS-14",
+        "re-run QA-4": "QA-4",
+    },
+    "a date in each item": {
+        "2020-01-31|2021-03-15|2022-12-25": "Jan 31, Mar 15, Dec 25",
+        "1999-07-14": "Jul 14",
+    },
+    "snake case": {"getUserName": "get_user_name", "toHTMLString": "to_html_string", "id": "id"},
+    "a slug": {
+        "Crème Brûlée: the Easy Way": "creme-brulee-the-easy-way",
+        "Łódź 2024!": "lodz-2024",
+    },
+    "white space": {" a   b  c": "a b c", "d\te \xa0f ": "d e f"},
+    "accents in one part": {
+        "Zoë Müller": "muller@x.org",
+        "Ana Núñez": "nunez@x.org",
+        "Bo Ek": "ek@x.org",
+    },
+    "full-width forms": {"ＫＴ－２０": "KT-20", "仓库Ｂ１": "仓库B1"},
+    "a mask": {"card 4417, pin 20": "card ####, pin ##", "no 7": "no #"},
+    "tags": {"<p>Soft <b>cotton</b> shirt</p>": "Soft cotton shirt", "plain": "plain"},
+}
+HARDER = {
+    "a word that recurs": {
+        "4 Elm Street, Rye": "4 Elm St, Rye",
+        "7 Oak Road, Ash": "7 Oak Road, Ash",
+        "Street Lane 9": "St Lane 9",
+    },
+    "two replacements": {
+        "a & b (c)": "a and b [c)",
+        "(d) & e & f": "[d) and e and f",
+        "g (h": "g [h",
+    },
+    "constants round a loop": {
+        "A1,B7,C3": "IN ('A1', 'B7', 'C3')",
+        "no, so": "IN ('no', 'so')",
+        "z": "IN ('z')",
+    },
+    "a loop that one example doesn't show": {"Ada": "A", "Bo Ek": "BE", "Cy Di Ed": "CDE"},
+}
+
+
+@pytest.mark.parametrize("rows", JOBS.values(), ids=JOBS)
+def test_one_example_is_enough(rows):
+    assert filled(rows) == rows
+
+
+@pytest.mark.parametrize("rows", HARDER.values(), ids=HARDER)
+def test_two_examples_are_enough(rows):
+    assert filled(rows, 2) == rows
