@@ -1,5 +1,7 @@
 """Time and memory for one task, shared by everything that works on it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum
 from time import perf_counter
 
@@ -54,6 +56,14 @@ class Budget:
         self._most_extension -= seconds
         self._deadline += seconds
         return seconds
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For work that grows with a task's rows, and is no search."""
+        start = perf_counter()
+        yield
+        self._deadline += perf_counter() - start
+        self._baseline_bytes = None
 
     @property
     def seconds_left(self) -> float:

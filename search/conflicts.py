@@ -56,31 +56,40 @@ def find_typo(
     language = fitter.parts.language
     if not language.has_typos or len(examples) < _FEWEST_FOR_A_TYPO or not outcome.is_complete:
         return None
-    rows = [example.inputs for example in examples]
+    rows = list(dict.fromkeys(example.inputs for example in examples))  # A repeat proves nothing.
     # The searched examples have no simple program, so a lone typo must be among them.
-    suspects = outcome.searched
+    suspects = sorted(outcome.searched) if len(rows) >= _FEWEST_FOR_A_TYPO else []
     if outcome.programs:
-        cases = language.cases(outcome.programs[0].expr, rows)
-        suspects = [index for index in suspects if cases.count(cases[index]) == 1]
-    found: dict[int, tuple[int, Any]] = {}
-    for index in sorted(suspects):
-        others = [*examples[:index], *examples[index + 1 :]]
-        other_rows = [other.inputs for other in others[:_MOST_COMPARED]]
-        if language.stands_out(rows[index], other_rows):
-            continue
-        rest = [i - (i > index) for i in outcome.searched if i != index]
-        for term in fitter.fit(others, evidence, rest if len(rest) > 1 else ()).programs[:1]:
-            value = evaluator(term.expr, language.operators)(rows[index])
-            # Branches are believed if each has two examples, and nothing fits without a typo.
-            sizes = Counter(language.cases(term.expr, other_rows)).values()
-            is_simple = len(sizes) == 1 or (min(sizes) > 1 and not outcome.programs)
-            if (
-                is_simple
-                and value is not NO_OUTPUT
-                and not language.meets(value, examples[index].output)
-            ):
-                found[index] = term.cost, value
-    return _blame(found, examples) if found else None
+        cases = dict(zip(rows, language.cases(outcome.programs[0].expr, rows), strict=True))
+        sizes = Counter(cases.values())
+        suspects = [index for index in suspects if sizes[cases[examples[index].inputs]] == 1]
+    found = {index: _without(index, examples, evidence, outcome, fitter) for index in suspects}
+    implied = {index: verdict for index, verdict in found.items() if verdict}
+    return _blame(implied, examples) if implied else None
+
+
+def _without(
+    index: int, examples: Sequence[Example], evidence: Evidence, outcome: Outcome, fitter: Fitter
+) -> tuple[int, Any] | None:
+    """The cost of the others' program and what it gives on this example, if that convicts it."""
+    language, suspect = fitter.parts.language, examples[index]
+    kept = [i for i, example in enumerate(examples) if example.inputs != suspect.inputs]
+    rows = list(dict.fromkeys(examples[i].inputs for i in kept[:_MOST_COMPARED]))
+    stands_out = language.stands_out(suspect.inputs, rows, evidence.sample)
+    if stands_out and outcome.programs:
+        return None
+    first = [kept.index(i) for i in outcome.searched if i in kept]
+    fitted = fitter.fit([examples[i] for i in kept], evidence, first if len(first) > 1 else ())
+    for term in fitted.programs[:1]:
+        value = evaluator(term.expr, language.operators)(suspect.inputs)
+        if value is NO_OUTPUT or language.meets(value, suspect.output):
+            return None
+        # Branches are believed if each has two examples, and nothing fits without a typo.
+        sizes = Counter(language.cases(term.expr, rows)).values()
+        is_simple = len(sizes) == 1 or (min(sizes) > 1 and not outcome.programs)
+        if is_simple and (not stands_out or language.is_slip(suspect.output, value)):
+            return term.cost, value
+    return None
 
 
 def _blame(found: Mapping[int, tuple[int, Any]], examples: Sequence[Example]) -> Conflict:

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import combinations, product
 from typing import Generic, NamedTuple, TypeVar
 
+from synthmill.search.budget import Budget
 from synthmill.search.expression import Term
 from synthmill.search.space import INFINITY
 
@@ -63,7 +64,7 @@ def cover(
 
 
 def decision_list(
-    count: int, pieces: Sequence[Piece], splits: Sequence[Split[Test]], price: int, longest: int
+    pieces: Sequence[Piece], splits: Sequence[Split[Test]], price: int, longest: int, budget: Budget
 ) -> list[tuple[Piece, Examples]]:
     """The cheapest order of programs, each with the examples that it takes. Empty if there is none.
 
@@ -74,6 +75,7 @@ def decision_list(
 
     @cache
     def best(left: Examples, room: int) -> tuple[int, tuple[tuple[Piece, Examples], ...]]:
+        budget.check()
         found = [(piece.term.cost, ((piece, left),)) for piece in pieces if piece.fits >= left]
         plans: list[tuple[int, tuple[tuple[Piece, Examples], ...]]] = [*found, (INFINITY, ())]
         for piece in pieces if room > 1 and not found else ():
@@ -83,4 +85,4 @@ def decision_list(
                     plans.append((price + cost + piece.term.cost + rest, ((piece, taken), *steps)))
         return min(plans, key=lambda plan: plan[0])
 
-    return list(best(frozenset(range(count)), longest)[1])
+    return list(best(frozenset().union(*(piece.fits for piece in pieces)), longest)[1])

@@ -58,22 +58,21 @@ def _disagreements(
     outputs: Mapping[Row, Any],
 ) -> dict[Row, _Concern]:
     """A rival that gives no output on a row doesn't speak against the output there."""
+    runs = [evaluator(rival.expr, language.operators) for rival, _ in rivals]
     concerns: dict[Row, _Concern] = {}
-    rows = [(row, value) for row, value in outputs.items() if not language.is_blank(row)]
-    for number, (rival, gap) in enumerate(rivals):
-        run, weight = evaluator(rival.expr, language.operators), 0.5 ** (gap / _HALF_AS_LIKELY)
-        # The ranker's reasons to prefer one plain program to another are weak on a new shape.
-        is_close, is_as_plain = (
-            2 * gap <= (language.margin or 0),
-            rival.cost <= program.cost + _AS_PLAIN,
-        )
-        for row, value in rows:
-            other = run(row)
+    # Row by row, so that what one rival works out for a row is still cached for the next.
+    for row, value in outputs.items() if rivals else ():
+        for number, (rival, gap) in enumerate(() if language.is_blank(row) else rivals):
+            # The ranker's reasons to prefer one plain program to another are weak on a new shape.
+            is_close = 2 * gap <= (language.margin or 0)
+            if not is_close and rival.cost > program.cost + _AS_PLAIN:
+                continue
+            other = runs[number](row)
             if other is NO_OUTPUT or language.meets(value, other):
                 continue
-            if is_close or (is_as_plain and language.shape(row) not in shapes):
+            if is_close or language.shape(row) not in shapes:
                 concern = concerns.setdefault(row, _Concern(_DISAGREE, [], {}))
-                concern.kinds[number] = weight
+                concern.kinds[number] = 0.5 ** (gap / _HALF_AS_LIKELY)
                 if other not in concern.alternatives:
                     concern.alternatives.append(other)
     return concerns

@@ -73,7 +73,7 @@ class Fitter:
                 tuple(examples[index].inputs for index in searched),
                 tuple(examples[index].output for index in searched),
                 self.budget,
-                *evidence,
+                **evidence._asdict(),
                 keep=self.settings.top_k,
                 disabled=self.parts.disabled,
             )

@@ -86,9 +86,13 @@ class Language(ABC):
         """Which branch of a program each row takes. One with its own branch could be a typo."""
         return [None] * len(rows)
 
-    def stands_out(self, row: Row, others: Sequence[Row]) -> bool:
+    def stands_out(self, row: Row, others: Sequence[Row], sample: Sequence[Row]) -> bool:
         """Whether something in a row is a reason to treat it unlike the others."""
         return self.shape(row) not in map(self.shape, others)
+
+    def is_slip(self, typed: Any, meant: Any) -> bool:
+        """Whether one output is so near another as to be a typo for it."""
+        return False
 
     def explain(self, examples: Sequence[tuple[Row, Any]]) -> str | None:
         """Why no program fits these examples, if that is plain to see."""

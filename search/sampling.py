@@ -1,9 +1,9 @@
 """Picks the few rows that a search looks at, however many the task has."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from synthmill.search.expression import NO_OUTPUT, Row
 from synthmill.search.language import Language
@@ -46,39 +46,43 @@ def gather_evidence(
     ]
     listed = set(map(repr, inputs))
     shown = [example.inputs for example in examples[:: len(examples) // _ROWS_SAMPLED + 1]]
-    rows = [*(row for row in shown if repr(row) not in listed), *inputs]
-    size = max(
-        1, min(_SAMPLE, _PROBE_CHARACTERS // len(repr(max(rows, key=lambda r: len(repr(r))))))
-    )
+    rows = [*{repr(row): row for row in shown if repr(row) not in listed}.values(), *inputs]
+    size = max(1, min(_SAMPLE, _PROBE_CHARACTERS // max(len(repr(row)) for row in rows)))
     sample = tuple(rows[:: -(-len(rows) // size)])
     return Evidence(*_pick_probes(examples, inputs, language), sample)
 
 
-def with_overlooked_rows(
+def with_misfits(
     evidence: Evidence,
-    outputs: Mapping[Row, Any],
-    shown: Sequence[Row],
-    has_doubts: bool,
+    misfits: Sequence[Row],
+    saved: Sequence[Row],
+    known: Iterable[Row],
     language: Language,
 ) -> Evidence | None:
-    """More probes, if the whole column has rows that call the choice of program into question.
+    """More probes, from rows that get no output: `saved` ones, that a rival fits, and new shapes.
 
-    Those are rows that get no output, unlike the probes of their shape. And before it is said that
-    nothing is in doubt, rivals must have had the chance to differ on each shape.
+    `known` has the probes and the examples that get none either.
     """
-    known = {*shown, *evidence.probes}
-    rows = [row for row in outputs if row not in known and not language.is_blank(row)]
-    misfits = [row for row in rows if outputs[row] is NO_OUTPUT]
-    failing = [row for row in known if outputs.get(row) is NO_OUTPUT]
-    more = _new_shapes(misfits, failing, language)[:_MOST_MISFITS]
-    if not has_doubts:
-        more += _new_shapes(rows, known, language)
-    sizes = accumulate(len(repr(row)) for row in more[:_MOST_MORE_PROBES])
-    more = [row for row, size in zip(more, sizes, strict=False) if size <= _PROBE_CHARACTERS]
+    unseen = [row for row in saved if row not in evidence.probes][:1]
+    more = list(dict.fromkeys(unseen + _new_shapes(misfits, known, language)))
+    return _with_probes(evidence, more[:_MOST_MISFITS])
+
+
+def with_every_shape(
+    evidence: Evidence, rows: Sequence[Row], shown: Iterable[Row], language: Language
+) -> Evidence | None:
+    """More probes, so that rivals have the chance to differ on each shape."""
+    more = _new_shapes(rows, [*shown, *evidence.probes], language)
+    return _with_probes(evidence, more[:_MOST_MORE_PROBES])
+
+
+def _with_probes(evidence: Evidence, more: Sequence[Row]) -> Evidence | None:
+    sizes = accumulate(len(repr(row)) for row in more)
+    more = [row for row, size in zip(more, sizes, strict=True) if size <= _PROBE_CHARACTERS]
     if not more:
         return None
     probes, weights, sample = evidence if any(evidence.weights) else ((), (), evidence.sample)
-    return Evidence((*probes, *more), weights + (1 / len(outputs),) * len(more), sample)
+    return Evidence((*probes, *more), weights + (1 / _ROWS_SAMPLED,) * len(more), sample)
 
 
 def _new_shapes(rows: Sequence[Row], known: Iterable[Row], language: Language) -> list[Row]:

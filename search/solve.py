@@ -5,13 +5,13 @@ from typing import Any
 
 from synthmill.search.budget import Budget, Reason
 from synthmill.search.conflicts import Conflict, find_conflict, find_typo
-from synthmill.search.doubt import find_doubts
 from synthmill.search.expression import NO_OUTPUT, Row
+from synthmill.search.filling import Filled, fill_column
 from synthmill.search.fitting import Fitter, Outcome, Parts
 from synthmill.search.language import Language
 from synthmill.search.program import Program
-from synthmill.search.result import Answer, Doubt, Result, Stats, Tests
-from synthmill.search.sampling import Evidence, gather_evidence, with_overlooked_rows
+from synthmill.search.result import Answer, Result, Stats, Tests
+from synthmill.search.sampling import gather_evidence
 from synthmill.search.table import Table, read_table
 from synthmill.search.task import Settings, Task
 
@@ -43,44 +43,25 @@ def _solve(table: Table, fitter: Fitter) -> Result:
         return _conflicting(conflict)
     if not outcome.programs:
         return _no_program(outcome, table, fitter)
-    result, wider = _report(outcome, table, fitter, evidence)
-    if wider:
-        second = fitter.fit(table.examples, wider, outcome.searched)
-        if second.programs and second.is_complete:
-            result, _ = _report(second, table, fitter, wider)
-    return result
+    return _report(fill_column(outcome, table, evidence, fitter), table, fitter.parts.language)
 
 
-def _report(
-    outcome: Outcome, table: Table, fitter: Fitter, evidence: Evidence
-) -> tuple[Result, Evidence | None]:
-    """The result, and more evidence if the whole column shows that the probes missed something."""
-    language, shown = fitter.parts.language, [example.inputs for example in table.examples]
-    bodies = [language.finish(term.expr, shown, table.inputs) for term in outcome.programs]
-    programs = [Program(language, table.columns, body) for body in bodies]
-    run, wider = programs[0].run, None
-    doubts: list[Doubt] | None = None
-    if language.margin is None or not table.inputs:
-        values = list(map(run, table.inputs))
-    else:
-        outputs = {row: run(row) for row in dict.fromkeys(table.inputs)}
-        values = [outputs[row] for row in table.inputs]
-        best = outcome.programs[0]
-        doubts = find_doubts(language, best, outcome.rivals, table.examples, table.inputs, outputs)
-        wider = with_overlooked_rows(evidence, outputs, shown, bool(doubts), language)
+def _report(filled: Filled, table: Table, language: Language) -> Result:
+    outcome = filled.outcome
+    programs = [Program(language, table.columns, body) for body in filled.programs]
     result = Result(
         status="solved",
         programs=[Answer(repr(program), program.cost, program.to_json()) for program in programs],
         optimal=outcome.optimal,
-        outputs=[_shown(language, *pair) for pair in zip(table.inputs, values, strict=True)],
-        # A search that was cut short may have missed the rivals, so it can't say that all is well.
-        doubtful=doubts if doubts or outcome.is_complete else None,
+        outputs=[_shown(language, *pair) for pair in zip(table.inputs, filled.values, strict=True)],
+        doubtful=filled.doubts,
         stats=Stats(),
     )
     if table.tests:
+        run = programs[0].run
         passed = sum(language.meets(run(test.inputs), test.output) for test in table.tests)
         result.tests = Tests(passed, len(table.tests))
-    return result, wider
+    return result
 
 
 def _shown(language: Language, row: Row, value: Any) -> Any:

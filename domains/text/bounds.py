@@ -110,7 +110,7 @@ class OutputBounds:
             end = self._copy_end[offset]
             if end > offset:
                 best = min(best, self.copy_cost(offset, 1) + rest[offset + 1])
-            if end > (stop := offset + 2) - 1:
+            if end >= (stop := offset + 2):
                 cut = self._cut_cost(self._tails, offset, 2)
                 after_head[stop] = rest[stop] + cut
                 after_start[stop] = (

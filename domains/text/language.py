@@ -10,11 +10,12 @@ from synthmill.domains.text.choices.blanks import guard_blanks
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.dates import rules as dates
 from synthmill.domains.text.dates.names import languages_of
-from synthmill.domains.text.explaining import outside_knowledge, stands_out
+from synthmill.domains.text.explaining import is_slip, outside_knowledge, stands_out
 from synthmill.domains.text.goals import PROGRAM
 from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
 from synthmill.domains.text.loops import joining, lists
 from synthmill.domains.text.misgivings import misgivings
+from synthmill.domains.text.misgivings.survey import Survey
 from synthmill.domains.text.numbers import rules as numbers
 from synthmill.domains.text.prices import COLUMN_COST
 from synthmill.domains.text.ranking.ranker import WrittenRanker
@@ -92,7 +93,7 @@ class Text(Language):
     def misgivings(
         self, program: Expr, examples: Sequence[tuple[Row, Any]], outputs: Mapping[Row, Any]
     ) -> Iterable[Misgiving]:
-        return misgivings(self, program, examples, outputs)
+        return misgivings(Survey(self, program, examples, outputs))
 
     def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
         return guard_blanks(self, program, examples, rows)
@@ -103,8 +104,11 @@ class Text(Language):
     def cases(self, program: Expr, rows: Sequence[Row]) -> Sequence[Hashable]:
         return branching.routes(self, program, rows)
 
-    def stands_out(self, row: Row, others: Sequence[Row]) -> bool:
-        return stands_out(row, others)
+    def stands_out(self, row: Row, others: Sequence[Row], sample: Sequence[Row]) -> bool:
+        return stands_out(row, others, sample)
+
+    def is_slip(self, typed: Any, meant: Any) -> bool:
+        return is_slip(typed, meant)
 
     def explain(self, examples: Sequence[tuple[Row, Any]]) -> str | None:
         return outside_knowledge(examples)

@@ -49,6 +49,8 @@ TOKENS = (
     _token("phrase", 4, r"\p{L} \t'’-", r"\p{L}+(?:(?:[ \t]+|[-'’])\p{L}+)*"),
     _token("capitals", 8, r"\p{Lu}"),
 )
+TOKEN = {token.name: token for token in TOKENS}
+LETTERS_OR_DIGITS = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
 # These find no positions. They are what loops go over, and what is replaced.
 HUMP = _token("hump", 5, r"\p{L}\p{N}", r"\p{Lu}?\p{Ll}[\p{Ll}\p{N}]*|[\p{Lu}\p{N}]+(?!\p{Ll})")
 DIGIT = _token("digit", 2, r"\p{Nd}", r"\p{Nd}")
@@ -93,7 +95,7 @@ def like(form: str) -> Token | NoOutput:
 
 @lru_cache(512)
 def _made_token(name: str, argument: int | str, source: str) -> Token:
-    return Token(name, 0, regex.compile(source), TOKENS[0].alphabet, argument)
+    return Token(name, 0, regex.compile(source), TOKEN["word"].alphabet, argument)
 
 
 @cached(256)

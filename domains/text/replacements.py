@@ -8,8 +8,9 @@ from synthmill.domains.text.graphemes import common_start, fold
 from synthmill.domains.text.patterns import (
     FURTHER_TOKENS,
     HUMP,
+    LETTERS_OR_DIGITS,
     PUNCTUATION,
-    TOKENS,
+    TOKEN,
     Pattern,
     Token,
 )
@@ -18,12 +19,14 @@ _MOST_STEPS = 5
 _MOST_CHAINS = 3
 _LONGEST_CELL = 500
 _LONGEST_NEW = 12
-_TOKENS = [token for token in TOKENS if token.name in ("digits", "number", "spaces", "letters")]
+_TOKENS = [TOKEN[name] for name in ("digits", "number", "letters", "spaces")]
 _TOKENS += [token for token in FURTHER_TOKENS if token is not HUMP]
-_SPACES = next(token for token in TOKENS if token.name == "spaces")
 _MARKS = " \t.,;:|/\\_-="
-_WORD = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
-_LITERALS = regex.compile(r"&#?\w+;|[\p{L}\p{M}]+\.?|[^\p{L}\p{N}]+"), _WORD, regex.compile(r"\X")
+_LITERALS = (
+    regex.compile(r"&#?\w+;|[\p{L}\p{M}]+\.?|[^\p{L}\p{N}]+"),
+    LETTERS_OR_DIGITS,
+    regex.compile(r"\X"),
+)
 
 Step = tuple[Pattern, str]
 Pairs = list[tuple[str, str]]  # What is left of each cell, and of its output.
@@ -44,8 +47,10 @@ def find_replacements(
 
 
 def _from_first_shared_word(cell: str, output: str) -> tuple[str, str]:
-    starts = {fold(word[0]): word.start() for word in reversed(list(_WORD.finditer(cell)))}
-    for word in _WORD.finditer(output):
+    starts = {
+        fold(word[0]): word.start() for word in reversed(list(LETTERS_OR_DIGITS.finditer(cell)))
+    }
+    for word in LETTERS_OR_DIGITS.finditer(output):
         if fold(word[0]) in starts:
             return cell[starts[fold(word[0])] :], output[word.start() :]
     return cell, output
@@ -78,8 +83,10 @@ def _is_an_insertion(step: Step, pairs: Pairs) -> bool:
     """Words that stand for the one separator of each cell are a constant between two pieces."""
     old, new = step
     is_once = all(_replaced(cell, old, "\0").count("\0") == 1 for cell, _ in pairs)
-    is_mark = old in (PUNCTUATION, _SPACES) or (isinstance(old, str) and not old.strip(_MARKS))
-    return is_mark and is_once and bool(_WORD.search(new))
+    is_mark = old in (PUNCTUATION, TOKEN["spaces"]) or (
+        isinstance(old, str) and not old.strip(_MARKS)
+    )
+    return is_mark and is_once and bool(LETTERS_OR_DIGITS.search(new))
 
 
 def _plain(text: str) -> str:
@@ -134,7 +141,7 @@ def _may_be_replaced(old: str, sample: Sequence[str]) -> bool:
     if not any(map(str.isalnum, old)) or (len(old) == 1 and not old.isascii()):
         return True
     word = old.strip("&#;.")
-    return sum(old in cell and word in _WORD.findall(cell) for cell in set(sample)) > 1
+    return sum(old in cell and word in LETTERS_OR_DIGITS.findall(cell) for cell in set(sample)) > 1
 
 
 def _replaced(cell: str, old: Pattern, new: str) -> str:
@@ -151,6 +158,10 @@ def _is_progress(pair: tuple[str, str], after: Pairs, step: Step) -> bool:
     text, kept = _plain(new), _plain(_replaced(cell, step[0], " "))
     if text == _plain(output):
         return now > before and bool(kept)
-    words = (word for word in _WORD.finditer(text) if word.end() > before + len(step[1].strip()))
+    words = (
+        word
+        for word in LETTERS_OR_DIGITS.finditer(text)
+        if word.end() > before + len(step[1].strip())
+    )
     word = next(words, None)
     return word is not None and word.end() <= now and word[0][-2:] in kept

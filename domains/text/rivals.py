@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 
-from synthmill.domains.text.choices.branching import branches, is_choice, routes, with_branch
+from synthmill.domains.text.choices.branching import Path, branches, is_choice, with_branch
 from synthmill.domains.text.clues import Clues, word_seams
 from synthmill.domains.text.concat import concat, constant, constant_text, join
 from synthmill.domains.text.goals import PROGRAM, TEXT
 from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
-from synthmill.domains.text.subsearch import narrowed
+from synthmill.domains.text.subsearch import branch_problems
+from synthmill.search.budget import Reason, Spent
 from synthmill.search.deductive_space import DeductiveSpace
 from synthmill.search.expression import NO_OUTPUT, Const, Expr, Term
 from synthmill.search.frontier import LocalFrontier
@@ -50,9 +51,9 @@ def find_rivals(
     for expr in _whole_rivals(language, problem, cheapest, ranker, PROGRAM):
         found.append(language.term(expr, problem.rows))
         yield expr
-    if any(is_choice(term.expr) for term in found):
-        scored = rank(problem, found, ranker)
-        yield from _branch_rivals(language, problem, [term.expr for term, _ in scored], ranker)
+    if choices := [term for term in found if is_choice(term.expr)]:
+        ranked = [term.expr for term, _ in rank(problem, choices, ranker)]
+        yield from _branch_rivals(language, problem, ranked, ranker)
 
 
 def _whole_rivals(
@@ -87,35 +88,27 @@ def _whole_rivals(
 def _branch_rivals(
     language: Language, problem: Problem, programs: list[Expr], ranker: Ranker
 ) -> Iterator[Expr]:
-    """Ranks each branch of the best choice on the rows that take it."""
-    best, *others = filter(is_choice, programs)
-    paths, shown = routes(language, best, problem.rows), len(problem.inputs)
-    changes = []
-    for path, branch in branches(best):
-        taken = [index for index, other in enumerate(paths) if other == path]
-        part = narrowed(
-            problem, *([i - s for i in taken if (i >= shown) == bool(s)] for s in (0, shown))
-        )
-        if part.inputs and constant_text(branch) is None:
+    """Ranks each branch of the first choice on the rows that take it."""
+    changes: dict[Path, tuple[Expr, list[Expr]]] = {}
+    for path, branch, part in branch_problems(language, problem, programs[0]):
+        if constant_text(branch) is None:
             known = [language.term(branch, part.rows)]
-            found = [
-                language.term(e, part.rows)
-                for e in _whole_rivals(language, part, known, ranker, TEXT)
-            ]
-            changes.append((path, branch, [t.expr for t, _ in rank(part, known + found, ranker)]))
+            rivals = _whole_rivals(language, part, known, ranker, TEXT)
+            ranked = rank(part, [*known, *(language.term(e, part.rows) for e in rivals)], ranker)
+            changes[path] = branch, [term.expr for term, _ in ranked]
 
     def improved(program: Expr) -> Expr:
-        better = {old: ranked[0] for _, old, ranked in changes}
+        better = {old: ranked[0] for old, ranked in changes.values()}
         for path, branch in branches(program):
             program = with_branch(program, path, better.get(branch, branch))
         return program
 
-    variants = list(map(improved, [best, *others]))
-    variants += [
-        with_branch(variants[0], path, e) for path, _, ranked in changes for e in ranked[1:]
-    ]
+    best, *variants = map(improved, programs)
+    variants += [with_branch(best, path, e) for path, (_, some) in changes.items() for e in some]
     # Which branch of an `or` a row takes depends on the branch itself.
-    yield from (e for e in variants if language.term(e, problem.inputs).values == problem.outputs)
+    for program in best, *variants:
+        if language.term(program, problem.inputs).values == problem.outputs:
+            yield program
 
 
 def _search(
@@ -142,9 +135,10 @@ def _search(
     wide = replace(problem, keep=max(_RIVALS_A_RULE, problem.keep))
     deducer = ScoringDeducer(language, GRAMMAR, clues, wide, ranker, problem.keep, needed)
     space = DeductiveSpace(deducer, Goal.exactly(type, problem.outputs))
-    search(
-        space, frontier, astar, Unguided(), problem.budget, "optimal", _NODES_A_SEAM * len(seams)
-    )
+    nodes = _NODES_A_SEAM * len(seams)
+    reason = search(space, frontier, astar, Unguided(), problem.budget, "optimal", nodes)
+    if reason in (Reason.TIME, Reason.MEMORY):
+        raise Spent(reason)
     return frontier.programs
 
 

@@ -79,7 +79,13 @@ def _traits(row: tuple[str, ...]) -> set[tuple[int, str, int]]:
         traits.update((column, a + b) for a, b in pairwise(f"^{shape(cell)}^"))
         for run in _ALPHANUMERIC.findall(cell):
             traits.update(
-                (column, trait) for trait in ("word", shape(run), "0" * run.isdecimal() * len(run))
+                (column, trait)
+                for trait in (
+                    "word",
+                    run.lower() * run.isalpha(),
+                    shape(run),
+                    "0" * run.isdecimal() * len(run),
+                )
             )
     return {(*trait, n) for trait, count in traits.items() for n in range(count)}
 

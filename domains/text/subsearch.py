@@ -1,17 +1,19 @@
 """The same search, on other examples: those of one branch, or the items of a loop."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from synthmill.domains.text.caches import cached
+from synthmill.domains.text.choices.branching import Path, branches, routes
 from synthmill.domains.text.clues import Clues, word_seams
 from synthmill.domains.text.goals import TEXT
 from synthmill.search.budget import Reason, Spent
 from synthmill.search.deducer import Deducer
 from synthmill.search.deductive_space import DeductiveSpace
-from synthmill.search.expression import Row, Term
+from synthmill.search.expression import Expr, Row, Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.goal import Goal
+from synthmill.search.language import Language
 from synthmill.search.policy import Unguided
 from synthmill.search.ranker import rank
 from synthmill.search.space import Problem
@@ -42,6 +44,18 @@ def narrowed(problem: Problem, examples: Sequence[int], probes: Sequence[int] = 
         weights=tuple(problem.weights[index] for index in probes),
         keep=1,
     )
+
+
+def branch_problems(
+    language: Language, problem: Problem, choice: Expr
+) -> Iterator[tuple[Path, Expr, Problem]]:
+    """Each branch that has an example, with the examples and the probes that take it."""
+    shown, paths = len(problem.inputs), routes(language, choice, problem.rows)
+    for path, branch in branches(choice):
+        examples = [index for index, taken in enumerate(paths[:shown]) if taken == path]
+        probes = [index for index, taken in enumerate(paths[shown:]) if taken == path]
+        if examples:
+            yield path, branch, narrowed(problem, examples, probes)
 
 
 def cheapest(

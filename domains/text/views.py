@@ -60,14 +60,13 @@ def _views(
 
 def _respelt(column: _View, outputs: Sequence[str]) -> Iterator[_View]:
     """By a rewrite that turns a character which an output lacks into one that it has."""
-    shown = [
-        (cell[start:stop], fold(output))
-        for cell, output in zip(column.cells, outputs, strict=True)
-        if not cell.isascii()
-        for start, stop in pairwise(cuts(cell))
-    ]
-    lost = {(old, output) for old, output in shown if not old.isascii() and fold(old) not in output}
-    lost |= {(old, output) for old, output in shown if old in "ßẞ" and "ss" in output}
+    lost: set[tuple[str, str]] = set()
+    for cell, output in zip(column.cells, map(fold, outputs), strict=True):
+        characters = set() if cell.isascii() else {cell[a:b] for a, b in pairwise(cuts(cell))}
+        # Folding alone makes `ss` of a sharp s.
+        lost |= {
+            (c, output) for c in characters if c in "ßẞ" or not (c.isascii() or fold(c) in output)
+        }
     for operator, args in _RESPELLINGS:
         if any(fold(operator.function(old, *args)) in output for old, output in lost):
             cells = tuple(operator.function(cell, *args) for cell in column.cells)

@@ -1,7 +1,7 @@
 """How a search process opens its own searches to helpers, and helps with others'."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from secrets import token_hex
 from time import monotonic
@@ -54,12 +54,13 @@ class Sharing:
         """Returns once the search is over, has nothing to lease, or must make way for tasks."""
         board = Board(self._redis, name)
         # InvalidTask: a part that the owner has is not installed here.
-        with suppress(RedisError, InvalidTask, Spent):
+        with suppress(RedisError, InvalidTask, Spent), ExitStack() as afterwards:
             if not (invited := board.invitation()):
                 return
             settings = invited.settings
             check_names(settings)
             parts = pick_parts(settings)
+            afterwards.callback(parts.language.forget)
             get_ready(parts.language, settings.timeout)
             budget = Budget(settings.timeout, min(settings.memory, self._memory))
             rows = invited.inputs, invited.outputs, budget, invited.probes, invited.weights
@@ -69,7 +70,6 @@ class Sharing:
             strategy, stop = STRATEGIES[settings.strategy], settings.stop or parts.language.stop
             with closing(HelperFrontier(member, board, self._tasks_wait)) as frontier:
                 search(space, frontier, strategy, parts.policy, budget, stop)
-            parts.language.forget()
 
     def _member(self, language: Language, problem: Problem, space: Space[Any]) -> Member:
         return Member(self._name, language, problem, space, Rules(alone=language.seconds_alone))

@@ -69,8 +69,10 @@ def routes(language: Language, program: Expr, rows: Sequence[Row]) -> list[Path 
     if program.operator == lookup.name:
         keys = [evaluator(key, language.operators)(()) for key in program.args[1::2]]
         return [(2 + 2 * keys.index(value),) if value in keys else None for value in values]
-    is_test = program.operator == conditional.name
-    places = [2 - (value is True) if is_test else int(value is NO_OUTPUT) for value in values]
+    if program.operator == conditional.name:
+        places = [1 if value is True else 2 for value in values]
+    else:
+        places = [1 if value is NO_OUTPUT else 0 for value in values]
     below = {place: routes(language, program.args[place], rows) for place in set(places)}
     return [(place, *(below[place][index] or ())) for index, place in enumerate(places)]
 

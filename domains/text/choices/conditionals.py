@@ -5,24 +5,23 @@ from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
 
-import regex
-
 from synthmill.domains.text.choices.branching import CHOICE_COST, conditional, fallback
 from synthmill.domains.text.choices.predicates import negation, tests_for
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.concat import concat, constant_text
+from synthmill.domains.text.patterns import LETTERS_OR_DIGITS
 from synthmill.domains.text.shapes import likeness
 from synthmill.domains.text.subsearch import fit_branch, narrowed
 from synthmill.search.cover import FALLBACK_COST, Examples, Piece, Split, cover, decision_list
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, Expr
 from synthmill.search.goal import Goal
+from synthmill.search.ranker import distinct, rank
 from synthmill.search.rule import Case
 from synthmill.search.space import INFINITY
 
 _MOST_BRANCHES = 5
-_MOST_TESTS = 24  # That are tried in one place.
-_WORD = regex.compile(r"\p{L}+|\p{N}+")
+_MOST_TESTS = 60  # That are tried in one place.
 
 
 class _Test(NamedTuple):
@@ -42,16 +41,22 @@ def conditional_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> It
         return
     fit = partial(_fit, deducer, ceiling - CHOICE_COST)
     pieces = cover(len(problem.inputs), fit, partial(_likeness, deducer))
-    steps = decision_list(len(problem.inputs), pieces, tests, CHOICE_COST, _MOST_BRANCHES)
-    if len(steps) < 2 or _memorises(deducer, [(piece, taken) for piece, taken in steps]):
+    steps = decision_list(pieces, tests, CHOICE_COST, _MOST_BRANCHES, problem.budget)
+    if len(steps) < 2 or _memorises(deducer, steps):
         return
     programs = [piece.term.expr for piece, _ in steps]
     options = [_tests_at(place, steps, tests) for place in range(len(steps) - 1)]
     firsts = [some[0] for some in options]
-    for place, some in enumerate(options):
-        for test in some[bool(place) : _MOST_TESTS if problem.probes else 1]:
-            expr = _chain([*firsts[:place], test, *firsts[place + 1 :]], programs)
-            yield (deducer.language.term(expr, deducer.rows),)
+    chains = [firsts] + [
+        [*firsts[:place], test, *firsts[place + 1 :]]
+        for place, some in enumerate(options if problem.probes else ())
+        for test in some[1:_MOST_TESTS]
+    ]
+    language = deducer.language
+    terms = [language.term(_chain(tests, programs), deducer.rows) for tests in chains]
+    # Tests cost nearly alike, so only the ranker can say which few are worth keeping.
+    ranked = rank(problem, distinct(terms), language.ranker)
+    yield from ((term,) for term in (terms[0], *(term for term, _ in ranked[: problem.keep])))
 
 
 def _splits(deducer: Deducer[Clues]) -> list[Split[_Test]]:
@@ -86,11 +91,15 @@ def _likeness(deducer: Deducer[Clues], a: int, b: int) -> float:
 def _memorises(deducer: Deducer[Clues], steps: Sequence[tuple[Piece, Examples]]) -> bool:
     """One branch may make up a word, such as `N/A`, for its one example. More would memorise."""
     outputs = deducer.problem.outputs
-    shared = set.intersection(*(set(_WORD.findall(output)) for output in outputs if output))
+    shared = set.intersection(
+        *(set(LETTERS_OR_DIGITS.findall(output)) for output in outputs if output)
+    )
     inventions = 0
     for piece, taken in steps:
         constants = " ".join(constant_text(part) or "" for part in concat.parts(piece.term.expr))
-        inventions += len(taken) == 1 and not shared.issuperset(_WORD.findall(constants))
+        inventions += len(taken) == 1 and not shared.issuperset(
+            LETTERS_OR_DIGITS.findall(constants)
+        )
     return inventions > 1
 
 

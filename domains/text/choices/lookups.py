@@ -46,7 +46,11 @@ def lookup_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterato
         most = _MOST_DISTINCT if isinstance(key, Input) else _MOST_DISTINCT_PARTS
         recurs = 0 < len(set(others)) <= most * len(others)
         is_code = isinstance(key, Input) and _are_codes(keys, problem.outputs, len(deducer.inputs))
-        if (recurs or is_code) and (args := _pairs(deducer, key, keys, ceiling - LOOKUP_COST)):
+        args = _pairs(deducer, key, keys, ceiling - LOOKUP_COST) if recurs or is_code else []
+        # A part that is a word, such as a unit, is a likelier key than one that is a number.
+        if args and (
+            all(map(str.isalpha, keys)) or isinstance(key, Input) or _differ_in_labels(args[1::2])
+        ):
             yield (language.term(lookup.call(key, *args), deducer.rows),)
             if (found := found + 1) == _MOST_LOOKUPS:
                 return
@@ -73,7 +77,9 @@ def _are_codes(keys: Sequence[str], outputs: Sequence[str], columns: int) -> boo
     return (
         is_short
         and not could_be_names
-        and all(key.isalpha() or len(key) == 1 for key in keys if key)
+        and all(
+            key.isalpha() or (len(key) == 1 and key not in "".join(outputs)) for key in keys if key
+        )
     )
 
 
@@ -89,7 +95,7 @@ def _pairs(deducer: Deducer[Clues], key: Expr, keys: Sequence[str], ceiling: int
         else:
             return []
         args += [Const(known), program]
-    return args if isinstance(key, Input) or _differ_in_labels(args[1::2]) else []
+    return args
 
 
 def _differ_in_labels(programs: Sequence[Expr]) -> bool:

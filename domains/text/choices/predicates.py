@@ -10,7 +10,8 @@ from synthmill.domains.text.casing import lower
 from synthmill.domains.text.graphemes import cuts
 from synthmill.domains.text.patterns import (
     DIGIT,
-    TOKENS,
+    LETTERS_OR_DIGITS,
+    TOKEN,
     Pattern,
     locator_price,
     pattern_expr,
@@ -20,17 +21,18 @@ from synthmill.search.expression import Const, Expr, Input, Row
 from synthmill.search.operators import operator
 
 _TOKENS: list[Pattern] = [
-    t for t in TOKENS if t.name in ("digits", "letters", "spaces", "lowercase", "capitals")
+    TOKEN[n] for n in ("digits", "letters", "spaces", "lowercase", "capitals")
 ]
-_COUNTED: list[Pattern] = [
-    *(t for t in TOKENS if t.name in ("word", "digits", "alphanumeric")),
-    DIGIT,
-]
-_WORD = regex.compile(r"[\p{L}\p{M}]+|\d+")
-_KEY = regex.compile(r"[\p{L}\p{M}]+[^\p{L}\p{M}\d\s]")
+_COUNTED: list[Pattern] = [TOKEN["word"], TOKEN["digits"], TOKEN["alphanumeric"], DIGIT]
+_KEY = regex.compile(r"(?<![\p{L}\p{M}])[\p{L}\p{M}]++[^\p{L}\p{M}\d\s]")
 _MOST_WORDS = 40
 _MOST_LENGTHS = 4  # Past this, a column has no codes of set lengths.
 _SHORT = 3
+
+
+def _pattern_price(pattern: Expr) -> int:
+    """Tests that part the examples alike cost about the same, so that each is the others' rival."""
+    return min(locator_price(pattern), 2)
 
 
 @operator(0)
@@ -38,27 +40,27 @@ def empty(text: str) -> bool:
     return not text.strip()
 
 
-@operator(lambda _, pattern: 2 + locator_price(pattern))
+@operator(lambda _, pattern: 2 + _pattern_price(pattern))
 def contains(text: str, pattern: Pattern) -> bool:
     return bool(pattern and spans(text, pattern)[0])
 
 
-@operator(lambda _, pattern: 3 + locator_price(pattern))
+@operator(lambda _, pattern: 3 + _pattern_price(pattern))
 def starts_with(text: str, pattern: Pattern) -> bool:
     return bool(pattern) and 0 in spans(text, pattern)[0][:1]
 
 
-@operator(lambda _, pattern: 4 + locator_price(pattern))
+@operator(lambda _, pattern: 3 + _pattern_price(pattern))
 def ends_with(text: str, pattern: Pattern) -> bool:
     return bool(pattern) and len(text) in spans(text, pattern)[1][-1:]
 
 
-@operator(lambda _, pattern: 3 + locator_price(pattern))
+@operator(lambda _, pattern: 3 + _pattern_price(pattern))
 def count(text: str, pattern: Pattern) -> int:
     return len(spans(text, pattern)[0]) if pattern else 0
 
 
-@operator(6)
+@operator(4)
 def length(text: str) -> int:
     return len(cuts(text)) - 1
 
@@ -68,7 +70,7 @@ def at_least(number: int, least: int) -> bool:
     return number >= least
 
 
-@operator(lambda _, other: 4 + 4 * isinstance(getattr(other, "value", 0), str), infix=" == ")
+@operator(3, infix=" == ")
 def equals(value: str | int, other: str | int) -> bool:
     return value == other
 
@@ -135,10 +137,10 @@ def _word_tests(text: Expr, cells: Sequence[str], others: Sequence[str]) -> Iter
             if len({test.function(cell, word) for cell in cells}) > 1:
                 yield test.call(text, Const(word))
     for cell in dict.fromkeys(cells):
-        if cell and (others.count(cell) > 1 or (len(cell) <= _SHORT and cell.isalpha())):
+        if cell and (others.count(cell) > 1 or (len(cell) <= _SHORT and cell.isupper())):
             yield equals.call(text, Const(cell))
 
 
 def _words(cell: str) -> list[str]:
     """Its words, those with the mark after them, and the digit that a code starts with."""
-    return [*_WORD.findall(cell), *_KEY.findall(cell), *filter(str.isdecimal, cell[:1])]
+    return [*LETTERS_OR_DIGITS.findall(cell), *_KEY.findall(cell), *filter(str.isdecimal, cell[:1])]

@@ -20,6 +20,10 @@ class Field(NamedTuple):
     write: Callable[[Moment, str], str]  # Takes the language too.
     is_padded: bool | None = None  # None where there is no choice.
 
+    def suits(self, known: str) -> bool:
+        """Whether a moment with these parts has the field."""
+        return set(self.needs) <= set(known) or (known == "w" and self.unit == "weekday")
+
 
 def _numbers(
     name: str, unit: str, needs: str, costs: tuple[int, int], value: Callable[[datetime], int]
@@ -136,7 +140,7 @@ Step = tuple[str, Field]  # A field, and the literal text before it.
 @cache
 def fields_for(known: str, language: str) -> list[Field]:
     """The fields that a moment has. English has no use for the forms that others need."""
-    usable = [field for field in FIELDS.values() if set(field.needs) <= set(known)]
+    usable = [field for field in FIELDS.values() if field.suits(known)]
     if language != ENGLISH:
         return usable
     is_name = ("month", "weekday")

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.dates.moment import EPOCH, Moment
-from synthmill.domains.text.dates.names import WORD, month_numbers, spelling
+from synthmill.domains.text.dates.names import WORD, month_numbers, spelling, weekday_numbers
 
 _LEAP_YEAR = 2000
 _LAST_SHORT_YEAR = 49  # 49 is 2049, and 50 is 1950.
@@ -63,6 +63,8 @@ def moments(text: str, style: str, language: str) -> tuple[Moment | None, ...]:
     if style in BARE_STYLES:
         pattern, read = BARE_STYLES[style]
         return tuple(_valid(read, *found.groups()) for found in pattern.finditer(marked))
+    if (weekday := weekday_numbers(language).get(marked.rstrip("."))) is not None:
+        return (Moment(datetime.fromisocalendar(_LEAP_YEAR, 1, weekday + 1), "w"),)
     if len(marked) <= _LONGEST_ALONE and _DATE_ALONE.fullmatch(marked):
         return (_valid(_date, marked, style),)
     return tuple(_valid(_moment, found, style) for found in _FORMS.finditer(marked))

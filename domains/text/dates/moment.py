@@ -11,7 +11,7 @@ _DURATION = re.compile(rf"([0-9]{{1,6}})({'|'.join(_UNITS)})")
 
 class Moment(NamedTuple):
     at: datetime  # What the text didn't say is filled in from the start of a leap year.
-    known: str  # Which parts the text gave: some of "ymdHMS".
+    known: str  # Which parts the text gave: some of "ymdHMS", or "w" for a weekday alone.
     fraction: str = ""  # The digits after the seconds.
 
 

@@ -49,6 +49,13 @@ def month_numbers(language: str) -> dict[str, int]:
     return numbers | {name: number for name, number in whole.items() if len(name) >= _SHORTEST}
 
 
+@cache
+def weekday_numbers(language: str) -> dict[str, int]:
+    """The spellings of a language's weekdays, and of the English ones, from Monday as 0."""
+    forms = [names()[spoken][form] for spoken in (ENGLISH, language) for form in ("weekday", "wkd")]
+    return {spelling(name.rstrip(".")): n for form in forms for n, name in enumerate(form)}
+
+
 def languages_of(words: Iterable[str]) -> list[str]:
     """English, and the languages in which one of the other words is a month or a weekday."""
     index = _languages_by_word()

@@ -113,7 +113,7 @@ def _advance(
     ahead = []
     for (moment, text, _), offset in zip(targets, offsets, strict=True):
         piece = literal + field.write(moment, language)
-        if not text.startswith(piece, offset) or not set(field.needs) <= set(moment.known):
+        if not text.startswith(piece, offset) or not field.suits(moment.known):
             return None
         ahead.append(offset + len(piece))
     return ahead

@@ -86,7 +86,9 @@ def _joined(columns: range) -> Expr:
 
 
 def _styles(text: str) -> Iterable[str]:
-    return _STYLE_COSTS if any(map(str.isdecimal, text)) else ORDERS[: len(text.split()) == 1]
+    if any(map(str.isdecimal, text)):
+        return _STYLE_COSTS
+    return ORDERS[:1] if len(text.split()) == 1 else ()  # A month or a weekday may stand alone.
 
 
 def _languages(texts: Sequence[str]) -> list[str]:

@@ -19,6 +19,7 @@ from synthmill.domains.text.dates.names import (
 from synthmill.domains.text.dates.pattern_search import find_patterns, written
 from synthmill.domains.text.dates.reading import moments_in, readings
 from synthmill.domains.text.goals import wanted_texts
+from synthmill.domains.text.numbers.ordinals import SUFFIXES
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, NoOutput, Row
 from synthmill.search.goal import Goal
@@ -30,7 +31,6 @@ _MOST_TOKENS = 16
 _LONGEST_GAP = 10
 _TOKEN = regex.compile(r"\d+|[AaPp]\.[Mm]\.|\p{L}[\p{L}\p{M}]*")
 _HALF = regex.compile(r"(?i)[ap]\.?(m\.?)?")
-_SUFFIXES = "st", "nd", "rd", "th"
 
 
 @cached(256)
@@ -50,7 +50,7 @@ def format_date(moment: Moment, pattern: str, language: str) -> str | NoOutput:
 @cached(256)
 def _parsed(pattern: str, known: str) -> tuple[list[Step], str] | None:
     parsed = parse(pattern)
-    has_all = parsed and all(set(field.needs) <= set(known) for _, field in parsed[0])
+    has_all = parsed and all(field.suits(known) for _, field in parsed[0])
     return parsed if has_all else None
 
 
@@ -99,7 +99,7 @@ def _stretches(output: str, short_numbers: set[str] | None) -> Iterator[str]:
             if short_numbers is not None and len(text) <= 2 and text not in short_numbers:
                 starts, label = [], -1
                 continue
-        elif not (is_name(text) or (starts and (text in _SUFFIXES or _HALF.fullmatch(text)))):
+        elif not (is_name(text) or (starts and (text in SUFFIXES or _HALF.fullmatch(text)))):
             label = start
             continue
         starts = starts[-_MOST_TOKENS:] if start - end <= _LONGEST_GAP else []

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
-import regex
-
 from synthmill.domains.text.casing import lower, title, upper
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.concat import constant_cost
 from synthmill.domains.text.dates.names import is_name
 from synthmill.domains.text.graphemes import common_start, fold, strip_marks
+from synthmill.domains.text.patterns import LETTERS_OR_DIGITS
 from synthmill.domains.text.prices import COLUMN_COST
 from synthmill.domains.text.shapes import marks_in
 from synthmill.domains.text.subsearch import cheapest
@@ -22,7 +21,6 @@ from synthmill.search.expression import Call, Const, Expr, Input, Var
 ITEM = "item"
 _MOST_COST = 180  # Besides the constants at its ends.
 _LONGEST_CLIPPING = 4
-_WORD = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
 _AFTER_NUMBERS = "am", "pm", "st", "nd", "rd", "th", "k", "m", "b"
 
 Pairs = tuple[tuple[str, str], ...]  # Items, and what the body must make of them.
@@ -49,10 +47,10 @@ def could_have_a_body(pairs: Pairs) -> bool:
         edges = (part[at] for at in (0, -1) if any(p[at] != part[at] for _, p in pairs))
         if not marks_in(item) >= (own - constant) | marks_in("".join(edges)):
             return False
-    words = [set(_WORD.findall(fold(part))) for _, part in pairs]
+    words = [set(LETTERS_OR_DIGITS.findall(fold(part))) for _, part in pairs]
     shared = words[0].intersection(*words[1:])
     for (item, _), own in zip(pairs, words, strict=True):
-        sources = _WORD.findall(f"{fold(strip_marks(item))} {fold(item)}")
+        sources = LETTERS_OR_DIGITS.findall(f"{fold(strip_marks(item))} {fold(item)}")
         if not own or not all(_may_come_from(word, sources) for word in own - shared):
             return False
     return any(own - shared for own in words)

@@ -11,6 +11,7 @@ from synthmill.domains.text.patterns import (
     DIGIT,
     HUMP,
     LETTER,
+    TOKEN,
     TOKENS,
     Pattern,
     Token,
@@ -29,6 +30,7 @@ Items = tuple[str, ...]
 Lists = tuple[Items, ...]  # One for each example.
 _MOST_DELIMITERS = 12
 _MOST_WORDS = 8
+_PLAIN_TOKENS = [TOKEN[name] for name in ("word", "digits", "number", "letters", "alphanumeric")]
 _LOOP_TOKENS = (*(token for token in TOKENS if token.name != "spaces"), HUMP, DIGIT, LETTER)
 
 
@@ -112,9 +114,9 @@ def _lists(
             continue
         yield (expr := maker.call(column, pattern_expr(pattern))), lists
         changes: list[tuple[Operator, tuple[str | int, ...]]] = []
-        if maker is items or pattern in TOKENS[:5]:
+        if maker is items or pattern in _PLAIN_TOKENS:
             changes += [(drop, (-1,)), (drop, (1,)), (reverse, ())]
-        if maker is items or pattern is TOKENS[0]:
+        if maker is items or pattern is TOKEN["word"]:
             changes += [(having, (s,)) for s in delimiters if len(s) == 1 and s != pattern]
         for change, args in changes:
             changed = tuple([change.function(some, *args) for some in lists])

@@ -43,6 +43,10 @@ def step_cost(step: Amount) -> int:
     return _STEP_COSTS.get(_figures(str(step)), 20) + 2 * max(decimals - 2, 0)
 
 
+def is_usual_step(step: Amount) -> bool:
+    return _figures(str(step)) in ("1", "5", "25")
+
+
 def is_round(step: Decimal) -> bool:
     return _figures(f"{step:f}") in _STEP_COSTS
 
@@ -150,7 +154,11 @@ def arithmetic_inverse(
         for args in ARGUMENTS[operation](number, want):
             value = operation.function(number, *args)
             # With one example, what changes nothing on it has nothing to speak for it.
-            if want.accepts(value) and (value != number or len(goal.wants) > 1):
+            if (
+                value is not NO_OUTPUT
+                and want.accepts(value)
+                and (value != number or len(goal.wants) > 1)
+            ):
                 yield _reading(goal, number), *map(deducer.literal, args)
 
 

@@ -37,8 +37,8 @@ def to_amount(number: Decimal) -> Amount:
 
 
 def tidy(number: Decimal) -> Decimal:
-    """Without zeros at the end of its fraction."""
-    return number.normalize(EXACT)
+    """Without zeros at the end of its fraction, or a sign on zero."""
+    return EXACT.plus(number.normalize(EXACT))
 
 
 def steps_in(number: Decimal, step: Decimal, mode: str) -> Decimal:

@@ -43,7 +43,8 @@ class Format(NamedTuple):
         fraction = fraction.ljust(self.most) if self.aligns else fraction
         whole = whole.zfill(self.width) if self.pad == "0" else whole
         text = self._grouped(whole) + (self.mark + fraction if fraction else "") + suffix
-        is_negative = number < 0 and bool(digits.strip("0."))
+        # A quotient of minus zero is the start of something like -0:30.
+        is_negative = number.is_signed() and (number.is_zero() or bool(digits.strip("0.")))
         before, after = self._signs(is_negative)
         spaces = " " * (self.width - len(before + whole))
         return spaces + before + self.currency + text + after

@@ -11,6 +11,7 @@ from synthmill.domains.text.caches import cached
 from synthmill.domains.text.goals import Near
 from synthmill.domains.text.numbers.exact import EXACT, MAGNITUDES, MOST_DIGITS
 from synthmill.domains.text.numbers.formats import ALL, Format
+from synthmill.domains.text.numbers.ordinals import SUFFIXES
 from synthmill.domains.text.numbers.reading import SPACES
 
 _TRIMMED = 12  # As the most decimals: enough for any number, but with no zeros at the end.
@@ -52,16 +53,29 @@ def _numeral(found: regex.Match[str], mark: str, is_whole: bool) -> Numeral:
         currency=found["currency"] or "",
         group=group,
         lakhs=len((found["middle"] or "").split(group or " ")[0]) == 2,
-        width=spaces + len(found["sign"] + whole) if spaces else len(whole) * (whole < "1") or 1,
+        width=_width(spaces, found["sign"], whole),
         pad=" " if spaces else "0",
         mark=mark if fraction is not None or group == "." else ".",
         least=len(fraction or ""),
         most=len(fraction or "") + blanks,
         aligns=blanks > 0,
-        suffix=suffix[:-1] + ("k" if "k" in suffix else "K") if places else suffix and "th",
+        suffix=_suffix(suffix),
     )
     is_negative = sign not in ("", "+")
     return Numeral(Near(value.copy_sign(-1 if is_negative else 1), half), format, len(whole) < 4)
+
+
+def _width(spaces: int, sign: str, whole: str) -> int:
+    if spaces:
+        return spaces + len(sign + whole)
+    return len(whole) if whole.startswith("0") else 1
+
+
+def _suffix(shown: str) -> str:
+    """A pattern has `K` for any magnitude, and `th` for any ordinal."""
+    if shown in SUFFIXES:
+        return "th"
+    return shown and shown[:-1] + ("k" if shown.endswith("k") else "K")
 
 
 @cached(256)

@@ -65,7 +65,7 @@ def _value(found: re.Match[str], text: str, style: str) -> Decimal | None:
         or _LATE_MINUS.match(text, stop)
         or (_CLOSE.match(text, stop) and _OPEN.search(text, first, start))
     )
-    return value.scaleb(places, EXACT).copy_sign(-1 if is_negative else 1)
+    return value.scaleb(places, EXACT).copy_sign(-1 if is_negative and value else 1)
 
 
 def _price(style: str, n: int) -> int:

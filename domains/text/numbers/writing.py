@@ -10,12 +10,13 @@ import regex
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.goals import only, wanted_texts
+from synthmill.domains.text.numbers.arithmetic import remainder
 from synthmill.domains.text.numbers.exact import MOST_DIGITS
 from synthmill.domains.text.numbers.formats import parse
 from synthmill.domains.text.numbers.numerals import numerals, patterns_for
 from synthmill.domains.text.numbers.reading import SPACES, values_in
 from synthmill.search.deducer import Deducer
-from synthmill.search.expression import NO_OUTPUT, NoOutput, Row
+from synthmill.search.expression import NO_OUTPUT, Call, NoOutput, Row
 from synthmill.search.goal import Goal
 from synthmill.search.operators import operator, priced_by_literals
 from synthmill.search.rule import Case
@@ -46,11 +47,14 @@ def format_number_inverse(
     further = [numeral for other in others for numeral in numerals(*other)]
     for numeral in numerals(text):
         numbers = deducer.terms(only(number_type, goal, 0, numeral.near), ceiling - FORMAT_COST)
-        for number, pattern in product(numbers, patterns_for((numeral, *further))):
-            # Most fail on the examples, which spares them a run on the probes.
-            shown = number.values[: len(goal.wants)]
-            if goal.accepts(format_number.function(value, pattern) for value in shown):
-                yield number, deducer.literal(pattern)
+        for number in numbers:
+            # Minutes and cents are often padded, though no example may show it.
+            is_rest = isinstance(number.expr, Call) and number.expr.operator == remainder.name
+            for pattern in patterns_for((numeral, *further)) + ["00"] * is_rest:
+                # Most fail on the examples, which spares them a run on the probes.
+                shown = number.values[: len(goal.wants)]
+                if goal.accepts(format_number.function(value, pattern) for value in shown):
+                    yield number, deducer.literal(pattern)
 
 
 def numeral_spans(output: str) -> Iterator[tuple[int, int]]:

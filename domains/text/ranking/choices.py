@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from synthmill.domains.text.choices.branching import branches, routes
+from synthmill.domains.text.choices.branching import routes
 from synthmill.domains.text.ranking.weights import FIRST_ROW, WEIGHTS
 from synthmill.domains.text.shapes import likeness, outline
-from synthmill.domains.text.subsearch import narrowed
+from synthmill.domains.text.subsearch import branch_problems
 from synthmill.search.expression import NO_OUTPUT, Term
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
@@ -15,20 +15,16 @@ def choice_penalty(
     language: Language, problem: Problem, choice: Term, of_text: Callable[[Problem, Term], float]
 ) -> float:
     """Each branch is judged on the rows that take it, and they should be like its examples."""
-    shown, paths = len(problem.inputs), routes(language, choice.expr, problem.rows)
     penalty = 0.0
-    for path, branch in branches(choice.expr):
-        examples = [index for index in range(shown) if paths[index] == path]
-        probes = [index for index, taken in enumerate(paths[shown:]) if taken == path]
-        if examples:
-            part = narrowed(problem, examples, probes)
-            penalty += of_text(part, language.term(branch, part.rows))
-            penalty += WEIGHTS["a branch for one example"] * (len(examples) == 1)
+    for _, branch, part in branch_problems(language, problem, choice.expr):
+        penalty += of_text(part, language.term(branch, part.rows))
+        penalty += WEIGHTS["a branch for one example"] * (len(part.inputs) == 1)
     if not any(problem.weights):
         return penalty
 
+    paths = routes(language, choice.expr, problem.rows)
     outlines = set(map(outline, problem.outputs))
-    for index, weight in enumerate(problem.weights, shown):
+    for index, weight in enumerate(problem.weights, len(problem.inputs)):
         alike = [likeness(problem.rows[index], example) for example in problem.inputs]
         own = [share for share, path in zip(alike, paths, strict=False) if path == paths[index]]
         odd = WEIGHTS["misrouted"] * (max(alike) - max(own)) if own else WEIGHTS["no branch"]

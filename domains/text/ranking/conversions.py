@@ -1,20 +1,25 @@
 """What speaks against a piece that writes a date or a number."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import regex
 
+from synthmill.domains.text.concat import constant_text
+from synthmill.domains.text.dates.rounding import round_date
 from synthmill.domains.text.dates.writing import format_date
 from synthmill.domains.text.numbers.arithmetic import quotient, remainder
 from synthmill.domains.text.numbers.numerals import numerals
 from synthmill.domains.text.numbers.writing import format_number
 from synthmill.domains.text.ranking.weights import WEIGHTS, Judge, Oddity, Rows
+from synthmill.domains.text.shapes import outline
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Row
 from synthmill.search.language import Language
 
 _LEADING_ZERO = regex.compile(r"(?<![\d.,])0\d")
+_YEAR = regex.compile(r"[-/.](?:19|20)\d\d\b|\b(?:19|20)\d\d[-/.]")
 _SHORT = 2
 
 
@@ -23,7 +28,17 @@ def judge_conversion(
 ) -> tuple[int, Judge]:
     prior = sum(WEIGHTS[name] for name in _priors(piece, rows, values))
     if piece.operator != format_number.name:
-        return prior, lambda row, value: [("can't be converted", 0)] * (value is NO_OUTPUT)
+        # A row that is written like a date with a full year, but names no day, is just a bad row.
+        dated = {tuple(map(outline, row)) for row in rows if any(map(_YEAR.search, row))}
+
+        def judge(row: Row, value: Any) -> list[Oddity]:
+            if value is not NO_OUTPUT:
+                return []
+            return [
+                ("no such day" if tuple(map(outline, row)) in dated else "can't be converted", 0)
+            ]
+
+        return prior, judge
     number = evaluator(piece.args[0], language.operators)
     usual = {odd for pair in zip(rows, values, strict=True) for odd in _losses(number, *pair)}
     return prior, lambda row, value: set(_losses(number, row, value)) - usual
@@ -35,6 +50,9 @@ def _priors(piece: Call, rows: Rows, values: tuple[str, ...]) -> Iterator[str]:
     source = piece.args[0]
     assert isinstance(source, Call)
     is_computed = not source.operator.startswith("read")
+    match source:
+        case Call(round_date.name, (Call(_, (_, Const("hm"), *_)), *_)) if len(rows) == 1:
+            yield "rounds what may be no time"
     # Some sum or field comes to any short constant.
     if len(set(values)) == 1 and len(values[0].lstrip("0")) <= _SHORT + is_computed:
         is_division = source.operator in (quotient.name, remainder.name)
@@ -73,4 +91,11 @@ def division_penalty(pieces: tuple[Expr, ...]) -> int:
             case Call(_, (Call(quotient.name | remainder.name as name, (_, Const(divisor))), *_)):
                 (wholes if name == quotient.name else rests).add(divisor)
     is_paired = wholes & rests or (wholes and has_middle)
-    return 0 if is_paired else WEIGHTS["half a division"] * (len(wholes) + len(rests) + has_middle)
+    penalty = (
+        0 if is_paired else WEIGHTS["half a division"] * (len(wholes) + len(rests) + has_middle)
+    )
+    for before, piece in pairwise(pieces):
+        match constant_text(before), piece:
+            case ":" | ".", Call(_, (Call(remainder.name, _), Const("0" | "0.*"))):
+                penalty += WEIGHTS["unpadded after a colon"]
+    return penalty

@@ -1,14 +1,17 @@
 """What speaks against a loop."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from synthmill.domains.text.origins import columns_in
 from synthmill.domains.text.ranking.weights import WEIGHTS, Oddity, Rows
-from synthmill.domains.text.shapes import marks_in
+from synthmill.domains.text.shapes import marks_in, outline
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Row
 from synthmill.search.language import Language
+
+_MINUS = re.compile(r"(?:^|(?<=[\s,;(]))-(?=\0)")
 
 
 class LoopExpectation:
@@ -21,7 +24,7 @@ class LoopExpectation:
         self._counts = {len(self.items(row)) for row in rows}
         self._gaps = {gap for row in rows for gap in self._gaps_in(row)}
         self._marks = marks_in("".join(values))
-        self._keeps_all = all(map(self._has_all, rows, values))
+        self._skipped = {kind for row in rows for kind in self._skips(row)}
         is_pair = bool(probes) and self._counts | {len(self.items(row)) for row in probes} == {2}
         self.prior = WEIGHTS["always two items"] * is_pair
         self.prior += WEIGHTS["two items at most"] * (max(self._counts) <= 2)
@@ -32,20 +35,27 @@ class LoopExpectation:
             return
         if not self._marks >= marks_in(value):
             yield "leaves other marks", 0
-        if self._keeps_all and not self._has_all(row, value):
+        if not self._skipped.issuperset(self._skips(row)):
             yield "drops a word", 0
         if len(self.items(row)) not in self._counts:
             yield "other number of items", 0
         if " " not in self._gaps and " " in self._gaps_in(row):
             yield "splits an item", 0
 
-    def _has_all(self, row: Row, value: str) -> bool:
-        return sum(map(str.isalnum, value)) >= sum(map(str.isalnum, row[self._column]))
+    def _skips(self, row: Row) -> set[str]:
+        """Which of letters, digits and minus signs lie outside the items."""
+        outside = "\0".join(self._around(row))
+        return set(outline(outside)) & {"a", "0"} | {"-"} & set(_MINUS.findall(outside))
 
-    def _gaps_in(self, row: Row) -> Iterator[str]:
-        """What lies between neighbouring items."""
-        rest = row[self._column]
-        for place, item in enumerate(filter(None, self.items(row))):
-            gap, _, rest = rest.partition(item)
-            if place:
-                yield gap
+    def _gaps_in(self, row: Row) -> list[str]:
+        return self._around(row)[1:-1]
+
+    def _around(self, row: Row) -> list[str]:
+        """What lies before each item, and after the last."""
+        rest, found = row[self._column], []
+        for item in filter(None, self.items(row)):
+            if item not in rest:  # The items are rewritten, or in another order.
+                return []
+            before, _, rest = rest.partition(item)
+            found.append(before)
+        return [*found, rest]

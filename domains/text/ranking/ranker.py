@@ -62,6 +62,8 @@ class WrittenRanker:
         constants = ["", *(constant_text(piece.expr) or "" for piece in pieces), ""]
         for place, here in copies.items():
             before, after = constants[place], constants[place + 2]
+            if after[:1].islower() and _stops_inside_a_word(row[here.column], here.stop):
+                penalty += WEIGHTS["finishes half a word"]
             if _is_glued(before, after):
                 penalty += _TIE_BREAK
             is_unvarying = len(set(pieces[place].values[:shown])) == 1
@@ -74,6 +76,12 @@ class WrittenRanker:
 def _is_initial(piece: Term) -> bool:
     text: str = piece.values[0]
     return len(text) == 1 and text.isalpha()
+
+
+def _stops_inside_a_word(cell: str, stop: int) -> bool:
+    """After more than its initial."""
+    around = cell[max(stop - 2, 0) : stop + 1]
+    return len(around) == 3 and around.isalpha() and around[1:].islower()
 
 
 def _is_glued(before: str, after: str) -> bool:

@@ -41,12 +41,15 @@ WEIGHTS = {
     "meets the end": 4,
     # Of a date or a number on the examples.
     "computes a constant": 80,
+    "rounds what may be no time": 80,
     "half a division": 40,
+    "unpadded after a colon": 20,
     "one digit of a date": 30,
     "converts nothing": 20,
     "short result": 4,
     # Of one on another row.
     "can't be converted": 70,
+    "no such day": 20,
     "loses leading zeros": 20,
     "loses digits": 5,
     # Of a loop.
@@ -60,8 +63,9 @@ WEIGHTS = {
     "misrouted": 80,  # For a row that is wholly like another branch's examples, and not its own.
     "unlike every output": 30,
     "a branch for one example": 20,
-    "no branch": 20,
+    "no branch": 4,
     # Of the pieces together.
+    "finishes half a word": 50,
     "copies twice": 24,
     "copies twice by chance": 70,
 }

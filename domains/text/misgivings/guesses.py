@@ -1,0 +1,83 @@
+"""Programs, or parts of them, that too few examples speak for."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import regex
+
+from synthmill.domains.text.choices.branching import branches, is_choice, lookup, routes
+from synthmill.domains.text.concat import concat, constant_text
+from synthmill.domains.text.misgivings.survey import Survey, calls_in
+from synthmill.domains.text.numbers.arithmetic import is_usual_step, round_to
+from synthmill.domains.text.origins import columns_in, is_copy
+from synthmill.domains.text.shapes import layout
+from synthmill.search.expression import Call, Const, Expr
+from synthmill.search.language import Misgiving
+from synthmill.search.table import excerpt
+
+_ENOUGH = 3  # Examples, for a guess to be believed.
+_ENDING = regex.compile(r"\p{Ll}+")
+
+
+def no_job(survey: Survey) -> Iterator[Misgiving]:
+    """Programs that no one would ask for, and that show only that the job is still unknown."""
+    examples, rows = survey.all_examples, list(survey.outputs)
+    if all(row == (output,) for row, output in examples.items()):
+        reason = "no example changes its input, so this row is left as it is"
+        rows = [row for row in rows if row == (survey.outputs[row],)]
+    elif not any(examples.values()):
+        reason = "no example has an output"
+    elif len(examples) == 1 and not columns_in(survey.program):
+        (output,) = examples.values()
+        reason = f"{excerpt(output)} appears nowhere in the input, and is only repeated here"
+    else:
+        return
+    yield from (Misgiving(row, reason, tuple(map(layout, row)), 0.5) for row in rows)
+
+
+def odd_steps(survey: Survey) -> Iterator[Misgiving]:
+    """Some step rounds any number to a near one, so it may stand in for a sum."""
+    for call in calls_in(survey.program) if len(survey.examples) < _ENOUGH else ():
+        match call:
+            case Call(round_to.name, (_, Const(step), _)) if not is_usual_step(step):
+                reason = f"the program rounds to a step of {step}, which may fit by chance"
+                yield from (Misgiving(row, reason, odd_steps, 0.5) for row in survey.outputs)
+
+
+def finished_words(survey: Survey) -> Iterator[Misgiving]:
+    """A constant that goes on with a copied word, as from `Mon` to `Monday`, may suit no other."""
+    pieces = concat.parts(survey.program)
+    for place, piece in enumerate(pieces[1:]):
+        ending = _ENDING.match(constant_text(piece) or "")
+        is_plural = ending and ending[0] == "s"
+        if ending and not is_plural and is_copy(pieces[place]):
+            stems = survey.language.term(pieces[place], survey.examples).values
+            if len(set(stems)) < _ENOUGH and all(str(stem)[-1:].isalpha() for stem in stems):
+                reason = f"the program adds {excerpt(ending[0])} to a word that no example has"
+                known = {str(stem).split()[-1] + ending[0] for stem in stems}
+                rows = (r for r, v in survey.outputs.items() if not any(k in v for k in known))
+                yield from (Misgiving(row, reason, finished_words, 0.8) for row in rows)
+
+
+def lone_branches(survey: Survey) -> Iterator[Misgiving]:
+    """A branch with one example, if it adds text of its own, or may only hide that one's typo."""
+    language, program = survey.language, survey.program
+    if not isinstance(program, Call) or not is_choice(program) or program.operator == lookup.name:
+        return
+    support = Counter(routes(language, program, list(survey.examples)))
+    has_many = max(support.values()) >= _ENOUGH
+    lone = {
+        path
+        for path, text in branches(program)
+        if support[path] == 1 and (has_many or _makes_up(text))
+    }
+    rows = list(survey.outputs) if lone else []
+    for row, path in zip(rows, routes(language, program, rows), strict=True):
+        if path in lone:
+            yield Misgiving(row, "only one example shows what to do with such a row", path, 0.3)
+
+
+def _makes_up(text: Expr) -> bool:
+    constants = (constant_text(piece) or "" for piece in concat.parts(text))
+    is_rounded = any(call.operator == round_to.name for call in calls_in(text))
+    return is_rounded or any(map(str.isalnum, "".join(constants)))

@@ -1,0 +1,77 @@
+"""Rows whose date or number may be another one than is meant, or mean something else."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import regex
+
+from synthmill.domains.text.dates.forms import moments
+from synthmill.domains.text.dates.reading import read_date
+from synthmill.domains.text.misgivings.survey import Survey, calls_in
+from synthmill.domains.text.numbers.arithmetic import divide, multiply
+from synthmill.domains.text.numbers.reading import numbers, read_number
+from synthmill.domains.text.patterns import nth_index
+from synthmill.search.evaluate import evaluator
+from synthmill.search.expression import NO_OUTPUT, Const, Row
+from synthmill.search.language import Misgiving
+
+_UNIT = regex.compile(r"\s?(\p{L}*)")
+_EITHER_CENTURY = range(30, 70)  # Years of two digits that are as likely births as due dates.
+
+# The reasons to doubt a row, each with the row's own answer to it.
+Traits = dict[str, object]
+
+
+def new_surroundings(survey: Survey) -> Iterator[Misgiving]:
+    calls = list(dict.fromkeys(calls_in(survey.program)))
+    scaled = {call.args[0] for call in calls if call.operator in (multiply.name, divide.name)}
+    writes_century = "{YYYY}" in repr(survey.program)
+    for call in calls:
+        args = [arg.value for arg in call.args if isinstance(arg, Const)]
+        text = evaluator(call.args[0], survey.language.operators) if call.args else None
+        if text and call.operator == read_number.name:
+            yield from _unlike_examples(survey, text, partial(_of_number, call in scaled, *args))
+        elif text and call.operator == read_date.name:
+            yield from _unlike_examples(survey, text, partial(_of_date, writes_century, *args))
+
+
+def _unlike_examples(
+    survey: Survey, source: Callable[[Row], str], traits_of: Callable[[str], Traits]
+) -> Iterator[Misgiving]:
+    def traits(row: Row) -> set[tuple[str, object]]:
+        text: object = source(row)
+        return set() if text is NO_OUTPUT else set(traits_of(str(text)).items())
+
+    known = set().union(*map(traits, survey.examples))
+    for row in survey.outputs if known else ():
+        for trait in sorted(traits(row) - known):
+            yield Misgiving(row, trait[0], trait, 0.5)
+
+
+def _of_number(is_scaled: bool, style: str, n: int, text: str) -> Traits:
+    found = numbers(text, style)
+    if (index := nth_index(n, len(found))) is None:
+        return {}
+    traits: Traits = {"no example has so many numbers, or so few": len(found)}
+    before, _, after = text.partition(found[index].digits)
+    unit = _UNIT.match(after)
+    if "(" in before and ")" in after and (found[index].value or 0) < 0:
+        traits["no example has a number in brackets, which is read as negative"] = True
+    is_magnitude = (
+        style.endswith("K") and found[index].value != numbers(text, style[0])[index].value
+    )
+    if unit and unit[1] and (is_scaled or style.endswith("K")) and not is_magnitude:
+        traits["no example has this unit after its number"] = unit[1].lower()
+    return traits
+
+
+def _of_date(writes_century: bool, style: str, language: str, n: int, text: str) -> Traits:
+    found = moments(text, style, language)
+    if (index := nth_index(n, len(found))) is None or not (moment := found[index]):
+        return {}
+    traits: Traits = {"no example has so many dates, or so few": len(found)}
+    century, year = divmod(moment.at.year, 100)
+    is_short = "y" in moment.known and f"{century}{year}" not in text and f"{year}" in text
+    if writes_century and is_short and year in _EITHER_CENTURY and style not in ("unix", "serial"):
+        traits["the year has two digits, and its century is a guess"] = century
+    return traits
