@@ -116,8 +116,10 @@ class Fitter:
     def _rivals(
         self, scored: list[tuple[Term, float]], examples: Sequence[Example]
     ) -> list[tuple[Term, float]]:
-        margin = self.parts.language.margin or 0
-        behind = [(term, score - scored[0][1]) for term, score in scored[1:]]
+        language, margin = self.parts.language, self.parts.language.margin or 0
+        behind = [
+            (t, language.gap(scored[0][0].expr, t.expr, s - scored[0][1])) for t, s in scored[1:]
+        ]
         near = [(term, gap) for term, gap in behind if gap <= margin]
         fitting, _ = self._check([term for term, _ in near], examples)
         return [(term, gap) for term, gap in near if term in fitting][:_MOST_RIVALS]

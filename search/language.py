@@ -68,6 +68,10 @@ class Language(ABC):
         """Programs that fit the examples too, and may score better than the cheapest, or nearly."""
         return ()
 
+    def gap(self, best: Expr, rival: Expr, scores_apart: float) -> float:
+        """How far behind a rival is, for doubt."""
+        return scores_apart
+
     def misgivings(
         self, program: Expr, examples: Sequence[tuple[Row, Any]], outputs: Mapping[Row, Any]
     ) -> Iterable[Misgiving]:

@@ -56,4 +56,4 @@ class Call(NamedTuple):
 
 def patience(characters: int) -> float:
     """How long past its timeout a task may take to be read, run on its rows, and written."""
-    return 3 + characters / 50_000
+    return 3 + characters / 20_000

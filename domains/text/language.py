@@ -66,7 +66,7 @@ class Text(Language):
     first_examples = 2
     most_examples = 8
     has_typos = True
-    margin = 12
+    margin: float = 12
 
     def __init__(self) -> None:
         self.ranker = WrittenRanker(self)
@@ -89,6 +89,11 @@ class Text(Language):
 
     def rivals(self, problem: Problem, cheapest: list[Term], ranker: Ranker) -> Iterable[Expr]:
         return find_rivals(self, problem, cheapest, ranker)
+
+    def gap(self, best: Expr, rival: Expr, scores_apart: float) -> float:
+        """Which test parts the same branches is a guess, however sure the ranker is."""
+        first, second = ({text for _, text in branching.branches(e)} for e in (best, rival))
+        return min(scores_apart, self.margin / 2) if first == second else scores_apart
 
     def misgivings(
         self, program: Expr, examples: Sequence[tuple[Row, Any]], outputs: Mapping[Row, Any]

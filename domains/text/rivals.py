@@ -36,9 +36,12 @@ class _NearBest(LocalFrontier):
     def __init__(self, problem: Problem, least: int, margin: int) -> None:
         super().__init__(problem)
         self._least, self._margin = least, margin
+        self.choices: list[Term] = []  # Whatever they score.
 
     def record(self, program: Term) -> None:
         super().record(program)
+        if is_choice(program.expr):
+            self.choices.append(program)
         if len(self.programs) >= self._least:
             near = self.programs[0].cost + self._margin + bool(self._margin)
             self.limit = min(self.limit, max(near, self.programs[self._least - 1].cost))
@@ -73,7 +76,7 @@ def _whole_rivals(
     few = replace(problem, keep=max(problem.keep, _RIVALS_IN_DOUBT if margin else 1))
     frontier = _NearBest(few, problem.keep, margin)
     best = _search(language, few, ranker, type, frontier, list(map(by_pieces, cheapest)))
-    yield from (term.expr for term in best)
+    yield from (term.expr for term in best + frontier.choices)
     # Pieces that are good one by one may clash. Only then is it worth looking at many programs.
     first = language.term(best[0].expr, problem.rows)
     score = round(ranker.score(problem, first))

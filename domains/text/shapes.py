@@ -1,7 +1,6 @@
 """The shape of a text: its punctuation, and the kinds of character between."""
 
 from collections import Counter
-from collections.abc import Sequence
 from itertools import cycle, pairwise
 from string import ascii_lowercase, ascii_uppercase, digits
 from unicodedata import category
@@ -9,6 +8,7 @@ from unicodedata import category
 import regex
 
 from synthmill.domains.text.caches import cached
+from synthmill.search.expression import Row
 
 _REPEAT = regex.compile(r"([Aa0 ])\1+")
 _ALPHABETS = ascii_lowercase, ascii_uppercase, digits
@@ -65,29 +65,23 @@ def marks_in(text: str) -> set[str]:
     return set(layout(text)) - set("Aa0")
 
 
-def likeness(first: Sequence[str], second: Sequence[str]) -> float:
-    """From 0 to 1: how much of their shapes two rows share."""
-    a, b = _traits(tuple(first)), _traits(tuple(second))
+def likeness(first: Row, second: Row, counts_words: bool = True) -> float:
+    """From 0 to 1: how much of their shapes, and of their very words, two rows share."""
+    a, b = _traits(first, counts_words), _traits(second, counts_words)
     return len(a & b) / len(a | b)
 
 
 @cached(256)
-def _traits(row: tuple[str, ...]) -> set[tuple[int, str, int]]:
-    """Neighbours in the shapes, words, and the lengths of numbers, as often as they occur."""
-    traits: Counter[tuple[int, str]] = Counter()
+def _traits(row: Row, counts_words: bool) -> set[tuple[int, str, int]]:
+    """Neighbours in the shapes, kinds of word and lengths of number, as often as they occur."""
+    traits: list[tuple[int, str]] = []
     for column, cell in enumerate(row):
-        traits.update((column, a + b) for a, b in pairwise(f"^{shape(cell)}^"))
+        own = [a + b for a, b in pairwise(f"^{shape(cell)}^")]
         for run in _ALPHANUMERIC.findall(cell):
-            traits.update(
-                (column, trait)
-                for trait in (
-                    "word",
-                    run.lower() * run.isalpha(),
-                    shape(run),
-                    "0" * run.isdecimal() * len(run),
-                )
-            )
-    return {(*trait, n) for trait, count in traits.items() for n in range(count)}
+            own += ["a word", shape(run), f"{len(run)} digits" if run.isdecimal() else "no number"]
+            own += [f"the word {run.lower()}"] * 2 * (counts_words and run.isalpha())
+        traits += [(column, trait) for trait in own]
+    return {(*trait, n) for trait, count in Counter(traits).items() for n in range(count)}
 
 
 def vary(text: str) -> list[str]:

@@ -22,7 +22,6 @@ from synthmill.search.space import INFINITY
 MOST_KEYS = 24
 _MOST_LOOKUPS = 4
 _MOST_DISTINCT = 0.7  # The share of a column's rows that may bring a new key.
-_MOST_DISTINCT_PARTS = 0.6
 _LONGEST_CODE = 3
 _MOST_DELIMITERS = 8
 _WORD = regex.compile(r"[\p{L}\p{N}\p{Sc}]")
@@ -40,11 +39,13 @@ def lookup_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterato
         problem.budget.check()
         run = evaluator(key, language.operators)
         keys = list(map(run, problem.inputs))
-        if NO_OUTPUT in keys or not 1 < len(set(keys)) <= MOST_KEYS:
+        if NO_OUTPUT in keys or not 1 < len(set(keys) - {""}) <= MOST_KEYS:
             continue
         others = [other for other in map(run, problem.sample) if other is not NO_OUTPUT]
-        most = _MOST_DISTINCT if isinstance(key, Input) else _MOST_DISTINCT_PARTS
-        recurs = 0 < len(set(others)) <= most * len(others)
+        recurs = 0 < len(set(others)) <= _MOST_DISTINCT * len(others)
+        # Numbers within a cell recur by chance, so those that are known must be the common ones.
+        if not isinstance(key, Input) and any(map(str.isdecimal, keys)):
+            recurs &= 2 * sum(other in keys for other in others) > len(others)
         is_code = isinstance(key, Input) and _are_codes(keys, problem.outputs, len(deducer.inputs))
         args = _pairs(deducer, key, keys, ceiling - LOOKUP_COST) if recurs or is_code else []
         # A part that is a word, such as a unit, is a likelier key than one that is a number.

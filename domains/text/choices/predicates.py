@@ -32,7 +32,8 @@ _SHORT = 3
 
 def _pattern_price(pattern: Expr) -> int:
     """Tests that part the examples alike cost about the same, so that each is the others' rival."""
-    return min(locator_price(pattern), 2)
+    is_number = isinstance(pattern, Const) and pattern.value.isdecimal()
+    return 4 if is_number else min(locator_price(pattern), 2)
 
 
 @operator(0)

@@ -44,7 +44,7 @@ def _outlines(row: Row, columns: Iterable[int]) -> tuple[str, ...]:
 
 def _is_near(cell: str, model: str) -> bool:
     has_as_many_words = (len(cell.split()) > 1) == (len(model.split()) > 1)
-    return has_as_many_words and likeness((cell,), (model,)) >= _ALIKE
+    return has_as_many_words and likeness((cell,), (model,), counts_words=False) >= _ALIKE
 
 
 def misfits(survey: Survey) -> Iterator[Misgiving]:

@@ -40,7 +40,7 @@ _PLACES = Decimal("1e-12")  # Where a division that never ends is rounded.
 
 def step_cost(step: Amount) -> int:
     decimals = len(str(step).partition(".")[2])
-    return _STEP_COSTS.get(_figures(str(step)), 20) + 2 * max(decimals - 2, 0)
+    return _STEP_COSTS.get(_figures(str(step)), 20) + 2 * max(decimals - 2, 0) + (decimals > 1)
 
 
 def is_usual_step(step: Amount) -> bool:

@@ -23,7 +23,7 @@ class LoopExpectation:
         self._values = values
         self._counts = {len(self.items(row)) for row in rows}
         self._gaps = {gap for row in rows for gap in self._gaps_in(row)}
-        self._marks = marks_in("".join(values))
+        self._marks = marks_in("".join(values)) | {" "}
         self._skipped = {kind for row in rows for kind in self._skips(row)}
         is_pair = bool(probes) and self._counts | {len(self.items(row)) for row in probes} == {2}
         self.prior = WEIGHTS["always two items"] * is_pair

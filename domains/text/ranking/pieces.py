@@ -6,14 +6,16 @@ from typing import Any
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.casing import CASES
 from synthmill.domains.text.concat import concat, constant_text
+from synthmill.domains.text.dates.forms import moments
+from synthmill.domains.text.dates.names import ENGLISH
 from synthmill.domains.text.loops.bodies import as_program
 from synthmill.domains.text.loops.joining import join
-from synthmill.domains.text.origins import column_of, is_copy, is_cut
+from synthmill.domains.text.origins import column_of, is_copy, is_cut, takes_a_part
 from synthmill.domains.text.ranking.conversions import judge_conversion
 from synthmill.domains.text.ranking.expectation import Expectation
 from synthmill.domains.text.ranking.loops import LoopExpectation
 from synthmill.domains.text.ranking.weights import FIRST_ROW, WEIGHTS, Judge, Oddity, Rows
-from synthmill.domains.text.shapes import marks_in
+from synthmill.domains.text.shapes import marks_in, outline
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Expr, Input, Lambda, Row, Term
 from synthmill.search.language import Language
@@ -21,6 +23,7 @@ from synthmill.search.space import Problem
 
 _CASE_NAMES = {case.name for case in CASES}
 _ITEMS_JUDGED = 4
+_LONGEST_DATE = 20
 _expectation = cached(64)(Expectation)
 
 
@@ -68,7 +71,16 @@ def _judge_copy(
     changes_case = isinstance(piece, Call) and piece.operator in _CASE_NAMES
     if isinstance(column := column_of(piece), Input):
         expected = _expectation(rows, values, probes, changes_case)
-        return expected.prior, expected.oddities
+        if not takes_a_part(piece) or not (forms := _date_forms(rows, column.index)):
+            return expected.prior, expected.oddities
+        index = column.index
+        return (
+            expected.prior,
+            lambda row, value: (
+                expected.oddities(row, value)
+                + [("cuts another form of date", 0)] * bool(_date_forms((row,), index) - forms)
+            ),
+        )
     view, marks = evaluator(column, language.operators), marks_in("".join(values))
     viewed_rows, viewed_probes = (tuple((view(row),) for row in some) for some in (rows, probes))
     expected = _expectation(viewed_rows, values, viewed_probes, changes_case)
@@ -79,6 +91,22 @@ def _judge_copy(
         return expected.oddities((view(row),), value) + [("leaves other marks", 0)] * is_untidy
 
     return expected.prior, judge
+
+
+@cached(64)
+def _date_forms(rows: Rows, column: int) -> frozenset[str]:
+    """The outlines of a column's cells, if each is a whole date and little else."""
+    cells = [row[column] for row in rows]
+    are_dates = all(
+        len(cell) <= _LONGEST_DATE
+        and any(
+            m and m.known.startswith("ymd")
+            for order in ("mdy", "dmy")
+            for m in moments(cell, order, ENGLISH)
+        )
+        for cell in cells
+    )
+    return frozenset(map(outline, cells) if are_dates else ())
 
 
 def _body_penalty(language: Language, problem: Problem, loop: Call, items: Rows) -> int:

@@ -18,6 +18,7 @@ WEIGHTS = {
     "no output": 40,
     "empty": 40,
     "no digits": 34,
+    "cuts another form of date": 36,
     "other field": 20,
     "other length": 12,
     "padded": 10,
