@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from synthmill.search.evaluate import evaluator
+from synthmill.search.evaluate import Evaluator, evaluator
 from synthmill.search.expression import NO_OUTPUT, Row, Term
 from synthmill.search.language import Language
 from synthmill.search.result import Doubt
@@ -14,6 +14,13 @@ _HALF_AS_LIKELY = 5  # A rival that scores this much worse than another.
 _AS_PLAIN = 1
 _ORDERED_ONE_BY_ONE = 10
 _DISAGREE = "another program fits the examples nearly as well, and gives something else here"
+
+
+class _Rival(NamedTuple):
+    run: Evaluator
+    gap: float
+    is_close: bool
+    objections: list[tuple[Row, Any]]  # Rows where it differs, and what it gives there.
 
 
 class _Concern(NamedTuple):
@@ -57,24 +64,32 @@ def _disagreements(
     shapes: set[Hashable],
     outputs: Mapping[Row, Any],
 ) -> dict[Row, _Concern]:
-    """A rival that gives no output on a row doesn't speak against the output there."""
-    runs = [evaluator(rival.expr, language.operators) for rival, _ in rivals]
-    concerns: dict[Row, _Concern] = {}
+    """`shapes` are the examples'. A rival that fails on a row of one of them is out of the race."""
+    # The ranker's reasons to prefer one plain program to another are weak on a new shape.
+    near = [
+        _Rival(evaluator(term.expr, language.operators), gap, is_close, [])
+        for term, gap in rivals
+        if (is_close := 2 * gap <= (language.margin or 0)) or term.cost <= program.cost + _AS_PLAIN
+    ]
     # Row by row, so that what one rival works out for a row is still cached for the next.
-    for row, value in outputs.items() if rivals else ():
-        for number, (rival, gap) in enumerate(() if language.is_blank(row) else rivals):
-            # The ranker's reasons to prefer one plain program to another are weak on a new shape.
-            is_close = 2 * gap <= (language.margin or 0)
-            if not is_close and rival.cost > program.cost + _AS_PLAIN:
-                continue
-            other = runs[number](row)
-            if other is NO_OUTPUT or language.meets(value, other):
-                continue
-            if is_close or language.shape(row) not in shapes:
-                concern = concerns.setdefault(row, _Concern(_DISAGREE, [], {}))
-                concern.kinds[number] = 0.5 ** (gap / _HALF_AS_LIKELY)
-                if other not in concern.alternatives:
-                    concern.alternatives.append(other)
+    for row, value in outputs.items():
+        for rival in near if near and not language.is_blank(row) else ():
+            other = rival.run(row)
+            if other is NO_OUTPUT:
+                if value is not NO_OUTPUT and language.shape(row) in shapes:
+                    near = [remaining for remaining in near if remaining is not rival]
+            elif not language.meets(value, other) and (
+                rival.is_close or language.shape(row) not in shapes
+            ):
+                rival.objections.append((row, other))
+
+    concerns: dict[Row, _Concern] = {}
+    for number, rival in enumerate(near):
+        for row, other in rival.objections:
+            concern = concerns.setdefault(row, _Concern(_DISAGREE, [], {}))
+            concern.kinds[number] = 0.5 ** (rival.gap / _HALF_AS_LIKELY)
+            if other not in concern.alternatives:
+                concern.alternatives.append(other)
     return concerns
 
 

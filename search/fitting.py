@@ -18,6 +18,7 @@ from synthmill.search.task import Example, Settings
 
 _QUICK_TO_CHECK = 100  # Examples.
 _MOST_RIVALS = 6
+_ODD = 40
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Outcome:
     searched: list[int]  # The examples that the last search had to fit, or the first that failed.
     # The programs that score nearly as well as the best, each with how much worse.
     rivals: Sequence[tuple[Term, float]] = ()
+    is_odd: bool = False  # The ranker holds much against even the best.
 
     @property
     def is_complete(self) -> bool:
@@ -88,7 +90,8 @@ class Fitter:
             optimal = any(term.cost <= lowest_bound for term in fitting + proven)
             outcome = Outcome(proven, reason, optimal, searched)
             if failed is None:
-                return replace(outcome, rivals=self._rivals(scored, examples))
+                is_odd = any(score >= term.cost + _ODD for term, score in scored[:1])
+                return replace(outcome, rivals=self._rivals(scored, examples), is_odd=is_odd)
             if not outcome.is_complete:
                 return outcome
             searched.append(failed)
@@ -120,7 +123,7 @@ class Fitter:
         behind = [
             (t, language.gap(scored[0][0].expr, t.expr, s - scored[0][1])) for t, s in scored[1:]
         ]
-        near = [(term, gap) for term, gap in behind if gap <= margin]
+        near = [(t, gap) for t, gap in behind if gap <= margin]
         fitting, _ = self._check([term for term, _ in near], examples)
         return [(term, gap) for term, gap in near if term in fitting][:_MOST_RIVALS]
 

@@ -31,8 +31,8 @@ def distinct(terms: Iterable[Term]) -> list[Term]:
 
 
 def rank(problem: Problem, pool: Iterable[Term], ranker: Ranker) -> list[tuple[Term, float]]:
-    """The programs that behave differently, best first, with scores if there are several."""
+    """The programs that behave differently, best first, with their scores."""
     terms = {term.expr: term for term in pool}
-    scores = {expr: ranker.score(problem, t) if len(terms) > 1 else 0 for expr, t in terms.items()}
+    scores = {expr: ranker.score(problem, term) for expr, term in terms.items()}
     ranked = sorted(terms.values(), key=lambda term: (scores[term.expr], canonical(term)))
     return [(term, scores[term.expr]) for term in distinct(ranked)]

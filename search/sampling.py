@@ -14,6 +14,8 @@ _PROBE_CHARACTERS = 50_000
 _ROWS_SAMPLED = 1000
 _SAMPLE = 200
 _MOST_MISFITS = 3
+# The weights of probes that are added: one that tells two programs apart, and any other.
+_TELLING, _RARE = 0.25, 0.001
 _MOST_MORE_PROBES = 200
 
 
@@ -64,8 +66,10 @@ def with_misfits(
     `known` has the probes and the examples that get none either.
     """
     unseen = [row for row in saved if row not in evidence.probes][:1]
-    more = list(dict.fromkeys(unseen + _new_shapes(misfits, known, language)))
-    return _with_probes(evidence, more[:_MOST_MISFITS])
+    shapes = [row for row in _new_shapes(misfits, known, language) if row not in unseen]
+    wider = _with_probes(evidence, unseen, _TELLING) or evidence
+    wider = _with_probes(wider, shapes[:_MOST_MISFITS], _RARE) or wider
+    return None if wider is evidence else wider
 
 
 def with_every_shape(
@@ -73,16 +77,16 @@ def with_every_shape(
 ) -> Evidence | None:
     """More probes, so that rivals have the chance to differ on each shape."""
     more = _new_shapes(rows, [*shown, *evidence.probes], language)
-    return _with_probes(evidence, more[:_MOST_MORE_PROBES])
+    return _with_probes(evidence, more[:_MOST_MORE_PROBES], _RARE)
 
 
-def _with_probes(evidence: Evidence, more: Sequence[Row]) -> Evidence | None:
+def _with_probes(evidence: Evidence, more: Sequence[Row], weight: float) -> Evidence | None:
     sizes = accumulate(len(repr(row)) for row in more)
     more = [row for row, size in zip(more, sizes, strict=True) if size <= _PROBE_CHARACTERS]
     if not more:
         return None
     probes, weights, sample = evidence if any(evidence.weights) else ((), (), evidence.sample)
-    return Evidence((*probes, *more), weights + (1 / _ROWS_SAMPLED,) * len(more), sample)
+    return Evidence((*probes, *more), weights + (weight,) * len(more), sample)
 
 
 def _new_shapes(rows: Sequence[Row], known: Iterable[Row], language: Language) -> list[Row]:

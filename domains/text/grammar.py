@@ -19,7 +19,7 @@ from synthmill.domains.text.goals import (
     pivot,
 )
 from synthmill.domains.text.graphemes import fold
-from synthmill.domains.text.loops import joining
+from synthmill.domains.text.loops import in_place, joining
 from synthmill.domains.text.numbers import rules as numbers
 from synthmill.search.goal import Goal
 from synthmill.search.rule import Grammar, OpenRule, Rule
@@ -80,6 +80,7 @@ _PIECES = [
     ),
     *(converter.rule for converter in _CONVERTERS),
     Rule(joining.join, joining.join_inverse, joining.join_bound),
+    Rule(in_place.rewrite, in_place.rewrite_inverse, in_place.rewrite_bound),
 ]
 _CONCAT = OpenRule(concat.concat, concat.concat_inverse, (concat.concat_rest,), concat.concat_bound)
 

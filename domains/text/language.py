@@ -13,7 +13,7 @@ from synthmill.domains.text.dates.names import languages_of
 from synthmill.domains.text.explaining import is_slip, outside_knowledge, stands_out
 from synthmill.domains.text.goals import PROGRAM
 from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
-from synthmill.domains.text.loops import joining, lists
+from synthmill.domains.text.loops import in_place, joining, lists
 from synthmill.domains.text.misgivings import misgivings
 from synthmill.domains.text.misgivings.survey import Survey
 from synthmill.domains.text.numbers import rules as numbers
@@ -49,6 +49,7 @@ _OPERATORS = [
     *rewrites.REWRITES.values(),
     *lists.LISTS,
     joining.join,
+    in_place.rewrite,
     *dates.OPERATORS,
     *numbers.OPERATORS,
     *branching.CHOOSERS.values(),

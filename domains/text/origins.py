@@ -58,13 +58,17 @@ def _steps(piece: Expr) -> Iterator[str]:
         piece = piece.args[0]
 
 
+def calls_in(expr: Expr) -> Iterator[Call]:
+    """Leaves out the bodies of loops."""
+    if isinstance(expr, Call):
+        yield expr
+        for arg in expr.args:
+            yield from calls_in(arg)
+
+
 def columns_in(expr: Expr) -> set[int]:
-    match expr:
-        case Input(index):
-            return {index}
-        case Call(_, args):
-            return set().union(*map(columns_in, args))
-    return set()
+    args = [expr, *(arg for call in calls_in(expr) for arg in call.args)]
+    return {arg.index for arg in args if isinstance(arg, Input)}
 
 
 def origin(language: Language, piece: Expr, row: Row) -> Origin:

@@ -53,6 +53,7 @@ TOKEN = {token.name: token for token in TOKENS}
 LETTERS_OR_DIGITS = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
 # These find no positions. They are what loops go over, and what is replaced.
 HUMP = _token("hump", 5, r"\p{L}\p{N}", r"\p{Lu}?\p{Ll}[\p{Ll}\p{N}]*|[\p{Lu}\p{N}]+(?!\p{Ll})")
+LINE = _token("line", 3, r"\S\s", r"\S(?:[^\r\n]*\S)?")
 DIGIT = _token("digit", 2, r"\p{Nd}", r"\p{Nd}")
 LETTER = _token("letter", 3, r"\p{L}", r"\p{L}")
 PUNCTUATION = _token("punctuation", 2, r"\p{P}\p{S}", r"[\p{P}\p{Sm}\p{Sc}\p{Sk}]")
@@ -62,6 +63,7 @@ _ADDRESSES = (
 )
 FURTHER_TOKENS = (
     HUMP,
+    LINE,
     DIGIT,
     LETTER,
     PUNCTUATION,

@@ -9,6 +9,7 @@ from synthmill.domains.text.patterns import (
     FURTHER_TOKENS,
     HUMP,
     LETTERS_OR_DIGITS,
+    LINE,
     PUNCTUATION,
     TOKEN,
     Pattern,
@@ -20,7 +21,7 @@ _MOST_CHAINS = 3
 _LONGEST_CELL = 500
 _LONGEST_NEW = 12
 _TOKENS = [TOKEN[name] for name in ("digits", "number", "letters", "spaces")]
-_TOKENS += [token for token in FURTHER_TOKENS if token is not HUMP]
+_TOKENS += [token for token in FURTHER_TOKENS if token not in (HUMP, LINE)]
 _MARKS = " \t.,;:|/\\_-="
 _LITERALS = (
     regex.compile(r"&#?\w+;|[\p{L}\p{M}]+\.?|[^\p{L}\p{N}]+"),
@@ -62,7 +63,7 @@ def _chains(pairs: Pairs, sample: Sequence[str], room: int = _MOST_STEPS) -> lis
     tried = {}
     for pair, reach in zip(pairs, reached, strict=True):
         for step in _steps(*pair, sample) if reach < len(pair[1]) or len(pair[0]) > reach else ():
-            if _is_an_insertion(step, pairs):
+            if _is_an_insertion(step, pairs) or _copies_a_word(step, pair[0]):
                 continue
             after = [(_replaced(cell, *step), output) for cell, output in pairs]
             further = list(map(_reach, after))
@@ -70,12 +71,19 @@ def _chains(pairs: Pairs, sample: Sequence[str], room: int = _MOST_STEPS) -> lis
                 tried[step] = sum(further), after
         if tried:
             break
-    best = max((reach for reach, _ in tried.values()), default=0)
-    winners = [(step, after) for step, (reach, after) in tried.items() if reach == best]
+    # A token that gets further may also spoil more, so the best literal is followed up too.
+    ranked = sorted(tried, key=lambda step: (-tried[step][0], len(step[1])))
+    literals = [step for step in ranked if isinstance(step[0], str)]
+    ties = [step for step in ranked if tried[step][0] == tried[ranked[0]][0]]
+    winners = (
+        list(dict.fromkeys(literals[:1] + ties))[:_MOST_CHAINS]
+        if room == _MOST_STEPS
+        else (literals or ranked)[:1]
+    )
     return [
         (step, *rest)
-        for step, after in winners[: _MOST_CHAINS if room == _MOST_STEPS else 1]
-        for rest in (_chains(after, sample, room - 1) if room > 1 else []) or [()]
+        for step in winners
+        for rest in (_chains(tried[step][1], sample, room - 1) if room > 1 else []) or [()]
     ]
 
 
@@ -87,6 +95,11 @@ def _is_an_insertion(step: Step, pairs: Pairs) -> bool:
         isinstance(old, str) and not old.strip(_MARKS)
     )
     return is_mark and is_once and bool(LETTERS_OR_DIGITS.search(new))
+
+
+def _copies_a_word(step: Step, cell: str) -> bool:
+    """Such a replacement would jump over a stretch of this one cell."""
+    return not set(LETTERS_OR_DIGITS.findall(step[1])).isdisjoint(LETTERS_OR_DIGITS.findall(cell))
 
 
 def _plain(text: str) -> str:
@@ -124,8 +137,9 @@ def _parting(cell: str, output: str) -> tuple[int, int]:
 
 
 def _olds(cell: str, at: int, sample: Sequence[str]) -> Iterator[tuple[Pattern, int, int]]:
-    # What is left of a word or a run that got shorter may end just before the parting.
-    for place in (at, at + 1) if cell[at : at + 1].isspace() else (at,):
+    # A space may go with what follows it, and a mark that got longer lies just before the parting.
+    places = [at] + [at + 1] * cell[at : at + 1].isspace()
+    for place in places + [at - 1] * bool(PUNCTUATION.pattern.fullmatch(cell[max(at - 1, 0) : at])):
         for pattern in _LITERALS:
             found = next((m for m in pattern.finditer(cell) if m.end() > place), None)
             if found and found.start() <= place and _may_be_replaced(found[0], sample):
@@ -158,6 +172,8 @@ def _is_progress(pair: tuple[str, str], after: Pairs, step: Step) -> bool:
     text, kept = _plain(new), _plain(_replaced(cell, step[0], " "))
     if text == _plain(output):
         return now > before and bool(kept)
+    if isinstance(step[0], str) and step[0].isalpha() and not step[0].isascii() and step[1]:
+        return now > before + len(step[1])
     words = (
         word
         for word in LETTERS_OR_DIGITS.finditer(text)

@@ -1,7 +1,8 @@
 """The inverse of a lookup: a key that recurs, and a program for the rows of each key."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
+from itertools import chain, pairwise, product
+from typing import Any
 
 import regex
 
@@ -41,24 +42,30 @@ def lookup_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterato
         keys = list(map(run, problem.inputs))
         if NO_OUTPUT in keys or not 1 < len(set(keys) - {""}) <= MOST_KEYS:
             continue
-        others = [other for other in map(run, problem.sample) if other is not NO_OUTPUT]
-        recurs = 0 < len(set(others)) <= _MOST_DISTINCT * len(others)
-        # Numbers within a cell recur by chance, so those that are known must be the common ones.
-        if not isinstance(key, Input) and any(map(str.isdecimal, keys)):
-            recurs &= 2 * sum(other in keys for other in others) > len(others)
         is_code = isinstance(key, Input) and _are_codes(keys, problem.outputs, len(deducer.inputs))
-        args = _pairs(deducer, key, keys, ceiling - LOOKUP_COST) if recurs or is_code else []
-        # A part that is a word, such as a unit, is a likelier key than one that is a number.
-        if args and (
-            all(map(str.isalpha, keys)) or isinstance(key, Input) or _differ_in_labels(args[1::2])
-        ):
+        if not is_code and not _recurs(key, keys, list(map(run, problem.sample))):
+            continue
+        args = _pairs(deducer, key, keys, ceiling - LOOKUP_COST)
+        # A word, such as a unit, is a likelier key than a number is.
+        if args and ("".join(keys).isalpha() or _differ_in_labels(args[1::2])):
             yield (language.term(lookup.call(key, *args), deducer.rows),)
             if (found := found + 1) == _MOST_LOOKUPS:
                 return
 
 
+def _recurs(key: Expr, keys: Sequence[str], sampled: Sequence[Any]) -> bool:
+    others = [other for other in sampled if other is not NO_OUTPUT]
+    if not 0 < len(set(others)) <= _MOST_DISTINCT * len(others):
+        return False
+    if isinstance(key, Input):
+        return True
+    # Parts of a cell recur by chance, and numbers most of all.
+    are_common = 2 * sum(other in keys for other in others) > len(others)
+    return len(others) - len(set(others)) > 1 and (are_common or not any(map(str.isdecimal, keys)))
+
+
 def _keys(deducer: Deducer[Clues]) -> Iterator[Expr]:
-    """Cells and their first and last few parts, as they are or in lower case."""
+    """Cells and their first and last few parts, as they are or in lower case, and neighbours."""
     delimiters = [literal for literal in deducer.context.literals if literal.strip()]
     for column in deducer.inputs:
         parts: list[Expr] = [column.expr, trim.call(column.expr)]
@@ -69,6 +76,8 @@ def _keys(deducer: Deducer[Clues]) -> Iterator[Expr]:
                 parts.append(split.call(column.expr, Const(delimiter), Const(n)))
         yield from parts
         yield from map(lower.call, parts[1:])
+    for a, b in pairwise(deducer.inputs):
+        yield concat.call(a.expr, constant.call(Const("|")), b.expr)
 
 
 def _are_codes(keys: Sequence[str], outputs: Sequence[str], columns: int) -> bool:
@@ -100,10 +109,12 @@ def _pairs(deducer: Deducer[Clues], key: Expr, keys: Sequence[str], ceiling: int
 
 
 def _differ_in_labels(programs: Sequence[Expr]) -> bool:
-    """Whether they all copy as many parts, and write words. Others fit a part's keys by chance."""
+    """Whether they all copy as many parts, and write words. Others fit the keys by chance."""
     pieces = list(map(concat.parts, programs))
     copies = [[piece for piece in some if constant_text(piece) is None] for some in pieces]
     if len(set(map(len, copies))) > 1 or not all(map(is_copy, chain(*copies))):
         return False
     texts = [constant_text(piece) or "" for piece in chain(*pieces)]
-    return any(map(_WORD.search, texts)) and not any(map(_LONG_NUMBER.search, texts))
+    return any(map(_WORD.search, texts)) and not (
+        copies[0] and any(map(_LONG_NUMBER.search, texts))
+    )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import regex
 
@@ -28,6 +28,7 @@ _KEY = regex.compile(r"(?<![\p{L}\p{M}])[\p{L}\p{M}]++[^\p{L}\p{M}\d\s]")
 _MOST_WORDS = 40
 _MOST_LENGTHS = 4  # Past this, a column has no codes of set lengths.
 _SHORT = 3
+_COLUMNS_COMPARED = 8
 
 
 def _pattern_price(pattern: Expr) -> int:
@@ -71,7 +72,15 @@ def at_least(number: int, least: int) -> bool:
     return number >= least
 
 
-@operator(3, infix=" == ")
+def _equals_price(_: Expr, other: Expr) -> int:
+    """A second column is paid for already. A whole cell is as likely as a word of it."""
+    match other:
+        case Const(value):
+            return 6 if isinstance(value, str) else 3
+    return 0
+
+
+@operator(_equals_price, infix=" == ")
 def equals(value: str | int, other: str | int) -> bool:
     return value == other
 
@@ -89,6 +98,8 @@ def tests_for(
 ) -> Iterator[Expr]:
     """Tests of a row's shape, and of words that recur. One row's own words would memorise it."""
     marks = [literal for literal in literals if not any(map(str.isalnum, literal))]
+    for a, b in combinations(range(min(len(rows[0]), _COLUMNS_COMPARED)), 2):
+        yield equals.call(Input(a), Input(b))
     for index, cells in enumerate(zip(*rows, strict=True)):
         column, others = Input(index), [row[index] for row in sample]
         if len(set(cells)) > 1:

@@ -41,6 +41,8 @@ def simple_body(pairs: Pairs) -> Expr | None:
 
 def could_have_a_body(pairs: Pairs) -> bool:
     """Spares most searches: each word of a part is in every part, or comes from its own item."""
+    if not pairs or len(dict(pairs)) < len(pairs):
+        return False
     marks = [marks_in(part) for _, part in pairs]
     constant = marks[0].intersection(*marks[1:])
     for (item, part), own in zip(pairs, marks, strict=True):
@@ -48,7 +50,7 @@ def could_have_a_body(pairs: Pairs) -> bool:
         if not marks_in(item) >= (own - constant) | marks_in("".join(edges)):
             return False
     words = [set(LETTERS_OR_DIGITS.findall(fold(part))) for _, part in pairs]
-    shared = words[0].intersection(*words[1:])
+    shared = words[0].intersection(*words[1:]) if len(pairs) > 1 else set()
     for (item, _), own in zip(pairs, words, strict=True):
         sources = LETTERS_OR_DIGITS.findall(f"{fold(strip_marks(item))} {fold(item)}")
         if not own or not all(_may_come_from(word, sources) for word in own - shared):

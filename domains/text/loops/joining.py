@@ -67,7 +67,7 @@ def _chain_at(clues: Clues, example: int, text: str) -> list[str]:
 
 def join_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
     texts = wanted_texts(goal)
-    middle = _as_middle(deducer.problem.outputs, texts)
+    middle = as_middle(deducer.problem.outputs, texts)
     searches = 0
     for cost, separator, lists, makers in _choices(deducer, middle or texts):
         if cost >= ceiling:
@@ -88,7 +88,7 @@ def join_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[
                 )
 
 
-def _as_middle(outputs: tuple[str, ...], texts: Texts) -> Texts:
+def as_middle(outputs: tuple[str, ...], texts: Texts) -> Texts:
     """The texts in full, if the first is all of its output but for constants at the ends."""
     for parts in middles(outputs):
         if parts[0] == texts[0][0] and all(map(str.startswith, (t for t, _ in texts), parts)):

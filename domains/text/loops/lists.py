@@ -1,16 +1,18 @@
 """The lists that a loop can go over: a text's matches or items, and some of those."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import pairwise, product
 from typing import cast
 
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.fields import FIELD_COST, split_all
+from synthmill.domains.text.graphemes import cuts
 from synthmill.domains.text.loops.stretches import LONGEST_CELL
 from synthmill.domains.text.patterns import (
     DIGIT,
     HUMP,
     LETTER,
+    LINE,
     TOKEN,
     TOKENS,
     Pattern,
@@ -30,8 +32,9 @@ Items = tuple[str, ...]
 Lists = tuple[Items, ...]  # One for each example.
 _MOST_DELIMITERS = 12
 _MOST_WORDS = 8
+_CHUNKS = 2, 3, 4, 5
 _PLAIN_TOKENS = [TOKEN[name] for name in ("word", "digits", "number", "letters", "alphanumeric")]
-_LOOP_TOKENS = (*(token for token in TOKENS if token.name != "spaces"), HUMP, DIGIT, LETTER)
+_LOOP_TOKENS = (*(token for token in TOKENS if token.name != "spaces"), HUMP, LINE, DIGIT, LETTER)
 
 
 @operator(FIELD_COST)
@@ -65,12 +68,18 @@ def drop(every: Items, n: int) -> Items:
     return every[n:] if n >= 0 else every[:n]
 
 
+@operator(FIELD_COST + 14)
+def chunks(text: str, size: int) -> Items:
+    offsets = [*cuts(text)[: -1 : max(size, 1)], len(text)]
+    return tuple([text[a:b] for a, b in pairwise(offsets)])
+
+
 @operator(50)
 def reverse(every: Items) -> Items:
     return every[::-1]
 
 
-LISTS = matches, items, after_each, having, drop, reverse
+LISTS = matches, items, after_each, chunks, having, drop, reverse
 
 
 def lists_of(deducer: Deducer[Clues]) -> dict[Lists, tuple[int, list[Expr]]]:
@@ -105,8 +114,10 @@ def _swaps_marks(view: Call) -> bool:
 def _lists(
     column: Expr, texts: Sequence[str], literals: list[str], tokens: list[Token]
 ) -> Iterator[tuple[Expr, Lists]]:
-    delimiters = [s for s in literals if s.strip() and any(s in text for text in texts)]
+    delimiters = [s for s in literals if s.strip(" \r\n") and any(s in text for text in texts)]
     del delimiters[_MOST_DELIMITERS:]
+    for size in _CHUNKS if all(map(str.isalnum, texts)) else ():
+        yield chunks.call(column, Const(size)), tuple(chunks.function(text, size) for text in texts)
     firsts: list[tuple[Operator, Pattern]] = [(matches, token) for token in tokens]
     for maker, pattern in firsts + list(product((items, after_each), delimiters)):
         lists = tuple([maker.function(text, pattern) for text in texts])

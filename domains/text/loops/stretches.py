@@ -13,7 +13,7 @@ from synthmill.search.expression import Row
 LONGEST_SEPARATOR = 12
 LONGEST_CELL = 2000
 _MOST_STARTS = 4
-_LABEL = regex.compile(r"[^:]*: |[^\p{L}\p{N}]*")
+_MARKS = regex.compile(r"[^\p{L}\p{N}]*")
 _ITEMS = [regex.compile(s) for s in (r"\S+", r"\p{L}+", r"\d+", r"\w+", r"[^\s,;|][^,;|]*(?<!\s)")]
 
 
@@ -29,14 +29,18 @@ def middles(outputs: tuple[str, ...]) -> list[tuple[str, ...]]:
     filled = [output for output in outputs if output]
     starts = _constant_lengths(filled)
     stops = _constant_lengths([output[::-1] for output in filled])
-    found = (tuple(o[a : len(o) - b] for o in outputs) for a, b in product(starts, stops))
-    return [parts for parts in found if len(filled) == len(list(filter(None, parts))) > 0]
+    found = [tuple(o[a : len(o) - b] for o in outputs) for a, b in product(starts, stops)]
+    # Or without a label, which may come from another column.
+    found.append(tuple(output.partition(": ")[2] for output in outputs))
+    return [
+        parts for parts in dict.fromkeys(found) if len(filled) == len(list(filter(None, parts))) > 0
+    ]
 
 
 def _constant_lengths(texts: list[str]) -> list[int]:
-    """Nothing, all that the texts share or that looks like a label, and a little less."""
-    label = _LABEL.match(texts[0]) if len(texts) == 1 else None
-    shared = label[0] if label else common_start(texts)
+    """Nothing, all that the texts share or else the punctuation, and a little less."""
+    marks = _MARKS.match(texts[0]) if len(texts) == 1 else None
+    shared = marks[0] if marks else common_start(texts)
     seams = {0, *word_seams(texts[0])} if texts else {0}
     longest = max(
         seam for seam in (*seams, len(shared) * (not shared[-1:].isalnum())) if seam <= len(shared)

@@ -7,9 +7,9 @@ import regex
 
 from synthmill.domains.text.choices.branching import branches, is_choice, lookup, routes
 from synthmill.domains.text.concat import concat, constant_text
-from synthmill.domains.text.misgivings.survey import Survey, calls_in
+from synthmill.domains.text.misgivings.survey import Survey
 from synthmill.domains.text.numbers.arithmetic import is_usual_step, round_to
-from synthmill.domains.text.origins import columns_in, is_copy
+from synthmill.domains.text.origins import calls_in, columns_in, is_copy
 from synthmill.domains.text.shapes import layout
 from synthmill.search.expression import Call, Const, Expr
 from synthmill.search.language import Misgiving

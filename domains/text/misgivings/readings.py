@@ -7,9 +7,10 @@ import regex
 
 from synthmill.domains.text.dates.forms import moments
 from synthmill.domains.text.dates.reading import read_date
-from synthmill.domains.text.misgivings.survey import Survey, calls_in
+from synthmill.domains.text.misgivings.survey import Survey
 from synthmill.domains.text.numbers.arithmetic import divide, multiply
 from synthmill.domains.text.numbers.reading import numbers, read_number
+from synthmill.domains.text.origins import calls_in
 from synthmill.domains.text.patterns import nth_index
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Const, Row

@@ -1,14 +1,14 @@
 """What the checks look at: a program, its examples, and what it gives on the other rows."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from synthmill.domains.text.choices.branching import branches
 from synthmill.domains.text.concat import concat
 from synthmill.domains.text.shapes import layout
-from synthmill.search.expression import NO_OUTPUT, Call, Expr, Row
+from synthmill.search.expression import NO_OUTPUT, Expr, Row
 from synthmill.search.language import Language
 
 _MOST_EXAMPLES = 1000
@@ -39,11 +39,3 @@ class Survey:
         for row in self.outputs:
             groups[tuple(map(layout, row))].append(row)
         return list(groups.values())
-
-
-def calls_in(expr: Expr) -> Iterator[Call]:
-    """Leaves out the bodies of loops."""
-    if isinstance(expr, Call):
-        yield expr
-        for arg in expr.args:
-            yield from calls_in(arg)

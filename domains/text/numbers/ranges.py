@@ -33,7 +33,7 @@ _LONGEST_SEPARATOR = 6
 
 def _price(low: Amount, high: Amount, step: Amount, pattern: str, separator: str) -> int:
     counts_down = str(step).startswith("-")
-    shifted = 0 if low == 0 or high == 0 else 2 if low == 1 else 12
+    shifted = 0 if low == 0 or high == 0 else 2 if low == 1 else 20
     words = sum(character_costs(separator)) // 10
     return RANGE_COST + step_cost(step) + 12 * counts_down + shifted + pattern_cost(pattern) + words
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 
-from synthmill.domains.text.choices.branching import routes
+from synthmill.domains.text.choices.branching import conditional, routes
+from synthmill.domains.text.choices.predicates import count, length
+from synthmill.domains.text.concat import constant_text
+from synthmill.domains.text.origins import calls_in
 from synthmill.domains.text.ranking.weights import FIRST_ROW, WEIGHTS
 from synthmill.domains.text.shapes import likeness, outline
 from synthmill.domains.text.subsearch import branch_problems
-from synthmill.search.expression import NO_OUTPUT, Term
+from synthmill.search.expression import NO_OUTPUT, Call, Term
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
 
@@ -19,6 +22,11 @@ def choice_penalty(
     for _, branch, part in branch_problems(language, problem, choice.expr):
         penalty += of_text(part, language.term(branch, part.rows))
         penalty += WEIGHTS["a branch for one example"] * (len(part.inputs) == 1)
+    # Labels mostly go by what a row says, and not by how much.
+    for call in calls_in(choice.expr):
+        match call:
+            case Call(conditional.name, (Call(_, (Call(count.name | length.name, _), _)), *texts)):
+                penalty += WEIGHTS["labels by a count"] * all(constant_text(t) for t in texts)
     if not any(problem.weights):
         return penalty
 

@@ -11,6 +11,7 @@ from synthmill.domains.text.dates.rounding import round_date
 from synthmill.domains.text.dates.writing import format_date
 from synthmill.domains.text.numbers.arithmetic import quotient, remainder
 from synthmill.domains.text.numbers.numerals import numerals
+from synthmill.domains.text.numbers.ranges import number_range
 from synthmill.domains.text.numbers.writing import format_number
 from synthmill.domains.text.ranking.weights import WEIGHTS, Judge, Oddity, Rows
 from synthmill.domains.text.shapes import outline
@@ -20,6 +21,7 @@ from synthmill.search.language import Language
 
 _LEADING_ZERO = regex.compile(r"(?<![\d.,])0\d")
 _YEAR = regex.compile(r"[-/.](?:19|20)\d\d\b|\b(?:19|20)\d\d[-/.]")
+_DIGITS = regex.compile(r"\d+")
 _SHORT = 2
 
 
@@ -45,7 +47,11 @@ def judge_conversion(
 
 
 def _priors(piece: Call, rows: Rows, values: tuple[str, ...]) -> Iterator[str]:
-    if all(map(_stands_alone_in, rows, values)):
+    is_range = piece.operator == number_range.name
+    parts = [_DIGITS.findall(value) if is_range else [value] for value in values]
+    if all(
+        _stands_alone_in(row, part) for row, some in zip(rows, parts, strict=True) for part in some
+    ):
         yield "converts nothing"
     source = piece.args[0]
     assert isinstance(source, Call)

@@ -137,6 +137,8 @@ class Expectation:
             yield "splits a word"
         elif here.touches and not shown.touches:
             yield "touches a word"
+        if here.in_compound and not shown.in_compound and "a" in self._kinds:
+            yield "splits a compound"
         if shown.at_end != here.at_end:
             yield "meets the end"
         if shown.marks != here.marks:

@@ -3,25 +3,29 @@
 from dataclasses import replace
 from typing import Any
 
+import regex
+
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.casing import CASES
 from synthmill.domains.text.concat import concat, constant_text
 from synthmill.domains.text.dates.forms import moments
 from synthmill.domains.text.dates.names import ENGLISH
 from synthmill.domains.text.loops.bodies import as_program
+from synthmill.domains.text.loops.in_place import rewrite
 from synthmill.domains.text.loops.joining import join
 from synthmill.domains.text.origins import column_of, is_copy, is_cut, takes_a_part
 from synthmill.domains.text.ranking.conversions import judge_conversion
 from synthmill.domains.text.ranking.expectation import Expectation
 from synthmill.domains.text.ranking.loops import LoopExpectation
 from synthmill.domains.text.ranking.weights import FIRST_ROW, WEIGHTS, Judge, Oddity, Rows
-from synthmill.domains.text.shapes import marks_in, outline
+from synthmill.domains.text.shapes import outline
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Expr, Input, Lambda, Row, Term
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
 
 _CASE_NAMES = {case.name for case in CASES}
+_GAP = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
 _ITEMS_JUDGED = 4
 _LONGEST_DATE = 20
 _expectation = cached(64)(Expectation)
@@ -58,6 +62,8 @@ def _judge(
     if is_copy(piece):
         return _judge_copy(language, piece, rows, values, probes)
     assert isinstance(piece, Call)
+    if piece.operator == rewrite.name:
+        return 0, lambda row, value: [("no output", 0)] * (value is NO_OUTPUT)
     if piece.operator != join.name:
         return judge_conversion(language, piece, rows, values)
     expected = LoopExpectation(language, piece, rows, values, probes)
@@ -81,16 +87,21 @@ def _judge_copy(
                 + [("cuts another form of date", 0)] * bool(_date_forms((row,), index) - forms)
             ),
         )
-    view, marks = evaluator(column, language.operators), marks_in("".join(values))
+    view, marks = evaluator(column, language.operators), set().union(*map(_gaps, values))
     viewed_rows, viewed_probes = (tuple((view(row),) for row in some) for some in (rows, probes))
     expected = _expectation(viewed_rows, values, viewed_probes, changes_case)
 
     def judge(row: Row, value: Any) -> list[Oddity]:
         # A rewrite is there to tidy, so what it leaves should look like the examples.
-        is_untidy = value is not NO_OUTPUT and not marks >= marks_in(value)
+        is_untidy = value is not NO_OUTPUT and not marks >= _gaps(value)
         return expected.oddities((view(row),), value) + [("leaves other marks", 0)] * is_untidy
 
     return expected.prior, judge
+
+
+def _gaps(value: str) -> set[str]:
+    """What lies between its words, and at its ends."""
+    return set(_GAP.findall(f"\0{value}\0"))
 
 
 @cached(64)

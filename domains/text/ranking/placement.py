@@ -17,6 +17,7 @@ _NEIGHBOURS = regex.compile(r"(\p{Lo}|[^\p{L}\p{N}]*)(\p{L}*)")
 class Edge(NamedTuple):
     touches: bool  # A letter or a digit is right next to the piece.
     in_word: bool  # And the cut runs between two letters or two digits.
+    in_compound: bool  # Only a hyphen or an apostrophe parts it from the next word.
     marks: str  # The punctuation between the piece and the next word, nearest first.
     at_end: bool  # There is no next word.
     key: str  # The next word with what separates it from the piece, as in `user=`.
@@ -60,6 +61,7 @@ def _edge(beyond: str, direction: int, across: str) -> Edge:
     return Edge(
         touches=bool(beyond) and not gap,
         in_word=not gap and layout(across) in ("aa", "AA", "Aa", "00"),
+        in_compound=gap in ("-", "'", "’") and bool(word),
         marks=gap.strip(" \xa0"),
         at_end=len(gap) == len(beyond),
         key=(gap + word)[::direction] if gap and word else "",

@@ -28,7 +28,7 @@ WEIGHTS = {
     "other offset": 8,
     "other kind": 8,
     "other number layout": 8,
-    "leaves other marks": 6,
+    "leaves other marks": 8,
     "fewer words": 5,
     "other shape": 2,
     "other width": 1,
@@ -38,6 +38,7 @@ WEIGHTS = {
     "misses the key after it": 12,
     "lacks its punctuation": 10,
     "touches a word": 8,
+    "splits a compound": 4,
     "other punctuation": 4,
     "meets the end": 4,
     # Of a date or a number on the examples.
@@ -64,6 +65,7 @@ WEIGHTS = {
     "misrouted": 80,  # For a row that is wholly like another branch's examples, and not its own.
     "unlike every output": 30,
     "a branch for one example": 20,
+    "labels by a count": 20,
     "no branch": 4,
     # Of the pieces together.
     "finishes half a word": 50,

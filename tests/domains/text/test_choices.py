@@ -79,6 +79,16 @@ JOBS = {
             "all well": "ok",
         },
     ),
+    "a unit": (2, {"1.5 kg": "1500", "200 g": "200", "3 kg": "3000", "125 g": "125", "2 lb": None}),
+    "equal columns": (
+        2,
+        {
+            ("2014", "2018"): "2014-2018",
+            ("2019", "2019"): "2019",
+            ("2008", "2008"): "2008",
+            ("2019", "2021"): "2019-2021",
+        },
+    ),
     "an empty row": (
         1,
         {("Ada", "King"): "Ada.King@x.org", ("", ""): None, ("Bo", "Ek"): "Bo.Ek@x.org"},
@@ -159,6 +169,23 @@ def test_a_typo_is_found_wherever_it_stands(rows, typo, place):
     )
 
 
+def test_a_typo_is_found_though_it_is_repeated_or_a_twisted_program_fits_it():
+    names = [
+        ("Ada King", "King"),
+        ("Bo Smith", "Smiht"),
+        ("Cy Young", "Young"),
+        ("Di Ross", "Ross"),
+    ]
+    assert solve_task(task(*names, names[1]))["suspects"] == [1]
+    orders = {
+        "Order #58213 has shipped": "5821",
+        "Refund for order #7741": "7741",
+        "Your order #90466 is late": "90466",
+        "Query on #31208 from Ely": "31208",
+    }
+    assert solve_task(task(*orders.items(), timeout=60))["suspects"] == [0]
+
+
 def test_a_typo_among_many_examples():
     pairs = [(f"a{i} b{i}", f"b{i}") for i in range(200)]
     pairs[57] = ("a57 b57", "c57")
@@ -169,6 +196,7 @@ def test_a_typo_among_many_examples():
     "rows",
     [
         {"Ada King": "King", "Bo Smith": "Smith", "Cy Young": "Young", "Cher": "none"},
+        {"94105": "94105", "10001": "10001", "60601": "60601", "941051234": "94105-1234"},
         {"4.5": "4.5", "N/A": "", "-7": "-7", "-": "", "null": ""},
         {("M", "a"): "0", ("M", "b"): "0", ("M", "c"): "0", ("F", "d"): "1"},
     ],

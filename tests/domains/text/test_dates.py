@@ -49,6 +49,14 @@ JOBS = {
         "Rio de Janeiro, 29 de maio de 2022": "29/05/2022",
     },
     "three columns": {("17", "May", "2019"): "2019-05-17", ("9", "July", "2025"): "2025-07-09"},
+    "a weekday alone": {"Mon": "Monday", "wed": "Wednesday"},
+    "a part, from several forms": {"2001-11-06": "2001", "8/7/2037": "2037", "6 May 1990": "1990"},
+    "many bad rows": {
+        "25/03/2024": "2024-03-25",
+        "31/02/2024": None,
+        "99/99/9999": None,
+        "00/00/0000": None,
+    },
     "unix time": {"1700000000": "2023-11-14 22:13", "1000000000123": "2001-09-09 01:46"},
     "a range": {"8:41": "8:30AM-9:00AM", "23:45": "11:30PM-12:00AM", "0:00": "12:00AM-12:30AM"},
     "a range that ends short": {"14:22": "14:00 - 14:59", "07:00": "07:00 - 07:59"},
@@ -80,8 +88,10 @@ def test_rounding_carries_into_the_date():
 def test_one_row_far_down_settles_the_order_for_the_column(telling, month):
     rows = {"04/04/2020": "April", "01/02/2021": month}
     rows |= {f"{1 + n % 12}/{1 + n // 12 % 12}/{1900 + n // 144}": None for n in range(5000)}
-    rows[telling] = "March"
-    outputs = filled(rows)
+    rows |= {"00/00/0000": None, telling: "March"}
+    result = fill(rows)
+    outputs = dict(zip(rows, result["outputs"], strict=True))
+    assert [list(rows)[doubt["row"]] for doubt in result["doubtful"]] == ["00/00/0000"]
     assert (outputs["01/02/2021"], outputs[telling]) == (month, "March")
 
 

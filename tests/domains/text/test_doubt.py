@@ -2,6 +2,8 @@ import pytest
 
 from synthmill import solve_task
 from synthmill.domains import LANGUAGES
+from synthmill.domains.text import rivals
+from synthmill.search.budget import Reason
 from synthmill.search.ranker import rank
 from tests.domains.text.jobs import fill
 from tests.domains.text.programs import parse
@@ -32,6 +34,14 @@ def test_rivals_give_their_alternatives():
         ("[a1", "[a1]", "[b2]", "already has"),
         ("1756", "1756", "May 1933", "no example changes"),
         ("Portugal", "Lisbon", "Kenya", "appears nowhere"),
+        ("Ada King", "King, Ada", "Mary Ann Lee", "left out"),
+        ("953719917", "95371-9917", "49500", "twice"),
+        ("1.5 kg", "1500", "500 g", "unit"),
+        ("nut - 12.5", "12.50", "bolt (5)", "brackets"),
+        ("room 12 is 4.5", "4.50", "room 4 is free", "so many numbers"),
+        ("03/25/85", "1985-03-25", "04/01/45", "century"),
+        ("CA", "California", "WA", 'adds "lifornia"'),
+        ("100", "120", "200", "step of"),
         ("abc", "", "12", "no example has an output"),
     ],
 )
@@ -78,6 +88,27 @@ def test_rivals_are_looked_for_on_shapes_that_the_probes_missed():
     rows = {f"{n} ab{mark}c d/e": None for mark in marks for n in (1, 2)} | {"1 ab c d/e/f": None}
     result = fill({"7 xy z k/m": "m"} | rows)
     assert [(d["row"], d["alternatives"][0]) for d in result["doubtful"]] == [(21, "e")]
+
+
+def test_a_search_that_is_cut_short_does_not_say_that_all_is_well(monkeypatch):
+    def late(space, frontier, *args):
+        return Reason.TIME
+
+    monkeypatch.setattr(rivals, "search", late)
+    result = solve_task(task(("Ada King", "King"), inputs=[["Bo Ek"]]))
+    assert (result["outputs"], result["doubtful"]) == (["Ek"], None)
+
+
+def test_a_branch_with_one_example_is_in_doubt_beside_a_branch_with_many():
+    rows = {"a b": "B", "c d": "D", "e f": "F", "g-h i": "(g-h)", "j k": "K", "l-m n": "(l-m)"}
+    (doubt,) = fill(rows, 4)["doubtful"]
+    assert (doubt["row"], "one example" in doubt["reason"]) == (5, True)
+
+
+def test_rows_where_equally_good_tests_disagree_are_in_doubt():
+    result = fill({"id 15 (new)": "15", "none": "-", "id 7": None, "empty": "-"}, 2)
+    (doubt,) = result["doubtful"]
+    assert (doubt["row"], {result["outputs"][2], *doubt["alternatives"]}) == (2, {"7", "-"})
 
 
 def test_doubtful_is_null_where_no_rivals_were_looked_for():

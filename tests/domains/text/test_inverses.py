@@ -129,6 +129,17 @@ PROGRAMS = {
         [],
         listed(counts, "; ", 3),
     ),
+    "line": ('join(matches(x, line), ", ", item -> item)', [], listed(listed(words), "\r\n")),
+    "chunks": (
+        'join(chunks(x, %s), ":", item -> upper(item))',
+        [[2, 4]],
+        st.binary(min_size=4, max_size=8).map(bytes.hex),
+    ),
+    "rewrite": (
+        'rewrite(x, number, item -> format_number(read_number(item, ".", 1), "0.0"))',
+        [],
+        among(counts),
+    ),
     "after_each": ('join(after_each(x, "_"), "", item -> upper(item))', [], listed(words, "_", 3)),
     "having": (
         'join(having(matches(x, word), "#"), "/", item -> item)',

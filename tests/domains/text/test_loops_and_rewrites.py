@@ -26,6 +26,15 @@ JOBS = {
         "2020-01-31|2021-03-15|2022-12-25": "Jan 31, Mar 15, Dec 25",
         "1999-07-14": "Jul 14",
     },
+    "a date where it stands": {
+        "Shipped on 2024-03-19 by air": "Shipped on 19 March 2024 by air",
+        "2023-07-28 to 2023-08-01.": "28 July 2023 to 1 August 2023.",
+        "no date": "no date",
+    },
+    "lines": {
+        "Unit 4\nDock Road\nBristol": "Unit 4, Dock Road, Bristol",
+        "Box 9 \r\n\r\nReno\n": "Box 9, Reno",
+    },
     "snake case": {"getUserName": "get_user_name", "toHTMLString": "to_html_string", "id": "id"},
     "a slug": {
         "Crème Brûlée: the Easy Way": "creme-brulee-the-easy-way",
@@ -51,6 +60,21 @@ HARDER = {
         "a & b (c)": "a and b [c)",
         "(d) & e & f": "[d) and e and f",
         "g (h": "g [h",
+    },
+    "quotes": {
+        "say “ship it” now": 'say "ship it" now',
+        "it’s ‘ok’ so": "it's 'ok' so",
+        "“don’t”, no": '"don\'t", no',
+    },
+    "a doubled mark": {
+        "Baker's Yard": "'Baker''s Yard'",
+        "Rock 'n' Roll": "'Rock ''n'' Roll'",
+        "Kids' Den": "'Kids'' Den'",
+    },
+    "letters": {
+        "Mühlenstraße": "Muehlenstrasse",
+        "Grün": "Gruen",
+        "Fußweg für Bob": "Fussweg fuer Bob",
     },
     "constants round a loop": {
         "A1,B7,C3": "IN ('A1', 'B7', 'C3')",

@@ -31,6 +31,7 @@ JOBS = {
     "from K, M and B": {"1.2K": "1200", "3M": "3000000", "950": "950"},
     "a range": {"163": "160-169", "7": "0-9", "170": "170-179"},
     "hours and minutes": {"135": "2h 15m", "608": "10h 08m"} | {"47": "0h 47m"},
+    "minutes after a colon": {"105": "1:45", "245": "4:05", "-30": "-0:30"},
     "a long number": {LONG[:13]: "1,234,567,890,123", LONG: f"{int(LONG):,}"},
     "an id with leading zeros": {"id 4417": "4417", "id 0035": "0035", f"id 0{LONG}": f"0{LONG}"},
     "a number that breaks the convention": {"1,234.5": "1234.50", "1.234,5": None, "n/a": None},
@@ -45,6 +46,15 @@ def test_one_or_two_examples_are_enough(rows):
 def test_a_rounded_number_in_a_loop():
     rows = {"4.52; 12; 0.987": "4.5 | 12.0 | 1.0", "3.14": "3.1", "1; 2.25": "1.0 | 2.3"}
     assert filled(rows) == rows
+
+
+def test_a_loop_keeps_signs():
+    rows = {"1.26, 3.71, 9.04": "1.3; 3.7; 9.0", "-1.26, 4": "-1.3; 4.0"}
+    assert filled(rows) == rows
+
+
+def test_a_step_that_is_too_long_to_write_is_passed_over():
+    assert filled({"1e99": "0"}) == {"1e99": "0"}
 
 
 def test_rounding_to_a_step():

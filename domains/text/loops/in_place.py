@@ -1,0 +1,81 @@
+"""A loop that rewrites each match where it stands, and keeps the text around them."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from synthmill.domains.text.clues import Clues
+from synthmill.domains.text.goals import wanted_texts
+from synthmill.domains.text.loops.bodies import ITEM, Pairs, could_have_a_body, search_body
+from synthmill.domains.text.loops.joining import LOOPS, as_middle
+from synthmill.domains.text.loops.stretches import LONGEST_CELL
+from synthmill.domains.text.patterns import TOKEN, Token, pattern_expr, spans, tokens_like
+from synthmill.search.deducer import Deducer
+from synthmill.search.expression import NO_OUTPUT, Lambda, NoOutput
+from synthmill.search.goal import Goal
+from synthmill.search.operators import operator
+from synthmill.search.rule import Case
+from synthmill.search.space import INFINITY
+
+# Less than joining what comes before a match, the match, and what comes after it.
+_REWRITE_COST = 64
+_MOST_FORMS = 6
+
+
+@operator(_REWRITE_COST)
+def rewrite(text: str, token: Token, body: Callable[[str], str | NoOutput]) -> str | NoOutput:
+    found, gaps = _parted(text, token)
+    parts = [part for part in map(body, found) if part is not NO_OUTPUT]
+    if len(parts) < len(found):
+        return NO_OUTPUT
+    return "".join(gap + part for gap, part in zip(gaps, [*parts, ""], strict=True))
+
+
+def _parted(text: str, token: Token) -> tuple[list[str], list[str]]:
+    """The matches, and what lies around them."""
+    starts, ends = spans(text, token)
+    gaps = [text[a:b] for a, b in zip([0, *ends], [*starts, len(text)], strict=True)]
+    return [text[a:b] for a, b in zip(starts, ends, strict=True)], gaps
+
+
+def rewrite_bound(clues: Clues, goal: Goal) -> int:
+    is_middle = LOOPS in clues.conversions and as_middle(clues.problem.outputs, wanted_texts(goal))
+    return _REWRITE_COST if is_middle else INFINITY
+
+
+def rewrite_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
+    texts = [text for text, _ in as_middle(deducer.problem.outputs, wanted_texts(goal))]
+    for column in deducer.inputs:
+        cells = column.values[: len(texts)]
+        for token in _tokens(cells) if max(map(len, cells)) <= LONGEST_CELL else ():
+            deducer.problem.budget.check()
+            pairs = _pairs(cells, texts, token)
+            if could_have_a_body(pairs) and (
+                body := search_body(deducer, pairs, ceiling - _REWRITE_COST)
+            ):
+                function = deducer.language.term(Lambda((ITEM,), body), deducer.rows)
+                yield column, deducer.fixed(pattern_expr(token)), function
+
+
+def _tokens(cells: Sequence[str]) -> list[Token]:
+    """Numbers, and the forms of the codes and dates that the cells have."""
+    words = (word.strip(".,;:!?()") for cell in cells for word in cell.split())
+    forms = dict.fromkeys(t for word in words if not word.isdecimal() for t in tokens_like(word))
+    return [TOKEN["number"], *list(forms)[:_MOST_FORMS]]
+
+
+def _pairs(cells: Sequence[str], texts: Sequence[str], token: Token) -> Pairs:
+    """Each match with what stands in its place. Empty unless some words around them are kept."""
+    pairs = []
+    keeps_a_word = False
+    for cell, text in zip(cells, texts, strict=True):
+        found, (first, *gaps) = _parted(cell, token)
+        if not text.startswith(first) or (not found and text != cell):
+            return ()
+        keeps_a_word |= bool(found) and any(map(str.isalpha, first + "".join(gaps)))
+        at = len(first)
+        for place, (item, gap) in enumerate(zip(found, gaps, strict=True), 1):
+            stop = len(text) - len(gap) if place == len(found) else text.find(gap, at + 1)
+            if stop <= at or not text.startswith(gap, stop):
+                return ()
+            pairs.append((item, text[at:stop]))
+            at = stop + len(gap)
+    return tuple(dict.fromkeys(pairs)) if keeps_a_word else ()
