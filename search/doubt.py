@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 from synthmill.search.evaluate import Evaluator, evaluator
 from synthmill.search.expression import NO_OUTPUT, Row, Term
-from synthmill.search.language import Language
+from synthmill.search.language import AS_PLAIN, Language
 from synthmill.search.result import Doubt
 from synthmill.search.task import Example
 
 _HALF_AS_LIKELY = 5  # A rival that scores this much worse than another.
-_AS_PLAIN = 1
 _ORDERED_ONE_BY_ONE = 10
 _DISAGREE = "another program fits the examples nearly as well, and gives something else here"
 
@@ -69,7 +68,7 @@ def _disagreements(
     near = [
         _Rival(evaluator(term.expr, language.operators), gap, is_close, [])
         for term, gap in rivals
-        if (is_close := 2 * gap <= (language.margin or 0)) or term.cost <= program.cost + _AS_PLAIN
+        if (is_close := 2 * gap <= (language.margin or 0)) or term.cost <= program.cost + AS_PLAIN
     ]
     # Row by row, so that what one rival works out for a row is still cached for the next.
     for row, value in outputs.items():

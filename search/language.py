@@ -11,6 +11,7 @@ from synthmill.search.ranker import ByCost, Ranker
 from synthmill.search.space import Problem, Space
 
 Stop = Literal["first", "optimal"]
+AS_PLAIN = 1  # A program that costs this much more than another is about as simple.
 
 
 class Misgiving(NamedTuple):

@@ -1,7 +1,7 @@
 """What the inverses share: the literals that the examples suggest, and bounds on cost."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, islice, pairwise, takewhile
 from operator import attrgetter, itemgetter
@@ -51,7 +51,7 @@ class Clues:
         language: Language,
         conversions: Sequence[Conversion],
         problem: Problem,
-        seams: Container[int] | None = None,
+        seams: Collection[int] | None = None,
         others: Sequence[Row] = (),
     ) -> None:
         self.conversions = conversions

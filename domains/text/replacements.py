@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
+from synthmill.domains.text.caches import cached
 from synthmill.domains.text.graphemes import common_start, fold
 from synthmill.domains.text.patterns import (
+    DIGIT,
     FURTHER_TOKENS,
     HUMP,
     LETTERS_OR_DIGITS,
@@ -40,6 +42,8 @@ def find_replacements(
     pairs = [(c, o) for c, o in zip(cells, outputs, strict=True) if c and o]
     if not pairs or max(len(cell) for cell, _ in pairs) > _LONGEST_CELL:
         return []
+    if all(output in cell for cell, output in pairs):
+        return []
     chains = _chains(pairs, sample)
     anchored = list(map(_from_first_shared_word, *zip(*pairs, strict=True)))
     if anchored != pairs:
@@ -63,11 +67,11 @@ def _chains(pairs: Pairs, sample: Sequence[str], room: int = _MOST_STEPS) -> lis
     tried = {}
     for pair, reach in zip(pairs, reached, strict=True):
         for step in _steps(*pair, sample) if reach < len(pair[1]) or len(pair[0]) > reach else ():
-            if _is_an_insertion(step, pairs) or _copies_a_word(step, pair[0]):
+            if not _is_progress(pair, reach, step) or _copies_a_word(step, pair[0]):
                 continue
             after = [(_replaced(cell, *step), output) for cell, output in pairs]
             further = list(map(_reach, after))
-            if all(map(int.__ge__, further, reached)) and _is_progress(pair, after, step):
+            if all(map(int.__ge__, further, reached)) and not _is_an_insertion(step, pairs):
                 tried[step] = sum(further), after
         if tried:
             break
@@ -102,6 +106,7 @@ def _copies_a_word(step: Step, cell: str) -> bool:
     return not set(LETTERS_OR_DIGITS.findall(step[1])).isdisjoint(LETTERS_OR_DIGITS.findall(cell))
 
 
+@cached(64)
 def _plain(text: str) -> str:
     """Case and extra white space are left to other operators."""
     return " ".join(text.lower().split())
@@ -118,9 +123,10 @@ def _steps(cell: str, output: str, sample: Sequence[str]) -> Iterator[Step]:
     for old, start, stop in _olds(cell, at, sample):
         first = there - (at - start)
         following = _plain(cell[stop : stop + 2])[:1]
+        # What follows may be replaced too, unless it starts a word.
+        is_kept = following.isalpha() or (following.isdecimal() and old is not DIGIT)
         for last in range(max(first, 0), min(first + _LONGEST_NEW, len(output)) + 1):
-            # What follows may be replaced too, unless it is a letter.
-            if not following.isalpha() or _plain(output[last : last + 2])[:1] == following:
+            if not is_kept or _plain(output[last : last + 2])[:1] == following:
                 yield old, output[first:last]
 
 
@@ -164,14 +170,15 @@ def _replaced(cell: str, old: Pattern, new: str) -> str:
     return cell.replace(old, new)
 
 
-def _is_progress(pair: tuple[str, str], after: Pairs, step: Step) -> bool:
-    """Whether the cell now matches its output to the end, or through one more word of its own."""
+def _is_progress(pair: tuple[str, str], before: int, step: Step) -> bool:
+    """Whether the cell then matches its output to the end, or through one more word of its own."""
     cell, output = pair
-    new = next(cell for cell, wanted in after if wanted == output)
-    before, now = _reach(pair), _reach((new, output))
+    new = _replaced(cell, *step)
+    if (now := _reach((new, output))) <= before:
+        return False
     text, kept = _plain(new), _plain(_replaced(cell, step[0], " "))
     if text == _plain(output):
-        return now > before and bool(kept)
+        return bool(kept)
     if isinstance(step[0], str) and step[0].isalpha() and not step[0].isascii() and step[1]:
         return now > before + len(step[1])
     words = (

@@ -7,15 +7,17 @@ from itertools import accumulate
 from synthmill.domains.text.choices.branching import Path, branches, is_choice, with_branch
 from synthmill.domains.text.clues import Clues, word_seams
 from synthmill.domains.text.concat import concat, constant, constant_text, join
-from synthmill.domains.text.goals import PROGRAM, TEXT
+from synthmill.domains.text.goals import PIECE, PROGRAM, TEXT
 from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
+from synthmill.domains.text.origins import is_copy, takes_a_part
 from synthmill.domains.text.subsearch import branch_problems
 from synthmill.search.budget import Reason, Spent
+from synthmill.search.deducer import Deducer
 from synthmill.search.deductive_space import DeductiveSpace
 from synthmill.search.expression import NO_OUTPUT, Const, Expr, Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.goal import Goal
-from synthmill.search.language import Language
+from synthmill.search.language import AS_PLAIN, Language
 from synthmill.search.policy import Unguided
 from synthmill.search.ranker import Ranker, rank
 from synthmill.search.scoring_deducer import ScoringDeducer
@@ -63,7 +65,7 @@ def _whole_rivals(
     language: Language, problem: Problem, cheapest: list[Term], ranker: Ranker, type: str
 ) -> Iterator[Expr]:
     # Only real rows can be in doubt.
-    margin = round(language.margin or 0) if any(problem.weights) else 0
+    margin = round((language.margin or 0) / 2) if any(problem.weights) else 0
     scores = [round(ranker.score(problem, term)) for term in cheapest]
     if not margin and len(cheapest) == problem.keep and max(scores) == cheapest[-1].cost:
         return  # The ranker finds no fault, and every other program costs as much or more.
@@ -75,8 +77,12 @@ def _whole_rivals(
 
     few = replace(problem, keep=max(problem.keep, _RIVALS_IN_DOUBT if margin else 1))
     frontier = _NearBest(few, problem.keep, margin)
-    best = _search(language, few, ranker, type, frontier, list(map(by_pieces, cheapest)))
+    known = list(map(by_pieces, cheapest))
+    deducer = _deducer(language, few, ranker, known[0])
+    best = _search(deducer, type, frontier, known)
     yield from (term.expr for term in best + frontier.choices)
+    if margin and not is_choice(best[0].expr):
+        yield from _as_plain(deducer, best[0].expr)
     # Pieces that are good one by one may clash. Only then is it worth looking at many programs.
     first = language.term(best[0].expr, problem.rows)
     score = round(ranker.score(problem, first))
@@ -85,7 +91,20 @@ def _whole_rivals(
         many = replace(problem, keep=max(problem.keep, _RIVALS_OF_A_CLASH))
         clash = LocalFrontier(many)
         clash.limit = score + margin
-        yield from (term.expr for term in _search(language, many, ranker, type, clash, best))
+        deducer = _deducer(language, many, ranker, best[0])
+        yield from (term.expr for term in _search(deducer, type, clash, best))
+
+
+def _as_plain(deducer: Deducer[Clues], program: Expr) -> Iterator[Expr]:
+    """The program with one copy changed for another that costs as little, whatever it scores."""
+    pieces = concat.parts(program)
+    for place, piece in enumerate(pieces):
+        term = deducer.language.term(piece, deducer.problem.inputs)
+        if takes_a_part(piece) and is_copy(piece) and all(term.values):
+            ceiling = term.cost + AS_PLAIN + 1
+            for other in deducer.terms(Goal.exactly(PIECE, term.values), ceiling):
+                if other.cost < ceiling and other.expr != piece:
+                    yield join([*pieces[:place], other.expr, *pieces[place + 1 :]])
 
 
 def _branch_rivals(
@@ -115,34 +134,32 @@ def _branch_rivals(
 
 
 def _search(
-    language: Language,
-    problem: Problem,
-    ranker: Ranker,
-    type: str,
-    frontier: LocalFrontier,
-    known: list[Term],
+    deducer: Deducer[Clues], type: str, frontier: LocalFrontier, known: list[Term]
 ) -> list[Term]:
     """The programs whose pieces score best, with that score in place of their cost."""
     for term in known:
         frontier.record(term)
-    seams = _seams(language, problem, known[0])
+    space = DeductiveSpace(deducer, Goal.exactly(type, deducer.problem.outputs))
+    nodes = _NODES_A_SEAM * len(deducer.context.seams or ())
+    reason = search(space, frontier, astar, Unguided(), deducer.problem.budget, "optimal", nodes)
+    if reason in (Reason.TIME, Reason.MEMORY):
+        raise Spent(reason)
+    return frontier.programs
+
+
+def _deducer(language: Language, problem: Problem, ranker: Ranker, known: Term) -> Deducer[Clues]:
+    seams = _seams(language, problem, known)
     others = problem.probes if any(problem.weights) else ()
     clues = Clues(language, CONVERSIONS, problem, seams, others)
     # No good rival fails on a row that is like an example, and that the known program fits.
     shapes = set(map(language.shape, problem.inputs))
     needed = [
         index
-        for index, (row, value) in enumerate(zip(problem.rows, known[0].values, strict=True))
+        for index, (row, value) in enumerate(zip(problem.rows, known.values, strict=True))
         if value is not NO_OUTPUT and (not others or language.shape(row) in shapes)
     ]
     wide = replace(problem, keep=max(_RIVALS_A_RULE, problem.keep))
-    deducer = ScoringDeducer(language, GRAMMAR, clues, wide, ranker, problem.keep, needed)
-    space = DeductiveSpace(deducer, Goal.exactly(type, problem.outputs))
-    nodes = _NODES_A_SEAM * len(seams)
-    reason = search(space, frontier, astar, Unguided(), problem.budget, "optimal", nodes)
-    if reason in (Reason.TIME, Reason.MEMORY):
-        raise Spent(reason)
-    return frontier.programs
+    return ScoringDeducer(language, GRAMMAR, clues, wide, ranker, problem.keep, needed)
 
 
 def _seams(language: Language, problem: Problem, program: Term) -> set[int]:

@@ -34,7 +34,7 @@ _COLUMNS_COMPARED = 8
 def _pattern_price(pattern: Expr) -> int:
     """Tests that part the examples alike cost about the same, so that each is the others' rival."""
     is_number = isinstance(pattern, Const) and pattern.value.isdecimal()
-    return 4 if is_number else min(locator_price(pattern), 2)
+    return 5 if is_number else min(locator_price(pattern), 2)
 
 
 @operator(0)
@@ -76,7 +76,7 @@ def _equals_price(_: Expr, other: Expr) -> int:
     """A second column is paid for already. A whole cell is as likely as a word of it."""
     match other:
         case Const(value):
-            return 6 if isinstance(value, str) else 3
+            return 7 if isinstance(value, str) else 3
     return 0
 
 

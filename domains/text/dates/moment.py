@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 EPOCH = datetime(1970, 1, 1)
@@ -15,6 +16,7 @@ class Moment(NamedTuple):
     fraction: str = ""  # The digits after the seconds.
 
 
+@lru_cache(256)
 def duration(text: str) -> timedelta | None:
     """Programs write a length of time as `15min` or `2h`."""
     found = _DURATION.fullmatch(text)

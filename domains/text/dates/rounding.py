@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import product
 
+from synthmill.domains.text.caches import cached
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.dates.moment import Moment, duration
 from synthmill.domains.text.dates.reading import readings
@@ -94,13 +95,23 @@ def _month_edge(moment: Moment, months: int, mode: str) -> Moment | NoOutput:
 
 def rounded_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterator[Case]:
     """The cases of `format_date` whose date is rounded."""
-    examples = len(goal.wants)
-    for date, step, mode in product(readings(deducer), _STEP_COSTS, _MODE_COSTS):
-        if date.cost + _price(step, mode) + FORMAT_COST >= ceiling:
-            continue
-        deducer.problem.budget.check()
-        values = tuple([round_date.function(value, step, mode) for value in date.values[:examples]])
-        if NO_OUTPUT not in values and values != date.values[:examples]:
-            for pattern, language in formats(values, goal):
-                rounded = deducer.call(round_date, date, *map(deducer.literal, (step, mode)))
+    for date in readings(deducer):
+        room = ceiling - date.cost - FORMAT_COST
+        found = _roundings(date.values[: len(goal.wants)]) if room > ROUND_COST else {}
+        for values, ways in found.items():
+            deducer.problem.budget.check()
+            ways = [way for way in ways if _price(*way) < room]
+            for way, (pattern, language) in product(ways, formats(values, goal) if ways else ()):
+                rounded = deducer.call(round_date, date, *map(deducer.literal, way))
                 yield rounded, deducer.literal(pattern), deducer.literal(language)
+
+
+@cached(64)
+def _roundings(moments: tuple[Moment, ...]) -> dict[tuple[Moment, ...], list[tuple[str, str]]]:
+    """What else these moments can become, each with the steps and modes that make it."""
+    found: dict[tuple[Moment, ...], list[tuple[str, str]]] = {}
+    for way in product(_STEP_COSTS, _MODE_COSTS):
+        values = tuple([round_date.function(moment, *way) for moment in moments])
+        if NO_OUTPUT not in values and values != moments:
+            found.setdefault(values, []).append(way)
+    return found

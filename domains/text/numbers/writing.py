@@ -57,8 +57,10 @@ def format_number_inverse(
                     yield number, deducer.literal(pattern)
 
 
-def numeral_spans(output: str) -> Iterator[tuple[int, int]]:
+@cached(16)
+def numeral_spans(output: str) -> list[tuple[int, int]]:
     """Where numbers may start and stop, with and without their signs, suffixes and padding."""
+    spans: list[tuple[int, int]] = []
     runs = [found.span() for found in _DIGITS.finditer(output)][:_MOST_NUMERALS]
     for place, (start, _) in enumerate(runs):
         before = _BEFORE.match(output, 0, start)
@@ -71,13 +73,15 @@ def numeral_spans(output: str) -> Iterator[tuple[int, int]]:
             end, after = stop, _AFTER.match(output, stop)
             assert after
             stops = {stop, *(after.end(group) for group in (1, 2) if after[group])}
-            yield from product(sorted(starts), sorted(stops))
+            spans += product(sorted(starts), sorted(stops))
+    return spans
 
 
-def computed_stretches(row: Row, output: str) -> Iterator[str]:
+@cached(16)
+def computed_stretches(row: Row, output: str) -> list[str]:
     """The stretches of an output that may be worked out from a number of the row."""
-    if values_in(row):
-        yield from filter(numerals, (output[a:b] for a, b in numeral_spans(output)))
+    spans = numeral_spans(output) if values_in(row) else ()
+    return list(filter(numerals, (output[a:b] for a, b in spans)))
 
 
 def number_stretches(row: Row, output: str) -> Iterator[str]:
