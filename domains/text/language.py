@@ -46,6 +46,8 @@ _OPERATORS = [
     *(token.operator() for token in (*patterns.TOKENS, *patterns.FURTHER_TOKENS)),
     patterns.digits_of,
     patterns.like,
+    patterns.whole,
+    patterns.enclosed,
     *rewrites.REWRITES.values(),
     *lists.LISTS,
     joining.join,

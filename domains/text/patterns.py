@@ -70,9 +70,9 @@ FURTHER_TOKENS = (
     _token("emoji", 3, r"\p{So}", r"[\p{So}\p{Emoji_Presentation}]"),
     _token("control", 3, r"\p{C}", r"[\p{Cc}\p{Cf}]"),
     _token("tag", 2, r"\S\s", r"</?[A-Za-z][^<>]*>"),
-    _token("bracketed", 3, r"\S\s", r" ?(?:\([^()]*\)|\[[^\[\]]*\])"),
     *_ADDRESSES,
 )
+BRACKETS = "()", "[]", "{}"
 _FIXED_RUNS = range(2, 21)
 _LONGEST_FORM = 12
 _FORM_RUNS = {"A": r"\p{Lu}++", "a": r"\p{L}++", "0": r"\p{Nd}++"}
@@ -95,9 +95,23 @@ def like(form: str) -> Token | NoOutput:
     return _made_token(like.name, form, rf"(?<![\p{{L}}\p{{N}}]){runs}(?![\p{{L}}\p{{N}}])")
 
 
+@operator(8)
+def whole(word: str) -> Token | NoOutput:
+    source = rf"(?<![\p{{L}}\p{{N}}]){regex.escape(word)}(?![\p{{L}}\p{{N}}])"
+    return _made_token(whole.name, word, source) if word else NO_OUTPUT
+
+
+@operator(3)
+def enclosed(brackets: str) -> Token | NoOutput:
+    if brackets not in BRACKETS:
+        return NO_OUTPUT
+    left, right = map(regex.escape, brackets)
+    return _made_token(enclosed.name, brackets, f" ?{left}[^{left}{right}]*{right}")
+
+
 @lru_cache(512)
 def _made_token(name: str, argument: int | str, source: str) -> Token:
-    return Token(name, 0, regex.compile(source), TOKEN["word"].alphabet, argument)
+    return Token(name, 0, regex.compile(source), LINE.alphabet, argument)
 
 
 @cached(256)

@@ -7,6 +7,7 @@ import regex
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.graphemes import common_start, fold
 from synthmill.domains.text.patterns import (
+    BRACKETS,
     DIGIT,
     FURTHER_TOKENS,
     HUMP,
@@ -16,6 +17,8 @@ from synthmill.domains.text.patterns import (
     TOKEN,
     Pattern,
     Token,
+    enclosed,
+    whole,
 )
 
 _MOST_STEPS = 5
@@ -24,6 +27,7 @@ _LONGEST_CELL = 500
 _LONGEST_NEW = 12
 _TOKENS = [TOKEN[name] for name in ("digits", "number", "letters", "spaces")]
 _TOKENS += [token for token in FURTHER_TOKENS if token not in (HUMP, LINE)]
+_UNSPACED = regex.compile(r"\p{Lo}")  # In such a script a word may touch the next.
 _MARKS = " \t.,;:|/\\_-="
 _LITERALS = (
     regex.compile(r"&#?\w+;|[\p{L}\p{M}]+\.?|[^\p{L}\p{N}]+"),
@@ -143,14 +147,18 @@ def _parting(cell: str, output: str) -> tuple[int, int]:
 
 
 def _olds(cell: str, at: int, sample: Sequence[str]) -> Iterator[tuple[Pattern, int, int]]:
-    # A space may go with what follows it, and a mark that got longer lies just before the parting.
+    # A space may go with what follows it, and what got longer lies just before the parting.
     places = [at] + [at + 1] * cell[at : at + 1].isspace()
-    for place in places + [at - 1] * bool(PUNCTUATION.pattern.fullmatch(cell[max(at - 1, 0) : at])):
+    for place in places + [at - 1] * bool(cell[max(at - 1, 0) : at].strip()):
         for pattern in _LITERALS:
             found = next((m for m in pattern.finditer(cell) if m.end() > place), None)
             if found and found.start() <= place and _may_be_replaced(found[0], sample):
-                yield found[0], *found.span()
-        for token in _TOKENS:
+                is_word = (
+                    len(found[0]) > 1 and found[0].isalpha() and not _UNSPACED.search(found[0])
+                )
+                yield whole.function(found[0]) if is_word else found[0], found.start(), found.end()
+        brackets = [enclosed.function(pair) for pair in BRACKETS if pair[0] in cell]
+        for token in _TOKENS + brackets:
             if token.alphabet.match(cell, place):
                 found = next((m for m in token.pattern.finditer(cell) if m.end() > place), None)
                 if found and found.start() <= place:

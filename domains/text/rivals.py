@@ -30,6 +30,7 @@ _NODES_A_SEAM = 100
 _RIVALS_A_RULE = 6
 _RIVALS_IN_DOUBT = 5
 _RIVALS_OF_A_CLASH = 12
+_BAD = 12  # A penalty below which giving no output could not score better.
 
 
 class _NearBest(LocalFrontier):
@@ -151,12 +152,14 @@ def _deducer(language: Language, problem: Problem, ranker: Ranker, known: Term) 
     seams = _seams(language, problem, known)
     others = problem.probes if any(problem.weights) else ()
     clues = Clues(language, CONVERSIONS, problem, seams, others)
-    # No good rival fails on a row that is like an example, and that the known program fits.
+    # No good rival fails on a row that the known program fits, unless that row is unlike the
+    # examples and the program looks bad.
+    looks_bad = others and known.cost - language.cost(known.expr) > _BAD
     shapes = set(map(language.shape, problem.inputs))
     needed = [
         index
         for index, (row, value) in enumerate(zip(problem.rows, known.values, strict=True))
-        if value is not NO_OUTPUT and (not others or language.shape(row) in shapes)
+        if value is not NO_OUTPUT and (not looks_bad or language.shape(row) in shapes)
     ]
     wide = replace(problem, keep=max(_RIVALS_A_RULE, problem.keep))
     return ScoringDeducer(language, GRAMMAR, clues, wide, ranker, problem.keep, needed)

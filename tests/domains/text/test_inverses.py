@@ -105,11 +105,12 @@ PROGRAMS = {
         [["digit", "punctuation"]],
         listed(st.builds("{}{}".format, words, counts), ";"),
     ),
-    "emoji control tag bracketed": (
+    "emoji control tag enclosed": (
         'replace(x, %s, "")',
-        [["emoji", "control", "tag", "bracketed"]],
+        [["emoji", "control", "tag", 'enclosed("()")']],
         listed(words, " <i>(1)👍\u200b "),
     ),
+    "whole": ('replace(x, whole("St"), "Street")', [], listed(words, " St Stone ")),
     "squeeze": ("squeeze(x)", [], listed(words, "   ")),
     "unaccent": ("lower(unaccent(x))", [], listed(accented)),
     "strip_marks": ("strip_marks(x)", [], listed(accented)),

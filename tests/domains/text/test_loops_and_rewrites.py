@@ -61,6 +61,11 @@ HARDER = {
         "(d) & e & f": "[d) and e and f",
         "g (h": "g [h",
     },
+    "a whole word": {
+        "14 Stone St": "14 Stone Street",
+        "St Anne Rd": "Street Anne Rd",
+        "2 Stanley St, Ely": "2 Stanley Street, Ely",
+    },
     "quotes": {
         "say “ship it” now": 'say "ship it" now',
         "it’s ‘ok’ so": "it's 'ok' so",
