@@ -59,14 +59,15 @@ def find_typo(
     rows = list(dict.fromkeys(example.inputs for example in examples))  # A repeat proves nothing.
     # The searched examples have no simple program, so a lone typo must be among them.
     suspects = sorted(outcome.searched) if len(rows) >= _FEWEST_FOR_A_TYPO else []
-    alone = suspects
+    alone, is_twisted = suspects, False
     if outcome.programs:
         cases = dict(zip(rows, language.cases(outcome.programs[0].expr, rows), strict=True))
         sizes = Counter(cases.values())
         alone = [index for index in suspects if sizes[cases[examples[index].inputs]] == 1]
+        is_twisted = bool(alone) if len(sizes) > 1 else outcome.is_odd
     found = {index: _without(index, examples, evidence, outcome, fitter) for index in alone}
-    # A program with no such branch may still have been twisted to fit a slip.
-    for index in suspects if outcome.is_odd and not alone else ():
+    # A slip may also have been fitted by a branch that it shares, or by chance cuts.
+    for index in sorted({*suspects} - {*alone}) if is_twisted else ():
         verdict = _without(index, examples, evidence, outcome, fitter)
         if (
             verdict
@@ -74,7 +75,7 @@ def find_typo(
             and language.is_slip(examples[index].output, verdict[1])
         ):
             found[index] = verdict
-    implied = {index: verdict for index, verdict in found.items() if verdict}
+    implied = {index: verdict for index, verdict in sorted(found.items()) if verdict}
     return _blame(implied, examples) if implied else None
 
 

@@ -28,6 +28,7 @@ _LONGEST_NEW = 12
 _TOKENS = [TOKEN[name] for name in ("digits", "number", "letters", "spaces")]
 _TOKENS += [token for token in FURTHER_TOKENS if token not in (HUMP, LINE)]
 _UNSPACED = regex.compile(r"\p{Lo}")  # In such a script a word may touch the next.
+_INNER_MARK = regex.compile(r"(\p{L}{2})(['’])(\p{L})")
 _MARKS = " \t.,;:|/\\_-="
 _LITERALS = (
     regex.compile(r"&#?\w+;|[\p{L}\p{M}]+\.?|[^\p{L}\p{N}]+"),
@@ -52,7 +53,15 @@ def find_replacements(
     anchored = list(map(_from_first_shared_word, *zip(*pairs, strict=True)))
     if anchored != pairs:
         chains += _chains(anchored, sample)
-    return list(dict.fromkeys(chains))[:_MOST_CHAINS]
+    # An apostrophe may have to go before anything else can part the words.
+    inner = (
+        found
+        for cell, output in pairs
+        for found in _INNER_MARK.finditer(cell)
+        if fold(found[1] + found[3]) in fold(output)
+    )
+    removals: list[tuple[Step, ...]] = [((found[2], ""),) for found in inner]
+    return list(dict.fromkeys(chains[:_MOST_CHAINS] + removals[:1]))
 
 
 def _from_first_shared_word(cell: str, output: str) -> tuple[str, str]:
@@ -162,7 +171,7 @@ def _olds(cell: str, at: int, sample: Sequence[str]) -> Iterator[tuple[Pattern, 
             if token.alphabet.match(cell, place):
                 found = next((m for m in token.pattern.finditer(cell) if m.end() > place), None)
                 if found and found.start() <= place:
-                    yield token, *found.span()
+                    yield token, found.start(), found.end()
 
 
 def _may_be_replaced(old: str, sample: Sequence[str]) -> bool:

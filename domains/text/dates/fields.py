@@ -173,11 +173,12 @@ def step_cost(before: Sequence[Step], literal: str, field: Field) -> int:
         return cost
     last = before[-1][1]
     cost += _ODD * (field.unit not in _NEXT[last.unit])
-    cost += _ODD * (field.name == "m")
+    cost += _ODD * (field.name == "m") + _UNUSUAL * (field.name == "W" and literal == "-W")
     if {last.unit, field.unit} == {"day", "month"}:
         day, month = (last, field) if last.unit == "day" else (field, last)
         if month.is_padded is None:
-            cost += 3 * bool(day.is_padded and literal.strip(".") == " ")
+            is_spelt_out = month.name.lower().startswith("month")
+            cost += (8 if is_spelt_out else 3) * bool(day.is_padded and " " in literal)
         elif day.is_padded != month.is_padded:
             cost += _ODD
         if len(before) > 1 and before[-2][1].unit == "year":  # As in ISO 8601.

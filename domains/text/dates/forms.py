@@ -193,7 +193,10 @@ ORDERS = "mdy", "dmy", "ymd", "ydm"
 BARE_STYLES: dict[str, tuple[re.Pattern[str], Callable[..., Moment]]] = {
     "hm": (re.compile(rf"^(\d\d?(?:[:.h]?\d\d){{0,2}}(?:{_HALF})?)(?:\s?(?:h|hrs|uhr))?$"), _clock),
     "ms": (re.compile(r"^(\d\d?):(\d\d)$"), _minutes),
-    "my": (re.compile(rf"^(\d\d?|{_NAME})(?:\.?[-/\s]?['’]?(\d\d|\d{{4}}))?$"), _month_and_year),
+    "my": (
+        re.compile(rf"^(\d\d?|{_NAME})(?:\.?\s?[-/]?\s?['’]?(\d\d|\d{{4}}))?$"),
+        _month_and_year,
+    ),
     "yd": (re.compile(r"^(\d{4})(?:[-/\s]|(?=\d{3}))(\d{1,3})$"), _day_of_year),
     "unix": (re.compile(r"(?<![\d.])([1-9]\d{9}|^[1-9]\d{8}$)(?:(\d{3})|\.(\d+))?(?!\d)"), _unix),
     "serial": (re.compile(r"^(\d{5})(?:\.(\d{1,20}))?$"), _serial),

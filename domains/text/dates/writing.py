@@ -72,7 +72,9 @@ def formats(values: Sequence[Moment], goal: Goal) -> Iterator[tuple[str, str]]:
 
 @cached(64)
 def _languages(texts: tuple[str, ...]) -> list[str]:
-    return languages_of(word for text in texts for word in WORD.findall(text))
+    # Some language has a weekday for almost any one Latin letter.
+    words = (word for text in texts for word in WORD.findall(text))
+    return languages_of(word for word in words if len(word) > 1 or not word.isascii())
 
 
 def date_stretches(row: Row, output: str) -> Iterator[str]:
@@ -85,7 +87,7 @@ def date_stretches(row: Row, output: str) -> Iterator[str]:
 
 def rounded_stretches(row: Row, output: str) -> Iterator[str]:
     """Those that may be a date once it is rounded."""
-    if any("M" in moment.known or "d" in moment.known for moment in moments_in(row)):
+    if any("M" in moment.known or "ym" in moment.known for moment in moments_in(row)):
         yield from _stretches(output, None)
 
 

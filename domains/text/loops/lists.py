@@ -79,7 +79,17 @@ def reverse(every: Items) -> Items:
     return every[::-1]
 
 
-LISTS = matches, items, after_each, chunks, having, drop, reverse
+@operator(50)
+def sort(every: Items) -> Items:
+    return tuple(sorted(every, key=lambda item: (item.casefold(), item)))
+
+
+@operator(30)
+def unique(every: Items) -> Items:
+    return tuple(dict.fromkeys(every))
+
+
+LISTS = matches, items, after_each, chunks, having, drop, reverse, sort, unique
 
 
 def lists_of(deducer: Deducer[Clues]) -> dict[Lists, tuple[int, list[Expr]]]:
@@ -126,7 +136,7 @@ def _lists(
         yield (expr := maker.call(column, pattern_expr(pattern))), lists
         changes: list[tuple[Operator, tuple[str | int, ...]]] = []
         if maker is items or pattern in _PLAIN_TOKENS:
-            changes += [(drop, (-1,)), (drop, (1,)), (reverse, ())]
+            changes += [(drop, (-1,)), (drop, (1,)), (reverse, ()), (sort, ()), (unique, ())]
         if maker is items or pattern is TOKEN["word"]:
             changes += [(having, (s,)) for s in delimiters if len(s) == 1 and s != pattern]
         for change, args in changes:

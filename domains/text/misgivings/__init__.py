@@ -10,6 +10,7 @@ from synthmill.search.language import Misgiving
 _CHECKS = (
     inputs.new_shapes,
     outputs.new_layouts,
+    outputs.new_kinds,
     outputs.dropped_words,
     outputs.overlapping_cuts,
     outputs.doubled_constants,

@@ -30,9 +30,13 @@ def new_shapes(survey: Survey) -> Iterator[Misgiving]:
     are_exceptions = new <= _EXCEPTIONAL * total and any(map(is_copy, survey.pieces))
     is_regular = total >= max(_LONG_COLUMN, _ROWS_A_SHAPE * len(by_shape))
     cut = {column for piece in filter(takes_a_part, survey.pieces) for column in columns_in(piece)}
+    known_blanks = [[not text.strip() for text in shape] for shape in known]
     models = list(known.values())[:_MOST_COMPARED]
     for shape, rows in by_shape.items():
-        is_near = any(all(_is_near(rows[0][i], model[i]) for i in cut) for model in models)
+        blanks = [not text.strip() for text in shape]
+        is_near = blanks in known_blanks and any(
+            all(_is_near(rows[0][i], model[i]) for i in cut) for model in models
+        )
         if are_exceptions or is_regular or not is_near:
             reason, weight = "no example has the shape of this row", 0.1 if is_near else 0.6
             yield from (Misgiving(row, reason, shape, weight) for row in rows)

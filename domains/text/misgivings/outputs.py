@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from itertools import combinations
 
+import regex
+
 from synthmill.domains.text.concat import concat, constant_text
+from synthmill.domains.text.graphemes import fold, strip_marks
 from synthmill.domains.text.misgivings.survey import Survey
-from synthmill.domains.text.origins import is_copy, origin, takes_a_part
-from synthmill.domains.text.patterns import LETTERS_OR_DIGITS
+from synthmill.domains.text.origins import calls_in, is_copy, origin, takes_a_part
 from synthmill.domains.text.shapes import layout, outline
-from synthmill.search.expression import Row
+from synthmill.search.expression import Lambda, Row
 from synthmill.search.language import Misgiving
 from synthmill.search.table import excerpt
 
+_WORD = regex.compile(r"[\p{L}\p{M}]+|(?:(?<!\S)-)?\p{N}+")
 _GROUPS_OF_A_CODE = 3
 _MOST_LAYOUTS = 2000  # Past this a column is free text, which no program cuts by counting.
 
@@ -20,7 +23,7 @@ def new_layouts(survey: Survey) -> Iterator[Misgiving]:
     """Digits that are copied into one layout in every example may be meant to keep it."""
     shown = list(survey.examples.values())
     known, *others = set(map(layout, shown))
-    if others or "0" not in known or "a" in known.lower() or not _only_copies(survey):
+    if others or "0" not in known or "a" in known.lower() or _converts(survey):
         return
     odd = {row: found for row, value in survey.outputs.items() if (found := layout(value)) != known}
     if 2 * len(odd) <= len(survey.outputs) or outline(known).count("0") >= _GROUPS_OF_A_CODE:
@@ -28,23 +31,42 @@ def new_layouts(survey: Survey) -> Iterator[Misgiving]:
         yield from (Misgiving(row, reason, found, 0.3) for row, found in odd.items())
 
 
-def _only_copies(survey: Survey) -> bool:
-    return all(is_copy(piece) or constant_text(piece) is not None for piece in survey.pieces)
+def new_kinds(survey: Survey) -> Iterator[Misgiving]:
+    shown = "".join(survey.examples.values())
+    if shown.isupper():
+        reason = "the examples' outputs are in upper case, and this one isn't"
+        rows = [row for row, value in survey.outputs.items() if value != value.upper()]
+    elif all(output.isdecimal() for output in survey.examples.values() if output) and shown:
+        reason = "the examples' outputs are numbers, and this one has no digit"
+        rows = [row for row, value in survey.outputs.items() if value and "0" not in layout(value)]
+    else:
+        return
+    yield from (Misgiving(row, reason, new_kinds, 0.4) for row in rows)
+
+
+def _converts(survey: Survey) -> bool:
+    """Whether a date or a number is read, if only in a loop."""
+    bodies = [
+        a.body for call in calls_in(survey.program) for a in call.args if isinstance(a, Lambda)
+    ]
+    calls = (call for expr in (survey.program, *bodies) for call in calls_in(expr))
+    return any(call.operator.startswith("read_") for call in calls)
 
 
 def dropped_words(survey: Survey) -> Iterator[Misgiving]:
-    """Where the examples only rearrange their words, a row that loses one."""
-    if _only_copies(survey) and not any(map(_dropped, survey.examples, survey.examples.values())):
+    """Where the examples only rearrange their words, a row that loses one, or a minus sign."""
+    shown = {row: output for row, output in survey.examples.items() if output}
+    if shown and not _converts(survey) and not any(map(_dropped, shown, shown.values())):
         for row, value in survey.outputs.items():
-            if word := _dropped(row, value):
+            if value and (word := _dropped(row, value)):
                 reason = f"the examples keep every word, but {excerpt(word)} is left out here"
                 yield Misgiving(row, reason, dropped_words, 0.8)
 
 
 def _dropped(row: Row, output: str) -> str:
-    kept = output.casefold()
-    words = (word for cell in row for word in LETTERS_OR_DIGITS.findall(cell))
-    return next((word for word in words if word.casefold() not in kept), "")
+    kept = set(_WORD.findall(fold(strip_marks(output))))
+    words = (word for cell in row for word in _WORD.findall(cell))
+    return next((word for word in words if fold(strip_marks(word)) not in kept), "")
 
 
 def overlapping_cuts(survey: Survey) -> Iterator[Misgiving]:

@@ -16,7 +16,7 @@ from synthmill.domains.text.numbers.formats import parse
 from synthmill.domains.text.numbers.numerals import numerals, patterns_for
 from synthmill.domains.text.numbers.reading import SPACES, values_in
 from synthmill.search.deducer import Deducer
-from synthmill.search.expression import NO_OUTPUT, Call, NoOutput, Row
+from synthmill.search.expression import NO_OUTPUT, Call, Const, NoOutput, Row
 from synthmill.search.goal import Goal
 from synthmill.search.operators import operator, priced_by_literals
 from synthmill.search.rule import Case
@@ -49,7 +49,11 @@ def format_number_inverse(
         numbers = deducer.terms(only(number_type, goal, 0, numeral.near), ceiling - FORMAT_COST)
         for number in numbers:
             # Minutes and cents are often padded, though no example may show it.
-            is_rest = isinstance(number.expr, Call) and number.expr.operator == remainder.name
+            is_rest = (
+                isinstance(number.expr, Call)
+                and number.expr.operator == remainder.name
+                and number.expr.args[1] in (Const(60), Const(100))
+            )
             for pattern in patterns_for((numeral, *further)) + ["00"] * is_rest:
                 # Most fail on the examples, which spares them a run on the probes.
                 shown = number.values[: len(goal.wants)]

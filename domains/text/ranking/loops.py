@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from synthmill.domains.text.origins import columns_in
+from synthmill.domains.text.loops.lists import LISTS
 from synthmill.domains.text.ranking.weights import WEIGHTS, Oddity, Rows
 from synthmill.domains.text.shapes import marks_in, outline
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Row
 from synthmill.search.language import Language
 
+_LIST_NAMES = {maker.name for maker in LISTS}
 _MINUS = re.compile(r"(?:^|(?<=[\s,;(]))-(?=\0)")
 
 
@@ -19,7 +20,10 @@ class LoopExpectation:
         self, language: Language, loop: Call, rows: Rows, values: tuple[str, ...], probes: Rows
     ) -> None:
         self.items = evaluator(loop.args[0], language.operators)
-        (self._column,) = columns_in(loop.args[0])
+        source = loop.args[0]
+        while isinstance(source, Call) and source.operator in _LIST_NAMES:
+            source = source.args[0]
+        self._text = evaluator(source, language.operators)
         self._values = values
         self._counts = {len(self.items(row)) for row in rows}
         self._gaps = {gap for row in rows for gap in self._gaps_in(row)}
@@ -39,7 +43,9 @@ class LoopExpectation:
             yield "drops a word", 0
         if len(self.items(row)) not in self._counts:
             yield "other number of items", 0
-        if " " not in self._gaps and " " in self._gaps_in(row):
+        # Digits are parted by all sorts of marks, but words and names have such marks inside.
+        inner = {" ", "-", "_", "'"} if any(map(str.isalpha, value)) else {" "}
+        if inner.intersection(self._gaps_in(row)) - self._gaps:
             yield "splits an item", 0
 
     def _skips(self, row: Row) -> set[str]:
@@ -52,9 +58,9 @@ class LoopExpectation:
 
     def _around(self, row: Row) -> list[str]:
         """What lies before each item, and after the last."""
-        rest, found = row[self._column], []
+        rest, found = self._text(row), []
         for item in filter(None, self.items(row)):
-            if item not in rest:  # The items are rewritten, or in another order.
+            if item not in rest:  # The items are in another order.
                 return []
             before, _, rest = rest.partition(item)
             found.append(before)

@@ -87,7 +87,9 @@ def _judge_copy(
                 + [("cuts another form of date", 0)] * bool(_date_forms((row,), index) - forms)
             ),
         )
-    view, marks = evaluator(column, language.operators), {" "}.union(*map(_gaps, values))
+    view, marks = evaluator(column, language.operators), set().union(*map(_gaps, values))
+    if any(map(str.isalpha, "".join(values))):
+        marks.add(" ")
     viewed_rows, viewed_probes = (tuple((view(row),) for row in some) for some in (rows, probes))
     expected = _expectation(viewed_rows, values, viewed_probes, changes_case)
 

@@ -66,7 +66,7 @@ WEIGHTS = {
     "unlike every output": 30,
     "a branch for one example": 20,
     "labels by a count": 20,
-    "no branch": 4,
+    "no branch": 10,
     # Of the pieces together.
     "finishes half a word": 50,
     "copies twice": 24,

@@ -197,6 +197,13 @@ def test_a_typo_among_many_examples():
     [
         {"Ada King": "King", "Bo Smith": "Smith", "Cy Young": "Young", "Cher": "none"},
         {"94105": "94105", "10001": "10001", "60601": "60601", "941051234": "94105-1234"},
+        {
+            "a.com": "https://a.com",
+            "https://b.org": "https://b.org",
+            "http://c.net": "http://c.net",
+            "d.org": "https://d.org",
+            "https://e.com": "https://e.com",
+        },
         {"4.5": "4.5", "N/A": "", "-7": "-7", "-": "", "null": ""},
         {("M", "a"): "0", ("M", "b"): "0", ("M", "c"): "0", ("F", "d"): "1"},
     ],

@@ -42,6 +42,8 @@ def test_rivals_give_their_alternatives():
         ("03/25/85", "1985-03-25", "04/01/45", "century"),
         ("CA", "California", "WA", 'adds "lifornia"'),
         ("100", "120", "200", "step of"),
+        ("Human Resources", "HR", "sales team", "upper case"),
+        (("Flat 2", "Ely"), "Flat 2, Ely", ("", "Bath"), "shape"),
         ("abc", "", "12", "no example has an output"),
     ],
 )

@@ -152,7 +152,11 @@ PROGRAMS = {
         [[1, -1]],
         listed(words, least=3),
     ),
-    "reverse": ('join(reverse(items(x, ",")), ",", item -> item)', [], listed(words, ",")),
+    "reverse sort unique": (
+        'join(%s(items(x, ",")), ",", item -> item)',
+        [["reverse", "sort", "unique"]],
+        listed(words, ","),
+    ),
     "if contains starts_with ends_with": (
         'if(%s(x, "/"), upper(x), "-")',
         [["contains", "starts_with", "ends_with"]],

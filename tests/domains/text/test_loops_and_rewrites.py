@@ -40,6 +40,10 @@ JOBS = {
         "Crème Brûlée: the Easy Way": "creme-brulee-the-easy-way",
         "Łódź 2024!": "lodz-2024",
     },
+    "a slug without apostrophes": {
+        "What's New, Today?": "whats-new-today",
+        "Tom's Hill: a Tale!": "toms-hill-a-tale",
+    },
     "white space": {" a   b  c": "a b c", "d\te \xa0f ": "d e f"},
     "accents in one part": {
         "Zoë Müller": "muller@x.org",
