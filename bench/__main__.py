@@ -4,6 +4,7 @@ from bench import batches, costs, lists, service, shared, text
 
 BENCHMARKS = {
     "text": text.accuracy,
+    "column": text.long_columns,
     "large": text.large_tasks,
     "lists": lists.by_length,
     "kernel": lists.kernel_against_evaluator,

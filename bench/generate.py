@@ -1,6 +1,7 @@
 """Seeded tasks and rows."""
 
 from collections.abc import Iterator
+from datetime import date, timedelta
 from random import Random
 from string import ascii_lowercase
 
@@ -17,6 +18,10 @@ def word(random: Random) -> str:
 def name(random: Random) -> Json:
     first, last = word(random).title(), word(random).title()
     return example(f"{first} {last}", output=f"{last}, {first}")
+
+
+def day(random: Random) -> date:
+    return date(1700, 1, 1) + timedelta(random.randrange(250_000))
 
 
 def small_task(random: Random) -> Json:

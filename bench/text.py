@@ -4,36 +4,82 @@ from pathlib import Path
 from random import Random
 from statistics import fmean, median
 
-from bench.command import example, solve
-from bench.generate import log_line, name
+from bench.command import Json, example, solve
+from bench.generate import day, log_line, name
 
 
 def accuracy() -> Iterator[str]:
-    """text_tasks.jsonl. Right means right on every row."""
+    """text_tasks.jsonl, from one example and up to two corrections. Right is right on every row."""
     with Path(__file__).with_name("text_tasks.jsonl").open(encoding="utf-8") as lines:
-        cases = [json.loads(line)["rows"] for line in lines]
-    for strategy in "astar", "bnb":
-        pending = [(rows, rows[:1]) for rows in cases]
-        for shown in 1, 2, 3:
-            tasks = [
-                {"examples": examples, "inputs": [row["inputs"] for row in rows]}
-                for rows, examples in pending
-            ]
-            results = solve(tasks, "--strategy", strategy).results
-            still_wrong = []
-            for (rows, examples), result in zip(pending, results, strict=True):
-                outputs = result["outputs"] or [None] * len(rows)
-                wrong = [row for row, o in zip(rows, outputs, strict=True) if row["output"] != o]
-                if wrong:
-                    still_wrong.append((rows, [*examples, wrong[0]]))
-            pending = still_wrong
-            times = [1000 * result["stats"]["seconds"] for result in results]
+        cases = [json.loads(line) for line in lines]
+    for kind in dict.fromkeys(case["kind"] for case in cases):
+        tables = [case["rows"] for case in cases if case["kind"] == kind]
+        for strategy in "astar", "bnb":
+            yield f"{len(tables)} {kind}, {strategy}: " + "; ".join(_rounds(tables, strategy))
+
+
+def _rounds(tables: list[list[Json]], strategy: str) -> Iterator[str]:
+    pending = [(rows, rows[:1]) for rows in tables]
+    times: list[float] = []
+    for corrections in range(3):
+        tasks = [
+            {"examples": examples, "inputs": [row["inputs"] for row in rows]}
+            for rows, examples in pending
+        ]
+        results = solve(tasks, "--strategy", strategy).results
+        times += [1000 * result["stats"]["seconds"] for result in results]
+        wrong = [_wrong_rows(rows, r) for (rows, _), r in zip(pending, results, strict=True)]
+        if not corrections:
+            yield _doubt(results, wrong)
+        pending = [
+            (rows, [*examples, rows[some[0]]])
+            for (rows, examples), some in zip(pending, wrong, strict=True)
+            if some
+        ]
+        yield f"{len(tables) - len(pending)} right after {corrections}"
+        if not pending:
+            break
+    yield f"median {median(times):.1f} ms, mean {fmean(times):.1f} ms"
+
+
+def _wrong_rows(rows: list[Json], result: Json) -> list[int]:
+    outputs = result["outputs"] or [None] * len(rows)
+    return [i for i, row in enumerate(rows) if (row["output"] or "") != (outputs[i] or "")]
+
+
+def _doubt(results: list[Json], wrong: list[list[int]]) -> str:
+    """A wrong task is silent unless a wrong row is null or among the first three in doubt."""
+    silent = alarms = 0
+    for result, rows in zip(results, wrong, strict=True):
+        doubted = {doubt["row"] for doubt in (result["doubtful"] or [])[:3]}
+        is_shown = any(
+            i in doubted or not result["outputs"] or result["outputs"][i] is None for i in rows
+        )
+        silent += bool(rows) and not is_shown
+        alarms += not rows and bool(doubted)
+    return f"{silent} silently wrong, {alarms} false alarms"
+
+
+def long_columns() -> Iterator[str]:
+    """One example and a long column, with a row of another shape in each thousand."""
+    random = Random(0)
+    columns = {
+        "names": (example("Ada King", output="King, A."), lambda: name(random)["inputs"][0]),
+        "dates": (example("03/04/2024", output="4 March 2024"), lambda: f"{day(random):%m/%d/%Y}"),
+    }
+    for label, (shown, cell) in columns.items():
+        seconds = []
+        for count in 10_000, 100_000:
+            odd = {n: f"{cell()} {'#' * (1 + n // 1000)}" for n in range(777, count, 1000)}
+            inputs = [[odd.get(n) or cell()] for n in range(count)]
+            (result,) = solve([{"examples": [shown], "inputs": inputs}]).results
+            doubted = {doubt["row"] for doubt in result["doubtful"]}
+            seconds.append(result["stats"]["seconds"])
             yield (
-                f"{strategy}, {shown - 1} corrections: {len(cases) - len(pending)} of {len(cases)} "
-                f"right; this round's median {median(times):.1f} ms, mean {fmean(times):.1f} ms"
+                f"{count:,} {label}: {seconds[-1]:.2f} s, {len(doubted & set(odd))} of {len(odd)} "
+                f"odd rows in doubt, and {len(doubted - set(odd))} others"
             )
-            if not pending:
-                break
+        yield f"{label}: {seconds[1] / seconds[0]:.1f} times as long"
 
 
 def large_tasks() -> Iterator[str]:

@@ -15,6 +15,7 @@ _CHECKS = (
     outputs.overlapping_cuts,
     outputs.doubled_constants,
     readings.new_surroundings,
+    readings.other_marks,
     guesses.odd_steps,
     guesses.finished_words,
     guesses.lone_branches,

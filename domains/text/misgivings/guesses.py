@@ -8,7 +8,7 @@ import regex
 from synthmill.domains.text.choices.branching import branches, is_choice, lookup, routes
 from synthmill.domains.text.concat import concat, constant_text
 from synthmill.domains.text.misgivings.survey import Survey
-from synthmill.domains.text.numbers.arithmetic import is_usual_step, round_to
+from synthmill.domains.text.numbers.arithmetic import divide, is_usual_step, multiply, round_to
 from synthmill.domains.text.origins import calls_in, columns_in, is_copy
 from synthmill.domains.text.shapes import layout
 from synthmill.search.expression import Call, Const, Expr
@@ -36,11 +36,14 @@ def no_job(survey: Survey) -> Iterator[Misgiving]:
 
 
 def odd_steps(survey: Survey) -> Iterator[Misgiving]:
-    """Some step rounds any number to a near one, so it may stand in for a sum."""
+    """Some step or factor takes any number to a near one, so it may stand in for a sum."""
     for call in calls_in(survey.program) if len(survey.examples) < _ENOUGH else ():
         match call:
             case Call(round_to.name, (_, Const(step), _)) if not is_usual_step(step):
                 reason = f"the program rounds to a step of {step}, which may fit by chance"
+                yield from (Misgiving(row, reason, odd_steps, 0.5) for row in survey.outputs)
+            case Call(multiply.name | divide.name, (_, Const(2 | 7 | 16 | 365 as factor))):
+                reason = f"the program scales by {factor}, which may fit by chance"
                 yield from (Misgiving(row, reason, odd_steps, 0.5) for row in survey.outputs)
 
 

@@ -10,7 +10,7 @@ from synthmill.domains.text.dates.reading import read_date
 from synthmill.domains.text.misgivings.survey import Survey
 from synthmill.domains.text.numbers.arithmetic import divide, multiply
 from synthmill.domains.text.numbers.reading import numbers, read_number
-from synthmill.domains.text.origins import calls_in
+from synthmill.domains.text.origins import calls_in, columns_in
 from synthmill.domains.text.patterns import nth_index
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Const, Row
@@ -34,6 +34,24 @@ def new_surroundings(survey: Survey) -> Iterator[Misgiving]:
             yield from _unlike_examples(survey, text, partial(_of_number, call in scaled, *args))
         elif text and call.operator == read_date.name:
             yield from _unlike_examples(survey, text, partial(_of_date, writes_century, *args))
+
+
+def other_marks(survey: Survey) -> Iterator[Misgiving]:
+    """In a column of numbers, one with other marks. A program that only copies wouldn't notice."""
+    for column in columns_in(survey.program):
+        cells = [row[column] for row in survey.examples if row[column].strip()]
+        styles = [s for s in ".," if cells and all(_is_a_number(cell, s) for cell in cells)]
+        if len(styles) == 1:
+            other, reason = ",."[".,".index(styles[0])], "this number has another decimal mark"
+            for rows in survey.by_layout:
+                if _is_a_number(rows[0][column], other) and not _is_a_number(
+                    rows[0][column], styles[0]
+                ):
+                    yield from (Misgiving(row, reason, other_marks, 0.8) for row in rows)
+
+
+def _is_a_number(cell: str, style: str) -> bool:
+    return [found.value is not None for found in numbers(cell, style)] == [True]
 
 
 def _unlike_examples(

@@ -93,7 +93,7 @@ class Format(NamedTuple):
             decimals = 2 if self.aligns else 20 if self.least else 4 if self.suffix else 11
         extras = bool(self.sign) + 3 * self.lakhs + 4 * bool(self.suffix) + (self.width > 1)
         extras += 6 * (self.mark == "," and self.most == 3)  # That looks like a group.
-        extras += 24 * (self.pad == " " and not self.aligns)
+        extras += 17 * (self.pad == " " and not self.aligns)
         # Amounts of money are mostly grouped.
         grouping = 2 * (bool(self.group) != bool(self.currency))
         return decimals + extras + grouping + sum(character_costs(self.currency))

@@ -26,7 +26,7 @@ _MOST_GROUPS = 8
 _MOST_NUMERALS = 200
 _DIGITS = re.compile(r"[0-9]+")
 _BEFORE = regex.compile(r"(?r)( {2,}|^ )?((?<![\p{L}\d])[-−+]|\()?(\p{Sc} ?)?")
-_AFTER = re.compile(r"(\.? {2,}| $| ?[KkMBT]|st|nd|rd|th)?(\)|-(?!\S))?")
+_AFTER = re.compile(r"(\.? {2,}| $|(?: ?[KkMBT]|st|nd|rd|th)(?![^\W\d]))?(\)|-(?!\S))?")
 
 
 def pattern_cost(pattern: str) -> int:

@@ -7,11 +7,15 @@ from typing import Any
 import regex
 
 from synthmill.domains.text.concat import constant_text
+from synthmill.domains.text.dates.forms import moments
+from synthmill.domains.text.dates.names import ENGLISH
+from synthmill.domains.text.dates.ranges import date_range
 from synthmill.domains.text.dates.rounding import round_date
 from synthmill.domains.text.dates.writing import format_date
 from synthmill.domains.text.numbers.arithmetic import quotient, remainder
 from synthmill.domains.text.numbers.numerals import numerals
 from synthmill.domains.text.numbers.ranges import number_range
+from synthmill.domains.text.numbers.reading import numbers
 from synthmill.domains.text.numbers.writing import format_number
 from synthmill.domains.text.ranking.weights import WEIGHTS, Judge, Oddity, Rows
 from synthmill.domains.text.shapes import outline
@@ -29,6 +33,9 @@ def judge_conversion(
     language: Language, piece: Call, rows: Rows, values: tuple[str, ...]
 ) -> tuple[int, Judge]:
     prior = sum(WEIGHTS[name] for name in _priors(piece, rows, values))
+    prior += WEIGHTS["a range that the row spells out"] * _is_spelt_out(
+        language, piece, rows, values
+    )
     if piece.operator != format_number.name:
         # A row that is written like a date with a full year, but names no day, is just a bad row.
         dated = {tuple(map(outline, row)) for row in rows if any(map(_YEAR.search, row))}
@@ -66,6 +73,22 @@ def _priors(piece: Call, rows: Rows, values: tuple[str, ...]) -> Iterator[str]:
             yield "computes a constant"
         elif len(values[0]) == 1:
             yield "one digit of a date" if piece.operator == format_date.name else "short result"
+
+
+def _is_spelt_out(language: Language, piece: Call, rows: Rows, values: tuple[str, ...]) -> bool:
+    """Whether one end of a range is its very value, in rows that have another value too."""
+    if piece.operator == number_range.name:
+        own = format_number.call(piece.args[0], piece.args[4])
+        counts = [sum(len(numbers(cell, ".")) for cell in row) for row in rows]
+    elif piece.operator == date_range.name:
+        own = format_date.call(piece.args[0], piece.args[4], Const(ENGLISH))
+        counts = [sum(len(moments(cell, "mdy", ENGLISH)) for cell in row) for row in rows]
+    else:
+        return False
+    pairs = zip(values, map(str, language.term(own, rows).values), strict=True)
+    return min(counts) > 1 and all(
+        text.startswith(end) or text.endswith(end) for text, end in pairs
+    )
 
 
 def _stands_alone_in(row: Row, value: str) -> bool:

@@ -44,6 +44,7 @@ WEIGHTS = {
     # Of a date or a number on the examples.
     "computes a constant": 80,
     "rounds what may be no time": 80,
+    "a range that the row spells out": 120,
     "half a division": 40,
     "unpadded after a colon": 20,
     "one digit of a date": 30,

@@ -50,6 +50,10 @@ JOBS = {
     },
     "three columns": {("17", "May", "2019"): "2019-05-17", ("9", "July", "2025"): "2025-07-09"},
     "a month's last day": {"Jan 2023": "2023-01-31", "Feb 2024": "2024-02-29"},
+    "two times that are no range": {
+        ("09:00", "10:30"): "9:00 AM - 10:30 AM",
+        ("13:15", "14:00"): "1:15 PM - 2:00 PM",
+    },
     "a weekday alone": {"Mon": "Monday", "wed": "Wednesday"},
     "a part, from several forms": {"2001-11-06": "2001", "8/7/2037": "2037", "6 May 1990": "1990"},
     "many bad rows": {

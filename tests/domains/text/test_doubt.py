@@ -44,6 +44,7 @@ def test_rivals_give_their_alternatives():
         ("100", "120", "200", "step of"),
         ("Human Resources", "HR", "sales team", "upper case"),
         (("Flat 2", "Ely"), "Flat 2, Ely", ("", "Bath"), "shape"),
+        ("14.20", "99", "7.65", "scales by 7"),
         ("abc", "", "12", "no example has an output"),
     ],
 )
@@ -51,6 +52,14 @@ def test_reasons(example, output, odd, reason):
     ((row, why, _),) = doubts(example, output, odd)
     assert row == odd
     assert reason in why
+
+
+def test_a_number_with_other_marks_is_in_doubt_though_it_is_only_copied():
+    assert [
+        (row, why)
+        for row, why, _ in doubts("1,420.50", "1,420.50 €", "7.25", "2.318,75")
+        if "mark" in why
+    ] == [("2.318,75", "this number has another decimal mark")]
 
 
 def test_a_word_in_a_column_of_numbers_gives_null():

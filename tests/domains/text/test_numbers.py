@@ -32,6 +32,11 @@ JOBS = {
     "a range": {"163": "160-169", "7": "0-9", "170": "170-179"},
     "hours and minutes": {"135": "2h 15m", "608": "10h 08m"} | {"47": "0h 47m"},
     "minutes after a colon": {"105": "1:45", "245": "4:05", "-30": "-0:30"},
+    "two numbers that are no range": {
+        ("45000", "60000"): "45K-60K",
+        ("82000", "105000"): "82K-105K",
+    },
+    "a unit that starts like a magnitude": {"1250": "1.25 kg", "480": "0.48 kg"},
     "a long number": {LONG[:13]: "1,234,567,890,123", LONG: f"{int(LONG):,}"},
     "an id with leading zeros": {"id 4417": "4417", "id 0035": "0035", f"id 0{LONG}": f"0{LONG}"},
     "a number that breaks the convention": {"1,234.5": "1234.50", "1.234,5": None, "n/a": None},
