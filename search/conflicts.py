@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from synthmill.search.checkers import Proofreader
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT
 from synthmill.search.fitting import Fitter, Outcome
@@ -20,6 +21,11 @@ class Conflict(NamedTuple):
     suspects: list[int]
     implied: list[Any]  # What the others imply for each suspect. None if they don't agree.
     message: str
+
+
+class _Verdict(NamedTuple):
+    cost: int  # Of the other examples' program.
+    implied: Any
 
 
 def find_conflict(examples: Sequence[Example]) -> Conflict | None:
@@ -53,58 +59,65 @@ def find_typo(
     examples: Sequence[Example], evidence: Evidence, outcome: Outcome, fitter: Fitter
 ) -> Conflict | None:
     """An example that is like the others, but which a simpler program for all of those fails."""
-    language = fitter.parts.language
-    if not language.has_typos or len(examples) < _FEWEST_FOR_A_TYPO or not outcome.is_complete:
+    reader = fitter.parts.language.proofreader
+    if not reader or len(examples) < _FEWEST_FOR_A_TYPO or not outcome.is_complete:
         return None
     rows = list(dict.fromkeys(example.inputs for example in examples))  # A repeat proves nothing.
     # The searched examples have no simple program, so a lone typo must be among them.
     suspects = sorted(outcome.searched) if len(rows) >= _FEWEST_FOR_A_TYPO else []
     alone, is_twisted = suspects, False
     if outcome.programs:
-        cases = dict(zip(rows, language.cases(outcome.programs[0].expr, rows), strict=True))
+        cases = dict(zip(rows, reader.cases(outcome.programs[0].expr, rows), strict=True))
         sizes = Counter(cases.values())
         alone = [index for index in suspects if sizes[cases[examples[index].inputs]] == 1]
+        # A slip may also have been fitted by a branch that it shares, or by chance cuts.
         is_twisted = bool(alone) if len(sizes) > 1 else outcome.is_odd
-    found = {index: _without(index, examples, evidence, outcome, fitter) for index in alone}
-    # A slip may also have been fitted by a branch that it shares, or by chance cuts.
-    for index in sorted({*suspects} - {*alone}) if is_twisted else ():
-        verdict = _without(index, examples, evidence, outcome, fitter)
-        if (
-            verdict
-            and verdict[0] + _AS_CHEAP < outcome.programs[0].cost
-            and language.is_slip(examples[index].output, verdict[1])
-        ):
+
+    def convicts(index: int, verdict: _Verdict) -> bool:
+        if index in alone:
+            return True
+        is_simpler = verdict.cost + _AS_CHEAP < outcome.programs[0].cost
+        return is_simpler and reader.is_slip(examples[index].output, verdict.implied)
+
+    found = {}
+    for index in suspects if is_twisted else alone:
+        verdict = _without(index, examples, evidence, outcome, fitter, reader)
+        if verdict and convicts(index, verdict):
             found[index] = verdict
-    implied = {index: verdict for index, verdict in sorted(found.items()) if verdict}
-    return _blame(implied, examples) if implied else None
+    return _blame(found, examples) if found else None
 
 
 def _without(
-    index: int, examples: Sequence[Example], evidence: Evidence, outcome: Outcome, fitter: Fitter
-) -> tuple[int, Any] | None:
-    """The cost of the others' program and what it gives on this example, if that convicts it."""
+    index: int,
+    examples: Sequence[Example],
+    evidence: Evidence,
+    outcome: Outcome,
+    fitter: Fitter,
+    reader: Proofreader,
+) -> _Verdict | None:
+    """What the other examples say of this one, if they speak against it."""
     language, suspect = fitter.parts.language, examples[index]
     kept = [i for i, example in enumerate(examples) if example.inputs != suspect.inputs]
     rows = list(dict.fromkeys(examples[i].inputs for i in kept[:_MOST_COMPARED]))
-    stands_out = language.stands_out(suspect.inputs, rows, evidence.sample)
+    stands_out = reader.stands_out(suspect.inputs, rows, evidence.sample)
     if stands_out and outcome.programs:
         return None
     first = [kept.index(i) for i in outcome.searched if i in kept]
-    fitted = fitter.fit([examples[i] for i in kept], evidence, first if len(first) > 1 else ())
+    fitted = fitter.grow([examples[i] for i in kept], evidence, first if len(first) > 1 else ())
     for term in fitted.programs[:1]:
         value = evaluator(term.expr, language.operators)(suspect.inputs)
         if value is NO_OUTPUT or language.meets(value, suspect.output):
             return None
         # Branches are believed if each has two examples, and nothing fits without a typo.
-        sizes = Counter(language.cases(term.expr, rows)).values()
+        sizes = Counter(reader.cases(term.expr, rows)).values()
         is_simple = len(sizes) == 1 or (min(sizes) > 1 and not outcome.programs)
-        if is_simple and (not stands_out or language.is_slip(suspect.output, value)):
-            return term.cost, value
+        if is_simple and (not stands_out or reader.is_slip(suspect.output, value)):
+            return _Verdict(term.cost, value)
     return None
 
 
-def _blame(found: Mapping[int, tuple[int, Any]], examples: Sequence[Example]) -> Conflict:
-    """`found` has, for each suspect, the cost of the others' program and what it gives there."""
+def _blame(found: Mapping[int, _Verdict], examples: Sequence[Example]) -> Conflict:
+    """The suspect is the one whose absence leaves the simplest program."""
     least = min(cost for cost, _ in found.values())
     implied = {index: value for index, (cost, value) in found.items() if cost <= least + _AS_CHEAP}
     message = "; or else ".join(

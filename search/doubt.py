@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from synthmill.search.checkers import AS_PLAIN, Doubter
 from synthmill.search.evaluate import Evaluator, evaluator
 from synthmill.search.expression import NO_OUTPUT, Row, Term
-from synthmill.search.language import AS_PLAIN, Language
+from synthmill.search.language import Language
 from synthmill.search.result import Doubt
 from synthmill.search.task import Example
 
@@ -30,6 +31,7 @@ class _Concern(NamedTuple):
 
 def find_doubts(
     language: Language,
+    doubter: Doubter,
     program: Term,
     rivals: Sequence[tuple[Term, float]],
     examples: Sequence[Example],
@@ -39,9 +41,15 @@ def find_doubts(
     """`outputs` has the program's value for each distinct row."""
     shown = {example.inputs for example in examples}
     unknown = {row: value for row, value in outputs.items() if row not in shown}
-    concerns = _disagreements(language, program, rivals, set(map(language.shape, shown)), unknown)
+    # The ranker's reasons to prefer one plain program to another are weak on a new shape.
+    near = [
+        _Rival(evaluator(term.expr, language.operators), gap, is_close, [])
+        for term, gap in rivals
+        if (is_close := 2 * gap <= doubter.margin) or term.cost <= program.cost + AS_PLAIN
+    ]
+    concerns = _disagreements(language, near, set(map(language.shape, shown)), unknown)
     pairs = [(example.inputs, example.output) for example in examples]
-    for row, reason, kind, weight in language.misgivings(program.expr, pairs, unknown):
+    for row, reason, kind, weight in doubter.misgivings(program.expr, pairs, unknown):
         _, alternatives, kinds = concerns.get(row) or _Concern(reason, [], {})
         concerns[row] = _Concern(reason, alternatives, kinds | {kind: weight})
 
@@ -57,19 +65,9 @@ def find_doubts(
 
 
 def _disagreements(
-    language: Language,
-    program: Term,
-    rivals: Sequence[tuple[Term, float]],
-    shapes: set[Hashable],
-    outputs: Mapping[Row, Any],
+    language: Language, near: list[_Rival], shapes: set[Hashable], outputs: Mapping[Row, Any]
 ) -> dict[Row, _Concern]:
     """`shapes` are the examples'. A rival that fails on a row of one of them is out of the race."""
-    # The ranker's reasons to prefer one plain program to another are weak on a new shape.
-    near = [
-        _Rival(evaluator(term.expr, language.operators), gap, is_close, [])
-        for term, gap in rivals
-        if (is_close := 2 * gap <= (language.margin or 0)) or term.cost <= program.cost + AS_PLAIN
-    ]
     # Row by row, so that what one rival works out for a row is still cached for the next.
     for row, value in outputs.items():
         for rival in near if near and not language.is_blank(row) else ():

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from synthmill.search.checkers import Doubter
 from synthmill.search.doubt import find_doubts
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Expr, Row
@@ -22,12 +23,12 @@ class Filled(NamedTuple):
 
 def fill_column(outcome: Outcome, table: Table, evidence: Evidence, fitter: Fitter) -> Filled:
     language = fitter.parts.language
-    if language.margin is None or not table.inputs:
+    if language.doubter is None or not table.inputs:
         programs = [term.expr for term in outcome.programs]
         values = list(map(evaluator(programs[0], language.operators), table.inputs))
         return Filled(outcome, programs, values, None)
 
-    column = _Column(outcome, table, evidence, fitter)
+    column = _Column(outcome, table, evidence, fitter, language.doubter)
     column.reconsider(column.evidence_from_misfits())
     doubts = column.doubts()
     # Before it is said that all is well, rivals get a look at every shape.
@@ -41,9 +42,11 @@ def fill_column(outcome: Outcome, table: Table, evidence: Evidence, fitter: Fitt
 
 
 class _Column:
-    def __init__(self, outcome: Outcome, table: Table, evidence: Evidence, fitter: Fitter) -> None:
+    def __init__(
+        self, outcome: Outcome, table: Table, evidence: Evidence, fitter: Fitter, doubter: Doubter
+    ) -> None:
         self._table, self._evidence, self._fitter = table, evidence, fitter
-        self._language = fitter.parts.language
+        self._language, self._doubter = fitter.parts.language, doubter
         self._shown = [example.inputs for example in table.examples]
         self.programs: list[Expr] = []
         self.is_sure = outcome.is_complete
@@ -53,7 +56,9 @@ class _Column:
         language, rows, before = self._language, self._table.inputs, self.programs[:1]
         self.outcome = outcome
         with self._fitter.budget.paused():
-            self.programs = [language.finish(t.expr, self._shown, rows) for t in outcome.programs]
+            self.programs = [
+                self._doubter.finish(t.expr, self._shown, rows) for t in outcome.programs
+            ]
             if self.programs[:1] != before:
                 run = evaluator(self.programs[0], language.operators)
                 self.outputs: dict[Row, Any] = {row: run(row) for row in dict.fromkeys(rows)}
@@ -90,5 +95,11 @@ class _Column:
         table, best, rivals = self._table, self.outcome.programs[0], self.outcome.rivals
         with self._fitter.budget.paused():
             return find_doubts(
-                self._language, best, rivals, table.examples, table.inputs, self.outputs
+                self._language,
+                self._doubter,
+                best,
+                rivals,
+                table.examples,
+                table.inputs,
+                self.outputs,
             )

@@ -56,19 +56,21 @@ class Fitter:
     def fit(
         self, examples: Sequence[Example], evidence: Evidence, first: Sequence[int] = ()
     ) -> Outcome:
-        """Search on the `first` examples, or on a few, and add one that fails until none does."""
+        """Like `grow`, with a second try on more examples if there is no program."""
         language = self.parts.language
-        outcome = self._grow(examples, evidence, [*first] or first_examples(examples, language))
+        outcome = self.grow(examples, evidence, first)
         others = [index for index in range(len(examples)) if index not in outcome.searched]
         more = others[: max(language.most_examples - len(outcome.searched), 0)]
         if not outcome.programs and outcome.is_complete and more:
-            second = self._grow(examples, evidence, outcome.searched + more)
+            second = self.grow(examples, evidence, outcome.searched + more)
             return second if second.programs else outcome
         return outcome
 
-    def _grow(
-        self, examples: Sequence[Example], evidence: Evidence, searched: list[int]
+    def grow(
+        self, examples: Sequence[Example], evidence: Evidence, first: Sequence[int]
     ) -> Outcome:
+        """Search on the `first` examples, or on a few, and add one that fails until none does."""
+        searched = [*first] or first_examples(examples, self.parts.language)
         proven: list[Term] = []  # What an earlier round found counts if the budget ends this one.
         while True:
             problem = Problem(
@@ -119,11 +121,13 @@ class Fitter:
     def _rivals(
         self, scored: list[tuple[Term, float]], examples: Sequence[Example]
     ) -> list[tuple[Term, float]]:
-        language, margin = self.parts.language, self.parts.language.margin or 0
+        if not (doubter := self.parts.language.doubter) or not scored:
+            return []
+        (best, least), *others = scored
         behind = [
-            (t, language.gap(scored[0][0].expr, t.expr, s - scored[0][1])) for t, s in scored[1:]
+            (term, doubter.gap(best.expr, term.expr, score - least)) for term, score in others
         ]
-        near = [(t, gap) for t, gap in behind if gap <= margin]
+        near = [(term, gap) for term, gap in behind if gap <= doubter.margin]
         fitting, _ = self._check([term for term, _ in near], examples)
         return [(term, gap) for term, gap in near if term in fitting][:_MOST_RIVALS]
 

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+from synthmill.search.checkers import Doubter, Proofreader
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import Call, Expr, Input, Lambda, Let, Row, Term
 from synthmill.search.operators import Operator
@@ -11,14 +12,6 @@ from synthmill.search.ranker import ByCost, Ranker
 from synthmill.search.space import Problem, Space
 
 Stop = Literal["first", "optimal"]
-AS_PLAIN = 1  # A program that costs this much more than another is about as simple.
-
-
-class Misgiving(NamedTuple):
-    row: Row
-    reason: str
-    kind: Hashable  # An answer for one row would settle all the rows of its kind.
-    weight: float  # How likely it is that the output is wrong, and that no one would notice.
 
 
 class Language(ABC):
@@ -36,10 +29,8 @@ class Language(ABC):
     # Where some programs need several examples to speak for them, a search that finds nothing is
     # run again on this many.
     most_examples = 0
-    has_typos = False  # Whether examples are typed by people, so that one may have a slip.
-    # A program that scores within half this much of the best is its rival. So is one that costs as
-    # little and is within all of it, on rows of a new shape. None if no rivals are looked for.
-    margin: float | None = None
+    doubter: Doubter | None = None
+    proofreader: Proofreader | None = None
 
     @abstractmethod
     def type_name(self, value: Any) -> str | None:
@@ -69,34 +60,8 @@ class Language(ABC):
         """Programs that fit the examples too, and may score better than the cheapest, or nearly."""
         return ()
 
-    def gap(self, best: Expr, rival: Expr, scores_apart: float) -> float:
-        """How far behind a rival is, for doubt."""
-        return scores_apart
-
-    def misgivings(
-        self, program: Expr, examples: Sequence[tuple[Row, Any]], outputs: Mapping[Row, Any]
-    ) -> Iterable[Misgiving]:
-        """The rows whose outputs are in doubt, whatever the rivals say."""
-        return ()
-
-    def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
-        """The program as users get it, once it is known which rows it will meet."""
-        return program
-
     def is_blank(self, row: Row) -> bool:
         """Whether a row has nothing in it to tell programs apart by."""
-        return False
-
-    def cases(self, program: Expr, rows: Sequence[Row]) -> Sequence[Hashable]:
-        """Which branch of a program each row takes. One with its own branch could be a typo."""
-        return [None] * len(rows)
-
-    def stands_out(self, row: Row, others: Sequence[Row], sample: Sequence[Row]) -> bool:
-        """Whether something in a row is a reason to treat it unlike the others."""
-        return self.shape(row) not in map(self.shape, others)
-
-    def is_slip(self, typed: Any, meant: Any) -> bool:
-        """Whether one output is so near another as to be a typo for it."""
         return False
 
     def explain(self, examples: Sequence[tuple[Row, Any]]) -> str | None:

@@ -125,9 +125,12 @@ def _by_shape(rows: Sequence[Row], language: Language) -> list[list[int]]:
 
 
 def _spread(groups: list[list[int]], count: int) -> list[tuple[int, int]]:
-    """A member of each group, then a second of each, and so on: (the member, its group)."""
+    """A member of each group, then a second of each, and so on: (the member, its group).
+
+    They are far apart, since neighbours in a sorted column are alike.
+    """
     return [
-        (members[turn], group)
+        (members[turn * (len(members) // count or 1)], group)
         for turn in range(count)
         for group, members in enumerate(groups[:count])
         if turn < len(members)

@@ -1,23 +1,21 @@
 """The text language, as the engine sees it."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from synthmill.domains.text import casing, concat, fields, patterns, positions, rewrites, substring
 from synthmill.domains.text.caches import clear_caches
 from synthmill.domains.text.choices import branching, predicates
-from synthmill.domains.text.choices.blanks import guard_blanks
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.dates import rules as dates
 from synthmill.domains.text.dates.names import languages_of
-from synthmill.domains.text.explaining import is_slip, outside_knowledge, stands_out
 from synthmill.domains.text.goals import PROGRAM
 from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
 from synthmill.domains.text.loops import in_place, joining, lists
-from synthmill.domains.text.misgivings import misgivings
-from synthmill.domains.text.misgivings.survey import Survey
+from synthmill.domains.text.misgivings.doubter import TextDoubter
 from synthmill.domains.text.numbers import rules as numbers
 from synthmill.domains.text.prices import COLUMN_COST
+from synthmill.domains.text.proofreading import TextProofreader, outside_knowledge
 from synthmill.domains.text.ranking.ranker import WrittenRanker
 from synthmill.domains.text.rivals import find_rivals
 from synthmill.domains.text.shapes import shape, vary
@@ -25,7 +23,7 @@ from synthmill.search.deducer import Deducer
 from synthmill.search.deductive_space import DeductiveSpace
 from synthmill.search.expression import NO_OUTPUT, Expr, Row, Term
 from synthmill.search.goal import Goal
-from synthmill.search.language import Language, Misgiving
+from synthmill.search.language import Language
 from synthmill.search.ranker import Ranker
 from synthmill.search.space import Problem
 
@@ -68,11 +66,11 @@ class Text(Language):
     stop = "optimal"
     first_examples = 2
     most_examples = 8
-    has_typos = True
-    margin: float = 12
 
     def __init__(self) -> None:
         self.ranker = WrittenRanker(self)
+        self.doubter = TextDoubter(self)
+        self.proofreader = TextProofreader(self)
 
     def type_name(self, value: Any) -> str | None:
         return "string" if value is None or isinstance(value, str) else None
@@ -93,30 +91,8 @@ class Text(Language):
     def rivals(self, problem: Problem, cheapest: list[Term], ranker: Ranker) -> Iterable[Expr]:
         return find_rivals(self, problem, cheapest, ranker)
 
-    def gap(self, best: Expr, rival: Expr, scores_apart: float) -> float:
-        """Which test parts the same branches is a guess, however sure the ranker is."""
-        first, second = ({text for _, text in branching.branches(e)} for e in (best, rival))
-        return min(scores_apart, self.margin / 2) if first == second else scores_apart
-
-    def misgivings(
-        self, program: Expr, examples: Sequence[tuple[Row, Any]], outputs: Mapping[Row, Any]
-    ) -> Iterable[Misgiving]:
-        return misgivings(Survey(self, program, examples, outputs))
-
-    def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
-        return guard_blanks(self, program, examples, rows)
-
     def is_blank(self, row: Row) -> bool:
         return not "".join(row).strip()
-
-    def cases(self, program: Expr, rows: Sequence[Row]) -> Sequence[Hashable]:
-        return branching.routes(self, program, rows)
-
-    def stands_out(self, row: Row, others: Sequence[Row], sample: Sequence[Row]) -> bool:
-        return stands_out(row, others, sample)
-
-    def is_slip(self, typed: Any, meant: Any) -> bool:
-        return is_slip(typed, meant)
 
     def explain(self, examples: Sequence[tuple[Row, Any]]) -> str | None:
         return outside_knowledge(examples)

@@ -1,6 +1,7 @@
 """Finds what to replace in some cells, by mending the first place where they leave the outputs."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import regex
 
@@ -53,15 +54,15 @@ def find_replacements(
     anchored = list(map(_from_first_shared_word, *zip(*pairs, strict=True)))
     if anchored != pairs:
         chains += _chains(anchored, sample)
-    # An apostrophe may have to go before anything else can part the words.
-    inner = (
-        found
-        for cell, output in pairs
-        for found in _INNER_MARK.finditer(cell)
-        if fold(found[1] + found[3]) in fold(output)
-    )
-    removals: list[tuple[Step, ...]] = [((found[2], ""),) for found in inner]
-    return list(dict.fromkeys(chains[:_MOST_CHAINS] + removals[:1]))
+    return list(dict.fromkeys([*chains[:_MOST_CHAINS], *islice(_dropped_apostrophes(pairs), 1)]))
+
+
+def _dropped_apostrophes(pairs: Pairs) -> Iterator[tuple[Step, ...]]:
+    """One may have to go before a loop can part the words."""
+    for cell, output in pairs:
+        for before, mark, after in _INNER_MARK.findall(cell):
+            if fold(before + after) in fold(output):
+                yield ((mark, ""),)
 
 
 def _from_first_shared_word(cell: str, output: str) -> tuple[str, str]:
@@ -92,11 +93,9 @@ def _chains(pairs: Pairs, sample: Sequence[str], room: int = _MOST_STEPS) -> lis
     ranked = sorted(tried, key=lambda step: (-tried[step][0], len(step[1])))
     literals = [step for step in ranked if isinstance(step[0], str)]
     ties = [step for step in ranked if tried[step][0] == tried[ranked[0]][0]]
-    winners = (
-        list(dict.fromkeys(literals[:1] + ties))[:_MOST_CHAINS]
-        if room == _MOST_STEPS
-        else (literals or ranked)[:1]
-    )
+    winners = (literals or ranked)[:1]
+    if room == _MOST_STEPS:
+        winners = list(dict.fromkeys(literals[:1] + ties))[:_MOST_CHAINS]
     return [
         (step, *rest)
         for step in winners
@@ -159,19 +158,24 @@ def _olds(cell: str, at: int, sample: Sequence[str]) -> Iterator[tuple[Pattern, 
     # A space may go with what follows it, and what got longer lies just before the parting.
     places = [at] + [at + 1] * cell[at : at + 1].isspace()
     for place in places + [at - 1] * bool(cell[max(at - 1, 0) : at].strip()):
-        for pattern in _LITERALS:
-            found = next((m for m in pattern.finditer(cell) if m.end() > place), None)
-            if found and found.start() <= place and _may_be_replaced(found[0], sample):
-                is_word = (
-                    len(found[0]) > 1 and found[0].isalpha() and not _UNSPACED.search(found[0])
-                )
-                yield whole.function(found[0]) if is_word else found[0], found.start(), found.end()
-        brackets = [enclosed.function(pair) for pair in BRACKETS if pair[0] in cell]
-        for token in _TOKENS + brackets:
-            if token.alphabet.match(cell, place):
-                found = next((m for m in token.pattern.finditer(cell) if m.end() > place), None)
-                if found and found.start() <= place:
-                    yield token, found.start(), found.end()
+        for found in _matches_at(cell, place, _LITERALS):
+            if _may_be_replaced(old := found[0], sample):
+                is_word = len(old) > 1 and old.isalpha() and not _UNSPACED.search(old)
+                yield whole.function(old) if is_word else old, found.start(), found.end()
+        for token in _TOKENS + [enclosed.function(pair) for pair in BRACKETS if pair[0] in cell]:
+            for found in _matches_at(
+                cell, place, [token.pattern] if token.alphabet.match(cell, place) else []
+            ):
+                yield token, found.start(), found.end()
+
+
+def _matches_at(
+    cell: str, place: int, patterns: Sequence[regex.Pattern[str]]
+) -> Iterator[regex.Match[str]]:
+    for pattern in patterns:
+        found = next((match for match in pattern.finditer(cell) if match.end() > place), None)
+        if found and found.start() <= place:
+            yield found
 
 
 def _may_be_replaced(old: str, sample: Sequence[str]) -> bool:

@@ -12,12 +12,13 @@ from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
 from synthmill.domains.text.origins import is_copy, takes_a_part
 from synthmill.domains.text.subsearch import branch_problems
 from synthmill.search.budget import Reason, Spent
+from synthmill.search.checkers import AS_PLAIN
 from synthmill.search.deducer import Deducer
 from synthmill.search.deductive_space import DeductiveSpace
 from synthmill.search.expression import NO_OUTPUT, Const, Expr, Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.goal import Goal
-from synthmill.search.language import AS_PLAIN, Language
+from synthmill.search.language import Language
 from synthmill.search.policy import Unguided
 from synthmill.search.ranker import Ranker, rank
 from synthmill.search.scoring_deducer import ScoringDeducer
@@ -66,7 +67,7 @@ def _whole_rivals(
     language: Language, problem: Problem, cheapest: list[Term], ranker: Ranker, type: str
 ) -> Iterator[Expr]:
     # Only real rows can be in doubt.
-    margin = round((language.margin or 0) / 2) if any(problem.weights) else 0
+    margin = language.doubter.margin // 2 if language.doubter and any(problem.weights) else 0
     scores = [round(ranker.score(problem, term)) for term in cheapest]
     if not margin and len(cheapest) == problem.keep and max(scores) == cheapest[-1].cost:
         return  # The ranker finds no fault, and every other program costs as much or more.

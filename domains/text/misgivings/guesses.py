@@ -11,8 +11,8 @@ from synthmill.domains.text.misgivings.survey import Survey
 from synthmill.domains.text.numbers.arithmetic import divide, is_usual_step, multiply, round_to
 from synthmill.domains.text.origins import calls_in, columns_in, is_copy
 from synthmill.domains.text.shapes import layout
+from synthmill.search.checkers import Misgiving
 from synthmill.search.expression import Call, Const, Expr
-from synthmill.search.language import Misgiving
 from synthmill.search.table import excerpt
 
 _ENOUGH = 3  # Examples, for a guess to be believed.

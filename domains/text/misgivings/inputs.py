@@ -7,8 +7,8 @@ from synthmill.domains.text.choices.branching import lookup
 from synthmill.domains.text.misgivings.survey import Survey
 from synthmill.domains.text.origins import columns_in, is_copy, takes_a_part
 from synthmill.domains.text.shapes import likeness, outline
+from synthmill.search.checkers import Misgiving
 from synthmill.search.expression import NO_OUTPUT, Call, Row
-from synthmill.search.language import Misgiving
 
 _MOST_COMPARED = 20  # Shapes of examples.
 _ALIKE = 0.5

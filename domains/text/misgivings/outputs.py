@@ -10,8 +10,8 @@ from synthmill.domains.text.graphemes import fold, strip_marks
 from synthmill.domains.text.misgivings.survey import Survey
 from synthmill.domains.text.origins import calls_in, is_copy, origin, takes_a_part
 from synthmill.domains.text.shapes import layout, outline
+from synthmill.search.checkers import Misgiving
 from synthmill.search.expression import Lambda, Row
-from synthmill.search.language import Misgiving
 from synthmill.search.table import excerpt
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+|(?:(?<!\S)-)?\p{N}+")

@@ -12,9 +12,9 @@ from synthmill.domains.text.numbers.arithmetic import divide, multiply
 from synthmill.domains.text.numbers.reading import numbers, read_number
 from synthmill.domains.text.origins import calls_in, columns_in
 from synthmill.domains.text.patterns import nth_index
+from synthmill.search.checkers import Misgiving
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Const, Row
-from synthmill.search.language import Misgiving
 
 _UNIT = regex.compile(r"\s?(\p{L}*)")
 _EITHER_CENTURY = range(30, 70)  # Years of two digits that are as likely births as due dates.

@@ -1,7 +1,8 @@
 """What speaks against a piece that writes a date or a number."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, starmap
 from typing import Any
 
 import regex
@@ -32,34 +33,28 @@ _SHORT = 2
 def judge_conversion(
     language: Language, piece: Call, rows: Rows, values: tuple[str, ...]
 ) -> tuple[int, Judge]:
-    prior = sum(WEIGHTS[name] for name in _priors(piece, rows, values))
-    prior += WEIGHTS["a range that the row spells out"] * _is_spelt_out(
-        language, piece, rows, values
-    )
+    prior = sum(WEIGHTS[name] for name in _priors(language, piece, rows, values))
     if piece.operator != format_number.name:
-        # A row that is written like a date with a full year, but names no day, is just a bad row.
         dated = {tuple(map(outline, row)) for row in rows if any(map(_YEAR.search, row))}
-
-        def judge(row: Row, value: Any) -> list[Oddity]:
-            if value is not NO_OUTPUT:
-                return []
-            return [
-                ("no such day" if tuple(map(outline, row)) in dated else "can't be converted", 0)
-            ]
-
-        return prior, judge
+        return prior, partial(_failures, dated)
     number = evaluator(piece.args[0], language.operators)
     usual = {odd for pair in zip(rows, values, strict=True) for odd in _losses(number, *pair)}
     return prior, lambda row, value: set(_losses(number, row, value)) - usual
 
 
-def _priors(piece: Call, rows: Rows, values: tuple[str, ...]) -> Iterator[str]:
-    is_range = piece.operator == number_range.name
-    parts = [_DIGITS.findall(value) if is_range else [value] for value in values]
-    if all(
-        _stands_alone_in(row, part) for row, some in zip(rows, parts, strict=True) for part in some
-    ):
+def _failures(dated: set[tuple[str, ...]], row: Row, value: Any) -> Iterator[Oddity]:
+    """A row that is written like the examples' dates, but names no day, is just a bad row."""
+    if value is NO_OUTPUT:
+        yield "no such day" if tuple(map(outline, row)) in dated else "can't be converted", 0
+
+
+def _priors(language: Language, piece: Call, rows: Rows, values: tuple[str, ...]) -> Iterator[str]:
+    parts = _DIGITS.findall if piece.operator == number_range.name else lambda value: [value]
+    pairs = [(row, part) for row, value in zip(rows, values, strict=True) for part in parts(value)]
+    if all(starmap(_stands_alone_in, pairs)):
         yield "converts nothing"
+    if _is_spelt_out(language, piece, rows, values):
+        yield "a range that the row spells out"
     source = piece.args[0]
     assert isinstance(source, Call)
     is_computed = not source.operator.startswith("read")
@@ -120,9 +115,8 @@ def division_penalty(pieces: tuple[Expr, ...]) -> int:
             case Call(_, (Call(quotient.name | remainder.name as name, (_, Const(divisor))), *_)):
                 (wholes if name == quotient.name else rests).add(divisor)
     is_paired = wholes & rests or (wholes and has_middle)
-    penalty = (
-        0 if is_paired else WEIGHTS["half a division"] * (len(wholes) + len(rests) + has_middle)
-    )
+    unpaired = 0 if is_paired else len(wholes) + len(rests) + has_middle
+    penalty = WEIGHTS["half a division"] * unpaired
     for before, piece in pairwise(pieces):
         match constant_text(before), piece:
             case ":" | ".", Call(_, (Call(remainder.name, _), Const("0" | "0.*"))):

@@ -19,7 +19,7 @@ from synthmill.domains.text.ranking.expectation import Expectation
 from synthmill.domains.text.ranking.loops import LoopExpectation
 from synthmill.domains.text.ranking.weights import FIRST_ROW, WEIGHTS, Judge, Oddity, Rows
 from synthmill.domains.text.shapes import outline
-from synthmill.search.evaluate import evaluator
+from synthmill.search.evaluate import Evaluator, evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Expr, Input, Lambda, Row, Term
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
@@ -37,10 +37,8 @@ def piece_penalty(language: Language, problem: Problem, piece: Term) -> int:
     shown, is_real = len(problem.inputs), any(problem.weights)
     values, others = piece.values[:shown], piece.values[shown:]
     prior, judge = _judge(language, problem, piece.expr, values)
-    if is_cut(piece.expr) and any(
-        o and not v for o, v in zip(problem.outputs, values, strict=True)
-    ):
-        prior += WEIGHTS["vanishes on an example"]
+    vanishes = any(output and not v for output, v in zip(problem.outputs, values, strict=True))
+    prior += WEIGHTS["vanishes on an example"] * (vanishes and is_cut(piece.expr))
     if not is_real:  # Invented rows show how brittle a copy is, and no more.
         is_brittle = NO_OUTPUT in others and is_copy(piece.expr)
         return prior + WEIGHTS["fails on an invented row"] * is_brittle
@@ -75,27 +73,33 @@ def _judge_copy(
     language: Language, piece: Expr, rows: Rows, values: tuple[str, ...], probes: Rows
 ) -> tuple[int, Judge]:
     changes_case = isinstance(piece, Call) and piece.operator in _CASE_NAMES
-    if isinstance(column := column_of(piece), Input):
-        expected = _expectation(rows, values, probes, changes_case)
-        if not takes_a_part(piece) or not (forms := _date_forms(rows, column.index)):
-            return expected.prior, expected.oddities
-        index = column.index
-        return (
-            expected.prior,
-            lambda row, value: (
-                expected.oddities(row, value)
-                + [("cuts another form of date", 0)] * bool(_date_forms((row,), index) - forms)
-            ),
+    if not isinstance(column := column_of(piece), Input):
+        return _judge_view(
+            evaluator(column, language.operators), rows, values, probes, changes_case
         )
-    view, marks = evaluator(column, language.operators), set().union(*map(_gaps, values))
-    if any(map(str.isalpha, "".join(values))):
-        marks.add(" ")
-    viewed_rows, viewed_probes = (tuple((view(row),) for row in some) for some in (rows, probes))
-    expected = _expectation(viewed_rows, values, viewed_probes, changes_case)
+    expected = _expectation(rows, values, probes, changes_case)
+    if not takes_a_part(piece) or not (forms := _date_forms(rows, column.index)):
+        return expected.prior, expected.oddities
 
     def judge(row: Row, value: Any) -> list[Oddity]:
-        # A rewrite is there to tidy, so what it leaves should look like the examples.
-        is_untidy = value is not NO_OUTPUT and not marks >= _gaps(value)
+        is_other_form = not forms >= _date_forms((row,), column.index)
+        return expected.oddities(row, value) + [("cuts another form of date", 0)] * is_other_form
+
+    return expected.prior, judge
+
+
+def _judge_view(
+    view: Evaluator, rows: Rows, values: tuple[str, ...], probes: Rows, changes_case: bool
+) -> tuple[int, Judge]:
+    """A rewrite is there to tidy, so what it leaves should look like the examples."""
+    viewed_rows, viewed_probes = (tuple((view(row),) for row in some) for some in (rows, probes))
+    expected = _expectation(viewed_rows, values, viewed_probes, changes_case)
+    gaps = set().union(*map(_gaps, values))
+    if any(map(str.isalpha, "".join(values))):
+        gaps.add(" ")
+
+    def judge(row: Row, value: Any) -> list[Oddity]:
+        is_untidy = value is not NO_OUTPUT and not gaps >= _gaps(value)
         return expected.oddities((view(row),), value) + [("leaves other marks", 0)] * is_untidy
 
     return expected.prior, judge
@@ -110,16 +114,13 @@ def _gaps(value: str) -> set[str]:
 def _date_forms(rows: Rows, column: int) -> frozenset[str]:
     """The outlines of a column's cells, if each is a whole date and little else."""
     cells = [row[column] for row in rows]
-    are_dates = all(
-        len(cell) <= _LONGEST_DATE
-        and any(
-            m and m.known.startswith("ymd")
-            for order in ("mdy", "dmy")
-            for m in moments(cell, order, ENGLISH)
-        )
-        for cell in cells
-    )
-    return frozenset(map(outline, cells) if are_dates else ())
+    return frozenset(map(outline, cells) if all(map(_is_a_date, cells)) else ())
+
+
+def _is_a_date(cell: str) -> bool:
+    orders = ("mdy", "dmy") if len(cell) <= _LONGEST_DATE else ()
+    found = (moment for order in orders for moment in moments(cell, order, ENGLISH))
+    return any(moment and moment.known.startswith("ymd") for moment in found)
 
 
 def _body_penalty(language: Language, problem: Problem, loop: Call, items: Rows) -> int:

@@ -122,6 +122,12 @@ def test_rows_where_equally_good_tests_disagree_are_in_doubt():
     assert (doubt["row"], {result["outputs"][2], *doubt["alternatives"]}) == (2, {"7", "-"})
 
 
+def test_probes_are_spread_over_a_sorted_column():
+    days = [f"2020-{month:02}-{day}" for month in (12, 11, 10, 9) for day in range(10, 29)]
+    result = fill({"2019-12-25": "25/12/2019"} | dict.fromkeys(days))
+    assert {result["outputs"][doubt["row"]][3:5] for doubt in result["doubtful"]} == {"09"}
+
+
 def test_doubtful_is_null_where_no_rivals_were_looked_for():
     assert solve_task(task(("a b", "b")))["doubtful"] is None
     assert solve_task(task(([1, 2], 2), inputs=[[[3]]]))["doubtful"] is None

@@ -1,0 +1,51 @@
+"""The checks on a filled column, as the engine sees them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from synthmill.domains.text.choices.blanks import guard_blanks
+from synthmill.domains.text.choices.branching import branches
+from synthmill.domains.text.misgivings import guesses, inputs, outputs, readings
+from synthmill.domains.text.misgivings.survey import Survey
+from synthmill.search.checkers import Misgiving
+from synthmill.search.expression import Expr, Row
+from synthmill.search.language import Language
+
+# A row may be named by several. The later the check, the more telling its reason.
+_CHECKS = (
+    inputs.new_shapes,
+    outputs.new_layouts,
+    outputs.new_kinds,
+    outputs.dropped_words,
+    outputs.overlapping_cuts,
+    outputs.doubled_constants,
+    readings.new_surroundings,
+    readings.other_marks,
+    guesses.odd_steps,
+    guesses.finished_words,
+    guesses.lone_branches,
+    guesses.no_job,
+    inputs.misfits,
+)
+
+
+class TextDoubter:
+    margin = 12
+
+    def __init__(self, language: Language) -> None:
+        self._language = language
+
+    def gap(self, best: Expr, rival: Expr, scores_apart: float) -> float:
+        """Which test parts the same branches is a guess, however sure the ranker is."""
+        first, second = ({text for _, text in branches(program)} for program in (best, rival))
+        return min(scores_apart, self.margin / 2) if first == second else scores_apart
+
+    def misgivings(
+        self, program: Expr, examples: Sequence[tuple[Row, Any]], outputs: Mapping[Row, Any]
+    ) -> Iterator[Misgiving]:
+        survey = Survey(self._language, program, examples, outputs)
+        for check in _CHECKS:
+            yield from check(survey)
+
+    def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
+        return guard_blanks(self._language, program, examples, rows)
