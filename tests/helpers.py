@@ -20,7 +20,8 @@ def task(*pairs, **fields):
 
 
 def small_tasks(count):
-    return [task((f"a{n} b{n}", f"b{n}"), inputs=[["c d"]]) for n in range(count)]
+    """As quick as a task can be: with no new row, no rivals are looked for."""
+    return [task((f"a{n} b{n}", f"b{n}"), inputs=[[f"a{n} b{n}"]]) for n in range(count)]
 
 
 def endless(**fields):
