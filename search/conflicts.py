@@ -111,7 +111,9 @@ def _without(
         # Branches are believed if each has two examples, and nothing fits without a typo.
         sizes = Counter(reader.cases(term.expr, rows)).values()
         is_simple = len(sizes) == 1 or (min(sizes) > 1 and not outcome.programs)
-        if is_simple and (not stands_out or reader.is_slip(suspect.output, value)):
+        # One output for all the others shows no job, only one class of row.
+        is_vague = stands_out or len({repr(examples[i].output) for i in kept[:_MOST_COMPARED]}) == 1
+        if is_simple and (not is_vague or reader.is_slip(suspect.output, value)):
             return _Verdict(term.cost, value)
     return None
 
@@ -125,4 +127,8 @@ def _blame(found: Mapping[int, _Verdict], examples: Sequence[Example]) -> Confli
         f"but the others imply {excerpt(value)}"
         for index, value in implied.items()
     )
-    return Conflict(list(implied), list(implied.values()), f"{message}: correct or remove it")
+    return Conflict(
+        list(implied),
+        list(implied.values()),
+        f"{message}: correct it, or add another like it if it is right",
+    )

@@ -67,22 +67,27 @@ def find_doubts(
 def _disagreements(
     language: Language, near: list[_Rival], shapes: set[Hashable], outputs: Mapping[Row, Any]
 ) -> dict[Row, _Concern]:
-    """`shapes` are the examples'. A rival that fails on a row of one of them is out of the race."""
+    """`shapes` are the examples'. A rival that fails on a row of one of them is out of the race,
+    unless it also fits a row that the best program doesn't.
+    """
+    failed: set[int] = set()
+    rescued: set[int] = set()
     # Row by row, so that what one rival works out for a row is still cached for the next.
     for row, value in outputs.items():
-        for rival in near if near and not language.is_blank(row) else ():
+        for number, rival in enumerate(near if near and not language.is_blank(row) else ()):
             other = rival.run(row)
             if other is NO_OUTPUT:
                 if value is not NO_OUTPUT and language.shape(row) in shapes:
-                    near = [remaining for remaining in near if remaining is not rival]
-            elif not language.meets(value, other) and (
-                rival.is_close or language.shape(row) not in shapes
-            ):
-                rival.objections.append((row, other))
+                    failed.add(number)
+            elif not language.meets(value, other):
+                if value is NO_OUTPUT:
+                    rescued.add(number)
+                if rival.is_close or language.shape(row) not in shapes:
+                    rival.objections.append((row, other))
 
     concerns: dict[Row, _Concern] = {}
     for number, rival in enumerate(near):
-        for row, other in rival.objections:
+        for row, other in rival.objections if number not in failed - rescued else ():
             concern = concerns.setdefault(row, _Concern(_DISAGREE, [], {}))
             concern.kinds[number] = 0.5 ** (rival.gap / _HALF_AS_LIKELY)
             if other not in concern.alternatives:

@@ -7,6 +7,7 @@ from itertools import accumulate
 from synthmill.domains.text.choices.branching import Path, branches, is_choice, with_branch
 from synthmill.domains.text.clues import Clues, word_seams
 from synthmill.domains.text.concat import concat, constant, constant_text, join
+from synthmill.domains.text.dates.writing import format_date
 from synthmill.domains.text.goals import PIECE, PROGRAM, TEXT
 from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
 from synthmill.domains.text.origins import is_copy, takes_a_part
@@ -15,7 +16,7 @@ from synthmill.search.budget import Reason, Spent
 from synthmill.search.checkers import AS_PLAIN
 from synthmill.search.deducer import Deducer
 from synthmill.search.deductive_space import DeductiveSpace
-from synthmill.search.expression import NO_OUTPUT, Const, Expr, Term
+from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.goal import Goal
 from synthmill.search.language import Language
@@ -98,11 +99,12 @@ def _whole_rivals(
 
 
 def _as_plain(deducer: Deducer[Clues], program: Expr) -> Iterator[Expr]:
-    """The program with one copy changed for another that costs as little, whatever it scores."""
+    """The program with a copy or a date changed for one that costs as little, at any score."""
     pieces = concat.parts(program)
     for place, piece in enumerate(pieces):
         term = deducer.language.term(piece, deducer.problem.inputs)
-        if takes_a_part(piece) and is_copy(piece) and all(term.values):
+        is_date = isinstance(piece, Call) and piece.operator == format_date.name
+        if (is_date or (takes_a_part(piece) and is_copy(piece))) and all(term.values):
             ceiling = term.cost + AS_PLAIN + 1
             for other in deducer.terms(Goal.exactly(PIECE, term.values), ceiling):
                 if other.cost < ceiling and other.expr != piece:
@@ -155,7 +157,8 @@ def _deducer(language: Language, problem: Problem, ranker: Ranker, known: Term) 
     clues = Clues(language, CONVERSIONS, problem, seams, others)
     # No good rival fails on a row that the known program fits, unless that row is unlike the
     # examples and the program looks bad.
-    looks_bad = others and known.cost - language.cost(known.expr) > _BAD
+    penalty = known.cost - language.cost(known.expr)
+    looks_bad = others and (penalty > _BAD or NO_OUTPUT in known.values)
     shapes = set(map(language.shape, problem.inputs))
     needed = [
         index

@@ -23,6 +23,7 @@ _CHECKS = (
     readings.other_marks,
     guesses.odd_steps,
     guesses.finished_words,
+    guesses.shared_by_chance,
     guesses.lone_branches,
     guesses.no_job,
     inputs.misfits,

@@ -16,6 +16,7 @@ from synthmill.search.expression import Call, Const, Expr
 from synthmill.search.table import excerpt
 
 _ENOUGH = 3  # Examples, for a guess to be believed.
+_NUMBER = regex.compile(r"\d{2,}")
 _ENDING = regex.compile(r"\p{Ll}+")
 
 
@@ -60,6 +61,18 @@ def finished_words(survey: Survey) -> Iterator[Misgiving]:
                 known = {str(stem).split()[-1] + ending[0] for stem in stems}
                 rows = (r for r, v in survey.outputs.items() if not any(k in v for k in known))
                 yield from (Misgiving(row, reason, finished_words, 0.8) for row in rows)
+
+
+def shared_by_chance(survey: Survey) -> Iterator[Misgiving]:
+    """Digits that the program writes, though every example has them in its input too."""
+    constants = " ".join(constant_text(piece) or "" for piece in concat.parts(survey.program))
+    for digits in dict.fromkeys(_NUMBER.findall(constants)):
+        if all(digits in "\0".join(row) for row in survey.examples):
+            reason = (
+                f"the program writes {excerpt(digits)}, which the examples have and this row lacks"
+            )
+            rows = (row for row in survey.outputs if digits not in "\0".join(row))
+            yield from (Misgiving(row, reason, digits, 0.8) for row in rows)
 
 
 def lone_branches(survey: Survey) -> Iterator[Misgiving]:

@@ -52,13 +52,20 @@ def _is_near(cell: str, model: str) -> bool:
 
 
 def misfits(survey: Survey) -> Iterator[Misgiving]:
-    """Rows with no output, unless that is also how the program meets an empty example."""
+    """Rows with no output, unless that is how the program meets an empty example like them."""
     language, program = survey.language, survey.program
+    is_lookup = isinstance(program, Call) and program.operator == lookup.name
+    reason = "no example has this row's key" if is_lookup else "the program doesn't fit this row"
     empties = [row for row, out in survey.examples.items() if not (out or language.is_blank(row))]
-    if isinstance(program, Call) and program.operator == lookup.name:
-        reason = "no example has this row's key"
-    elif NO_OUTPUT not in language.term(program, empties).values:
-        reason = "the program doesn't fit this row"
-    else:
-        return
-    yield from (Misgiving(row, reason, (None, *map(outline, row)), 0.2) for row in survey.misfits)
+    values = language.term(program, empties).values
+    absent = {_kinds(row) for row, v in zip(empties, values, strict=True) if v is NO_OUTPUT}
+    filled = {tuple(map(outline, row)) for row, output in survey.examples.items() if output}
+    for row in survey.misfits:
+        shape = tuple(map(outline, row))
+        if is_lookup or shape in filled or _kinds(row) not in absent:
+            yield Misgiving(row, reason, (None, *shape), 0.2)
+
+
+def _kinds(row: Row) -> tuple[bool, ...]:
+    """Which cells have digits. One that has may hold a date or a number that was not understood."""
+    return tuple("0" in outline(cell) for cell in row)

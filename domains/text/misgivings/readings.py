@@ -76,6 +76,13 @@ def _of_number(is_scaled: bool, style: str, n: int, text: str) -> Traits:
     unit = _UNIT.match(after)
     if "(" in before and ")" in after and (found[index].value or 0) < 0:
         traits["no example has a number in brackets, which is read as negative"] = True
+    if len(text.split()) == 1 and not style.endswith("K"):
+        has_letters = any(map(str.isalpha, before + after))
+        traits["no example is like this row in having letters beside its number, or none"] = (
+            has_letters
+        )
+    if is_scaled:
+        traits["no example is like this row in having a percent sign, or none"] = "%" in after
     is_magnitude = (
         style.endswith("K") and found[index].value != numbers(text, style[0])[index].value
     )

@@ -31,7 +31,7 @@ _DIGITS = re.compile(
 )
 _WHOLE = re.compile(r"\d*|[1-9]\d{0,2}(\D)(?:\d{3}\1)*\d{3}|[1-9]\d?(\D)(?:\d\d\2)+\d{3}")
 _MINUS = regex.compile(r"(?:(?<![\w)%])[-−–]\p{Sc}?|^\s*[-−–]\s?(?:\p{Sc}|[A-Z]{3})?\s?)$")
-_LATE_MINUS = regex.compile(r"\s?\p{Sc}?\s?[-−]\s*$")
+_LATE_MINUS = regex.compile(r"\s?[\p{Sc}kKMBT]?\s?[-−]\s*$")
 _OPEN = regex.compile(r"\(\s?(?:\p{Sc}|[A-Z]{3})?\s?$")
 _CLOSE = regex.compile(r"\s?[\p{Sc}%KMB]?\s?\)")
 _MAGNITUDE = re.compile(r"(?i)\s?(k|m|b|t|thousand|million|billion|trillion|mn|mm|bn)\b")

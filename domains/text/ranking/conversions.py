@@ -45,7 +45,7 @@ def judge_conversion(
 def _failures(dated: set[tuple[str, ...]], row: Row, value: Any) -> Iterator[Oddity]:
     """A row that is written like the examples' dates, but names no day, is just a bad row."""
     if value is NO_OUTPUT:
-        yield "no such day" if tuple(map(outline, row)) in dated else "can't be converted", 0
+        yield "malformed" if tuple(map(outline, row)) in dated else "can't be converted", 0
 
 
 def _priors(language: Language, piece: Call, rows: Rows, values: tuple[str, ...]) -> Iterator[str]:
@@ -95,7 +95,10 @@ def _stands_alone_in(row: Row, value: str) -> bool:
 
 def _losses(number: Callable[[Row], Any], row: Row, value: Any) -> Iterator[Oddity]:
     if value is NO_OUTPUT:
-        yield "can't be converted", 0
+        is_malformed = any(
+            found.value is None for cell in row for s in ".," for found in numbers(cell, s)
+        )
+        yield "malformed" if is_malformed else "can't be converted", 0
         return
     if number(row) not in [numeral.near.value for numeral in numerals(value)]:
         yield "loses digits", 0

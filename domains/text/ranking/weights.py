@@ -52,7 +52,7 @@ WEIGHTS = {
     "short result": 4,
     # Of one on another row.
     "can't be converted": 70,
-    "no such day": 20,
+    "malformed": 12,
     "loses leading zeros": 20,
     "loses digits": 5,
     # Of a loop.

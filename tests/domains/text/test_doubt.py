@@ -45,6 +45,8 @@ def test_rivals_give_their_alternatives():
         ("Human Resources", "HR", "sales team", "upper case"),
         (("Flat 2", "Ely"), "Flat 2, Ely", ("", "Bath"), "shape"),
         ("14.20", "99", "7.65", "scales by 7"),
+        ("5", "005", "7A", "letters beside"),
+        ("10%", "0.1", "0.5", "percent"),
         ("abc", "", "12", "no example has an output"),
     ],
 )
@@ -126,6 +128,24 @@ def test_probes_are_spread_over_a_sorted_column():
     days = [f"2020-{month:02}-{day}" for month in (12, 11, 10, 9) for day in range(10, 29)]
     result = fill({"2019-12-25": "25/12/2019"} | dict.fromkeys(days))
     assert {result["outputs"][doubt["row"]][3:5] for doubt in result["doubtful"]} == {"09"}
+
+
+def test_an_empty_example_excuses_only_rows_like_it():
+    result = fill({"2020-01-05": "Jan 5", "n/a": "", "tbd": None, "2020-02-30": None}, 2)
+    assert (result["outputs"][2:], [d["row"] for d in result["doubtful"]]) == ([None, None], [3])
+
+
+def test_digits_that_the_examples_share_by_chance_are_in_doubt():
+    rows = {"555-123-4567": "(555) 123-4567", "5551234568": "(555) 123-4568", "2128675309": None}
+    result = fill(rows, 2)
+    assert result["outputs"][2] == "(212) 867-5309" or [d["row"] for d in result["doubtful"]] == [2]
+
+
+def test_a_column_with_both_orders_leaves_its_open_dates_in_doubt():
+    rows = ["05/06/2021", "25/06/2021", "06/26/2021", "06/27/2021"]
+    assert ["2021-06-05"] in [
+        a for row, _, a in doubts("Mar 5, 2024", "2024-03-05", *rows) if row == rows[0]
+    ]
 
 
 def test_doubtful_is_null_where_no_rivals_were_looked_for():

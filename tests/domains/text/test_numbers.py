@@ -37,6 +37,7 @@ JOBS = {
         ("82000", "105000"): "82K-105K",
     },
     "a unit that starts like a magnitude": {"1250": "1.25 kg", "480": "0.48 kg"},
+    "a late minus after a magnitude": {"1.5K": "1500", "3K-": "-3000"},
     "a long number": {LONG[:13]: "1,234,567,890,123", LONG: f"{int(LONG):,}"},
     "an id with leading zeros": {"id 4417": "4417", "id 0035": "0035", f"id 0{LONG}": f"0{LONG}"},
     "a number that breaks the convention": {"1,234.5": "1234.50", "1.234,5": None, "n/a": None},
@@ -51,6 +52,11 @@ def test_one_or_two_examples_are_enough(rows):
 def test_a_rounded_number_in_a_loop():
     rows = {"4.52; 12; 0.987": "4.5 | 12.0 | 1.0", "3.14": "3.1", "1; 2.25": "1.0 | 2.3"}
     assert filled(rows) == rows
+
+
+def test_one_number_with_another_mark_does_not_change_the_program():
+    outputs = filled({"1,234": "1234", "5,678": "5678", "12,50": None, "250": None}, 2)
+    assert outputs["250"] == "250"
 
 
 def test_a_loop_keeps_signs():
