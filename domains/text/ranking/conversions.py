@@ -19,13 +19,12 @@ from synthmill.domains.text.numbers.ranges import number_range
 from synthmill.domains.text.numbers.reading import numbers
 from synthmill.domains.text.numbers.writing import format_number
 from synthmill.domains.text.ranking.weights import WEIGHTS, Judge, Oddity, Rows
-from synthmill.domains.text.shapes import outline
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Row
 from synthmill.search.language import Language
 
 _LEADING_ZERO = regex.compile(r"(?<![\d.,])0\d")
-_YEAR = regex.compile(r"[-/.](?:19|20)\d\d\b|\b(?:19|20)\d\d[-/.]")
+_YEAR = regex.compile(r"\b(?:19|20)\d\d\b")
 _DIGITS = regex.compile(r"\d+")
 _SHORT = 2
 
@@ -35,17 +34,19 @@ def judge_conversion(
 ) -> tuple[int, Judge]:
     prior = sum(WEIGHTS[name] for name in _priors(language, piece, rows, values))
     if piece.operator != format_number.name:
-        dated = {tuple(map(outline, row)) for row in rows if any(map(_YEAR.search, row))}
-        return prior, partial(_failures, dated)
+        # Without a full year, the examples may not be dates at all.
+        return prior, partial(_failures, all(_YEAR.search(" ".join(row)) for row in rows))
     number = evaluator(piece.args[0], language.operators)
     usual = {odd for pair in zip(rows, values, strict=True) for odd in _losses(number, *pair)}
     return prior, lambda row, value: set(_losses(number, row, value)) - usual
 
 
-def _failures(dated: set[tuple[str, ...]], row: Row, value: Any) -> Iterator[Oddity]:
-    """A row that is written like the examples' dates, but names no day, is just a bad row."""
+def _failures(are_dates: bool, row: Row, value: Any) -> Iterator[Oddity]:
+    """A row that is written like a date, but names no day in some order, is just a bad row."""
     if value is NO_OUTPUT:
-        yield "malformed" if tuple(map(outline, row)) in dated else "can't be converted", 0
+        found = (moments(cell, order, ENGLISH) for cell in row for order in ("mdy", "dmy"))
+        is_malformed = are_dates and any(None in some for some in found)
+        yield "malformed" if is_malformed else "can't be converted", 0
 
 
 def _priors(language: Language, piece: Call, rows: Rows, values: tuple[str, ...]) -> Iterator[str]:
