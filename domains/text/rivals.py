@@ -10,7 +10,8 @@ from synthmill.domains.text.concat import concat, constant, constant_text, join
 from synthmill.domains.text.dates.writing import format_date
 from synthmill.domains.text.goals import PIECE, PROGRAM, TEXT
 from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
-from synthmill.domains.text.origins import is_copy, takes_a_part
+from synthmill.domains.text.graphemes import fold
+from synthmill.domains.text.origins import is_copy, is_cut, takes_a_part
 from synthmill.domains.text.subsearch import branch_problems
 from synthmill.search.budget import Reason, Spent
 from synthmill.search.checkers import AS_PLAIN
@@ -32,6 +33,7 @@ _NODES_A_SEAM = 100
 _RIVALS_A_RULE = 6
 _RIVALS_IN_DOUBT = 5
 _RIVALS_OF_A_CLASH = 12
+_DEAREST_FIELD = 12  # The first or the last, by a plain delimiter or token.
 _BAD = 12  # A penalty below which giving no output could not score better.
 
 
@@ -70,6 +72,8 @@ def _whole_rivals(
     # Only real rows can be in doubt.
     margin = language.doubter.margin // 2 if language.doubter and any(problem.weights) else 0
     scores = [round(ranker.score(problem, term)) for term in cheapest]
+    if margin and scores[0] == cheapest[0].cost and _is_settled(language, problem, cheapest[0]):
+        margin = 0
     if not margin and len(cheapest) == problem.keep and max(scores) == cheapest[-1].cost:
         return  # The ranker finds no fault, and every other program costs as much or more.
 
@@ -96,6 +100,24 @@ def _whole_rivals(
         clash.limit = score + margin
         deducer = _deducer(language, many, ranker, best[0])
         yield from (term.expr for term in _search(deducer, type, clash, best))
+
+
+def _is_settled(language: Language, problem: Problem, program: Term) -> bool:
+    """Whether the probes have the examples' shapes, and each piece is a field with one place there.
+
+    Any other way to name those fields gives the same on such rows, and counting costs far more.
+    """
+    if not set(map(language.shape, problem.inputs)).issuperset(map(language.shape, problem.probes)):
+        return False
+    rows = [fold("\0".join(row)) for row in problem.inputs]
+    for piece in concat.parts(program.expr):
+        if constant_text(piece) is None:
+            if not is_copy(piece) or is_cut(piece) or language.cost(piece) > _DEAREST_FIELD:
+                return False
+            texts = language.term(piece, problem.inputs).values
+            if any(row.count(fold(text)) != 1 for row, text in zip(rows, texts, strict=True)):
+                return False
+    return True
 
 
 def _as_plain(deducer: Deducer[Clues], program: Expr) -> Iterator[Expr]:

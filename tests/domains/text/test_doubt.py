@@ -108,8 +108,8 @@ def test_a_search_that_is_cut_short_does_not_say_that_all_is_well(monkeypatch):
         return Reason.TIME
 
     monkeypatch.setattr(rivals, "search", late)
-    result = solve_task(task(("Ada King", "King"), inputs=[["Bo Ek"]]))
-    assert (result["outputs"], result["doubtful"]) == (["Ek"], None)
+    result = solve_task(task(("Ada King", "King"), inputs=[["bo ek"]]))
+    assert (result["outputs"], result["doubtful"]) == (["ek"], None)
 
 
 def test_a_branch_with_one_example_is_in_doubt_beside_a_branch_with_many():
@@ -146,6 +146,10 @@ def test_a_column_with_both_orders_leaves_its_open_dates_in_doubt():
     assert ["2021-06-05"] in [
         a for row, _, a in doubts("Mar 5, 2024", "2024-03-05", *rows) if row == rows[0]
     ]
+
+
+def test_equal_parts_leave_rows_of_the_same_shape_in_doubt():
+    assert [row for row, _, _ in doubts("Jo Jo", "Jo", "Bo Ek", "Al Al")] == ["Bo Ek"]
 
 
 def test_doubtful_is_null_where_no_rivals_were_looked_for():
