@@ -8,11 +8,13 @@ from synthmill.domains.text.graphemes import is_plain
 from synthmill.domains.text.patterns import (
     Token,
     locator_price,
+    matched,
     nth_index,
     pattern_expr,
     spans,
     tokens_around,
     tokens_like,
+    unmatched,
 )
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, NoOutput, Term
@@ -40,8 +42,7 @@ def split_all(text: str, delimiter: str) -> list[str]:
         return []
     if is_plain(text):
         return text.split(delimiter)
-    starts, ends = spans(text, delimiter)
-    return [text[a:b] for a, b in zip([0, *ends], [*starts, len(text)], strict=True)]
+    return unmatched(text, delimiter)
 
 
 def split_inverse(
@@ -70,8 +71,7 @@ def match_inverse(
         text = source.values[index]
         for token in [*tokens_around(core), *tokens_like(core)]:
             deducer.problem.budget.check()
-            matches = [text[a:b] for a, b in zip(*spans(text, token), strict=True)]
-            for n in _counts(matches, goal.wants[index], core):
+            for n in _counts(matched(text, token), goal.wants[index], core):
                 yield source, deducer.fixed(pattern_expr(token)), deducer.literal(n)
 
 

@@ -149,6 +149,16 @@ def spans(text: str, pattern: Pattern) -> tuple[Sequence[int], Sequence[int]]:
     return starts, ends
 
 
+def matched(text: str, pattern: Pattern) -> list[str]:
+    return [text[a:b] for a, b in zip(*spans(text, pattern), strict=True)]
+
+
+def unmatched(text: str, pattern: Pattern) -> list[str]:
+    """What lies before each match, and after the last."""
+    starts, ends = spans(text, pattern)
+    return [text[a:b] for a, b in zip([0, *ends], [*starts, len(text)], strict=True)]
+
+
 @cached(256)
 def tokens_around(core: str) -> list[Token]:
     """The tokens whose matches can hold this text. Finding the others' would be wasted."""

@@ -3,7 +3,7 @@
 import unicodedata
 
 from synthmill.domains.text.graphemes import strip_marks
-from synthmill.domains.text.patterns import Pattern, locator_price, spans
+from synthmill.domains.text.patterns import Pattern, locator_price, unmatched
 from synthmill.domains.text.prices import JOIN_COST, character_costs
 from synthmill.search.expression import NO_OUTPUT, Const, Expr, NoOutput
 from synthmill.search.operators import operator, priced_by_literals
@@ -29,8 +29,7 @@ def filler_cost(text: Expr) -> int:
 
 @operator(lambda _, old, new: _REPLACE_COST + locator_price(old) + filler_cost(new))
 def replace(text: str, old: Pattern, new: str) -> str:
-    starts, ends = spans(text, old) if old else ((), ())
-    return new.join([text[a:b] for a, b in zip([0, *ends], [*starts, len(text)], strict=True)])
+    return new.join(unmatched(text, old)) if old else text
 
 
 @operator(10)

@@ -7,7 +7,14 @@ from synthmill.domains.text.goals import wanted_texts
 from synthmill.domains.text.loops.bodies import ITEM, Pairs, could_have_a_body, search_body
 from synthmill.domains.text.loops.joining import LOOPS, as_middle
 from synthmill.domains.text.loops.stretches import LONGEST_CELL
-from synthmill.domains.text.patterns import TOKEN, Token, pattern_expr, spans, tokens_like
+from synthmill.domains.text.patterns import (
+    TOKEN,
+    Token,
+    matched,
+    pattern_expr,
+    tokens_like,
+    unmatched,
+)
 from synthmill.search.deducer import Deducer
 from synthmill.search.expression import NO_OUTPUT, Lambda, NoOutput
 from synthmill.search.goal import Goal
@@ -22,18 +29,11 @@ _MOST_FORMS = 6
 
 @operator(_REWRITE_COST)
 def rewrite(text: str, token: Token, body: Callable[[str], str | NoOutput]) -> str | NoOutput:
-    found, gaps = _parted(text, token)
+    found, gaps = matched(text, token), unmatched(text, token)
     parts = [part for part in map(body, found) if part is not NO_OUTPUT]
     if len(parts) < len(found):
         return NO_OUTPUT
     return "".join(gap + part for gap, part in zip(gaps, [*parts, ""], strict=True))
-
-
-def _parted(text: str, token: Token) -> tuple[list[str], list[str]]:
-    """The matches, and what lies around them."""
-    starts, ends = spans(text, token)
-    gaps = [text[a:b] for a, b in zip([0, *ends], [*starts, len(text)], strict=True)]
-    return [text[a:b] for a, b in zip(starts, ends, strict=True)], gaps
 
 
 def rewrite_bound(clues: Clues, goal: Goal) -> int:
@@ -67,7 +67,7 @@ def _pairs(cells: Sequence[str], texts: Sequence[str], token: Token) -> Pairs:
     pairs = []
     keeps_a_word = False
     for cell, text in zip(cells, texts, strict=True):
-        found, (first, *gaps) = _parted(cell, token)
+        found, (first, *gaps) = matched(cell, token), unmatched(cell, token)
         if not text.startswith(first) or (not found and text != cell):
             return ()
         keeps_a_word |= bool(found) and any(map(str.isalpha, first + "".join(gaps)))

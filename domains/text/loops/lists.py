@@ -19,8 +19,8 @@ from synthmill.domains.text.patterns import (
     Token,
     literal_cost,
     locator_price,
+    matched,
     pattern_expr,
-    spans,
     tokens_like,
 )
 from synthmill.domains.text.rewrites import replace, squeeze
@@ -39,7 +39,7 @@ _LOOP_TOKENS = (*(token for token in TOKENS if token.name != "spaces"), HUMP, LI
 
 @operator(FIELD_COST)
 def matches(text: str, token: Token) -> Items:
-    return tuple([text[a:b] for a, b in zip(*spans(text, token), strict=True)])
+    return tuple(matched(text, token))
 
 
 def _items_price(delimiter: str) -> int:
