@@ -26,5 +26,5 @@ bench: .venv/installed-dev
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cluster,test,lint]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cluster,policies,train,test,lint]'
 	touch $@

@@ -1,6 +1,6 @@
 import sys
 
-from bench import batches, costs, lists, service, shared, text
+from bench import batches, costs, guidance, lists, service, shared, text
 
 BENCHMARKS = {
     "text": text.accuracy,
@@ -9,6 +9,10 @@ BENCHMARKS = {
     "lists": lists.by_length,
     "kernel": lists.kernel_against_evaluator,
     "pruning": lists.pruning_rules,
+    "guidance": guidance.solved_against_time,
+    "long": guidance.long_programs,
+    "wide": guidance.long_lists,
+    "ray": guidance.through_ray,
     "jobs": batches.two_jobs_against_one,
     "scaling": batches.ten_times_the_work,
     "start": batches.start_to_exit,

@@ -21,11 +21,13 @@ class Cluster(NamedTuple):
 
 
 @contextmanager
-def cluster_of(*concurrencies: int) -> Iterator[Cluster]:
+def cluster_of(*concurrencies: int, has_policies: bool = False) -> Iterator[Cluster]:
     with TemporaryDirectory() as folder, Postgres() as postgres, Redis() as redis:
         urls = {"database_url": postgres.new_database(), "redis_url": redis.url}
         with Deployment(Path(folder), **urls) as deployment:
             deployment.run("migrate", check=True)
+            if has_policies:
+                deployment.policies()
             api, workers = deployment.serve(), list(map(deployment.worker, concurrencies))
             api.client.solve_task(small_task(Random(0)))
             sleep(1)

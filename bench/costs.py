@@ -29,7 +29,9 @@ def costs() -> Iterator[str]:
         yield _cost(cluster, "small task", 40_000, run(list(small_tasks(40_000))))
         yield _cost(cluster, "lease of one slow task", 200, run([endless()] * 200, timeout=0.3))
         yield _cost(cluster, "/v1/solve", 500, lambda: list(map(api.client.solve_task, solves)))
-        yield _cost(cluster, "second of a shared search", 20, run([endless()], timeout=20))
+        yield _cost(
+            cluster, "second of a shared search", 20, run([endless(policy="none")], timeout=20)
+        )
         yield _job_row_lock(cluster)
 
 

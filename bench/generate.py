@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import partial
 from random import Random
 from string import ascii_lowercase
 
@@ -9,6 +10,7 @@ from bench.command import Json, example
 from synthmill.domains import LANGUAGES
 from synthmill.domains.intlists.space import magnitude
 from synthmill.domains.intlists.statements import KINDS, Statement, to_expr
+from synthmill.search.expression import NO_OUTPUT
 
 
 def word(random: Random) -> str:
@@ -54,11 +56,40 @@ def list_task(random: Random, length: int) -> Json:
             kind = random.choice(kinds)
             args = [newest, random.randint(0, newest)][: len(KINDS[kind].takes_lists)]
             program.append(Statement(kind, tuple(random.sample(args, len(args)))))
-        rows = [tuple(_numbers(random) for _ in range(inputs)) for _ in range(5)]
-        outputs = LANGUAGES["intlists"].term(to_expr(program, inputs), rows).values
-        if all(0 < magnitude(output) < 10**4 for output in outputs):
-            return {"examples": [example(*r, output=o) for r, o in zip(rows, outputs, strict=True)]}
+        rows = [tuple(_numbers(random, 3, 7, 20) for _ in range(inputs)) for _ in range(5)]
+        if examples := _examples(program, rows, 10**4):
+            return {"examples": examples}
 
 
-def _numbers(random: Random) -> list[int]:
-    return [random.randint(-20, 20) for _ in range(random.randint(3, 7))]
+def branching_task(random: Random, length: int, longest: int = 7, largest: int = 20) -> Json:
+    """Five examples and five tests of a program of any shape, with no dead code.
+
+    Statements are drawn evenly until that holds. The networks' training data has another source.
+    """
+    while True:
+        inputs = random.randint(1, 2)
+        is_list, program, unused = [True] * inputs, [], set()
+        while len(program) < length and len(unused) <= length - len(program) + 1:
+            index, kind = random.choice(list(enumerate(KINDS)))
+            if set(kind.takes_lists) <= set(is_list):
+                typed = ([v for v, t in enumerate(is_list) if t == k] for k in kind.takes_lists)
+                program.append(Statement(index, tuple(map(random.choice, typed))))
+                unused = unused - set(program[-1].args) | {len(is_list)}
+                is_list.append(kind.gives_list)
+        if len(program) < length or len(unused) > 1:
+            continue
+        numbers = partial(_numbers, random, 3, longest, largest)
+        rows = [tuple(numbers() for _ in range(inputs)) for _ in range(10)]
+        if examples := _examples(program, rows, 10**6):
+            return {"examples": examples[:5], "tests": examples[5:]}
+
+
+def _examples(program: list[Statement], rows: list[tuple], limit: int) -> list[Json] | None:
+    outputs = LANGUAGES["intlists"].term(to_expr(program, len(rows[0])), rows).values
+    if all(output is not NO_OUTPUT and 0 < magnitude(output) < limit for output in outputs):
+        return [example(*row, output=output) for row, output in zip(rows, outputs, strict=True)]
+    return None
+
+
+def _numbers(random: Random, shortest: int, longest: int, largest: int) -> list[int]:
+    return [random.randint(-largest, largest) for _ in range(random.randint(shortest, longest))]

@@ -8,17 +8,17 @@ from bench.command import Json, solve
 from bench.generate import list_task
 from synthmill.domains import LANGUAGES
 from synthmill.search import solve as engine
-from synthmill.search.policy import Unguided
+from synthmill.search.policy import Policy
 from synthmill.search.task import Settings, Task
 
 
 def by_length() -> Iterator[str]:
-    """40 generated tasks of each length, with a timeout of 1 s."""
+    """40 generated tasks of each length, unguided, with a timeout of 1 s."""
     for length in range(3, 8):
         random = Random(length)
         tasks = [list_task(random, length) for _ in range(40)]
         for strategy in "astar", "bnb":
-            results = solve(tasks, "--timeout", "1", "--strategy", strategy).results
+            results = solve(tasks, "--timeout=1", "--policy=none", f"--strategy={strategy}").results
             solved = sum(result["status"] == "solved" for result in results)
             middle = 1000 * median(result["stats"]["seconds"] for result in results)
             yield f"length {length}, {strategy}: {solved} solved, median {middle:.1f} ms"
@@ -45,8 +45,8 @@ def pruning_rules() -> Iterator[str]:
 
 def _solve(task: Json, timeout: float, *disabled: str) -> tuple[int | None, float]:
     language = LANGUAGES["intlists"]
-    language.warm_up()
-    parts = engine.Parts(language, Unguided(), language.ranker, disabled=frozenset(disabled))
+    language.warm_up(Policy())
+    parts = engine.Parts(language, Policy(), language.ranker, disabled=frozenset(disabled))
     result = engine.solve(msgspec.convert(task, Task), Settings(timeout=timeout), parts)
     return result.programs[0].cost if result.programs else None, result.stats.seconds
 

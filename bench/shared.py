@@ -12,7 +12,9 @@ def _hard_tasks(length: int, least_nodes: int, count: int) -> list[Json]:
     """The first generated tasks whose proof takes so many nodes, and less than 15 s."""
     random, found = Random(length), []
     while len(found) < count:
-        tasks = [list_task(random, length) | {"stop": "optimal"} for _ in range(20)]
+        tasks = [
+            list_task(random, length) | {"stop": "optimal", "policy": "none"} for _ in range(20)
+        ]
         for task, result in zip(
             tasks, solve(tasks, "--timeout", "15", jobs=2).results, strict=True
         ):
@@ -22,7 +24,7 @@ def _hard_tasks(length: int, least_nodes: int, count: int) -> list[Json]:
 
 
 def shared_search() -> Iterator[str]:
-    """List tasks to a proof, one at a time. The clusters take turns, with their kernels loaded."""
+    """Unguided list proofs, one at a time. The clusters take turns, with their kernels loaded."""
     groups = {"five": _hard_tasks(5, 200, 12), "six": _hard_tasks(6, 600, 6)}
     shapes = (1,), (2,), (1, 1), (16,)
     with ExitStack() as stack:

@@ -30,13 +30,15 @@ class Spent(Exception):
 class Budget:
     def __init__(self, seconds: float, megabytes: float) -> None:
         now = perf_counter()
+        self.seconds = seconds
         self._deadline = now + seconds
         self._most_extension = seconds + _OUTAGE_SECONDS
-        self._allowed_bytes = megabytes * 2**20 * _SEARCH_SHARE_OF_MEMORY
+        self.bytes = megabytes * 2**20 * _SEARCH_SHARE_OF_MEMORY
         self._baseline_bytes: int | None = None
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
         self.nodes = 0
         self.candidates = 0
+        self.policy_calls = 0
         self.workers = 1
 
     def check(self) -> None:
@@ -46,7 +48,7 @@ class Budget:
             return
         if now >= self._deadline:
             raise Spent(Reason.TIME)
-        if self._memory_growth() > self._allowed_bytes:
+        if self._memory_growth() > self.bytes:
             raise Spent(Reason.MEMORY)
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
 

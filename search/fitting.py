@@ -107,7 +107,7 @@ class Fitter:
         pool: list[Term] = []
         lowest_bound = 0
         try:
-            space = language.space(narrow)
+            space = parts.policy.steer(language.space(narrow), narrow)
             with closing(parts.frontier(narrow, space)) as frontier:
                 reason = search(space, frontier, strategy, parts.policy, problem.budget, stop)
             pool += [language.term(term.expr, problem.rows) for term in frontier.programs]

@@ -100,7 +100,8 @@ class LocalFrontier:
             self.limit = min(self.limit, self.programs[-1].cost)
 
     def lowest_bound(self) -> int:
-        return min((entry[2].bound for entry in (*self._taken, *self._heap)), default=INFINITY)
+        nodes = (entry[2] for entry in (*self._taken, *self._heap))
+        return min((node.bound for node in nodes if not node.is_spare), default=INFINITY)
 
     def close(self) -> None:
         pass

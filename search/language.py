@@ -7,7 +7,9 @@ from typing import Any, Literal
 from synthmill.search.checkers import Doubter, Proofreader
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import Call, Expr, Input, Lambda, Let, Row, Term
+from synthmill.search.networks import Model
 from synthmill.search.operators import Operator
+from synthmill.search.policy import Guide, Policy
 from synthmill.search.ranker import ByCost, Ranker
 from synthmill.search.space import Problem, Space
 
@@ -31,6 +33,7 @@ class Language(ABC):
     most_examples = 0
     doubter: Doubter | None = None
     proofreader: Proofreader | None = None
+    models: Sequence[Model] = ()
 
     @abstractmethod
     def type_name(self, value: Any) -> str | None:
@@ -47,6 +50,10 @@ class Language(ABC):
     @abstractmethod
     def invent_rows(self, rows: Sequence[Row]) -> list[Row]:
         """Rows like these, to tell programs apart when a task has no other inputs."""
+
+    def guide(self, policy: str, strategy: str) -> Guide | None:
+        """The learned policy for these settings, if the language has one."""
+        return None
 
     def read(self, value: Any) -> Any:
         """The language's value for a JSON value of a known type. ValueError if past a limit."""
@@ -71,7 +78,7 @@ class Language(ABC):
     def forget(self) -> None:  # noqa: B027
         """Drop what was cached for a task that is over."""
 
-    def warm_up(self) -> None:  # noqa: B027
+    def warm_up(self, policy: Policy) -> None:  # noqa: B027
         """Load what takes long the first time, so that no task's time pays for it."""
 
     def cost(self, expr: Expr) -> int:

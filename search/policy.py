@@ -1,24 +1,31 @@
 """A policy orders the frontier. It never prunes, so a wrong one costs time and not answers."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from synthmill.search.space import Node, Space
+from synthmill.search.networks import Model, Oracle
+from synthmill.search.space import Node, Problem, Space
 
 
-class Policy(Protocol):
-    batch: int  # How many nodes to expand before it is asked about their children.
-    calls: int  # How often a model was asked.
+class Policy:
+    """This one is unguided: it goes by the admissible bound."""
+
+    batch = 1  # How many nodes to expand at once.
+    # With `stop` at `first`, the search goes on for so much more priority once it has its programs.
+    encore = 0.0
+
+    def steer(self, space: Space[Any], problem: Problem) -> Space[Any]:
+        """A space with the same programs, which may ask a network as it expands its nodes."""
+        return space
 
     def priorities(self, space: Space[Any], nodes: Sequence[Node[Any]]) -> Sequence[float]:
         """A number for each node: the lower, the sooner."""
-
-
-class Unguided:
-    """Goes by the admissible bound."""
-
-    batch = 1
-    calls = 0
-
-    def priorities(self, space: Space[Any], nodes: Sequence[Node[Any]]) -> Sequence[float]:
         return [node.bound + node.delay for node in nodes]
+
+
+class Guide(NamedTuple):
+    """A learned policy that a language offers."""
+
+    name: str
+    model: Model
+    policy: Callable[[Oracle], Policy]

@@ -29,7 +29,7 @@ def solve(task: Task, settings: Settings, parts: Parts) -> Result:
     result.domain = parts.language.name
     seconds = round(perf_counter() - start, 6)
     result.stats = Stats(
-        seconds, budget.nodes, budget.candidates, parts.policy.calls, budget.workers
+        seconds, budget.nodes, budget.candidates, budget.policy_calls, budget.workers
     )
     return result
 

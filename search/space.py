@@ -39,7 +39,8 @@ class Node(Struct, Generic[State], frozen=True, gc=False):
     cost: int  # Of the part of the program that is already chosen.
     bound: int  # No program below this node costs less.
     depth: int = 0
-    delay: float = 0  # Puts off, by so much cost, a node that is slow for what it covers.
+    delay: float = 0  # Moves the node in the order, as if its bound were so much higher.
+    is_spare: bool = False  # Its programs are all below other nodes too, so it may be lost.
 
 
 class Space(Protocol[State]):

@@ -24,7 +24,8 @@ def branch_and_bound(node: Node[Any], priority: float) -> Order:
     return -node.depth, priority
 
 
-STRATEGIES: dict[str, Strategy] = {"astar": astar, "bnb": branch_and_bound}
+# Sort-and-add is best first too. A language with priors gives it a policy of its own.
+STRATEGIES: dict[str, Strategy] = {"astar": astar, "bnb": branch_and_bound, "sort-and-add": astar}
 
 
 def search(
@@ -48,13 +49,22 @@ def search(
         for node, priority in zip(nodes, policy.priorities(space, nodes), strict=True):
             frontier.push(node, strategy(node, priority), space.key(node))
 
-    last_node = budget.nodes + most_nodes
+    last_node, furthest = budget.nodes + most_nodes, -inf
     try:
         add(space.roots())
-        while not (stop == "first" and frontier.has_enough) and budget.nodes < last_node:
+        while budget.nodes < last_node:
+            has_enough = stop == "first" and frontier.has_enough
+            if has_enough and not policy.encore:
+                break
             nodes = frontier.pop(policy.batch)
             if not nodes:
                 return Reason.EXHAUSTED
+            if policy.encore:
+                (priority,) = policy.priorities(space, nodes[:1])
+                if not has_enough:
+                    furthest = max(furthest, priority)
+                elif priority > furthest + policy.encore:
+                    break
             budget.check()
             budget.nodes += len(nodes)
             add(space.expand(nodes, frontier.limit))

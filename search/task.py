@@ -49,7 +49,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     timeout: Timeout = 5.0
     top_k: TopK = 1
     strategy: str = "astar"
-    policy: str = "none"
+    policy: str = "neural"
     ranker: str = "written"
     memory: Annotated[int, Meta(ge=1)] = 1024  # Megabytes.
 

@@ -8,17 +8,20 @@ import typer
 
 from synthmill.search import VERSION
 from synthmill.search.task import Defaults, InvalidTask, Settings, Timeout
-from synthmill.services import cli_run, cli_store
+from synthmill.services import cli_models, cli_run, cli_store
 from synthmill.services.batch import BadCall, run_batch
+from synthmill.services.cli_models import Models, PolicyPatience, PolicyUrl, choose_networks
 from synthmill.services.flags import check, refuse, setting
 from synthmill.services.task_file import STANDARD_STREAM
 from synthmill.workers.capacity import default_concurrency
 from synthmill.workers.feed import solve_in_order
+from synthmill.workers.policies.oracles import PATIENCE
 from synthmill.workers.runner import check_names
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(cli_run.app)
 app.add_typer(cli_store.app)
+app.add_typer(cli_models.app)
 _DEFAULT = Defaults()
 
 
@@ -68,9 +71,14 @@ def solve(
     stop: Annotated[
         str | None, setting("stop", "first or optimal.", show_default="the language's")
     ] = None,
-    strategy: Annotated[str, setting("strategy", "astar or bnb.")] = _DEFAULT.strategy,
-    policy: Annotated[str, setting("policy", "What orders the search.")] = _DEFAULT.policy,
+    strategy: Annotated[
+        str, setting("strategy", "astar, bnb or sort-and-add.")
+    ] = _DEFAULT.strategy,
+    policy: Annotated[str, setting("policy", "neural, priors or none.")] = _DEFAULT.policy,
     ranker: Annotated[str, setting("ranker", "What orders the programs.")] = _DEFAULT.ranker,
+    models: Models = None,
+    policy_url: PolicyUrl = None,
+    policy_patience: PolicyPatience = PATIENCE,
 ) -> None:
     """Find a program for each task, and write one result a line, in order."""
     chosen: dict[str, Any] = {
@@ -83,6 +91,7 @@ def solve(
         "ranker": ranker,
     }
     defaults = Defaults(**chosen, memory=memory or _DEFAULT.memory, max_timeout=max_timeout)
+    choose_networks(models, policy_url, policy_patience)
     try:
         check_names(defaults)
         for name in "timeout", "top_k":

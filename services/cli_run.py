@@ -1,19 +1,20 @@
 """The commands that run the service. They import it only when called, so `solve` starts quickly."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from synthmill.search.task import Defaults, Timeout
+from synthmill.services.cli_models import Models, PolicyPatience, PolicyUrl, choose_networks
 from synthmill.services.cli_store import MOST_DAYS, open_database, refusing
-from synthmill.services.flags import DatabaseUrl, check, refuse, setting
+from synthmill.services.flags import LOOPBACK, DatabaseUrl, LogLevel, check, refuse, setting
 from synthmill.workers.capacity import Capacity, default_concurrency
+from synthmill.workers.policies.oracles import PATIENCE
 
 app = typer.Typer()
 
 _MEMORY = Defaults().memory
 _MAX_TIMEOUT = 600.0
-_LOOPBACK = "127.0.0.1"
 
 RedisUrl = Annotated[str | None, setting("redis-url", "redis://…, the way to the workers.")]
 Concurrency = Annotated[
@@ -21,12 +22,11 @@ Concurrency = Annotated[
 ]
 Reserve = Annotated[int, setting("reserve", "Further processes, for /v1/solve only.", min=0)]
 Memory = Annotated[int, setting("memory", "The most megabytes for a task.", min=1)]
-LogLevel = Annotated[Literal["debug", "info", "warning", "error"], setting("log-level", "")]
 
 
 @app.command()
 def serve(
-    host: Annotated[str, setting("host", "Any but loopback needs API keys.")] = _LOOPBACK,
+    host: Annotated[str, setting("host", "Any but loopback needs API keys.")] = LOOPBACK,
     port: Annotated[int, setting("port", "0 takes a free one.", min=0, max=65535)] = 8000,
     database_url: DatabaseUrl = None,
     redis_url: RedisUrl = None,
@@ -50,6 +50,9 @@ def serve(
         float | None,
         setting("keep-days", "Delete jobs so long after they end.", min=0, max=MOST_DAYS),
     ] = None,
+    models: Models = None,
+    policy_url: PolicyUrl = None,
+    policy_patience: PolicyPatience = PATIENCE,
     log_level: LogLevel = "info",
 ) -> None:
     """Serve the API. With no Redis it runs the searches too."""
@@ -67,6 +70,7 @@ def serve(
         max_timeout=max_timeout,
         memory=memory,
     )
+    choose_networks(models, policy_url, policy_patience)
     capacity = _capacity(concurrency, reserve, memory, max_timeout)
     with refusing():
         database = open_database(database_url, may_be_down=True)
@@ -86,17 +90,21 @@ def worker(
     max_timeout: Annotated[
         float | None, setting("max-timeout", "Seconds for a task.", show_default="the API's")
     ] = None,
-    metrics_host: Annotated[str, setting("metrics-host", "Where /metrics is.")] = _LOOPBACK,
+    metrics_host: Annotated[str, setting("metrics-host", "Where /metrics is.")] = LOOPBACK,
     metrics_port: Annotated[
         int | None,
         setting("metrics-port", "", min=0, max=65535, show_default="the first free from 9640"),
     ] = None,
+    models: Models = None,
+    policy_url: PolicyUrl = None,
+    policy_patience: PolicyPatience = PATIENCE,
     log_level: LogLevel = "info",
 ) -> None:
     """Run a Celery worker that searches for the API's jobs."""
     check("max_timeout", max_timeout, Timeout | None)
     if not redis_url:
         refuse("a worker needs SYNTHMILL_REDIS_URL. Without Redis, `synthmill serve` searches")
+    choose_networks(models, policy_url, policy_patience)
     capacity = _capacity(concurrency, reserve, memory, max_timeout)
     with refusing():
         from synthmill.workers.worker import run_worker

@@ -1,15 +1,17 @@
 """What the commands share: flags with their variables, and how a wrong call ends."""
 
 import sys
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, Literal, NoReturn
 
 import msgspec
 import typer
 
+LOOPBACK = "127.0.0.1"
 
-def setting(name: str, help: str, **options: Any) -> Any:
+
+def setting(name: str, help: str, prefix: str = "", **options: Any) -> Any:
     """A flag, and the variable that stands in for it."""
-    variable = f"SYNTHMILL_{name.upper().replace('-', '_')}"
+    variable = f"SYNTHMILL_{prefix}{name.upper().replace('-', '_')}"
     return typer.Option(f"--{name}", envvar=variable, help=help, **options)
 
 
@@ -34,3 +36,4 @@ DatabaseUrl = Annotated[
     str | None,
     setting("database-url", "postgresql://… or sqlite:///FILE.", show_default="your own file"),
 ]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], setting("log-level", "")]

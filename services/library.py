@@ -9,7 +9,7 @@ import msgspec
 from synthmill.domains import LANGUAGES
 from synthmill.search.program import Program
 from synthmill.search.task import Defaults, InvalidTask
-from synthmill.workers.runner import prepare
+from synthmill.workers.runner import prepare, warm_up
 
 _MEMORY = Defaults().memory
 
@@ -62,7 +62,7 @@ def solve_task(task: Mapping[str, Any], *, memory: int = _MEMORY) -> dict[str, A
         raise InvalidTask("memory must be at least 1 MB")
     prepared = prepare(task_line(task), 0, Defaults(memory=memory))
     if prepared.language:
-        prepared.language.warm_up()
+        warm_up(prepared.settings)
     result: dict[str, Any] = msgspec.to_builtins(prepared.run())
     return result
 

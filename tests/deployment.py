@@ -15,9 +15,10 @@ from tests.servers import eventually, free_port
 
 
 class Command:
-    """A long-running command that has /metrics on its port."""
+    """A long-running command that answers on its port once it is up."""
 
-    def __init__(self, arguments, port, environment, log):
+    def __init__(self, arguments, port, environment, log, probe="/metrics"):
+        self.probe = probe
         self.arguments, self.environment, self.log = arguments, environment, log
         self.port, self.url = port, f"http://127.0.0.1:{port}"
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
@@ -27,18 +28,18 @@ class Command:
         with self.log.open("a") as log:
             self.process = subprocess.Popen(self.arguments, env=self.environment, stderr=log)
         if wait:
-            eventually(self._answers, [httpx.TransportError])
+            eventually(self._answers, [httpx.TransportError], seconds=120)
 
     def _answers(self):
         assert self.process.poll() is None, self.log.read_text()
-        return self.http.get("/metrics").is_success
+        return self.http.get(self.probe).is_success
 
     def stop(self, how=signal.SIGKILL):
         self.process.send_signal(how)
         return self.process.wait(60)
 
-    def children(self):
-        return psutil.Process(self.process.pid).children()
+    def children(self, recursive=False):
+        return psutil.Process(self.process.pid).children(recursive)
 
     def events(self):
         return [json.loads(line) for line in self.log.read_text().splitlines()]
@@ -68,7 +69,8 @@ class Deployment:
 
     def __exit__(self, *_):
         for command in self.commands:
-            command.stop()
+            # Only a policy server that is asked to stop removes Ray's folder.
+            command.stop(signal.SIGTERM if "policies" in command.arguments else signal.SIGKILL)
             command.http.close()
 
     def run(self, *arguments, **options):
@@ -84,8 +86,14 @@ class Deployment:
     def worker(self, concurrency=1, *flags):
         return self._start("worker", "--metrics-port", ("--concurrency", concurrency, *flags))
 
-    def _start(self, name, port_flag, flags):
+    def policies(self, *flags):
+        """The commands that start after it use it."""
+        server = self._start("policies", "--port", flags, probe="/readyz")
+        self.environment = self.environment | {"SYNTHMILL_POLICY_URL": server.url}
+        return server
+
+    def _start(self, name, port_flag, flags, **options):
         port, log = free_port(), self.folder / f"{name}-{len(self.commands)}.log"
         arguments = list(map(str, [*self.program, name, port_flag, port, *flags]))
-        self.commands.append(Command(arguments, port, self.environment, log))
+        self.commands.append(Command(arguments, port, self.environment, log, **options))
         return self.commands[-1]

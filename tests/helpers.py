@@ -5,7 +5,7 @@ from pathlib import Path
 
 from synthmill.search.budget import Budget
 from synthmill.search.frontier import LocalFrontier
-from synthmill.search.policy import Unguided
+from synthmill.search.policy import Policy
 from synthmill.search.space import Problem
 from synthmill.search.strategy import STRATEGIES, search
 
@@ -36,7 +36,7 @@ def problem(inputs, outputs, **fields):
 def run_search(space, problem, strategy="astar", stop="optimal", policy=None):
     """The frontier that a search leaves, and why the search ended."""
     frontier = LocalFrontier(problem)
-    policy = policy or Unguided()
+    policy = policy or Policy()
     return frontier, search(space, frontier, STRATEGIES[strategy], policy, problem.budget, stop)
 
 

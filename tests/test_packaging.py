@@ -48,10 +48,13 @@ def test_an_install_runs_the_main_job(package, programs, tmp_path):
     tasks = ROOT / "examples" / "tasks.jsonl"
     results = from_lines(run(programs / "synthmill", "solve", tasks, cwd=tmp_path))
     assert [result["status"] for result in results] == ["solved"] * 4
+    assert any(result["settings"].get("model") for result in results)
+    refused = subprocess.run([programs / "synthmill", "policies"], capture_output=True, text=True)
+    assert (refused.returncode, "'.[policies]'" in refused.stderr) == (2, True)
     installed = {path.name for path in programs.parent.glob("lib/*/site-packages/*")}
     assert "synthmill" in installed
-    assert not installed & {"search", "domains", "store", "workers", "services", "tests", "bench"}
-    assert not installed & {"celery", "psycopg", "redis"}
+    assert not installed & {"search", "domains", "models", "store", "workers", "services", "tests"}
+    assert not installed & {"celery", "psycopg", "redis", "torch", "ray"}
     assert list(programs.parent.glob("lib/*/site-packages/synthmill/workers/sharing/*.lua"))
 
     with Deployment(tmp_path, [programs / "synthmill"]) as deployment:

@@ -14,11 +14,12 @@ from time import perf_counter
 
 from synthmill.search.finished import Finished
 from synthmill.search.frontier import local_frontier
-from synthmill.search.language import Language
+from synthmill.search.task import Settings
 from synthmill.workers.flag import is_up
 from synthmill.workers.logs import start_logging
 from synthmill.workers.messages import Chunk, Deadline, Help, Report, Service, patience
-from synthmill.workers.runner import Prepared, prepare
+from synthmill.workers.policies.oracles import ASKED
+from synthmill.workers.runner import Prepared, prepare, warm_up
 
 # After this long a process hands back the rest of its chunk, so that others can take it.
 _SLICE_SECONDS = 0.05
@@ -37,12 +38,13 @@ def main() -> None:
 class _Child:
     def __init__(self, parent: Connection) -> None:
         self._parent = parent
-        self._warm: set[Language] = set()
+        self._warm: set[tuple[str | None, str, str]] = set()
         self._granted_until = 0.0
         self._results: list[Finished] = []
         self._is_searching = self._has_handed_back = False
         self._sharing = None
         service: Service | None = parent.recv()
+        self._has_metrics = bool(service)
         self._most_result_bytes = service.most_result_bytes if service else inf
         if service:
             os.nice(service.niceness)
@@ -64,6 +66,9 @@ class _Child:
                 self._solve(order)
             elif self._sharing:
                 self._sharing.help(order.search, self._get_ready)
+            if ASKED and self._has_metrics:
+                self._parent.send(list(ASKED))
+            ASKED.clear()
             self._parent.send(Report(self._results))
 
     def _solve(self, chunk: Chunk) -> None:
@@ -89,7 +94,7 @@ class _Child:
         start = perf_counter()
         self._is_searching = True
         try:
-            self._get_ready(task.language, task.settings.timeout, characters)
+            self._get_ready(task.settings, characters, is_valid=bool(task.language))
             frontier = self._sharing.frontier(task.settings) if self._sharing else local_frontier
             result = Finished.of(task.run(frontier))
         except Exception as error:
@@ -102,14 +107,15 @@ class _Child:
             result = Finished.of(task.give_up("invalid", cause, result.seconds))
         return result
 
-    def _get_ready(self, language: Language | None, timeout: float, characters: int = 0) -> None:
-        """Load the language, and have the parent wait for as long as the work may take."""
-        if language and language not in self._warm:
+    def _get_ready(self, settings: Settings, characters: int = 0, is_valid: bool = True) -> None:
+        """Load the search's parts, and have the parent wait for as long as the work may take."""
+        parts = settings.domain, settings.policy, settings.strategy
+        if is_valid and parts not in self._warm:
             self._parent.send(Deadline(_WARM_UP_SECONDS))
-            language.warm_up()
-            self._warm.add(language)
+            warm_up(settings)
+            self._warm.add(parts)
             self._granted_until = 0
-        needed = timeout * 1.1 + patience(characters)
+        needed = settings.timeout * 1.1 + patience(characters)
         if perf_counter() + needed > self._granted_until:
             self._parent.send(Deadline(needed + 1))
             self._granted_until = perf_counter() + needed + 1

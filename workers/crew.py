@@ -54,7 +54,8 @@ class Crew:
                 redis_url=redis_url,
                 tasks_wait=tasks_wait.descriptor,
             )
-            pool, kind = Pool(size, service, self._hear), metrics.kind(interactive=not flag)
+            pool = Pool(size, service, self._hear, metrics.count_asked)
+            kind = metrics.kind(interactive=not flag)
             metrics.PROCESSES.labels(kind, "idle").set_function(lambda: pool.idle)
             metrics.PROCESSES.labels(kind, "busy").set_function(lambda: size - pool.idle)
             holdings = Holdings(queue, pool, capacity.memory, capacity.max_timeout)

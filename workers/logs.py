@@ -8,7 +8,12 @@ import traceback
 from datetime import UTC, datetime
 from typing import Any
 
-_STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "color_message"}
+_STANDARD_FIELDS = {
+    *vars(logging.makeLogRecord({})),
+    "message",
+    "color_message",
+    "_ray_timestamp_ns",
+}
 
 
 class _Formatter(logging.Formatter):

@@ -1,9 +1,11 @@
 """What a pool and its search processes say to each other."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from synthmill.search.finished import Finished
 from synthmill.search.task import Defaults
+
+Trouble = Literal["slow", "down", "mismatched"]  # What can be wrong with the policy server.
 
 
 class Service(NamedTuple):
@@ -41,6 +43,16 @@ class Report(NamedTuple):
 
     results: list[Finished]
     keeps_next: bool = False  # But for one, which it is still working on.
+
+
+class Asked(NamedTuple):
+    """A call of a network. Lists of these are sent for the metrics."""
+
+    model: str
+    questions: int
+    seconds: float
+    server_batch: int | None  # None: it ran in the process.
+    fallback: Trouble | None = None
 
 
 class Call(NamedTuple):

@@ -13,6 +13,7 @@ from prometheus_client import Counter, Gauge, Histogram
 from synthmill.domains import LANGUAGES
 from synthmill.search.finished import Finished
 from synthmill.search.result import Status
+from synthmill.workers.messages import Asked, Trouble
 
 prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -20,6 +21,7 @@ NO_DOMAIN = "none"
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 _WAITS = (0.01, 0.05, 0.25, 1, 5, 30, 120, 600, 3600, 6 * 3600)
 _COSTS = (1, 2, 3, 4, 5, 6, 8, 12, 25, 50, 100, 200, 400, 800)
+_BATCHES = [2**power for power in range(14)]
 
 TASKS = Counter("synthmill_tasks", "Tasks that got their result.", ["domain", "status"])
 _SECONDS = Histogram("synthmill_task_seconds", "A task's wall time.", ["domain"], buckets=SECONDS)
@@ -32,6 +34,26 @@ QUEUE_WAIT = Histogram(
 TAKEN_BACK = Counter("synthmill_leases_taken_back", "Leases whose holder fell silent.", ["of"])
 FRONTIER = Gauge("synthmill_frontier_nodes", "Nodes in Redis, of this worker's own searches.")
 PROCESSES = Gauge("synthmill_processes", "Search processes.", ["kind", "state"])
+_POLICY_SECONDS = Histogram(
+    "synthmill_policy_seconds",
+    "A call of a network, with its round trip.",
+    ["model", "where"],
+    buckets=(0.0001, 0.00025, 0.0005, *SECONDS[:10]),
+)
+_POLICY_BATCH = Histogram(
+    "synthmill_policy_batch_size", "Questions in a call.", ["model", "where"], buckets=_BATCHES
+)
+_SERVER_BATCH = Histogram(
+    "synthmill_policy_server_batch_size",
+    "Questions in the batch that the policy server ran a call in.",
+    ["model"],
+    buckets=_BATCHES,
+)
+_FALLBACKS = Counter(
+    "synthmill_policy_fallbacks",
+    "Calls that the policy server should have had.",
+    ["cause"],
+)
 
 # A series that starts at zero shows its first increase.
 for _domain in *LANGUAGES, NO_DOMAIN:
@@ -39,6 +61,8 @@ for _domain in *LANGUAGES, NO_DOMAIN:
         TASKS.labels(_domain, _status)
 for _of in "tasks", "nodes":
     TAKEN_BACK.labels(_of)
+for _cause in get_args(Trouble):
+    _FALLBACKS.labels(_cause)
 
 
 def kind(interactive: bool) -> str:
@@ -64,3 +88,14 @@ def count_results(results: Iterable[Finished]) -> None:
                 seconds.observe(result.seconds)
             if result.cost is not None:
                 cost.observe(result.cost)
+
+
+def count_asked(calls: Iterable[Asked]) -> None:
+    for call in calls:
+        where = "process" if call.server_batch is None else "server"
+        _POLICY_SECONDS.labels(call.model, where).observe(call.seconds)
+        _POLICY_BATCH.labels(call.model, where).observe(call.questions)
+        if call.server_batch is not None:
+            _SERVER_BATCH.labels(call.model).observe(call.server_batch)
+        if call.fallback:
+            _FALLBACKS.labels(call.fallback).inc()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 from hashlib import blake2b
 from time import perf_counter
 from typing import Any, get_args
@@ -10,19 +11,21 @@ import msgspec
 from msgspec.structs import replace
 
 from synthmill.domains import LANGUAGES
+from synthmill.models.weights import BadWeights, find
 from synthmill.search import VERSION
 from synthmill.search.fitting import Parts
 from synthmill.search.frontier import FrontierMaker, local_frontier
 from synthmill.search.language import Language, Stop
-from synthmill.search.policy import Policy, Unguided
+from synthmill.search.policy import Guide, Policy
 from synthmill.search.ranker import Ranker
 from synthmill.search.result import Result, Stats, Status
 from synthmill.search.solve import solve
 from synthmill.search.strategy import STRATEGIES
 from synthmill.search.table import excerpt
 from synthmill.search.task import MAX_TASK_CHARACTERS, Defaults, InvalidTask, Settings, Task
+from synthmill.workers.policies.oracles import ASKED, NearOracle, oracle, policy_client
 
-POLICIES: dict[str, Callable[[], Policy]] = {"none": Unguided}
+POLICIES = "neural", "priors", "none"
 RANKERS: dict[str, Callable[[Language], Ranker]] = {"written": lambda language: language.ranker}
 
 _DECODER = msgspec.json.Decoder(Task)
@@ -47,7 +50,9 @@ class Prepared:
     @property
     def record(self) -> dict[str, Any]:
         """What the result says of how it was made. It tells `--resume` whose result it is."""
-        return _fields(self.settings) | {"engine": VERSION, "task": self.digest}
+        guide = _guide(self.settings) if self.language else None
+        model = {"model": find(guide.model).card.version} if guide else {}
+        return _fields(self.settings) | model | {"engine": VERSION, "task": self.digest}
 
     @property
     def language(self) -> Language | None:
@@ -92,8 +97,22 @@ def prepare(line: str, number: int, defaults: Defaults) -> Prepared:
 
 def pick_parts(settings: Settings, frontier: FrontierMaker = local_frontier) -> Parts:
     language = LANGUAGES[str(settings.domain)]
-    policy, ranker = POLICIES[settings.policy](), RANKERS[settings.ranker](language)
-    return Parts(language, policy, ranker, frontier)
+    guide = _guide(settings)
+    policy = guide.policy(oracle(guide.model, settings.timeout)) if guide else Policy()
+    return Parts(language, policy, RANKERS[settings.ranker](language), frontier)
+
+
+def warm_up(settings: Settings) -> None:
+    """Load what takes long the first time, so that no task's time pays for it."""
+    _warm_up(LANGUAGES[str(settings.domain)], _guide(settings))
+
+
+@cache
+def _warm_up(language: Language, guide: Guide | None) -> None:
+    language.warm_up(guide.policy(NearOracle(guide.model)) if guide else Policy())
+    if guide:
+        policy_client()
+        ASKED.clear()
 
 
 def check_names(settings: Settings) -> None:
@@ -130,12 +149,23 @@ def _settle(task: Task, defaults: Defaults) -> Settings:
     settings = Settings(**_fields(defaults) | given)
     check_names(settings)
     language = LANGUAGES[settings.domain] if settings.domain else _infer_language(task)
+    guide = language.guide(settings.policy, settings.strategy)
+    try:
+        if guide:
+            find(guide.model)
+    except BadWeights as error:
+        raise InvalidTask(str(error)) from None
     return replace(
         settings,
+        policy=guide.name if guide else "none",
         domain=language.name,
         stop=settings.stop or language.stop,
         timeout=min(settings.timeout, defaults.max_timeout or settings.timeout),
     )
+
+
+def _guide(settings: Settings) -> Guide | None:
+    return LANGUAGES[str(settings.domain)].guide(settings.policy, settings.strategy)
 
 
 def _fields(settings: Settings) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from synthmill.domains.intlists import kernel
-from synthmill.domains.intlists.kernel import Array
+from synthmill.domains.intlists.jit import Array
 from synthmill.domains.intlists.plain import keeps_equal_values
 from synthmill.domains.intlists.statements import KINDS, catalogue
 from synthmill.search.space import Problem
@@ -15,6 +15,8 @@ from synthmill.search.space import Problem
 # List elements to handle in one sweep. It keeps a sweep to a few milliseconds.
 _ELEMENTS_A_SWEEP = 1_500_000
 _MOST_SKIPPED = 100
+_FIRST_ROOM = 16  # Statements. A scout needs no more.
+_NO_PENALTIES = np.zeros(0, np.int64)
 
 
 class Swept(NamedTuple):
@@ -25,56 +27,67 @@ class Swept(NamedTuple):
 
 
 class Sweeper:
-    """Sweeps programs of one length."""
-
-    def __init__(self, problem: Problem, length: int) -> None:
+    def __init__(self, problem: Problem) -> None:
         self._budget = problem.budget
-        self._length = length
-        rows = [(*row, out) for row, out in zip(problem.inputs, problem.outputs, strict=True)]
-        rows.sort(key=_screening_order)
-        inputs = len(problem.inputs[0])
-        width = max(1, *(len(_as_list(value)) for row in rows for value in row))
-        self._work = max(1, _ELEMENTS_A_SWEEP // (width + 5))
-        self._catalogue = _catalogue_arrays(inputs + length, "commutative" in problem.disabled)
-
-        self._values = np.zeros((inputs + length + 1, len(rows), width), np.int64)
-        self._sizes = np.zeros(self._values.shape[:2], np.int64)
-        self._is_list = np.zeros(len(self._values), np.int64)
-        self._skipped = np.zeros((_MOST_SKIPPED, length), np.int64)
-        self._unused = np.zeros(length + 1, np.int64)
-        for example, row in enumerate(rows):
-            for variable, value in zip([*range(inputs), -1], row, strict=True):
-                items = _as_list(value)
-                self._values[variable, example, : len(items)] = items
-                self._sizes[variable, example] = len(items)
-                self._is_list[variable] = isinstance(value, list)
-
-        self._rules = (
+        self._rows = [(*row, out) for row, out in zip(problem.inputs, problem.outputs, strict=True)]
+        self._rows.sort(key=_screening_order)
+        self._inputs = len(problem.inputs[0])
+        self._commuted_too = "commutative" in problem.disabled
+        self._width = max(1, *(len(_as_list(value)) for row in self._rows for value in row))
+        self._work = max(1, _ELEMENTS_A_SWEEP // (self._width + 5))
+        self._make_room(_FIRST_ROOM)
+        self.rules = (
             kernel.BY_ORDER * ("order" not in problem.disabled)
             | kernel.BY_UNUSED * ("unused" not in problem.disabled)
             | kernel.BY_SCREEN * ("screen" not in problem.disabled)
             | kernel.BY_EQUAL_VALUES * (not keeps_equal_values(problem))
         )
 
-    def sweep(self, prefix: tuple[int, ...], cursor: tuple[int, ...]) -> Swept:
+    def catalogue(self, variables: int) -> tuple[Array, Array]:
+        return catalogue_arrays(variables, self._commuted_too)
+
+    def sweep(
+        self,
+        length: int,
+        prefix: tuple[int, ...],
+        cursor: tuple[int, ...],
+        penalties: Array = _NO_PENALTIES,
+    ) -> Swept:
         """Go on until a program is found or a bounded amount of work is done."""
+        if length > self._room:
+            self._make_room(2 * length)
         if not cursor:
-            cursor = (prefix[-1] if prefix and self._rules & kernel.BY_ORDER else -1,)
+            cursor = (prefix[-1] if prefix and self.rules & kernel.BY_ORDER else -1,)
         depth = len(prefix) + len(cursor) - 1
-        path = np.zeros(self._length, np.int64)
+        path = np.zeros(length, np.int64)
         path[: depth + 1] = prefix + cursor
-        variables = self._values, self._sizes, self._is_list, self._unused, self._skipped
+        arrays = *self.catalogue(self._inputs + length), *self.variables, *self.notes, path
+        rules = self.rules | kernel.BY_PENALTIES * (penalties is not _NO_PENALTIES)
         status, depth, tried, skips = kernel.sweep(
-            *self._catalogue, *variables, path, depth, len(prefix), self._rules, self._work
+            *arrays, penalties, self._inputs, depth, len(prefix), rules, self._work
         )
         self._budget.candidates += tried
-        skipped = [tuple(row[row >= 0].tolist()) for row in self._skipped[:skips]]
+        skipped = [tuple(row[row >= 0].tolist()) for row in self.notes[1][:skips, :length]]
         places = tuple(path.tolist())
         return Swept(
             places if status == kernel.FOUND else None,
             None if status == kernel.FINISHED else places[len(prefix) : depth + 1],
             skipped if skips <= _MOST_SKIPPED else None,
         )
+
+    def _make_room(self, statements: int) -> None:
+        self._room = statements
+        values = np.zeros((self._inputs + statements + 1, len(self._rows), self._width), np.int64)
+        sizes, is_list = np.zeros(values.shape[:2], np.int64), np.zeros(len(values), np.int64)
+        for example, row in enumerate(self._rows):
+            for variable, value in zip([*range(self._inputs), -1], row, strict=True):
+                items = _as_list(value)
+                values[variable, example, : len(items)] = items
+                sizes[variable, example] = len(items)
+                is_list[variable] = isinstance(value, list)
+        self.variables = values, sizes, is_list
+        stack = np.zeros((statements + 1, 2), np.int64)
+        self.notes = stack, np.zeros((_MOST_SKIPPED, statements), np.int64)
 
 
 def _screening_order(row: Sequence[Any]) -> tuple[int, int]:
@@ -88,7 +101,7 @@ def _as_list(value: Any) -> list[int]:
 
 
 @lru_cache(maxsize=32)
-def _catalogue_arrays(variables: int, commuted_too: bool) -> tuple[Array, Array]:
+def catalogue_arrays(variables: int, commuted_too: bool) -> tuple[Array, Array]:
     statements, ends = catalogue(variables, commuted_too)
     table = [
         (kind, args[0], args[-1], KINDS[kind].takes_lists[0], KINDS[kind].gives_list)

@@ -1,21 +1,11 @@
 """The hot loop: a depth-first sweep over the programs that extend a prefix, compiled by Numba.
 
-It is one file because Numba's cache only notices changes to the file of the function it holds.
-
 `values[variable, example]` is a list in a fixed row, and `sizes[variable, example]` its length.
 An integer is stored as a list of one. The wanted outputs are the last variable.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-import numpy as np
-from numba import njit
-from numpy.typing import NDArray
-
+from synthmill.domains.intlists.jit import Array, compiled, inlined
 from synthmill.domains.intlists.statements import KERNEL_LIMIT as LIMIT
-
-Array = NDArray[np.int64]
 
 # Places in `statements.KINDS`.
 HEAD, LAST, MINIMUM, MAXIMUM, SUM, COUNT = 0, 1, 2, 3, 4, 5
@@ -23,34 +13,23 @@ ACCESS, TAKE, DROP, REVERSE, SORT, FILTER, MAP, SCAN, ZIP = 9, 10, 11, 12, 13, 1
 
 FINISHED, PAUSED, FOUND = 0, 1, 2
 BY_ORDER, BY_UNUSED, BY_EQUAL_VALUES, BY_SCREEN = 1, 2, 4, 8  # Pruning rules.
+BY_PENALTIES = 16
 NO_OUTPUT, TOO_LARGE = -1, -2  # In place of a size.
 
-# Without Numba's runtime, passing an array costs no reference counting. Nothing here allocates.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-def _compiled(function: _Function) -> _Function:
-    return cast(_Function, njit(function, cache=True, **_OPTIONS))
-
-
-def _inlined(function: _Function) -> _Function:
-    return cast(_Function, njit(function, forceinline=True, **_OPTIONS))
-
-
-@_inlined
+@inlined
 def _times(a: int, b: int) -> int:
     return a * b if abs(float(a) * float(b)) < 1.5 * LIMIT else LIMIT
 
 
-@_inlined
-def _passes(test: int, n: int) -> bool:
+@inlined
+def passes(test: int, n: int) -> bool:
     if test < 2:
         return n > 0 if test == 0 else n < 0
     return (n & 1) == test - 2
 
 
-@_inlined
+@inlined
 def _mapped(function: int, n: int) -> int:
     if function < 2:
         return n + 1 - 2 * function
@@ -59,20 +38,20 @@ def _mapped(function: int, n: int) -> int:
     return n >> 1 if function == 7 else n // 3 if function == 8 else n >> 2
 
 
-@_inlined
+@inlined
 def _joined(join: int, a: int, b: int) -> int:
     if join < 2:
         return a + b if join == 0 else a - b
     return _times(a, b) if join == 2 else min(a, b) if join == 3 else max(a, b)
 
 
-@_inlined
+@inlined
 def _slice_point(n: int, size: int) -> int:
     return min(n, size) if n >= 0 else max(size + n, 0)
 
 
-@_inlined
-def _sort(xs: Array, size: int) -> None:
+@inlined
+def sort(xs: Array, size: int) -> None:
     """Shell sort: in place, as quick as insertion on short lists, and fit for long ones."""
     gap = 1
     while gap * 9 < size:
@@ -87,7 +66,7 @@ def _sort(xs: Array, size: int) -> None:
         gap //= 3
 
 
-@_inlined
+@inlined
 def _reduce(kind: int, xs: Array, ys: Array, size: int, out: Array) -> int:
     """Like `_run`, for the statements that give an integer."""
     total = 0
@@ -104,7 +83,7 @@ def _reduce(kind: int, xs: Array, ys: Array, size: int, out: Array) -> int:
         total = ys[xs[0]]
     elif kind >= COUNT:
         for i in range(size):
-            total += _passes(kind - COUNT, ys[i])
+            total += passes(kind - COUNT, ys[i])
     elif size == 0:
         return NO_OUTPUT
     else:
@@ -115,7 +94,7 @@ def _reduce(kind: int, xs: Array, ys: Array, size: int, out: Array) -> int:
     return 1
 
 
-@_inlined
+@inlined
 def _run(kind: int, xs: Array, x_size: int, ys: Array, size: int, out: Array) -> int:
     """Write a statement's result on one example, and return its size. One argument is `ys`."""
     largest = 0
@@ -137,13 +116,13 @@ def _run(kind: int, xs: Array, x_size: int, ys: Array, size: int, out: Array) ->
         kept = 0
         for i in range(size):
             out[kept] = ys[i]
-            kept += _passes(kind - FILTER, ys[i])
+            kept += passes(kind - FILTER, ys[i])
         size = kept
     elif kind >= REVERSE:
         for i in range(size):
             out[i] = ys[size - 1 - i]
         if kind == SORT:
-            _sort(out, size)
+            sort(out, size)
     elif kind >= TAKE:
         point = _slice_point(xs[0], size)
         start, size = (0, point) if kind == TAKE else (point, size - point)
@@ -154,7 +133,7 @@ def _run(kind: int, xs: Array, x_size: int, ys: Array, size: int, out: Array) ->
     return size if largest < LIMIT else TOO_LARGE
 
 
-@_compiled
+@compiled
 def evaluate(kind: int, x: int, y: int, into: int, e: int, values: Array, sizes: Array) -> int:
     """Run a statement on example `e`, and return the size of its result."""
     size = _run(kind, values[x, e], sizes[x, e], values[y, e], sizes[y, e], values[into, e])
@@ -162,7 +141,7 @@ def evaluate(kind: int, x: int, y: int, into: int, e: int, values: Array, sizes:
     return size
 
 
-@_inlined
+@inlined
 def _equal(x: int, y: int, e: int, values: Array, sizes: Array) -> bool:
     if sizes[x, e] != sizes[y, e]:
         return False
@@ -172,9 +151,10 @@ def _equal(x: int, y: int, e: int, values: Array, sizes: Array) -> bool:
     return True
 
 
-@_inlined
-def _repeats(new: int, is_list: Array, values: Array, sizes: Array) -> bool:
-    for old in range(new):
+@inlined
+def repeats(new: int, variables: int, is_list: Array, values: Array, sizes: Array) -> bool:
+    """Whether one of the first `variables` has the same values."""
+    for old in range(variables):
         e = 0
         while e < sizes.shape[1] and _equal(old, new, e, values, sizes):
             e += 1
@@ -183,7 +163,7 @@ def _repeats(new: int, is_list: Array, values: Array, sizes: Array) -> bool:
     return False
 
 
-@_inlined
+@inlined
 def _list_gives_integer(xs: Array, size: int, wanted: int) -> bool:
     total = positive = negative = odd = 0
     for i in range(size):
@@ -197,7 +177,7 @@ def _list_gives_integer(xs: Array, size: int, wanted: int) -> bool:
     return wanted in (total, positive, negative, odd, size - odd)
 
 
-@_inlined
+@inlined
 def _list_gives_list(xs: Array, size: int, wanted: Array, wanted_size: int) -> bool:
     """Whether a statement on this list alone might give the wanted one. So might take or drop."""
     if size > wanted_size:
@@ -224,13 +204,13 @@ def _list_gives_list(xs: Array, size: int, wanted: Array, wanted_size: int) -> b
     return True
 
 
-@_inlined
+@inlined
 def _join_ways(a: int, b: int, wanted: int) -> int:
     ways = (a + b == wanted) | (a - b == wanted) << 1 | (b - a == wanted) << 2
     return ways | (a * b == wanted) << 3 | (min(a, b) == wanted) << 4 | (max(a, b) == wanted) << 5
 
 
-@_inlined
+@inlined
 def _pair_gives_list(x: int, y: int, e: int, values: Array, sizes: Array) -> bool:
     size = min(sizes[x, e], sizes[y, e])
     if size != sizes[-1, e]:
@@ -243,7 +223,7 @@ def _pair_gives_list(x: int, y: int, e: int, values: Array, sizes: Array) -> boo
     return True
 
 
-@_inlined
+@inlined
 def _index_gives_output(
     n: int, y: int, e: int, is_list: Array, values: Array, sizes: Array
 ) -> bool:
@@ -259,7 +239,7 @@ def _index_gives_output(
     return bool(size - point == wanted_size and values[y, e, point] == first)
 
 
-@_inlined
+@inlined
 def _may_finish(new: int, other: int, e: int, is_list: Array, values: Array, sizes: Array) -> bool:
     """Whether one more statement on the newest variable might give example `e`'s output.
 
@@ -285,16 +265,18 @@ def _may_finish(new: int, other: int, e: int, is_list: Array, values: Array, siz
     return other < 0 and _list_gives_list(values[new, e], size, values[-1, e], wanted_size)
 
 
-@_compiled
+@compiled
 def sweep(
     statements: Array,
     ends: Array,
     values: Array,
     sizes: Array,
     is_list: Array,
-    unused: Array,
+    stack: Array,
     skipped: Array,
     path: Array,
+    penalties: Array,
+    inputs: int,
     depth: int,
     fixed: int,
     rules: int,
@@ -306,23 +288,33 @@ def sweep(
     first argument and the result are lists. Returns why it stopped, the depth to go on from, how
     many statements it tried, which is at most `work`, and how many prefixes it skipped for a
     number past the limit. The first of those are in `skipped`, padded with -1.
+
+    With `BY_PENALTIES`, each kind has a penalty. Those of all statements but the last must come to
+    a sum between the last two numbers of `penalties`.
     """
     length, examples, wanted = len(path), sizes.shape[1], len(sizes) - 1
-    inputs = wanted - length
-    unused[0] = 0  # A bit for each statement whose result is yet to be used.
-    replayed, tried, skips = 0, 0, 0
+    # Before each statement: a bit for each result that is yet to be used, and the penalties.
+    unused, charged = stack[:, 0], stack[:, 1]
+    unused[0] = charged[0] = 0
+    replayed, tried, barred, skips = 0, 0, 0, 0
     while depth >= fixed:
         replaying = replayed < depth
         at = replayed if replaying else depth
         new = inputs + at
         if not replaying:
-            if tried >= work:
+            if tried + (barred >> 3) >= work:
                 return PAUSED, depth, tried, skips
             path[at] += 1
             if path[at] >= ends[new]:
                 depth = replayed = depth - 1
                 continue
         kind, x, y = statements[path[at], 0], statements[path[at], 1], statements[path[at], 2]
+        left = length - 1 - at
+        if rules & BY_PENALTIES and left:
+            charged[at + 1] = charge = charged[at] + penalties[kind]
+            if charge > penalties[-1] or (left == 1 and charge < penalties[-2]):
+                barred += 1  # It takes about an eighth of a try.
+                continue
         if not is_list[y] or is_list[x] != statements[path[at], 3]:
             continue
         is_list[new] = statements[path[at], 4]
@@ -333,7 +325,6 @@ def sweep(
                 waiting &= ~(1 << earlier)
             elif waiting >> earlier & 1:
                 count, other = count + 1, inputs + earlier
-        left = length - 1 - at
         if count > left and rules & BY_UNUSED:
             continue
         if not left and is_list[new] != is_list[wanted]:
@@ -363,7 +354,7 @@ def sweep(
             continue
         if not left:
             return FOUND, depth, tried, skips
-        if not replaying and rules & BY_EQUAL_VALUES and _repeats(new, is_list, values, sizes):
+        if not replaying and rules & BY_EQUAL_VALUES and repeats(new, new, is_list, values, sizes):
             continue
         unused[at + 1] = waiting | 1 << at
         replayed = at + 1

@@ -5,17 +5,22 @@ from functools import cache
 from random import Random
 from typing import Any
 
+from synthmill.domains.intlists.guidance import guides
 from synthmill.domains.intlists.operators import OPERATORS
 from synthmill.domains.intlists.space import PrefixSpace
 from synthmill.search.budget import Budget
 from synthmill.search.expression import Row
+from synthmill.search.frontier import LocalFrontier
 from synthmill.search.language import Language
+from synthmill.search.policy import Guide, Policy
 from synthmill.search.sampling import PROBES
 from synthmill.search.space import Problem
+from synthmill.search.strategy import astar, search
 
 MAX_LIST_LENGTH = 100_000
 MAX_DIGITS = 1_000
 _TOO_LARGE = 10**MAX_DIGITS
+_WARM_UP_NODES = 8
 
 
 class IntLists(Language):
@@ -25,6 +30,7 @@ class IntLists(Language):
     max_inputs = 50
     first_examples = 5
     seconds_alone = 0.015
+    models = guides.BRANCHES, guides.PRIORS
 
     def type_name(self, value: Any) -> str | None:
         if type(value) is list:
@@ -42,6 +48,9 @@ class IntLists(Language):
     def space(self, problem: Problem) -> PrefixSpace:
         return PrefixSpace(self, problem)
 
+    def guide(self, policy: str, strategy: str) -> Guide | None:
+        return guides.guide(policy, strategy)
+
     def shape(self, row: Row) -> Hashable:
         return tuple(
             (min(len(value), 4), min(value, default=0) < 0, value == sorted(value))
@@ -53,15 +62,11 @@ class IntLists(Language):
     def invent_rows(self, rows: Sequence[Row]) -> list[Row]:
         return _random_rows(tuple(isinstance(value, list) for value in rows[0]))
 
-    def warm_up(self) -> None:
-        _load_kernel()
-
-
-@cache
-def _load_kernel() -> None:
-    from synthmill.domains.intlists.compiled import Sweeper
-
-    Sweeper(Problem((([0],),), ([0],), Budget(1, 1)), length=1).sweep((), ())
+    def warm_up(self, policy: Policy) -> None:
+        """A few steps on a hard problem compile, or load, all that a search runs."""
+        problem = Problem((([3, 1, 2],),), ([1009, -997, 991],), Budget(3600, 1 << 20))
+        space, frontier = policy.steer(self.space(problem), problem), LocalFrontier(problem)
+        search(space, frontier, astar, policy, problem.budget, "first", _WARM_UP_NODES)
 
 
 @cache

@@ -21,7 +21,7 @@ _STATEMENTS_A_STEP = 50
 _QUICK_PLAIN_WORK = 200_000  # List elements.
 
 
-class Prefix(Struct, frozen=True, gc=False):
+class Prefix(Struct, frozen=True, gc=False, tag=True):
     """Stands for the programs of exactly this length that start with these statements."""
 
     length: int
@@ -38,11 +38,11 @@ class PrefixSpace:
         self._language = language
         self._problem = problem
         self._inputs = len(problem.inputs[0])
-        self._sweepers: dict[int, Sweeper] = {}
+        self._sweeper: Sweeper | None = None
         values = [*problem.outputs, *(value for row in problem.inputs for value in row)]
         largest = max(map(magnitude, values))
-        self._compiled = largest < KERNEL_LIMIT and "kernel" not in problem.disabled
-        self._elements = sum(len(value) for value in values if isinstance(value, list))
+        self.is_compiled = largest < KERNEL_LIMIT and "kernel" not in problem.disabled
+        self.elements = sum(len(value) for value in values if isinstance(value, list))
 
     def roots(self) -> Iterator[Node[Prefix] | Term]:
         problem = self._problem
@@ -50,7 +50,7 @@ class PrefixSpace:
             if column == problem.outputs:
                 yield self._language.term(Input(index), problem.rows)
         if all(map(_is_within_reach, problem.inputs, problem.outputs)):
-            yield Node(Prefix(1, self._compiled), 0, 1)
+            yield Node(Prefix(1, self.is_compiled), 0, 1)
 
     def expand(self, nodes: Sequence[Node[Prefix]], limit: int) -> Iterator[Node[Prefix] | Term]:
         for node in nodes:
@@ -62,21 +62,33 @@ class PrefixSpace:
                 else:
                     cost, depth = len(child.places), node.depth + 1
                     yield Node(child, cost, child.length, depth, self._delay(child))
-            if prefix == Prefix(prefix.length, self._compiled):
+            if prefix == Prefix(prefix.length, self.is_compiled):
                 # At depth 0, a depth-first search takes it only when this length is done.
-                yield Node(Prefix(prefix.length + 1, self._compiled), 0, prefix.length + 1)
+                yield Node(Prefix(prefix.length + 1, self.is_compiled), 0, prefix.length + 1)
 
     def key(self, node: Node[Prefix]) -> None:
         """The catalogue's order leaves one way to reach each prefix."""
+
+    def sweeper(self) -> "Sweeper":
+        if not self._sweeper:
+            from synthmill.domains.intlists.compiled import Sweeper  # Numba is slow to import.
+
+            self._sweeper = Sweeper(self._problem)
+        return self._sweeper
+
+    def term(self, places: tuple[int, ...]) -> Term:
+        statements = self._catalogue(len(places)).statements
+        expr = to_expr([statements[place] for place in places], self._inputs)
+        return self._language.term(expr, self._problem.rows)
 
     def _is_swept(self, prefix: Prefix) -> bool:
         return prefix.compiled and prefix.length - len(prefix.places) <= _SWEPT_STATEMENTS
 
     def _delay(self, prefix: Prefix) -> float:
         """What the kernel skipped waits for its length or, if it is much, for two more."""
-        if prefix.compiled == self._compiled:
+        if prefix.compiled == self.is_compiled:
             return 0
-        work = self._elements * _STATEMENTS_A_STEP ** (prefix.length - bool(prefix.places))
+        work = self.elements * _STATEMENTS_A_STEP ** (prefix.length - bool(prefix.places))
         return 0.5 if work < _QUICK_PLAIN_WORK else 2.5
 
     def _extend(self, prefix: Prefix) -> Iterator[Prefix | Term]:
@@ -84,16 +96,12 @@ class PrefixSpace:
         for place in next_statements(self._problem, known, prefix.places, prefix.length):
             places = (*prefix.places, place)
             finished = len(places) == prefix.length
-            yield self._term(places) if finished else replace(prefix, places=places)
+            yield self.term(places) if finished else replace(prefix, places=places)
 
     def _sweep(self, prefix: Prefix) -> Iterator[Prefix | Term]:
-        from synthmill.domains.intlists.compiled import Sweeper  # Numba is slow to import.
-
-        if prefix.length not in self._sweepers:
-            self._sweepers = {prefix.length: Sweeper(self._problem, prefix.length)}
-        program, cursor, skipped = self._sweepers[prefix.length].sweep(prefix.places, prefix.cursor)
+        program, cursor, skipped = self.sweeper().sweep(prefix.length, prefix.places, prefix.cursor)
         if program is not None:
-            yield self._term(program)
+            yield self.term(program)
         if not prefix.has_plain_twin:
             for places in [prefix.places] if skipped is None else skipped:
                 yield Prefix(prefix.length, compiled=False, places=places)
@@ -103,11 +111,6 @@ class PrefixSpace:
 
     def _catalogue(self, length: int) -> Catalogue:
         return catalogue(self._inputs + length, "commutative" in self._problem.disabled)
-
-    def _term(self, places: tuple[int, ...]) -> Term:
-        statements = self._catalogue(len(places)).statements
-        expr = to_expr([statements[place] for place in places], self._inputs)
-        return self._language.term(expr, self._problem.rows)
 
 
 def magnitude(value: Any) -> int:

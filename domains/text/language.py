@@ -24,6 +24,7 @@ from synthmill.search.deductive_space import DeductiveSpace
 from synthmill.search.expression import NO_OUTPUT, Expr, Row, Term
 from synthmill.search.goal import Goal
 from synthmill.search.language import Language
+from synthmill.search.policy import Policy
 from synthmill.search.ranker import Ranker
 from synthmill.search.space import Problem
 
@@ -97,7 +98,7 @@ class Text(Language):
     def explain(self, examples: Sequence[tuple[Row, Any]]) -> str | None:
         return outside_knowledge(examples)
 
-    def warm_up(self) -> None:
+    def warm_up(self, policy: Policy) -> None:
         languages_of(())
 
     def forget(self) -> None:

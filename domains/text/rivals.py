@@ -21,7 +21,7 @@ from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.goal import Goal
 from synthmill.search.language import Language
-from synthmill.search.policy import Unguided
+from synthmill.search.policy import Policy
 from synthmill.search.ranker import Ranker, rank
 from synthmill.search.scoring_deducer import ScoringDeducer
 from synthmill.search.space import Problem
@@ -167,7 +167,7 @@ def _search(
         frontier.record(term)
     space = DeductiveSpace(deducer, Goal.exactly(type, deducer.problem.outputs))
     nodes = _NODES_A_SEAM * len(deducer.context.seams or ())
-    reason = search(space, frontier, astar, Unguided(), deducer.problem.budget, "optimal", nodes)
+    reason = search(space, frontier, astar, Policy(), deducer.problem.budget, "optimal", nodes)
     if reason in (Reason.TIME, Reason.MEMORY):
         raise Spent(reason)
     return frontier.programs

@@ -14,7 +14,7 @@ from synthmill.search.expression import Expr, Row, Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.goal import Goal
 from synthmill.search.language import Language
-from synthmill.search.policy import Unguided
+from synthmill.search.policy import Policy
 from synthmill.search.ranker import rank
 from synthmill.search.space import Problem
 from synthmill.search.strategy import astar, search
@@ -74,7 +74,7 @@ def cheapest(
         space = DeductiveSpace(deducer, Goal.exactly(TEXT, problem.outputs))
         frontier = LocalFrontier(problem)
         frontier.limit = ceiling
-        reason = search(space, frontier, astar, Unguided(), problem.budget, "optimal")
+        reason = search(space, frontier, astar, Policy(), problem.budget, "optimal")
         if reason is not Reason.EXHAUSTED:
             raise Spent(reason)
         known.reach, known.term = ceiling, next(iter(frontier.programs), None)

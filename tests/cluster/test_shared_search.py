@@ -7,7 +7,7 @@ from bench.generate import list_task
 from tests.helpers import endless, small_tasks
 from tests.servers import eventually
 
-HARD = list_task(Random(11), 5) | {"stop": "optimal", "timeout": 100}
+HARD = list_task(Random(11), 5) | {"stop": "optimal", "timeout": 100, "policy": "none"}
 
 
 @pytest.fixture(scope="module")

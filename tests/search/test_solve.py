@@ -8,7 +8,7 @@ from synthmill import load, solve_task
 from synthmill.search.budget import Budget, Reason, Spent
 from synthmill.search.expression import Input, Term
 from synthmill.search.fitting import Parts
-from synthmill.search.policy import Unguided
+from synthmill.search.policy import Policy
 from synthmill.search.solve import solve
 from synthmill.search.task import Settings, Task
 from tests.helpers import task
@@ -126,6 +126,6 @@ class Faulty(Sums):
 
 def test_a_program_that_breaks_an_example_never_reaches_the_user():
     language = Faulty()
-    parts = Parts(language, Unguided(), language.ranker)
+    parts = Parts(language, Policy(), language.ranker)
     with pytest.raises(AssertionError, match="breaks one of its examples"):
         solve(msgspec.convert(task((2, 4)), Task), Settings(), parts)

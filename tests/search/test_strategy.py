@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from synthmill.domains import LANGUAGES
 from synthmill.search.budget import Budget, Reason
+from synthmill.search.policy import Policy
 from synthmill.search.space import Node, Problem
 from synthmill.search.strategy import STRATEGIES
 from tests.helpers import best_costs, problem, run_search
@@ -37,9 +38,8 @@ def test_a_pruning_rule_changes_no_best_cost(rule, examples):
     assert best_costs(Sums(), without) == brute_force(without)[:1]
 
 
-class RandomPolicy:
+class RandomPolicy(Policy):
     batch = 3
-    calls = 0
 
     def __init__(self, seed):
         self.random = Random(seed)

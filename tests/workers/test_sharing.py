@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from synthmill.domains import LANGUAGES
 from synthmill.search.budget import Budget, Reason
 from synthmill.search.expression import Input
-from synthmill.search.policy import Unguided
+from synthmill.search.policy import Policy
 from synthmill.search.space import Node
 from synthmill.search.strategy import STRATEGIES, search
 from synthmill.search.task import Settings
@@ -61,7 +61,7 @@ class Shared:
     def work(self, member, frontier):
         with closing(frontier):
             budget = member.problem.budget
-            return search(member.space, frontier, self.strategy, Unguided(), budget, "optimal")
+            return search(member.space, frontier, self.strategy, Policy(), budget, "optimal")
 
     def help(self, name):
         member = self.member(name, self.before_helper)

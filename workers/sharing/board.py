@@ -76,6 +76,7 @@ class Request(Struct, kw_only=True):
     keep: int
     expanded: int
     candidates: int
+    policy_calls: int
     most_bytes: int
     lease_milliseconds: int
     life_milliseconds: int
@@ -92,6 +93,7 @@ class Reply(Struct, array_like=True):
     helpers_ever: int
     expanded: int  # By the helpers.
     candidates: int
+    policy_calls: int
     taken_back: int
 
 

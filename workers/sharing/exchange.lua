@@ -59,6 +59,7 @@ local accepted = incoming == 0 or bytes + incoming <= request.most_bytes * 0.75
 if not request.is_owner then
   redis.call('HINCRBY', state, 'expanded', request.expanded)
   redis.call('HINCRBY', state, 'candidates', request.candidates)
+  redis.call('HINCRBY', state, 'policy_calls', request.policy_calls)
   if request.expanded > 0 then redis.call('SADD', took_part, request.worker) end
   local lease = redis.call('HGET', leases, request.worker)
   lease = lease and cjson.decode(lease)
@@ -135,7 +136,7 @@ for _, key in ipairs(KEYS) do redis.call('PEXPIRE', key, life) end
 
 local texts = {}
 for place, member in ipairs(members) do texts[place] = string.sub(member, 29) end
-local totals = redis.call('HMGET', state, 'expanded', 'candidates')
+local totals = redis.call('HMGET', state, 'expanded', 'candidates', 'policy_calls')
 return {
   accepted and 1 or 0,
   texts,
@@ -147,5 +148,6 @@ return {
   redis.call('SCARD', took_part),
   totals[1] or 0,
   totals[2] or 0,
+  totals[3] or 0,
   taken_back,
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import heappush
 from math import inf
 from secrets import token_hex
 from time import perf_counter, sleep
@@ -17,6 +18,7 @@ from synthmill.search.space import Node, Problem, Space
 from synthmill.workers.sharing.board import Board, Mark, Posted, Reply, Request
 
 _MOST_LEASED = 128
+MOST_SPARES_GIVEN = 4
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class SharedFrontier(LocalFrontier):
         self._expanded: list[Entry] = []
         self._posted_programs: set[Expr] = set()
         self._programs_known = self._turns = 0
-        self._reported = self._budget.nodes, self._budget.candidates
+        self._reported = self._counts()
 
     def release(self, nodes: Sequence[Node[Any]]) -> None:
         if self._board:
@@ -86,6 +88,18 @@ class SharedFrontier(LocalFrontier):
             fitting = min(self._appetite, len(self._expanded)) * 0.8 * self._rules.slice / spent
             self._appetite = max(1, min(round(fitting), 4 * self._appetite, _MOST_LEASED))
         return []
+
+    def _take_to_give(self, most: int) -> list[Entry]:
+        """Spare nodes are many and large, so only a few go, which would be next in Redis."""
+        given: list[Entry] = []
+        spares = 0
+        for entry in self._take(most):
+            spares += entry[2].is_spare
+            if entry[2].is_spare and (spares > MOST_SPARES_GIVEN or entry[:2] > self._horizon):
+                heappush(self._heap, entry)
+            else:
+                given.append(entry)
+        return given
 
     def _exchange(self, entries: list[Entry], take: int) -> Reply | None:
         """Open these nodes in place of the leased ones, and lease more. None if Redis lost them."""
@@ -106,6 +120,7 @@ class SharedFrontier(LocalFrontier):
             keep=self._keep,
             expanded=self._budget.nodes - self._reported[0],
             candidates=self._budget.candidates - self._reported[1],
+            policy_calls=self._budget.policy_calls - self._reported[2],
             most_bytes=self._rules.most_bytes,
             lease_milliseconds=round(self._rules.lease * 1000),
             life_milliseconds=round(self._life * 1000),
@@ -115,11 +130,14 @@ class SharedFrontier(LocalFrontier):
         except RedisError:
             return None
         if reply:
-            self._reported, self._expanded = (self._budget.nodes, self._budget.candidates), []
+            self._reported, self._expanded = self._counts(), []
             self._held = request.token if reply.leased else ""
             self._turns += 1
             self._take_in(reply)
         return reply
+
+    def _counts(self) -> tuple[int, int, int]:
+        return self._budget.nodes, self._budget.candidates, self._budget.policy_calls
 
     def _take_in(self, reply: Reply) -> None:
         self._programs_known += len(reply.programs)

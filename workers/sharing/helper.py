@@ -1,16 +1,18 @@
 """The frontier of a process that helps with another's task."""
 
 from collections.abc import Callable
+from heapq import heapify
 from time import perf_counter
 from typing import Any
 
+from synthmill.search.frontier import Entry
 from synthmill.search.space import Node
 from synthmill.workers.sharing.board import Board
-from synthmill.workers.sharing.frontier import Member, SharedFrontier
+from synthmill.workers.sharing.frontier import MOST_SPARES_GIVEN, Member, SharedFrontier
 
 
 class HelperFrontier(SharedFrontier):
-    """It keeps no node between slices. When it has none to give, the search may still go on."""
+    """Between slices it keeps only spare nodes. With none to give, the search may still go on."""
 
     _is_owner = False
 
@@ -20,7 +22,7 @@ class HelperFrontier(SharedFrontier):
         self._must_leave = must_leave
 
     def pop(self, most: int) -> list[Node[Any]]:
-        if not self._held:  # These are the roots, which the owner has seen to.
+        if not self._turns:  # These are the roots, which the owner has seen to.
             self._heap.clear()
         if nodes := self._pop_within_slice(most):
             return nodes
@@ -28,7 +30,7 @@ class HelperFrontier(SharedFrontier):
         while not self._must_leave() and perf_counter() - start < self._rules.helpers_patience:
             if not self._held:  # Only a token shows that Redis still has what was handed in.
                 self._seen.clear()
-            reply = self._exchange(self._take(len(self._heap)), max(most, self._appetite))
+            reply = self._exchange(self._hand_in(), max(most, self._appetite))
             if not (reply and reply.accepted):
                 self._board = None
                 break
@@ -37,7 +39,15 @@ class HelperFrontier(SharedFrontier):
             self._wait(start)
         return []
 
+    def _hand_in(self) -> list[Entry]:
+        spares = [entry for entry in self._heap if entry[2].is_spare]
+        self._heap = sorted(entry for entry in self._heap if not entry[2].is_spare)
+        needed = self._take(len(self._heap))
+        self._heap = spares
+        heapify(spares)
+        return needed + self._take_to_give(MOST_SPARES_GIVEN)
+
     def close(self) -> None:
         if self._board:
-            unfinished = [*self._taken, *self._take(len(self._heap))] if self._held else []
+            unfinished = [*self._taken, *self._hand_in()] if self._held else []
             self._exchange(unfinished, take=0)

@@ -72,7 +72,7 @@ class OwnerFrontier(SharedFrontier):
             self._checkpoint_time = perf_counter()
         if not has_helpers:
             self._expanded = []  # No one else would look them up.
-        given = self._take(_MOST_GIVEN * has_helpers)
+        given = self._take_to_give(_MOST_GIVEN * has_helpers)
         reply = self._exchange(given, take)
         if reply is None:
             self._start_again()
@@ -113,6 +113,7 @@ class OwnerFrontier(SharedFrontier):
         if self._last:
             self._budget.nodes += self._last.expanded
             self._budget.candidates += self._last.candidates
+            self._budget.policy_calls += self._last.policy_calls
             self._budget.workers = max(self._budget.workers, 1 + self._last.helpers_ever)
         if self._board:
             self._tell(Call(self._board.search, is_over=True, extension=extension))

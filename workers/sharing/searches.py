@@ -50,7 +50,7 @@ class Sharing:
 
         return make
 
-    def help(self, name: str, get_ready: Callable[[Language, float], None]) -> None:
+    def help(self, name: str, get_ready: Callable[[Settings], None]) -> None:
         """Returns once the search is over, has nothing to lease, or must make way for tasks."""
         board = Board(self._redis, name)
         # InvalidTask: a part that the owner has is not installed here.
@@ -59,13 +59,13 @@ class Sharing:
                 return
             settings = invited.settings
             check_names(settings)
+            get_ready(settings)
             parts = pick_parts(settings)
             afterwards.callback(parts.language.forget)
-            get_ready(parts.language, settings.timeout)
             budget = Budget(settings.timeout, min(settings.memory, self._memory))
             rows = invited.inputs, invited.outputs, budget, invited.probes, invited.weights
             problem = Problem(*rows, invited.sample, keep=settings.top_k)
-            space = parts.language.space(problem)
+            space = parts.policy.steer(parts.language.space(problem), problem)
             member = self._member(parts.language, problem, space)
             strategy, stop = STRATEGIES[settings.strategy], settings.stop or parts.language.stop
             with closing(HelperFrontier(member, board, self._tasks_wait)) as frontier:

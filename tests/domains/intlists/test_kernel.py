@@ -35,9 +35,9 @@ def test_every_statement_agrees_with_the_evaluator_or_is_skipped_for_its_size(n,
 
 
 def by_kernel(asked, length, prefix=()):
-    sweeper, cursor, found = compiled.Sweeper(asked, length), (), []
+    sweeper, cursor, found = compiled.Sweeper(asked), (), []
     while cursor is not None:
-        program, cursor, skipped = sweeper.sweep(prefix, cursor)
+        program, cursor, skipped = sweeper.sweep(length, prefix, cursor)
         if skipped is None:
             reject()
         found += [p for places in skipped for p in by_evaluator(asked, length, places)]

@@ -16,7 +16,7 @@ RUN = [evaluator(k.call(*map(Input, range(len(k.takes_lists)))), LISTS.operators
 
 
 def check_is_solved(case):
-    result = solve_task(task(*zip(case.rows, case.outputs, strict=True), timeout=60))
+    result = solve_task(task(*zip(case.rows, case.outputs, strict=True), timeout=60, policy="none"))
     program = load(result["programs"][0]["program"])
     assert [program(*row) for row in case.rows] == case.outputs
     return program

@@ -1,0 +1,105 @@
+"""Guided against unguided searches, on generated list tasks."""
+
+from collections.abc import Iterator
+from math import inf
+from random import Random
+from statistics import median
+
+from bench.cluster import cluster_of
+from bench.command import Json, solve
+from bench.generate import branching_task
+from tests.helpers import ROOT
+
+_WAYS = {
+    "unguided": ("--policy=none",),
+    "sort-and-add": ("--strategy=sort-and-add",),
+    "priors, A*": ("--policy=priors",),
+    "priors, branch-and-bound": ("--policy=priors", "--strategy=bnb"),
+    "branch scores, A*": ("--policy=neural",),
+    "branch scores, branch-and-bound": ("--policy=neural", "--strategy=bnb"),
+}
+_TIMES = 0.01, 0.1, 1, 5
+_PLOT = ROOT / "docs" / "guidance.svg"
+
+
+def _tasks(length: int, count: int, **style: int) -> list[Json]:
+    random = Random(length)
+    return [branching_task(random, length, **style) for _ in range(count)]
+
+
+def _times(results: list[Json]) -> list[float]:
+    return [r["stats"]["seconds"] if r["status"] == "solved" else inf for r in results]
+
+
+def _right(results: list[Json]) -> int:
+    return sum(r["tests"]["passed"] == r["tests"]["total"] for r in results)
+
+
+def solved_against_time() -> Iterator[str]:
+    """30 tasks each of 5, 6 and 7 statements, with a timeout of 5 s. It draws the docs' plot."""
+    tasks, curves = [task for length in (5, 6, 7) for task in _tasks(length, 30)], {}
+    for way, flags in _WAYS.items():
+        results = solve(tasks, *flags).results
+        curves[way] = times = sorted(_times(results))
+        solved = ", ".join(f"{sum(t <= most for t in times)} in {most} s" for most in _TIMES)
+        yield f"{way}: {solved}; median {1000 * median(times):.1f} ms; {_right(results)} right"
+    _plot({way: times for way, times in curves.items() if "branch-and-bound" not in way})
+
+
+def _plot(curves: dict[str, list[float]]) -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 3.6), layout="constrained")
+    axes = figure.add_subplot(xscale="log", xlabel="Seconds", ylabel="Tasks solved, %")
+    for (way, times), style in zip(curves.items(), [":", "-.", "--", "-"], strict=True):
+        shares = [100 * (done + 1) / len(times) for done in range(len(times))]
+        axes.step([min(t, 1000) for t in times], shares, style, where="post", label=way)
+    axes.set(xlim=(0.0003, _TIMES[-1]), ylim=(0, 101))
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "synthmill"}):
+        figure.savefig(_PLOT, metadata={"Date": None})
+
+
+def long_programs() -> Iterator[str]:
+    """50 tasks each of 7 and 10 statements, with a timeout of 5 s."""
+    for length in 7, 10:
+        for policy in "none", "neural":
+            results = solve(_tasks(length, 50), f"--policy={policy}").results
+            solved = sum(t < inf for t in _times(results))
+            yield f"length {length}, {policy}: {solved} solved, {_right(results)} right"
+
+
+def long_lists() -> Iterator[str]:
+    """200 tasks of five statements, on lists of up to 20 numbers within 256 either way."""
+    tasks = _tasks(5, 200, longest=20, largest=256)
+    unguided, guided = (
+        solve(tasks, f"--policy={p}", "--timeout=10").results for p in ("none", "neural")
+    )
+    pairs = list(zip(unguided, guided, strict=True))
+    needing_five = [(a, b) for a, b in pairs if not a["programs"] or a["programs"][0]["cost"] == 5]
+    for label, some in ("all", pairs), ("with no shorter program", needing_five):
+        before, after = map(_times, map(list, zip(*some, strict=True)))
+        ratio = median(a / b for a, b in zip(before, after, strict=True))
+        medians = f"{1000 * median(before):.1f} and {1000 * median(after):.1f} ms"
+        yield f"{len(some)} {label}: medians {medians}, median speed-up {ratio:.1f}"
+    yield f"right: {_right(unguided)} unguided, {_right(guided)} guided"
+
+
+def through_ray() -> Iterator[str]:
+    """100 tasks of six statements on a cluster with one search process, with and without Ray."""
+    tasks = _tasks(6, 100)
+    for has_policies in False, True:
+        with cluster_of(1, has_policies=has_policies) as (api, (worker,), *_):
+            times = _times(list(api.client.results(api.client.submit(tasks)["id"])))
+            where = {"where": "server" if has_policies else "process"}
+            calls = worker.metric("synthmill_policy_seconds_count", **where)
+            each = worker.metric("synthmill_policy_seconds_sum", **where) / calls
+            size = worker.metric("synthmill_policy_batch_size_sum", **where) / calls
+            fallbacks = worker.metric("synthmill_policy_fallbacks_total")
+            yield (
+                f"{where['where']}: {sum(t < inf for t in times)} solved, median "
+                f"{1000 * median(times):.1f} ms; {calls:.0f} calls of {size:.0f} prefixes, "
+                f"{1000 * each:.2f} ms each; {fallbacks:.0f} fallbacks"
+            )

@@ -1,0 +1,1 @@
+"""Searches that follow a network, beside the search by length."""

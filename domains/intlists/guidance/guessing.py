@@ -1,0 +1,156 @@
+"""The branch scout's hot loops. A row of `guesses` is a surprise, and then a prefix's places."""
+
+from math import exp, log
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthmill.domains.intlists import kernel
+from synthmill.domains.intlists.guidance.features import INPUT, Workspace, describe
+from synthmill.domains.intlists.guidance.layout import NEWEST, UNUSED, USED
+from synthmill.domains.intlists.jit import Array, Bytes, compiled, compiled_roughly, inlined
+from synthmill.domains.intlists.statements import KERNEL_LIMIT
+
+Singles = NDArray[np.float32]
+
+_MIX = 0x5851F42D4C957F2D
+_NEGLIGIBLE = 11.0  # A statement that is so much more surprising than the best has no say.
+
+
+@inlined
+def _mixed(a: int, b: int) -> int:
+    mixed = (a + b + 1) * _MIX
+    return mixed ^ mixed >> 29
+
+
+@inlined
+def _digest(x: int, values: Array, sizes: Array, is_list: Array) -> int:
+    digest = is_list[x]
+    for e in range(sizes.shape[1]):
+        for i in range(sizes[x, e]):
+            digest = digest * _MIX + values[x, e, i]
+        digest = _mixed(digest, sizes[x, e])
+    return int(digest)
+
+
+@compiled
+def encode(
+    guesses: Singles,
+    inputs: int,
+    statements: Array,
+    values: Array,
+    sizes: Array,
+    is_list: Array,
+    workspace: Workspace,
+    seen: Array,
+    keys: Array,
+    features: Bytes,
+    variables: Array,
+    roles: Array,
+) -> tuple[int, int]:
+    """Run the prefixes, and describe those that are valid and new, which move to the first rows.
+
+    Returns their number, and that of the different variables that they have. With no room in
+    `features`, none is described.
+    """
+    count, digests, kinds = variables.shape[1], keys[-1], keys[-2]
+    kept = described = 0
+    for x in range(inputs):
+        digests[x], kinds[x] = _digest(x, values, sizes, is_list), INPUT
+    for guess in guesses:
+        role, path, is_valid = roles[kept], 0, True
+        for x in range(count):
+            role[x] = NEWEST if x == count - 1 >= inputs else UNUSED
+        for new in range(inputs, count):
+            place = int(guess[1 + new - inputs])
+            kind, x, y, takes_list, gives_list = statements[place]
+            kinds[new], is_list[new], path = kind, gives_list, _mixed(path, place)
+            role[x] = role[y] = USED
+            is_valid &= is_list[y] and is_list[x] == takes_list
+            for e in range(sizes.shape[1]):
+                is_valid = is_valid and kernel.evaluate(kind, x, y, new, e, values, sizes) >= 0
+            digests[new] = _digest(new, values, sizes, is_list) if is_valid else 0
+        state = 0
+        for x in range(count):
+            is_valid &= x == count - 1 or count == inputs or digests[x] != digests[count - 1]
+            state += _mixed(digests[x], role[x] == USED)
+        # The same prefix may come again, when a lease on it ran out. Only another is a duplicate.
+        slot, mark = state & len(seen) - 1, state >> 16 << 16 | path & 0xFFFF
+        if not is_valid or 0 < seen[slot] ^ mark <= 0xFFFF:
+            continue
+        seen[slot] = mark
+        key = 0
+        for x in range(count if len(features) else 0):
+            key, row = _mixed(_mixed(key, digests[x]), kinds[x]), 0
+            while row < described and keys[0, row] != key:
+                row += 1
+            if row == described:
+                describe(x, x, kinds[x], values, sizes, is_list, workspace, features[row])
+                keys[0, row], described = key, described + 1
+            variables[kept, x] = row
+        for i in range(len(guess)):
+            guesses[kept, i] = guess[i]
+        kept += 1
+    return kept, described
+
+
+@compiled
+def finish(
+    guesses: Singles,
+    start: int,
+    roles: Array,
+    inputs: int,
+    statements: Array,
+    ends: Array,
+    values: Array,
+    sizes: Array,
+    is_list: Array,
+    stack: Array,
+    skipped: Array,
+    path: Array,
+    rules: int,
+) -> tuple[int, int]:
+    """Sweep the last statements after each prefix from `start` on, until `path` is a program.
+
+    Returns that prefix's row, which is past the last if there is none, and the statements tried.
+    """
+    chosen, tried = guesses.shape[1] - 1, 0
+    for row in range(start, len(guesses)):
+        unused = 0
+        for i in range(chosen):
+            path[i], unused = guesses[row, 1 + i], unused + (roles[row, inputs + i] != USED)
+        if (
+            unused > len(path) - chosen + 1
+        ):  # Each statement uses up at most one more than it makes.
+            continue
+        path[chosen] = -1
+        arrays = statements, ends, values, sizes, is_list, stack, skipped, path, ends
+        status, _, more, _ = kernel.sweep(*arrays, inputs, chosen, chosen, rules, KERNEL_LIMIT)
+        tried += more
+        if status == kernel.FOUND:
+            return row, tried
+    return len(guesses), tried
+
+
+@compiled_roughly
+def branch(
+    guesses: Singles, scores: Singles, columns: Array, horizon: float, children: Singles
+) -> int:
+    """Write each prefix with each next statement, as far as the horizon. Returns how many."""
+    count = 0
+    for row in range(len(guesses)):
+        best, total = scores[row, columns[0]], 0.0
+        for column in columns:
+            best = max(best, scores[row, column])
+        for column in columns:
+            if best - scores[row, column] < _NEGLIGIBLE:
+                total += exp(scores[row, column] - best)
+        base = guesses[row, 0] + best + log(total)
+        least = max(base - horizon, best - _NEGLIGIBLE)
+        for place, column in enumerate(columns):
+            if scores[row, column] > least:
+                for i in range(1, guesses.shape[1]):
+                    children[count, i] = guesses[row, i]
+                children[count, 0], children[count, -1] = base - scores[row, column], place
+                count += 1
+    return count

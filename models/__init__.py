@@ -1,0 +1,1 @@
+"""The networks: their weights, how they are run, and how they are trained."""

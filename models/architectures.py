@@ -1,0 +1,18 @@
+"""The torch network of each model."""
+
+from safetensors.torch import load
+
+from synthmill.models.intlists.branches import BranchScorer
+from synthmill.models.intlists.priors import Priors
+from synthmill.models.network import Network
+
+ARCHITECTURES: dict[str, type[Network]] = {
+    "intlists-branches": BranchScorer,
+    "intlists-priors": Priors,
+}
+
+
+def restore(name: str, weights: bytes) -> Network:
+    network = ARCHITECTURES[name]()
+    network.load_state_dict(load(weights))
+    return network.eval()

@@ -1,0 +1,1 @@
+"""The networks for integer lists, and the programs that they learn from."""

@@ -1,0 +1,27 @@
+"""Runs a network in this process, on ONNX Runtime."""
+
+import os
+from functools import cache
+from typing import Any
+
+from synthmill.models.weights import FOR_ONNX, find
+from synthmill.search.networks import Model, Request
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read on import.
+import onnxruntime
+
+
+class LocalNetwork:
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Each core has a search process of its own.
+        options.enable_mem_pattern = False  # It would keep a plan for each size of batch.
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+    def answer(self, request: Request) -> Any:
+        return self._session.run(None, request)[0]
+
+
+@cache
+def local_network(model: Model) -> LocalNetwork:
+    return LocalNetwork((find(model).folder / FOR_ONNX).read_bytes())

@@ -1,0 +1,62 @@
+"""Makes a model's folder: trained weights, the same network for ONNX Runtime, and a card."""
+
+import warnings
+from inspect import getdoc
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryFile
+from time import monotonic
+
+import msgspec
+import torch
+from safetensors.torch import save
+
+from synthmill.models.architectures import ARCHITECTURES
+from synthmill.models.network import Network, best_device
+from synthmill.models.training import train, validate
+from synthmill.models.weights import CARD, FOR_ONNX, FOR_TORCH, Card, Training, version
+from synthmill.search.networks import Model
+
+
+def make(model: Model, output: Path, seed: int, steps: int | None) -> Card:
+    output.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=output).close()  # Better to learn now that it can't be written to.
+    start, device = monotonic(), best_device()
+    torch.manual_seed(seed)
+    torch.set_num_threads(1)  # Another core draws the data, and sums keep one order.
+    network = ARCHITECTURES[model.name]().to(device)
+    steps = steps or network.steps
+    method = train(network, seed, steps)
+    validation = validate(network.eval(), seed)
+    weights, graph = save(network.cpu().state_dict()), _to_onnx(network)
+    card = Card(
+        name=model.name,
+        version=version(model, weights, graph),
+        fingerprint=model.fingerprint,
+        about=" ".join(str(getdoc(network)).split()),
+        parameters=sum(tensor.numel() for tensor in network.parameters()),
+        training=Training(seed, steps, device, method, round((monotonic() - start) / 60, 1)),
+        validation=validation,
+    )
+    (folder := output / model.name).mkdir(exist_ok=True)
+    (folder / FOR_TORCH).write_bytes(weights)
+    (folder / FOR_ONNX).write_bytes(graph)
+    (folder / CARD).write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")
+    return card
+
+
+def _to_onnx(network: Network) -> bytes:
+    request, file = network.blank_request(), BytesIO()
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        torch.onnx.export(
+            network,
+            tuple(map(network.tensor, request.values())),
+            file,  # type: ignore[arg-type]
+            input_names=list(request),
+            dynamic_axes={
+                name: {axis: f"{name}{axis}" for axis, size in enumerate(shape) if size is None}
+                for name, (_, shape) in network.arrays.items()
+            },
+            dynamo=False,
+        )
+    return file.getvalue()

@@ -1,0 +1,99 @@
+"""What training and serving need of a network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from synthmill.search.networks import Request
+
+_MOST_QUESTIONS = 1024  # In a request. The scores take far more memory than the request does.
+_LEAST_SPREAD = 16
+
+
+class Network(nn.Module, ABC):
+    """`forward` takes a request's arrays by name, and gives a row of scores for each question.
+
+    The class's docstring goes on the model's card.
+    """
+
+    steps: int  # Of training. They take under half an hour on two cores.
+    questions: str  # The array that has a row for each question.
+    # The type and shape of each of a request's arrays. None: any length.
+    arrays: ClassVar[dict[str, tuple[type, tuple[int | None, ...]]]]
+
+    @abstractmethod
+    def draw(self, seed: int) -> Any:
+        """A batch of fresh training data. It runs in a thread, beside the step before it."""
+
+    @abstractmethod
+    def assess(self, batch: Any) -> dict[str, Tensor]:
+        """The `loss`, and other figures for the card."""
+
+    @abstractmethod
+    def sample_request(self, seed: int) -> Request:
+        """A request like those that a search makes."""
+
+    def blank_request(self) -> Request:
+        return {
+            name: np.zeros([size or 2 for size in shape], dtype)
+            for name, (dtype, shape) in self.arrays.items()
+        }
+
+    def check(self, request: Request) -> None:
+        """Raises ValueError for a request that would fail a whole batch."""
+        if set(request) != set(self.arrays):
+            raise ValueError(f"its arrays must be {', '.join(self.arrays)}")
+        for name, (dtype, shape) in self.arrays.items():
+            array = request[name]
+            expected = tuple(want or size for want, size in zip(shape, array.shape, strict=False))
+            if (array.dtype, array.ndim, array.shape) != (dtype, len(shape), expected):
+                raise ValueError(f"{name} must be {np.dtype(dtype)}, of the shape {shape}")
+            if not array.size:
+                raise ValueError(f"{name} is empty")
+        if len(request[self.questions]) > _MOST_QUESTIONS:
+            raise ValueError(f"it may have {_MOST_QUESTIONS:,} questions")
+
+    def merge(self, requests: Sequence[Request]) -> Request:
+        """One request with all these questions. Their arrays differ only in the first axis."""
+        return {name: np.concatenate([r[name] for r in requests]) for name in requests[0]}
+
+    def tensor(self, array: Any) -> Tensor:
+        return torch.tensor(array, device=next(self.parameters()).device)
+
+    def answer(self, request: Request) -> Any:
+        with torch.inference_mode():
+            return self(**{name: self.tensor(a) for name, a in request.items()}).cpu().numpy()
+
+
+def layers(*widths: int) -> nn.Sequential:
+    """Linear layers, each followed by a ReLU."""
+    pairs = pairwise(widths)
+    return nn.Sequential(*(part for a, b in pairs for part in (nn.Linear(a, b), nn.ReLU(True))))
+
+
+class Standardised(nn.Module):
+    """From bytes to numbers with a mean of 0 and a spread of about 1, in the first batch seen."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("scale", torch.zeros(width))
+
+    def forward(self, features: Tensor) -> Tensor:
+        numbers = features.float()
+        if self.training and not self.scale.any():
+            rows = numbers.flatten(0, -2)
+            self.mean, self.scale = rows.mean(0), 1 / (rows.std(0) + _LEAST_SPREAD)
+        return numbers.sub_(self.mean).mul_(self.scale)
+
+
+def best_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"

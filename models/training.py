@@ -1,0 +1,81 @@
+"""Trains any network on data that it generates, and validates it."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
+from typing import Any
+
+import torch
+from numpy.random import SeedSequence
+from torch.optim import AdamW, Muon, Optimizer
+from torch.optim.lr_scheduler import LambdaLR
+from tqdm import tqdm
+
+from synthmill.models.network import Network
+
+_RATE, _DECAY = 0.005, 0.02
+_WARM_UP, _COOL_DOWN = 0.01, 0.8  # Shares of the steps.
+_VALIDATION_BATCHES = 20
+_LEAST_HIDDEN = 64  # A matrix with fewer rows or columns is an embedding or an output.
+
+
+def train(network: Network, seed: int, steps: int) -> str:
+    """Returns the method, which depends on the hardware."""
+    device = next(network.parameters()).device.type
+    halves = _has_fast_halves(device)
+    optimizers = _optimizers(network, halves)
+
+    def pace(step: int) -> float:
+        return min((step + 1) / (_WARM_UP * steps), 1, (steps - step) / (_COOL_DOWN * steps))
+
+    schedules = [LambdaLR(optimizer, pace) for optimizer in optimizers]
+    batches, loss = _batches(network, SeedSequence([seed, 0]), steps), None
+    for batch in (progress := tqdm(batches, "training", steps, unit="step", mininterval=1)):
+        with torch.autocast(device, torch.bfloat16, enabled=halves):
+            latest = network.assess(batch)["loss"]
+        latest.backward()  # type: ignore[no-untyped-call]
+        for optimizer, schedule in zip(optimizers, schedules, strict=True):
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
+        loss = latest.item() if loss is None else 0.98 * loss + 0.02 * latest.item()
+        progress.set_postfix(loss=f"{loss:.3f}", refresh=False)
+    return "Muon and AdamW in bfloat16" if halves else "AdamW in float32"
+
+
+def validate(network: Network, seed: int) -> dict[str, float]:
+    batches = _batches(network, SeedSequence([seed, 1]), _VALIDATION_BATCHES)
+    with torch.no_grad():
+        figures = list(map(network.assess, batches))
+    return {name: round(fmean(float(f[name]) for f in figures), 4) for name in figures[0]}
+
+
+def _has_fast_halves(device: str) -> bool:
+    """Where bfloat16 is emulated, it is far slower than float32."""
+    if device == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def _optimizers(network: Network, halves: bool) -> list[Optimizer]:
+    """Muon learns more in a step than AdamW, but it computes in bfloat16."""
+    hidden: list[torch.Tensor] = []
+    others: list[torch.Tensor] = []
+    for weights in network.parameters():
+        is_hidden = weights.ndim == 2 and min(weights.shape) >= _LEAST_HIDDEN
+        (hidden if is_hidden and halves else others).append(weights)
+    optimizers: list[Optimizer] = [AdamW(others, _RATE, (0.9, 0.98), weight_decay=_DECAY)]
+    if hidden:
+        optimizers.append(Muon(hidden, _RATE, _DECAY, adjust_lr_fn="match_rms_adamw"))
+    return optimizers
+
+
+def _batches(network: Network, seeds: SeedSequence, count: int) -> Iterator[Any]:
+    """Each is drawn while the one before it is used."""
+    first, *others = seeds.generate_state(count).tolist()
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(network.draw, first)
+        for seed in others:
+            batch, coming = coming.result(), thread.submit(network.draw, seed)
+            yield batch
+        yield coming.result()

@@ -1,0 +1,80 @@
+"""Trained weights on disk: a folder for each model, with its card."""
+
+import os
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from synthmill.domains import LANGUAGES
+from synthmill.search.networks import Model
+
+MODELS = {model.name: model for language in LANGUAGES.values() for model in language.models}
+SHIPPED = Path(__file__).with_name("shipped")
+CARD, FOR_ONNX, FOR_TORCH = "card.json", "network.onnx", "weights.safetensors"
+
+
+class BadWeights(ValueError):
+    """The message says which, and what to do."""
+
+
+class Training(msgspec.Struct):
+    seed: int
+    steps: int
+    device: str
+    method: str
+    minutes: float
+
+
+class Card(msgspec.Struct):
+    name: str
+    version: str  # The name and a hash of the two other files.
+    fingerprint: str
+    about: str
+    parameters: int
+    training: Training
+    validation: dict[str, float]  # On generated data that training never saw.
+
+
+class Weights(NamedTuple):
+    folder: Path
+    card: Card
+
+
+@cache
+def find(model: Model) -> Weights:
+    """The user's own weights if SYNTHMILL_MODELS has this model, and else the shipped ones."""
+    own = Path(os.environ.get("SYNTHMILL_MODELS") or SHIPPED)
+    if not any((own / name).is_dir() for name in MODELS):
+        raise BadWeights(
+            f"SYNTHMILL_MODELS: {own} has no folder named {' or '.join(MODELS)}. "
+            "Name the folder that `synthmill train` was given"
+        )
+    folder = own / model.name if (own / model.name).is_dir() else SHIPPED / model.name
+    try:
+        card = msgspec.json.decode((folder / CARD).read_bytes(), type=Card)
+        files = [(folder / name).read_bytes() for name in (FOR_TORCH, FOR_ONNX)]
+    except (OSError, msgspec.DecodeError) as error:
+        raise _unusable(model, folder, str(error)) from None
+    if (card.name, card.fingerprint) != model:
+        cause = (
+            f"they are {card.name} for a language with the fingerprint {card.fingerprint}, "
+            f"and this release needs {model.name} with {model.fingerprint}"
+        )
+        raise _unusable(model, folder, cause)
+    if card.version != version(model, *files):
+        raise _unusable(model, folder, "the files are damaged, or not those that the card is for")
+    return Weights(folder, card)
+
+
+def version(model: Model, *files: bytes) -> str:
+    return f"{model.name}-{blake2b(b''.join(files), digest_size=6).hexdigest()}"
+
+
+def _unusable(model: Model, folder: Path, cause: str) -> BadWeights:
+    return BadWeights(
+        f"the weights in {folder} can't be used: {cause}. "
+        f"Run `synthmill train {model.name}` again, or unset SYNTHMILL_MODELS"
+    )

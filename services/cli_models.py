@@ -1,0 +1,114 @@
+"""The commands that train and serve the networks. Both need an extra, and import it when called."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import msgspec
+import typer
+
+from synthmill.models.weights import MODELS, BadWeights, find
+from synthmill.search.task import Timeout
+from synthmill.services.flags import LOOPBACK, LogLevel, check, notify, refuse, setting
+from synthmill.workers.policies.placement import CannotServe, Placement
+
+app = typer.Typer()
+
+Models = Annotated[
+    Path | None,
+    setting("models", "A folder of weights from `synthmill train`.", show_default="the shipped"),
+]
+PolicyUrl = Annotated[
+    str | None, setting("policy-url", "Where `synthmill policies` is.", show_default="none")
+]
+PolicyPatience = Annotated[float, setting("policy-patience", "Seconds to wait for its answer.")]
+
+
+@app.command()
+def train(
+    model: Annotated[str, typer.Argument(help=f"{' or '.join(MODELS)}.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The model gets a folder in this one.")
+    ] = Path("synthmill-models"),
+    seed: Annotated[int, typer.Option(help="It decides the data too.", min=0, max=2**32)] = 0,
+    steps: Annotated[
+        int | None, typer.Option(help="Of training.", min=1, max=10**7, show_default="the model's")
+    ] = None,
+) -> None:
+    """Generate data, train a model on it, validate it, and write its weights and card."""
+    if model not in MODELS:
+        refuse(f"there is no model {model!r}: use {' or '.join(MODELS)}")
+    with _refusing("train", "torch", "onnx"):
+        from synthmill.models.making import make
+
+        card = make(MODELS[model], output, seed, steps)
+    print(msgspec.json.format(msgspec.json.encode(card).decode()))
+    notify(f"to use these weights, set SYNTHMILL_MODELS={output.resolve()}")
+
+
+@app.command()
+def policies(
+    # Not the API's variables: its keys make a public address safe, and this server has none.
+    host: Annotated[str, setting("host", "The server takes no keys.", "POLICY_")] = LOOPBACK,
+    port: Annotated[
+        int, setting("port", "0 takes a free one.", "POLICY_", min=0, max=65535)
+    ] = 8010,
+    replicas: Annotated[int, setting("replicas", "Processes that run the models.", min=1)] = 1,
+    gpu_share: Annotated[
+        float | None,
+        setting("gpu-share", "Of a GPU, for each.", min=0, max=1, show_default="an even share"),
+    ] = None,
+    ray_address: Annotated[
+        str | None, setting("ray-address", "A Ray cluster to join.", show_default="start one")
+    ] = None,
+    models: Models = None,
+    log_level: LogLevel = "info",
+) -> None:
+    """Serve the networks to search workers, on Ray Serve."""
+    choose_networks(models)
+    with _refusing("policies", "ray", "torch"):
+        from synthmill.workers.policies.server import run_policy_server
+
+        try:
+            run_policy_server(host, port, Placement(replicas, gpu_share, ray_address), log_level)
+        except CannotServe as error:
+            refuse(f"the policy server can't run: {error}")
+
+
+def choose_networks(models: Path | None, url: str | None = None, patience: float = 1) -> None:
+    """Check the settings, and put them in the variables that search processes read."""
+    check("policy_patience", patience, Timeout)
+    if url and not _is_http(url):
+        refuse("--policy-url or SYNTHMILL_POLICY_URL must look like http://127.0.0.1:8010")
+    os.environ.update(
+        SYNTHMILL_MODELS=str(models.resolve()) if models else "",
+        SYNTHMILL_POLICY_URL=url or "",
+        SYNTHMILL_POLICY_PATIENCE=str(patience),
+    )
+    try:
+        for model in MODELS.values() if models else ():
+            find(model)
+    except BadWeights as error:
+        refuse(str(error))
+
+
+def _is_http(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+@contextmanager
+def _refusing(extra: str, *modules: str) -> Iterator[None]:
+    if not all(map(find_spec, modules)):
+        refuse(f"this needs an extra: run pip install '.[{extra}]' in Synthmill's folder")
+    try:
+        yield
+    except (BadWeights, OSError) as error:
+        refuse(str(error))

@@ -1,0 +1,240 @@
+"""The policy server on a real Ray."""
+
+import json
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from ipaddress import ip_address
+from pathlib import Path
+from random import Random
+from shutil import rmtree
+
+import numpy as np
+import psutil
+import pytest
+from safetensors.numpy import load, save
+
+from bench.generate import list_task
+from synthmill.domains.intlists.guidance.guides import BRANCHES
+from synthmill.models.architectures import ARCHITECTURES
+from synthmill.models.local import local_network
+from synthmill.models.weights import MODELS, find
+from synthmill.workers.policies.client import BATCH_HEADER, PolicyClient
+from synthmill.workers.policies.oracles import ASKED, FarOracle
+from synthmill.workers.policies.placement import CannotServe, Placement
+from tests.deployment import Deployment
+from tests.helpers import endless
+from tests.servers import eventually, has_ended
+
+ROUTE = f"/v1/models/{find(BRANCHES).card.version}"
+TASKS = [list_task(Random(seed), 5) | {"timeout": 60} for seed in range(30)]
+
+
+FENCE = """
+import os, sys
+def refuse_other_hosts(event, args):
+    address = {"socket.getaddrinfo": args, "socket.connect": args[-1:] and args[-1]}.get(event)
+    if isinstance(address, tuple):
+        is_local = address[0] in ("127.0.0.1", "::1", "localhost", None)
+        with open(os.path.join(os.path.dirname(__file__), "hosts"), "a") as file:
+            print("loopback" if is_local else address[0], file=file)
+        if not is_local:
+            raise OSError("not on loopback")
+sys.addaudithook(refuse_other_hosts)
+"""
+
+
+def fenced(folder):
+    """Each Python process notes the hosts that it would reach, and reaches only loopback."""
+    (folder / "sitecustomize.py").write_text(FENCE)
+    return {"PYTHONPATH": str(folder)}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Deployment(tmp_path_factory.mktemp("policies"), host="192.0.2.1") as deployment:
+        deployment.environment |= fenced(deployment.folder)
+        yield deployment.policies()
+
+
+@pytest.fixture
+def guided(cluster, server):
+    cluster.environment |= {"SYNTHMILL_POLICY_URL": server.url, "SYNTHMILL_POLICY_PATIENCE": "10"}
+    return cluster
+
+
+def request_for(model, seed=0):
+    return ARCHITECTURES[model.name]().sample_request(seed)
+
+
+def answered(worker, where):
+    return worker.metric("synthmill_policy_seconds_count", where=where)
+
+
+@contextmanager
+def frozen(server):
+    (replica,) = (p for p in server.children(True) if "ServeReplica" in " ".join(p.cmdline()))
+    replica.suspend()
+    try:
+        yield
+    finally:
+        replica.resume()
+
+
+def test_ray_keeps_to_loopback(server):
+    processes = [psutil.Process(server.process.pid), *server.children(True)]
+    sockets = [socket for process in processes for socket in process.net_connections()]
+    hosts = {end.ip.removeprefix("::ffff:") for s in sockets for end in (s.laddr, s.raddr) if end}
+    assert sum(socket.status == psutil.CONN_LISTEN for socket in sockets) > 5
+    assert all(ip_address(host).is_loopback for host in hosts), hosts
+    assert set(server.log.with_name("hosts").read_text().split()) == {"loopback"}
+    eventually(lambda: [event["event"] for event in server.events()] == ["starting", "serving"])
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_requests_are_batched_and_get_the_scores_that_the_process_gives(server, model):
+    requests = [request_for(model, seed) for seed in range(12)]
+
+    def post(request):
+        return server.http.post(f"/v1/models/{find(model).card.version}", content=save(request))
+
+    def some_were_merged():
+        with ThreadPoolExecutor(len(requests)) as threads:
+            responses = list(threads.map(post, requests))
+        scores = [load(response.content)["scores"] for response in responses]
+        for request, served in zip(requests, scores, strict=True):
+            assert np.allclose(served, local_network(model).answer(request), atol=1e-3, rtol=1e-4)
+        return max(int(r.headers[BATCH_HEADER]) for r in responses) > max(map(len, scores))
+
+    eventually(some_were_merged)
+
+
+def test_a_bad_request_is_refused_by_itself(server):
+    good = request_for(BRANCHES)
+    bodies = [
+        b"",
+        b"not tensors",
+        save({"features": good["features"]}),
+        save(good | {"features": good["features"][:, :5].copy()}),
+        save(good | {"roles": good["roles"].astype(np.float32)}),
+        save(good | {"roles": good["roles"][:1]}),
+        save(good | {"variables": good["variables"] + 10**6}),
+        save({name: array[:0] for name, array in good.items()}),
+        save(good | {"variables": np.zeros((10**5, 1), int), "roles": np.zeros((10**5, 1), int)}),
+    ]
+    assert {server.http.post(ROUTE, content=body).status_code for body in bodies} == {400}
+    assert server.http.post(ROUTE, content=bytes(5 * 2**20)).status_code == 413
+    assert server.http.post("/v1/models/other", content=save(good)).status_code == 409
+    assert server.http.post(ROUTE, content=save(good)).status_code == 200
+
+
+def test_a_search_stops_waiting_for_a_slow_server(server):
+    oracle, request = FarOracle(BRANCHES, PolicyClient(server.url, 0.05), 60), request_for(BRANCHES)
+    ASKED.clear()
+    with frozen(server):
+        assert oracle.is_far
+        assert np.array_equal(oracle.ask(request)(), local_network(BRANCHES).answer(request))
+        assert not oracle.is_far
+        oracle.ask(request)()
+    assert [(call.server_batch, call.fallback) for call in ASKED] == [(None, "slow")] * 2
+    eventually(lambda: oracle.is_far)
+
+
+def test_a_short_task_that_gives_up_turns_no_other_away(server):
+    client = PolicyClient(server.url, 60)
+    with frozen(server):
+        (hurried := FarOracle(BRANCHES, client, timeout=0.01)).ask(request_for(BRANCHES))()
+    assert (hurried.is_far, FarOracle(BRANCHES, client, timeout=5).is_far) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("replicas", "asked", "gpus", "share"),
+    [(1, None, 0, 0), (1, None, 4, 1), (3, None, 1, 0.33), (5, None, 2, 0.33), (4, 0.5, 2, 0.5)],
+)
+def test_the_share_of_a_gpu(replicas, asked, gpus, share):
+    assert Placement(replicas, asked, None).share_of(gpus) == share
+
+
+def test_replicas_that_do_not_fit_the_gpus_are_refused():
+    with pytest.raises(CannotServe, match="don't fit"):
+        Placement(3, 0.6, None).share_of(2)
+
+
+def test_a_server_with_other_weights_is_not_used(server):
+    client = PolicyClient(server.url, 60)
+    assert (
+        client.wait(client.send("intlists-branches-0", request_for(BRANCHES)), 60) == "mismatched"
+    )
+
+
+def test_a_port_in_use_is_refused(server, embedded):
+    done = embedded.run("policies", "--port", server.port)
+    assert (done.returncode, "in use" in done.stderr) == (2, True)
+
+
+def test_helpers_in_a_shared_search_ask_the_server_too(guided):
+    api, workers = guided.serve(), [guided.worker(), guided.worker()]
+    calls = []
+
+    def both_asked():
+        (result,) = api.client.results(api.client.submit([endless(timeout=3)])["id"])
+        calls.append(result["stats"]["policy_calls"])
+        eventually(lambda: not any(worker.busy() for worker in workers))
+        return result["stats"]["workers"] == 2 and all(answered(w, "server") for w in workers)
+
+    eventually(both_asked)
+    assert max(answered(worker, "server") for worker in workers) < sum(calls)
+
+
+def test_from_the_api_to_ray_and_on_when_ray_is_killed(guided, server):
+    api, worker = guided.serve(), guided.worker(2)
+    results = list(api.client.results(api.client.submit(TASKS)["id"]))
+    assert {result["status"] for result in results} == {"solved"}
+    assert {result["settings"]["model"] for result in results} == {find(BRANCHES).card.version}
+    calls = sum(result["stats"]["policy_calls"] for result in results)
+    assert 0 < calls <= answered(worker, "server")
+    assert worker.metric("synthmill_policy_server_batch_size_sum") > calls
+    assert answered(worker, "process") == worker.metric("synthmill_policy_fallbacks_total") == 0
+
+    job = api.client.submit(TASKS * 10)
+    eventually(lambda: api.client.job(job["id"])["finished"])
+    ray, home = server.children(True), server.children()[0].environ()["HOME"]
+    for process in psutil.Process(server.process.pid), *ray:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    assert [result["status"] for result in api.client.results(job["id"])] == ["solved"] * 300
+    assert worker.metric("synthmill_policy_fallbacks_total", cause="down") > 0
+    assert Path(home).name.startswith("synthmill-")
+    rmtree(home)
+
+
+RUNS_A_RAY = """
+import json, os, sys
+from synthmill.workers.policies.cluster import own_ray
+with own_ray(cpus=2):
+    import ray
+    variables = {name: value for name, value in os.environ.items() if name.startswith("RAY_AUTH")}
+    address = ray.get_runtime_context().gcs_address
+    print(json.dumps(variables | {"SYNTHMILL_RAY_ADDRESS": address}), flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_it_joins_a_running_ray_and_leaves_it_running(embedded):
+    command, pipes = [sys.executable, "-c", RUNS_A_RAY], {"stdin": -1, "stdout": -1}
+    with subprocess.Popen(command, **pipes) as cluster:
+        embedded.environment |= json.loads(cluster.stdout.readline())
+        server = embedded.policies("--replicas", 2)
+
+        def replicas():
+            children = psutil.Process(cluster.pid).children(True)
+            return [p for p in children if "ServeReplica" in " ".join(p.cmdline())]
+
+        eventually(lambda: len(server.events()) == len(replicas()) == 2, [psutil.Error])
+        running = replicas()
+        assert server.http.post(ROUTE, content=save(request_for(BRANCHES))).is_success
+        assert server.stop(signal.SIGTERM) == 0
+        eventually(lambda: all(map(has_ended, running)))
+        assert cluster.poll() is None

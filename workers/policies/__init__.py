@@ -1,0 +1,1 @@
+"""Where networks run: in the search's own process, or on a server built on Ray Serve."""

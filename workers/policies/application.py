@@ -1,0 +1,73 @@
+"""The policy server as an application on Ray Serve."""
+
+import logging
+from contextlib import suppress
+from time import sleep
+
+import ray
+from ray import serve
+from ray.exceptions import RayError
+from ray.serve.context import _get_global_client
+from ray.serve.exceptions import RayServeException
+
+from synthmill.models.weights import Card
+from synthmill.workers.policies.placement import CannotServe, Placement
+from synthmill.workers.policies.replica import MOST_REQUESTS_A_BATCH, Replica
+
+_log = logging.getLogger(__name__)
+
+_NAME = "synthmill"
+_QUIET = {"log_level": "WARNING", "enable_access_log": False}
+_FAILURES = RayError, RayServeException, RuntimeError
+
+
+def keep_deployed(
+    host: str, port: int, placement: Placement, models: list[tuple[Card, bytes]]
+) -> None:
+    """Until it is interrupted, or a later server takes its place."""
+    logging.getLogger("ray.serve").disabled = True  # Its lines aren't JSON.
+    share = placement.share_of(ray.cluster_resources().get("GPU", 0))
+    deployment = serve.deployment(
+        num_replicas=placement.replicas,
+        max_ongoing_requests=2 * MOST_REQUESTS_A_BATCH,
+        # A worker that is refused goes on at once. One that is queued must first give up.
+        max_queued_requests=2 * MOST_REQUESTS_A_BATCH,
+        ray_actor_options={"num_cpus": 1, "num_gpus": share},
+        graceful_shutdown_wait_loop_s=0.1,
+    )(Replica)
+    earlier, ours = _deployed_at(), None
+    try:
+        _start_serve(host, port)
+        _log.info("starting", extra={"replicas": placement.replicas, "gpu_share": share})
+        serve.run(deployment.bind(models, share > 0), name=_NAME, logging_config=_QUIET)
+        ours, versions = _deployed_at(), [card.version for card, _ in models]
+        _log.info("serving", extra={"host": host, "port": port, "models": versions})
+        while _deployed_at() == ours:
+            sleep(2)
+        raise CannotServe("its application on Ray Serve was deleted or replaced")
+    except _FAILURES as error:
+        raise CannotServe(f"Ray failed: {error}") from None
+    finally:
+        with suppress(*_FAILURES):
+            if placement.ray_address and _is_ours(_deployed_at(), earlier, ours):
+                serve.delete(_NAME)
+
+
+def _start_serve(host: str, port: int) -> None:
+    serve.start(http_options={"host": host, "port": port}, logging_config=_QUIET)
+    actual = _get_global_client().http_config
+    if (actual.host, actual.port) != (host, port):  # Ray only warns.
+        raise CannotServe(
+            f"Ray Serve already listens on {actual.host}, port {actual.port}: "
+            "give those as --host and --port"
+        )
+
+
+def _deployed_at() -> float | None:
+    application = serve.status().applications.get(_NAME)
+    return application.last_deployed_time_s if application else None
+
+
+def _is_ours(now: float | None, earlier: float | None, ours: float | None) -> bool:
+    """A deployment that never became ready is ours too."""
+    return now == ours if ours else now != earlier

@@ -1,0 +1,69 @@
+"""Starts a Ray that keeps to this machine, or joins a cluster. By default Ray calls out."""
+
+import os
+import site
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from synthmill.workers.policies.placement import CannotServe
+
+_LOOPBACK = "127.0.0.1"
+_OBJECT_STORE_BYTES = 256 * 2**20  # Ray would reserve 30% of the machine's memory.
+
+# Ray reads its variables on import, so this module imports it late.
+_NO_CALLS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": f"http://{_LOOPBACK}:9",  # It may still report that it doesn't.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Or it finds its address by a public resolver.
+}
+
+
+@contextmanager
+def own_ray(cpus: int) -> Iterator[None]:
+    # Ray puts sockets below it, whose paths must be short. TMPDIR may be long.
+    with TemporaryDirectory(prefix="synthmill-", dir="/tmp", ignore_cleanup_errors=True) as home:
+        # Without this file in its HOME, Ray probes the clouds' metadata addresses.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        os.environ.update(HOME=home, PYTHONUSERBASE=site.getuserbase())
+        os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=token_hex(32))
+        with connected(
+            "local",
+            num_cpus=cpus,
+            include_dashboard=False,
+            object_store_memory=_OBJECT_STORE_BYTES,
+            _node_ip_address=_LOOPBACK,
+            _temp_dir=home,
+        ):
+            yield
+
+
+@contextmanager
+def connected(address: str, **options: Any) -> Iterator[None]:
+    os.environ.update(_NO_CALLS)
+    import ray
+
+    try:
+        try:
+            ray.init(address, log_to_driver=False, configure_logging=False, **options)
+        except (ray.exceptions.RayError, RuntimeError, ValueError, OSError) as error:
+            raise CannotServe(f"Ray at {address!r} can't be used: {error}") from None
+        yield
+    finally:
+        ray.shutdown()
+
+
+def keep_replica_port_private() -> None:
+    """A replica opens a gRPC port on all interfaces, and has no setting for it.
+
+    This moves it to the address that the rest of its Ray node has. Call it from the constructor.
+    """
+    import ray
+    from ray._common.network_utils import build_address
+    from ray.serve._private import replica
+
+    add_port, address = replica.add_port_to_grpc_server, ray.util.get_node_ip_address()
+    replica.add_port_to_grpc_server = lambda server, _: add_port(server, build_address(address, 0))

@@ -1,0 +1,86 @@
+"""Asks the policy server if there is one, and the network in this process if not."""
+
+import os
+from collections import deque
+from functools import cache, partial
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from synthmill.models.weights import find
+from synthmill.search.networks import Answer, Model, Request
+from synthmill.workers.messages import Asked, Trouble
+
+if TYPE_CHECKING:
+    from synthmill.workers.policies.client import PolicyClient
+
+PATIENCE = 0.1  # Seconds. By then the process could have answered many times over.
+_MOST_OF_A_TIMEOUT = 0.25
+
+ASKED: deque[Asked] = deque(maxlen=50_000)  # For a worker's metrics, which take them out.
+
+
+class NearOracle:
+    is_far = False
+
+    def __init__(self, model: Model) -> None:
+        from synthmill.models.local import local_network  # ONNX Runtime is slow to import.
+
+        self._model, self._network = model, local_network(model)
+
+    def ask(self, request: Request) -> Answer:
+        return partial(self.answer, request)
+
+    def answer(self, request: Request, fallback: Trouble | None = None) -> Any:
+        start = perf_counter()
+        scores = self._network.answer(request)
+        ASKED.append(Asked(self._model.name, len(scores), perf_counter() - start, None, fallback))
+        return scores
+
+
+class FarOracle:
+    def __init__(self, model: Model, client: "PolicyClient", timeout: float) -> None:
+        self._model, self._near, self._client = model, NearOracle(model), client
+        self._patience = min(client.patience, _MOST_OF_A_TIMEOUT * timeout)
+        self._gave_up: Trouble | None = None
+
+    @property
+    def is_far(self) -> bool:
+        return not (self._gave_up or self._client.trouble)
+
+    def ask(self, request: Request) -> Answer:
+        if trouble := self._gave_up or self._client.trouble:
+            return partial(self._near.answer, request, trouble)
+        call = self._client.send(find(self._model).card.version, request)
+        deadline = perf_counter() + self._patience
+
+        def answer() -> Any:
+            reply = self._client.wait(call, deadline - perf_counter())
+            if isinstance(reply, str):
+                self._note(reply)
+                return self._near.answer(request, reply)
+            ASKED.append(Asked(self._model.name, len(reply.scores), reply.seconds, reply.batch))
+            return reply.scores
+
+        return answer
+
+    def _note(self, trouble: Trouble) -> None:
+        """A server that is too slow for one short task may be quick enough for the next."""
+        if trouble == "slow" and self._patience < self._client.patience:
+            self._gave_up = trouble
+        else:
+            self._client.rest(trouble)
+
+
+def oracle(model: Model, timeout: float) -> NearOracle | FarOracle:
+    """For one task."""
+    client = policy_client()
+    return FarOracle(model, client, timeout) if client else NearOracle(model)
+
+
+@cache
+def policy_client() -> "PolicyClient | None":
+    if not (url := os.environ.get("SYNTHMILL_POLICY_URL")):
+        return None
+    from synthmill.workers.policies.client import PolicyClient  # HTTP is slow to import.
+
+    return PolicyClient(url, float(os.environ.get("SYNTHMILL_POLICY_PATIENCE") or PATIENCE))

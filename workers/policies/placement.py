@@ -1,0 +1,25 @@
+"""Where the policy server's replicas run."""
+
+from typing import NamedTuple
+
+
+class CannotServe(Exception):
+    pass
+
+
+class Placement(NamedTuple):
+    replicas: int
+    gpu_share: float | None  # For each replica. None: they share the GPUs that there are.
+    ray_address: str | None  # None: start a Ray.
+
+    def share_of(self, gpus: float) -> float:
+        """A share can't span two GPUs. Only a cluster may get more of them later."""
+        if self.gpu_share is None:
+            return int(100 / -(-self.replicas // gpus)) / 100 if gpus else 0
+        fitting = gpus * int(1 / self.gpu_share) if self.gpu_share else self.replicas
+        if fitting < self.replicas and not self.ray_address:
+            raise CannotServe(
+                f"{self.replicas} replicas with a GPU share of {self.gpu_share:g} don't fit on "
+                f"this machine's {gpus:g} GPUs: lower --gpu-share, or leave it out"
+            )
+        return self.gpu_share

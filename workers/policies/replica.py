@@ -1,0 +1,81 @@
+"""A replica of the policy server. It runs the requests that wait for it as one batch."""
+
+import asyncio
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from ray import serve
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+from starlette.requests import Request as HttpRequest
+from starlette.responses import JSONResponse, Response
+
+from synthmill.models.architectures import restore
+from synthmill.models.network import best_device
+from synthmill.models.weights import Card
+from synthmill.search.networks import Request
+from synthmill.workers.policies.client import BATCH_HEADER
+from synthmill.workers.policies.cluster import keep_replica_port_private
+
+MOST_REQUESTS_A_BATCH = 32
+_MOST_BYTES = 4 * 2**20  # Several times the largest request that a search makes.
+_ROUTE = "/v1/models"
+
+
+class _Question(NamedTuple):
+    version: str
+    request: Request
+
+
+class Replica:
+    def __init__(self, models: list[tuple[Card, bytes]], has_gpu: bool) -> None:
+        keep_replica_port_private()
+        torch.set_num_threads(1)
+        self._device = best_device() if has_gpu else "cpu"
+        self._networks = {
+            card.version: restore(card.name, weights).to(self._device) for card, weights in models
+        }
+        for network in self._networks.values():  # The first call is slow, above all on a GPU.
+            network.answer(network.blank_request())
+
+    async def __call__(self, http: HttpRequest) -> Response:
+        route, _, version = http.url.path.rpartition("/")
+        if http.method == "GET" and http.url.path in ("/healthz", "/readyz", _ROUTE):
+            return JSONResponse({"models": list(self._networks), "device": self._device})
+        if (http.method, route) != ("POST", _ROUTE):
+            return _refusal(404, f"the routes are GET {_ROUTE} and POST {_ROUTE}/VERSION")
+        if version not in self._networks:
+            return _refusal(409, f"this server has only {' and '.join(self._networks)}")
+        if int(http.headers.get("content-length", _MOST_BYTES + 1)) > _MOST_BYTES:
+            return _refusal(413, f"a request needs a Content-Length of at most {_MOST_BYTES:,}")
+        try:
+            request = load(await http.body())
+            self._networks[version].check(request)
+        except (SafetensorError, TypeError, KeyError, ValueError) as error:
+            return _refusal(400, f"the body is not this model's arrays as safetensors: {error}")
+        scores, batch = await self._answer(_Question(version, request))
+        return Response(save({"scores": scores}), headers={BATCH_HEADER: str(batch)})
+
+    # With no wait, an idle replica answers at once, and a busy one gathers a batch meanwhile.
+    @serve.batch(max_batch_size=MOST_REQUESTS_A_BATCH, batch_wait_timeout_s=0)
+    async def _answer(self, questions: list[_Question]) -> list[tuple[Any, int]]:
+        return await asyncio.to_thread(self._answer_together, questions)
+
+    def _answer_together(self, questions: list[_Question]) -> list[tuple[Any, int]]:
+        alike = defaultdict(list)
+        for place, (version, request) in enumerate(questions):
+            alike[version, *(request[name].shape[1:] for name in sorted(request))].append(place)
+        answers = {}
+        for (version, *_), places in alike.items():
+            network, requests = self._networks[version], [questions[p].request for p in places]
+            scores = network.answer(network.merge(requests))
+            ends = np.cumsum([len(request[network.questions]) for request in requests])
+            for place, part in zip(places, np.split(scores, ends[:-1]), strict=True):
+                answers[place] = part, len(scores)
+        return [answers[place] for place in range(len(questions))]
+
+
+def _refusal(status: int, message: str) -> Response:
+    return JSONResponse({"message": message}, status)

@@ -1,0 +1,41 @@
+"""Runs the policy server until it is stopped."""
+
+import logging
+import signal
+import socket
+from contextlib import suppress
+
+from synthmill.models.weights import FOR_TORCH, MODELS, find
+from synthmill.workers.logs import start_logging
+from synthmill.workers.policies.cluster import connected, own_ray
+from synthmill.workers.policies.placement import CannotServe, Placement
+
+_log = logging.getLogger(__name__)
+
+
+def run_policy_server(host: str, port: int, placement: Placement, log_level: str) -> None:
+    """Runs until SIGTERM or Ctrl-C."""
+    start_logging(log_level)
+    weights = list(map(find, MODELS.values()))
+    models = [(card, (folder / FOR_TORCH).read_bytes()) for folder, card in weights]
+    address = placement.ray_address
+    if address and not port:
+        raise CannotServe("on a cluster that it joins, --port can't be 0")
+    port = port if address else _free_port(host, port)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        connected(address) if address else own_ray(placement.replicas),
+    ):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has just set its own.
+        from synthmill.workers.policies.application import keep_deployed  # It imports Ray.
+
+        keep_deployed(host, port, placement, models)
+    _log.info("stopped")
+
+
+def _free_port(host: str, port: int) -> int:
+    """Serve takes long to find that a port is in use, and can't say which one 0 gave it."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with socket.create_server((host, port), family=family) as probe:
+        return int(probe.getsockname()[1])
