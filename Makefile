@@ -8,7 +8,7 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	tests/install-servers
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -62,26 +62,34 @@ def list_task(random: Random, length: int) -> Json:
 
 
 def branching_task(random: Random, length: int, longest: int = 7, largest: int = 20) -> Json:
-    """Five examples and five tests of a program of any shape, with no dead code.
-
-    Statements are drawn evenly until that holds. The networks' training data has another source.
-    """
+    """Five examples and five tests of a program of any shape. No training data is from here."""
     while True:
         inputs = random.randint(1, 2)
-        is_list, program, unused = [True] * inputs, [], set()
-        while len(program) < length and len(unused) <= length - len(program) + 1:
+        program = _without_dead_code(random, inputs, length)
+        for _ in range(3):
+            numbers = partial(_numbers, random, 3, longest, largest)
+            rows = [tuple(numbers() for _ in range(inputs)) for _ in range(10)]
+            if examples := _examples(program, rows, 10**6):
+                return {"examples": examples[:5], "tests": examples[5:]}
+
+
+def _without_dead_code(random: Random, inputs: int, length: int) -> list[Statement]:
+    """Statements are drawn evenly, until one of them rests on `length`, itself included."""
+    while True:
+        is_list, drawn, needs = [True] * inputs, {}, [set() for _ in range(inputs)]
+        while len(drawn) < 3 * length:
             index, kind = random.choice(list(enumerate(KINDS)))
-            if set(kind.takes_lists) <= set(is_list):
-                typed = ([v for v, t in enumerate(is_list) if t == k] for k in kind.takes_lists)
-                program.append(Statement(index, tuple(map(random.choice, typed))))
-                unused = unused - set(program[-1].args) | {len(is_list)}
-                is_list.append(kind.gives_list)
-        if len(program) < length or len(unused) > 1:
-            continue
-        numbers = partial(_numbers, random, 3, longest, largest)
-        rows = [tuple(numbers() for _ in range(inputs)) for _ in range(10)]
-        if examples := _examples(program, rows, 10**6):
-            return {"examples": examples[:5], "tests": examples[5:]}
+            typed = [[v for v, t in enumerate(is_list) if t == k] for k in kind.takes_lists]
+            if not all(typed):
+                continue
+            args, new = tuple(random.choice(each[-length:]) for each in typed), len(is_list)
+            drawn[new] = index, args
+            is_list.append(kind.gives_list)
+            needs.append({new}.union(*(needs[arg] for arg in args)))
+            if len(needs[new]) == length:
+                names = [*range(inputs), *sorted(needs[new])]
+                kept = (drawn[variable] for variable in names[inputs:])
+                return [Statement(i, tuple(map(names.index, args))) for i, args in kept]
 
 
 def _examples(program: list[Statement], rows: list[tuple], limit: int) -> list[Json] | None:

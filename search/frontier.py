@@ -22,8 +22,11 @@ class Frontier(Protocol):
     def push(self, node: Node[Any], order: Order, key: Key) -> None:
         """Open a node, unless it is a duplicate."""
 
-    def pop(self, most: int) -> list[Node[Any]]:
-        """Take the first nodes that can still improve on the programs."""
+    def pop(self, most: int, spares: bool = False) -> list[Node[Any]]:
+        """Take the first nodes that can still improve on the programs.
+
+        They are spare ones only if those are asked for, and there are any.
+        """
 
     def release(self, nodes: Sequence[Node[Any]]) -> None:
         """Say that these nodes' children are all in. Until then the nodes count as open."""
@@ -55,6 +58,7 @@ class LocalFrontier:
         self._keep = problem.keep
         self._drops_duplicates = "duplicates" not in problem.disabled
         self._heap: list[Entry] = []
+        self._spares: list[Entry] = []
         self._arrivals = count()
         self._taken: Sequence[Entry] = ()
         # Work left -> behaviour so far -> the cheapest node that got there.
@@ -64,7 +68,8 @@ class LocalFrontier:
         if not self._drops_duplicates:
             key = None
         if key is None or self._admit(node, *key):
-            heappush(self._heap, (order, next(self._arrivals), node, key))
+            heap = self._spares if node.is_spare else self._heap
+            heappush(heap, (order, next(self._arrivals), node, key))
 
     def _admit(self, node: Node[Any], work_left: Hashable, variant: Hashable) -> bool:
         kept = self._seen.setdefault(work_left, {})
@@ -76,14 +81,15 @@ class LocalFrontier:
         kept[variant] = node
         return True
 
-    def pop(self, most: int) -> list[Node[Any]]:
-        self._taken = self._take(most)
+    def pop(self, most: int, spares: bool = False) -> list[Node[Any]]:
+        self._taken = (spares and self._take(most, spares=True)) or self._take(most)
         return [entry[2] for entry in self._taken]
 
-    def _take(self, most: int) -> list[Entry]:
+    def _take(self, most: int, spares: bool = False) -> list[Entry]:
+        heap = self._spares if spares else self._heap
         entries: list[Entry] = []
-        while self._heap and len(entries) < most:
-            _, _, node, key = entry = heappop(self._heap)
+        while heap and len(entries) < most:
+            _, _, node, key = entry = heappop(heap)
             if node.bound < self.limit and (key is None or self._seen[key[0]].get(key[1]) is node):
                 entries.append(entry)
         return entries

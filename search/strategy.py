@@ -54,17 +54,16 @@ def search(
         add(space.roots())
         while budget.nodes < last_node:
             has_enough = stop == "first" and frontier.has_enough
-            if has_enough and not policy.encore:
+            if has_enough and furthest == -inf:
                 break
-            nodes = frontier.pop(policy.batch)
+            nodes = frontier.pop(policy.batch, has_enough or policy.wants_spares(space))
             if not nodes:
                 return Reason.EXHAUSTED
-            if policy.encore:
-                (priority,) = policy.priorities(space, nodes[:1])
-                if not has_enough:
-                    furthest = max(furthest, priority)
-                elif priority > furthest + policy.encore:
-                    break
+            priority = policy.priorities(space, nodes[:1])[0] if nodes[0].is_spare else inf
+            if has_enough and priority > furthest + policy.encore:
+                break
+            if nodes[0].is_spare and not has_enough:
+                furthest = max(furthest, priority)
             budget.check()
             budget.nodes += len(nodes)
             add(space.expand(nodes, frontier.limit))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Array = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 
 # Without Numba's runtime, passing an array costs no reference counting. Nothing may allocate.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}

@@ -79,6 +79,8 @@ class PrefixSpace:
     def term(self, places: tuple[int, ...]) -> Term:
         statements = self._catalogue(len(places)).statements
         expr = to_expr([statements[place] for place in places], self._inputs)
+        if not self._problem.probes:  # The fitter runs it on the examples.
+            return Term(expr, len(places), self._problem.outputs)
         return self._language.term(expr, self._problem.rows)
 
     def _is_swept(self, prefix: Prefix) -> bool:

@@ -97,6 +97,11 @@ def catalogue(variables: int, commuted_too: bool = False) -> Catalogue:
     return Catalogue(statements, ends)
 
 
+@lru_cache(maxsize=32)
+def places(variables: int) -> dict[Statement, int]:
+    return {statement: place for place, statement in enumerate(catalogue(variables).statements)}
+
+
 def _is_unary(kind: Kind) -> bool:
     return len(kind.takes_lists) == 1
 

@@ -59,7 +59,7 @@ class Replica:
         return Response(save({"scores": scores}), headers={BATCH_HEADER: str(batch)})
 
     # With no wait, an idle replica answers at once, and a busy one gathers a batch meanwhile.
-    @serve.batch(max_batch_size=MOST_REQUESTS_A_BATCH, batch_wait_timeout_s=0)
+    @serve.batch(max_batch_size=MOST_REQUESTS_A_BATCH, batch_wait_timeout_s=0)  # type: ignore[untyped-decorator]
     async def _answer(self, questions: list[_Question]) -> list[tuple[Any, int]]:
         return await asyncio.to_thread(self._answer_together, questions)
 

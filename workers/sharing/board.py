@@ -17,7 +17,7 @@ from synthmill.search.expression import Row
 from synthmill.search.frontier import Entry
 from synthmill.search.task import Settings
 
-_KEYS = "state", "open", "bounds", "leases", "programs", "seen", "helpers", "took part"
+_KEYS = "state", "open", "bounds", "leases", "programs", "seen", "helpers", "took part", "spares"
 _EXCHANGE = files(__package__).joinpath("exchange.lua").read_text("utf-8")
 
 
@@ -69,6 +69,7 @@ class Request(Struct, kw_only=True):
     token: str  # For the next lease.
     take: int  # How many nodes to lease.
     nodes: list[Posted]  # They take the place of those that were leased.
+    spares: list[str]  # For whoever comes next.
     expanded_marks: list[Mark]
     programs: list[str]
     programs_known: int
@@ -95,6 +96,7 @@ class Reply(Struct, array_like=True):
     candidates: int
     policy_calls: int
     taken_back: int
+    spares: list[str]
 
 
 def connect(url: str) -> Redis:

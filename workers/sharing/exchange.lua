@@ -1,6 +1,6 @@
 -- One process's turn at a shared frontier: it hands in a slice of work and leases more, atomically.
 -- board.py has the request's and the reply's fields.
-local state, open, bounds, leases, programs, seen, helpers, took_part = unpack(KEYS)
+local state, open, bounds, leases, programs, seen, helpers, took_part, spares = unpack(KEYS)
 local request = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -128,6 +128,14 @@ elseif #members > 0 then
   redis.call('HSET', leases, request.worker, cjson.encode(lease))
 end
 
+-- Spare nodes may be lost, so they need no lease. Each process swaps some for the last one's.
+local passed_on = {}
+if request.take > 0 then
+  passed_on = redis.call('LRANGE', spares, 0, -1)
+  redis.call('DEL', spares)
+  for _, node in ipairs(request.spares) do redis.call('RPUSH', spares, node) end
+end
+
 redis.call('HSET', state, 'shape', shape(), 'limit', limit, 'bytes', bytes,
            'seen_bytes', seen_bytes, 'arrivals', arrivals)
 -- Only the owner keeps a frontier alive.
@@ -150,4 +158,5 @@ return {
   totals[2] or 0,
   totals[3] or 0,
   taken_back,
+  passed_on,
 }

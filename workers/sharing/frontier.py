@@ -18,7 +18,7 @@ from synthmill.search.space import Node, Problem, Space
 from synthmill.workers.sharing.board import Board, Mark, Posted, Reply, Request
 
 _MOST_LEASED = 128
-MOST_SPARES_GIVEN = 4
+_SPARES_PASSED_ON = 3
 
 
 @dataclass(frozen=True)
@@ -76,32 +76,29 @@ class SharedFrontier(LocalFrontier):
             self._expanded += self._taken
         super().release(nodes)
 
-    def _pop_within_slice(self, most: int) -> list[Node[Any]]:
+    def _pop_within_slice(self, most: int, spares: bool) -> list[Node[Any]]:
         """Nothing once it is time for an exchange."""
         spent = perf_counter() - self._slice_start
         is_full = spent > self._slice_seconds
-        if self._heap and not is_full:
-            is_behind = spent > self._rules.least_slice and self._heap[0][:2] > self._horizon
-            if not is_behind and (nodes := super().pop(most)):
-                return nodes
+        is_behind = not self._heap or (
+            spent > self._rules.least_slice and self._heap[0][:2] > self._horizon
+        )
+        has_work = (spares and self._spares) or not is_behind
+        if has_work and not is_full and (nodes := super().pop(most, spares)):
+            return nodes
         if self._held:  # Lease as few as fill a slice, since no one else can work on them.
             fitting = min(self._appetite, len(self._expanded)) * 0.8 * self._rules.slice / spent
             self._appetite = max(1, min(round(fitting), 4 * self._appetite, _MOST_LEASED))
         return []
 
-    def _take_to_give(self, most: int) -> list[Entry]:
-        """Spare nodes are many and large, so only a few go, which would be next in Redis."""
-        given: list[Entry] = []
-        spares = 0
-        for entry in self._take(most):
-            spares += entry[2].is_spare
-            if entry[2].is_spare and (spares > MOST_SPARES_GIVEN or entry[:2] > self._horizon):
-                heappush(self._heap, entry)
-            else:
-                given.append(entry)
-        return given
+    def _spares_to_pass_on(self) -> list[str]:
+        """Spare nodes are many and large, so they stay, but for every second of the best few."""
+        best = self._take(2 * _SPARES_PASSED_ON, spares=True)
+        for entry in best[::2]:
+            heappush(self._spares, entry)
+        return [Posted.of(entry).text for entry in best[1::2]]
 
-    def _exchange(self, entries: list[Entry], take: int) -> Reply | None:
+    def _exchange(self, entries: list[Entry], take: int, has_company: bool = False) -> Reply | None:
         """Open these nodes in place of the leased ones, and lease more. None if Redis lost them."""
         assert self._board
         fresh = [term.expr for term in self.programs if term.expr not in self._posted_programs]
@@ -113,6 +110,7 @@ class SharedFrontier(LocalFrontier):
             token=token_hex(8),
             take=take,
             nodes=list(map(Posted.of, entries)),
+            spares=self._spares_to_pass_on() if has_company else [],
             expanded_marks=list(filter(None, map(Mark.of, self._expanded))),
             programs=[msgspec.json.encode(expr).decode() for expr in fresh],
             programs_known=self._programs_known,
@@ -146,7 +144,7 @@ class SharedFrontier(LocalFrontier):
             self._posted_programs.add(expr)
             self.record(self._member.language.term(expr, self._member.problem.rows))
         # With no key, a node that goes back unexpanded is not taken for its own duplicate.
-        for order, node in map(self._decoder.decode, reply.leased):
+        for order, node in map(self._decoder.decode, reply.leased + reply.spares):
             self.push(node, order, None)
         next_order = self._decoder.decode(reply.next_open)[0] if reply.next_open else (inf, inf)
         self._horizon, self._slice_start = (next_order, next(self._arrivals)), perf_counter()

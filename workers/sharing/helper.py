@@ -1,14 +1,12 @@
 """The frontier of a process that helps with another's task."""
 
 from collections.abc import Callable
-from heapq import heapify
 from time import perf_counter
 from typing import Any
 
-from synthmill.search.frontier import Entry
 from synthmill.search.space import Node
 from synthmill.workers.sharing.board import Board
-from synthmill.workers.sharing.frontier import MOST_SPARES_GIVEN, Member, SharedFrontier
+from synthmill.workers.sharing.frontier import Member, SharedFrontier
 
 
 class HelperFrontier(SharedFrontier):
@@ -21,33 +19,27 @@ class HelperFrontier(SharedFrontier):
         self._join(board)
         self._must_leave = must_leave
 
-    def pop(self, most: int) -> list[Node[Any]]:
-        if not self._turns:  # These are the roots, which the owner has seen to.
+    def pop(self, most: int, spares: bool = False) -> list[Node[Any]]:
+        if not self._held:  # These are the roots, which the owner has seen to.
             self._heap.clear()
-        if nodes := self._pop_within_slice(most):
+        if nodes := self._pop_within_slice(most, spares):
             return nodes
         start = perf_counter()
         while not self._must_leave() and perf_counter() - start < self._rules.helpers_patience:
             if not self._held:  # Only a token shows that Redis still has what was handed in.
                 self._seen.clear()
-            reply = self._exchange(self._hand_in(), max(most, self._appetite))
+            take = max(most, self._appetite)
+            reply = self._exchange(self._take(len(self._heap)), take, has_company=True)
             if not (reply and reply.accepted):
                 self._board = None
                 break
-            if nodes := super().pop(most):
+            if nodes := super().pop(most, spares):
                 return nodes
             self._wait(start)
         return []
 
-    def _hand_in(self) -> list[Entry]:
-        spares = [entry for entry in self._heap if entry[2].is_spare]
-        self._heap = sorted(entry for entry in self._heap if not entry[2].is_spare)
-        needed = self._take(len(self._heap))
-        self._heap = spares
-        heapify(spares)
-        return needed + self._take_to_give(MOST_SPARES_GIVEN)
-
     def close(self) -> None:
         if self._board:
-            unfinished = [*self._taken, *self._hand_in()] if self._held else []
+            taken = [entry for entry in self._taken if not entry[2].is_spare]
+            unfinished = [*taken, *self._take(len(self._heap))] if self._held else []
             self._exchange(unfinished, take=0)

@@ -37,7 +37,7 @@ class OwnerFrontier(SharedFrontier):
         self._checkpoint: list[Entry] | None = None
         self._checkpoint_time = 0.0
 
-    def pop(self, most: int) -> list[Node[Any]]:
+    def pop(self, most: int, spares: bool = False) -> list[Node[Any]]:
         start = perf_counter()
         if not self._board and start > self._next_call:
             if board := self._open_board(self._life):
@@ -45,12 +45,12 @@ class OwnerFrontier(SharedFrontier):
             else:
                 self._next_call = start + self._rules.between_calls
         if not self._board:
-            return super().pop(most)
-        if nodes := self._pop_within_slice(most):
+            return super().pop(most, spares)
+        if nodes := self._pop_within_slice(most, spares):
             return nodes
         while True:
             self._trade(max(most, self._appetite))
-            nodes = super().pop(most)
+            nodes = super().pop(most, spares)
             if nodes or self._shared_bound >= self.limit:
                 return nodes
             self._wait(start)
@@ -72,8 +72,8 @@ class OwnerFrontier(SharedFrontier):
             self._checkpoint_time = perf_counter()
         if not has_helpers:
             self._expanded = []  # No one else would look them up.
-        given = self._take_to_give(_MOST_GIVEN * has_helpers)
-        reply = self._exchange(given, take)
+        given = self._take(_MOST_GIVEN * has_helpers)
+        reply = self._exchange(given, take, has_helpers)
         if reply is None:
             self._start_again()
             return

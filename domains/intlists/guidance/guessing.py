@@ -2,19 +2,21 @@
 
 from math import exp, log
 
-import numpy as np
-from numpy.typing import NDArray
-
 from synthmill.domains.intlists import kernel
 from synthmill.domains.intlists.guidance.features import INPUT, Workspace, describe
 from synthmill.domains.intlists.guidance.layout import NEWEST, UNUSED, USED
-from synthmill.domains.intlists.jit import Array, Bytes, compiled, compiled_roughly, inlined
+from synthmill.domains.intlists.jit import (
+    Array,
+    Bytes,
+    Singles,
+    compiled,
+    compiled_roughly,
+    inlined,
+)
 from synthmill.domains.intlists.statements import KERNEL_LIMIT
 
-Singles = NDArray[np.float32]
-
 _MIX = 0x5851F42D4C957F2D
-_NEGLIGIBLE = 11.0  # A statement that is so much more surprising than the best has no say.
+_NEGLIGIBLE = 8.0  # A statement that is so much more surprising than the best has no say.
 
 
 @inlined

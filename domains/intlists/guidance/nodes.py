@@ -12,6 +12,7 @@ class Guesses(Struct, frozen=True, gc=False, tag=True):
 
     statements: int
     rows: bytes  # Of float32: for each, its negative log-probability and then its places.
+    is_swept: bool = False  # Only their children are left to be tried.
 
 
 class Window(Struct, frozen=True, gc=False, tag=True):
@@ -32,4 +33,4 @@ class Lead(NamedTuple):
     state: State
     chosen: int  # Statements.
     length: int  # Of the shortest program that it may give.
-    turn: float
+    turn: float  # The lower, the sooner. It is about the log of the work to be done before it.

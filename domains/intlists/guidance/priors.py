@@ -7,7 +7,8 @@ has no penalty.
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from math import log
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 from synthmill.domains.intlists.guidance import features
 from synthmill.domains.intlists.guidance.layout import MOST_VARIABLES, SWEPT
 from synthmill.domains.intlists.guidance.nodes import Lead, Window
-from synthmill.domains.intlists.guidance.steering import turn_after, work
+from synthmill.domains.intlists.guidance.steering import work
 from synthmill.domains.intlists.jit import Array, Bytes, Floats
 from synthmill.domains.intlists.space import PrefixSpace
 from synthmill.domains.intlists.statements import KINDS
@@ -25,6 +26,7 @@ from synthmill.search.space import Problem
 
 _STEPS_A_NAT, _MOST_SURPRISE = 4, 40
 _FIRST_STAGE, _GROWTH = 10_000, 3  # Statements to try, and how much more in each later stage.
+_TURNS_A_LENGTH = 1.5  # A longer program is less likely, as well as dearer to find.
 _BARRED = 1 << 20
 # How many statements of each kind a prefix has to choose from, in proportion.
 _CHOICES = np.array(
@@ -40,15 +42,15 @@ class Stage(NamedTuple):
 class PriorScout:
     """In the order of a program's probability, if each statement were drawn by the priors."""
 
+    root: ClassVar[Any] = Window(SWEPT + 2, 0, ())
+    network_work = 0  # It is asked once.
+
     def __init__(self, space: PrefixSpace, problem: Problem, oracle: Oracle) -> None:
         self._space, self._oracle, self._row = space, oracle, problem.inputs[0]
         self._budget = problem.budget
         self._plans: dict[tuple[int, tuple[int, ...]], list[Stage]] = {}
 
-    def roots(self) -> Iterator[Lead]:
-        yield Lead(Window(SWEPT + 2, 0, ()), 0, SWEPT + 2, 0)
-
-    def expand(self, state: Window, limit: int) -> Iterator[Lead | Term | None]:
+    def expand(self, state: Window) -> Iterator[Lead | Term | None]:
         if not state.surprises:
             answer = self._oracle.ask({"features": self._describe_inputs()[None]})
             yield None
@@ -70,8 +72,8 @@ class PriorScout:
 
     def _lead(self, state: Window) -> Lead:
         share = self._stages(state)[state.stage].share
-        turn = turn_after(share * work(self._row, state.length))
-        return Lead(state, 0, state.length, turn + _LONGER * (state.length - SWEPT - 2))
+        turn = log(share * work(self._row, state.length))
+        return Lead(state, 0, state.length, turn + _TURNS_A_LENGTH * (state.length - SWEPT - 2))
 
     def _describe_inputs(self) -> Bytes:
         table, workspace = (
@@ -129,8 +131,3 @@ def _surprises(odds: Floats) -> tuple[int, ...]:
     nats = np.logaddexp(0, -np.nan_to_num(odds.astype(float)).clip(-50, 50)) + np.log(_CHOICES)
     steps = (_STEPS_A_NAT * (nats - nats.min())).round().clip(max=_MOST_SURPRISE)
     return tuple(steps.astype(int).tolist())
-
-
-import os
-
-_LONGER = float(os.environ.get("LG", 0.5))

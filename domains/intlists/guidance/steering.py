@@ -1,19 +1,18 @@
 """Shares a search between a scout, which follows a network, and the search by length.
 
-A scout's programs are all in the search by length too. So that search alone decides what is
-optimal, and it finds whatever a misled scout misses. Each node has a *turn*: about the log of the
-work to be done before it. For a scout that is the negative log of a probability, as in Levin's
-search. The search by length is given turns that leave it about a fifth of the time.
+A scout's programs are all in the search by length too, so its nodes are spare. That search alone
+decides what is optimal, and it gets its share of the work whatever the network says.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from math import floor, log
-from typing import Any, Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import count
+from math import floor
+from typing import Any, ClassVar, Protocol
 
 from synthmill.domains.intlists.guidance.layout import MOST_VARIABLES, SWEPT
 from synthmill.domains.intlists.guidance.nodes import Lead, State
 from synthmill.domains.intlists.space import Prefix, PrefixSpace
-from synthmill.domains.intlists.statements import catalogue
 from synthmill.search.expression import Term
 from synthmill.search.networks import Oracle
 from synthmill.search.policy import Policy
@@ -23,29 +22,29 @@ _MOST_INPUTS = MOST_VARIABLES // 2
 MOST_ELEMENTS = 100_000  # Of the examples' lists. With more, one guess would overrun a deadline.
 
 # Work is counted in statements that the kernel tries.
-_WORK_AT_TURN_ZERO = 300
-_SCOUTS_SHARE = 4  # For each part that the search by length gets.
+_SCOUTS_SHARE = 5  # For each part that the search by length gets. With programs in hand, a fifth.
+_SCOUTS_ADVANCE = 400_000
 _WORTH_NO_CALL = 15_000  # Lengths that take less are done before any network is asked.
-_A_SWEEP = 130_000
+_A_NODE = 2_000  # Its cost in Python.
+
 _AT_ONCE_IF_FAR = 4  # Nodes, so that one's work fills another's wait.
 _LEVELS_A_TURN = 2 * MOST_VARIABLES
 
 
 class Scout(Protocol):
-    def roots(self) -> Iterable[Lead]: ...
+    root: ClassVar[Any]  # The first node's state.
+    network_work: int  # So far.
 
-    def expand(self, state: Any, limit: int) -> Iterator[Lead | Term | None]:
+    def __init__(self, space: PrefixSpace, problem: Problem, oracle: Oracle) -> None: ...
+
+    def expand(self, state: Any) -> Iterator[Lead | Term | None]:
         """Yields None once it has asked a network, so that other work can go first."""
 
 
-ScoutMaker = Callable[[PrefixSpace, Problem, Oracle], Scout]
-
-
 class Steering(Policy):
-    # A scout's first program may not be a shortest, and a shorter one is more often right.
-    encore = float(__import__("os").environ.get("EN", 1.0))
+    encore = 0.5  # A scout's first program may not be a shortest, which is more often right.
 
-    def __init__(self, scout: ScoutMaker, oracle: Oracle) -> None:
+    def __init__(self, scout: type[Scout], oracle: Oracle) -> None:
         self._scout, self._oracle = scout, oracle
         self.batch = _AT_ONCE_IF_FAR if oracle.is_far else 1
 
@@ -54,37 +53,44 @@ class Steering(Policy):
         is_too_large = len(problem.inputs[0]) > _MOST_INPUTS or space.elements > MOST_ELEMENTS
         if is_too_large or not space.is_compiled or "commutative" in problem.disabled:
             return space
-        return SteeredSpace(space, problem, lambda: self._scout(space, problem, self._oracle))
+        return SteeredSpace(space, problem, self._scout, self._oracle)
+
+    def wants_spares(self, space: Space[Any]) -> bool:
+        return isinstance(space, SteeredSpace) and space.scouts_credit > 0
 
 
 class SteeredSpace:
     state_type: Any = State
 
-    def __init__(self, by_length: PrefixSpace, problem: Problem, scout: Callable[[], Scout]):
-        self._by_length, self._make_scout = by_length, scout
+    def __init__(
+        self, by_length: PrefixSpace, problem: Problem, scout: type[Scout], oracle: Oracle
+    ) -> None:
+        self._by_length, self._budget, self._root = by_length, problem.budget, scout.root
+        self._make_scout = partial(scout, by_length, problem, oracle)
         self._scout: Scout | None = None  # Most tasks end before it is needed.
-        self._row = problem.inputs[0]
-        self._first_guided = SWEPT + 1
-        while work(self._row, self._first_guided) < _WORTH_NO_CALL:
-            self._first_guided += 1
+        self._first_guided = first_guided(problem.inputs[0])
+        self.scouts_credit: float = _SCOUTS_ADVANCE
 
-    def roots(self) -> Iterator[Node[Any] | Term]:
-        return map(self._in_turn, self._by_length.roots())
+    def roots(self) -> Iterable[Node[Any] | Term]:
+        return self._by_length.roots()
 
     def expand(self, nodes: Sequence[Node[Any]], limit: int) -> Iterator[Node[Any] | Term]:
-        scouting, by_length = [], []
+        before = self._work_done()
+        scouting = []
         for node in nodes:
-            if not node.is_spare:
-                by_length.append(node)
-            elif limit == INFINITY or node.bound + node.delay < self._turn_to_give_up(limit):
-                scouting.append(steps := self._the_scout().expand(node.state, limit))
+            if not isinstance(node.state, Prefix):
+                scouting.append(steps := self._the_scout().expand(node.state))
                 yield from map(self._follow, iter(steps.__next__, None))
-        for child in self._by_length.expand(by_length, limit):
-            yield self._in_turn(child)
+        for child in self._by_length.expand([n for n in nodes if type(n.state) is Prefix], limit):
+            yield child
             if isinstance(child, Node) and child.state == Prefix(self._first_guided, True):
-                yield from map(self._follow, self._the_scout().roots())
+                # It isn't spare, so that it waits for the shorter lengths, and no longer.
+                yield Node(self._root, 0, child.bound, delay=-0.25)
         for steps in scouting:
             yield from map(self._follow, filter(None, steps))
+        share = _SCOUTS_SHARE if limit == INFINITY else 1 / _SCOUTS_SHARE
+        work = self._work_done() - before + _A_NODE * len(nodes)
+        self.scouts_credit += -work if nodes[0].is_spare else share * work
 
     def key(self, node: Node[Any]) -> None:
         """A scout drops its own duplicates."""
@@ -93,48 +99,24 @@ class SteeredSpace:
         self._scout = self._scout or self._make_scout()
         return self._scout
 
-    def _turn_to_give_up(self, limit: int) -> float:
-        """With programs in hand, scouts get only a part of the work that the proof will take."""
-        return turn_after(work(self._row, limit - 1) / _SCOUTS_SHARE)
+    def _work_done(self) -> int:
+        return self._budget.candidates + (self._scout.network_work if self._scout else 0)
 
     def _follow(self, lead: Lead | Term) -> Node[Any] | Term:
+        """A depth-first search goes deep within one turn, and only then on to the next."""
         if isinstance(lead, Term):
             return lead
-        return _node(lead.state, lead.chosen, max(lead.length, self._first_guided), lead.turn)
-
-    def _in_turn(self, node: Node[Prefix] | Term) -> Node[Any] | Term:
-        if isinstance(node, Term):
-            return node
-        length = floor(node.bound + node.delay)
-        turn = node.bound + node.delay - self._first_guided
-        if turn >= 0:
-            whole = work(self._row, length)
-            progress = 1 if node.delay else self._progress(node.state)
-            done = work(self._row, length - 1) + whole * progress
-            turn = turn_after(_SCOUTS_SHARE * (done + min(whole, _A_SWEEP)))
-        return _node(node.state, node.cost, node.bound, turn)
-
-    def _progress(self, prefix: Prefix) -> float:
-        """About how much of its length comes before a prefix."""
-        ends = catalogue(len(self._row) + 2).ends[len(self._row) :]
-        progress, span = 0.0, 1.0
-        for place, end in zip(prefix.places + prefix.cursor, ends, strict=False):
-            span /= end
-            progress += max(place, 0) * span
-        return progress
+        bound = max(lead.length, self._first_guided)
+        depth = lead.chosen - _LEVELS_A_TURN * floor(lead.turn)
+        return Node(lead.state, lead.chosen, bound, depth, lead.turn - bound, is_spare=True)
 
 
 def work(row: Sequence[Any], length: int) -> float:
     """About how many statements the kernel tries for a whole length. It is a fit to counts."""
     lists = max(1, sum(isinstance(value, list) for value in row))
-    return 38.0 * lists * (32.0 + 20 * lists) ** (min(length, 100) - 2)
+    return 38.0 * lists * (32.0 + 20 * lists) ** (length - 2)
 
 
-def turn_after(work: float) -> float:
-    return log(work / _WORK_AT_TURN_ZERO)
-
-
-def _node(state: State, cost: int, bound: int, turn: float) -> Node[Any]:
-    """A depth-first search goes deep within one turn, and only then on to the next."""
-    is_spare = not isinstance(state, Prefix)
-    return Node(state, cost, bound, cost - _LEVELS_A_TURN * floor(turn), turn - bound, is_spare)
+def first_guided(row: Sequence[Any]) -> int:
+    """Shorter programs are all tried before a network is asked."""
+    return next(length for length in count(SWEPT + 1) if work(row, length) > _WORTH_NO_CALL)

@@ -10,15 +10,16 @@ from hypothesis import strategies as st
 from bench.generate import branching_task
 from synthmill import solve, solve_task
 from synthmill.domains.intlists.guidance import guides
+from synthmill.domains.intlists.guidance.polishing import polished
 from synthmill.domains.intlists.guidance.priors import PriorScout, SortAndAdd
-from synthmill.domains.intlists.statements import KINDS
+from synthmill.domains.intlists.statements import KINDS, Statement, places
 from synthmill.search.expression import Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.space import Node
 from synthmill.search.strategy import astar, search
 from synthmill.workers.policies.oracles import NearOracle
 from tests.domains.intlists.random_programs import LISTS, cases
-from tests.helpers import problem, run_search, task
+from tests.helpers import endless, problem, run_search, task
 
 GUIDED = [
     ("neural", "astar"),
@@ -36,8 +37,8 @@ def needing(statements, count):
     random, found = Random(statements), []
     while len(found) < count:
         asked = branching_task(random, statements) | {"timeout": 100}
-        result = solve_task(asked | {"policy": "none", "stop": "optimal"})
-        if result["programs"][0]["cost"] == statements:
+        result = solve_task(asked | {"policy": "none"})
+        if result["programs"][0]["cost"] == statements and result["optimal"]:
             found.append((asked, result))
     return found
 
@@ -48,7 +49,7 @@ def as_problem(asked, **fields):
 
 
 @pytest.mark.parametrize(
-    ("policy", "strategy", "gain"), [(*pair, 10 if "neural" in pair else 1.5) for pair in GUIDED]
+    ("policy", "strategy", "gain"), [(*pair, 10 if "neural" in pair else 1.2) for pair in GUIDED]
 )
 def test_guidance_saves_work(policy, strategy, gain):
     ratios = []
@@ -91,7 +92,7 @@ def test_a_wrong_network_costs_some_work_and_no_answer(policy, strategy, name):
         assert frontier.programs[0].values == wanted.outputs
         assert stop == "first" or frontier.programs[0].cost == 4 <= frontier.lowest_bound()
         assert wanted.budget.policy_calls > 0
-        assert wanted.budget.candidates < 2_000_000 + 30 * unguided["stats"]["candidates"]
+        assert wanted.budget.candidates < 1_000_000 + 7 * unguided["stats"]["candidates"]
 
 
 @guided
@@ -116,8 +117,8 @@ def test_short_programs_are_found_with_no_network():
 
 @guided
 def test_several_programs(policy, strategy):
-    asked = needing(5, 15)[0][0] | {"policy": policy, "strategy": strategy, "top_k": 3}
-    result = solve_task(asked | task(([3, -1, 4], [41, -7, 23])))
+    asked = task(([3, -1, 4], [41, -7, 23]), top_k=3, timeout=100)
+    result = solve_task(asked | {"policy": policy, "strategy": strategy})
     assert len({program["text"] for program in result["programs"]}) == 3
     assert result["stats"]["policy_calls"] > 0
 
@@ -194,17 +195,28 @@ def test_programs_with_empty_lists_and_integers_are_found(case, way):
 
 
 def test_a_scout_leaves_the_search_by_length_its_memory():
-    guide, (asked, _) = LISTS.guide("neural", "astar"), needing(5, 15)[0]
-    steering, wanted = (
-        guide.policy(Misleading(guide.model, DISTORTIONS["all praise"])),
-        as_problem(asked),
+    def bytes_held(allowed):
+        steering = LISTS.guide("neural", "astar").policy(NearOracle(guides.BRANCHES))
+        wanted = as_problem(endless())
+        wanted.budget.bytes, wanted.budget.check = allowed, lambda: None
+        space, frontier = steering.steer(LISTS.space(wanted), wanted), LocalFrontier(wanted)
+        search(space, frontier, astar, steering, wanted.budget, "first", most_nodes=12)
+        return sum(len(node.state.rows) for node in frontier.pop(10**6, True) if node.is_spare)
+
+    assert 0 < bytes_held(20_000) <= 10_000 < bytes_held(10**9)
+
+
+def test_polishing_gives_what_the_search_by_length_would():
+    def places_of(*statements):
+        return tuple(places(6)[Statement(kind, args)] for kind, args in statements)
+
+    plus_one, minus_one, double, sort, reverse = 18, 19, 20, 13, 12
+    asked = problem([([3, 1],), ([0, 5],)], [[7, 3], [11, 1]])
+    roundabout = places_of(
+        *((kind, (x,)) for x, kind in enumerate([sort, plus_one, double, minus_one, reverse]))
     )
-    wanted.budget.bytes = 2_000_000
-    wanted.budget.check = lambda: None
-    space, frontier = steering.steer(LISTS.space(wanted), wanted), LocalFrontier(wanted)
-    search(space, frontier, astar, steering, wanted.budget, "first", most_nodes=60)
-    held = sum(len(node.state.rows) for node in frontier.pop(10**6) if node.is_spare)
-    assert 500_000 < held <= 1_000_000
+    frontier, _ = run_search(space := LISTS.space(asked), asked)
+    assert [space.term(polished(roundabout, asked, 4, space.sweeper()))] == frontier.programs
 
 
 @pytest.mark.parametrize(
