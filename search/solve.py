@@ -10,8 +10,9 @@ from synthmill.search.filling import Filled, fill_column
 from synthmill.search.fitting import Fitter, Outcome, Parts
 from synthmill.search.language import Language
 from synthmill.search.program import Program
+from synthmill.search.ranker import ByCost
 from synthmill.search.result import Answer, Result, Stats, Tests
-from synthmill.search.sampling import gather_evidence
+from synthmill.search.sampling import Evidence, gather_evidence
 from synthmill.search.table import Table, read_table
 from synthmill.search.task import Settings, Task
 
@@ -37,13 +38,21 @@ def solve(task: Task, settings: Settings, parts: Parts) -> Result:
 def _solve(table: Table, fitter: Fitter) -> Result:
     if conflict := find_conflict(table.examples):
         return _conflicting(conflict)
-    evidence = gather_evidence(table.examples, table.inputs, fitter.parts.language)
+    evidence = _evidence(table, fitter)
     outcome = fitter.fit(table.examples, evidence)
     if conflict := find_typo(table.examples, evidence, outcome, fitter):
         return _conflicting(conflict)
     if not outcome.programs:
         return _no_program(outcome, table, fitter)
     return _report(fill_column(outcome, table, evidence, fitter), table, fitter.parts.language)
+
+
+def _evidence(table: Table, fitter: Fitter) -> Evidence:
+    """Other rows only serve to tell programs apart, by more than their cost."""
+    language, ranker = fitter.parts.language, fitter.parts.ranker
+    if fitter.settings.top_k == 1 and isinstance(ranker, ByCost) and not language.doubter:
+        return Evidence((), (), ())
+    return gather_evidence(table.examples, table.inputs, language)
 
 
 def _report(filled: Filled, table: Table, language: Language) -> Result:

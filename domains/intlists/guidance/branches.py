@@ -24,11 +24,11 @@ from synthmill.search.space import Problem
 
 # How much sooner the first turn is. Programs of five statements get more of a lead on those of six,
 # since on few examples the longer ones often fit by luck.
-_HEAD_START, _HEAD_START_OF_THREE = 2.0, 3.5
+_HEAD_START, _HEAD_START_OF_THREE = 2.0, 4.0
 _VERDICTS_WEIGHT, _MOST_PRAISE, _MOST_BLAME = 1.5, 3.0, 6.0
 _WORK_A_QUESTION = 500  # Its features and its scores take as long as so many of the kernel's tries.
 
-_LEAST_BATCH, _MOST_BATCH, _SWEEPS_A_QUESTION = 10, 128, 3
+_LEAST_BATCH, _MOST_BATCH, _SWEEPS_A_QUESTION = 16, 128, 2
 _BATCH_AT_TURN_ZERO = 0.15
 _MOST_IN_A_NODE = 1024
 _SEEN = 1 << 14

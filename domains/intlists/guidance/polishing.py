@@ -12,7 +12,7 @@ from synthmill.domains.intlists.statements import KINDS, Statement, catalogue, p
 from synthmill.search.space import Problem
 
 _SWEPT = 3
-_MOST_PARTS = 4
+_MOST_PARTS = 2
 _TELLING = 7  # Programs that agree on so many different numbers seldom differ elsewhere.
 
 Program = tuple[int, ...]
