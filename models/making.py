@@ -19,8 +19,10 @@ from synthmill.search.networks import Model
 
 
 def make(model: Model, output: Path, seed: int, steps: int | None) -> Card:
+    folder = output / model.name
     output.mkdir(parents=True, exist_ok=True)
-    TemporaryFile(dir=output).close()  # Better to learn now that it can't be written to.
+    # Better to learn now that it can't be written to.
+    TemporaryFile(dir=folder if folder.exists() else output).close()
     start, device = monotonic(), best_device()
     torch.manual_seed(seed)
     torch.set_num_threads(1)  # Another core draws the data, and sums keep one order.
@@ -38,10 +40,13 @@ def make(model: Model, output: Path, seed: int, steps: int | None) -> Card:
         training=Training(seed, steps, device, method, round((monotonic() - start) / 60, 1)),
         validation=validation,
     )
-    (folder := output / model.name).mkdir(exist_ok=True)
-    (folder / FOR_TORCH).write_bytes(weights)
-    (folder / FOR_ONNX).write_bytes(graph)
-    (folder / CARD).write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")
+    text = msgspec.json.format(msgspec.json.encode(card)) + b"\n"
+    files = {FOR_TORCH: weights, FOR_ONNX: graph, CARD: text}
+    folder.mkdir(exist_ok=True)
+    for name, content in files.items():  # A full disk must not cost the weights that are there.
+        (folder / f"{name}.new").write_bytes(content)
+    for name in files:
+        (folder / f"{name}.new").replace(folder / name)
     return card
 
 

@@ -49,15 +49,18 @@ def find(model: Model) -> Weights:
     own = Path(os.environ.get("SYNTHMILL_MODELS") or SHIPPED)
     if not any((own / name).is_dir() for name in MODELS):
         raise BadWeights(
-            f"SYNTHMILL_MODELS: {own} has no folder named {' or '.join(MODELS)}. "
+            f"--models or SYNTHMILL_MODELS: there is no folder named {' or '.join(MODELS)} "
+            f"in {own}. "
             "Name the folder that `synthmill train` was given"
         )
     folder = own / model.name if (own / model.name).is_dir() else SHIPPED / model.name
     try:
-        card = msgspec.json.decode((folder / CARD).read_bytes(), type=Card)
+        card = msgspec.json.decode((folder / CARD).read_text("utf-8-sig"), type=Card)
         files = [(folder / name).read_bytes() for name in (FOR_TORCH, FOR_ONNX)]
-    except (OSError, msgspec.DecodeError) as error:
+    except OSError as error:
         raise _unusable(model, folder, str(error)) from None
+    except (UnicodeError, msgspec.DecodeError) as error:
+        raise _unusable(model, folder, f"{CARD} is not as it was written: {error}") from None
     if (card.name, card.fingerprint) != model:
         cause = (
             f"they are {card.name} for a language with the fingerprint {card.fingerprint}, "
@@ -76,5 +79,6 @@ def version(model: Model, *files: bytes) -> str:
 def _unusable(model: Model, folder: Path, cause: str) -> BadWeights:
     return BadWeights(
         f"the weights in {folder} can't be used: {cause}. "
-        f"Run `synthmill train {model.name}` again, or unset SYNTHMILL_MODELS"
+        f"Run `synthmill train {model.name} -o {folder.parent}`, "
+        "or leave out --models and SYNTHMILL_MODELS"
     )

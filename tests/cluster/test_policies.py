@@ -169,6 +169,15 @@ def test_a_server_with_other_weights_is_not_used(server):
     )
 
 
+def test_a_server_whose_scores_are_wrong_is_not_used(server, monkeypatch):
+    oracle, request = FarOracle(BRANCHES, PolicyClient(server.url, 60), 240), request_for(BRANCHES)
+    monkeypatch.setattr(
+        "synthmill.workers.policies.client.load", lambda body: {"scores": -load(body)["scores"]}
+    )
+    assert np.array_equal(oracle.ask(request)(), local_network(BRANCHES).answer(request))
+    assert ASKED[-1].fallback == "mismatched"
+
+
 def test_a_port_in_use_is_refused(server, embedded):
     done = embedded.run("policies", "--port", server.port)
     assert (done.returncode, "in use" in done.stderr) == (2, True)

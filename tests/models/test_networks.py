@@ -67,6 +67,18 @@ def test_training_learns(model, monkeypatch):
     assert training.validate(network, seed=0)["loss"] < 0.97 * before
 
 
+def test_a_card_that_an_editor_saved_is_read(tmp_path):
+    card = shutil.copytree(SHIPPED / "intlists-branches", tmp_path / "intlists-branches") / CARD
+    card.write_text(card.read_text(), "utf-8-sig", newline="\r\n")
+    assert from_lines(with_models(tmp_path, "solve", "-").stdout)[0]["status"] == "solved"
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_training(tmp_path):
+    (tmp_path / "intlists-priors").touch()
+    with pytest.raises(NotADirectoryError):
+        make(MODELS["intlists-priors"], tmp_path, seed=0, steps=10**6)
+
+
 def for_another_language(folder):
     card = json.loads((folder / CARD).read_text())
     (folder / CARD).write_text(json.dumps(card | {"fingerprint": "0123"}))

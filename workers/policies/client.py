@@ -9,7 +9,7 @@ import httpx
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from synthmill.search.networks import Request
+from synthmill.search.networks import Model, Request
 from synthmill.workers.messages import Trouble
 
 _log = logging.getLogger(__name__)
@@ -28,6 +28,8 @@ class Reply(NamedTuple):
 class PolicyClient:
     def __init__(self, url: str, patience: float) -> None:
         self.patience = patience
+        self.trusted: set[Model] = set()
+        self._cause = ""
         # Features come from users' data, so they take no detour through a proxy.
         self._http = httpx.Client(base_url=url, timeout=patience + 1, trust_env=False)
         self._threads = ThreadPoolExecutor(_AT_ONCE)
@@ -52,7 +54,8 @@ class PolicyClient:
     def rest(self, trouble: Trouble) -> None:
         if not self.trouble:
             self._trouble, self._rests_until = trouble, perf_counter() + _SECONDS_TO_REST
-            _log.warning(f"the policy server is {trouble}, so networks run in the process for now")
+            cause = f" ({self._cause})" if trouble == "down" else ""
+            _log.warning(f"the policy server is {trouble}{cause}: networks run in the process")
 
     def _post(self, version: str, body: bytes, start: float) -> Reply | Trouble:
         try:
@@ -61,5 +64,7 @@ class PolicyClient:
                 return "mismatched"
             scores = load(response.raise_for_status().content)["scores"]
             return Reply(scores, perf_counter() - start, int(response.headers[BATCH_HEADER]))
-        except (httpx.HTTPError, SafetensorError, KeyError, ValueError):
+        except (httpx.HTTPError, SafetensorError, KeyError, ValueError) as error:
+            is_refusal = isinstance(error, httpx.HTTPStatusError)
+            self._cause = f"status {response.status_code}" if is_refusal else type(error).__name__
             return "down"

@@ -51,6 +51,8 @@ def connected(address: str, **options: Any) -> Iterator[None]:
             ray.init(address, log_to_driver=False, configure_logging=False, **options)
         except (ray.exceptions.RayError, RuntimeError, ValueError, OSError) as error:
             raise CannotServe(f"Ray at {address!r} can't be used: {error}") from None
+        except SystemExit:  # Ray's own handler of SIGTERM.
+            raise KeyboardInterrupt from None
         yield
     finally:
         ray.shutdown()

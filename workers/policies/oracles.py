@@ -25,14 +25,14 @@ class NearOracle:
     def __init__(self, model: Model) -> None:
         from synthmill.models.local import local_network  # ONNX Runtime is slow to import.
 
-        self._model, self._network = model, local_network(model)
+        self._model, self.network = model, local_network(model)
 
     def ask(self, request: Request) -> Answer:
         return partial(self.answer, request)
 
     def answer(self, request: Request, fallback: Trouble | None = None) -> Any:
         start = perf_counter()
-        scores = self._network.answer(request)
+        scores = self.network.answer(request)
         ASKED.append(Asked(self._model.name, len(scores), perf_counter() - start, None, fallback))
         return scores
 
@@ -55,6 +55,8 @@ class FarOracle:
 
         def answer() -> Any:
             reply = self._client.wait(call, deadline - perf_counter())
+            if not (isinstance(reply, str) or self._is_trusted(request, reply.scores)):
+                reply = "mismatched"
             if isinstance(reply, str):
                 self._note(reply)
                 return self._near.answer(request, reply)
@@ -62,6 +64,12 @@ class FarOracle:
             return reply.scores
 
         return answer
+
+    def _is_trusted(self, request: Request, scores: Any) -> bool:
+        """The server's first answer for a model is held against the process's own."""
+        if self._model not in self._client.trusted and self._near.network.gives(request, scores):
+            self._client.trusted.add(self._model)
+        return self._model in self._client.trusted
 
     def _note(self, trouble: Trouble) -> None:
         """A server that is too slow for one short task may be quick enough for the next."""

@@ -19,7 +19,7 @@ class Placement(NamedTuple):
         fitting = gpus * int(1 / self.gpu_share) if self.gpu_share else self.replicas
         if fitting < self.replicas and not self.ray_address:
             raise CannotServe(
-                f"{self.replicas} replicas with a GPU share of {self.gpu_share:g} don't fit on "
-                f"this machine's {gpus:g} GPUs: lower --gpu-share, or leave it out"
+                f"--replicas {self.replicas} with --gpu-share {self.gpu_share:g} don't fit on this "
+                f"machine's {gpus:g} GPUs: leave --gpu-share out"
             )
         return self.gpu_share

@@ -44,6 +44,6 @@ _SORT_AND_ADD = Guide("priors", PRIORS, _sort_and_add)
 
 
 def guide(policy: str, strategy: str) -> Guide | None:
-    return (
-        _SORT_AND_ADD if strategy == "sort-and-add" and policy in _GUIDES else _GUIDES.get(policy)
-    )
+    if strategy == "sort-and-add" and policy in _GUIDES:
+        return _SORT_AND_ADD
+    return _GUIDES.get(policy)

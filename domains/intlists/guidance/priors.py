@@ -76,14 +76,10 @@ class PriorScout:
         return Lead(state, 0, state.length, turn + _TURNS_A_LENGTH * (state.length - SWEPT - 2))
 
     def _describe_inputs(self) -> Bytes:
-        table, workspace = (
-            np.empty((len(self._row), features.WIDTH), np.uint8),
-            features.workspace(),
-        )
+        table = np.empty((len(self._row), features.WIDTH), np.uint8)
+        variables, workspace = self._space.sweeper().variables, features.workspace()
         for x, row in enumerate(table):
-            features.describe(
-                x, x, features.INPUT, *self._space.sweeper().variables, workspace, row
-            )
+            features.describe(x, x, features.INPUT, *variables, workspace, row)
         return table
 
     def _stages(self, state: Window) -> list[Stage]:

@@ -13,7 +13,6 @@ from synthmill.domains.intlists.guidance import guides
 from synthmill.domains.intlists.guidance.polishing import polished
 from synthmill.domains.intlists.guidance.priors import PriorScout, SortAndAdd
 from synthmill.domains.intlists.statements import KINDS, Statement, places
-from synthmill.search.expression import Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.space import Node
 from synthmill.search.strategy import astar, search
@@ -89,7 +88,7 @@ def test_a_wrong_network_costs_some_work_and_no_answer(policy, strategy, name):
         wanted = as_problem(asked)
         space = steering.steer(LISTS.space(wanted), wanted)
         frontier, _ = run_search(space, wanted, strategy, stop, steering)
-        assert frontier.programs[0].values == wanted.outputs
+        assert LISTS.term(frontier.programs[0].expr, wanted.rows).values == wanted.outputs
         assert stop == "first" or frontier.programs[0].cost == 4 <= frontier.lowest_bound()
         assert wanted.budget.policy_calls > 0
         assert wanted.budget.candidates < 1_000_000 + 7 * unguided["stats"]["candidates"]
@@ -158,7 +157,7 @@ def test_any_process_can_expand_any_node(policy, strategy):
             return self.__getattr__("expand")(travelled, limit)
 
     frontier, _ = run_search(Forgetful(), wanted, strategy, "first", steering)
-    assert isinstance(frontier.programs[0], Term)
+    assert LISTS.term(frontier.programs[0].expr, wanted.rows).values == wanted.outputs
     assert wanted.budget.policy_calls > 0
 
 
