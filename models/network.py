@@ -21,7 +21,7 @@ class Network(nn.Module, ABC):
     The class's docstring goes on the model's card.
     """
 
-    steps: int  # Of training. They take under half an hour on two cores.
+    steps: int  # Of training. They take at most about half an hour on two cores.
     questions: str  # The array that has a row for each question.
     # The type and shape of each of a request's arrays. None: any length.
     arrays: ClassVar[dict[str, tuple[type, tuple[int | None, ...]]]]
