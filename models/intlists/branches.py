@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, softplus
 
+from synthmill.domains.intlists.compiled import catalogue_arrays
 from synthmill.domains.intlists.guidance import features
 from synthmill.domains.intlists.guidance.layout import (
     BINARY,
@@ -20,7 +21,7 @@ from synthmill.domains.intlists.guidance.layout import (
     columns,
 )
 from synthmill.domains.intlists.jit import Array, Bytes
-from synthmill.domains.intlists.statements import KINDS, catalogue
+from synthmill.domains.intlists.statements import KINDS
 from synthmill.models.intlists.programs import Programs, describe, describe_other
 from synthmill.models.intlists.sampling import sample
 from synthmill.models.network import Network, Standardised, layers
@@ -177,9 +178,9 @@ def _draw(count: int, seed: int) -> _Batch:
     return _Batch(programs, describe(programs, which, variables), states)
 
 
-@cache
 def _statements(variables: int) -> Array:
-    return np.array([(kind, args[0], args[-1]) for kind, args in catalogue(variables).statements])
+    """The kind and the two arguments at each place."""
+    return catalogue_arrays(variables, False)[0][:, :3]
 
 
 @cache
