@@ -4,6 +4,7 @@ from bench import batches, costs, guidance, lists, service, shared, text
 
 BENCHMARKS = {
     "text": text.accuracy,
+    "controllers": text.controllers,
     "column": text.long_columns,
     "large": text.large_tasks,
     "lists": lists.by_length,

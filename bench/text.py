@@ -7,26 +7,55 @@ from statistics import fmean, median
 from bench.command import Json, example, solve
 from bench.generate import day, log_line, name
 
+_CONTROLLERS = [
+    "--policy none --ranker written",
+    "--policy none",
+    "--strategy threshold",
+    *(
+        f"--strategy {name} --stop {stop}"
+        for stop in ("optimal", "first")
+        for name in ("astar", "bnb")
+    ),
+]
+_RANKERS = ["--ranker written", "--ranker learned"]
+
 
 def accuracy() -> Iterator[str]:
     """text_tasks.jsonl, from one example and up to two corrections. Right is right on every row."""
-    with Path(__file__).with_name("text_tasks.jsonl").open(encoding="utf-8") as lines:
-        cases = [json.loads(line) for line in lines]
+    cases = _cases()
     for kind in dict.fromkeys(case["kind"] for case in cases):
         tables = [case["rows"] for case in cases if case["kind"] == kind]
-        for strategy in "astar", "bnb":
-            yield f"{len(tables)} {kind}, {strategy}: " + "; ".join(_rounds(tables, strategy))
+        yield f"{len(tables)} {kind}: " + "; ".join(_rounds(tables))
 
 
-def _rounds(tables: list[list[Json]], strategy: str) -> Iterator[str]:
+def controllers() -> Iterator[str]:
+    """text_tasks.jsonl from two examples under each controller, and from one under each ranker."""
+    tables = [case["rows"] for case in _cases()]
+    for shown, flags in [*((2, f) for f in _CONTROLLERS), *((1, f) for f in _RANKERS)]:
+        results = solve([_task(rows, rows[:shown]) for rows in tables], *flags.split()).results
+        wrong = list(map(_wrong_rows, tables, results))
+        times = sorted(1000 * result["stats"]["seconds"] for result in results)
+        yield (
+            f"{shown} shown, {flags}: {wrong.count([])} right, {_doubt(results, wrong)}, "
+            f"{sum(result['optimal'] for result in results)} optimal; median {median(times):.1f} "
+            f"ms, mean {fmean(times):.1f}, slowest fifth {fmean(times[len(times) * 4 // 5 :]):.1f}"
+        )
+
+
+def _cases() -> list[Json]:
+    with Path(__file__).with_name("text_tasks.jsonl").open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def _task(rows: list[Json], examples: list[Json]) -> Json:
+    return {"examples": examples, "inputs": [row["inputs"] for row in rows]}
+
+
+def _rounds(tables: list[list[Json]]) -> Iterator[str]:
     pending = [(rows, rows[:1]) for rows in tables]
     times: list[float] = []
     for corrections in range(3):
-        tasks = [
-            {"examples": examples, "inputs": [row["inputs"] for row in rows]}
-            for rows, examples in pending
-        ]
-        results = solve(tasks, "--strategy", strategy).results
+        results = solve([_task(*pair) for pair in pending]).results
         times += [1000 * result["stats"]["seconds"] for result in results]
         wrong = [_wrong_rows(rows, r) for (rows, _), r in zip(pending, results, strict=True)]
         if not corrections:

@@ -5,10 +5,14 @@ from safetensors.torch import load
 from synthmill.models.intlists.branches import BranchScorer
 from synthmill.models.intlists.priors import Priors
 from synthmill.models.network import Network
+from synthmill.models.text.branches import TextBranchScorer
+from synthmill.models.text.ranker import PoolRanker
 
 ARCHITECTURES: dict[str, type[Network]] = {
     "intlists-branches": BranchScorer,
     "intlists-priors": Priors,
+    "text-branches": TextBranchScorer,
+    "text-ranker": PoolRanker,
 }
 
 

@@ -28,6 +28,7 @@ def make(model: Model, output: Path, seed: int, steps: int | None) -> Card:
     torch.set_num_threads(1)  # Another core draws the data, and sums keep one order.
     network = ARCHITECTURES[model.name]().to(device)
     steps = steps or network.steps
+    network.gather(seed, steps)
     method = train(network, seed, steps)
     validation = validate(network.eval(), seed)
     weights, graph = save(network.cpu().state_dict()), _to_onnx(network)
@@ -52,7 +53,7 @@ def make(model: Model, output: Path, seed: int, steps: int | None) -> Card:
 
 def _to_onnx(network: Network) -> bytes:
     request, file = network.blank_request(), BytesIO()
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with warnings.catch_warnings(action="ignore"):  # They are for the exporter's authors.
         torch.onnx.export(
             network,
             tuple(map(network.tensor, request.values())),

@@ -26,6 +26,9 @@ class Network(nn.Module, ABC):
     # The type and shape of each of a request's arrays. None: any length.
     arrays: ClassVar[dict[str, tuple[type, tuple[int | None, ...]]]]
 
+    def gather(self, seed: int, steps: int) -> None:
+        """Make what `draw` draws from, if it makes no fresh data."""
+
     @abstractmethod
     def draw(self, seed: int) -> Any:
         """A batch of fresh training data. It runs in a thread, beside the step before it."""

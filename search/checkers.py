@@ -1,6 +1,6 @@
 """What a language may offer for checking the answers, and the examples, that people work with."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from synthmill.search.expression import Expr, Row
@@ -26,9 +26,16 @@ class Doubter(Protocol):
         """How far behind a rival counts as being."""
 
     def misgivings(
-        self, program: Expr, examples: Sequence[tuple[Row, Any]], outputs: Mapping[Row, Any]
+        self,
+        program: Expr,
+        examples: Sequence[tuple[Row, Any]],
+        outputs: Mapping[Row, Any],
+        is_trusted: Callable[[], bool],
     ) -> Iterable[Misgiving]:
-        """The rows whose outputs are in doubt, whatever the rivals say."""
+        """The rows whose outputs are in doubt, whatever the rivals say.
+
+        `is_trusted` says whether the ranker is sure of the program. It may ask a network.
+        """
 
     def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
         """The program as users get it, once it is known which rows it will meet."""

@@ -78,6 +78,8 @@ class Deducer(Generic[Context]):
                             useful = min(useful, self._full_at(goal, [term], self.problem.keep))
             found = self._select(found, self.problem.keep)
             self._by_rule[rule, goal.wants] = ceiling, found
+            if self.problem.trace is not None:
+                self.problem.trace.update((term.expr, rule) for term in found)
         return found
 
     def close(self, goal: Goal, rule: Rule[Context], ceiling: int) -> list[Term]:

@@ -10,6 +10,7 @@ from msgspec.structs import astuple
 from synthmill.search.deducer import Deducer, values_of
 from synthmill.search.expression import Expr, Term
 from synthmill.search.goal import Goal
+from synthmill.search.policy import Screen
 from synthmill.search.rule import Context, Opening, OpenRule, Rule
 from synthmill.search.space import INFINITY, Node
 
@@ -29,15 +30,21 @@ class Branch(Struct, frozen=True, gc=False):
     cursor: int  # Which of an open rule's openings is next.
     frames: tuple[Frame, ...]  # The calls that wait for this goal, outermost first.
 
+    @property
+    def outer(self) -> Goal:
+        """The goal of the call that this one is an argument of, or its own at the root."""
+        return self.frames[-1].goal if self.frames else self.goal
+
 
 class DeductiveSpace(Generic[Context]):
     state_type = Branch
 
-    def __init__(self, deducer: Deducer[Context], goal: Goal) -> None:
-        self._deducer = deducer
+    def __init__(self, deducer: Deducer[Context], goal: Goal, screen: Screen | None = None) -> None:
+        """It lacks the branches that fail the screen."""
+        self._deducer, self.context, self._screen = deducer, deducer.context, screen
         self._goal = goal
         self._uses_bounds = "bounds" not in deducer.problem.disabled
-        self._bounds: dict[Goal, list[tuple[int, int]]] = {}
+        self._bounds: dict[tuple[Goal, Goal], list[tuple[int, int]]] = {}
         self._openings: dict[tuple[Goal, int], tuple[list[Opening], Iterator[Opening]]] = {}
         self._terms: dict[Expr, Term] = {}
 
@@ -71,25 +78,25 @@ class DeductiveSpace(Generic[Context]):
         self, goal: Goal, frames: tuple[Frame, ...], cost: int, floor: int, depth: int
     ) -> list[Node[Branch]]:
         """A node for each rule that may meet the goal. `floor` is the parent's bound."""
-        if goal not in self._bounds:
-            rules = self._deducer.grammar[goal.type]
-            bounds = [rule.bound(self._deducer.context, goal) for rule in rules]
-            self._bounds[goal] = [
-                (index, self._trusted(bound))
-                for index, bound in enumerate(bounds)
-                if self._trusted(bound) < INFINITY
-            ]
+        outer = frames[-1].goal if frames and self._screen else goal
+        if (outer, goal) not in self._bounds:
+            bounds = (
+                (index, self._trusted(rule.bound(self.context, goal)))
+                for index, rule in enumerate(self._deducer.grammar[goal.type])
+                if not self._screen or self._screen.passes(outer, goal, index)
+            )
+            self._bounds[outer, goal] = [pair for pair in bounds if pair[1] < INFINITY]
         certain = cost + _reserved(frames)
         return [
             Node(Branch(goal, index, 0, frames), cost, max(floor, certain + bound), depth)
-            for index, bound in self._bounds[goal]
+            for index, bound in self._bounds[outer, goal]
         ]
 
     def _open(self, rule: OpenRule[Context], node: Node[Branch]) -> Iterator[Node[Branch]]:
         """Take one opening, and leave a node for those after it."""
         goal, index, cursor, frames = astuple(node.state)
         if (goal, index) not in self._openings:
-            self._openings[goal, index] = [], iter(rule.inverse(self._deducer.context, goal))
+            self._openings[goal, index] = [], iter(rule.inverse(self.context, goal))
         known, more = self._openings[goal, index]
         known.extend(islice(more, max(0, cursor + 2 - len(known))))
 

@@ -1,7 +1,7 @@
 """Which rows a user should check, and in what order."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from synthmill.search.checkers import AS_PLAIN, Doubter
@@ -37,6 +37,7 @@ def find_doubts(
     examples: Sequence[Example],
     rows: Sequence[Row],
     outputs: Mapping[Row, Any],
+    is_trusted: Callable[[], bool],
 ) -> list[Doubt]:
     """`outputs` has the program's value for each distinct row."""
     shown = {example.inputs for example in examples}
@@ -49,7 +50,7 @@ def find_doubts(
     ]
     concerns = _disagreements(language, near, set(map(language.shape, shown)), unknown)
     pairs = [(example.inputs, example.output) for example in examples]
-    for row, reason, kind, weight in doubter.misgivings(program.expr, pairs, unknown):
+    for row, reason, kind, weight in doubter.misgivings(program.expr, pairs, unknown, is_trusted):
         _, alternatives, kinds = concerns.get(row) or _Concern(reason, [], {})
         concerns[row] = _Concern(reason, alternatives, kinds | {kind: weight})
 

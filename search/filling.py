@@ -102,4 +102,5 @@ class _Column:
                 table.examples,
                 table.inputs,
                 self.outputs,
+                self.outcome.is_trusted,
             )

@@ -1,12 +1,14 @@
 """Finds the programs that fit all of a task's examples, by searching on a few of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from synthmill.search.budget import Budget, Reason, Spent
 from synthmill.search.evaluate import evaluator
-from synthmill.search.expression import Term
+from synthmill.search.expression import Expr, Term
 from synthmill.search.frontier import FrontierMaker, local_frontier
 from synthmill.search.language import Language
 from synthmill.search.policy import Policy
@@ -30,6 +32,7 @@ class Parts:
     ranker: Ranker
     frontier: FrontierMaker = local_frontier
     disabled: frozenset[str] = frozenset()
+    trace: dict[Expr, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Outcome:
     # The programs that score nearly as well as the best, each with how much worse.
     rivals: Sequence[tuple[Term, float]] = ()
     is_odd: bool = False  # The ranker holds much against even the best.
+    is_trusted: Callable[[], bool] = lambda: False  # Whether the ranker is sure of the best.
 
     @property
     def is_complete(self) -> bool:
@@ -71,6 +75,7 @@ class Fitter:
     ) -> Outcome:
         """Search on the `first` examples, or on a few, and add one that fails until none does."""
         searched = [*first] or first_examples(examples, self.parts.language)
+        ranker = self.parts.ranker
         proven: list[Term] = []  # What an earlier round found counts if the budget ends this one.
         while True:
             problem = Problem(
@@ -80,9 +85,11 @@ class Fitter:
                 **evidence._asdict(),
                 keep=self.settings.top_k,
                 disabled=self.parts.disabled,
+                trace=self.parts.trace,
             )
             pool, reason, lowest_bound = self._search_once(problem)
-            scored = rank(problem, pool, self.parts.ranker)
+            ranked = rank(problem, pool, ranker)
+            scored = ranker.rerank(problem, ranked)
             best = [term for term, _ in scored[: problem.keep]]
             # The best come first. A cheapest one is checked too, since `optimal` rests on it.
             fitting, failed = self._check([*best, *pool[:1]], examples)
@@ -92,28 +99,36 @@ class Fitter:
             optimal = any(term.cost <= lowest_bound for term in fitting + proven)
             outcome = Outcome(proven, reason, optimal, searched)
             if failed is None:
-                is_odd = any(score >= term.cost + _ODD for term, score in scored[:1])
-                return replace(outcome, rivals=self._rivals(scored, examples), is_odd=is_odd)
+                return replace(
+                    outcome,
+                    rivals=self._rivals(scored, examples),
+                    is_odd=any(score >= term.cost + _ODD for term, score in ranked[:1]),
+                    is_trusted=partial(ranker.is_sure, problem, ranked),
+                )
             if not outcome.is_complete:
                 return outcome
             searched.append(failed)
 
     def _search_once(self, problem: Problem) -> tuple[list[Term], Reason, int]:
         """The programs found and their rivals, why it ended, and the least any program can cost."""
-        parts, language = self.parts, self.parts.language
+        parts, language, policy = self.parts, self.parts.language, self.parts.policy
         # Probes only serve a search that must keep several programs apart.
         narrow = problem if problem.keep > 1 else replace(problem, probes=(), weights=())
-        strategy, stop = STRATEGIES[self.settings.strategy], self.settings.stop or language.stop
+        strategy = STRATEGIES[self.settings.strategy or language.strategy]
+        stop = self.settings.stop or language.stop
         pool: list[Term] = []
         lowest_bound = 0
         try:
-            space = parts.policy.steer(language.space(narrow), narrow)
+            space = policy.steer(language.space(narrow), narrow)
             with closing(parts.frontier(narrow, space)) as frontier:
-                reason = search(space, frontier, strategy, parts.policy, problem.budget, stop)
+                reason = search(space, frontier, strategy, policy, problem.budget, stop)
             pool += [language.term(term.expr, problem.rows) for term in frontier.programs]
-            lowest_bound = min([frontier.lowest_bound(), *(term.cost for term in pool)])
-            for rival in language.rivals(problem, pool.copy(), parts.ranker) if pool else ():
-                pool.append(language.term(rival, problem.rows))
+            bounds = frontier.lowest_bound(), policy.lowest_cut(space)
+            lowest_bound = min([*bounds, *(term.cost for term in pool)])
+            if pool:
+                policy.review(space, pool[0].cost)
+                rivals = language.rivals(problem, pool.copy(), parts.ranker, policy)
+                pool.extend(language.term(rival, problem.rows) for rival in rivals)
         except Spent as spent:
             reason = spent.reason
         return pool, reason, lowest_bound

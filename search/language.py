@@ -10,7 +10,7 @@ from synthmill.search.expression import Call, Expr, Input, Lambda, Let, Row, Ter
 from synthmill.search.networks import Model
 from synthmill.search.operators import Operator
 from synthmill.search.policy import Guide, Policy
-from synthmill.search.ranker import ByCost, Ranker
+from synthmill.search.ranker import Judge, Ranker
 from synthmill.search.space import Problem, Space
 
 Stop = Literal["first", "optimal"]
@@ -23,7 +23,9 @@ class Language(ABC):
     max_inputs = 1_000
     input_cost = 0
     stop: Stop = "first"
-    ranker: Ranker = ByCost()
+    strategy = "astar"
+    ranker = Ranker()
+    learned_ranker: Judge | None = None
     first_examples = 3  # How many examples a search starts with. Those that fail are added.
     # Before a search in a cluster calls for help. Small nodes, or caches that each helper must
     # fill again, make help pay late.
@@ -63,7 +65,9 @@ class Language(ABC):
         """Whether a program's value on a row counts as the output that is wanted there."""
         return bool(value == wanted)
 
-    def rivals(self, problem: Problem, cheapest: list[Term], ranker: Ranker) -> Iterable[Expr]:
+    def rivals(
+        self, problem: Problem, cheapest: list[Term], ranker: Ranker, policy: Policy
+    ) -> Iterable[Expr]:
         """Programs that fit the examples too, and may score better than the cheapest, or nearly."""
         return ()
 

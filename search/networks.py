@@ -23,3 +23,6 @@ class Oracle(Protocol):
 
     def ask(self, request: Request) -> Answer:
         """Other work can be done before the answer is waited for. It need never be."""
+
+    def compare(self, predicted: float, reached: int) -> None:
+        """Note what the network said that a search's best program would cost, and what it did."""

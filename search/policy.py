@@ -1,10 +1,22 @@
-"""A policy orders the frontier. It never prunes, so a wrong one costs time and not answers."""
+"""A policy orders the frontier. Unless it cuts branches, a wrong one costs time and not answers."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
+from synthmill.search.expression import Term
+from synthmill.search.goal import Goal
 from synthmill.search.networks import Model, Oracle
-from synthmill.search.space import Node, Problem, Space
+from synthmill.search.space import INFINITY, Node, Problem, Space
+
+
+class Screen(Protocol):
+    """Says which branches of a deduction are worth trying. A rule is known by its index."""
+
+    def passes(self, outer: Goal, goal: Goal, rule: int) -> bool:
+        """`outer` is the goal of the call that this goal is an argument of."""
+
+    def ever_passes(self, rule: int) -> bool:
+        """For some goal."""
 
 
 class Policy:
@@ -25,6 +37,17 @@ class Policy:
     def priorities(self, space: Space[Any], nodes: Sequence[Node[Any]]) -> Sequence[float]:
         """A number for each node: the lower, the sooner."""
         return [node.bound + node.delay for node in nodes]
+
+    def screen(self, context: Any, known: Term, pieces: Sequence[Term]) -> Screen | None:
+        """Which branches of a deduction may give a rival to a program. Costs here are scores."""
+        return None
+
+    def lowest_cut(self, space: Space[Any]) -> int:
+        """No program costs less that lies in a branch which the steered space has cut."""
+        return INFINITY
+
+    def review(self, space: Space[Any], cost: int) -> None:
+        """Hear what the cheapest program cost, once the search of a steered space is over."""
 
 
 class Guide(NamedTuple):

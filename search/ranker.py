@@ -1,20 +1,40 @@
 """A ranker reorders a small pool of finished programs, and may look at their behaviour."""
 
-from collections.abc import Iterable
-from typing import Protocol
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from synthmill.search.expression import Term
+from synthmill.search.networks import Model, Oracle
 from synthmill.search.space import Problem
 
+Ranked = list[tuple[Term, float]]  # Programs that behave differently, best first, with scores.
 
-class Ranker(Protocol):
+
+class Ranker:
+    """This one goes by cost."""
+
     def score(self, problem: Problem, term: Term) -> float:
-        """The lower, the likelier the term is right on unseen rows."""
-
-
-class ByCost:
-    def score(self, problem: Problem, term: Term) -> float:
+        """The lower, the likelier the term is right on unseen rows. Searches ask this often."""
         return term.cost
+
+    def wants_variety(self, problem: Problem) -> bool:
+        """Whether `rerank` may prefer a program that scores far behind."""
+        return False
+
+    def rerank(self, problem: Problem, ranked: Ranked) -> Ranked:
+        """The last word, once the searches have found all their programs."""
+        return ranked
+
+    def is_sure(self, problem: Problem, ranked: Ranked) -> bool:
+        """Whether the program that `rerank` puts first is likely to be right on every row."""
+        return False
+
+
+class Judge(NamedTuple):
+    """A learned ranker that a language offers."""
+
+    model: Model
+    ranker: Callable[[Oracle], Ranker]
 
 
 def canonical(term: Term) -> tuple[int, str]:
@@ -30,8 +50,7 @@ def distinct(terms: Iterable[Term]) -> list[Term]:
     return list(first.values())
 
 
-def rank(problem: Problem, pool: Iterable[Term], ranker: Ranker) -> list[tuple[Term, float]]:
-    """The programs that behave differently, best first, with their scores."""
+def rank(problem: Problem, pool: Iterable[Term], ranker: Ranker) -> Ranked:
     terms = {term.expr: term for term in pool}
     scores = {expr: ranker.score(problem, term) for expr, term in terms.items()}
     ranked = sorted(terms.values(), key=lambda term: (scores[term.expr], canonical(term)))

@@ -10,7 +10,7 @@ from synthmill.search.filling import Filled, fill_column
 from synthmill.search.fitting import Fitter, Outcome, Parts
 from synthmill.search.language import Language
 from synthmill.search.program import Program
-from synthmill.search.ranker import ByCost
+from synthmill.search.ranker import Ranker
 from synthmill.search.result import Answer, Result, Stats, Tests
 from synthmill.search.sampling import Evidence, gather_evidence
 from synthmill.search.table import Table, read_table
@@ -50,7 +50,7 @@ def _solve(table: Table, fitter: Fitter) -> Result:
 def _evidence(table: Table, fitter: Fitter) -> Evidence:
     """Other rows only serve to tell programs apart, by more than their cost."""
     language, ranker = fitter.parts.language, fitter.parts.ranker
-    if fitter.settings.top_k == 1 and isinstance(ranker, ByCost) and not language.doubter:
+    if fitter.settings.top_k == 1 and type(ranker) is Ranker and not language.doubter:
         return Evidence((), (), ())
     return gather_evidence(table.examples, table.inputs, language)
 

@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from msgspec import Struct
 
 from synthmill.search.budget import Budget
-from synthmill.search.expression import Row, Term
+from synthmill.search.expression import Expr, Row, Term
 
 INFINITY = 1 << 60  # The bound of what can't be done. An integer, so that nodes stay JSON.
 State = TypeVar("State")
@@ -28,6 +28,8 @@ class Problem:
     sample: tuple[Row, ...] = ()
     keep: int = 1  # How many different programs are wanted.
     disabled: frozenset[str] = frozenset()  # Pruning rules to switch off, to test or measure them.
+    # To train on a search: the deducer notes here which of the grammar's rules gave each term.
+    trace: dict[Expr, Any] | None = None
 
     @property
     def rows(self) -> tuple[Row, ...]:

@@ -24,8 +24,13 @@ def branch_and_bound(node: Node[Any], priority: float) -> Order:
     return -node.depth, priority
 
 
-# Sort-and-add is best first too. A language with priors gives it a policy of its own.
-STRATEGIES: dict[str, Strategy] = {"astar": astar, "bnb": branch_and_bound, "sort-and-add": astar}
+# The last two are best first too. A language with a network gives each a policy of its own.
+STRATEGIES: dict[str, Strategy] = {
+    "astar": astar,
+    "bnb": branch_and_bound,
+    "sort-and-add": astar,
+    "threshold": astar,
+}
 
 
 def search(

@@ -48,9 +48,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     stop: Stop | None = None  # None: the language's.
     timeout: Timeout = 5.0
     top_k: TopK = 1
-    strategy: str = "astar"
+    strategy: str | None = None  # None: the language's, or A* if `stop` says `optimal`.
     policy: str = "neural"
-    ranker: str = "written"
+    ranker: str = "learned"
     memory: Annotated[int, Meta(ge=1)] = 1024  # Megabytes.
 
 

@@ -72,10 +72,13 @@ def solve(
         str | None, setting("stop", "first or optimal.", show_default="the language's")
     ] = None,
     strategy: Annotated[
-        str, setting("strategy", "astar, bnb or sort-and-add.")
+        str | None,
+        setting(
+            "strategy", "astar, bnb, threshold or sort-and-add.", show_default="the language's"
+        ),
     ] = _DEFAULT.strategy,
     policy: Annotated[str, setting("policy", "neural, priors or none.")] = _DEFAULT.policy,
-    ranker: Annotated[str, setting("ranker", "What orders the programs.")] = _DEFAULT.ranker,
+    ranker: Annotated[str, setting("ranker", "learned or written.")] = _DEFAULT.ranker,
     models: Models = None,
     policy_url: PolicyUrl = None,
     policy_patience: PolicyPatience = PATIENCE,

@@ -42,7 +42,7 @@ def train(
     """Generate data, train a model on it, validate it, and write its weights and card."""
     if model not in MODELS:
         refuse(f"there is no model {model!r}: use {' or '.join(MODELS)}")
-    with _refusing("train", "torch", "onnx"):
+    with _refusing("train", "torch", "onnx", "faker"):
         from synthmill.models.making import make
 
         card = make(MODELS[model], output, seed, steps)
@@ -70,7 +70,7 @@ def policies(
 ) -> None:
     """Serve the networks to search workers, on Ray Serve."""
     choose_networks(models)
-    with _refusing("policies", "ray", "torch"):
+    with _refusing("policies", "ray", "torch", "faker"):
         from synthmill.workers.policies.server import run_policy_server
 
         try:

@@ -38,7 +38,7 @@ def main() -> None:
 class _Child:
     def __init__(self, parent: Connection) -> None:
         self._parent = parent
-        self._warm: set[tuple[str | None, str, str]] = set()
+        self._warm: set[tuple[str | None, ...]] = set()
         self._granted_until = 0.0
         self._results: list[Finished] = []
         self._is_searching = self._has_handed_back = False
@@ -109,7 +109,7 @@ class _Child:
 
     def _get_ready(self, settings: Settings, characters: int = 0, is_valid: bool = True) -> None:
         """Load the search's parts, and have the parent wait for as long as the work may take."""
-        parts = settings.domain, settings.policy, settings.strategy
+        parts = settings.domain, settings.policy, settings.strategy, settings.ranker
         if is_valid and parts not in self._warm:
             self._parent.send(Deadline(_WARM_UP_SECONDS))
             warm_up(settings)

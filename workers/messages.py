@@ -55,6 +55,14 @@ class Asked(NamedTuple):
     fallback: Trouble | None = None
 
 
+class Forecast(NamedTuple):
+    """What a network predicted that a search's best program would cost. It is sent with those."""
+
+    model: str
+    predicted: float
+    reached: int
+
+
 class Call(NamedTuple):
     """How a search that is open to helpers stands. It is sent again while the search lasts."""
 

@@ -13,7 +13,7 @@ from prometheus_client import Counter, Gauge, Histogram
 from synthmill.domains import LANGUAGES
 from synthmill.search.finished import Finished
 from synthmill.search.result import Status
-from synthmill.workers.messages import Asked, Trouble
+from synthmill.workers.messages import Asked, Forecast, Trouble
 
 prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -48,6 +48,18 @@ _SERVER_BATCH = Histogram(
     "Questions in the batch that the policy server ran a call in.",
     ["model"],
     buckets=_BATCHES,
+)
+_POLICY_COST = Histogram(
+    "synthmill_policy_cost",
+    "The cost of a guided search's cheapest program.",
+    ["model", "kind"],
+    buckets=_COSTS,
+)
+_COST_RATIO = Histogram(
+    "synthmill_policy_cost_ratio",
+    "The cost that a search reached, over the one that was predicted.",
+    ["model"],
+    buckets=(0.25, 0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 4),
 )
 _FALLBACKS = Counter(
     "synthmill_policy_fallbacks",
@@ -90,8 +102,13 @@ def count_results(results: Iterable[Finished]) -> None:
                 cost.observe(result.cost)
 
 
-def count_asked(calls: Iterable[Asked]) -> None:
+def count_asked(calls: Iterable[Asked | Forecast]) -> None:
     for call in calls:
+        if isinstance(call, Forecast):
+            _POLICY_COST.labels(call.model, "predicted").observe(call.predicted)
+            _POLICY_COST.labels(call.model, "reached").observe(call.reached)
+            _COST_RATIO.labels(call.model).observe(call.reached / call.predicted)
+            continue
         where = "process" if call.server_batch is None else "server"
         _POLICY_SECONDS.labels(call.model, where).observe(call.seconds)
         _POLICY_BATCH.labels(call.model, where).observe(call.questions)

@@ -10,7 +10,7 @@ from multiprocessing.connection import wait
 from time import monotonic
 
 from synthmill.search.finished import Finished
-from synthmill.workers.messages import Asked, Call, Deadline, Report, Service
+from synthmill.workers.messages import Asked, Call, Deadline, Forecast, Report, Service
 from synthmill.workers.process import Line, SearchProcess, Source
 
 _MOST_LINES_A_CHUNK = 512
@@ -28,7 +28,7 @@ class Pool:
         size: int,
         service: Service | None = None,
         on_call: Callable[[Call], None] = lambda call: None,
-        on_asked: Callable[[list[Asked]], None] = lambda asked: None,
+        on_asked: Callable[[list[Asked | Forecast]], None] = lambda asked: None,
     ) -> None:
         self.size = size
         self.waiting: deque[Line] = deque()
@@ -109,7 +109,7 @@ class Pool:
 
     def _receive(self, process: SearchProcess) -> Done:
         try:
-            message: Deadline | Call | Report | list[Asked] = process.connection.recv()
+            message: Deadline | Call | Report | list[Asked | Forecast] = process.connection.recv()
         except (EOFError, OSError):
             return self._replace(process, hung=False)
         if isinstance(message, list):

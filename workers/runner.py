@@ -1,6 +1,6 @@
 """Reads a task, picks the parts of its search by name, and always comes back with a result."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from hashlib import blake2b
@@ -16,8 +16,9 @@ from synthmill.search import VERSION
 from synthmill.search.fitting import Parts
 from synthmill.search.frontier import FrontierMaker, local_frontier
 from synthmill.search.language import Language, Stop
+from synthmill.search.networks import Model
 from synthmill.search.policy import Guide, Policy
-from synthmill.search.ranker import Ranker
+from synthmill.search.ranker import Judge
 from synthmill.search.result import Result, Stats, Status
 from synthmill.search.solve import solve
 from synthmill.search.strategy import STRATEGIES
@@ -26,7 +27,7 @@ from synthmill.search.task import MAX_TASK_CHARACTERS, Defaults, InvalidTask, Se
 from synthmill.workers.policies.oracles import ASKED, NearOracle, oracle, policy_client
 
 POLICIES = "neural", "priors", "none"
-RANKERS: dict[str, Callable[[Language], Ranker]] = {"written": lambda language: language.ranker}
+RANKERS = "learned", "written"
 
 _DECODER = msgspec.json.Decoder(Task)
 _HINTS = {
@@ -50,9 +51,9 @@ class Prepared:
     @property
     def record(self) -> dict[str, Any]:
         """What the result says of how it was made. It tells `--resume` whose result it is."""
-        guide = _guide(self.settings) if self.language else None
-        model = {"model": find(guide.model).card.version} if guide else {}
-        return _fields(self.settings) | model | {"engine": VERSION, "task": self.digest}
+        models = _models(self.settings) if self.language else {}
+        versions = {name: find(model).card.version for name, model in models.items()}
+        return _fields(self.settings) | versions | {"engine": VERSION, "task": self.digest}
 
     @property
     def language(self) -> Language | None:
@@ -97,20 +98,23 @@ def prepare(line: str, number: int, defaults: Defaults) -> Prepared:
 
 def pick_parts(settings: Settings, frontier: FrontierMaker = local_frontier) -> Parts:
     language = LANGUAGES[str(settings.domain)]
-    guide = _guide(settings)
+    guide, judge = _guide(settings), _judge(settings)
     policy = guide.policy(oracle(guide.model, settings.timeout)) if guide else Policy()
-    return Parts(language, policy, RANKERS[settings.ranker](language), frontier)
+    ranker = judge.ranker(oracle(judge.model, settings.timeout)) if judge else language.ranker
+    return Parts(language, policy, ranker, frontier)
 
 
 def warm_up(settings: Settings) -> None:
     """Load what takes long the first time, so that no task's time pays for it."""
-    _warm_up(LANGUAGES[str(settings.domain)], _guide(settings))
+    _warm_up(LANGUAGES[str(settings.domain)], _guide(settings), _judge(settings))
 
 
 @cache
-def _warm_up(language: Language, guide: Guide | None) -> None:
+def _warm_up(language: Language, guide: Guide | None, judge: Judge | None) -> None:
     language.warm_up(guide.policy(NearOracle(guide.model)) if guide else Policy())
-    if guide:
+    if judge:
+        judge.ranker(NearOracle(judge.model))
+    if guide or judge:
         policy_client()
         ASKED.clear()
 
@@ -149,23 +153,39 @@ def _settle(task: Task, defaults: Defaults) -> Settings:
     settings = Settings(**_fields(defaults) | given)
     check_names(settings)
     language = LANGUAGES[settings.domain] if settings.domain else _infer_language(task)
-    guide = language.guide(settings.policy, settings.strategy)
-    try:
-        if guide:
-            find(guide.model)
-    except BadWeights as error:
-        raise InvalidTask(str(error)) from None
-    return replace(
+    # Whoever asks for a proof gets one. The language's own strategy may cut branches.
+    strategy = settings.strategy or ("astar" if settings.stop == "optimal" else language.strategy)
+    guide = language.guide(settings.policy, strategy)
+    is_idle = strategy == "threshold" and not (guide and strategy == language.strategy)
+    settings = replace(
         settings,
-        policy=guide.name if guide else "none",
         domain=language.name,
         stop=settings.stop or language.stop,
         timeout=min(settings.timeout, defaults.max_timeout or settings.timeout),
+        strategy="astar" if is_idle else strategy,
+        policy=guide.name if guide else "none",
+        ranker=settings.ranker if language.learned_ranker else "written",
     )
+    try:
+        for model in _models(settings).values():
+            find(model)
+    except BadWeights as error:
+        raise InvalidTask(str(error)) from None
+    return settings
 
 
 def _guide(settings: Settings) -> Guide | None:
-    return LANGUAGES[str(settings.domain)].guide(settings.policy, settings.strategy)
+    return LANGUAGES[str(settings.domain)].guide(settings.policy, str(settings.strategy))
+
+
+def _judge(settings: Settings) -> Judge | None:
+    return LANGUAGES[str(settings.domain)].learned_ranker if settings.ranker == "learned" else None
+
+
+def _models(settings: Settings) -> dict[str, Model]:
+    """By the names under which a result records their versions."""
+    parts = {"model": _guide(settings), "ranker_model": _judge(settings)}
+    return {name: part.model for name, part in parts.items() if part}
 
 
 def _fields(settings: Settings) -> dict[str, Any]:

@@ -54,7 +54,7 @@ class Clues:
         seams: Collection[int] | None = None,
         others: Sequence[Row] = (),
     ) -> None:
-        self.conversions = conversions
+        self.language, self.conversions = language, conversions
         self.seams = seams  # If given, the only offsets at which the first output is cut.
         self._others = others  # Rows that a key must also be in, for the most part.
         self.problem = problem

@@ -63,14 +63,18 @@ CONVERSIONS = [*(converter.conversion for converter in _CONVERTERS), joining.LOO
 
 _COLUMNS = [Rule(None, fields.column_inverse, _copying(0))]
 _FIELDS = _splits(COLUMN, 0)
-_CUTS = [
-    *_FIELDS,
-    _substrings(COLUMN, 0),
+_STRETCH = _substrings(COLUMN, 0)
+_NESTED = [
     *_splits(FIELD, fields.FIELD_COST),
     _substrings(FIELD, fields.FIELD_COST),
     _substrings(TAIL, substring.SUBSTRING_COST + positions.ONE_SIDE_COST),
 ]
-_PARTS = [*_COLUMNS, *_CUTS, _trims(COLUMN, 0), _trims(CUT, fields.FIELD_COST)]
+_CUTS = [*_FIELDS, _STRETCH, *_NESTED]
+_TRIMMED_CUT = _trims(CUT, fields.FIELD_COST)
+_PARTS = [*_COLUMNS, *_CUTS, _trims(COLUMN, 0), _TRIMMED_CUT]
+LOOP = Rule(joining.join, joining.join_inverse, joining.join_bound)
+_IN_PLACE = Rule(in_place.rewrite, in_place.rewrite_inverse, in_place.rewrite_bound)
+_CONVERTING = [converter.rule for converter in _CONVERTERS]
 _PIECES = [
     Rule(concat.constant, concat.constant_inverse, concat.constant_bound),
     *_PARTS,
@@ -78,19 +82,24 @@ _PIECES = [
         Rule(case, partial(casing.case_inverse, case), _copying(case.price(()), any_case=True))
         for case in casing.CASES
     ),
-    *(converter.rule for converter in _CONVERTERS),
-    Rule(joining.join, joining.join_inverse, joining.join_bound),
-    Rule(in_place.rewrite, in_place.rewrite_inverse, in_place.rewrite_bound),
+    *_CONVERTING,
+    LOOP,
+    _IN_PLACE,
 ]
+# A piece of each kind, with no piece inside it.
+PLAIN_PIECES = [*_COLUMNS, *_FIELDS, _STRETCH, *_CONVERTING]
 _CONCAT = OpenRule(concat.concat, concat.concat_inverse, (concat.concat_rest,), concat.concat_bound)
 
-_CHOICES = [
+CHOICES = [
     Rule(None, conditionals.conditional_inverse, conditionals.conditional_bound),
     Rule(None, lookups.lookup_inverse, lookups.lookup_bound),
 ]
+SEARCHING = [LOOP, *CHOICES]  # Their inverses run whole searches of their own.
+# Those whose inverses take a good part of a millisecond, or more.
+DEAR = [_STRETCH, *_NESTED, _TRIMMED_CUT, *_CONVERTING, LOOP, *CHOICES]
 
 GRAMMAR: Grammar[Clues] = {
-    PROGRAM: [*_PIECES, _CONCAT, *_CHOICES],
+    PROGRAM: [*_PIECES, _CONCAT, *CHOICES],
     TEXT: [*_PIECES, _CONCAT],
     PIECE: _PIECES,
     PART: _PARTS,

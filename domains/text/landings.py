@@ -53,7 +53,7 @@ class Group:
 def position_groups(
     deducer: Deducer[Clues], source: Term, example: int, offset: int, is_start: bool, ceiling: int
 ) -> list[Group]:
-    key = source.values, example, offset, is_start
+    key = source.values, example, offset, is_start, deducer.needed_rows, deducer.problem.keep
     groups: list[Group]
     reach, groups = deducer.context.memo.get(key, (0, []))
     if reach < ceiling:

@@ -1,6 +1,7 @@
 """The text language, as the engine sees it."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from synthmill.domains.text import casing, concat, fields, patterns, positions, rewrites, substring
@@ -11,21 +12,22 @@ from synthmill.domains.text.dates import rules as dates
 from synthmill.domains.text.dates.names import languages_of
 from synthmill.domains.text.goals import PROGRAM
 from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
+from synthmill.domains.text.guidance import guides
 from synthmill.domains.text.loops import in_place, joining, lists
 from synthmill.domains.text.misgivings.doubter import TextDoubter
 from synthmill.domains.text.numbers import rules as numbers
 from synthmill.domains.text.prices import COLUMN_COST
 from synthmill.domains.text.proofreading import TextProofreader, outside_knowledge
 from synthmill.domains.text.ranking.ranker import WrittenRanker
-from synthmill.domains.text.rivals import find_rivals
+from synthmill.domains.text.rivals import RivalSearch
 from synthmill.domains.text.shapes import shape, vary
 from synthmill.search.deducer import Deducer
 from synthmill.search.deductive_space import DeductiveSpace
 from synthmill.search.expression import NO_OUTPUT, Expr, Row, Term
 from synthmill.search.goal import Goal
 from synthmill.search.language import Language
-from synthmill.search.policy import Policy
-from synthmill.search.ranker import Ranker
+from synthmill.search.policy import Guide, Policy
+from synthmill.search.ranker import Judge, Ranker
 from synthmill.search.space import Problem
 
 MAX_CELL_CHARACTERS = 100_000
@@ -65,11 +67,14 @@ class Text(Language):
     types = {"string": str}  # noqa: RUF012
     input_cost = COLUMN_COST
     stop = "optimal"
+    strategy = "threshold"
+    models = guides.BRANCHES, guides.RANKER
     first_examples = 2
     most_examples = 8
 
     def __init__(self) -> None:
         self.ranker = WrittenRanker(self)
+        self.learned_ranker = Judge(guides.RANKER, partial(guides.learned_ranker, self))
         self.doubter = TextDoubter(self)
         self.proofreader = TextProofreader(self)
 
@@ -89,8 +94,13 @@ class Text(Language):
         deducer = Deducer(self, GRAMMAR, Clues(self, CONVERSIONS, problem), problem)
         return DeductiveSpace(deducer, Goal.exactly(PROGRAM, problem.outputs))
 
-    def rivals(self, problem: Problem, cheapest: list[Term], ranker: Ranker) -> Iterable[Expr]:
-        return find_rivals(self, problem, cheapest, ranker)
+    def guide(self, policy: str, strategy: str) -> Guide | None:
+        return guides.GUIDES.get(strategy) if policy == "neural" else None
+
+    def rivals(
+        self, problem: Problem, cheapest: list[Term], ranker: Ranker, policy: Policy
+    ) -> Iterable[Expr]:
+        return RivalSearch(self, ranker, policy, problem, cheapest).find()
 
     def is_blank(self, row: Row) -> bool:
         return not "".join(row).strip()

@@ -2,27 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate
 
 from synthmill.domains.text.choices.branching import Path, branches, is_choice, with_branch
 from synthmill.domains.text.clues import Clues, word_seams
-from synthmill.domains.text.concat import concat, constant, constant_text, join
-from synthmill.domains.text.dates.writing import format_date
-from synthmill.domains.text.goals import PIECE, PROGRAM, TEXT
+from synthmill.domains.text.concat import concat, constant_text
+from synthmill.domains.text.goals import COLUMN, CUT, PART, PIECE, PROGRAM, TEXT
 from synthmill.domains.text.grammar import CONVERSIONS, GRAMMAR
 from synthmill.domains.text.graphemes import fold
-from synthmill.domains.text.origins import is_copy, is_cut, takes_a_part
+from synthmill.domains.text.origins import is_copy, is_cut
 from synthmill.domains.text.subsearch import branch_problems
+from synthmill.domains.text.variants import as_plain, other_kinds, with_constants, with_padding
 from synthmill.search.budget import Reason, Spent
-from synthmill.search.checkers import AS_PLAIN
 from synthmill.search.deducer import Deducer
 from synthmill.search.deductive_space import DeductiveSpace
-from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Term
+from synthmill.search.expression import NO_OUTPUT, Expr, Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.goal import Goal
 from synthmill.search.language import Language
-from synthmill.search.policy import Policy
+from synthmill.search.policy import Policy, Screen
 from synthmill.search.ranker import Ranker, rank
+from synthmill.search.rule import Grammar
 from synthmill.search.scoring_deducer import ScoringDeducer
 from synthmill.search.space import Problem
 from synthmill.search.strategy import astar, search
@@ -54,52 +55,154 @@ class _NearBest(LocalFrontier):
             self.limit = min(self.limit, max(near, self.programs[self._least - 1].cost))
 
 
-def find_rivals(
-    language: Language, problem: Problem, cheapest: list[Term], ranker: Ranker
-) -> Iterator[Expr]:
-    found = [*cheapest]
-    for expr in _whole_rivals(language, problem, cheapest, ranker, PROGRAM):
-        found.append(language.term(expr, problem.rows))
-        yield expr
-    if choices := [term for term in found if is_choice(term.expr)]:
-        ranked = [term.expr for term, _ in rank(problem, choices, ranker)]
-        yield from _branch_rivals(language, problem, ranked, ranker)
+class RivalSearch:
+    def __init__(
+        self,
+        language: Language,
+        ranker: Ranker,
+        policy: Policy,
+        problem: Problem,
+        cheapest: list[Term],
+    ) -> None:
+        self._language, self._ranker, self._policy = language, ranker, policy
+        self._problem, self._cheapest = problem, cheapest
+        self._has_rows = any(problem.weights)  # Only real rows can be in doubt.
+        self._contexts: dict[frozenset[int], Clues] = {}
 
+    def find(self) -> Iterator[Expr]:
+        language, problem, found = self._language, self._problem, [*self._cheapest]
+        for expr in self._whole(PROGRAM):
+            found.append(language.term(expr, problem.rows))
+            yield expr
+        if choices := [term for term in found if is_choice(term.expr)]:
+            yield from self._by_branch([t.expr for t, _ in rank(problem, choices, self._ranker)])
+        if self._ranker.wants_variety(problem):
+            best, score = rank(problem, found, self._ranker)[0]
+            yield with_padding(language, problem, best.expr)
+            if not is_choice(best.expr) and not self._is_beyond_doubt(best, round(score)):
+                deducer = self._deducer(1, best, may_fail=True)
+                yield from other_kinds(deducer, best.expr, self._screen)
 
-def _whole_rivals(
-    language: Language, problem: Problem, cheapest: list[Term], ranker: Ranker, type: str
-) -> Iterator[Expr]:
-    # Only real rows can be in doubt.
-    margin = language.doubter.margin // 2 if language.doubter and any(problem.weights) else 0
-    scores = [round(ranker.score(problem, term)) for term in cheapest]
-    if margin and scores[0] == cheapest[0].cost and _is_settled(language, problem, cheapest[0]):
-        margin = 0
-    if not margin and len(cheapest) == problem.keep and max(scores) == cheapest[-1].cost:
-        return  # The ranker finds no fault, and every other program costs as much or more.
+    def _whole(self, type: str) -> Iterator[Expr]:
+        language, problem, cheapest = self._language, self._problem, self._cheapest
+        margin = language.doubter.margin // 2 if language.doubter and self._has_rows else 0
+        scores = list(map(self._score, cheapest))
+        if margin and self._is_beyond_doubt(cheapest[0], scores[0]):
+            margin = 0
+        if not margin and len(cheapest) == problem.keep and max(scores) == cheapest[-1].cost:
+            return  # The ranker finds no fault, and every other program costs as much or more.
 
-    def by_pieces(term: Term) -> Term:
-        parts = [language.term(part, problem.rows) for part in concat.parts(term.expr)]
-        penalty = sum(round(ranker.score(problem, part)) - part.cost for part in parts)
-        return Term(term.expr, term.cost + penalty, term.values)
+        few = max(problem.keep, _RIVALS_IN_DOUBT if margin else 1)
+        frontier = _NearBest(replace(problem, keep=few), problem.keep, margin)
+        known = list(map(self._by_pieces, cheapest))
+        deducer = self._deducer(few, known[0], self._looks_bad(known[0]))
+        best = self._search(deducer, type, frontier, known)
+        yield from (term.expr for term in best + frontier.choices)
+        if margin and not is_choice(best[0].expr):
+            yield from as_plain(deducer, best[0].expr, self._screen)
+        # Pieces that are good one by one may clash. Only then is it worth looking at many programs.
+        first = language.term(best[0].expr, problem.rows)
+        if (score := self._score(first)) > best[0].cost:
+            yield with_constants(language, problem, first.expr, self._ranker)
+            many = max(problem.keep, _RIVALS_OF_A_CLASH)
+            clash = LocalFrontier(replace(problem, keep=many))
+            clash.limit = score + margin
+            deducer = self._deducer(many, best[0], self._looks_bad(best[0]))
+            yield from (term.expr for term in self._search(deducer, type, clash, best))
 
-    few = replace(problem, keep=max(problem.keep, _RIVALS_IN_DOUBT if margin else 1))
-    frontier = _NearBest(few, problem.keep, margin)
-    known = list(map(by_pieces, cheapest))
-    deducer = _deducer(language, few, ranker, known[0])
-    best = _search(deducer, type, frontier, known)
-    yield from (term.expr for term in best + frontier.choices)
-    if margin and not is_choice(best[0].expr):
-        yield from _as_plain(deducer, best[0].expr)
-    # Pieces that are good one by one may clash. Only then is it worth looking at many programs.
-    first = language.term(best[0].expr, problem.rows)
-    score = round(ranker.score(problem, first))
-    if score > best[0].cost:
-        yield _with_constants(language, problem, first.expr, ranker)
-        many = replace(problem, keep=max(problem.keep, _RIVALS_OF_A_CLASH))
-        clash = LocalFrontier(many)
-        clash.limit = score + margin
-        deducer = _deducer(language, many, ranker, best[0])
-        yield from (term.expr for term in _search(deducer, type, clash, best))
+    def _by_branch(self, programs: list[Expr]) -> Iterator[Expr]:
+        """Ranks each branch of the first choice on the rows that take it."""
+        language, problem, ranker = self._language, self._problem, self._ranker
+        changes: dict[Path, tuple[Expr, list[Expr]]] = {}
+        for path, branch, part in branch_problems(language, problem, programs[0]):
+            if constant_text(branch) is None:
+                known = [language.term(branch, part.rows)]
+                rivals = RivalSearch(language, ranker, self._policy, part, known)._whole(TEXT)
+                pool = [*known, *(language.term(rival, part.rows) for rival in rivals)]
+                changes[path] = branch, [term.expr for term, _ in rank(part, pool, ranker)]
+
+        def improved(program: Expr) -> Expr:
+            better = {old: ranked[0] for old, ranked in changes.values()}
+            for path, branch in branches(program):
+                program = with_branch(program, path, better.get(branch, branch))
+            return program
+
+        best, *others = map(improved, programs)
+        others += [with_branch(best, path, e) for path, (_, some) in changes.items() for e in some]
+        # Which branch of an `or` a row takes depends on the branch itself.
+        for program in best, *others:
+            if language.term(program, problem.inputs).values == problem.outputs:
+                yield program
+
+    def _search(
+        self, deducer: Deducer[Clues], type: str, frontier: LocalFrontier, known: list[Term]
+    ) -> list[Term]:
+        """The programs whose pieces score best, with that score in place of their cost."""
+        for term in known:
+            frontier.record(term)
+        space = DeductiveSpace(deducer, Goal.exactly(type, self._problem.outputs), self._screen)
+        nodes = _NODES_A_SEAM * len(deducer.context.seams or ())
+        reason = search(space, frontier, astar, Policy(), self._problem.budget, "optimal", nodes)
+        if reason in (Reason.TIME, Reason.MEMORY):
+            raise Spent(reason)
+        return frontier.programs
+
+    @cached_property
+    def _screen(self) -> Screen | None:
+        known = self._cheapest[0]
+        scored = Term(known.expr, self._score(known), known.values)
+        return self._policy.screen(self._context(known), scored, self._scored_pieces(known))
+
+    @cached_property
+    def _grammar(self) -> Grammar[Clues]:
+        """A screen sees the goals for pieces. Those for the parts inside them only lose rules."""
+        if not (screen := self._screen):
+            return GRAMMAR
+        kept = [rule for index, rule in enumerate(GRAMMAR[PIECE]) if screen.ever_passes(index)]
+        kept += GRAMMAR[COLUMN]
+        return {**GRAMMAR, **{t: [r for r in GRAMMAR[t] if r in kept] for t in (PART, CUT)}}
+
+    def _deducer(self, keep: int, known: Term, may_fail: bool) -> Deducer[Clues]:
+        """Its terms fit the rows that a known program fits, or only those like the examples."""
+        language, problem = self._language, self._problem
+        shapes = set(map(language.shape, problem.inputs))
+        needed = [
+            index
+            for index, (row, value) in enumerate(zip(problem.rows, known.values, strict=True))
+            if value is not NO_OUTPUT and (not may_fail or language.shape(row) in shapes)
+        ]
+        wide = replace(problem, keep=max(_RIVALS_A_RULE, keep))
+        context, grammar = self._context(known), self._grammar
+        return ScoringDeducer(language, grammar, context, wide, self._ranker, keep, tuple(needed))
+
+    def _context(self, known: Term) -> Clues:
+        """Rivals cut the output between its words, and inside one only where this program does."""
+        language, problem = self._language, self._problem
+        pieces = [language.term(p, problem.inputs[:1]).values[0] for p in concat.parts(known.expr)]
+        seams = frozenset({*accumulate(map(len, pieces)), *word_seams(problem.outputs[0])})
+        if seams not in self._contexts:
+            others = problem.probes if self._has_rows else ()
+            self._contexts[seams] = Clues(language, CONVERSIONS, problem, seams, others)
+        return self._contexts[seams]
+
+    def _score(self, term: Term) -> int:
+        return round(self._ranker.score(self._problem, term))
+
+    def _scored_pieces(self, program: Term) -> list[Term]:
+        terms = (self._language.term(p, self._problem.rows) for p in concat.parts(program.expr))
+        return [Term(term.expr, self._score(term), term.values) for term in terms]
+
+    def _by_pieces(self, program: Term) -> Term:
+        pieces = self._scored_pieces(program)
+        penalty = sum(piece.cost - self._language.cost(piece.expr) for piece in pieces)
+        return Term(program.expr, program.cost + penalty, program.values)
+
+    def _looks_bad(self, scored: Term) -> bool:
+        penalty = scored.cost - self._language.cost(scored.expr)
+        return self._has_rows and (penalty > _BAD or NO_OUTPUT in scored.values)
+
+    def _is_beyond_doubt(self, program: Term, score: int) -> bool:
+        return score == program.cost and _is_settled(self._language, self._problem, program)
 
 
 def _is_settled(language: Language, problem: Problem, program: Term) -> bool:
@@ -118,99 +221,3 @@ def _is_settled(language: Language, problem: Problem, program: Term) -> bool:
             if any(row.count(fold(text)) != 1 for row, text in zip(rows, texts, strict=True)):
                 return False
     return True
-
-
-def _as_plain(deducer: Deducer[Clues], program: Expr) -> Iterator[Expr]:
-    """The program with a copy or a date changed for one that costs as little, at any score."""
-    pieces = concat.parts(program)
-    for place, piece in enumerate(pieces):
-        term = deducer.language.term(piece, deducer.problem.inputs)
-        is_date = isinstance(piece, Call) and piece.operator == format_date.name
-        if (is_date or (takes_a_part(piece) and is_copy(piece))) and all(term.values):
-            ceiling = term.cost + AS_PLAIN + 1
-            for other in deducer.terms(Goal.exactly(PIECE, term.values), ceiling):
-                if other.cost < ceiling and other.expr != piece:
-                    yield join([*pieces[:place], other.expr, *pieces[place + 1 :]])
-
-
-def _branch_rivals(
-    language: Language, problem: Problem, programs: list[Expr], ranker: Ranker
-) -> Iterator[Expr]:
-    """Ranks each branch of the first choice on the rows that take it."""
-    changes: dict[Path, tuple[Expr, list[Expr]]] = {}
-    for path, branch, part in branch_problems(language, problem, programs[0]):
-        if constant_text(branch) is None:
-            known = [language.term(branch, part.rows)]
-            rivals = _whole_rivals(language, part, known, ranker, TEXT)
-            ranked = rank(part, [*known, *(language.term(e, part.rows) for e in rivals)], ranker)
-            changes[path] = branch, [term.expr for term, _ in ranked]
-
-    def improved(program: Expr) -> Expr:
-        better = {old: ranked[0] for old, ranked in changes.values()}
-        for path, branch in branches(program):
-            program = with_branch(program, path, better.get(branch, branch))
-        return program
-
-    best, *variants = map(improved, programs)
-    variants += [with_branch(best, path, e) for path, (_, some) in changes.items() for e in some]
-    # Which branch of an `or` a row takes depends on the branch itself.
-    for program in best, *variants:
-        if language.term(program, problem.inputs).values == problem.outputs:
-            yield program
-
-
-def _search(
-    deducer: Deducer[Clues], type: str, frontier: LocalFrontier, known: list[Term]
-) -> list[Term]:
-    """The programs whose pieces score best, with that score in place of their cost."""
-    for term in known:
-        frontier.record(term)
-    space = DeductiveSpace(deducer, Goal.exactly(type, deducer.problem.outputs))
-    nodes = _NODES_A_SEAM * len(deducer.context.seams or ())
-    reason = search(space, frontier, astar, Policy(), deducer.problem.budget, "optimal", nodes)
-    if reason in (Reason.TIME, Reason.MEMORY):
-        raise Spent(reason)
-    return frontier.programs
-
-
-def _deducer(language: Language, problem: Problem, ranker: Ranker, known: Term) -> Deducer[Clues]:
-    seams = _seams(language, problem, known)
-    others = problem.probes if any(problem.weights) else ()
-    clues = Clues(language, CONVERSIONS, problem, seams, others)
-    # No good rival fails on a row that the known program fits, unless that row is unlike the
-    # examples and the program looks bad.
-    penalty = known.cost - language.cost(known.expr)
-    looks_bad = others and (penalty > _BAD or NO_OUTPUT in known.values)
-    shapes = set(map(language.shape, problem.inputs))
-    needed = [
-        index
-        for index, (row, value) in enumerate(zip(problem.rows, known.values, strict=True))
-        if value is not NO_OUTPUT and (not looks_bad or language.shape(row) in shapes)
-    ]
-    wide = replace(problem, keep=max(_RIVALS_A_RULE, problem.keep))
-    return ScoringDeducer(language, GRAMMAR, clues, wide, ranker, problem.keep, needed)
-
-
-def _seams(language: Language, problem: Problem, program: Term) -> set[int]:
-    """Rivals cut the output between its words, and inside one only where this program does."""
-    pieces = [language.term(p, problem.inputs[:1]).values[0] for p in concat.parts(program.expr)]
-    return {*accumulate(map(len, pieces)), *word_seams(problem.outputs[0])}
-
-
-def _with_constants(language: Language, problem: Problem, program: Expr, ranker: Ranker) -> Expr:
-    """Turn each piece into a constant, where the examples allow it and the score gains."""
-
-    def score(pieces: list[Expr]) -> float:
-        problem.budget.check()
-        return ranker.score(problem, language.term(join(pieces), problem.rows))
-
-    def freeze(pieces: list[Expr], place: int) -> list[Expr]:
-        return [*pieces[:place], constant.call(Const(texts[place][0])), *pieces[place + 1 :]]
-
-    pieces = list(concat.parts(program))
-    texts = [language.term(piece, problem.inputs).values for piece in pieces]
-    copies = [place for place, piece in enumerate(pieces) if constant_text(piece) is None]
-    places = [place for place in copies if len(set(texts[place])) == 1]
-    for place in sorted(places, key=lambda place: score(freeze(pieces, place))):
-        pieces = min(pieces, freeze(pieces, place), key=score)
-    return join(pieces)

@@ -92,7 +92,7 @@ def fit_branch(parent: Deducer[Clues], problem: Problem, ceiling: int) -> Term |
 
     if term is None or not is_chance(term):
         return term
-    rivals = language.rivals(problem, [term], language.ranker)
+    rivals = language.rivals(problem, [term], language.ranker, Policy())
     terms = [term, *(language.term(rival, problem.rows) for rival in rivals)]
     best, _ = rank(problem, terms, language.ranker)[0]
     return None if is_chance(best) else best

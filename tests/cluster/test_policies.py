@@ -11,15 +11,18 @@ from pathlib import Path
 from random import Random
 from shutil import rmtree
 
+import msgspec
 import numpy as np
 import psutil
 import pytest
 from safetensors.numpy import load, save
 
 from bench.generate import list_task
+from synthmill import solve_task
 from synthmill.domains.intlists.guidance.guides import BRANCHES
 from synthmill.models.architectures import ARCHITECTURES
 from synthmill.models.local import local_network
+from synthmill.models.text.tasks import generate
 from synthmill.models.weights import MODELS, find
 from synthmill.workers.policies.client import BATCH_HEADER, PolicyClient
 from synthmill.workers.policies.oracles import ASKED, FarOracle
@@ -195,6 +198,21 @@ def test_helpers_in_a_shared_search_ask_the_server_too(guided):
 
     eventually(both_asked)
     assert max(answered(worker, "server") for worker in workers) < sum(calls)
+
+
+def test_text_is_guided_and_ranked_on_ray_as_in_the_process(guided):
+    tasks = [msgspec.to_builtins(generate(seed).task) | {"timeout": 60} for seed in range(25)]
+    api, worker = guided.serve(), guided.worker()
+    results = list(api.client.results(api.client.submit(tasks)["id"]))
+    assert [r["outputs"] for r in results] == [solve_task(task)["outputs"] for task in tasks]
+    for model in "text-branches", "text-ranker":
+        assert worker.metric("synthmill_policy_seconds_count", model=model, where="server") > 0
+    assert answered(worker, "process") == 0
+    predicted, reached = (
+        worker.metric("synthmill_policy_cost_sum", kind=kind) for kind in ("predicted", "reached")
+    )
+    assert 0.5 < reached / predicted < 2
+    assert worker.metric("synthmill_policy_cost_ratio_count", model="text-branches") > 0
 
 
 def test_from_the_api_to_ray_and_on_when_ray_is_killed(guided, server):

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
+from synthmill.domains import LANGUAGES
 from synthmill.models import training
 from synthmill.models.architectures import ARCHITECTURES, restore
 from synthmill.models.local import local_network
@@ -13,6 +14,7 @@ from synthmill.models.weights import CARD, FOR_ONNX, FOR_TORCH, MODELS, SHIPPED,
 from tests.helpers import as_lines, cli, from_lines, task
 
 every_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+list_models = pytest.mark.parametrize("model", LANGUAGES["intlists"].models, ids=lambda m: m.name)
 LIST_TASK = as_lines([task(([2, 1], [1, 2]))])
 
 
@@ -20,12 +22,17 @@ def in_torch(model):
     return restore(model.name, (find(model).folder / FOR_TORCH).read_bytes())
 
 
+def sizes(request):
+    """The policy server merges the requests in which these are the same."""
+    return [array.shape[1:] for array in request.values()]
+
+
 def test_every_model_is_shipped_and_they_are_small():
     assert {folder.name for folder in SHIPPED.iterdir()} == set(ARCHITECTURES) == set(MODELS)
     assert sum(file.stat().st_size for file in SHIPPED.glob("*/*")) < 10_000_000
 
 
-@every_model
+@list_models
 def test_the_weights_do_as_well_on_fresh_data_as_their_card_says(model, monkeypatch):
     """So the features still mean what they meant in training."""
     monkeypatch.setattr(training, "_VALIDATION_BATCHES", 4)
@@ -37,7 +44,9 @@ def test_the_weights_do_as_well_on_fresh_data_as_their_card_says(model, monkeypa
 @every_model
 def test_torch_and_onnx_runtime_agree_and_merging_changes_nothing(model):
     network = in_torch(model)
-    requests = [network.sample_request(seed) for seed in range(3)]
+    samples = [network.sample_request(seed) for seed in range(10)]
+    requests = [request for request in samples if sizes(request) == sizes(samples[0])]
+    assert len(requests) > 1
     apart = np.concatenate([local_network(model).answer(request) for request in requests])
     assert apart.std() > 0.5
     np.testing.assert_allclose(network.answer(network.merge(requests)), apart, atol=1e-3, rtol=1e-4)
@@ -57,7 +66,7 @@ def test_training_is_seeded_and_its_weights_are_used(tmp_path):
     assert (result["status"], result["settings"]["model"]) == ("solved", version)
 
 
-@every_model
+@list_models
 def test_training_learns(model, monkeypatch):
     monkeypatch.setattr(training, "_VALIDATION_BATCHES", 1)
     network = ARCHITECTURES[model.name]()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from synthmill.models.weights import find
 from synthmill.search.networks import Answer, Model, Request
-from synthmill.workers.messages import Asked, Trouble
+from synthmill.workers.messages import Asked, Forecast, Trouble
 
 if TYPE_CHECKING:
     from synthmill.workers.policies.client import PolicyClient
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 PATIENCE = 0.1  # Seconds. By then the process could have answered many times over.
 _MOST_OF_A_TIMEOUT = 0.25
 
-ASKED: deque[Asked] = deque(maxlen=50_000)  # For a worker's metrics, which take them out.
+# For a worker's metrics, which take them out.
+ASKED: deque[Asked | Forecast] = deque(maxlen=50_000)
 
 
 class NearOracle:
@@ -29,6 +30,9 @@ class NearOracle:
 
     def ask(self, request: Request) -> Answer:
         return partial(self.answer, request)
+
+    def compare(self, predicted: float, reached: int) -> None:
+        ASKED.append(Forecast(self._model.name, predicted, reached))
 
     def answer(self, request: Request, fallback: Trouble | None = None) -> Any:
         start = perf_counter()
@@ -64,6 +68,9 @@ class FarOracle:
             return reply.scores
 
         return answer
+
+    def compare(self, predicted: float, reached: int) -> None:
+        self._near.compare(predicted, reached)
 
     def _is_trusted(self, request: Request, scores: Any) -> bool:
         """The server's first answer for a model is held against the process's own."""

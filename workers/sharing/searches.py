@@ -67,7 +67,8 @@ class Sharing:
             problem = Problem(*rows, invited.sample, keep=settings.top_k)
             space = parts.policy.steer(parts.language.space(problem), problem)
             member = self._member(parts.language, problem, space)
-            strategy, stop = STRATEGIES[settings.strategy], settings.stop or parts.language.stop
+            strategy = STRATEGIES[settings.strategy or parts.language.strategy]
+            stop = settings.stop or parts.language.stop
             with closing(HelperFrontier(member, board, self._tasks_wait)) as frontier:
                 search(space, frontier, strategy, parts.policy, budget, stop)
 

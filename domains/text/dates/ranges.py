@@ -22,7 +22,7 @@ from synthmill.search.rule import Case
 
 RANGE_COST = 26
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
-_SEPARATOR = re.compile(r"\s{0,3}(?:[-–—~/]{1,3}|\.\.|\b(?:to|until|bis|à)\b)\s{0,3}")
+_SEPARATOR = re.compile(r"\s{0,3}(?:[-–—~/]{1,3}|\.\.|\b(?:to|until|and|bis|à)\b)\s{0,3}")
 _CLOCK = re.compile(r"(\d\d?)(?:[:.h]?(\d\d))?(?::(\d\d))?\D*$")
 
 

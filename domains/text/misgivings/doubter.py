@@ -1,6 +1,6 @@
 """The checks on a filled column, as the engine sees them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from synthmill.domains.text.choices.blanks import guard_blanks
@@ -12,10 +12,8 @@ from synthmill.search.expression import Expr, Row
 from synthmill.search.language import Language
 
 # A row may be named by several. The later the check, the more telling its reason.
+_BY_LOOKS = inputs.new_shapes, outputs.new_layouts, outputs.new_kinds
 _CHECKS = (
-    inputs.new_shapes,
-    outputs.new_layouts,
-    outputs.new_kinds,
     outputs.dropped_words,
     outputs.overlapping_cuts,
     outputs.doubled_constants,
@@ -42,9 +40,19 @@ class TextDoubter:
         return min(scores_apart, self.margin / 2) if first == second else scores_apart
 
     def misgivings(
-        self, program: Expr, examples: Sequence[tuple[Row, Any]], outputs: Mapping[Row, Any]
+        self,
+        program: Expr,
+        examples: Sequence[tuple[Row, Any]],
+        outputs: Mapping[Row, Any],
+        is_trusted: Callable[[], bool],
     ) -> Iterator[Misgiving]:
         survey = Survey(self._language, program, examples, outputs)
+        by_looks = [misgiving for check in _BY_LOOKS for misgiving in check(survey)]
+        # However right a program is for the rest, a row with an empty cell is worth a look, and so
+        # is an odd row of a long column.
+        if by_looks and len(outputs) < inputs.LONG_COLUMN and is_trusted():
+            by_looks = [each for each in by_looks if not all(map(str.strip, each.row))]
+        yield from by_looks
         for check in _CHECKS:
             yield from check(survey)
 

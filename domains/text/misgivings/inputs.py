@@ -13,7 +13,7 @@ from synthmill.search.expression import NO_OUTPUT, Call, Row
 _MOST_COMPARED = 20  # Shapes of examples.
 _ALIKE = 0.5
 _EXCEPTIONAL = 0.25  # Rows of new shapes are exceptions up to this share of a column.
-_LONG_COLUMN = 200
+LONG_COLUMN = 200
 _ROWS_A_SHAPE = 10  # With fewer than this, a long column is free text, where shape says little.
 
 
@@ -28,7 +28,7 @@ def new_shapes(survey: Survey) -> Iterator[Misgiving]:
     total, new = len(survey.outputs), sum(map(len, by_shape.values()))
     # A date or a number that could be read is no exception, whatever its form.
     are_exceptions = new <= _EXCEPTIONAL * total and any(map(is_copy, survey.pieces))
-    is_regular = total >= max(_LONG_COLUMN, _ROWS_A_SHAPE * len(by_shape))
+    is_regular = total >= max(LONG_COLUMN, _ROWS_A_SHAPE * len(by_shape))
     cut = {column for piece in filter(takes_a_part, survey.pieces) for column in columns_in(piece)}
     known_blanks = [[not text.strip() for text in shape] for shape in known]
     models = list(known.values())[:_MOST_COMPARED]

@@ -12,6 +12,7 @@ from synthmill.domains.text.ranking.pieces import piece_penalty
 from synthmill.domains.text.ranking.weights import WEIGHTS
 from synthmill.search.expression import Call, Expr, Lambda, Row, Term
 from synthmill.search.language import Language
+from synthmill.search.ranker import Ranker
 from synthmill.search.space import Problem
 
 _TIE_BREAK = 0.01  # For going back in the input, or for running into a constant word.
@@ -23,7 +24,7 @@ _USUAL_WORK = 2
 _WORK_COST = 0.00001
 
 
-class WrittenRanker:
+class WrittenRanker(Ranker):
     """A program's score is its cost, and a penalty for each piece that behaves oddly."""
 
     def __init__(self, language: Language) -> None:

@@ -105,8 +105,9 @@ def test_a_row_in_the_other_order_gets_no_output():
     assert filled(rows) == rows
 
 
-def test_an_order_that_nothing_settles_is_in_doubt():
-    result = fill({"04/04/2020": "4 April", "06/06/2021": None, "01/02/2021": None})
+@pytest.mark.parametrize("more", [[], ["07/07/2019", "11/11/2022", "12/12/2020"]])
+def test_an_order_that_nothing_settles_is_in_doubt(more):
+    result = fill({"04/04/2020": "4 April"} | dict.fromkeys(["06/06/2021", "01/02/2021", *more]))
     assert [(d["row"], d["alternatives"][0]) for d in result["doubtful"]] == [(2, "1 February")]
 
 

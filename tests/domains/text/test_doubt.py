@@ -1,9 +1,12 @@
+import msgspec
 import pytest
 
 from synthmill import solve_task
 from synthmill.domains import LANGUAGES
 from synthmill.domains.text import rivals
+from synthmill.models.text.tasks import generate
 from synthmill.search.budget import Reason
+from synthmill.search.expression import Input
 from synthmill.search.ranker import rank
 from tests.domains.text.jobs import fill
 from tests.domains.text.programs import parse
@@ -126,7 +129,7 @@ def test_rows_where_equally_good_tests_disagree_are_in_doubt():
 
 def test_probes_are_spread_over_a_sorted_column():
     days = [f"2020-{month:02}-{day}" for month in (12, 11, 10, 9) for day in range(10, 29)]
-    result = fill({"2019-12-25": "25/12/2019"} | dict.fromkeys(days))
+    result = fill({"2019-12-25": "25/12/2019"} | dict.fromkeys(days), ranker="written")
     assert {result["outputs"][doubt["row"]][3:5] for doubt in result["doubtful"]} == {"09"}
 
 
@@ -162,3 +165,27 @@ def test_of_equals_the_ranker_takes_the_quicker():
     terms = [text.term(parse(p), asked.rows) for p in ("match(x, letters, 1)", 'split(x, " ", 1)')]
     assert terms[0].cost == terms[1].cost
     assert rank(asked, terms, text.ranker)[0][0] == terms[1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_sure", "doubted"),
+    [(10, False, {"Costa Rica", ""}), (10, True, {""}), (300, True, {"Costa Rica", ""})],
+)
+def test_a_sure_ranker_excuses_a_new_shape_but_no_empty_cell_or_long_column(rows, is_sure, doubted):
+    places = ["Costa Rica", "", *["Peru"] * rows]
+    outputs = {(place, f"{n}1"): place for n, place in enumerate(places)}
+    examples = [(("Chile", "11"), "Chile")]
+    found = LANGUAGES["text"].doubter.misgivings(Input(0), examples, outputs, lambda: is_sure)
+    assert {misgiving.row[0] for misgiving in found} == doubted
+
+
+def test_the_learned_ranker_raises_fewer_false_alarms():
+    tasks = [made for made in map(generate, range(150)) if made.shown == 1]
+
+    def alarms(ranker):
+        results = (solve_task(msgspec.to_builtins(t.task) | {"ranker": ranker}) for t in tasks)
+        pairs = zip(tasks, results, strict=True)
+        right = [r for t, r in pairs if r["outputs"] == [row.output or None for row in t.rows]]
+        return sum(bool(result["doubtful"]) for result in right) / len(right)
+
+    assert alarms("learned") < alarms("written")

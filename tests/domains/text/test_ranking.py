@@ -1,9 +1,16 @@
 """Kinds of job that one example must settle. The other rows are given without their outputs."""
 
+import numpy as np
 import pytest
 
-from synthmill import solve, solve_task
-from tests.helpers import task
+from synthmill import load, solve, solve_task
+from synthmill.domains.text.fields import match
+from synthmill.domains.text.ranking.learned import LearnedRanker
+from synthmill.search.expression import Call, Const, Input
+from synthmill.search.ranker import rank
+from tests.domains.text.jobs import fill
+from tests.domains.text.random_programs import TEXT
+from tests.helpers import problem, task
 
 KINDS = {
     "the last word": {"Ada Lovelace": "Lovelace", "Grace B. Hopper": "Hopper"},
@@ -99,3 +106,55 @@ def test_no_output_meets_an_example_whose_output_is_empty():
 
 def test_the_middle_of_a_number_is_copied_without_other_rows():
     assert solve({"123456789": "123-45-6789"})("987654321") == "987-65-4321"
+
+
+LEARNT = {
+    "a date that is already tidy": {
+        "2021-11-23": "2021-11-23",
+        "5 June 2019": "2019-06-05",
+        "Oct 30, 2020": "2020-10-30",
+        "2018-01-17": "2018-01-17",
+    },
+    "a year alone": {"1987": "1987", "3 May 1962": "1962", "June 2004": "2004", "1815": "1815"},
+    "a time that is already tidy": {
+        "17:45": "17:45",
+        "6:05 PM": "18:05",
+        "11:20 pm": "23:20",
+        "21:10": "21:10",
+    },
+}
+
+
+@pytest.mark.parametrize("rows", LEARNT.values(), ids=LEARNT)
+def test_the_learned_ranker_sees_a_job_that_the_example_does_not_show(rows):
+    assert fill(rows)["outputs"] == list(rows.values()) != fill(rows, ranker="written")["outputs"]
+
+
+def test_a_code_that_lost_its_zeros_is_offered():
+    rows = {
+        ("Leeds", "40217"): "Leeds 40217",
+        ("York", "617"): "York 00617",
+        ("Hull", "90211"): "",
+        ("Ely", "11480"): "",
+    }
+    result = fill(rows, top_k=8)
+    programs = [load(answer["program"]) for answer in result["programs"]]
+    assert "York 00617" in [program("York", "617") for program in programs]
+
+
+def test_a_range_may_be_between_two_times():
+    rows = {"15:20": "between 2PM and 4PM", "9:05": "between 8AM and 10AM"}
+    assert fill(rows)["outputs"] == list(rows.values())
+
+
+def test_a_rankers_network_that_gives_no_numbers_leaves_the_written_order():
+    class Broken:
+        def ask(self, request):
+            return lambda: np.full((len(request["traits"]), 2), np.nan)
+
+    rows = [("Ada Lovelace",), ("Grace B. Hopper",), ("Al Roe",), ("Bo Ek",)]
+    asked = problem(rows[:1], ["Lovelace"], probes=tuple(rows[1:]), weights=(0.4, 0.3, 0.3))
+    exprs = (match.call(Input(0), Call("word"), Const(n)) for n in (2, -1))
+    ranked = rank(asked, [TEXT.term(expr, rows) for expr in exprs], TEXT.ranker)
+    reranked = LearnedRanker(TEXT, Broken()).rerank(asked, ranked)
+    assert [term for term, _ in reranked] == [term for term, _ in ranked]

@@ -6,10 +6,12 @@ from tests.domains.text.random_programs import TEXT, cases
 from tests.helpers import best_costs, problem, task
 
 
-@given(cases())
-def test_a_random_programs_examples_lead_to_a_program_that_fits_them(case):
-    result = solve_task(task(*zip(case.rows, case.outputs, strict=True), timeout=60))
-    assert (result["status"], result["optimal"]) == ("solved", True)
+@pytest.mark.parametrize("stop", [None, "optimal"])
+@given(case=cases())
+def test_a_random_programs_examples_lead_to_a_program_that_fits_them(stop, case):
+    result = solve_task(task(*zip(case.rows, case.outputs, strict=True), timeout=60, stop=stop))
+    assert result["status"] == "solved"
+    assert result["optimal"] or not stop
     program = load(result["programs"][0]["program"])
     assert [program(*row) for row in case.rows] == case.outputs
 

@@ -1,0 +1,1 @@
+"""Neural-guided deductive search: which branches are worth their inverses."""

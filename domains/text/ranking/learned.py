@@ -1,0 +1,70 @@
+"""The learned ranker: a network has the last word on the programs that the searches found."""
+
+from math import log
+from typing import Any
+
+import numpy as np
+
+from synthmill.domains.text.misgivings.doubter import TextDoubter
+from synthmill.domains.text.ranking.ranker import WrittenRanker
+from synthmill.domains.text.ranking.traits import describe
+from synthmill.search.expression import Term
+from synthmill.search.language import Language
+from synthmill.search.networks import Oracle
+from synthmill.search.ranker import Ranked
+from synthmill.search.space import Problem
+
+_FAR_BEHIND = 20  # By the written score. From there on, a program is no close rival.
+_FEWEST_ROWS = 3
+_MOST_PROGRAMS = 200  # That are put to the network.
+# A program that is so likely, beside a best one that is right half the time, is a close rival.
+_CLOSE = 0.06
+_SURE = 0.75  # The chance that a program is right, from which looks alone raise no doubt.
+
+
+class LearnedRanker(WrittenRanker):
+    def __init__(self, language: Language, oracle: Oracle) -> None:
+        super().__init__(language)
+        self._oracle = oracle
+
+    def wants_variety(self, problem: Problem) -> bool:
+        return _has_evidence(problem)
+
+    def rerank(self, problem: Problem, ranked: Ranked) -> Ranked:
+        if len(ranked) < 2 or not _has_evidence(problem):
+            return ranked
+        odds, sureness = self._ask(problem, ranked).T
+        best, *others = (-odds).argsort(kind="stable")
+        # The surer the network is of the best, the less a rival counts.
+        gaps = np.maximum(odds[best] - odds + sureness[best] / 2, 0)
+        scores = gaps * TextDoubter.margin / 2 / -log(_CLOSE)
+        first, written = ranked[best]
+        for place in others:
+            program, behind = ranked[place][0], ranked[place][1] - written
+            # A bounded correction says too little against a program that is far behind anyway.
+            scores[place] = max(scores[place], behind / _FAR_BEHIND * TextDoubter.margin / 2)
+            # Where the rows allow the day or the month to come first, the network only guesses.
+            if _in_one_order(program) == _in_one_order(first):
+                scores[place] = min(scores[place], abs(behind))
+        others.sort(key=scores.__getitem__)
+        return [(first, 0.0), *((ranked[place][0], scores[place]) for place in others)]
+
+    def is_sure(self, problem: Problem, ranked: Ranked) -> bool:
+        if not _has_evidence(problem):
+            return False
+        odds = self._ask(problem, ranked)
+        return bool(odds[odds[:, 0].argmax(), 1] >= log(_SURE / (1 - _SURE)))
+
+    def _ask(self, problem: Problem, ranked: Ranked) -> Any:
+        problem.budget.policy_calls += 1
+        answer = self._oracle.ask(describe(problem, ranked[:_MOST_PROGRAMS]))
+        return np.nan_to_num(answer()).astype(float)
+
+
+def _in_one_order(program: Term) -> str:
+    return repr(program.expr).replace("'dmy'", "'mdy'")
+
+
+def _has_evidence(problem: Problem) -> bool:
+    """One or two unlabelled rows don't show what a column is like, so the written order stands."""
+    return any(problem.weights) and len(problem.probes) >= _FEWEST_ROWS

@@ -1,0 +1,1 @@
+"""The networks for text, and what they learn from."""

@@ -1,0 +1,49 @@
+"""Networks that learn from searches. Those are too slow to run afresh for each step."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from itertools import chain, count
+from multiprocessing import get_context
+from typing import Generic, TypeVar
+
+from numpy.random import SeedSequence
+from tqdm import tqdm
+
+from synthmill.models.network import Network
+from synthmill.search.networks import Request
+
+Trace = TypeVar("Trace")
+
+_FEWEST_TASKS = 40
+_HELD_OUT = 0.08
+_TASKS_A_CHUNK = 8
+
+
+class FromCorpus(Network, Generic[Trace]):
+    tasks_a_step: float
+    trace: Callable[[int], list[Trace]]  # Searches the generated task that has this seed.
+
+    @abstractmethod
+    def request_of(self, trace: Trace) -> Request:
+        """What the search would have asked."""
+
+    def gather(self, seed: int, steps: int) -> None:
+        tasks = max(round(steps * self.tasks_a_step), _FEWEST_TASKS)
+        seeds = SeedSequence([seed, 2]).generate_state(tasks).tolist()
+        # A fork would copy torch's threads in the middle of their work.
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+            traced = pool.map(self.trace, seeds, chunksize=_TASKS_A_CHUNK)
+            by_task = list(
+                filter(None, tqdm(traced, "searching", tasks, unit="task", mininterval=1))
+            )
+        held = max(1, round(_HELD_OUT * len(by_task)))
+        self.held_out, self.lessons = [*chain(*by_task[:held])], [*chain(*by_task[held:])]
+
+    @property
+    def corpus(self) -> list[Trace]:
+        """Once training is over, the traces of tasks that it never saw."""
+        return self.lessons if self.training else self.held_out
+
+    def sample_request(self, seed: int) -> Request:
+        return self.request_of(next(chain.from_iterable(map(self.trace, count(seed)))))

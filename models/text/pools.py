@@ -1,0 +1,47 @@
+"""The programs that the search finds for a generated task, and how right each of them is."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from synthmill.domains import LANGUAGES
+from synthmill.domains.text.ranking.ranker import WrittenRanker
+from synthmill.domains.text.ranking.traits import describe
+from synthmill.models.text.tasks import SETTINGS, generate
+from synthmill.search.fitting import Parts
+from synthmill.search.networks import Request
+from synthmill.search.policy import Policy
+from synthmill.search.ranker import Ranked
+from synthmill.search.solve import solve
+from synthmill.search.space import Problem
+
+_TEXT = LANGUAGES["text"]
+
+
+class Pool(NamedTuple):
+    request: Request
+    right: Any  # For each program, the share of the unseen rows that it is right on.
+
+
+class _Witness(WrittenRanker):
+    last: tuple[Problem, Ranked] | None = None
+
+    def wants_variety(self, problem: Problem) -> bool:
+        return any(problem.weights)
+
+    def rerank(self, problem: Problem, ranked: Ranked) -> Ranked:
+        self.last = (problem, ranked) if ranked else self.last
+        return ranked
+
+
+def pools_of(seed: int) -> list[Pool]:
+    generated, witness = generate(seed), _Witness(_TEXT)
+    result = solve(generated.task, SETTINGS, Parts(_TEXT, Policy(), witness))
+    if result.doubtful is None or not witness.last or not any(witness.last[0].weights):
+        return []
+    problem, ranked = witness.last
+    unseen = generated.rows[generated.shown :]
+    rows, wanted = [row.inputs for row in unseen], [row.output for row in unseen]
+    given = (_TEXT.term(term.expr, rows).values for term, _ in ranked)
+    right = [np.mean(list(map(_TEXT.meets, values, wanted))) for values in given]
+    return [Pool(describe(problem, ranked), np.array(right, np.float32))]
