@@ -43,9 +43,14 @@ def earlier_results(
         prepared = prepare(line, number)
         if (result.id, result.settings.get("task")) != (prepared.id, prepared.digest):
             raise CannotResume(f"its line {place} came from another task than line {number}")
-        for name, value in prepared.record.items():
-            if (earlier := result.settings.get(name)) != value:
-                raise CannotResume(f"its line {place} was made with {name} {earlier}, not {value}")
+        # One flag may change several settings, such as the strategy with the policy.
+        changes = [
+            f"{name} {earlier}, not {value}"
+            for name, value in prepared.record.items()
+            if (earlier := result.settings.get(name)) != value
+        ]
+        if changes:
+            raise CannotResume(f"its line {place} was made with {'; and '.join(changes)}")
         if result.status == "cancelled":
             output.truncate(output.tell() - len(text))
             again.append((number, line))

@@ -135,6 +135,9 @@ def test_a_text_task_imports_no_numba(tasks):
     log = cli("solve", tasks, "--jobs", 1, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert log.count("synthmill.workers.runner") >= 2  # The worker's imports are logged too.
     assert "numba" not in log
+    assert "torch" not in log
+    flags = "--jobs", 1, "--policy", "none", "--ranker", "written"
+    log = cli("solve", tasks, *flags, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "numpy" not in log
 
 

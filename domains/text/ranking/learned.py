@@ -1,14 +1,17 @@
 """The learned ranker: a network has the last word on the programs that the searches found."""
 
+from collections import Counter
 from math import log
 from typing import Any
 
 import numpy as np
 
 from synthmill.domains.text.misgivings.doubter import TextDoubter
+from synthmill.domains.text.numbers.reading import read_number
+from synthmill.domains.text.origins import calls_in
 from synthmill.domains.text.ranking.ranker import WrittenRanker
 from synthmill.domains.text.ranking.traits import describe
-from synthmill.search.expression import Term
+from synthmill.search.expression import NO_OUTPUT, Term
 from synthmill.search.language import Language
 from synthmill.search.networks import Oracle
 from synthmill.search.ranker import Ranked
@@ -34,6 +37,9 @@ class LearnedRanker(WrittenRanker):
         if len(ranked) < 2 or not _has_evidence(problem):
             return ranked
         odds, sureness = self._ask(problem, ranked).T
+        for place, (program, _) in enumerate(ranked[:_MOST_PROGRAMS]):
+            if odds[place] > odds[0] and _rounds_what_is_copied(program, ranked[0][0]):
+                odds[place] = odds[0]  # It stays a close rival.
         best, *others = (-odds).argsort(kind="stable")
         # The surer the network is of the best, the less a rival counts.
         gaps = np.maximum(odds[best] - odds + sureness[best] / 2, 0)
@@ -59,6 +65,22 @@ class LearnedRanker(WrittenRanker):
         problem.budget.policy_calls += 1
         answer = self._oracle.ask(describe(problem, ranked[:_MOST_PROGRAMS]))
         return np.nan_to_num(answer()).astype(float)
+
+
+def _rounds_what_is_copied(program: Term, copying: Term) -> bool:
+    """No example asks for that, so no liking for even outputs may cost a row its digits."""
+    if _reads_a_number(copying) or not _reads_a_number(program):
+        return False
+    pairs = zip(copying.values, program.values, strict=True)
+    return any(_digits(whole) - _digits(own) for whole, own in pairs if own is not NO_OUTPUT)
+
+
+def _reads_a_number(program: Term) -> bool:
+    return any(call.operator == read_number.name for call in calls_in(program.expr))
+
+
+def _digits(value: Any) -> Counter[str]:
+    return Counter(c for c in ("" if value is NO_OUTPUT else value) if c in "123456789")
 
 
 def _in_one_order(program: Term) -> str:

@@ -225,7 +225,7 @@ def test_polishing_gives_what_the_search_by_length_would():
         ({"policy": "priors"}, "priors", guides.PRIORS),
         ({"strategy": "sort-and-add"}, "priors", guides.PRIORS),
         ({"strategy": "sort-and-add", "policy": "none"}, "none", None),
-        (task(("a b", "b"), policy="neural"), "none", None),
+        (task(("a b", "b"), policy="priors"), "none", None),
     ],
 )
 def test_a_result_names_the_policy_and_the_model_that_were_used(fields, policy, model):

@@ -158,3 +158,15 @@ def test_a_rankers_network_that_gives_no_numbers_leaves_the_written_order():
     ranked = rank(asked, [TEXT.term(expr, rows) for expr in exprs], TEXT.ranker)
     reranked = LearnedRanker(TEXT, Broken()).rerank(asked, ranked)
     assert [term for term, _ in reranked] == [term for term, _ in ranked]
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        ("12.50", "99.95", "1200", "3.5", "1.255", "7"),
+        ("1,250", "3,400", "12000", "80.5", "1,200.75"),
+    ],
+)
+def test_a_number_that_the_examples_only_copy_loses_no_digit(numbers):
+    result = fill({f"total {number}": number for number in numbers}, 2)
+    assert result["outputs"] == list(numbers)
