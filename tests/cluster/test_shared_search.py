@@ -4,7 +4,7 @@ import pytest
 
 import synthmill
 from bench.generate import list_task
-from tests.helpers import endless, small_tasks
+from tests.helpers import endless, small_tasks, task
 from tests.servers import eventually
 
 HARD = list_task(Random(11), 5) | {"stop": "optimal", "timeout": 100, "policy": "none"}
@@ -63,3 +63,13 @@ def test_helpers_make_way_for_tasks_and_cancelling_frees_everything(cluster, red
     api.client.cancel(job["id"])
     eventually(lambda: not any(worker.busy() for worker in workers) and not redis.search_keys())
     assert [worker.metric("synthmill_frontier_nodes") for worker in workers] == [0, 0]
+
+
+def test_a_guided_text_search_is_shared_and_claims_no_proof_it_lacks(cluster):
+    words = [[f"{letter}{n}x" for n in range(22)] for letter in "pq"]
+    order = [(9 * n) % 22 for n in range(22)]
+    pairs = [(" ".join(some), "/".join(some[n] for n in order)) for some in words]
+    api, _ = cluster.serve(), cluster.worker(2)
+    (result,) = api.client.results(api.client.submit([task(*pairs, timeout=60)])["id"])
+    assert (result["status"], result["settings"]["strategy"]) == ("solved", "threshold")
+    assert (result["stats"]["workers"], result["optimal"]) == (2, False)

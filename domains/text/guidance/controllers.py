@@ -69,7 +69,7 @@ class _Cutting(_Advised):
         # Wrong predictions may lead a search far astray, so they get only a part of its time.
         if self._budget.seconds_left < (1 - _SHARE_OF_TIME) * self._budget.seconds:
             yield from (replace(node, delay=_RECALLED) for node in self._cut)
-            self._cut, self._lowest_dropped = [], INFINITY
+            self._cut = []
             yield from super().expand(nodes, limit)
             return
         for node in nodes:

@@ -37,9 +37,6 @@ class LearnedRanker(WrittenRanker):
         if len(ranked) < 2 or not _has_evidence(problem):
             return ranked
         odds, sureness = self._ask(problem, ranked).T
-        for place, (program, _) in enumerate(ranked[:_MOST_PROGRAMS]):
-            if odds[place] > odds[0] and _rounds_what_is_copied(program, ranked[0][0]):
-                odds[place] = odds[0]  # It stays a close rival.
         best, *others = (-odds).argsort(kind="stable")
         # The surer the network is of the best, the less a rival counts.
         gaps = np.maximum(odds[best] - odds + sureness[best] / 2, 0)
@@ -62,9 +59,14 @@ class LearnedRanker(WrittenRanker):
         return bool(odds[odds[:, 0].argmax(), 1] >= log(_SURE / (1 - _SURE)))
 
     def _ask(self, problem: Problem, ranked: Ranked) -> Any:
+        """For each program, the log-odds that it is the one meant, and that it is right at all."""
         problem.budget.policy_calls += 1
-        answer = self._oracle.ask(describe(problem, ranked[:_MOST_PROGRAMS]))
-        return np.nan_to_num(answer()).astype(float)
+        asked = ranked[:_MOST_PROGRAMS]
+        odds = np.nan_to_num(self._oracle.ask(describe(problem, asked))()).astype(float)
+        for row, (program, _) in zip(odds, asked, strict=True):
+            if row[0] > odds[0, 0] and _rounds_what_is_copied(program, asked[0][0]):
+                row[0] = odds[0, 0]  # It stays a rival.
+        return odds
 
 
 def _rounds_what_is_copied(program: Term, copying: Term) -> bool:

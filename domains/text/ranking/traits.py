@@ -1,6 +1,6 @@
 """What the learned ranker sees of a program: how it is built, and what it gives on the probes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import log1p
 from operator import eq
 from statistics import fmean
@@ -10,9 +10,9 @@ from zlib import crc32
 import numpy as np
 import regex
 
-from synthmill.domains.text.concat import constant_text
+from synthmill.domains.text.ranking.build import words_for
 from synthmill.domains.text.shapes import layout, outline, shape
-from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Input, Lambda, Row
+from synthmill.search.expression import NO_OUTPUT, Row
 from synthmill.search.networks import Request
 from synthmill.search.ranker import Ranked
 from synthmill.search.space import Problem
@@ -30,11 +30,6 @@ _LEADING_ZERO = regex.compile(r"(?<![\d.,])0\d")
 _STARTS_WITH_ZERO = regex.compile(r"^\D*0\d")
 _STARTS_WITH_ONE_DIGIT = regex.compile(r"^\D*\d(?!\d)")
 _DOUBLED = regex.compile(r"([^\p{L}\p{N}])\1")
-_FIELD = regex.compile(r"\{[^{}]*\}")
-_PADDED_FIELD = regex.compile(r"\{(?:MM|DD|HH|hh)\}")
-_UNPADDED_FIELD = regex.compile(r"\{[MDHh]\}")
-# Their texts say what kind of thing a program does. Other operators' texts are the task's own.
-_HAVE_OPTIONS = {"read_date", "read_number", "round", "round_date", "date_range", "format_number"}
 
 
 class _Look(NamedTuple):
@@ -81,7 +76,7 @@ def describe(problem: Problem, ranked: Ranked) -> Request:
     columns = prices, usual, usual - usual[0], by_row.max(1), context
     words = np.zeros((len(ranked), MOST_WORDS), np.int64)
     for row, (term, _) in zip(words, ranked, strict=True):
-        own = [crc32(word.encode()) % (WORDS - 1) + 1 for word in _words(term.expr)][:MOST_WORDS]
+        own = [crc32(word.encode()) % (WORDS - 1) + 1 for word in words_for(term.expr)][:MOST_WORDS]
         row[: len(own)] = own
     return {"traits": np.concatenate(columns, 1, dtype=np.float32), "words": words}
 
@@ -204,33 +199,3 @@ def _context(problem: Problem) -> list[float]:
         any(map(_LEADING_ZERO.search, shown + probes)),
         bool(_LEADING_ZERO.search(output)),
     ]
-
-
-def _words(expr: Expr) -> Iterator[str]:
-    """Its operators and their options, outermost first."""
-    if isinstance(expr, Lambda):
-        yield from _words(expr.body)
-    elif (text := constant_text(expr)) is not None:
-        yield "a constant word" if any(map(str.isalnum, text)) else "constant marks"
-    elif isinstance(expr, Input):
-        yield "a column"
-    elif isinstance(expr, Call):
-        yield expr.operator
-        for place, arg in enumerate(expr.args):
-            if isinstance(arg, Const):
-                yield from _options(expr.operator, place, arg.value)
-            else:
-                yield from _words(arg)
-
-
-def _options(operator: str, place: int, value: Any) -> Iterator[str]:
-    if isinstance(value, str) and operator in ("format_date", "date_range") and "{" in value:
-        yield from _FIELD.findall(value)
-        yield from ["padded"] * bool(_PADDED_FIELD.search(value))
-        yield from ["unpadded"] * bool(_UNPADDED_FIELD.search(value))
-    elif (operator, place) == ("round", 1):
-        yield f"a step of {str(value).strip('0.')}"
-    elif isinstance(value, int) and operator not in ("multiply", "divide", "number_range"):
-        yield f"{operator} {place} {max(-3, min(value, 3))}"
-    elif operator in _HAVE_OPTIONS or (len(str(value)) <= 2 and not str(value).isalnum()):
-        yield f"{operator} {place} {value}"

@@ -5,8 +5,9 @@ from random import Random
 
 from faker import Faker
 
+from synthmill.models.text.jobs.any_record import any_record
 from synthmill.models.text.jobs.job import Job, fill, mixed
-from synthmill.models.text.jobs.records import RECORDS, Record, any_record
+from synthmill.models.text.jobs.records import RECORDS, Record
 
 _FIELD = re.compile(r"\{(\w+)")
 _WITHIN = {"top": "path", "parent": "path"}
