@@ -24,9 +24,8 @@ from synthmill.search.networks import Request
 
 _SEARCHES = 96  # In a step.
 _CHARACTER, _STATE, _HIDDEN = 16, 32, 96
-_GOOD_WEIGHT = (
-    20  # Good branches are rare, and it costs far more to cut one than to keep a bad one.
-)
+# Good branches are rare, and it costs far more to cut one than to keep a bad one.
+_GOOD_WEIGHT = 40
 
 
 class TextBranchScorer(FromCorpus[Trace]):
