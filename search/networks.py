@@ -1,6 +1,7 @@
 """How a search asks a network, wherever that runs."""
 
 from collections.abc import Callable, Mapping
+from hashlib import blake2b
 from typing import Any, NamedTuple, Protocol
 
 Request = Mapping[str, Any]  # NumPy arrays, by the names of the network's inputs.
@@ -26,3 +27,7 @@ class Oracle(Protocol):
 
     def compare(self, predicted: float, reached: int) -> None:
         """Note what the network said that a search's best program would cost, and what it did."""
+
+
+def fingerprint(*facts: object) -> str:
+    return blake2b(repr(facts).encode(), digest_size=8).hexdigest()

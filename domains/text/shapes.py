@@ -1,6 +1,7 @@
 """The shape of a text: its punctuation, and the kinds of character between."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import cycle, pairwise
 from string import ascii_lowercase, ascii_uppercase, digits
 from unicodedata import category
@@ -58,6 +59,12 @@ def shape(text: str) -> str:
 def outline(text: str) -> str:
     """`Flat 12b` is `a 0a`."""
     return shape(text.lower())
+
+
+def strangers(known: Sequence[str], texts: Sequence[str]) -> list[int]:
+    """How many of the texts have a layout, a shape and an outline that no known one has."""
+    kinds = [(kind, set(map(kind, known))) for kind in (layout, shape, outline)]
+    return [sum(kind(text) not in seen for text in texts) for kind, seen in kinds]
 
 
 def marks_in(text: str) -> set[str]:

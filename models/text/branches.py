@@ -88,9 +88,6 @@ class TextBranchScorer(FromCorpus[Trace]):
         moved = (r["places"] + (first, 0, 0) for r, first in zip(requests, firsts, strict=True))
         return {**super().merge(requests), "places": np.concatenate(list(moved))}
 
-    def request_of(self, trace: Trace) -> Request:
-        return trace.request
-
     def draw(self, seed: int) -> list[Trace]:
         """Searches whose texts have one length."""
         random, by_length = Random(seed), defaultdict(list)

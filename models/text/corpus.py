@@ -1,11 +1,10 @@
 """Networks that learn from searches. Those are too slow to run afresh for each step."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from itertools import chain, count
 from multiprocessing import get_context
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from numpy.random import SeedSequence
 from tqdm import tqdm
@@ -13,7 +12,14 @@ from tqdm import tqdm
 from synthmill.models.network import Network
 from synthmill.search.networks import Request
 
-Trace = TypeVar("Trace")
+
+class _Asked(Protocol):
+    @property
+    def request(self) -> Request:
+        """What the search would have asked."""
+
+
+Trace = TypeVar("Trace", bound=_Asked)
 
 _FEWEST_TASKS = 40
 _HELD_OUT = 0.08
@@ -23,10 +29,6 @@ _TASKS_A_CHUNK = 8
 class FromCorpus(Network, Generic[Trace]):
     tasks_a_step: float
     trace: Callable[[int], list[Trace]]  # Searches the generated task that has this seed.
-
-    @abstractmethod
-    def request_of(self, trace: Trace) -> Request:
-        """What the search would have asked."""
 
     def gather(self, seed: int, steps: int) -> None:
         tasks = max(round(steps * self.tasks_a_step), _FEWEST_TASKS)
@@ -46,4 +48,4 @@ class FromCorpus(Network, Generic[Trace]):
         return self.lessons if self.training else self.held_out
 
     def sample_request(self, seed: int) -> Request:
-        return self.request_of(next(chain.from_iterable(map(self.trace, count(seed)))))
+        return next(chain.from_iterable(map(self.trace, count(seed)))).request

@@ -18,7 +18,6 @@ from synthmill.domains.text.ranking.traits import (
 from synthmill.models.network import layers
 from synthmill.models.text.corpus import FromCorpus
 from synthmill.models.text.pools import Pool, pools_of
-from synthmill.search.networks import Request
 
 _POOLS = 64  # In a step.
 _MEMBERS, _WORD_CODE, _HIDDEN = 12, 16, 32
@@ -88,9 +87,6 @@ class PoolRanker(FromCorpus[Pool]):
         corrections = _MOST_CORRECTION * torch.tanh(raw / _MOST_CORRECTION)
         gap = traits[:, WRITTEN_GAP, None].exp() - 1
         return corrections - _KNEE / _COST_A_UNIT * (gap / _KNEE).log1p(), raw
-
-    def request_of(self, trace: Pool) -> Request:
-        return trace.request
 
     def draw(self, seed: int) -> list[Pool]:
         return Random(seed).choices(self.corpus, k=_POOLS)

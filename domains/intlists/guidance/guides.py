@@ -1,15 +1,13 @@
 """The language's learned policies. Numba is slow to import, so a scout is imported when needed."""
 
-from hashlib import blake2b
-
 from synthmill.domains.intlists.statements import KINDS
-from synthmill.search.networks import Model, Oracle
+from synthmill.search.networks import Model, Oracle, fingerprint
 from synthmill.search.policy import Guide, Policy
 
 ENCODING = 1  # Raise it with any change to the features, the layout or a network's shape.
 
 _KINDS = [(kind.operator.name, kind.function, kind.takes_lists) for kind in KINDS]
-_FINGERPRINT = blake2b(repr((ENCODING, _KINDS)).encode(), digest_size=8).hexdigest()
+_FINGERPRINT = fingerprint(ENCODING, _KINDS)
 
 BRANCHES = Model("intlists-branches", _FINGERPRINT)
 PRIORS = Model("intlists-priors", _FINGERPRINT)

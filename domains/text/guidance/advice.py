@@ -27,7 +27,7 @@ class Advice:
     def __init__(self, oracle: Oracle, clues: Clues, known: Known | None = None) -> None:
         self._oracle, self._clues, self._known = oracle, clues, known
         self._length = len(clues.problem.outputs[0])
-        self._listed: dict[Stretch | None, list[float] | None] = {}
+        self._listed: dict[Stretch, list[float] | None] = {}
 
     @property
     def cost(self) -> float | None:
@@ -36,7 +36,7 @@ class Advice:
 
     def regrets(self, outer: Goal, goal: Goal) -> list[float] | None:
         """For each rule of a goal that serves the outer one. None if there is no telling."""
-        stretch = stretch_of(self._length, outer, goal)
+        stretch = _stretch_of(self._length, outer, goal)
         if stretch not in self._listed:
             self._listed[stretch] = self._look_up(stretch)
         return self._listed[stretch]
@@ -64,7 +64,7 @@ class Advice:
         return _Predictions(rows, regrets - regrets.min(), cost)
 
 
-def stretch_of(length: int, outer: Goal, goal: Goal) -> Stretch:
+def _stretch_of(length: int, outer: Goal, goal: Goal) -> Stretch:
     """A piece starts where the text that it is the first of does. A text runs to the end."""
     start = length - _size(outer if goal.type == PIECE else goal)
     return start, start + _size(goal)

@@ -1,11 +1,9 @@
 """The language's models. NumPy is slow to import, so their users are imported when needed."""
 
-from hashlib import blake2b
-
 from synthmill.domains.text.goals import PROGRAM
 from synthmill.domains.text.grammar import GRAMMAR
 from synthmill.search.language import Language
-from synthmill.search.networks import Model, Oracle
+from synthmill.search.networks import Model, Oracle, fingerprint
 from synthmill.search.policy import Guide, Policy
 from synthmill.search.ranker import Ranker
 
@@ -14,13 +12,8 @@ _BRANCH_ENCODING, _RANKER_ENCODING = 1, 1
 
 RULES = [rule.operator.name if rule.operator else "" for rule in GRAMMAR[PROGRAM]]
 
-
-def _fingerprint(*facts: object) -> str:
-    return blake2b(repr(facts).encode(), digest_size=8).hexdigest()
-
-
-BRANCHES = Model("text-branches", _fingerprint(_BRANCH_ENCODING, RULES))
-RANKER = Model("text-ranker", _fingerprint(_RANKER_ENCODING, RULES))
+BRANCHES = Model("text-branches", fingerprint(_BRANCH_ENCODING, RULES))
+RANKER = Model("text-ranker", fingerprint(_RANKER_ENCODING, RULES))
 
 
 def _threshold(oracle: Oracle) -> Policy:

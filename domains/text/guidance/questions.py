@@ -14,7 +14,7 @@ from synthmill.domains.text.concat import concat, constant_text
 from synthmill.domains.text.graphemes import fold
 from synthmill.domains.text.origins import is_copy, is_cut, takes_a_part
 from synthmill.domains.text.prices import CONSTANT_COST, JOIN_COST, character_costs
-from synthmill.domains.text.shapes import layout, outline, shape
+from synthmill.domains.text.shapes import layout, outline, strangers
 from synthmill.search.expression import NO_OUTPUT, Term
 from synthmill.search.networks import Request
 from synthmill.search.space import INFINITY
@@ -117,20 +117,21 @@ def _search(clues: Clues, known: Known | None) -> list[int]:
     problem = clues.problem
     rows, outputs = ["\0".join(row)[:_MOST] for row in problem.inputs], problem.outputs
     probes = ["\0".join(row)[:_MOST] for row in problem.probes if known and any(problem.weights)]
-    shown = [set(map(kind, rows)) for kind in (layout, shape, outline)]
     cost = clues.language.cost(known.program.expr) if known else 0
     return [
         *(len(rows), len(problem.inputs[0]), len(clues.views), len(rows[0]), problem.keep),
-        *(len(shown[2]), len({outline(output[:_MOST]) for output in outputs}), len(set(outputs))),
+        *(
+            len(set(map(outline, rows))),
+            len({outline(output[:_MOST]) for output in outputs}),
+            len(set(outputs)),
+        ),
         clues.bounds[0].rest[0] // 4,
         max(bounds.rest[0] for bounds in clues.bounds) // 4,
         len(concat.parts(known.program.expr)) if known else 0,
         cost // 4,
         max(known.program.cost - cost, 0) if known else 0,
         len(probes),
-        sum(layout(probe) not in shown[0] for probe in probes),
-        sum(shape(probe) not in shown[1] for probe in probes),
-        sum(outline(probe) not in shown[2] for probe in probes),
+        *strangers(rows, probes),
         sum(probe != " ".join(probe.split()) for probe in probes),
     ]
 

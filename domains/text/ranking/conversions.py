@@ -23,7 +23,7 @@ from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Row
 from synthmill.search.language import Language
 
-_LEADING_ZERO = regex.compile(r"(?<![\d.,])0\d")
+LEADING_ZERO = regex.compile(r"(?<![\d.,])0\d")
 _YEAR = regex.compile(r"\b(?:19|20)\d\d\b")
 _DIGITS = regex.compile(r"\d+")
 _SHORT = 2
@@ -103,7 +103,7 @@ def _losses(number: Callable[[Row], Any], row: Row, value: Any) -> Iterator[Oddi
         return
     if number(row) not in [numeral.near.value for numeral in numerals(value)]:
         yield "loses digits", 0
-    if not _LEADING_ZERO.search(value) and any(map(_LEADING_ZERO.match, row)):
+    if not LEADING_ZERO.search(value) and any(map(LEADING_ZERO.match, row)):
         yield "loses leading zeros", 0
 
 

@@ -11,7 +11,8 @@ import numpy as np
 import regex
 
 from synthmill.domains.text.ranking.build import words_for
-from synthmill.domains.text.shapes import layout, outline, shape
+from synthmill.domains.text.ranking.conversions import LEADING_ZERO
+from synthmill.domains.text.shapes import layout, marks_in, outline, shape, strangers
 from synthmill.search.expression import NO_OUTPUT, Row
 from synthmill.search.networks import Request
 from synthmill.search.ranker import Ranked
@@ -26,7 +27,6 @@ _MOST_CHARACTERS = 200  # Of a row or a value.
 
 _RUN = regex.compile(r"\p{L}+|\p{N}+")
 _DIGITS = regex.compile(r"[0-9]+")
-_LEADING_ZERO = regex.compile(r"(?<![\d.,])0\d")
 _STARTS_WITH_ZERO = regex.compile(r"^\D*0\d")
 _STARTS_WITH_ONE_DIGIT = regex.compile(r"^\D*\d(?!\d)")
 _DOUBLED = regex.compile(r"([^\p{L}\p{N}])\1")
@@ -132,12 +132,12 @@ def _look(row: Row, value: str) -> _Look:
     value = value[:_MOST_CHARACTERS]
     text = " ".join(row)[:_MOST_CHARACTERS]
     had, has = _runs(text), _runs(value)
-    both, own = len(had & has), layout(value)
+    both = len(had & has)
     return _Look(
         shape(value),
         outline(value),
-        own,
-        frozenset(own) - frozenset("Aa0"),
+        layout(value),
+        frozenset(marks_in(value)),
         len(value.split()),
         both / max(len(had), 1),
         1 - both / max(len(has), 1),
@@ -183,7 +183,6 @@ def _context(problem: Problem) -> list[float]:
         for rows in (problem.inputs, problem.probes)
     )
     output, count = problem.outputs[0][:_MOST_CHARACTERS], len(probes)
-    known = [set(map(kind, shown)) for kind in (layout, shape, outline)]
     return [
         len(shown) == 1,
         log1p(count),
@@ -191,11 +190,9 @@ def _context(problem: Problem) -> list[float]:
         all(o in row for row, o in zip(problem.inputs, problem.outputs, strict=True)),
         "a" in outline(output),
         "0" in layout(output),
-        sum(layout(probe) not in known[0] for probe in probes) / count,
-        sum(shape(probe) not in known[1] for probe in probes) / count,
-        sum(outline(probe) not in known[2] for probe in probes) / count,
+        *(new / count for new in strangers(shown, probes)),
         any(map(_STARTS_WITH_ZERO.match, shown + probes)),
         any(map(_STARTS_WITH_ONE_DIGIT.match, shown + probes)),
-        any(map(_LEADING_ZERO.search, shown + probes)),
-        bool(_LEADING_ZERO.search(output)),
+        any(map(LEADING_ZERO.search, shown + probes)),
+        bool(LEADING_ZERO.search(output)),
     ]
