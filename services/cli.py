@@ -16,7 +16,7 @@ from synthmill.services.task_file import STANDARD_STREAM
 from synthmill.workers.capacity import default_concurrency
 from synthmill.workers.feed import solve_in_order
 from synthmill.workers.policies.oracles import PATIENCE
-from synthmill.workers.runner import check_names
+from synthmill.workers.runner import check_names, warm_up_all
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(cli_run.app)
@@ -112,3 +112,9 @@ def solve(
     except (BadCall, InvalidTask, OSError) as error:
         refuse(str(error))
     raise typer.Exit(status)
+
+
+@app.command()
+def warm() -> None:
+    """Compile the searches now, so that no task waits for it."""
+    warm_up_all()

@@ -15,6 +15,7 @@ app = typer.Typer()
 
 _MEMORY = Defaults().memory
 _MAX_TIMEOUT = 600.0
+_A_DAY = 86_400
 
 RedisUrl = Annotated[str | None, setting("redis-url", "redis://…, the way to the workers.")]
 Concurrency = Annotated[
@@ -50,6 +51,12 @@ def serve(
         float | None,
         setting("keep-days", "Delete jobs so long after they end.", min=0, max=MOST_DAYS),
     ] = None,
+    drain: Annotated[
+        int, setting("drain", "Seconds to take requests after SIGTERM.", min=0, max=_A_DAY)
+    ] = 0,
+    grace: Annotated[
+        int, setting("grace", "Further seconds to finish them.", min=2, max=_A_DAY)
+    ] = 10,
     models: Models = None,
     policy_url: PolicyUrl = None,
     policy_patience: PolicyPatience = PATIENCE,
@@ -57,7 +64,7 @@ def serve(
 ) -> None:
     """Serve the API. With no Redis it runs the searches too."""
     from synthmill.services.api.models import Limits
-    from synthmill.services.server import run_server
+    from synthmill.services.server import Stopping, run_server
 
     check("max_timeout", max_timeout, Timeout)
     limits = Limits(
@@ -74,8 +81,9 @@ def serve(
     capacity = _capacity(concurrency, reserve, memory, max_timeout)
     with refusing():
         database = open_database(database_url, may_be_down=True)
+        searchers, stopping = redis_url or capacity, Stopping(drain, grace)
         status = run_server(
-            (host, port), database, limits, redis_url or capacity, keep_days, log_level
+            (host, port), database, limits, searchers, keep_days, stopping, log_level
         )
     raise typer.Exit(status)
 
@@ -90,7 +98,7 @@ def worker(
     max_timeout: Annotated[
         float | None, setting("max-timeout", "Seconds for a task.", show_default="the API's")
     ] = None,
-    metrics_host: Annotated[str, setting("metrics-host", "Where /metrics is.")] = LOOPBACK,
+    metrics_host: Annotated[str, setting("metrics-host", "Of /metrics and probes.")] = LOOPBACK,
     metrics_port: Annotated[
         int | None,
         setting("metrics-port", "", min=0, max=65535, show_default="the first free from 9640"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic, sleep
 from typing import TYPE_CHECKING, Annotated
 
 import regex
@@ -55,13 +56,28 @@ def open_database(url: str | None, may_be_down: bool = False) -> "Database":
 
 
 @app.command()
-def migrate(database_url: DatabaseUrl = None) -> None:
+def migrate(
+    database_url: DatabaseUrl = None,
+    wait: Annotated[int, typer.Option(help="Seconds to wait for the database.", min=0)] = 0,
+) -> None:
     """Set the database up, or bring it to this version."""
     from synthmill.store import schema
-    from synthmill.store.database import Database
+    from synthmill.store.database import Database, Unavailable
 
+    start, last_cause = monotonic(), ""
     with refusing():
-        schema.migrate(Database(database_url))
+        database = Database(database_url)
+        while True:
+            try:
+                schema.migrate(database)
+                break
+            except Unavailable as error:
+                if monotonic() - start >= wait:
+                    raise
+                if str(error) != last_cause:
+                    notify(f"waiting for the database: {error}")
+                last_cause = str(error)
+                sleep(1)
     notify("the database is up to date")
 
 

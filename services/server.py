@@ -4,7 +4,8 @@ import logging
 import signal
 import socket
 from threading import Thread
-from time import sleep
+from time import monotonic, sleep
+from typing import NamedTuple
 
 import uvicorn
 
@@ -18,11 +19,42 @@ from synthmill.workers.capacity import Capacity
 from synthmill.workers.crew import Crew
 from synthmill.workers.logs import start_logging
 from synthmill.workers.signals import Wake
+from synthmill.workers.sockets import listen
 
 _log = logging.getLogger(__name__)
 
 _TIDY_SECONDS = 60
-_SECONDS_TO_FINISH_REQUESTS = 10
+# Longer than proxies keep an idle connection, so that none reuses one just as it is closed.
+_IDLE_CONNECTION_SECONDS = 120
+
+
+class Stopping(NamedTuple):
+    """The seconds after SIGTERM to go on taking requests, and then to finish those under way."""
+
+    drain: int
+    grace: int
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, context: Context, stopping: Stopping) -> None:
+        self._context, self._stopping = context, stopping
+        super().__init__(
+            uvicorn.Config(
+                create_app(context),
+                log_config=None,
+                access_log=False,
+                proxy_headers=False,
+                ws="none",
+                timeout_keep_alive=_IDLE_CONNECTION_SECONDS,
+                timeout_lame_duck=stopping.drain,
+                timeout_graceful_shutdown=stopping.grace,
+            )
+        )
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        _log.info("stopping", extra=self._stopping._asdict())
+        self._context.stops_at = monotonic() + sum(self._stopping)
+        await super().shutdown(sockets)
 
 
 def run_server(
@@ -31,12 +63,12 @@ def run_server(
     limits: Limits,
     searchers: str | Capacity,
     keep_days: float | None,
+    stopping: Stopping,
     log_level: str,
 ) -> int:
     """`searchers` is the workers' Redis URL, or the room for searches here. Gives the status."""
     start_logging(log_level)
-    family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
-    listener = socket.create_server(address, family=family, backlog=2048)
+    listener = listen(*address, backlog=2048)
     # Accepted sockets inherit it. Without it, a response's body waits for its header's ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     host, port = listener.getsockname()[:2]
@@ -49,17 +81,7 @@ def run_server(
 
         wake = Broker(searchers).send
         wake(Wake())  # If Redis can't be reached, the log says so now.
-    context = Context(database, limits, is_loopback(host), wake, lambda: server.should_exit)
-    server = uvicorn.Server(
-        uvicorn.Config(
-            create_app(context),
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            ws="none",
-            timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
-        )
-    )
+    server = _Server(Context(database, limits, is_loopback(host), wake), stopping)
 
     def stop(*_: object) -> None:
         server.should_exit = True
@@ -68,7 +90,7 @@ def run_server(
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, stop)
     Thread(target=_keep_tidy, args=(database, keep_days), daemon=True).start()
-    url = f"http://[{host}]:{port}" if family == socket.AF_INET6 else f"http://{host}:{port}"
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     _log.info("serving", extra={"url": url, "database": database.name, "embedded": bool(crew)})
     if crew:
         crew.start(on_failure=stop)

@@ -14,6 +14,7 @@ from synthmill.workers.dispatcher import Dispatcher
 from synthmill.workers.flag import Flag
 from synthmill.workers.holdings import Holdings
 from synthmill.workers.messages import Call, Service
+from synthmill.workers.policies.watch import watch_policy_server
 from synthmill.workers.pool import Pool
 from synthmill.workers.signals import Invite, Signal, Wake
 
@@ -64,6 +65,10 @@ class Crew:
         self._main = lane(capacity.concurrency, self._pass_on, tasks_wait)
         self._reserve = lane(capacity.reserve, self._main.receive, None)
         self._threads: list[Thread] = []
+        metrics.READY.set_function(self.is_ready)
+
+    def is_ready(self) -> bool:
+        return self._main.is_in_touch
 
     def start(self, on_failure: Callable[[], None] = lambda: None) -> None:
         def run(dispatcher: Dispatcher) -> None:
@@ -78,6 +83,7 @@ class Crew:
         self._threads = [Thread(target=run, args=[lane], daemon=True) for lane in lanes]
         for thread in self._threads:
             thread.start()
+        watch_policy_server()
 
     def stop(self) -> None:
         """End the searches, store what is done, and hand the rest back."""

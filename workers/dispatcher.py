@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from time import monotonic
 
 from synthmill.store.database import Unavailable
@@ -21,6 +22,7 @@ _IDLE_BEAT_SECONDS = 1.0
 _RETRY_SECONDS = 0.25
 # While the database is down or stalled no one can renew, and connections take a while to give up.
 _GRACE_SECONDS = 10
+_SECONDS_TO_LOSE_TOUCH = 10
 
 
 class Dispatcher:
@@ -42,6 +44,12 @@ class Dispatcher:
         self._is_stopping = self._is_cut_off = False
         self._next_beat = self._last_beat = monotonic()
         self._grace_until = monotonic() + LEASE_SECONDS / 2
+        self._in_touch_until = -inf
+
+    @property
+    def is_in_touch(self) -> bool:
+        """Whether it takes work: it runs, and the database has answered it lately."""
+        return not (self._is_stopping or self._is_cut_off) and monotonic() < self._in_touch_until
 
     def receive(self, signal: Signal) -> None:
         self._inbox.append(signal)
@@ -99,6 +107,8 @@ class Dispatcher:
         if self._is_cut_off:
             _log.info("the database is back")
             self._is_cut_off = False
+        if is_beat:
+            self._in_touch_until = monotonic() + _SECONDS_TO_LOSE_TOUCH
         if self._holdings:
             self._next_beat = min(self._next_beat, self._last_beat + _BEAT_SECONDS)
 

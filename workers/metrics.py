@@ -28,6 +28,8 @@ _SECONDS = Histogram("synthmill_task_seconds", "A task's wall time.", ["domain"]
 _COST = Histogram("synthmill_program_cost", "The best program's cost.", ["domain"], buckets=_COSTS)
 _NODES = Counter("synthmill_nodes", "Nodes expanded, by helpers too.", ["domain"])
 _TESTS = Counter("synthmill_tests", "Tasks' tests.", ["domain", "outcome"])
+_SHARED = Counter("synthmill_shared_searches", "Tasks that had helpers.", ["domain"])
+READY = Gauge("synthmill_worker_ready", "Whether it takes work from the database.")
 QUEUE_WAIT = Histogram(
     "synthmill_queue_wait_seconds", "From a job's upload to each lease.", ["kind"], buckets=_WAITS
 )
@@ -71,6 +73,13 @@ _FALLBACKS = Counter(
 for _domain in *LANGUAGES, NO_DOMAIN:
     for _status in get_args(Status):
         TASKS.labels(_domain, _status)
+for _domain in LANGUAGES:
+    for _metric in _SECONDS, _COST, _NODES, _SHARED:
+        _metric.labels(_domain)
+    for _outcome in "passed", "failed":
+        _TESTS.labels(_domain, _outcome)
+for _kind in "batch", "interactive":
+    QUEUE_WAIT.labels(_kind)
 for _of in "tasks", "nodes":
     TAKEN_BACK.labels(_of)
 for _cause in get_args(Trouble):
@@ -94,6 +103,7 @@ def count_results(results: Iterable[Finished]) -> None:
         _TESTS.labels(domain, "passed").inc(passed)
         _TESTS.labels(domain, "failed").inc(sum(result.tests for result in group) - passed)
         _NODES.labels(domain).inc(sum(result.nodes for result in group))
+        _SHARED.labels(domain).inc(sum(result.workers > 1 for result in group))
         seconds, cost = _SECONDS.labels(domain), _COST.labels(domain)
         for result in group:
             if result.status != "invalid":

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from hashlib import blake2b
+from itertools import product
 from time import perf_counter
 from typing import Any, get_args
 
@@ -107,6 +108,11 @@ def pick_parts(settings: Settings, frontier: FrontierMaker = local_frontier) -> 
 def warm_up(settings: Settings) -> None:
     """Load what takes long the first time, so that no task's time pays for it."""
     _warm_up(LANGUAGES[str(settings.domain)], _guide(settings), _judge(settings))
+
+
+def warm_up_all() -> None:
+    for domain, policy, strategy in product(LANGUAGES, POLICIES, STRATEGIES):
+        warm_up(Settings(domain=domain, policy=policy, strategy=strategy))
 
 
 @cache

@@ -2,11 +2,8 @@
 
 import logging
 import signal
-from contextlib import suppress
 from threading import Thread
 from time import sleep
-
-from prometheus_client import start_http_server
 
 from synthmill.store.database import Database, Unavailable
 from synthmill.store.schema import check_schema
@@ -14,10 +11,9 @@ from synthmill.workers.broker import Broker
 from synthmill.workers.capacity import Capacity
 from synthmill.workers.crew import Cluster, Crew
 from synthmill.workers.logs import start_logging
+from synthmill.workers.probes import serve_probes
 
 _log = logging.getLogger(__name__)
-
-_METRICS_PORTS = range(9640, 9740)
 
 
 def run_worker(
@@ -31,7 +27,7 @@ def run_worker(
     start_logging(log_level)
     broker = Broker(redis_url)
     crew = Crew(database, capacity, log_level, Cluster(redis_url, broker.send, broker.erase_search))
-    port = _serve_metrics(*metrics_address)
+    port = serve_probes(*metrics_address, crew.is_ready)
     stops: list[int] = []
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda number, _: stops.append(number))
@@ -60,15 +56,3 @@ def _is_ready(database: Database) -> bool:
         _log.warning("the database is unavailable", extra={"cause": str(error)})
         return False
     return True
-
-
-def _serve_metrics(host: str, port: int | None) -> int:
-    """With no port named, several workers on one host take one each."""
-    *earlier, last = _METRICS_PORTS if port is None else [port]
-    for candidate in earlier:
-        with suppress(OSError):
-            return start_http_server(candidate, host)[0].server_port
-    try:
-        return start_http_server(last, host)[0].server_port
-    except OSError as error:
-        raise OSError(f"can't serve metrics on {host}:{last}: {error.strerror}") from None

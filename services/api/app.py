@@ -45,6 +45,7 @@ def create_app(context: Context) -> FastAPI:
     app.state.context = context
     app.include_router(routes.router)
     app.include_router(monitoring.router)
+    monitoring.expect_errors(routes.router.routes)
     app.add_middleware(monitoring.count_requests)
     for error in *_ANSWERS, HTTPException, RequestValidationError:
         app.add_exception_handler(error, _answer)

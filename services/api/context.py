@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
+from time import monotonic
 from typing import Annotated, TypeVar
 
 import anyio
@@ -15,6 +17,7 @@ from synthmill.workers.signals import Wake
 
 Answer = TypeVar("Answer")
 _SECONDS_TO_ANSWER = 5
+_SECONDS_TO_REFUSE = 1
 
 
 @dataclass
@@ -23,12 +26,18 @@ class Context:
     limits: Limits
     is_loopback: bool
     wake: Callable[[Wake], None]
-    is_stopping: Callable[[], bool]
+    stops_at: float = inf  # When requests that are still under way will be cut off.
     _schema_is_right: bool = False
 
     @property
     def queue(self) -> Queue:
         return Queue(self.database)
+
+    def is_stopping(self) -> bool:
+        return self.stops_at < inf
+
+    def is_out_of_time(self) -> bool:
+        return monotonic() > self.stops_at - _SECONDS_TO_REFUSE
 
     async def ask_database(self, question: Callable[[], Answer]) -> Answer:
         """Each request's first use of it. One that hangs is as unavailable as one that is down."""

@@ -1,14 +1,17 @@
 """Probes, and what the API tells Prometheus."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import product
 from time import perf_counter
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, HTTPException, Response
+from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
+from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from synthmill.services.api.context import Server
@@ -37,7 +40,9 @@ async def healthz() -> dict[str, str]:
 
 @router.get("/readyz", responses=errors(503))
 async def readyz(server: Server) -> dict[str, str]:
-    """The database answers, so jobs can be taken. Redis need not."""
+    """It isn't stopping, and the database answers, so jobs can be taken. Redis need not."""
+    if server.is_stopping():
+        raise HTTPException(503, "the server is stopping")
     await server.ask_database(lambda: has_keys(server.database))
     return {"status": "ok"}
 
@@ -76,6 +81,14 @@ class _Backlog(Collector):
             tasks.add_metric([kind(interactive)], count)
             age.add_metric([kind(interactive)], (now - since).total_seconds())
         yield from (tasks, age)
+
+
+def expect_errors(routes: Iterable[BaseRoute]) -> None:
+    """A series that starts at zero shows its first increase."""
+    for route in routes:
+        if isinstance(route, APIRoute):
+            for method, status in product(route.methods or (), (500, 503)):
+                _REQUESTS.labels(method, route.path, status)
 
 
 def count_requests(app: ASGIApp) -> ASGIApp:

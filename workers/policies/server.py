@@ -2,13 +2,13 @@
 
 import logging
 import signal
-import socket
 from contextlib import suppress
 
 from synthmill.models.weights import FOR_TORCH, MODELS, find
 from synthmill.workers.logs import start_logging
 from synthmill.workers.policies.cluster import connected, own_ray
 from synthmill.workers.policies.placement import CannotServe, Placement
+from synthmill.workers.sockets import listen
 
 _log = logging.getLogger(__name__)
 
@@ -36,6 +36,5 @@ def run_policy_server(host: str, port: int, placement: Placement, log_level: str
 
 def _free_port(host: str, port: int) -> int:
     """Serve takes long to find that a port is in use, and can't say which one 0 gave it."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    with socket.create_server((host, port), family=family) as probe:
+    with listen(host, port) as probe:
         return int(probe.getsockname()[1])

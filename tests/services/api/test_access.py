@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fastapi import HTTPException, Request
 
+from deploy.local.servers import eventually
 from synthmill import Client, ServerError
 from synthmill.services.api import access
 from synthmill.services.api.context import Context
 from synthmill.store.database import Database
 from synthmill.store.schema import migrate
 from tests.helpers import endless, small_tasks
-from tests.servers import eventually
 
 
 def new_key(deployment, owner):
@@ -66,7 +66,7 @@ def test_off_loopback_a_key_is_needed_though_none_exists(tmp_path):
     database = Database(f"sqlite:///{tmp_path}/db")
     migrate(database)
     request = Request({"type": "http", "headers": [(b"host", b"localhost")]})
-    context = Context(database, None, access.is_loopback("127.0.0.1"), None, None)
+    context = Context(database, None, access.is_loopback("127.0.0.1"), None)
     assert asyncio.run(access._identify(request, context, None)) == "local"
     for host in "0.0.0.0", "::", "192.0.2.1":
         context.is_loopback = access.is_loopback(host)
