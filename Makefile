@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.DELETE_ON_ERROR:
+.PHONY: demo stack test lint bench dashboards
 
 demo: .venv/installed
 	$(BIN)/synthmill solve examples/tasks.jsonl
 
+stack: .venv/installed-dev
+	deploy/local/install-servers
+	$(BIN)/python -m deploy.local
+
 test: .venv/installed-dev
-	tests/install-servers
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	tests/install-tools
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -17,8 +22,16 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
-	tests/install-servers
+	deploy/local/install-servers
 	$(BIN)/python -m bench
+
+dashboards: .venv/installed-dev
+	$(BIN)/python -m deploy.dashboards
+
+# For Compose. It depends on nothing, so it is never written again.
+deploy/.env:
+	umask 077; $(PYTHON) -c 'import secrets, sys; [print(f"{n}={secrets.token_hex(16)}") for n in sys.argv[1:]]' \
+		POSTGRES_PASSWORD REDIS_PASSWORD GRAFANA_PASSWORD GRAFANA_SECRET_KEY > $@
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,6 @@
 import sys
 
-from bench import batches, costs, guidance, lists, service, shared, text
+from bench import batches, costs, guidance, lists, service, shared, soak, text
 
 BENCHMARKS = {
     "text": text.accuracy,
@@ -24,6 +24,7 @@ BENCHMARKS = {
     "recovery": service.recovery,
     "cancel": service.cancel,
     "costs": costs.costs,
+    "soak": soak.soak,
 }
 
 names = sys.argv[1:] or BENCHMARKS

@@ -5,9 +5,10 @@ from time import perf_counter, sleep
 import psutil
 from sqlalchemy import Engine, event
 
-from bench.cluster import Cluster, cluster_of
+from bench.cluster import warm_cluster
 from bench.command import Json
 from bench.generate import small_tasks
+from deploy.local.stack import Cluster
 from synthmill.store.database import Database
 from synthmill.store.leases import Queue
 from synthmill.store.schema import migrate
@@ -17,7 +18,7 @@ from tests.store.samples import add_job, places_of, results_for
 
 def costs() -> Iterator[str]:
     """Processor time and traffic of each part, for one worker with 2 processes."""
-    with cluster_of(2) as cluster:
+    with warm_cluster(2) as cluster:
         api = cluster.api
 
         def run(tasks: list[Json], **settings: float) -> Callable[[], object]:

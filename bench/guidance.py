@@ -5,7 +5,7 @@ from math import inf
 from random import Random
 from statistics import median
 
-from bench.cluster import cluster_of
+from bench.cluster import warm_cluster
 from bench.command import Json, solve
 from bench.generate import branching_task
 from tests.helpers import ROOT
@@ -91,7 +91,7 @@ def through_ray() -> Iterator[str]:
     """100 tasks of six statements on a cluster with one search process, with and without Ray."""
     tasks = _tasks(6, 100)
     for has_policies in False, True:
-        with cluster_of(1, has_policies=has_policies) as (api, (worker,), *_):
+        with warm_cluster(1, has_policies=has_policies) as (api, (worker,), *_):
             times = _times(list(api.client.results(api.client.submit(tasks)["id"])))
             where = {"where": "server" if has_policies else "process"}
             calls = worker.metric("synthmill_policy_seconds_count", **where)

@@ -5,11 +5,12 @@ from statistics import mean, median, quantiles
 from time import perf_counter, sleep
 
 from bench.batches import solve_small_tasks
-from bench.cluster import Cluster, cluster_of
+from bench.cluster import warm_cluster
 from bench.generate import small_tasks
-from tests.deployment import Command
+from deploy.local.commands import Command
+from deploy.local.servers import Postgres, Redis, eventually
+from deploy.local.stack import Cluster
 from tests.helpers import endless
-from tests.servers import Postgres, Redis, eventually
 
 
 def _batch(count: int, cluster: Cluster | None) -> float:
@@ -18,7 +19,7 @@ def _batch(count: int, cluster: Cluster | None) -> float:
 
 def throughput() -> Iterator[str]:
     """20,000 small text tasks on 2 processes, from start to exit. The median of five turns."""
-    with cluster_of(2) as cluster:
+    with warm_cluster(2) as cluster:
         turns = [(_batch(20_000, None), _batch(20_000, cluster)) for _ in range(5)]
     local, remote = map(median, zip(*turns, strict=True))
     shares = sorted(local / remote for local, remote in turns)
@@ -28,7 +29,7 @@ def throughput() -> Iterator[str]:
 
 def ten_times_the_job() -> Iterator[str]:
     """200,000 tasks, between two runs of three jobs of 20,000, and the peak memory by then."""
-    with cluster_of(2) as cluster:
+    with warm_cluster(2) as cluster:
 
         def memory() -> str:
             worker = cluster.workers[0]
@@ -54,7 +55,7 @@ def _peak_megabytes(pid: int) -> int:
 def interactive() -> Iterator[str]:
     """200 easy tasks to POST /v1/solve, one at a time, beside a batch on every process."""
     loads = {"idle": [], "small tasks": small_tasks(60_000), "5 s timeouts": [endless()] * 100}
-    with cluster_of(2) as (api, *_):
+    with warm_cluster(2) as (api, *_):
         for label, tasks in loads.items():
             job, times = api.client.submit(tasks), []
             for task in small_tasks(200):
@@ -79,7 +80,7 @@ def recovery() -> Iterator[str]:
         (part.stop if isinstance(part, Command) else part.kill)()
         part.start()
 
-    with cluster_of(1, 1) as (api, workers, postgres, redis):
+    with warm_cluster(1, 1) as (api, workers, postgres, redis, _):
         faults = {
             "none": lambda: None,
             "kill -9 a worker's children": lambda: [c.kill() for c in workers[0].children()],
@@ -107,7 +108,7 @@ def recovery() -> Iterator[str]:
 
 def cancel() -> Iterator[str]:
     """From the request until no process is busy, and then until a new job is done. Worst of 5."""
-    with cluster_of(2) as (api, (worker,), *_):
+    with warm_cluster(2) as (api, (worker,), *_):
         for label, count in ("a batch", 10), ("a shared search", 1):
             free, done = [], []
             for _ in range(5):

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from random import Random
 
-from bench.cluster import cluster_of
+from bench.cluster import warm_cluster
 from bench.command import Json, solve
 from bench.generate import list_task
 from tests.helpers import endless
@@ -28,7 +28,7 @@ def shared_search() -> Iterator[str]:
     groups = {"five": _hard_tasks(5, 200, 12), "six": _hard_tasks(6, 600, 6)}
     shapes = (1,), (2,), (1, 1), (16,)
     with ExitStack() as stack:
-        clients = [stack.enter_context(cluster_of(*shape)).api.client for shape in shapes]
+        clients = [stack.enter_context(warm_cluster(*shape)).api.client for shape in shapes]
         for client, shape in zip(clients, shapes, strict=True):
             list(client.results(client.submit([endless()] * sum(shape), timeout=5)["id"]))
         for label, tasks in groups.items():

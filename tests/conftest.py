@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.deployment import Deployment
-from tests.servers import Postgres, Prometheus, Redis, find
+from deploy.local.commands import Deployment
+from deploy.local.servers import Postgres, Prometheus, Redis, find
+from tests.helpers import ROOT
 
 settings.register_profile(
     "seeded",
@@ -15,29 +18,37 @@ settings.register_profile("thorough", settings.get_profile("seeded"), max_exampl
 settings.load_profile("seeded")
 
 
+os.environ["PATH"] += f"{os.pathsep}{ROOT / '.venv/tools/bin'}"
+
+
 def pytest_addoption(parser):
     parser.addoption("--need-servers", action="store_true", help="Fail, not skip, without one.")
-
-
-def installed(server, request):
-    if not find(server.program):
-        end = pytest.fail if request.config.getoption("--need-servers") else pytest.skip
-        end(
-            f"{server.program} is not on the PATH: apt-get install postgresql redis-server "
-            "prometheus, or brew install postgresql redis prometheus"
-        )
-    return server
+    parser.addoption(
+        "--whole-images", action="store_true", help="Install torch and Ray anew for their image."
+    )
 
 
 @pytest.fixture(scope="session")
-def postgres(request):
-    with installed(Postgres, request)() as server:
+def need(pytestconfig):
+    def need(*programs):
+        if missing := [program for program in programs if not find(program)]:
+            end = pytest.fail if pytestconfig.getoption("--need-servers") else pytest.skip
+            end(f"not on the PATH: {', '.join(missing)}. See Tests in docs/engine.md")
+
+    return need
+
+
+@pytest.fixture(scope="session")
+def postgres(need):
+    need(Postgres.program)
+    with Postgres() as server:
         yield server
 
 
 @pytest.fixture(scope="session")
-def redis_server(request):
-    with installed(Redis, request)() as server:
+def redis_server(need):
+    need(Redis.program)
+    with Redis() as server:
         yield server
 
 
@@ -50,8 +61,9 @@ def redis(redis_server):
 
 
 @pytest.fixture
-def prometheus(request):
-    return installed(Prometheus, request)
+def prometheus(need):
+    need(Prometheus.program)
+    return Prometheus
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])

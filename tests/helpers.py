@@ -1,8 +1,8 @@
 import json
 import subprocess
-import sys
 from pathlib import Path
 
+from deploy.local.commands import SYNTHMILL
 from synthmill.search.budget import Budget
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.policy import Policy
@@ -10,7 +10,6 @@ from synthmill.search.space import Problem
 from synthmill.search.strategy import STRATEGIES, search
 
 ROOT = Path(__file__).parent.parent
-SYNTHMILL = str(Path(sys.executable).parent / "synthmill")
 
 
 def task(*pairs, **fields):

@@ -7,7 +7,7 @@ import venv
 
 import pytest
 
-from tests.deployment import Deployment
+from deploy.local.commands import Deployment
 from tests.helpers import ROOT, from_lines
 
 

@@ -1,8 +1,11 @@
 import sys
+from contextlib import closing
 
 import pytest
 
-from tests.deployment import Deployment
+from deploy.local.commands import Deployment
+from synthmill.store.database import Database
+from synthmill.store.schema import migrate
 from tests.helpers import ROOT
 
 
@@ -12,5 +15,6 @@ def cluster(tmp_path, postgres, redis):
     program = sys.executable, ROOT / "tests/workers/faulty_synthmill.py"
     urls = {"database_url": postgres.new_database(), "redis_url": redis.url}
     with Deployment(tmp_path, program, **urls) as deployment:
-        deployment.run("migrate", check=True)
+        with closing(Database(deployment.database_url)) as database:
+            migrate(database)
         yield deployment

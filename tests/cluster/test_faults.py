@@ -1,16 +1,19 @@
 """A batch on real servers, while parts of them are killed."""
 
 import signal
+import subprocess
 from contextlib import suppress
 from threading import Thread
 
 import psutil
 import pytest
 
+from deploy.local.commands import SYNTHMILL, Deployment
+from deploy.local.servers import Postgres, Redis, eventually, find, has_ended
 from synthmill.store.leases import LEASE_SECONDS
 from tests.helpers import endless, small_tasks, task
-from tests.servers import eventually, has_ended
 
+READY = "synthmill_worker_ready"
 TAKEN_BACK = "synthmill_leases_taken_back_total"
 
 
@@ -106,6 +109,9 @@ def test_postgres_crashes_for_longer_than_a_lease(batch, postgres):
         assert (response.status_code, response.headers["retry-after"]) == (503, "1")
     assert http.get("/healthz").is_success
     assert batch.api.metric("synthmill_database_up") == 0
+    worker = batch.workers[1]
+    eventually(lambda: worker.http.get("/readyz").status_code == 503)
+    assert (worker.http.get("/healthz").status_code, worker.metric(READY)) == (200, 0)
     batch.reader.join(LEASE_SECONDS + 1)
     late = batch.workers[0].process  # It is the last to connect again.
     late.send_signal(signal.SIGSTOP)
@@ -114,6 +120,7 @@ def test_postgres_crashes_for_longer_than_a_lease(batch, postgres):
     late.send_signal(signal.SIGCONT)
     batch.finish()
     assert batch.query("SELECT count(*) FROM jobs") == [(1,)]
+    eventually(lambda: (worker.http.get("/readyz").status_code, worker.metric(READY)) == (200, 1))
     assert [worker.metric(TAKEN_BACK) for worker in batch.workers] == [0, 0]
     assert postgres.password not in "".join(c.log.read_text() for c in (batch.api, *batch.workers))
 
@@ -135,6 +142,28 @@ def test_a_postgres_that_hangs_gives_503_and_keeps_no_worker_from_stopping(batch
     batch.finish()
 
 
+def test_a_dump_from_the_middle_of_a_job_finishes_it_on_another_server(batch, cluster, tmp_path):
+    dump = subprocess.check_output([find("pg_dump"), "--format=custom", cluster.database_url])
+    for command in batch.workers:
+        command.stop()
+    batch.go.touch()
+    (tmp_path / "elsewhere").mkdir()
+    with Postgres() as postgres, Redis() as redis:
+        url = postgres.new_database()
+        restore = find("pg_restore"), "--no-owner", "--single-transaction", "--dbname", url
+        subprocess.run(restore, input=dump, check=True)
+        with Deployment(tmp_path / "elsewhere", database_url=url, redis_url=redis.url) as elsewhere:
+            client = elsewhere.serve().client
+            assert 0 < client.job(batch.job)["finished"] < len(batch.statuses)
+            elsewhere.worker()
+            results = list(client.results(batch.job))
+            assert sum(client.job(batch.job)["counts"].values()) == len(batch.statuses)
+    assert [result["status"] for result in results] == batch.statuses
+    assert results[: len(batch.results)] == batch.results != []
+    batch.workers[0].start()
+    batch.finish()
+
+
 def test_redis_is_killed_and_comes_back_empty(batch, redis):
     redis.kill()
     batch.finish()
@@ -150,9 +179,12 @@ def test_redis_is_killed_and_comes_back_empty(batch, redis):
 def test_everything_may_start_before_the_servers(cluster, postgres, redis):
     postgres.kill()
     redis.kill()
-    api, _ = cluster.serve(), cluster.worker()
-    assert api.http.get("/readyz").status_code == 503
+    migration = subprocess.Popen([SYNTHMILL, "migrate", "--wait", "100"], env=cluster.environment)
+    api, worker = cluster.serve(), cluster.worker()
+    assert [command.http.get("/readyz").status_code for command in (api, worker)] == [503, 503]
+    assert (cluster.run("migrate", "--wait", 1).returncode, migration.poll()) == (2, None)
     postgres.start()
+    assert migration.wait() == 0
     redis.start()
     assert api.client.solve_task(small_tasks(1)[0])["status"] == "solved"
 

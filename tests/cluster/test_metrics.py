@@ -1,7 +1,7 @@
 import subprocess
 
+from deploy.local.servers import eventually
 from tests.helpers import endless, small_tasks, task
-from tests.servers import eventually
 
 
 def test_prometheus_counts_each_task_once_over_replicas_and_crashes(cluster, prometheus):

@@ -18,6 +18,8 @@ import pytest
 from safetensors.numpy import load, save
 
 from bench.generate import list_task
+from deploy.local.commands import Deployment
+from deploy.local.servers import eventually, has_ended
 from synthmill import solve_task
 from synthmill.domains.intlists.guidance.guides import BRANCHES
 from synthmill.models.architectures import ARCHITECTURES
@@ -27,9 +29,7 @@ from synthmill.models.weights import MODELS, find
 from synthmill.workers.policies.client import BATCH_HEADER, PolicyClient
 from synthmill.workers.policies.oracles import ASKED, FarOracle
 from synthmill.workers.policies.placement import CannotServe, Placement
-from tests.deployment import Deployment
 from tests.helpers import endless
-from tests.servers import eventually, has_ended
 
 ROUTE = f"/v1/models/{find(BRANCHES).card.version}"
 TASKS = [list_task(Random(seed), 5) | {"timeout": 60} for seed in range(30)]

@@ -4,8 +4,8 @@ import pytest
 
 import synthmill
 from bench.generate import list_task
+from deploy.local.servers import eventually
 from tests.helpers import endless, small_tasks, task
-from tests.servers import eventually
 
 HARD = list_task(Random(11), 5) | {"stop": "optimal", "timeout": 100, "policy": "none"}
 

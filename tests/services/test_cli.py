@@ -10,8 +10,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from deploy.local.commands import SYNTHMILL
 from synthmill.services import task_file
-from tests.helpers import ROOT, SYNTHMILL, as_lines, cli, from_lines, task
+from tests.helpers import ROOT, as_lines, cli, from_lines, task
 
 EASY = [task((f"José{i} Díaz", "Díaz"), id=f"t{i}", inputs=[["a b\u2028c"]]) for i in range(3)]
 SLOW = task(("a," * 1000, "a;" * 900), id="slow", timeout=600)

@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from deploy.local.commands import SYNTHMILL
+from deploy.local.servers import eventually, free_port, has_ended
 from synthmill import Client, ServerError
-from tests.helpers import SYNTHMILL, as_lines, endless, from_lines, small_tasks
-from tests.servers import eventually, free_port, has_ended
+from tests.helpers import as_lines, endless, from_lines, small_tasks
 
 
 def start_batch(deployment, api, tasks, *flags):
@@ -37,6 +38,24 @@ def test_a_batch_rides_out_a_restart(embedded, how):
     assert b"4,000 solved" in batch.communicate(timeout=120)[1]
     assert [r["id"] for r in from_lines(output.read_text())] == list(map(str, range(1, 4001)))
     assert (api.metric("synthmill_leases_taken_back_total") > 0) <= (how == signal.SIGKILL)
+
+
+def test_a_stopping_server_drains_and_then_finishes_what_it_can(embedded):
+    api = embedded.serve("--drain", 3, "--grace", 5, "--reserve", 2)
+    api.client.solve_task(endless(timeout=0.01))
+    with ThreadPoolExecutor() as threads:
+        short, long = (
+            threads.submit(api.http.post, "/v1/solve", json=endless(timeout=seconds))
+            for seconds in (4, 100)
+        )
+        eventually(lambda: api.busy() == 2)
+        api.process.terminate()
+        eventually(lambda: api.http.get("/readyz").status_code == 503)
+        late = api.http.post("/v1/jobs", json={"tasks": [{}]})
+        assert (late.status_code, late.headers["connection"]) == (202, "close")
+        assert short.result().json()["status"] == "timeout"
+        assert long.result().json() == {"detail": "the server is stopping"}
+    assert api.process.wait(60) == 0
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP])

@@ -5,12 +5,12 @@ from threading import Event
 
 import pytest
 
+from deploy.local.servers import eventually
 from synthmill.store import tables
 from synthmill.store.database import Unavailable
 from synthmill.store.jobs import cancel_job, find_job
 from synthmill.store.leases import FATAL_CRASHES, MustRunAlone, Queue
 from synthmill.store.results import read_results
-from tests.servers import eventually
 from tests.store.samples import add_job, count, places_of, results_for
 
 

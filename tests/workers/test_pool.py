@@ -7,12 +7,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from deploy.local.servers import eventually
 from synthmill.search.task import Defaults
 from synthmill.workers import process
 from synthmill.workers.feed import solve_in_order
 from synthmill.workers.pool import Pool
 from tests.helpers import task
-from tests.servers import eventually
 
 
 @pytest.fixture(autouse=True)

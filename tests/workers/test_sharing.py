@@ -12,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from deploy.local.servers import eventually
 from synthmill.domains import LANGUAGES
 from synthmill.search.budget import Budget, Reason
 from synthmill.search.expression import Input
@@ -26,7 +27,6 @@ from synthmill.workers.sharing.owner import OwnerFrontier
 from synthmill.workers.sharing.searches import Sharing
 from tests.helpers import best_costs, problem
 from tests.search.sums import Sums, brute_force, double, plus
-from tests.servers import eventually
 
 # Help is called at once, and an exchange follows nearly every node.
 EAGER = Rules(alone=0, between_calls=0, slice=0.001, least_slice=0, lease=30, helpers_patience=30)

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
+from deploy.local.commands import Deployment
+from deploy.local.servers import eventually
 from synthmill import ServerError
 from synthmill.search import VERSION
 from synthmill.store.database import Database
-from tests.deployment import Deployment
 from tests.helpers import ROOT, as_lines, endless, from_lines, small_tasks, task
-from tests.servers import eventually
 
 LINES = {"Content-Type": "application/x-ndjson"}
 GOOD = task(("a b", "b"))

@@ -1,0 +1,46 @@
+import signal
+import sys
+from contextlib import suppress
+from time import sleep
+from typing import Annotated
+
+import typer
+
+from deploy.local.servers import Postgres, Prometheus, Redis, find
+from deploy.local.stack import cluster_of
+from synthmill.workers.sockets import listen
+
+
+def main(
+    port: Annotated[int, typer.Option(help="The API's. 0 takes a free one.", min=0)] = 8000,
+    workers: Annotated[int, typer.Option(min=0)] = 2,
+    concurrency: Annotated[int, typer.Option(help="Processes in each worker.", min=1)] = 1,
+    policies: Annotated[bool, typer.Option(help="Run the policy server.")] = True,
+) -> None:
+    """Run the whole service as local processes. Its data is deleted when it stops."""
+    if missing := [s.program for s in (Postgres, Redis, Prometheus) if not find(s.program)]:
+        sys.exit(f"install these first: {', '.join(missing)}")
+    try:
+        listen("127.0.0.1", port).close()
+    except (OSError, OverflowError) as error:
+        sys.exit(f"choose another --port: {error}")
+    for number in signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, signal.default_int_handler)
+    print("Starting…", file=sys.stderr)
+    with (
+        suppress(KeyboardInterrupt),
+        cluster_of(*[concurrency] * workers, has_policies=policies, port=port) as cluster,
+        Prometheus(command.port for command in (cluster.api, *cluster.workers)) as prometheus,
+    ):
+        deployment = cluster.deployment
+        print(f"API         {cluster.api.url}")
+        print(f"Prometheus  {prometheus.url}")
+        print(f"Database    {deployment.database_url}")
+        print(f"Redis       {cluster.redis.url}")
+        print(f"Logs        {deployment.folder}", flush=True)
+        print("Ctrl-C stops it all, and deletes its data.", file=sys.stderr)
+        while True:
+            sleep(3600)
+
+
+typer.run(main)

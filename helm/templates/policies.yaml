@@ -1,0 +1,53 @@
+{{- $policies := .Values.policies -}}
+{{- if and $policies.enabled (not $policies.ray.address) -}}
+{{- $this := list . "policies" -}}
+{{- $resources := deepCopy $policies.resources | default (dict
+      "requests" (dict "cpu" (add1 $policies.processes) "memory" (printf "%dGi" (add1 $policies.processes)))
+      "limits" (dict "memory" (printf "%dGi" (mul 2 (add1 $policies.processes))))) -}}
+{{- if $policies.gpus -}}
+{{- $resources = merge $resources (dict "limits" (dict $policies.gpuResource $policies.gpus)) -}}
+{{- end -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "synthmill.metadata" $this | nindent 2 }}
+spec:
+  replicas: {{ $policies.replicas }}
+  {{- /* A further pod might wait for a GPU for ever. Meanwhile workers run the networks. */}}
+  strategy:
+    rollingUpdate: { maxUnavailable: 1, maxSurge: 0 }
+  selector:
+    matchLabels:
+      {{- include "synthmill.selector" $this | nindent 6 }}
+  template:
+    {{- include "synthmill.pod" (list . "policies" $policies 10001) | nindent 4 }}
+      containers:
+        - name: policies
+          {{- include "synthmill.container" (list . "-policies") | nindent 10 }}
+            - { name: shm, mountPath: /dev/shm }
+          args:
+            - policies
+            - "--host={{ .Values.listenAddress }}"
+            - --port=8010
+            - --replicas={{ int $policies.processes }}
+            {{- if not $policies.gpus }}
+            - --gpu-share=0
+            {{- end }}
+          {{- with pick .Values.settings "models" "log-level" }}
+          env:
+            {{- include "synthmill.settings" . | indent 12 }}
+          {{- end }}
+          ports:
+            - { name: main, containerPort: 8010 }
+          {{- /* Serve's own path. A busy replica may refuse one of ours. */}}
+          {{- include "synthmill.probes" "/-/healthz" | nindent 10 }}
+          resources:
+            {{- toYaml $resources | nindent 12 }}
+      {{- include "synthmill.volumes" (list . "4Gi") | nindent 6 }}
+        - name: shm
+          emptyDir: { medium: Memory, sizeLimit: 512Mi }
+---
+{{ include "synthmill.service" (list . "policies" 8010) }}
+---
+{{ include "synthmill.budget" (list . "policies" 1) }}
+{{- end }}

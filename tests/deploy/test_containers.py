@@ -1,0 +1,286 @@
+"""Builds the images, and runs the chart and the Compose file. They share the build, so one file."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+from random import Random
+from secrets import token_hex
+from threading import Event
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from bench.generate import list_task
+from deploy.local.servers import eventually
+from synthmill import Client
+from tests.deploy.rig import compose
+from tests.deploy.rig.container import Container
+from tests.deploy.rig.kubernetes import helm
+from tests.deploy.rig.network import Host, ThisMachine, publish
+from tests.deploy.rig.node import Node
+from tests.helpers import ROOT, as_lines, endless, small_tasks
+
+pytestmark = pytest.mark.timeout(600)
+
+GUIDED = [list_task(Random(seed), 5) | {"timeout": 60} for seed in range(10)]
+
+
+class Release:
+    def __init__(self, node, values=None):
+        self.node, self._values = node, ["-f", Path(__file__).with_name(values)] if values else []
+
+    def helm(self, command, *arguments):
+        arguments = "synthmill", *arguments, "--namespace", self.node.namespace, "--timeout=2m"
+        return helm(command, *arguments, api=self.node.api)
+
+    def apply(self, command, *flags):
+        return self.helm(command, ROOT / "helm", *self._values, *flags, "--wait")
+
+    def items(self, plural, group="api/v1"):
+        return self.node.api.items(self.node.namespace, plural, group)
+
+    def passwords(self):
+        secrets = self.items("secrets").items()
+        return {name: s["data"]["password"] for name, s in secrets if "password" in s["data"]}
+
+    def new_key(self):
+        return (
+            self.node.serving("api")[0].container.run(*["synthmill", "keys", "create", "me"]).stdout
+        )
+
+    def client(self, key=None):
+        return Client(self.node.url("synthmill-api"), key or self.new_key(), patience=0)
+
+    def uninstall(self):
+        self.helm("uninstall", "--wait")
+        eventually(lambda: set(self.items("pods")) <= {"synthmill-test"})
+
+
+@pytest.fixture
+def node(api, images, tmp_path):
+    api.add_namespace(namespace := f"test-{token_hex(4)}")
+    with Node(api, namespace, images, tmp_path) as node:
+        yield node
+
+
+def solve_all(client, tasks):
+    results = list(client.results(client.submit(tasks)["id"]))
+    assert [result["status"] for result in results] == ["solved"] * len(tasks)
+
+
+def asked_ray(pod_or_host):
+    page = httpx.get(f"{publish(lambda: [(pod_or_host, 9640)])}/metrics", trust_env=False).text
+    return re.search(r'policy_seconds_count{.*where="server"} [1-9]', page)
+
+
+def follow(notes, node):
+    """Runs the commands that the notes give. Gives the key, and the first job's result."""
+    (create,) = re.findall(r"exec deployment/synthmill-api -c api -- (.*)\)", notes)
+    (service,) = re.findall(r"port-forward service/(\S+) 8000:8000", notes)
+    key = node.serving("api")[0].container.run(*shlex.split(create)).stdout.strip()
+    script = "\n".join(line for line in notes.splitlines() if "curl " in line)
+    script = script.replace("http://127.0.0.1:8000", node.url(service))
+    env = {"PATH": os.environ["PATH"], "SYNTHMILL_API_KEY": key}
+    return key, json.loads(subprocess.check_output(["sh", "-ec", script], env=env))
+
+
+@contextmanager
+def load(url, key):
+    """From clients that keep their connections, and never try again. Gives the accepted jobs."""
+    jobs, is_over = [], Event()
+
+    def submit(http):
+        tasks, kind = as_lines(small_tasks(20)), {"Content-Type": "application/x-ndjson"}
+        job = http.post("/v1/jobs", content=tasks, headers=kind).raise_for_status().json()["id"]
+        jobs.append(job)
+        http.get(f"/v1/jobs/{job}/results?wait=5").raise_for_status()
+
+    def solve(http):
+        answer = http.post("/v1/solve", json=small_tasks(1)[0]).raise_for_status()
+        assert answer.json()["status"] == "solved"
+
+    def repeat(request):
+        headers = {"Authorization": f"Bearer {key}"}
+        with httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False) as http:
+            while not is_over.wait(0.05):
+                request(http)
+
+    with ThreadPoolExecutor() as threads:
+        clients = [threads.submit(repeat, request) for request in (submit, solve) * 2]
+        try:
+            yield jobs
+        finally:
+            is_over.set()
+        for client in clients:
+            client.result()
+
+
+def test_the_slim_image_has_no_torch_and_no_root(images):
+    slim, policies = images.get("slim"), images.get("policies")
+    installed = {path.name for path in slim.root.glob("opt/synthmill/lib/*/site-packages/*")}
+    assert {"synthmill", "celery", "psycopg"} <= installed
+    assert not installed & {"torch", "ray"}
+    assert slim.user == policies.user == 10001
+
+
+def test_the_defaults_from_install_through_a_rolling_upgrade_to_uninstall(node):
+    release = Release(node)
+    key, result = follow(release.apply("install"), node)
+    assert result["outputs"] == ["Turing, A."]
+    assert httpx.get(f"{node.url('synthmill-api')}/v1/jobs", trust_env=False).status_code == 401
+    assert "Succeeded" in release.helm("test")
+    keys = node.serving("api")[0].container.run("synthmill", "keys", "list").stdout
+    assert re.findall(r"\t(\S+)\t\S+\t(\w+)", keys) == [("me", "valid"), ("helm-test", "revoked")]
+
+    client = release.client(key)
+    solve_all(client, [task | {"policy": p} for task in GUIDED[:2] for p in ("neural", "priors")])
+    baked = {path.name for path in node.images.get("slim").root.glob("opt/*/kernels/*/*")}
+    for worker in node.serving("worker"):
+        assert {path.name for path in worker.host.folder.glob("tmp/kernels/*/*")} == baked != set()
+
+    passwords, stores = release.passwords(), node.serving("postgres") + node.serving("redis")
+    old = node.serving("api") + node.serving("worker")
+    with load(node.url("synthmill-api"), key) as jobs:
+        release.apply("upgrade", "--set=settings.keep-days=30,api.drainSeconds=0")
+        eventually(lambda: not any(pod.is_alive() for pod in old))
+    assert [pod.exit_status for pod in old] == [0] * 4
+    assert len(jobs) > 20
+    assert all([r["status"] for r in client.results(job)] == ["solved"] * 20 for job in jobs)
+    assert "lease taken back" not in "".join(p.host.log.read_text() for p in node.pods.values())
+    assert (len(passwords), release.passwords()) == (2, passwords)
+    assert all(pod.is_ready for pod in stores)
+
+    release.uninstall()
+    assert list(release.passwords()) == ["synthmill-postgres"]
+    release.apply("install", "--set=api.replicas=1,api.drainSeconds=0,worker.replicas=0")
+    assert release.client(key).job(jobs[0])["state"] == "done"
+
+
+def test_everything_switched_on(node, prometheus):
+    release = Release(node, "everything.yaml")
+    release.apply("install")
+    client, (worker,) = release.client(), node.serving("worker")
+    solve_all(client, GUIDED)
+    assert asked_ray(worker.host)
+
+    pods = {pod.role: pod.labels for pod in node.pods.values()}
+    pods |= {"prometheus": {"app.kubernetes.io/name": "prometheus"}, "stranger": {}}
+    servers = "api", "worker", "policies", "postgres", "redis"
+    assert {
+        server: {name for name in pods if node.allows(pods[name], pods[server], "main")}
+        for server in servers
+    } == {
+        "api": {"prometheus"},
+        "worker": {"prometheus"},
+        "policies": {"worker"},
+        "postgres": {"api", "worker"},
+        "redis": {"api", "worker"},
+    }
+    budgets = release.items("poddisruptionbudgets", "apis/policy/v1").values()
+    assert [budget["status"]["expectedPods"] for budget in budgets] == [1, 1, 1]
+
+    (monitor,) = release.items("servicemonitors", "apis/monitoring.coreos.com/v1").values()
+    (rules,) = release.items("prometheusrules", "apis/monitoring.coreos.com/v1").values()
+    (scaler,) = release.items("scaledobjects", "apis/keda.sh/v1alpha1").values()
+    assert scaler["spec"]["scaleTargetRef"]["name"] in release.items("deployments", "apis/apps/v1")
+    backlog, busy = (trigger["metadata"]["query"] for trigger in scaler["spec"]["triggers"])
+    alerts = [rule["expr"] for rule in rules["spec"]["groups"][0]["rules"]]
+    with prometheus(*scraped_by(monitor["spec"], node)) as server:
+        eventually(lambda: (server.value(backlog), server.value("sum(up)")) == (0, 2))
+        assert [alert for alert in alerts if server.value(alert) is not None] == []
+        assert server.value(busy) == 0
+        job = client.submit([endless(timeout=60, policy="none")] * 12)
+        eventually(lambda: (server.value(backlog), server.value(busy)) == (10, 1))
+    client.cancel(job["id"])
+
+    release.apply("upgrade", "--set=api.podAnnotations.note=new")
+    assert "Succeeded" in release.helm("test")
+    release.uninstall()
+
+
+def scraped_by(monitor, node):
+    """The ports and the job's name, as the Prometheus Operator would have them."""
+    selector, (endpoint,) = monitor["selector"], monitor["endpoints"]
+    (components,), (job,) = selector["matchExpressions"], endpoint["relabelings"]
+    assert (components["operator"], job["targetLabel"]) == ("In", "job")
+    ports = [
+        urlsplit(publish(lambda backend=backend: [backend])).port
+        for name, service in node.services.items()
+        if selector["matchLabels"].items() <= service["metadata"]["labels"].items()
+        if service["metadata"]["labels"][components["key"]] in components["values"]
+        if service["spec"]["ports"][0]["name"] == endpoint["port"]
+        for backend in node.backends(name, {"app.kubernetes.io/name": "prometheus"})
+    ]
+    return ports, job["replacement"]
+
+
+@contextmanager
+def ray_cluster(images, folder, token):
+    """It has a network of its own, so nothing that it tries gets out."""
+    env = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token, "RAY_USAGE_STATS_ENABLED": "0"}
+    env |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "HOME": "/tmp"}
+    env |= {"RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9"}
+    with closing(Host(folder)) as host:
+        (folder / "ray_bootstrap_config.yaml").write_text("{}")
+        head = Container(host, images.get("policies"), env, 10001, True, [(folder, "/tmp")])
+        flags = "--head --block --node-ip-address=127.0.0.2 --include-dashboard=false --num-cpus=2"
+        flags += " --ray-client-server-port=10001 --object-store-memory=100000000"
+        head.start(["python", "-m", "ray.scripts.scripts", "start"], flags.split())
+        try:
+            eventually(lambda: "Ray runtime started" in host.log.read_text())
+            yield host
+        finally:
+            head.stop(seconds=0)
+            print(host.log.read_text())
+
+
+def test_the_operators_own_postgres_redis_and_ray(node, postgres, redis, tmp_path):
+    urls = {"postgres": postgres.new_database(), "redis": redis.url}
+    secrets = {name: url.replace("127.0.0.1", f"own-{name}") for name, url in urls.items()}
+    secrets["auth_token"] = token_hex(32)
+    node.api.create(f"/api/v1/namespaces/{node.namespace}/secrets", "stores", stringData=secrets)
+    with ray_cluster(node.images, tmp_path / "ray", secrets["auth_token"]) as head:
+        node.outside = {
+            ("own-postgres", postgres.port): ThisMachine,
+            ("own-redis", redis.port): ThisMachine,
+            ("head", 10001): head,
+            ("head", 8020): head,
+        }
+        release = Release(node, "external.yaml")
+        release.apply("install")
+        assert sorted(pod.role for pod in node.pods.values()) == ["api", "ray-client", "worker"]
+        (deployer,), (worker,) = node.serving("ray-client"), node.serving("worker")
+        eventually(lambda: '"serving"' in deployer.host.log.read_text() or not deployer.is_ready)
+        solve_all(release.client(), GUIDED)
+        assert asked_ray(worker.host)
+        release.uninstall()
+        assert deployer.exit_status == 0
+        routes = httpx.get(f"{publish(lambda: [(head, 8020)])}/-/routes", trust_env=False)
+        assert routes.json() == {}
+    assert list(release.items("secrets")) == ["stores"]
+
+
+def test_compose(need, images, tmp_path):
+    need("docker-compose")
+    with compose.up(compose.config(compose.new_passwords(tmp_path)), images, tmp_path) as stack:
+        key = stack.containers["api"].run("synthmill", "keys", "create", "me").stdout
+        solve_all(Client(stack.published["api"], key), [*GUIDED, *small_tasks(5)])
+        assert asked_ray(stack.containers["worker"].host)
+
+        def ask(path, **query):
+            url = f"{stack.published['prometheus']}/api/v1/{path}"
+            return httpx.get(url, params=query, trust_env=False).json()["data"]
+
+        assert len(ask("rules")["groups"][0]["rules"]) == 6
+        scraped = (
+            'synthmill_database_up{job="synthmill"} or synthmill_worker_ready{job="synthmill"}'
+        )
+        eventually(
+            lambda: [r["value"][1] for r in ask("query", query=scraped)["result"]] == ["1"] * 2
+        )
