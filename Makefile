@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 .DELETE_ON_ERROR:
-.PHONY: demo stack test lint bench dashboards
+.PHONY: demo stack test tools warm lint bench dashboards
 
 demo: .venv/installed
 	$(BIN)/synthmill solve examples/tasks.jsonl
@@ -11,9 +11,16 @@ stack: .venv/installed-dev
 	deploy/local/install-servers
 	$(BIN)/python -m deploy.local
 
-test: .venv/installed-dev
+# Many tests wait for servers, so there is a process more than a small machine has cores.
+test: tools warm
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+
+tools:
 	tests/install-tools
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+# Or each process of the tests would compile the search.
+warm: .venv/installed-dev
+	$(BIN)/synthmill warm
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -39,5 +46,5 @@ deploy/.env:
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cluster,policies,train,test,lint]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[cluster,policies,train,test,lint]'
 	touch $@

@@ -1,5 +1,6 @@
 """Ten minutes of mixed work on a cluster whose parts are killed at random."""
 
+import json
 import signal
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -24,6 +25,7 @@ _TASKS_AND_RESULTS = """
     SELECT sum(total)::int, sum((SELECT count(*) FROM results WHERE job_id = id))::int
     FROM jobs WHERE NOT interactive AND state <> 'hidden'
 """
+_SECONDS_FOR_A_JOB = 120
 _PERIODS = 5
 # From the second period to the last: the first is for warming up.
 _MOST_GROWTH = 1.1
@@ -63,7 +65,7 @@ def _send_work(api: Command, random: Random, is_over: Event) -> Counter[str]:
         tasks = [small_task(random) for _ in range(random.randrange(1, 400))]
         tasks += [list_task(random, 4) for _ in range(5)] + [endless(timeout=1), {}]
         random.shuffle(tasks)
-        results = list(api.client.results(api.client.submit(tasks)["id"]))
+        results = list(_results(api, api.client.submit(tasks)["id"]))
         if [result["id"] for result in results] != [str(n + 1) for n in range(len(tasks))]:
             raise AssertionError("a job's results are not its tasks'")
         statuses.update(result["status"] for result in results)
@@ -72,6 +74,14 @@ def _send_work(api: Command, random: Random, is_over: Event) -> Counter[str]:
                 raise AssertionError("an easy task was not solved")
         is_over.wait(random.random())
     return statuses
+
+
+def _results(api: Command, job: str) -> Iterator[dict]:
+    deadline = monotonic() + _SECONDS_FOR_A_JOB
+    for lines in api.client.result_lines(job):
+        if monotonic() > deadline:
+            raise AssertionError("a task got no result")
+        yield from map(json.loads, lines)
 
 
 def _cause_faults(cluster: Cluster, api: Command, seconds: float) -> Counter[str]:

@@ -28,6 +28,8 @@ COPY --from=wheel /wheel /opt/build/
 RUN pip install --no-deps /opt/build/*.whl
 COPY --chmod=755 deploy/image/ready /opt/synthmill/bin/
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# Where GKE mounts the driver.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 USER 10001:10001
 EXPOSE 8010
 ENTRYPOINT ["synthmill"]

@@ -107,6 +107,7 @@ services:
   redis:
     <<: *confined
     image: redis:7.4
+    init: false # Redis hides its arguments from `ps`, and an init process would show them.
     user: "999:999"
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?run make deploy/.env}"]
     environment:
@@ -129,7 +130,7 @@ services:
     ports: ["127.0.0.1:${PROMETHEUS_PORT:-9090}:9090"]
     healthcheck:
       <<: *often
-      test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/ready"]
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
 
   grafana:
     <<: *confined
@@ -162,7 +163,7 @@ services:
     depends_on: [prometheus]
     healthcheck:
       <<: *often
-      test: [CMD, wget, -q, --spider, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
 
 networks:
   inside:

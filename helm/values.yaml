@@ -84,6 +84,7 @@ postgres:
   existingSecret: "" # It has postgresql://USER:PASSWORD@HOST/NAME.
   existingSecretKey: url
   image: postgres:17-trixie
+  # Kubernetes lets no upgrade change these two. To grow the volume, edit its claim.
   storage: 10Gi
   storageClass: ""
   resources:
@@ -100,7 +101,7 @@ redis:
   image: redis:7.4
   resources:
     requests: { cpu: 50m, memory: 64Mi }
-    limits: { memory: 512Mi }
+    limits: { memory: 1Gi }
   nodeSelector: {}
   tolerations: []
   affinity: {}
@@ -123,7 +124,7 @@ ingress:
   # Your controller may need them to allow large uploads and slow answers.
   annotations: {}
   tls: true # False only if something else provides TLS: API keys travel in a header.
-  tlsSecret: "" # RELEASE-tls if empty.
+  tlsSecret: "" # If empty, synthmill-tls for a release named synthmill, or RELEASE-synthmill-tls.
 
 monitoring:
   # These two need the Prometheus Operator.

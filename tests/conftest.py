@@ -33,7 +33,7 @@ def need(pytestconfig):
     def need(*programs):
         if missing := [program for program in programs if not find(program)]:
             end = pytest.fail if pytestconfig.getoption("--need-servers") else pytest.skip
-            end(f"not on the PATH: {', '.join(missing)}. See Tests in docs/engine.md")
+            end(f"missing: {', '.join(missing)}. See Tests in docs/engine.md")
 
     return need
 

@@ -6,9 +6,19 @@ from typing import Annotated
 
 import typer
 
-from deploy.local.servers import Postgres, Prometheus, Redis, find
+from deploy.local.commands import Command
+from deploy.local.servers import Postgres, Prometheus, Redis, Server, find
 from deploy.local.stack import cluster_of
 from synthmill.workers.sockets import listen
+
+_STOPS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT
+
+
+def _stop_once(*_: object) -> None:
+    """A second signal must not cut the cleaning up short."""
+    for number in _STOPS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def main(
@@ -24,8 +34,8 @@ def main(
         listen("127.0.0.1", port).close()
     except (OSError, OverflowError) as error:
         sys.exit(f"choose another --port: {error}")
-    for number in signal.SIGTERM, signal.SIGHUP:
-        signal.signal(number, signal.default_int_handler)
+    for number in _STOPS:
+        signal.signal(number, _stop_once)
     print("Starting…", file=sys.stderr)
     with (
         suppress(KeyboardInterrupt),
@@ -39,8 +49,19 @@ def main(
         print(f"Redis       {cluster.redis.url}")
         print(f"Logs        {deployment.folder}", flush=True)
         print("Ctrl-C stops it all, and deletes its data.", file=sys.stderr)
+        parts: list[Server | Command] = [
+            cluster.postgres,
+            cluster.redis,
+            prometheus,
+            *deployment.commands,
+        ]
+        running = {part.log: part.process for part in parts if part.process}
         while True:
-            sleep(3600)
+            sleep(1)
+            for log in [log for log, process in running.items() if process.poll() is not None]:
+                print(
+                    f"A part ended with {running.pop(log).returncode}: see {log}", file=sys.stderr
+                )
 
 
 typer.run(main)

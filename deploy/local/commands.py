@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -89,10 +90,12 @@ class Deployment:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for command in self.commands:
-            # Only a policy server that is asked to stop removes Ray's folder.
-            command.stop(signal.SIGTERM if "policies" in command.arguments else signal.SIGKILL)
-            command.http.close()
+        with ExitStack() as stops:
+            for command in self.commands:
+                stops.callback(command.http.close)
+                # Only a policy server that is asked to stop removes Ray's folder.
+                how = signal.SIGTERM if "policies" in command.arguments else signal.SIGKILL
+                stops.callback(command.stop, how)
 
     def run(self, *arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
         command = [SYNTHMILL, *map(str, arguments)]

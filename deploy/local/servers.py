@@ -60,7 +60,7 @@ class Server:
 
     def __init__(self) -> None:
         self.folder = Path(mkdtemp(prefix="synthmill-"))
-        self.port, self.password = free_port(), token_hex(8)
+        self.log, self.port, self.password = self.folder / "log", free_port(), token_hex(8)
         self.process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -83,7 +83,7 @@ class Server:
 
     def start(self) -> None:
         if self.process is None:
-            with (self.folder / "log").open("a") as log:
+            with self.log.open("a") as log:
                 self.process = subprocess.Popen(
                     list(map(str, [find(self.program), *self.arguments()])),
                     stdout=log,
@@ -105,14 +105,16 @@ class Postgres(Server):
     user = "nobody" if os.geteuid() == 0 else None  # It won't run as root.
     not_yet = (psycopg.OperationalError,)
 
-    def __init__(self) -> None:
-        super().__init__()
-        (self.folder / "password").write_text(self.password)
-        if self.user:
-            shutil.chown(self.folder, self.user)
-        command = [str(find("initdb")), "-D", "data", "-U", "test", "-E", "UTF8", "--locale", "C"]
-        command += ["--auth", "scram-sha-256", "--pwfile", "password", "--no-sync"]
-        subprocess.run(command, cwd=self.folder, user=self.user, check=True, capture_output=True)
+    def start(self) -> None:
+        if not (self.folder / "data").exists():
+            (self.folder / "password").write_text(self.password)
+            if self.user:
+                shutil.chown(self.folder, self.user)
+            command = [str(find("initdb")), "-D", "data", "-U", "test", "-E", "UTF8", "--locale=C"]
+            command += ["--auth", "scram-sha-256", "--pwfile", "password", "--no-sync"]
+            quiet = subprocess.DEVNULL
+            subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=quiet)
+        super().start()
 
     def arguments(self) -> Iterable[object]:
         return "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", ""

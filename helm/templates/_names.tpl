@@ -1,6 +1,9 @@
 {{/* Short enough for a suffix, and for the hash that a StatefulSet adds to a label. */}}
 {{- define "synthmill.name" -}}
 {{- $name := ternary .Release.Name (printf "%s-synthmill" .Release.Name) (contains "synthmill" .Release.Name) -}}
+{{- if not (regexMatch "^[a-z][-a-z0-9]*$" $name) -}}
+{{- fail "Services are named after the release, so its name must start with a letter and have no dot" -}}
+{{- end -}}
 {{- if gt (len $name) 42 -}}
 {{- $name = printf "%s-%s" (trunc 35 $name) (sha256sum $name | trunc 6) -}}
 {{- end -}}

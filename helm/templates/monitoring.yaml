@@ -5,7 +5,7 @@
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- include "synthmill.metadata" (list . "metrics") | fromYaml | merge (dict "labels" (deepCopy $monitoring.labels)) | toYaml | nindent 2 }}
+  {{- include "synthmill.metadata" (list . "metrics") | fromYaml | merge (dict "labels" (default dict $monitoring.labels | deepCopy)) | toYaml | nindent 2 }}
 spec:
   selector:
     matchLabels:
@@ -34,7 +34,7 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "synthmill.metadata" (list . "alerts") | fromYaml | merge (dict "labels" (deepCopy $monitoring.labels)) | toYaml | nindent 2 }}
+  {{- include "synthmill.metadata" (list . "alerts") | fromYaml | merge (dict "labels" (default dict $monitoring.labels | deepCopy)) | toYaml | nindent 2 }}
 spec:
   {{- toYaml $rules | nindent 2 }}
 {{- end }}
@@ -44,7 +44,7 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "synthmill.metadata" (list . "dashboards") | fromYaml | merge (dict "labels" (deepCopy $monitoring.dashboardLabels)) | toYaml | nindent 2 }}
+  {{- include "synthmill.metadata" (list . "dashboards") | fromYaml | merge (dict "labels" (default dict $monitoring.dashboardLabels | deepCopy)) | toYaml | nindent 2 }}
 data:
   {{- /* The sidecar puts every chart's files in one folder. */}}
   {{- range $path, $_ := .Files.Glob "monitoring/dashboards/*.json" }}

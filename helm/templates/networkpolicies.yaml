@@ -32,7 +32,7 @@ spec:
 {{- with .Values.networkPolicy }}
 {{- if .enabled }}
 {{- if .apiFrom }}
-{{- include "synthmill.fence" (list $ "api" (list "test") (concat .apiFrom .metricsFrom)) }}
+{{- include "synthmill.fence" (list $ "api" (list "test") (default list .metricsFrom | concat .apiFrom)) }}
 {{- else }}
 {{- include "synthmill.fence" (list $ "api" list list) }}
 {{- end }}

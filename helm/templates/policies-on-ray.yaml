@@ -39,7 +39,7 @@ spec:
                   name: {{ quote . }}
                   key: {{ quote $ray.tokenSecretKey }}
             {{- end }}
-            {{- include "synthmill.settings" (pick .Values.settings "models" "log-level") | indent 12 }}
+            {{- include "synthmill.settings" (pick (default dict .Values.settings) "models" "log-level") | indent 12 }}
           resources:
             {{- with $policies.resources }}
             {{- toYaml . | nindent 12 }}

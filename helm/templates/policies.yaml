@@ -1,11 +1,13 @@
 {{- $policies := .Values.policies -}}
 {{- if and $policies.enabled (not $policies.ray.address) -}}
 {{- $this := list . "policies" -}}
-{{- $resources := deepCopy $policies.resources | default (dict
+{{- $resources := $policies.resources | default (dict
       "requests" (dict "cpu" (add1 $policies.processes) "memory" (printf "%dGi" (add1 $policies.processes)))
       "limits" (dict "memory" (printf "%dGi" (mul 2 (add1 $policies.processes))))) -}}
+{{- $share := 0 -}}
 {{- if $policies.gpus -}}
-{{- $resources = merge $resources (dict "limits" (dict $policies.gpuResource $policies.gpus)) -}}
+{{- $share = divf (divf $policies.processes $policies.gpus | ceil | div 100) 100 -}}
+{{- $resources = merge (deepCopy $resources) (dict "limits" (dict $policies.gpuResource $policies.gpus)) -}}
 {{- end -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -13,9 +15,9 @@ metadata:
   {{- include "synthmill.metadata" $this | nindent 2 }}
 spec:
   replicas: {{ $policies.replicas }}
-  {{- /* A further pod might wait for a GPU for ever. Meanwhile workers run the networks. */}}
+  {{- /* A further pod might wait for a GPU for ever. In the gap, workers run the networks. */}}
   strategy:
-    rollingUpdate: { maxUnavailable: 1, maxSurge: 0 }
+    type: Recreate
   selector:
     matchLabels:
       {{- include "synthmill.selector" $this | nindent 6 }}
@@ -30,10 +32,9 @@ spec:
             - "--host={{ .Values.listenAddress }}"
             - --port=8010
             - --replicas={{ int $policies.processes }}
-            {{- if not $policies.gpus }}
-            - --gpu-share=0
-            {{- end }}
-          {{- with pick .Values.settings "models" "log-level" }}
+            {{- /* With a share named, a GPU that it can't find is an error. */}}
+            - --gpu-share={{ $share }}
+          {{- with pick (default dict .Values.settings) "models" "log-level" }}
           env:
             {{- include "synthmill.settings" . | indent 12 }}
           {{- end }}

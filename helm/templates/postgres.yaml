@@ -53,9 +53,12 @@ spec:
             - { name: data, mountPath: /var/lib/postgresql/data }
             - { name: socket, mountPath: /var/run/postgresql }
             - { name: tmp, mountPath: /tmp }
+            - { name: shm, mountPath: /dev/shm }
       volumes:
         - { name: socket, emptyDir: {} }
         - { name: tmp, emptyDir: {} }
+        - name: shm
+          emptyDir: { medium: Memory, sizeLimit: 256Mi }
   volumeClaimTemplates:
     - apiVersion: v1
       kind: PersistentVolumeClaim

@@ -1,7 +1,7 @@
 """Gives results out: a job's as a stream, and a single task's when it comes."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import chain
 from time import monotonic
@@ -46,7 +46,7 @@ def _cancelled_results(database: Database, job: Job, start: int) -> list[str]:
 
 
 async def pages_within(
-    seconds: float, server: Context, job: Job, start: int, must_end: Callable[[], bool]
+    seconds: float, server: Context, job: Job, start: int
 ) -> Iterator[str] | None:
     """The results from this place on, once there is one. None if that takes too long.
 
@@ -59,7 +59,7 @@ async def pages_within(
         if first := await run_in_threadpool(next, pages, ""):
             return chain([first], pages)
         waited = monotonic() - began
-        if waited >= seconds or start >= job.total or must_end():
+        if waited >= seconds or start >= job.total or server.is_out_of_time():
             return None
         # Often at first. After that, the wait adds at most a fifth to the time.
         least = 0.003 if job.interactive else 0.04
@@ -72,7 +72,7 @@ async def pages_within(
 async def wait_for_result(request: Request, server: Context, job: Job) -> str:
     """Raises HTTPException if there is no point in waiting."""
     last_held = monotonic()
-    while not (pages := await pages_within(1, server, job, 0, server.is_out_of_time)):
+    while not (pages := await pages_within(1, server, job, 0)):
         if await run_in_threadpool(server.queue.is_held, job.id):
             last_held = monotonic()
         if monotonic() - last_held > _SECONDS_WITH_NO_WORKER:

@@ -71,7 +71,7 @@ async def get_results(
 ) -> StreamingResponse:
     """The results in the tasks' order, up to the first unfinished task."""
     job = await run_in_threadpool(jobs.find_job, server.database, owner, id)
-    pages = await pages_within(page.wait, server, job, page.offset, server.is_stopping)
+    pages = await pages_within(page.wait, server, job, page.offset)
     return StreamingResponse(pages or [], media_type=JSON_LINES)
 
 

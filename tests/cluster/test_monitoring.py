@@ -49,8 +49,10 @@ def test_every_query_finds_something(cluster, postgres, prometheus):
         return list(api.client.results(api.client.submit(tasks)["id"]))
 
     def scraped():
-        now = time.time()
-        eventually(lambda: server.value("min(timestamp(up))") > now)
+        """By then Prometheus has all that the running commands have counted."""
+        now, running = time.time(), [c for c in (api, *workers) if c.process.poll() is None]
+        fresh = f"count(timestamp(synthmill_worker_ready) > {now})"
+        eventually(lambda: server.value(fresh) == len(running))
         return time.time()
 
     with prometheus([command.port for command in (api, *workers)]) as server:
@@ -65,9 +67,7 @@ def test_every_query_finds_something(cluster, postgres, prometheus):
             scraped()
         eventually(lambda: run([endless(timeout=1, policy="none")])[0]["stats"]["workers"] == 2)
         turn = scraped()
-        assert [
-            name for name, rule in RULES.items() if server.value(rule["expr"]) is not None
-        ] == []
+        eventually(lambda: all(server.value(rule["expr"]) is None for rule in RULES.values()))
 
         policies.stop(signal.SIGTERM)
         run([*lists, task(("a", "b"), id="crash"), *[task(("a", "b"), ("a", "c"))] * 600])

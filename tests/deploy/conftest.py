@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from tests.deploy.rig import kubernetes
@@ -6,7 +8,9 @@ from tests.deploy.rig.images import Images
 
 @pytest.fixture(scope="session")
 def images(need, tmp_path_factory, pytestconfig):
-    need("bwrap", "nsenter", "postgres", "redis-server", "prometheus", "wget")
+    need("bwrap", "nsenter", "postgres", "redis-server", "prometheus", "curl", "wget")
+    if subprocess.run(["bwrap", "--unshare-all", "--ro-bind", "/", "/", "true"]).returncode:
+        need("a bwrap that may make namespaces")
     images = Images(tmp_path_factory.mktemp("images"), pytestconfig.getoption("--whole-images"))
     for name in "slim", "policies", "postgres", "redis", "prom/prometheus":
         images.get(name)

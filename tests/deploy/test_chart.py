@@ -9,6 +9,7 @@ import yaml
 
 from synthmill.search import VERSION
 from synthmill.services.cli import app
+from synthmill.workers.policies.placement import Placement
 from tests.deploy.rig.kubernetes import HelmError, helm
 from tests.helpers import ROOT
 
@@ -95,6 +96,23 @@ def test_wrong_values_are_refused_by_name(flags, cause):
         render("--set", flags)
 
 
+def test_a_map_or_a_list_may_be_left_with_no_entries():
+    names = "settings policies.resources monitoring.labels monitoring.dashboardLabels volumes"
+    names += " networkPolicy.metricsFrom worker.resources image.pullSecrets api.podAnnotations"
+    flags = [f"--set={name}=null" for name in names.split()]
+    assert render(*VALUES[1], *flags).keys() == render(*VALUES[1]).keys()
+    assert render(*VALUES[2], *flags).keys() == render(*VALUES[2]).keys()
+
+
+@pytest.mark.parametrize(("processes", "gpus"), [(1, 0), (1, 4), (3, 1), (5, 2)])
+def test_the_processes_share_the_gpus_as_they_would_by_themselves(processes, gpus):
+    objects = render(
+        f"--set=policies.enabled=true,policies.processes={processes},policies.gpus={gpus}"
+    )
+    share = Placement(processes, None, None).share_of(gpus)
+    assert f"--gpu-share={share:g}" in container(objects, "policies")["args"]
+
+
 def test_a_workers_resources_follow_its_processes():
     resources = container(render("--set=worker.concurrency=8,worker.memory=2000"), "worker")
     assert resources["resources"]["requests"]["cpu"] == "8"
@@ -124,5 +142,7 @@ def test_the_dashboards_are_those_that_compose_has():
 def test_long_names_fit_and_stay_apart():
     first, second = (set(render(*VALUES[1], release="a" * 52 + last)) for last in "bc")
     assert not first & second
+    with pytest.raises(HelmError, match="no dot"):
+        render(release="a.b")
     assert max(len(name) for kind, name in first if kind == "StatefulSet") <= 52
     assert max(len(name) for _, name in first) <= 63

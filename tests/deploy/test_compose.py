@@ -42,9 +42,9 @@ def test_only_loopback_is_published_and_the_stores_and_ray_have_no_way_out(passw
 
 def test_every_variable_is_one_that_its_command_reads(passwords):
     commands, services = typer.main.get_command(app).commands, compose.config(passwords)["services"]
-    for name in "migrate", "api", "worker":
+    for name in "migrate", "api", "worker", "policies":
         known = {option.envvar for option in commands[services[name]["command"][0]].params}
-        assert set(services[name]["environment"]) - {"TMPDIR"} <= known
+        assert set(services[name].get("environment", {})) - {"TMPDIR"} <= known
 
 
 def test_grafana_is_pointed_at_prometheus_and_the_dashboards(passwords):

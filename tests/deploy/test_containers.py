@@ -33,14 +33,14 @@ GUIDED = [list_task(Random(seed), 5) | {"timeout": 60} for seed in range(10)]
 
 class Release:
     def __init__(self, node, values=None):
-        self.node, self._values = node, ["-f", Path(__file__).with_name(values)] if values else []
+        self.node, self.values = node, ["-f", Path(__file__).with_name(values)] if values else []
 
     def helm(self, command, *arguments):
         arguments = "synthmill", *arguments, "--namespace", self.node.namespace, "--timeout=2m"
         return helm(command, *arguments, api=self.node.api)
 
     def apply(self, command, *flags):
-        return self.helm(command, ROOT / "helm", *self._values, *flags, "--wait")
+        return self.helm(command, ROOT / "helm", *self.values, *flags, "--wait")
 
     def items(self, plural, group="api/v1"):
         return self.node.api.items(self.node.namespace, plural, group)
@@ -74,8 +74,8 @@ def solve_all(client, tasks):
     assert [result["status"] for result in results] == ["solved"] * len(tasks)
 
 
-def asked_ray(pod_or_host):
-    page = httpx.get(f"{publish(lambda: [(pod_or_host, 9640)])}/metrics", trust_env=False).text
+def asked_ray(host):
+    page = httpx.get(f"{publish(lambda: [(host, 9640)])}/metrics", trust_env=False).text
     return re.search(r'policy_seconds_count{.*where="server"} [1-9]', page)
 
 
@@ -146,25 +146,45 @@ def test_the_defaults_from_install_through_a_rolling_upgrade_to_uninstall(node):
 
     passwords, stores = release.passwords(), node.serving("postgres") + node.serving("redis")
     old = node.serving("api") + node.serving("worker")
+    dump = stores[0].container.run("pg_dump", "-Usynthmill", "--format=custom", "-f/tmp/dump")
+    assert dump.returncode == 0
+    # It is under way when its worker stops, and runs until it is cancelled.
+    held = client.submit([endless(timeout=600, policy="none")])["id"]
+    eventually(lambda: client.job(held)["state"] == "running")
     with load(node.url("synthmill-api"), key) as jobs:
         release.apply("upgrade", "--set=settings.keep-days=30,api.drainSeconds=0")
         eventually(lambda: not any(pod.is_alive() for pod in old))
     assert [pod.exit_status for pod in old] == [0] * 4
+    chunk = "SELECT token IS NOT NULL, crashes FROM chunks WHERE job_id = " + repr(held)
+    eventually(
+        lambda: stores[0].container.run("psql", "-Usynthmill", "-Atc", chunk).stdout == "t|0\n"
+    )
+    assert client.cancel(held)["counts"] == {"cancelled": 1}
     assert len(jobs) > 20
     assert all([r["status"] for r in client.results(job)] == ["solved"] * 20 for job in jobs)
-    assert "lease taken back" not in "".join(p.host.log.read_text() for p in node.pods.values())
+    assert "lease taken back" not in node.logs()
     assert (len(passwords), release.passwords()) == (2, passwords)
     assert all(pod.is_ready for pod in stores)
+
+    def restore(file):
+        script = (ROOT / "deploy/restore").read_text()
+        return stores[0].container.run("sh", "-c", f'sh -c "$0" < {file}', script).returncode
+
+    assert (restore("/dev/null"), client.job(held)["state"]) == (1, "cancelled")
+    assert restore("/tmp/dump") == 0
+    assert held not in [job["id"] for job in client.jobs()] != []
+    solve_all(client, small_tasks(3))
+    last = next(client.jobs())
 
     release.uninstall()
     assert list(release.passwords()) == ["synthmill-postgres"]
     release.apply("install", "--set=api.replicas=1,api.drainSeconds=0,worker.replicas=0")
-    assert release.client(key).job(jobs[0])["state"] == "done"
+    assert release.client(key).job(last["id"]) == last
 
 
 def test_everything_switched_on(node, prometheus):
     release = Release(node, "everything.yaml")
-    release.apply("install")
+    release.apply("install", "--set=policies.gpus=0")
     client, (worker,) = release.client(), node.serving("worker")
     solve_all(client, GUIDED)
     assert asked_ray(worker.host)
@@ -193,13 +213,15 @@ def test_everything_switched_on(node, prometheus):
     alerts = [rule["expr"] for rule in rules["spec"]["groups"][0]["rules"]]
     with prometheus(*scraped_by(monitor["spec"], node)) as server:
         eventually(lambda: (server.value(backlog), server.value("sum(up)")) == (0, 2))
-        assert [alert for alert in alerts if server.value(alert) is not None] == []
-        assert server.value(busy) == 0
+        eventually(lambda: all(server.value(alert) is None for alert in alerts))
+        eventually(lambda: server.value(busy) == 0)
         job = client.submit([endless(timeout=60, policy="none")] * 12)
         eventually(lambda: (server.value(backlog), server.value(busy)) == (10, 1))
     client.cancel(job["id"])
 
-    release.apply("upgrade", "--set=api.podAnnotations.note=new")
+    # There is no GPU here, and the policy server must not pass that over.
+    release.helm("upgrade", ROOT / "helm", *release.values)
+    eventually(lambda: "this machine's 0 GPUs" in node.logs(), seconds=120)
     assert "Succeeded" in release.helm("test")
     release.uninstall()
 
@@ -268,7 +290,9 @@ def test_the_operators_own_postgres_redis_and_ray(node, postgres, redis, tmp_pat
 
 def test_compose(need, images, tmp_path):
     need("docker-compose")
-    with compose.up(compose.config(compose.new_passwords(tmp_path)), images, tmp_path) as stack:
+    config = compose.config(compose.new_passwords(tmp_path))
+    config["services"]["worker"]["environment"]["SYNTHMILL_POLICY_PATIENCE"] = "10"
+    with compose.up(config, images, tmp_path) as stack:
         key = stack.containers["api"].run("synthmill", "keys", "create", "me").stdout
         solve_all(Client(stack.published["api"], key), [*GUIDED, *small_tasks(5)])
         assert asked_ray(stack.containers["worker"].host)

@@ -19,6 +19,8 @@ spec:
         - sh
         - -ec
         - |
+          # A network policy may let a new pod through only after some seconds.
+          synthmill migrate --wait 60
           SYNTHMILL_API_KEY=`synthmill keys create helm-test`
           export SYNTHMILL_API_KEY
           trap 'synthmill keys revoke `echo "$SYNTHMILL_API_KEY" | cut -d_ -f2`' EXIT

@@ -22,7 +22,8 @@ _PIP_SETTINGS = re.compile(r"PIP_.*|SSL_CERT_.*|.*_PROXY|.*_proxy")
 _POSTGRES = """
 if [ ! -s "$PGDATA/PG_VERSION" ]; then
     echo "${POSTGRES_PASSWORD:?}" > /tmp/password
-    initdb --no-sync -E UTF8 -A scram-sha-256 -U "$POSTGRES_USER" --pwfile /tmp/password
+    initdb --no-sync -E UTF8 --auth-local=trust --auth-host=scram-sha-256 \\
+        -U "$POSTGRES_USER" --pwfile /tmp/password
     echo "host all all all scram-sha-256" >> "$PGDATA/pg_hba.conf"
     echo "listen_addresses = '*'" >> "$PGDATA/postgresql.conf"
     echo "CREATE DATABASE $POSTGRES_USER" | postgres --single postgres

@@ -22,13 +22,16 @@ class Node:
         self._thread.start()
         return self
 
-    def __exit__(self, error, *_):
+    def __exit__(self, *_):
         self._is_over.set()
         self._thread.join()
         for pod in self.pods.values():
             pod.stop(seconds=0)
             pod.join()
-            print(f"--- {pod.name}\n{pod.host.log.read_text()}")
+        print(self.logs())
+
+    def logs(self):
+        return "".join(f"--- {p.name}\n{p.host.log.read_text()}" for p in list(self.pods.values()))
 
     def serving(self, component):
         return [pod for pod in list(self.pods.values()) if pod.is_ready and pod.role == component]
