@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .DELETE_ON_ERROR:
 .PHONY: demo stack test tools warm lint bench dashboards
@@ -46,5 +48,5 @@ deploy/.env:
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[cluster,policies,train,test,lint]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cluster,policies,train,test,lint]'
 	touch $@
