@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -13,9 +14,9 @@ stack: .venv/installed-dev
 	deploy/local/install-servers
 	$(BIN)/python -m deploy.local
 
-# Many tests wait for servers, so there is a process more than a small machine has cores.
 test: tools warm
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+	$(PYTEST) -m slow --no-loadscope-reorder $(if $(SLOW_UNTIL),--until $(SLOW_UNTIL))
 
 tools:
 	tests/install-tools

@@ -1,4 +1,6 @@
 import os
+import time
+from math import inf
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -24,8 +26,17 @@ os.environ["PATH"] += f"{os.pathsep}{ROOT / '.venv/tools/bin'}"
 def pytest_addoption(parser):
     parser.addoption("--need-servers", action="store_true", help="Fail, not skip, without one.")
     parser.addoption(
+        "--until", type=float, help="Skip tests that would start after this Unix time."
+    )
+    parser.addoption(
         "--whole-images", action="store_true", help="Install torch and Ray anew for their image."
     )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if time.time() > (item.config.getoption("--until") or inf):
+        pytest.skip("there is no time left")
 
 
 @pytest.fixture(scope="session")

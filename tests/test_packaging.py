@@ -37,6 +37,7 @@ def git_url(source):
     return f"git+{source.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", [wheel, git_url])
 def test_an_install_runs_the_main_job(package, programs, tmp_path):
     ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist")

@@ -74,6 +74,7 @@ def test_a_whole_worker_is_killed(batch):
     assert batch.workers[1].metric(TAKEN_BACK, of="tasks") >= 1
 
 
+@pytest.mark.slow
 def test_a_frozen_worker_comes_back_too_late_and_stores_nothing(batch):
     batch.workers[0].process.send_signal(signal.SIGSTOP)
     batch.finish()
@@ -125,6 +126,7 @@ def test_postgres_crashes_for_longer_than_a_lease(batch, postgres):
     assert postgres.password not in "".join(c.log.read_text() for c in (batch.api, *batch.workers))
 
 
+@pytest.mark.slow
 def test_a_postgres_that_hangs_gives_503_and_keeps_no_worker_from_stopping(batch, postgres):
     server = psutil.Process(postgres.process.pid)
     processes = [server, *server.children()]
@@ -142,6 +144,7 @@ def test_a_postgres_that_hangs_gives_503_and_keeps_no_worker_from_stopping(batch
     batch.finish()
 
 
+@pytest.mark.slow
 def test_a_dump_from_the_middle_of_a_job_finishes_it_on_another_server(batch, cluster, tmp_path):
     dump = subprocess.check_output([find("pg_dump"), "--format=custom", cluster.database_url])
     for command in batch.workers:
@@ -189,6 +192,7 @@ def test_everything_may_start_before_the_servers(cluster, postgres, redis):
     assert api.client.solve_task(small_tasks(1)[0])["status"] == "solved"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "status"), [("crash", "failed"), ("raise", "failed"), ("hang", "timeout")]
 )
@@ -203,6 +207,7 @@ def test_a_task_that_ruins_its_process_costs_no_other(cluster, fault, status):
     assert "hunter2" not in worker.log.read_text()
 
 
+@pytest.mark.slow
 def test_a_task_that_kills_its_whole_worker_costs_no_other(cluster):
     api, worker, tasks = cluster.serve(), cluster.worker(2), small_tasks(60)
     tasks[30]["id"] = "crash worker"
@@ -221,6 +226,7 @@ def test_a_task_that_kills_its_whole_worker_costs_no_other(cluster):
     assert api.client.job(bystander)["counts"] == {"timeout": 1}
 
 
+@pytest.mark.slow
 def test_a_slow_task_holds_up_nothing_that_was_leased_with_it(cluster):
     api, tasks = cluster.serve(), small_tasks(1000)
     tasks[500] |= {"id": f"wait:{cluster.folder / 'never'}", "timeout": 500}

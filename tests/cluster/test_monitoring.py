@@ -8,6 +8,7 @@ from math import isfinite
 from pathlib import Path
 from random import Random
 
+import pytest
 import yaml
 
 from bench.generate import list_task
@@ -39,6 +40,7 @@ def test_each_alert_fires_and_clears_and_has_a_runbook(need):
         assert f"\n## {name}\n" in (ALERTS.parents[2] / page).read_text()
 
 
+@pytest.mark.slow
 def test_every_query_finds_something(cluster, postgres, prometheus):
     cluster.environment |= {"SYNTHMILL_POLICY_PATIENCE": "10"}
     policies, api = cluster.policies(), cluster.serve()

@@ -31,6 +31,8 @@ from synthmill.workers.policies.oracles import ASKED, FarOracle
 from synthmill.workers.policies.placement import CannotServe, Placement
 from tests.helpers import endless
 
+pytestmark = pytest.mark.slow
+
 ROUTE = f"/v1/models/{find(BRANCHES).card.version}"
 TASKS = [list_task(Random(seed), 5) | {"timeout": 60} for seed in range(30)]
 

@@ -40,6 +40,7 @@ def test_the_worker_that_finds_the_best_program_is_killed(cluster, dawdling, red
     assert redis.search_keys() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["flush", "restart"])
 def test_redis_is_emptied_during_a_shared_search(cluster, dawdling, redis, best_cost, loss):
     api, worker = cluster.serve(), cluster.worker(2)
@@ -65,6 +66,7 @@ def test_helpers_make_way_for_tasks_and_cancelling_frees_everything(cluster, red
     assert [worker.metric("synthmill_frontier_nodes") for worker in workers] == [0, 0]
 
 
+@pytest.mark.slow
 def test_a_guided_text_search_is_shared_and_claims_no_proof_it_lacks(cluster):
     words = [[f"{letter}{n}x" for n in range(22)] for letter in "pq"]
     order = [(9 * n) % 22 for n in range(22)]

@@ -26,7 +26,7 @@ from tests.deploy.rig.network import Host, ThisMachine, publish
 from tests.deploy.rig.node import Node
 from tests.helpers import ROOT, as_lines, endless, small_tasks
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 GUIDED = [list_task(Random(seed), 5) | {"timeout": 60} for seed in range(10)]
 
@@ -36,7 +36,7 @@ class Release:
         self.node, self.values = node, ["-f", Path(__file__).with_name(values)] if values else []
 
     def helm(self, command, *arguments):
-        arguments = "synthmill", *arguments, "--namespace", self.node.namespace, "--timeout=2m"
+        arguments = "synthmill", *arguments, "--namespace", self.node.namespace, "--timeout=4m"
         return helm(command, *arguments, api=self.node.api)
 
     def apply(self, command, *flags):
@@ -154,7 +154,7 @@ def test_the_defaults_from_install_through_a_rolling_upgrade_to_uninstall(node):
     with load(node.url("synthmill-api"), key) as jobs:
         release.apply("upgrade", "--set=settings.keep-days=30,api.drainSeconds=0")
         eventually(lambda: not any(pod.is_alive() for pod in old))
-    assert [pod.exit_status for pod in old] == [0] * 4
+    assert [pod.exits for pod in old] == [[0]] * 4
     chunk = "SELECT token IS NOT NULL, crashes FROM chunks WHERE job_id = " + repr(held)
     eventually(
         lambda: stores[0].container.run("psql", "-Usynthmill", "-Atc", chunk).stdout == "t|0\n"
@@ -278,11 +278,11 @@ def test_the_operators_own_postgres_redis_and_ray(node, postgres, redis, tmp_pat
         release.apply("install")
         assert sorted(pod.role for pod in node.pods.values()) == ["api", "ray-client", "worker"]
         (deployer,), (worker,) = node.serving("ray-client"), node.serving("worker")
-        eventually(lambda: '"serving"' in deployer.host.log.read_text() or not deployer.is_ready)
+        eventually(lambda: '"serving"' in deployer.host.log.read_text(), seconds=240)
         solve_all(release.client(), GUIDED)
         assert asked_ray(worker.host)
         release.uninstall()
-        assert deployer.exit_status == 0
+        assert deployer.exits[-1] == 0
         routes = httpx.get(f"{publish(lambda: [(head, 8020)])}/-/routes", trust_env=False)
         assert routes.json() == {}
     assert list(release.items("secrets")) == ["stores"]

@@ -8,12 +8,14 @@ from time import sleep
 
 import httpx
 import psutil
+import pytest
 
 from deploy.local.servers import eventually, has_ended
 from synthmill import Client
 from tests.helpers import ROOT, small_tasks
 
 
+@pytest.mark.slow
 def test_one_command_runs_the_stack_and_leaves_nothing_behind(need):
     need("postgres", "redis-server", "prometheus")
     command = (

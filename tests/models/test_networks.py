@@ -32,6 +32,7 @@ def test_every_model_is_shipped_and_they_are_small():
     assert sum(file.stat().st_size for file in SHIPPED.glob("*/*")) < 10_000_000
 
 
+@pytest.mark.slow
 @list_models
 def test_the_weights_do_as_well_on_fresh_data_as_their_card_says(model, monkeypatch):
     """So the features still mean what they meant in training."""
@@ -56,6 +57,7 @@ def with_models(folder, *arguments):
     return cli(*arguments, input=LIST_TASK, env=os.environ | {"SYNTHMILL_MODELS": str(folder)})
 
 
+@pytest.mark.slow
 def test_training_is_seeded_and_its_weights_are_used(tmp_path):
     model = MODELS["intlists-branches"]
     done = cli("train", model.name, "--steps", 2, "--seed", 1, cwd=tmp_path)
@@ -66,6 +68,7 @@ def test_training_is_seeded_and_its_weights_are_used(tmp_path):
     assert (result["status"], result["settings"]["model"]) == ("solved", version)
 
 
+@pytest.mark.slow
 @list_models
 def test_training_learns(model, monkeypatch):
     monkeypatch.setattr(training, "_VALIDATION_BATCHES", 1)

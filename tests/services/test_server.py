@@ -26,6 +26,7 @@ def start_batch(deployment, api, tasks, *flags):
     return process, output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_a_batch_rides_out_a_restart(embedded, how):
     api = embedded.serve("--concurrency", 1)

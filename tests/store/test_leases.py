@@ -97,6 +97,7 @@ def test_workers_that_race_for_the_only_chunk_all_get_a_part(database, queue):
     assert sorted(claim.lease.start for claim in claims) == list(range(0, 1000, 5))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("new_database", ["postgres"], indirect=True)
 def test_a_worker_that_freezes_while_it_stores_holds_no_one_up_for_good(database, queue):
     job, thaw = add_job(database, 2), Event()

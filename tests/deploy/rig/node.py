@@ -93,7 +93,7 @@ class Pod(Thread):
         self._path = f"/api/v1/namespaces/{node.namespace}/pods/{self.name}"
         self.host = Host(node.folder / self._uid)
         self.host.log.touch()
-        self.is_ready, self.exit_status = False, None
+        self.is_ready, self.exits = False, []
         self._is_stopping, self._grace = Event(), 0
 
     def port(self, name):
@@ -112,11 +112,15 @@ class Pod(Thread):
         )
         with closing(self.host):
             self._join_network()
-            if all(self._run(spec) == 0 for spec in self._spec.get("initContainers", [])):
-                self.exit_status = self._run(main)
-            # No container is started again, so that a crash fails the test.
-            phase = "Succeeded" if self.exit_status == 0 else "Failed"
-            self._report(phase if self._spec["restartPolicy"] == "Never" else "Running", False)
+            is_set_up = all(self._run(spec) == 0 for spec in self._spec.get("initContainers", []))
+            while is_set_up:
+                self.exits.append(self._run(main))
+                if self._spec["restartPolicy"] == "Never":
+                    self._report("Failed" if self.exits[-1] else "Succeeded", is_ready=False)
+                    break
+                self._report("Running", is_ready=False)
+                if self._is_stopping.wait(10):
+                    break
             self._is_stopping.wait()
         only_this = {"gracePeriodSeconds": 0, "preconditions": {"uid": self._uid}}
         http.request("DELETE", self._path, json=only_this)

@@ -3,9 +3,12 @@ import subprocess
 import sys
 from importlib import import_module
 
+import pytest
+
 from tests.helpers import ROOT, task
 
 
+@pytest.mark.slow
 def test_a_generated_client_can_submit_and_solve(embedded, tmp_path, monkeypatch):
     def python(*arguments, **options):
         subprocess.run([sys.executable, "-m", *arguments], cwd=tmp_path, check=True, **options)

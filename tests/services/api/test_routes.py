@@ -176,6 +176,7 @@ def test_logs_have_ids_and_no_users_data(api):
     ).items()
 
 
+@pytest.mark.slow
 def test_schemathesis_meets_no_server_error_and_no_undocumented_answer(api, tmp_path):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     # Generated tasks that have a long timeout would only make this slow.
