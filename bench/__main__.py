@@ -1,6 +1,6 @@
 import sys
 
-from bench import batches, costs, guidance, lists, service, shared, soak, text
+from bench import batches, costs, guidance, lists, service, shared, soak, tables, text
 
 BENCHMARKS = {
     "text": text.accuracy,
@@ -14,6 +14,10 @@ BENCHMARKS = {
     "long": guidance.long_programs,
     "wide": guidance.long_lists,
     "ray": guidance.through_ray,
+    "apply": tables.apply,
+    "fill": tables.fill,
+    "keystroke": tables.keystroke,
+    "exports": tables.exports,
     "jobs": batches.two_jobs_against_one,
     "scaling": batches.ten_times_the_work,
     "start": batches.start_to_exit,

@@ -79,6 +79,10 @@ class Language(ABC):
         """Why no program fits these examples, if that is plain to see."""
         return None
 
+    def in_words(self, program: Expr, columns: Sequence[str]) -> str:
+        """For people who read no code. Empty if the language can't say it."""
+        return ""
+
     def forget(self) -> None:  # noqa: B027
         """Drop what was cached for a task that is over."""
 

@@ -11,14 +11,14 @@ def show(expr: Expr, operators: Mapping[str, Operator], columns: Sequence[str]) 
     def line(expr: Expr, scope: tuple[str, ...], nested: bool = False) -> str:
         match expr:
             case Const(value):
-                return _visible(json.dumps(value, ensure_ascii=False))
+                return visible(json.dumps(value, ensure_ascii=False))
             case Var(name):
                 return name
             case Input(index):
                 name = columns[index]
                 if name.isidentifier() and name not in operators and name not in scope:
                     return name
-                return "`" + _visible(name.replace("\\", "\\\\").replace("`", "\\`")) + "`"
+                return "`" + visible(name.replace("\\", "\\\\").replace("`", "\\`")) + "`"
             case Let(name, value, body):
                 text = f"{name} = {line(value, scope)}; {line(body, (*scope, name))}"
             case Lambda(params, body):
@@ -35,7 +35,7 @@ def show(expr: Expr, operators: Mapping[str, Operator], columns: Sequence[str]) 
     return line(expr, ())
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     """Escape what a terminal would hide or obey, such as no-break spaces and direction marks."""
     if text.isprintable():
         return text

@@ -1,16 +1,20 @@
 """A finished program: callable, printable, and storable as JSON."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from html import escape
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import asdict
 
 from synthmill.search.evaluate import Evaluator, evaluator
 from synthmill.search.expression import NO_OUTPUT, Expr
+from synthmill.search.frames import apply_to
 from synthmill.search.language import Language
 from synthmill.search.printing import show
+from synthmill.search.task import Example
 from synthmill.search.typecheck import type_of
 
 
@@ -19,7 +23,17 @@ class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     type: str
 
 
-class _Saved(msgspec.Struct, forbid_unknown_fields=True):
+class Origin(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What a program knows of the table that it was made for, if there was one."""
+
+    output: str | None = None  # The column that it fills.
+    examples: list[Example] = []
+    # By input column. One that is left out isn't checked.
+    shapes: dict[str, list[str]] = {}
+    conventions: dict[str, list[str]] = {}
+
+
+class _Saved(Origin, kw_only=False):
     version: Literal[1]
     domain: str
     columns: tuple[Column, ...]
@@ -31,6 +45,7 @@ class Program:
     language: Language
     columns: tuple[Column, ...]
     body: Expr
+    origin: Origin = field(default_factory=Origin, compare=False)
 
     def __call__(self, *inputs: Any) -> Any:
         """The output for one row, or None if the program doesn't fit it."""
@@ -41,6 +56,10 @@ class Program:
                 raise TypeError(f"{column.name} must have type {column.type}, unlike {value!r:.60}")
         output = self.run(tuple(map(self.language.read, inputs)))
         return None if output is NO_OUTPUT else output
+
+    def apply(self, values: Any) -> Any:
+        """The outputs for a list of rows, or for a pandas or Polars column or table."""
+        return apply_to(values, self, [column.name for column in self.columns], self.origin.output)
 
     @cached_property
     def run(self) -> Evaluator:
@@ -54,12 +73,27 @@ class Program:
     def __repr__(self) -> str:
         return show(self.body, self.language.operators, [column.name for column in self.columns])
 
+    def _repr_html_(self) -> str:
+        """For notebooks."""
+        names = [column.name for column in self.columns]
+        words = self.language.in_words(self.body, names)
+        rows = [[*example.inputs, example.output] for example in self.origin.examples[:5]]
+        head = "".join(
+            f"<th>{escape(name)}</th>" for name in (*names, self.origin.output or "output")
+        )
+        cells = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in rows)
+        table = f"<table><tr>{head}</tr>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
+        code = f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
+        # The classes keep MathJax from reading dollar signs as formulas.
+        parts = f"<p>{escape(words)}</p>" * bool(words) + code + table * bool(rows)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{parts}</div>'
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Leaves out `run`, which is made of closures.
-        return Program, (self.language, self.columns, self.body)
+        return Program, (self.language, self.columns, self.body, self.origin)
 
     def to_json(self) -> dict[str, Any]:
-        saved = _Saved(1, self.language.name, self.columns, self.body)
+        saved = _Saved(1, self.language.name, self.columns, self.body, **asdict(self.origin))
         return msgspec.json.decode(msgspec.json.encode(saved), type=dict[str, Any])
 
     @classmethod
@@ -76,4 +110,5 @@ class Program:
                 raise ValueError(f"an input or the output has a type that {language.name} lacks")
         except (ValueError, msgspec.ValidationError, RecursionError) as error:
             raise ValueError(f"not a program that this version can read: {error}") from None
-        return cls(language, saved.columns, saved.body)
+        origin = Origin(**{name: getattr(saved, name) for name in Origin.__struct_fields__})
+        return cls(language, saved.columns, saved.body, origin)

@@ -8,7 +8,7 @@ import typer
 
 from synthmill.search import VERSION
 from synthmill.search.task import Defaults, InvalidTask, Settings, Timeout
-from synthmill.services import cli_models, cli_run, cli_store
+from synthmill.services import cli_models, cli_run, cli_store, cli_tables
 from synthmill.services.batch import BadCall, run_batch
 from synthmill.services.cli_models import Models, PolicyPatience, PolicyUrl, choose_networks
 from synthmill.services.flags import check, refuse, setting
@@ -19,6 +19,7 @@ from synthmill.workers.policies.oracles import PATIENCE
 from synthmill.workers.runner import check_names, warm_up_all
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.add_typer(cli_tables.app)
 app.add_typer(cli_run.app)
 app.add_typer(cli_store.app)
 app.add_typer(cli_models.app)

@@ -20,9 +20,9 @@ TRIM_COST = 2
 _LONG = 2000
 
 # An apostrophe stays inside the word in "they're" and "John's", but not in "O'Neil".
-_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}{1,2}(?![\p{L}\p{M}]))?")
+WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}{1,2}(?![\p{L}\p{M}]))?")
 _PADDING = regex.compile(r"\s*[^\s\p{L}\p{N}]\s+|\s+[^\s\p{L}\p{N}]?")
-_SENTENCE_START = regex.compile(r"(?:^[^\p{L}\p{N}]*|[.!?]\s+)\K\p{L}")
+_SENTENCE_START = regex.compile(r"(^[^\p{L}\p{N}]*|[.!?]\s+)(\p{L})")
 _MINOR_WORDS = frozenset(
     "a an and as at but by for from in into nor of on or over the to vs with".split()  # noqa: SIM905
 )
@@ -40,12 +40,12 @@ def upper(text: str) -> str:
 
 @operator(CASE_COST)
 def title(text: str) -> str:
-    return _WORD.sub(lambda word: word[0].capitalize(), text)
+    return WORD.sub(lambda word: word[0].capitalize(), text)
 
 
 @operator(CASE_COST + 10)
 def sentence(text: str) -> str:
-    return _SENTENCE_START.sub(lambda letter: letter[0].title(), text.lower())
+    return _SENTENCE_START.sub(lambda start: start[1] + start[2].title(), text.lower())
 
 
 @operator(CASE_COST + 12)
@@ -55,8 +55,8 @@ def headline(text: str) -> str:
         is_minor = word[0].lower() in _MINOR_WORDS and is_inside
         return word[0].lower() if is_minor else word[0].capitalize()
 
-    last = max((word.end() for word in _WORD.finditer(text)), default=0)
-    return _WORD.sub(cased, text)
+    last = max((word.end() for word in WORD.finditer(text)), default=0)
+    return WORD.sub(cased, text)
 
 
 CASES = lower, title, upper, sentence, headline

@@ -3,14 +3,22 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from unicodedata import normalize
+from unicodedata import decimal, normalize
 
 import regex
 
 from synthmill.domains.text.caches import cached
 
-# Left to itself, \X counts back to the start of a run of flags for each one.
-_GRAPHEME = regex.compile(r"\p{RI}{2}(?=\p{RI})|\X")
+_SYLLABLE = r"\p{GCB=L}*(?:\p{GCB=V}+|\p{GCB=LV}\p{GCB=V}*|[가-힣])\p{GCB=T}*"
+_PICTURE = r"\p{Extended_Pictographic}"
+_CONSONANT = r"\p{InCB=Extend}*\p{InCB=Consonant}"
+# By the rules of Unicode's annex 29. They are spelt out since exports have no \X.
+GRAPHEME = regex.compile(
+    rf"\r\n|\p{{GCB=Prepend}}*(?:{_SYLLABLE}|\p{{GCB=L}}+|\p{{GCB=T}}+|\p{{RI}}\p{{RI}}"
+    rf"|{_PICTURE}(?:\p{{GCB=Extend}}*\p{{GCB=ZWJ}}{_PICTURE})*|\p{{InCB=Linker}}{_CONSONANT}"
+    rf"|[^\p{{GCB=Control}}\r\n])(?:\p{{InCB=Linker}}{_CONSONANT}"
+    r"|[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}])*|[\s\S]"
+)
 # In other scripts a mark may be a vowel, or make another letter.
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 
@@ -32,7 +40,7 @@ def bases(text: str) -> str:
 
 @cached(256)
 def _segment(text: str) -> tuple[str, Sequence[int]]:
-    graphemes: list[str] = _GRAPHEME.findall(text)
+    graphemes: list[str] = GRAPHEME.findall(text)
     if len(graphemes) == len(text):
         return text, range(len(text) + 1)
     offsets = array("i", accumulate(map(len, graphemes), initial=0))
@@ -63,6 +71,11 @@ def folded_offsets(text: str, folded: str) -> Sequence[int]:
 
 def strip_marks(text: str) -> str:
     return text if text.isascii() else normalize("NFC", _ACCENTS.sub("", normalize("NFD", text)))
+
+
+def ascii_digits(text: str) -> str:
+    """The digits of every script as 0 to 9, each in its place."""
+    return text if text.isascii() else "".join([str(decimal(c, c)) for c in text])
 
 
 def common_start(texts: Sequence[str]) -> str:

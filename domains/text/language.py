@@ -21,6 +21,7 @@ from synthmill.domains.text.proofreading import TextProofreader, outside_knowled
 from synthmill.domains.text.ranking.ranker import WrittenRanker
 from synthmill.domains.text.rivals import RivalSearch
 from synthmill.domains.text.shapes import shape, vary
+from synthmill.domains.text.words import in_words
 from synthmill.search.deducer import Deducer
 from synthmill.search.deductive_space import DeductiveSpace
 from synthmill.search.expression import NO_OUTPUT, Expr, Row, Term
@@ -107,6 +108,9 @@ class Text(Language):
 
     def explain(self, examples: Sequence[tuple[Row, Any]]) -> str | None:
         return outside_knowledge(examples)
+
+    def in_words(self, program: Expr, columns: Sequence[str]) -> str:
+        return in_words(program, columns)
 
     def warm_up(self, policy: Policy) -> None:
         languages_of(())

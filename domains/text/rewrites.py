@@ -13,7 +13,7 @@ _REPLACE_COST = 36
 _FORM_COSTS = {"NFKC": 10, "NFC": 8, "NFD": 12, "NFKD": 14}
 NORMAL_FORMS = tuple(_FORM_COSTS)
 # Latin letters that Unicode doesn't take apart into a plain letter and an accent.
-_PLAIN_LETTERS = str.maketrans(
+PLAIN_LETTERS = str.maketrans(
     dict(zip("ŁłØøĐđÐðĦħŦŧı", "LlOoDdDdHhTti", strict=True))
     | {"ß": "ss", "ẞ": "SS", "Æ": "AE", "æ": "ae", "Œ": "OE", "œ": "oe", "Þ": "Th", "þ": "th"}
 )
@@ -39,7 +39,7 @@ def squeeze(text: str) -> str:
 
 @operator(8)
 def unaccent(text: str) -> str:
-    return strip_marks(text).translate(_PLAIN_LETTERS)
+    return strip_marks(text).translate(PLAIN_LETTERS)
 
 
 @operator(10, name="strip_marks")

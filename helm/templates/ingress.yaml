@@ -23,11 +23,13 @@ spec:
       http:
         paths:
           {{- /* Not /metrics, which needs no key. */}}
-          - path: /v1
-            pathType: Prefix
+          {{- range $path, $type := dict "/" "Exact" "/v1" "Prefix" "/web" "Prefix" }}
+          - path: {{ $path }}
+            pathType: {{ $type }}
             backend:
               service:
                 name: {{ $name }}-api
                 port: { name: main }
+          {{- end }}
 {{- end }}
 {{- end }}

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from synthmill.search import VERSION
-from synthmill.services.api import monitoring, openapi, routes
+from synthmill.services.api import monitoring, openapi, page, routes, workbench
 from synthmill.services.api.context import Context
 from synthmill.store.database import Unavailable
 from synthmill.store.intake import KeyReused, Overloaded
@@ -44,12 +44,14 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     app.include_router(routes.router)
+    app.include_router(workbench.router)
     app.include_router(monitoring.router)
-    monitoring.expect_errors(routes.router.routes)
+    app.include_router(page.router)
+    monitoring.expect_errors([*routes.router.routes, *workbench.router.routes])
     app.add_middleware(monitoring.count_requests)
     for error in *_ANSWERS, HTTPException, RequestValidationError:
         app.add_exception_handler(error, _answer)
-    app.openapi()["components"]["schemas"] |= openapi.SCHEMAS
+    app.openapi()["components"]["schemas"] |= openapi.SCHEMAS | workbench.SCHEMAS
     return app
 
 

@@ -22,9 +22,13 @@ def _with_items(schema: Any) -> Any:
     return anything | {key: _with_items(value) for key, value in schema.items()}
 
 
-(_TASK, _RESULT), SCHEMAS = _with_items(
-    msgspec.json.schema_components([Task, Result], ref_template="#/components/schemas/{name}")
-)
+def components(*types: Any) -> Any:
+    """A reference to each type's schema, and the schemas by name."""
+    template = "#/components/schemas/{name}"
+    return _with_items(msgspec.json.schema_components(types, ref_template=template))
+
+
+(_TASK, _RESULT), SCHEMAS = components(Task, Result)
 SCHEMAS["Task"]["examples"] = [
     {"examples": [{"inputs": ["Ada Lovelace"], "output": "Lovelace"}], "inputs": [["Alan Turing"]]}
 ]

@@ -53,14 +53,18 @@ async def receive_job(
 
 async def receive_task(request: Request, server: Context, owner: str, options: Options) -> Job:
     limits, defaults = server.limits, _defaults(options, server.limits)
-    _media_type(request, JSON)
-    body = b"".join([block async for block in _blocks(request, limits.max_task, "a task")])
+    body = await receive_json(request, limits.max_task, "a task")
     most = limits.max_open_solves
     submission = Submission(owner=owner, most_jobs=most, most_tasks=most, interactive=True)
     lines = [(1, body.removeprefix("\ufeff".encode()))]
     job = await run_in_threadpool(submit, server.database, submission, defaults, lines, 1, "")
     server.wake(Wake(interactive=True))
     return job
+
+
+async def receive_json(request: Request, megabytes: int, what: str) -> bytes:
+    _media_type(request, JSON)
+    return b"".join([block async for block in _blocks(request, megabytes, what)])
 
 
 def _defaults(options: Options, limits: Limits) -> Defaults:

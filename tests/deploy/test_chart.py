@@ -129,7 +129,7 @@ def test_the_policy_server_gets_its_gpus_and_its_nodes():
 
 def test_the_ingress_has_tls_and_leaves_out_what_needs_no_key():
     spec = render(*VALUES[1])["Ingress", "synthmill-api"]["spec"]
-    assert [path["path"] for path in spec["rules"][0]["http"]["paths"]] == ["/v1"]
+    assert [path["path"] for path in spec["rules"][0]["http"]["paths"]] == ["/", "/v1", "/web"]
     assert spec["tls"] == [{"hosts": ["synthmill.example.com"], "secretName": "synthmill-tls"}]
 
 

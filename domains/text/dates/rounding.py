@@ -16,7 +16,7 @@ from synthmill.search.operators import operator, priced_by_literals
 from synthmill.search.rule import Case
 
 ROUND_COST = 14
-_MONTHS = {"month": 1, "quarter": 3}
+MONTHS = {"month": 1, "quarter": 3}
 _STEP_COSTS = {
     "1h": 0,
     "30min": 1,
@@ -57,8 +57,8 @@ def _price(step: str, mode: str) -> int:
 
 @operator(priced_by_literals(_price))
 def round_date(moment: Moment, step: str, mode: str) -> Moment | NoOutput:
-    if step in _MONTHS:
-        return _month_edge(moment, _MONTHS[step], mode)
+    if step in MONTHS:
+        return _month_edge(moment, MONTHS[step], mode)
     size = duration(step)
     if not size or mode not in _MODE_COSTS or not has_step(moment, size):
         return NO_OUTPUT

@@ -45,7 +45,7 @@ class Format(NamedTuple):
         text = self._grouped(whole) + (self.mark + fraction if fraction else "") + suffix
         # A quotient of minus zero is the start of something like -0:30.
         is_negative = number.is_signed() and (number.is_zero() or bool(digits.strip("0.")))
-        before, after = self._signs(is_negative)
+        before, after = self.signs(is_negative)
         spaces = " " * (self.width - len(before + whole))
         return spaces + before + self.currency + text + after
 
@@ -69,7 +69,7 @@ class Format(NamedTuple):
             groups, whole = [whole[-size:], *groups], whole[:-size]
         return self.group.join(groups)
 
-    def _signs(self, is_negative: bool) -> tuple[str, str]:
+    def signs(self, is_negative: bool) -> tuple[str, str]:
         if not is_negative:
             return "+" * (self.sign == "+"), ""
         return {"(": ("(", ")"), "-": ("", "-"), "−": ("−", "")}.get(self.sign, ("-", ""))

@@ -10,6 +10,7 @@ import regex
 from synthmill.domains.text.caches import cached
 from synthmill.domains.text.clues import Clues
 from synthmill.domains.text.goals import COLUMN, FIELD, Around, Near, only
+from synthmill.domains.text.graphemes import ascii_digits
 from synthmill.domains.text.numbers.exact import EXACT, MAGNITUDES, MOST_DIGITS
 from synthmill.domains.text.patterns import locator_price, nth_index
 from synthmill.search.deducer import Deducer
@@ -23,18 +24,27 @@ SPACES = " \u00a0\u202f\u2009"
 # The decimal mark, and K where letters such as K and M stand for thousands and millions.
 _STYLE_COSTS = {".": 0, ",": 2, ".K": 3, ",K": 5}
 _MOST_IN_A_CELL = 12
-_CONTEXT = 8  # Characters on either side that may hold a sign.
+CONTEXT = 8  # Characters on either side that may hold a sign.
 
-_DIGITS = re.compile(
+DIGITS = re.compile(
     rf"(?:\d{{1,3}}(?:[{SPACES}]\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,'’]\d+)*|(?<![\w.,])[.,]\d+)"
-    r"(?:[eE](?P<exponent>[-+]?\d\d?)(?![\w]))?"
+    r"(?:[eE]([-+]?\d\d?)(?![\w]))?"
 )
 _WHOLE = re.compile(r"\d*|[1-9]\d{0,2}(\D)(?:\d{3}\1)*\d{3}|[1-9]\d?(\D)(?:\d\d\2)+\d{3}")
-_MINUS = regex.compile(r"(?:(?<![\w)%])[-−–]\p{Sc}?|^\s*[-−–]\s?(?:\p{Sc}|[A-Z]{3})?\s?)$")
-_LATE_MINUS = regex.compile(r"\s?[\p{Sc}kKMBT]?\s?[-−]\s*$")
-_OPEN = regex.compile(r"\(\s?(?:\p{Sc}|[A-Z]{3})?\s?$")
-_CLOSE = regex.compile(r"\s?[\p{Sc}%KMB]?\s?\)")
-_MAGNITUDE = re.compile(r"(?i)\s?(k|m|b|t|thousand|million|billion|trillion|mn|mm|bn)\b")
+MINUS = regex.compile(r"(?:(?<![\w)%])[-−–]\p{Sc}?|^\s*[-−–]\s?(?:\p{Sc}|[A-Z]{3})?\s?)$")
+LATE_MINUS = regex.compile(r"\s?[\p{Sc}kKMBT]?\s?[-−]\s*$")
+OPEN = regex.compile(r"\(\s?(?:\p{Sc}|[A-Z]{3})?\s?$")
+CLOSE = regex.compile(r"\s?[\p{Sc}%KMB]?\s?\)")
+MAGNITUDE = re.compile(r"\s?([a-zA-Z]+)\b")
+MAGNITUDE_WORDS = {letter.lower(): places for letter, places in MAGNITUDES.items()} | {
+    "thousand": 3,
+    "million": 6,
+    "mn": 6,
+    "mm": 6,
+    "billion": 9,
+    "bn": 9,
+    "trillion": 12,
+}
 
 
 class Found(NamedTuple):
@@ -44,7 +54,11 @@ class Found(NamedTuple):
 
 @cached(1024)
 def numbers(text: str, style: str) -> list[Found]:
-    return [Found(found[0], _value(found, text, style)) for found in _DIGITS.finditer(text)]
+    plain = ascii_digits(text)
+    return [
+        Found(text[found.start() : found.end()], _value(found, plain, style))
+        for found in DIGITS.finditer(plain)
+    ]
 
 
 def _value(found: re.Match[str], text: str, style: str) -> Decimal | None:
@@ -56,14 +70,14 @@ def _value(found: re.Match[str], text: str, style: str) -> Decimal | None:
         whole = whole.replace(mark, "")
     value = Decimal(f"{whole or 0}.{fraction}")
     start, stop = found.span()
-    places = int(found["exponent"] or 0)
-    if style.endswith("K") and (word := _MAGNITUDE.match(text, stop)):
-        places += MAGNITUDES["K" if word[1].lower() == "thousand" else word[1][0].upper()]
-    first = max(start - _CONTEXT, 0)
+    places = int(found[1] or 0)
+    if style.endswith("K") and (word := MAGNITUDE.match(text, stop)):
+        places += MAGNITUDE_WORDS.get(word[1].lower(), 0)
+    first = max(start - CONTEXT, 0)
     is_negative = (
-        _MINUS.search(text, first, start)
-        or _LATE_MINUS.match(text, stop)
-        or (_CLOSE.match(text, stop) and _OPEN.search(text, first, start))
+        MINUS.search(text, first, start)
+        or LATE_MINUS.match(text, stop)
+        or (CLOSE.match(text, stop) and OPEN.search(text, first, start))
     )
     return value.scaleb(places, EXACT).copy_sign(-1 if is_negative and value else 1)
 
@@ -116,7 +130,7 @@ def numbers_in(row: Row) -> list[Reading]:
         if not numbers(cell, "."):
             continue
         texts = {cell, *(cell.replace(mark, "|") for mark in ", ")}
-        styles = list(_STYLE_COSTS)[: 4 if _MAGNITUDE.search(cell) else 2]
+        styles = list(_STYLE_COSTS)[: 4 if MAGNITUDE.search(cell) else 2]
         for some in (numbers(text, style) for text in sorted(texts) for style in styles):
             found += some[: _MOST_IN_A_CELL // 2] + some[-_MOST_IN_A_CELL // 2 :]
     return [Reading(digits, value) for digits, value in dict.fromkeys(found) if value is not None]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synthmill.domains.text.casing import lower, title, upper
-from synthmill.domains.text.graphemes import fold
+from synthmill.domains.text.graphemes import GRAPHEME, fold
 from synthmill.domains.text.patterns import TOKENS
 from synthmill.search.expression import NO_OUTPUT, Call, Input
 from tests.domains.text.random_programs import TEXT, call
@@ -71,3 +71,19 @@ def test_every_casing_of_a_character_folds_alike():
     characters = [c for c in map(chr, range(sys.maxunicode + 1)) if c.upper() != c.lower()]
     for case in lower, upper, title:
         assert [c for c in characters if fold(case.function(c)) != fold(c)] == []
+
+
+def test_the_rules_for_graphemes():
+    clusters = [
+        "a",
+        "\r\n",
+        "e\u0301",
+        "🇳🇴",
+        "🇸",
+        "👩🏽\u200d👧",
+        "\u1100\u1161\u11a8",
+        "각",
+        "\u1161",
+    ]
+    clusters += ["क्षि", "\u06001", "\n", "\u0301", "กำ"]
+    assert GRAPHEME.findall("".join(clusters)) == clusters

@@ -1,0 +1,160 @@
+"""Table files, exports and the web page."""
+
+import csv
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from datetime import date, timedelta
+from itertools import cycle, islice
+from pathlib import Path
+from random import Random
+from statistics import median, quantiles
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import duckdb
+import openpyxl
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+import synthmill
+from bench.generate import word
+from deploy.local.commands import SYNTHMILL, Deployment
+from tests.browser import chromium
+
+_BY_HAND = """
+import csv, sys
+with open(sys.argv[1], newline="") as source, open(sys.argv[2], "w", newline="") as sink:
+    rows, writer = csv.reader(source), csv.writer(sink, lineterminator="\\n")
+    writer.writerow([*next(rows), "short"])
+    for row in rows:
+        words = row[1].split()
+        row.append(f"{words[-1]}, {words[0]}")
+        writer.writerow(row)
+"""
+_MEASURED = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)
+"""
+_KEYSTROKE = """async (text) => {
+    const input = document.querySelector("#grid input"), grid = document.getElementById("grid");
+    const start = performance.now();
+    input.value = text;
+    input.dispatchEvent(new Event("input"));
+    await new Promise((done) => new MutationObserver(() => grid.ariaBusy === "false" && done())
+        .observe(grid, { attributes: true }));
+    await new Promise(requestAnimationFrame);
+    return performance.now() - start;
+}"""
+
+
+def _people(count: int) -> Iterator[list[str]]:
+    """Hardly any name comes twice, and one in twenty has an accent."""
+    random = Random(0)
+    firsts, lasts = ([word(random).title() for _ in range(size)] for size in (5003, 20_011))
+    lasts[::20] = [name[:2] + "é" + name[3:] for name in lasts[::20]]
+    days = [str(date(1990, 1, 1) + timedelta(n)) for n in range(10_007)]
+    for n, *cells in zip(range(count), *map(cycle, (firsts, lasts, days)), strict=False):
+        yield [str(n), " ".join(cells[:2]), cells[2]]
+
+
+def _write(path: Path, count: int, example: bool) -> Path:
+    """With an example, there is a column to fill."""
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["id", "name", "joined"] + ["short"] * example)
+        for n, row in enumerate(_people(count)):
+            writer.writerow(row + ["" if n else ", ".join(row[1].split()[::-1])] * example)
+    return path
+
+
+def _run(*command: object) -> tuple[float, int]:
+    """Its seconds and its peak megabytes."""
+    start = perf_counter()
+    peak = subprocess.check_output([sys.executable, "-S", "-c", _MEASURED, *map(str, command)])
+    return perf_counter() - start, int(peak)
+
+
+def apply() -> Iterator[str]:
+    """A name-reordering program on CSV, against a loop with the csv module. Three turns each."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        saved, ours, theirs = (folder / n for n in ("program.json", "ours.csv", "theirs.csv"))
+        _run(SYNTHMILL, "fill", _write(folder / "a.csv", 1000, True), "-o", ours, "--save", saved)
+        for count in 500_000, 5_000_000:
+            table = _write(folder / "table.csv", count, False)
+            turns = [
+                (
+                    _run(SYNTHMILL, "apply", saved, table, "-o", ours),
+                    _run(sys.executable, "-c", _BY_HAND, table, theirs),
+                )
+                for _ in range(3)
+            ]
+            if ours.read_bytes() != theirs.read_bytes():
+                raise AssertionError("the outputs differ")
+            own, by_hand = (median(turn[side][0] for turn in turns) for side in (0, 1))
+            peak = max(turn[0][1] for turn in turns)
+            yield f"{count:,} rows: {own:.1f} s, {by_hand / own:.1f} times as fast, {peak} MB"
+
+
+def fill() -> Iterator[str]:
+    """One example and 100,000 rows of three columns, from start to exit. The median of three."""
+    with TemporaryDirectory() as name:
+        text = _write(Path(name, "table.csv"), 100_000, True)
+        table = pyarrow.csv.read_csv(text)
+        pyarrow.parquet.write_table(table, text.with_suffix(".parquet"))
+        rows = list(csv.DictReader(text.read_text().splitlines()))
+        text.with_suffix(".jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        sheet = (book := openpyxl.Workbook()).active
+        for row in table.column_names, *(row.values() for row in table.to_pylist()):
+            sheet.append([cell if cell != "" else None for cell in row])
+        book.save(text.with_suffix(".xlsx"))
+        for suffix in ".csv", ".jsonl", ".parquet", ".xlsx":
+            command = SYNTHMILL, "fill", text.with_suffix(suffix), "-o", Path(name, "out")
+            seconds, peak = median(_run(*command) for _ in range(3))
+            yield f"{suffix[1:]}: {seconds:.1f} s, {peak} MB"
+
+
+def keystroke() -> Iterator[str]:
+    """From each keystroke of three outputs to the next frame with its result, on 1,000 rows."""
+    rows = list(_people(1000))
+    first, last = rows[0][1].split()
+    with TemporaryDirectory() as name, Deployment(Path(name)) as deployment, chromium() as browser:
+        page = browser.new_page()
+        page.goto(deployment.serve().url)
+        page.fill("#pasted", "\n".join(map(",".join, [["id", "name", "joined"], *rows])))
+        page.click("#use-pasted")
+        page.wait_for_selector("#grid input")
+        page.evaluate(_KEYSTROKE, "first of all")
+        for output in f"{last}, {first}", f"{first[0]}{last}@example.com".lower(), "1 Jan 1990":
+            times = [page.evaluate(_KEYSTROKE, output[: n + 1]) for n in range(len(output))]
+            worst = quantiles(times, n=10, method="inclusive")[-1]
+            yield f"{output}: median {median(times):.0f} ms, p90 {worst:.0f} ms"
+
+
+def exports() -> Iterator[str]:
+    """Rows a second on one core, and the code's size."""
+    rows = list(_people(20_000))
+    jobs = {
+        "names": ({"Ada King": "King, Ada"}, [row[1] for row in rows]),
+        "numbers": ({"1234.56": "1,234.6"}, [f"{n}.{n % 97}" for n in range(len(rows))]),
+        "dates": ({"2024-03-25": "Mar 25, 2024"}, [row[2] for row in rows]),
+    }
+    for label, (examples, cells) in jobs.items():
+        program, module = synthmill.solve(examples, islice(cells, 500)), {}
+        python, sql = (synthmill.export(program, to) for to in ("python", "duckdb"))
+        exec(python, module)
+        with duckdb.connect(config={"threads": 1}) as database:
+            database.register("cells", pa.table({"x": cells}))
+            start = perf_counter()
+            in_python = list(map(module["transform"], cells))
+            middle = perf_counter()
+            in_sql = database.execute(f"SELECT {sql} FROM cells").fetchall()
+            rates = len(cells) / (middle - start), len(cells) / (perf_counter() - middle)
+        if in_python != [value for (value,) in in_sql]:
+            raise AssertionError("the exports differ")
+        sizes = len(python) >> 10, len(sql) >> 10
+        yield f"{label}: Python {rates[0]:,.0f} and DuckDB {rates[1]:,.0f}; {sizes} kB"

@@ -1,0 +1,162 @@
+"""Runs a program on whole Arrow columns.
+
+Most programs only move characters about, and treat alike all rows of one *layout*: the row with
+each ASCII letter and digit as `a`, `A` or `0`, but for those that the program names. So the plain
+evaluator runs on a few made-up rows of a layout, whose letters and digits spell their own places.
+That shows where each byte of the output comes from, and NumPy does the same for all its rows.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from string import ascii_lowercase, digits
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from synthmill.domains.text.choices.branching import branches, with_branch
+from synthmill.domains.text.concat import concat, constant_text
+from synthmill.domains.text.patterns import FURTHER_TOKENS, TOKENS
+from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Input, Lambda, Var, walk
+from synthmill.search.program import Program
+
+Numbers = NDArray[Any]
+
+_BETWEEN_CELLS = b"\xff"  # No UTF-8 has it.
+_ROWS_FOR_A_PLAN = 8
+_LONGEST_PLANNED = 2000
+_BLIND = {token.name for token in (*TOKENS, *FURTHER_TOKENS)} - {"url"} | set(
+    """constant concat split match substring end after before between lower upper title sentence
+    trim digits_of like whole enclosed replace squeeze unaccent strip_marks matches items
+    after_each chunks having drop reverse join rewrite if or lookup nothing empty contains
+    starts_with ends_with count length at_least equals not""".split()  # noqa: SIM905
+)
+
+
+def raw(texts: pa.Array) -> tuple[Numbers, Numbers]:
+    """The offsets of a column of texts, from 0, and its bytes."""
+    _, offsets, data = texts.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    return ends - ends[0], np.frombuffer(data or b"", np.uint8)[ends[0] : ends[-1]]
+
+
+def cooked(offsets: Numbers, data: Any, kind: pa.DataType) -> pa.Array:
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(kind, len(offsets) - 1, buffers)
+
+
+def layouts(texts: pa.Array, named: str = "") -> tuple[list[bytes], Numbers]:
+    """The distinct ones, and which each row has. A letter or a digit is the first not `named`."""
+    table = bytearray(range(256))
+    for alphabet in _alphabets(named):
+        for byte in alphabet:
+            table[byte] = alphabet[0]
+    offsets, data = raw(texts)
+    coded = cooked(offsets, data.tobytes().translate(table), pa.binary()).dictionary_encode()
+    return coded.dictionary.to_pylist(), coded.indices.to_numpy()
+
+
+def _alphabets(named: str) -> list[bytes]:
+    letters, numerals = ("".join(c for c in a if c not in named) for a in (ascii_lowercase, digits))
+    return [letters.encode(), letters.upper().encode(), numerals.encode()]
+
+
+class ColumnRunner:
+    def __init__(self, program: Program) -> None:
+        self._run = program.run
+        self._named = _named_characters(program.body)
+        self._alphabets = _alphabets(self._named)
+        self._base = min(map(len, self._alphabets)) if _is_blind(program.body) else 0
+        self._plan = lru_cache(1 << 14)(self._make_plan)
+
+    def __call__(self, columns: Sequence[pa.Array]) -> pa.Array:
+        """The columns have no nulls. The result has one for no output."""
+        cells = [column.view(pa.binary()) for column in columns]
+        rows = pc.binary_join_element_wise(*cells, _BETWEEN_CELLS) if cells[1:] else cells[0]
+        if self._base < 2 or not len(rows):
+            return self._one_by_one(rows)
+        kinds, kind_of = layouts(rows, self._named)
+        counts = np.bincount(kind_of).tolist()
+        is_planned = np.array(
+            [
+                n >= _ROWS_FOR_A_PLAN and len(k) <= _LONGEST_PLANNED
+                for k, n in zip(kinds, counts, strict=True)
+            ]
+        )
+        plans = [self._plan(kind) if is_planned[n] else None for n, kind in enumerate(kinds)]
+        outputs = _follow(plans, kind_of, rows)
+        if is_planned.all():
+            return outputs
+        is_left = pa.array(~is_planned[kind_of])
+        return pc.replace_with_mask(outputs, is_left, self._one_by_one(rows.filter(is_left)))
+
+    def _one_by_one(self, rows: pa.Array) -> pa.Array:
+        coded = rows.dictionary_encode()
+        outputs = list(map(self._output, coded.dictionary.to_pylist()))
+        return pa.array(outputs, pa.string()).take(coded.indices)
+
+    def _output(self, row: bytes) -> bytes | None:
+        value = self._run(tuple(map(bytes.decode, row.split(_BETWEEN_CELLS))))
+        return None if value is NO_OUTPUT else value.encode()
+
+    def _make_plan(self, layout: bytes) -> Numbers | None:
+        """For each byte of the output: a place in the row, a mask for that byte, and a summand."""
+        base, row = self._base, np.frombuffer(layout, np.uint8)
+        powers = [base**n for n in range(12) if n == 0 or base**n < len(row)]
+        figures = [np.arange(len(row)) // power % base for power in powers]
+        figures.append((figures[0] + 1) % base)  # What this one changes is no constant.
+        probes, figure_of = np.tile(row, (len(figures), 1)), np.zeros(256, int)
+        for alphabet in (np.frombuffer(each, np.uint8) for each in self._alphabets):
+            probes = np.where(row == alphabet[0], alphabet[np.array(figures)], probes)
+            figure_of[alphabet] = np.arange(len(alphabet))
+        found = [self._output(probe.tobytes()) for probe in probes]
+        if found[0] is None:
+            return None
+        outputs = np.array([np.frombuffer(output or b"", np.uint8) for output in found])
+        is_copied = outputs[0] != outputs[-1]
+        places = (np.array(powers) @ figure_of[outputs[:-1]]) * is_copied
+        masks = 255 * is_copied
+        copies = np.append(probes[0], 0)[places] & masks
+        return np.array([places, masks, outputs[0] - copies], np.int32)
+
+
+def _follow(plans: list[Numbers | None], kind_of: Numbers, rows: pa.Array) -> pa.Array:
+    sizes = np.array([0 if plan is None else plan.shape[1] for plan in plans], np.int32)
+    places, masks, summands = np.hstack(
+        [np.zeros((3, 0), np.int32), *(p for p in plans if p is not None)]
+    )
+    (starts, data), lengths = raw(rows), sizes[kind_of]
+    offsets = np.append(0, lengths.cumsum())
+    steps = np.repeat((sizes.cumsum() - sizes)[kind_of] - offsets[:-1], lengths)
+    steps += np.arange(len(steps))
+    sources = np.repeat(starts[:-1], lengths) + places.take(steps)
+    output = np.append(data, np.uint8(0)).take(sources)
+    output &= masks.astype(np.uint8).take(steps)
+    output += summands.astype(np.uint8).take(steps)
+    has_output = np.array([plan is not None for plan in plans])[kind_of]
+    texts = cooked(offsets, output, pa.string())
+    return texts if has_output.all() else pc.if_else(has_output, texts, None)
+
+
+def _is_blind(program: Expr) -> bool:
+    """Whether it tells no two letters, and no two digits, apart but by its literals."""
+    for call in (expr for expr in walk(program) if isinstance(expr, Call)):
+        # What a text is compared with, or searched for, must not come from the row.
+        sought = call.args[1::2] if call.operator == "lookup" else call.args[1:]
+        sought = () if call.operator in ("concat", "if", "or") else sought
+        parts = (part for arg in sought if not isinstance(arg, Lambda) for part in walk(arg))
+        if call.operator not in _BLIND or any(isinstance(part, Input | Var) for part in parts):
+            return False
+    return True
+
+
+def _named_characters(program: Expr) -> str:
+    """Constants that go straight into the output aren't looked at again."""
+    for path, text in list(branches(program)):
+        pieces = [piece for piece in concat.parts(text) if constant_text(piece) is None]
+        program = with_branch(program, path, Call(concat.name, tuple(pieces)))
+    return "".join(
+        str(e.value) for e in walk(program) if isinstance(e, Const) and isinstance(e.value, str)
+    ).lower()

@@ -1,0 +1,30 @@
+"""Writes a program as code that runs without Synthmill."""
+
+from typing import Literal
+
+from synthmill.search.program import Program
+
+Target = Literal["python", "duckdb"]
+
+
+class CannotExport(ValueError):
+    """The target can't do exactly what the program does."""
+
+
+def export(program: Program, to: Target) -> str:
+    """A Python module with the function `transform`, or a DuckDB expression over the columns."""
+    if to == "python":
+        from synthmill.services.export.python import to_python
+
+        return to_python(program)
+    if to != "duckdb":
+        raise ValueError(f"a program exports to python or duckdb, not {to!r}")
+    from synthmill.domains.text.sql.expression import to_duckdb
+    from synthmill.domains.text.sql.syntax import CannotExpress
+
+    try:
+        if program.language.name != "text":
+            raise CannotExpress(f"the operators of {program.language.name}")
+        return to_duckdb(program) + "\n"
+    except CannotExpress as error:
+        raise CannotExport(f"DuckDB can't express {error}: export to Python instead") from None

@@ -1,0 +1,1 @@
+"""Table files: reading their cells as text, and writing them back with a few cells changed."""

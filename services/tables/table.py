@@ -1,0 +1,102 @@
+"""What every format's reader offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from synthmill.domains.text.columns import Numbers
+from synthmill.search.table import excerpt
+
+
+class BadTable(ValueError):
+    """The message names the cause, and what settles it."""
+
+
+class Reading(NamedTuple):
+    """The user's word on what a file may leave open."""
+
+    sheet: str | None = None
+    header_row: int | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    no_quotes: bool = False
+    # Columns that it is known to have, which tell its header, sheet and separator from others.
+    wanted: tuple[str, ...] = ()
+
+
+@dataclass
+class Block:
+    """Some rows. Blank ones are left out, but are written back."""
+
+    numbers: Numbers  # As a spreadsheet, or an editor of JSON Lines, counts them.
+    column: Callable[[int], pa.Array]  # Texts, with no null.
+    source: Any = None  # What its format needs to write it.
+
+
+# New texts by column, with null where a cell stays. A column past the last is an added one.
+Edits = Mapping[int, pa.Array]
+
+
+class Table(ABC):
+    names: list[str]
+    unreadable: Mapping[int, str] = {}  # The columns that have no text, each with the cause.
+    is_binary = False
+
+    @abstractmethod
+    def blocks(self) -> Iterator[Block]:
+        """Once only."""
+
+    @abstractmethod
+    def write(
+        self, sink: IO[bytes], added: Sequence[str], edited: Iterable[tuple[Block, Edits]]
+    ) -> None:
+        """Takes every block, in order."""
+
+    def places(self, name: str) -> list[int]:
+        """Spaces around a name count only if they tell two columns apart."""
+        same = [index for index, own in enumerate(self.names) if own == name]
+        return same or [i for i, own in enumerate(self.names) if own.strip() == name.strip()]
+
+    def find(self, name: str, advice: str = "") -> int:
+        places = self.places(name)
+        if not places:
+            raise BadTable(f"no column is named {excerpt(name)}{advice}. {self.listing}")
+        if places[1:]:
+            raise BadTable(f"{len(places)} columns are named {excerpt(name)}: rename all but one")
+        if cause := self.unreadable.get(places[0]):
+            raise BadTable(f"the column {excerpt(name)} {cause}")
+        return places[0]
+
+    @property
+    def listing(self) -> str:
+        more = f" and {len(self.names) - 20:,} more" * (len(self.names) > 20)
+        return f"The columns are {', '.join(map(excerpt, self.names[:20]))}{more}"
+
+
+def is_blank(texts: pa.Array) -> Numbers:
+    blank: Numbers = pc.binary_length(pc.utf8_trim_whitespace(texts)).to_numpy() == 0
+    return blank
+
+
+def as_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
+    columns = zip_longest([""] * width, *rows, fillvalue="")
+    return [pa.array(column[1:], pa.string()) for column in columns]
+
+
+def without_blank_rows(
+    numbers: Numbers, columns: Sequence[pa.Array]
+) -> tuple[Block, Numbers | slice]:
+    """Also gives which rows are in the block."""
+    blank = np.flatnonzero(is_blank(columns[0]))
+    for column in columns[1:]:
+        blank = blank[is_blank(column.take(blank))]
+    if not len(blank):
+        return Block(numbers, columns.__getitem__), slice(None)
+    kept = np.delete(np.arange(len(numbers)), blank)
+    return Block(numbers[kept], lambda index: columns[index].take(kept)), kept

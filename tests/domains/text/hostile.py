@@ -1,0 +1,145 @@
+"""Programs that use every operator, and seeded texts that are hard on them."""
+
+from random import Random
+
+from synthmill.domains.text.dates.fields import FIELDS
+from synthmill.domains.text.dates.forms import BARE_STYLES
+from synthmill.domains.text.patterns import FURTHER_TOKENS, TOKENS
+from synthmill.search.program import Column, Program
+from tests.domains.text.programs import TEXT, parse
+
+_TOKENS = [token.name for token in (*TOKENS, *FURTHER_TOKENS)]
+_TOKENS += ["digits_of(4)", 'like("A-0")', 'like("a.0a")', 'whole("St")', 'enclosed("[]")']
+CUTS = [
+    *(
+        f'join(matches(x, {token}), "|", item -> item) + "/" + match(x, {token}, -1)'
+        for token in _TOKENS
+    ),
+    'split(x, ", ", 2) + split(x, "\'", -1) + split(x, "\\\\", 1) + split(y, "e", -1)',
+    'split(x, "\\r", 1) + split(x, "e\\u0301", -1)',
+    'replace(x, "🇳🇴", "\\\\1") + replace(x, "aa", "")',
+    "substring(x, 1, -1) + substring(y, -2, end) + substring(y, 0, 2)",
+    'substring(x, after(" ", 1), before(digits, -1))',
+    "substring(x, between(letters, punctuation, 1), end)",
+    'substring(x, before(capitals, 2), after(spaces, -1)) or "\'\\"\\\\\\n\\x00{0}%s$1?"',
+    "upper(x) + lower(y) + title(x) + trim(y)",
+    'squeeze(x) + unaccent(y) + strip_marks(x) + replace(x, digit, "#")',
+    'join(sort(unique(items(x, ","))), ";", item -> upper(substring(item, 0, 1)))',
+    'join(reverse(drop(having(matches(x, word), "a"), 1)), " ", item -> match(item, letters, 1))',
+    'join(drop(chunks(x, 2), -1), ":", item -> item) + join(after_each(x, "-"), "", item -> y)',
+    'rewrite(x, digits, item -> if(length(item) == 1, "0" + item, item))',
+    'if(empty(x), nothing, if(contains(x, "a"), "A", if(starts_with(x, digits), x, "é")))',
+    'if(not(ends_with(x, ".")), if(count(x, word) >= 2, "many", "one"), match(x, digits, 3))',
+    'lookup(lower(substring(x, 0, 1)), "a", "1", "7", y, "\'", "quote")',
+    'if(x == y, "same", normalize(x, "NFC"))',
+]
+ONLY_IN_PYTHON = ["sentence(x)", "headline(x)", 'normalize(x, "NFKC")', "split(x, y, 1)"]
+
+_NUMBER, _DATE = 'read_number(x, ".", 1)', 'read_date(x, "mdy", "en", 1)'
+_FORMATS = ["0", "000.00", "#,##0.0#", "#,##,##0", "($0.*)", "?????0.???", "+0,0", "0.0K", "0 k"]
+_FORMATS += ["0th", "0-", "−# ##0,00"]
+NUMBERS = [
+    *(
+        f'format_number(read_number(x, "{style}", {n}), "0.*")'
+        for style, n in ((",", -1), (".K", 2))
+    ),
+    *(f'format_number({_NUMBER}, "{pattern}")' for pattern in _FORMATS),
+    *(
+        f'format_number({call.format(_NUMBER)}, "0.*")'
+        for call in (
+            *(
+                f'round({{}}, {s}, "{m}")'
+                for s, m in ((5, "nearest"), ('"0.25"', "down"), (100, "up"))
+            ),
+            'round(abs({}), "0.1", "inward")',
+            'round({}, 3, "outward")',
+            'multiply({}, "-2.54")',
+            "divide({}, 1024)",
+            'divide({}, "0.3")',
+            "quotient({}, 60)",
+            'remainder({}, "2.5")',
+        )
+    ),
+    f'number_range({_NUMBER}, 1, 10, 10, "0", "-")',
+    f'number_range({_NUMBER}, "0.5", 3, "-2.5", "0.0", " to ")',
+]
+_EVERY_FIELD = " ".join(f"{{{name}}}" for name in FIELDS)
+_DAY, _TIME = "{YYYY}-{MM}-{DD}", "{HH}:{mm}:{ss}.{fff}"
+
+
+def _any_parts(date):
+    patterns = (
+        f"{_DAY} {_TIME}",
+        _DAY,
+        "{YYYY}-{MM}",
+        "{MM}-{DD}",
+        "{YYYY}",
+        "{Mon}",
+        _TIME,
+        "{Wkd}",
+    )
+    return " or (".join(f'format_date({date}, "{p}", "en")' for p in patterns) + ")" * 7
+
+
+DATES = [
+    f'format_date({_DATE}, "{_EVERY_FIELD}", "fr")',
+    _any_parts(_DATE),
+    *(
+        f'format_date(read_date({text}, "{style}", "{language}", {n}), "{_DAY}", "en")'
+        for text, style, language, n in (
+            ("x", "dmy", "fr", -1),
+            ("spaced(x, y)", "ymd", "ru", 1),
+            ("x", "ydm", "es", 2),
+        )
+    ),
+    *(
+        f'format_date(read_date(x, "{style}", "en", 1), "{pattern}", "en")'
+        for style, pattern in zip(
+            BARE_STYLES,
+            (_TIME, "{m}:{ss}", "{YY} {M}", _DAY, "{unix}.{fff}", _DAY + _TIME),
+            strict=True,
+        )
+    ),
+    *(
+        f'format_date(round_date({_DATE}, "{step}", "{mode}"), "{pattern}", "en")'
+        for step, mode, pattern in (
+            ("15min", "nearest", _TIME),
+            ("1w", "up", _DAY),
+            ("quarter", "up", _DAY),
+        )
+    ),
+    f'date_range({_DATE}, "45min", "10min", "44min", "{{h}}:{{mm}}{{AM}}", "-")',
+]
+
+_WORDS = """a aa St st Ab AB aB x9 7 40 2024 007 , , . - _ / : ' " \\ % ( ) [ ] < > @ $ {0} e é ß
+    İ ı ǆ ﬁ ΟΔΟΣ Σ Яр 東京 한글 ٣ ² Ⅻ Łódź o'neil's a@b.org www.b.org <b> PAY-87 getHTTPCode
+    ’ € © a.1b [x] \u0301 e\u0301 \u200d \ufe0f \ufeff \u202e 🇳 🇳🇴 👩\u200d👧 👍🏽 \u0600
+    क्षि क \u094d \u1100 \u1161 \u11a8 กำ \U000f0001 \0"""
+_NUMERALS = """0 1 5 9 12 50 99 999 000 005 1234 1,234 1.234 12,34,567 0.5 .5 999.95 9999999 e3 E-2
+    e+30 . . , , ' - - − ( ) $ € % k M bn million Thousand USD x ٣ １２ \u212a"""
+_DAYS = """1 3 5 03 05 12 13 24 25 29 31 49 99 065 930 1999 2024 2023 0001 9999 45356 20240305 - - /
+    / . . : : , _ ' T h w W10 Q1 q3 th er º am PM p a.m. of de at às UTC +0100 Z Mar march SEPT Feb
+    août aou\u0302t марта marzo Tue Monday 年 月 日 ٣ 1709647629 250 2024-03-05 5/3/2024 29.02.23
+    14:22 23:59:59.5 2024-W53 2024-065 2024-065 2023366 25:00"""
+_BITS = [*_WORDS.split(), *"   \t\n\r\x1c\x85\xa0\u2028", ", ", ", ", "  ", "\r\n"]
+_NUMBER_BITS = [*_NUMERALS.split(), *"  \xa0\n", "7" * 45, "1 234"]
+_DATE_BITS = [*_DAYS.split(), *"      \t\n", "Mar 5", "5/3/2024 14:22:01"]
+
+
+def program(source):
+    return Program(TEXT, (Column("x", "string"), Column("y", "string")), parse(source))
+
+
+def rows(source, count, seed=0):
+    random = Random(seed)
+    bits = (
+        _DATE_BITS if "read_date" in source else _NUMBER_BITS if "read_number" in source else _BITS
+    )
+
+    def text():
+        pool = random.choices([bits, _BITS], [9, 1])[0] + bits
+        return "".join(
+            random.choices(pool, k=random.choice([0, 1, 1, 1, 1, 2, 3, 3, 4, 5, 5, 7, 10]))
+        )
+
+    return [(x := text(), random.choice([x, text(), text()])) for _ in range(count)]

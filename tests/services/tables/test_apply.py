@@ -1,0 +1,112 @@
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from synthmill.services.tables import decoding
+from synthmill.services.tables.delimited import Delimited
+from synthmill.services.tables.replay import Replay
+from synthmill.services.tables.saving import used_columns
+from synthmill.services.tables.table import Reading
+from tests.domains.text import hostile
+
+
+@pytest.fixture
+def apply(fill, command, tmp_path):
+    fill("id,name,last\n1,Ada King,King\n2,Bo Ek,Ek\n3,Cy Ode,\n", "--save", "last.json")
+    fill("day,iso\n03/25/2024,2024-03-25\n1/2/2023,2023-01-02\n12/31/1999,\n", "--save", "iso.json")
+
+    def apply(content, *arguments):
+        (tmp_path / "next.csv").write_text(content)
+        return command("apply", *arguments, "next.csv")
+
+    return apply
+
+
+def test_programs_find_their_columns_by_name_and_keep_cells_that_have_a_value(apply):
+    done = apply(
+        "day;iso; name\n4/5/2025;;Di Orr\n\n6/7/2025;mine;Ed Li\n;;Flo Wu", "last.json", "iso.json"
+    )
+    wanted = (
+        "day;iso; name;last\n4/5/2025;2025-04-05;Di Orr;Orr\n\n6/7/2025;mine;Ed Li;Li\n;;Flo Wu;Wu"
+    )
+    assert (done.status, done.output.decode()) == (0, wanted)
+    assert 'Filled 1 of 3 rows of "iso", and kept 1' in done.said
+
+
+def test_drifted_rows_are_counted_and_listed(apply, tmp_path):
+    table = "day\n4/5/2025\n25/03/2025\nsoon\nMar 5 2025\n"
+    done = apply(table, "iso.json", "--report", "report.jsonl")
+    assert (done.status, done.output) == (
+        1,
+        b"day,iso\n4/5/2025,2025-04-05\n25/03/2025,\nsoon,\nMar 5 2025,2025-03-05\n",
+    )
+    assert "1 row with the day and the month in another order" in done.said
+    assert 'row 4: "soon"' in done.said
+    report = map(json.loads, (tmp_path / "report.jsonl").read_text().splitlines())
+    assert {line["row"]: line["trouble"] for line in report} == {
+        3: "other_order",
+        4: "misfit",
+        5: "new_shape",
+    }
+    assert apply(table, "iso.json", "--lenient")[:2] == (0, done.output)
+
+
+@pytest.mark.parametrize(
+    ("table", "arguments", "cause"),
+    [
+        ("who,x\nA B,1\n", ["last.json"], 'no column is named "name"'),
+        ("name,name\nA B,C D\n", ["last.json"], '2 columns are named "name"'),
+        ("name\nA B\n", ["last.json", "last.json"], "two programs"),
+        ("name\nA B\n", ["next.csv"], "no program"),
+        ("name\nA B\n", ["last.json", "--column", "name"], "--column"),
+        ("name,x\n" + "A B,1\n" * 300_000 + "A B,1,2\n", ["last.json"], "row 300,002"),
+    ],
+    ids=range(6),
+)
+def test_a_refusal_leaves_no_output(apply, table, arguments, cause):
+    done = apply(table, *arguments)
+    assert (done.status, done.output, cause in done.said) == (2, None, True)
+
+
+def test_a_results_program_takes_other_names_and_one_may_read_anothers_output(apply, tmp_path):
+    (tmp_path / "loud.json").write_text(json.dumps(hostile.program("upper(y)").to_json()))
+    assert apply("who\nab\n", "loud.json", "--from", "who").output == b"who,loud\nab,AB\n"
+    saved = json.loads((tmp_path / "last.json").read_text()) | {"output": "y"}
+    (tmp_path / "y.json").write_text(json.dumps(saved))
+    assert apply("name\nDi Orr\n", "y.json", "loud.json").output == b"name,y,loud\nDi Orr,Orr,ORR\n"
+
+
+CELLS = st.text(st.sampled_from('ab é,"\r\n\ufeff'), max_size=4)
+
+
+@given(
+    st.lists(st.lists(CELLS, min_size=1, max_size=3), max_size=8),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.integers(1, 60),
+)
+def test_any_csv_reads_back_with_only_the_new_cells(rows, quoting, ending, block):
+    lines = []
+    for row in [["x", "old", "z"], *rows]:
+        csv.writer(line := io.StringIO(), quoting=quoting).writerow(row)
+        lines.append(line.getvalue().removesuffix("\r\n") + ending)
+    program, sink = used_columns(hostile.program('upper(x) + "!"'))[0], io.BytesIO()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(decoding, "_BLOCK_CHARACTERS", block)
+        table = Delimited(
+            io.BytesIO("".join(lines).encode()), Reading(separator=",", header_row=1), ""
+        )
+        Replay(table, {"old": program, "new": program}).write(sink, list)
+
+    def filled(row):
+        x, old, z = [*row, "", ""][:3]
+        return (
+            [x, old if old.strip() else program(x), z, program(x)] if "".join(row).strip() else row
+        )
+
+    written = list(csv.reader(io.StringIO(sink.getvalue().decode(), newline="")))
+    assert written == [["x", "old", "z", "new"], *map(filled, rows)]

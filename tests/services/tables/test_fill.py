@@ -1,0 +1,169 @@
+import json
+
+import pytest
+
+from synthmill import load
+from synthmill.services.tables import fill as filling
+from tests.helpers import cli
+
+ROWS = "id,name,last\n007,Ada Lovelace,Lovelace\n1E5,Alan Turing,{}\nNA,Zoë Émile,{}\n"
+GIVEN, WANTED = ROWS.format("", ""), ROWS.format("Turing", "Émile")
+
+
+def saved_as(change, *flags, encoding="utf-8", name="in.csv"):
+    return pytest.param(*(change(text).encode(encoding) for text in (GIVEN, WANTED)), flags, name)
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted", "flags", "name"),
+    [
+        saved_as(str),
+        saved_as(lambda text: text.replace(",", ";")),
+        saved_as(lambda text: text.replace(",", "\t")),
+        saved_as(lambda text: "sep=|\n" + text.replace(",", "|")),
+        saved_as(lambda text: text.replace(",", ":"), "--separator", ":"),
+        saved_as(lambda text: text.replace("\n", "\r\n")),
+        saved_as(lambda text: text.replace("\n", "\r")),
+        saved_as(str.rstrip),
+        saved_as(lambda text: "\ufeff" + text),
+        saved_as(lambda text: "\ufeff" + text.replace(",", "\t"), encoding="utf-16-le"),
+        saved_as(lambda text: "\ufeff" + text, encoding="utf-16-be"),
+        saved_as(str, "--encoding", "cp1252", encoding="cp1252"),
+        saved_as(lambda text: "\n" + text.replace("\n", "\n\n,,\n")),
+        saved_as(lambda text: text.replace(",\n", "\n")),
+        saved_as(lambda text: text.replace("\n", ",,\n")),
+        saved_as(lambda text: "Staff list\n" + text),
+        saved_as(lambda text: "Staff list,,\nExported,2024-03-05,\n,,\n" + text),
+        saved_as(lambda text: "Staff, March\n" + text.replace(",", ";")),
+        saved_as(lambda text: "Exported,today\n" + text, "--header-row", "2"),
+        saved_as(lambda text: "Exported,today\n" + text, "--column", "last"),
+        saved_as(lambda text: text.removeprefix("id")),
+        saved_as(lambda text: text + text.partition("\n")[0] + "\n"),
+        saved_as(lambda text: text.replace("007", '"a ""b"",\r\nc"').replace("NA", '5" disk')),
+        saved_as(lambda text: text.replace("007", '"A" side'), "--no-quotes"),
+        saved_as(lambda text: text.replace("007", "12345678901234567890").replace("NA", '"NA"')),
+    ],
+)
+def test_only_the_empty_cells_change_however_the_file_was_saved(fill, given, wanted, flags, name):
+    done = fill(given, *flags, name=name)
+    assert (done.status, done.output) == (0, wanted), done.said
+    assert "match(name, word, -1)" in done.said or "split(name" in done.said
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        (GIVEN.encode("cp1252"), [], "--encoding"),
+        (GIVEN.encode("utf-16-le").replace(b"\xeb", b"e").replace(b"\xc9", b"E"), [], "--encoding"),
+        (GIVEN, ["--encoding", "rot13"], "no encoding"),
+        ("Exported,today\n" + GIVEN, [], "--header-row"),
+        ("a,b;c\n1,2;3\n", [], "--separator"),
+        (GIVEN.replace("NA", '"NA'), [], "row 4 has a quote"),
+        (GIVEN.replace("007", '"A" side'), [], "--no-quotes"),
+        (
+            GIVEN.replace("Alan Turing,", "Turing, Alan,x"),
+            ["--column", "last"],
+            "row 3 has 4 cells",
+        ),
+        (GIVEN.replace("NA", ""), [], 'among "id", "last" with --column'),
+        (WANTED, [], "no column is partly filled"),
+        (GIVEN.replace(",Lovelace", ","), ["--column", "last"], "is empty"),
+        (GIVEN, ["--column", "Last"], 'The columns are "id", "name", "last"'),
+        (GIVEN.replace("id", "last"), ["--column", "last"], "2 columns are named"),
+        (GIVEN.replace("id", "name"), ["--save", "p.json"], "a name of its own"),
+        (GIVEN, ["--from", "last"], "another column"),
+        ("", [], "empty"),
+        (b"\xd0\xcf\x11\xe0", [], "save it as xlsx"),
+        (b"PK\x03\x04 and no more", [], "damaged"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_writes_nothing(fill, content, flags, cause):
+    done = fill(content, *flags)
+    assert (done.status, done.output) == (2, None)
+    assert cause in done.said
+
+
+def test_an_output_is_quoted_if_it_needs_to_be(fill):
+    done = fill('out,name\n"King, ""A""",Ada King\n"",Bo Ek\n ,Cy Ode\n')
+    assert (
+        done.output == b'out,name\n"King, ""A""",Ada King\n"Ek, ""B""",Bo Ek\n"Ode, ""C""",Cy Ode\n'
+    )
+
+
+def test_examples_that_disagree_are_named_by_their_rows(fill, tmp_path):
+    names = "Ada King,King\nEd Orr,\nBo Smith,Smiht\nCy Young,Young\nDi Ross,Ross\n"
+    done = fill("Title\nname,last\n" + names, "--save", "p.json")
+    assert (done.status, done.output, (tmp_path / "p.json").exists()) == (1, None, False)
+    assert 'row 5 has "Smiht", but the others imply "Smith"' in done.said
+
+
+def test_the_input_is_replaced_only_when_asked(fill, tmp_path):
+    (tmp_path / "link.csv").symlink_to("in.csv")
+    for flags in (
+        ("-o", "link.csv"),
+        ("--save", "in.csv"),
+        ("-o", "x", "--save", "x"),
+        ("-o", "x.xlsx"),
+    ):
+        assert fill(GIVEN, output=flags).status == 2
+        assert (tmp_path / "in.csv").read_text() == GIVEN
+    (tmp_path / "in.csv").chmod(0o600)
+    assert fill(GIVEN, output=["--in-place"]).status == 0
+    assert ((tmp_path / "in.csv").read_text(), (tmp_path / "in.csv").stat().st_mode & 0o777) == (
+        WANTED,
+        0o600,
+    )
+
+
+def test_it_reads_a_pipe_and_writes_one():
+    done = cli("fill", "-", input=GIVEN)
+    assert (done.returncode, done.stdout) == (0, WANTED)
+
+
+def test_the_saved_program_has_its_columns_and_examples_and_leaves_blank_rows_empty(fill, tmp_path):
+    fill("id,name,hello\n1,Ada,Dear Ada\n2,Bo,\n", "--save", "p.json")
+    saved = json.loads((tmp_path / "p.json").read_text())
+    assert (saved["version"], saved["columns"]) == (1, [{"name": "name", "type": "string"}])
+    assert (saved["output"], saved["examples"]) == (
+        "hello",
+        [{"inputs": ["Ada"], "output": "Dear Ada"}],
+    )
+    assert (load(saved).to_json(), load(saved).apply(["Cy", ""])) == (saved, ["Dear Cy", None])
+
+
+ROUNDED = "n,out\n542,500\n1210,\n1290,\n777,\n"
+
+
+def test_doubtful_rows_are_listed_with_their_alternatives(fill):
+    assert 'row 4: "1290" gives "1300": another program' in fill(ROUNDED).said
+
+
+@pytest.mark.parametrize(("answer", "others"), [("Byron", "Orr"), (":1", "Orr"), ("", "Lee")])
+def test_interactive_asks_until_nothing_is_in_doubt(fill, answer, others):
+    table = "name,part\nAda King,King\nAnne Byron Noel,\nEd Orr Lee,\nBo Ek,\n"
+    done = fill(table, "--interactive", answers=answer + "\n")
+    assert done.output.endswith(f"Ed Orr Lee,{others}\nBo Ek,Ek\n".encode())
+    assert (done.said.count("> "), "No row is in doubt" in done.said) == (1, True)
+
+
+def test_interactive_shows_control_characters_as_text(fill):
+    table = "name,last\nAda King,King\nBo Ek,Ek\nCy Young,Young\nDi Ross,Ross\nEd \x1b[2J Orr,\n"
+    done = fill(table, "--interactive", answers="Orr\n")
+    assert done.output.endswith(b"Orr,Orr\n")
+    assert "No row is in doubt" in done.said
+    assert "\x1b" not in done.said
+
+
+def test_interactive_keeps_what_it_has_when_the_answers_end(fill):
+    done = fill(ROUNDED, "--interactive", answers=":skip\n")
+    assert done.output == b"n,out\n542,500\n1210,1200\n1290,1300\n777,800\n"
+
+
+def test_a_table_larger_than_the_search_takes_is_filled_and_checked_whole(fill, monkeypatch):
+    monkeypatch.setattr(filling, "MOST_ROWS_SEARCHED", 50)
+    monkeypatch.setattr(filling, "_FEW_CELLS", 10)
+    rows = [f"{n},Ann Lee{chr(97 + n % 26)}," for n in range(400)]
+    rows[101] = "101,Dr. Ann Lee Jr.,"
+    done = fill("\n".join(["id,name,last", "0,Ada King,King", *rows]))
+    assert done.output.count(b",Lee") >= 399
+    assert "row 104" in done.said
