@@ -18,8 +18,14 @@ def evaluator(
     """Walk the tree once, and return a function that runs it on a row."""
     match expr:
         case Call(name, args):
-            call = _lazy_call if operators[name].lazy else _call
-            return call(operators[name].function, [evaluator(a, operators, scope) for a in args])
+            operator, parts = operators[name], [evaluator(a, operators, scope) for a in args]
+            if operator.lazy:
+                return _lazy_call(operator.function, parts)
+            if parts and all(map(_is_literal, args[1:])):
+                rest = [part(()) for part in parts[1:]]
+                if NO_OUTPUT not in rest:
+                    return _call_with_literals(operator.function, parts[0], *rest)
+            return _call(operator.function, parts)
         case Const(value):
             return lambda _: value
         case Input(index):
@@ -33,6 +39,15 @@ def evaluator(
         case Lambda(params, body):
             inner = evaluator(body, operators, scope + params)
             return lambda row: lambda *values: inner(row + values)
+
+
+def _is_literal(expr: Expr) -> bool:
+    return isinstance(expr, Const) or (isinstance(expr, Call) and all(map(_is_literal, expr.args)))
+
+
+def _call_with_literals(function: Callable[..., Any], first: Evaluator, *rest: Any) -> Evaluator:
+    """Most calls are like this, and so need not work their patterns and counts out on each row."""
+    return lambda row: value if (value := first(row)) is NO_OUTPUT else function(value, *rest)
 
 
 def _call(function: Callable[..., Any], args: list[Evaluator]) -> Evaluator:

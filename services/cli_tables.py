@@ -1,5 +1,6 @@
 """The commands for table files. They import Arrow only when called."""
 
+import gc
 import json
 import signal
 from collections.abc import Iterator
@@ -67,6 +68,9 @@ def fill(
 
     check("timeout", timeout, Timeout)
     choose_networks(models)
+    gc.set_threshold(
+        1_000_000
+    )  # Rows make no cycles, and looking for some takes a fifth of the time.
     if interactive and table == STANDARD_STREAM:
         refuse("--interactive reads answers from standard input, so the table must be a file")
     wanted = tuple(filter(None, [column, *(sources or ())]))

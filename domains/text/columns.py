@@ -7,7 +7,6 @@ That shows where each byte of the output comes from, and NumPy does the same for
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from string import ascii_lowercase, digits
 from typing import Any
 
@@ -26,6 +25,7 @@ Numbers = NDArray[Any]
 
 _BETWEEN_CELLS = b"\xff"  # No UTF-8 has it.
 _ROWS_FOR_A_PLAN = 8
+_MOST_PLANS = 10_000
 _LONGEST_PLANNED = 2000
 _BLIND = {token.name for token in (*TOKENS, *FURTHER_TOKENS)} - {"url"} | set(
     """constant concat split match substring end after before between lower upper title sentence
@@ -69,7 +69,7 @@ class ColumnRunner:
         self._named = _named_characters(program.body)
         self._alphabets = _alphabets(self._named)
         self._base = min(map(len, self._alphabets)) if _is_blind(program.body) else 0
-        self._plan = lru_cache(1 << 14)(self._make_plan)
+        self._plans: dict[bytes, Numbers | None] = {}
 
     def __call__(self, columns: Sequence[pa.Array]) -> pa.Array:
         """The columns have no nulls. The result has one for no output."""
@@ -78,14 +78,12 @@ class ColumnRunner:
         if self._base < 2 or not len(rows):
             return self._one_by_one(rows)
         kinds, kind_of = layouts(rows, self._named)
-        counts = np.bincount(kind_of).tolist()
-        is_planned = np.array(
-            [
-                n >= _ROWS_FOR_A_PLAN and len(k) <= _LONGEST_PLANNED
-                for k, n in zip(kinds, counts, strict=True)
-            ]
-        )
-        plans = [self._plan(kind) if is_planned[n] else None for n, kind in enumerate(kinds)]
+        known = self._plans = self._plans if len(self._plans) < _MOST_PLANS else {}
+        for kind, count in zip(kinds, np.bincount(kind_of).tolist(), strict=True):
+            if count >= _ROWS_FOR_A_PLAN and kind not in known and len(kind) <= _LONGEST_PLANNED:
+                known[kind] = self._make_plan(kind)
+        is_planned = np.array([kind in known for kind in kinds])
+        plans = [known.get(kind) for kind in kinds]
         outputs = _follow(plans, kind_of, rows)
         if is_planned.all():
             return outputs

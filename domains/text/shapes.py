@@ -53,7 +53,12 @@ def layout(text: str) -> str:
 
 def shape(text: str) -> str:
     """`Flat 12b` is `Aa 0a`."""
-    return _REPEAT.sub(r"\1", layout(text))
+    return _without_repeats(layout(text))
+
+
+@cached(4096)
+def _without_repeats(layout: str) -> str:
+    return _REPEAT.sub(r"\1", layout)
 
 
 def outline(text: str) -> str:

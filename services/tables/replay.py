@@ -1,9 +1,9 @@
 """Runs saved programs down a table in one pass, and notes the rows that need a look."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import IO, NamedTuple
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from synthmill.search.program import Program
 from synthmill.search.table import excerpt
 from synthmill.services.tables.table import BadTable, Block, Edits, Table, is_blank
 
-_BLOCKS_AT_ONCE = 2  # NumPy and Arrow let other threads run.
+_Item = TypeVar("_Item")
 
 
 class Finding(NamedTuple):
@@ -66,22 +66,13 @@ class Replay:
         return self._table.find(name, ": if it has another name here, give that with --from")
 
     def _edited(self, note: Note) -> Iterator[tuple[Block, Edits]]:
-        with ThreadPoolExecutor(_BLOCKS_AT_ONCE) as threads:
-            waiting = deque[tuple[Block, Future[list[_Done]]]]()
-            blocks = self._table.blocks()
-            while True:
-                while len(waiting) <= _BLOCKS_AT_ONCE and (block := next(blocks, None)):
-                    waiting.append((block, threads.submit(self._run, block)))
-                if not waiting:
-                    return
-                block, work = waiting.popleft()
-                self.rows += len(block.numbers)
-                for step, done in zip(self._steps, work.result(), strict=True):
-                    self._count(block, step, done, note)
-                yield (
-                    block,
-                    {s.target: d.new for s, d in zip(self._steps, work.result(), strict=True)},
-                )
+        for block, results in _ahead((b, self._run(b)) for b in _ahead(self._table.blocks())):
+            self.rows += len(block.numbers)
+            edits = {}
+            for step, done in zip(self._steps, results, strict=True):
+                self._count(block, step, done, note)
+                edits[step.target] = done.new
+            yield block, edits
 
     def _run(self, block: Block) -> list[_Done]:
         written: dict[int, pa.Array] = {}
@@ -122,3 +113,12 @@ class Replay:
                 )
                 for p in places.tolist()
             )
+
+
+def _ahead(items: Iterator[_Item]) -> Iterator[_Item]:
+    """Another thread makes the next while this one is used, which NumPy and Arrow allow."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthmill.domains.text.columns import Numbers
+from synthmill.domains.text.columns import Numbers, raw
 from synthmill.search.table import excerpt
 
 
@@ -80,7 +80,14 @@ class Table(ABC):
 
 
 def is_blank(texts: pa.Array) -> Numbers:
-    blank: Numbers = pc.binary_length(pc.utf8_trim_whitespace(texts)).to_numpy() == 0
+    offsets, data = raw(texts)
+    blank: Numbers = np.diff(offsets) == 0
+    # Few cells start with a byte that white space may, so only those are trimmed.
+    firsts = data.take(offsets[:-1], mode="clip") if len(data) else np.zeros(len(blank), np.uint8)
+    if len(unsure := np.flatnonzero(~blank & ((firsts <= ord(" ")) | (firsts > 127)))):
+        blank[unsure] = (
+            pc.binary_length(pc.utf8_trim_whitespace(texts.take(unsure))).to_numpy() == 0
+        )
     return blank
 
 

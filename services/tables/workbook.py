@@ -40,11 +40,11 @@ class Workbook(Table):
         self._most_bytes = megabytes << 20
         self._too_large = BadTable(f"a workbook may unpack to {megabytes:,} MB: save it as CSV")
         with _reading():
-            self._zip = ZipFile(file)
             # zipfile reads no further than a part's stated size.
-            if sum(part.file_size for part in self._zip.infolist()) > self._most_bytes:
+            if sum(part.file_size for part in ZipFile(file).infolist()) > self._most_bytes:
                 raise self._too_large
             book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            self._zip = vars(book)["_archive"]  # One reader of the file, whose lock threads share.
             self._sheet = _choose_sheet(book.worksheets, reading)
             self._path = self._sheet._worksheet_path
             with self._zip.open(self._path) as xml:

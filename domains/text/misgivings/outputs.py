@@ -64,6 +64,8 @@ def dropped_words(survey: Survey) -> Iterator[Misgiving]:
 
 
 def _dropped(row: Row, output: str) -> str:
+    if set(_WORD.findall(output)).issuperset(_WORD.findall(" ".join(row))):
+        return ""
     kept = set(_WORD.findall(fold(strip_marks(output))))
     words = (word for cell in row for word in _WORD.findall(cell))
     return next((word for word in words if fold(strip_marks(word)) not in kept), "")

@@ -19,6 +19,8 @@ from synthmill.domains.text.sql.syntax import (
     those,
 )
 
+# Cells that are one date, as most are, skip the search for it, which takes most of the time.
+_USUAL = r"'(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|\d\d?\.\d\d?\.\d{4})([ T]\d\d?:\d\d(:\d\d)?)?'"
 NO_MOMENT = 'NULL::STRUCT("at" TIMESTAMP, known VARCHAR, fraction VARCHAR)'
 
 
@@ -34,9 +36,16 @@ def read_date(text: str, style: str, language: str, n: int) -> str:
     if style not in (*ORDERS, *BARE_STYLES) or language not in names():
         return NO_MOMENT
     scope = Scope()
-    marked = scope.let(_marked(scope.let(ascii_digits(text)), language))
+    is_usual = scope.let(f"regexp_full_match({text}, {_USUAL})")
+    marked = scope.let(
+        case(is_usual, f"lower({text})", _marked(scope.let(ascii_digits(text)), language))
+    )
     pattern = BARE_STYLES[style][0] if style in BARE_STYLES else forms.FORMS
-    found = scope.let(regexes.fields(f"{regexes.groups(marked, pattern)}[{2 * n}]"))
+    found = regexes.fields(f"{regexes.groups(marked, pattern)}[{2 * n}]")
+    if style in ORDERS and abs(n) == 1:
+        date, time = (rf"regexp_extract({text}, '^([^ T]*).?(.*)', {group})" for group in (1, 2))
+        found = case(is_usual, f"[{date}, {time}, '', '', '', '']", found)
+    found = scope.let(found)
     groups = [f"{found}[{number + 1}]" for number in range(pattern.groups)]
     if style in BARE_STYLES:
         return scope.gives(_BARE_READERS[style](*groups))
