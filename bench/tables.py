@@ -40,7 +40,7 @@ subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)
 """
 _KEYSTROKE = """async (text) => {
-    const input = document.querySelector("#grid input"), grid = document.getElementById("grid");
+    const input = document.querySelector("#grid textarea"), grid = document.getElementById("grid");
     const start = performance.now();
     input.value = text;
     input.dispatchEvent(new Event("input"));
@@ -127,7 +127,7 @@ def keystroke() -> Iterator[str]:
         page.goto(deployment.serve().url)
         page.fill("#pasted", "\n".join(map(",".join, [["id", "name", "joined"], *rows])))
         page.click("#use-pasted")
-        page.wait_for_selector("#grid input")
+        page.wait_for_selector("#grid textarea")
         page.evaluate(_KEYSTROKE, "first of all")
         for output in f"{last}, {first}", f"{first[0]}{last}@example.com".lower(), "1 Jan 1990":
             times = [page.evaluate(_KEYSTROKE, output[: n + 1]) for n in range(len(output))]

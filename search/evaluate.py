@@ -22,9 +22,9 @@ def evaluator(
             if operator.lazy:
                 return _lazy_call(operator.function, parts)
             if parts and all(map(_is_literal, args[1:])):
-                rest = [part(()) for part in parts[1:]]
-                if NO_OUTPUT not in rest:
-                    return _call_with_literals(operator.function, parts[0], *rest)
+                literals = [part(()) for part in parts[1:]]
+                if NO_OUTPUT not in literals:
+                    return _call_with_literals(operator.function, parts[0], *literals)
             return _call(operator.function, parts)
         case Const(value):
             return lambda _: value

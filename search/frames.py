@@ -1,31 +1,36 @@
 """Runs a function down a list, or a pandas or Polars column, with no need for either library."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import product
+from math import isnan
 from typing import Any
+
+_KINDS = {*product(("pandas", "polars"), ("Series", "DataFrame")), ("polars", "Expr")}
 
 
 def apply_to(
     values: Any, function: Callable[..., Any], names: Sequence[str], name: str | None
 ) -> Any:
     """A table's columns are found by `names`. The result is a list, or a column called `name`."""
-    if isinstance(values, str):
-        raise TypeError("apply takes many rows: for one, call the program")
-    library = sys.modules.get(type(values).__module__.partition(".")[0])
-    kind = getattr(library, "__name__", None), type(values).__name__
+    if isinstance(values, str | Mapping):
+        raise TypeError("apply takes a list of rows, a column or a DataFrame")
+    kinds = ((cls.__module__.partition(".")[0], cls.__name__) for cls in type(values).__mro__)
+    kind = next((kind for kind in kinds if kind in _KINDS), ("", ""))
     match kind:
         case "pandas" | "polars", "Series" | "DataFrame":
             columns = [values] if kind[1] == "Series" else [_column(values, n) for n in names]
             outputs = _run(function, zip(*map(_cells, columns), strict=True))
+            has_any = any(output is not None for output in outputs)
             if kind[0] == "pandas":
                 # Integers must not become floats for the sake of a missing one.
                 kept = None if any(isinstance(output, str) for output in outputs) else object
                 return sys.modules["pandas"].Series(outputs, values.index, kept, name)
-            return sys.modules["polars"].Series(name or "", outputs)
+            return sys.modules["polars"].Series(name or "", outputs, None if has_any else str)
         case "polars", "Expr":
             return values.map_batches(
-                lambda column: apply_to(column, function, names, name).cast(str),
+                lambda column: apply_to(column, function, names, name),
                 return_dtype=str,
                 is_elementwise=True,
             )
@@ -47,4 +52,10 @@ def _cells(column: Any) -> list[Any]:
 
 def _run(function: Callable[..., Any], rows: Iterable[tuple[Any, ...]]) -> list[Any]:
     remembering = lru_cache(1 << 16)(function)
-    return [(remembering if all(type(c) is str for c in row) else function)(*row) for row in rows]
+
+    def run(row: tuple[Any, ...]) -> Any:
+        if all(type(cell) is str for cell in row):
+            return remembering(*row)
+        return function(*(None if isinstance(c, float) and isnan(c) else c for c in row))
+
+    return list(map(run, rows))

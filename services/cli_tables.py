@@ -86,6 +86,8 @@ def fill(
         sink = stack.enter_context(files.whole_or_nothing(output))
         whole = Sheet(found, found.blocks())
         filler = Filler(whole, whole.target(column), sources or (), timeout=timeout)
+        if causes := whole.causes(filler.left_out):
+            notify(visible(f"not every column is read{causes}"))
         try:
             filling = dialogue.ask_until_sure(filler) if interactive else filler.fill()
         except NotFilled as error:

@@ -99,7 +99,8 @@ class Delimited(Table):
                 if "".join(row[width:]).strip():
                     raise BadTable(
                         f"row {self._rows_read:,} has {len(row)} cells, but the header has "
-                        f"{width}: check that row's quotes, --separator and --header-row"
+                        f"{width}: check --separator and --header-row, and that a cell with the "
+                        "separator in it has quotes, with no space before them"
                     )
                 first_lines.append(first_line)
                 rows.append(row[:width])

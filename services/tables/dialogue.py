@@ -1,6 +1,7 @@
 """What `fill` and `apply` say on standard error, and what `--interactive` asks."""
 
 import json
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -82,6 +83,9 @@ def ask_until_sure(filler: Filler) -> Filling:
         answer = (sys.stdin.readline() or ":quit").rstrip("\r\n")
         if answer in (":quit", ":q"):
             break
+        if re.fullmatch(r":\w+", answer) and answer not in (*choices, ":skip"):
+            say(_HELP)
+            continue
         skipped.add(doubt.place)
         if answer != ":skip":
             filler.examples[doubt.place] = choices.get(answer, answer)

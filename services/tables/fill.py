@@ -1,7 +1,7 @@
 """Learns a program from the filled cells of a column, and fills the rest."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from synthmill.domains.text.columns import ColumnRunner, Numbers
 from synthmill.domains.text.drift import Trouble, troubles
-from synthmill.domains.text.language import MAX_CELL_CHARACTERS
+from synthmill.domains.text.language import MAX_CELL_CHARACTERS, Text
 from synthmill.search.expression import inputs_of
 from synthmill.search.program import Program
 from synthmill.search.table import excerpt
@@ -22,6 +22,7 @@ MOST_ROWS_SEARCHED = 200_000
 _ROWS_TO_CHOOSE_COLUMNS = 500
 _FEW_CELLS = 20_000
 _RIVALS_TO_CHOOSE_COLUMNS = 5
+_TOO_LONG = f"has a cell of over {MAX_CELL_CHARACTERS:,} characters"
 _REASONS = {
     Trouble.NEW_SHAPE: "no row that was searched has the shape of this one",
     Trouble.MISFIT: "the program doesn't fit this row",
@@ -77,11 +78,17 @@ class Sheet:
             raise BadTable(
                 "no column is partly filled: type the output of a row or two into a new one. "
                 + self.table.listing
+                + self.causes(self.table.unreadable)
             )
         if found[1:]:
             names = ", ".join(excerpt(self.labels[index]) for index in found[:20])
             raise BadTable(f"several columns are partly filled: choose among {names} with --column")
         return found[0]
+
+    def causes(self, left_out: Mapping[int, str]) -> str:
+        """Why some columns aren't read, to follow another sentence."""
+        known = [index for index in left_out if index < len(self.labels)][:10]
+        return "".join(f". The column {excerpt(self.labels[i])} {left_out[i]}" for i in known)
 
     def edits(self, index: int, values: pa.Array) -> Iterator[tuple[Block, Edits]]:
         start = 0
@@ -94,14 +101,22 @@ class Filler:
     def __init__(self, sheet: Sheet, target: int, names: Sequence[str], **settings: Any) -> None:
         """`names` are the input columns, or none for all that may serve."""
         self.sheet, self.target, self._settings = sheet, target, settings
-        self._sources = list(dict.fromkeys(map(sheet.table.find, names))) or [
-            index
-            for index, column in sheet.columns.items()
-            if index != target
-            and 0 < (pc.max(pc.utf8_length(column)).as_py() or 0) <= MAX_CELL_CHARACTERS
-        ]
+        self._sources = list(dict.fromkeys(map(sheet.table.find, names)))
+        self.left_out: dict[int, str] = {}
+        if not names:
+            longest = {i: pc.max(pc.utf8_length(c)).as_py() or 0 for i, c in sheet.columns.items()}
+            too_long = [index for index, length in longest.items() if length > MAX_CELL_CHARACTERS]
+            self.left_out = dict.fromkeys(too_long, _TOO_LONG) | dict(sheet.table.unreadable)
+            self._sources = [i for i, n in longest.items() if n and i not in (target, *too_long)]
+        if len(self._sources) > Text.max_inputs:
+            raise BadTable(
+                f"a program reads up to {Text.max_inputs:,} columns: name some with --from"
+            )
         if target in self._sources or not self._sources:
-            raise BadTable("the column to fill needs another column, with text in it, to read")
+            raise BadTable(
+                "the column to fill needs another column, with text in it, to read"
+                + sheet.causes(self.left_out)
+            )
         given = sheet.columns[target]
         self._is_open = is_blank(given)
         # A header comes again where files were joined.

@@ -21,7 +21,12 @@ class Parquet(Table):
 
     def __init__(self, file: IO[bytes]) -> None:
         with _reading():
-            self._file = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            # In nanoseconds, Spark's timestamps would wrap around after the year 2262.
+            self._file = _open(file, "us")
+            self._old_times = [c.path for c in self._file.schema if c.physical_type == "INT96"]
+            if self._old_times and _has_nanoseconds(file, self._old_times):
+                raise BadTable("its INT96 timestamps have nanoseconds: save it with newer ones")
+            self._empty = _empty_floats(self._file.metadata)
         schema = self._file.schema_arrow
         self.names = schema.names
         self.unreadable = {
@@ -46,7 +51,9 @@ class Parquet(Table):
         for block, edits in edited:
             columns = block.source.columns + [None] * len(added)
             for index, values in edits.items():
-                columns[index] = _merged(columns[index], values, schema[index].name)
+                name = schema[index].name
+                old = None if name in self._empty else columns[index]
+                columns[index] = _merged(old, values, name)
                 schema = schema.set(index, schema[index].with_type(columns[index].type))
             writer = writer or self._writer(sink, schema)
             writer.write_batch(pa.record_batch(columns, schema=schema))
@@ -55,7 +62,40 @@ class Parquet(Table):
     def _writer(self, sink: IO[bytes], schema: pa.Schema) -> pq.ParquetWriter:
         about = self._file.metadata
         codec = about.row_group(0).column(0).compression if about.num_row_groups else "snappy"
-        return pq.ParquetWriter(sink, schema, compression=codec.replace("UNCOMPRESSED", "none"))
+        return pq.ParquetWriter(
+            sink,
+            schema,
+            compression=codec.replace("UNCOMPRESSED", "none"),
+            use_deprecated_int96_timestamps=bool(self._old_times),
+        )
+
+
+def _open(file: IO[bytes], unit: str) -> pq.ParquetFile:
+    options = {"buffer_size": 1 << 20, "pre_buffer": False, "coerce_int96_timestamp_unit": unit}
+    return pq.ParquetFile(file, **options)
+
+
+def _has_nanoseconds(file: IO[bytes], paths: list[str]) -> bool:
+    readings = (_open(file, unit).iter_batches(columns=paths) for unit in ("us", "ns"))
+    for coarse, fine in zip(*readings, strict=True):
+        for micros, nanos in zip(coarse.columns, fine.columns, strict=True):
+            if pa.types.is_timestamp(micros.type):
+                # The product wraps around just as the finer reading does.
+                whole = pc.multiply(micros.view(pa.int64()), 1000)
+                if not whole.equals(nanos.view(pa.int64())):
+                    return True
+    return False
+
+
+def _empty_floats(about: pq.FileMetaData) -> set[str]:
+    """pandas gives that type to a column with nothing in it."""
+    groups = [about.row_group(number) for number in range(about.num_row_groups)]
+    return {
+        column.path
+        for index, column in enumerate(about.schema)
+        if column.physical_type == "DOUBLE"
+        and all(getattr(g.column(index).statistics, "null_count", 0) == g.num_rows for g in groups)
+    }
 
 
 @contextmanager

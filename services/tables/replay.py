@@ -55,6 +55,8 @@ class Replay:
             self._added += [name] * (not table.places(name))
             if (target := self._find(name)) in sources:
                 raise BadTable(f"the program reads {excerpt(name)}: name another with --column")
+            if any(target in step.sources for step in self._steps):
+                raise BadTable(f"a program reads {excerpt(name)} before it is filled: reorder them")
             self._steps.append(_Step(name, program, ColumnRunner(program), sources, target))
 
     def write(self, sink: IO[bytes], note: Note) -> None:

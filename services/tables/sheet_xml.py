@@ -1,13 +1,15 @@
 """Puts texts into a sheet's XML as it streams by, and leaves every other byte as it is."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from typing import IO
+from typing import IO, NamedTuple
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
 from openpyxl.utils import column_index_from_string, get_column_letter
+from openpyxl.worksheet.cell_range import CellRange
 
 from synthmill.services.tables.table import BadTable
 
@@ -17,19 +19,31 @@ _CHUNK = 1 << 20
 _LONGEST_TEXT = 32_767
 # XML can't hold these, and a text that looks like their escapes must not be taken for one.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_NO_VALUE = re.compile(
-    rb'<c r="([A-Z]+)\d+"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+_FORMULA = re.compile(
+    rb'<c r="([A-Z]+)\d+"([^>]*)><f[^>]*(?:/>|>[^<]*</f>)(?:<v>([^<]*)</v>|<v ?/>)?</c>'
 )
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
-def columns_with_no_values(xml: IO[bytes]) -> set[int]:
-    """Those with a formula that a program wrote, and no spreadsheet has calculated."""
-    letters, rest = set(), b""
+class Survey(NamedTuple):
+    uncalculated: set[int]  # Columns with formulas that a program wrote, and no spreadsheet ran.
+    merged: list[CellRange]
+
+
+def survey(xml: IO[bytes], may_have_zeros: bool) -> Survey:
+    """XlsxWriter saves 0 as each formula's value, and asks for all to be calculated."""
+    values, merged, rest = defaultdict(set), set(), b""
     for chunk in iter(partial(xml.read, _CHUNK), b""):
         text = rest + chunk
-        letters |= set(_NO_VALUE.findall(text)) if b"<f" in text else set()
+        for letters, attributes, value in _FORMULA.findall(text) if b"<f" in text else ():
+            kind = "other" if b't="str"' in attributes or value not in (b"", b"0") else value
+            values[column_index_from_string(letters.decode()) - 1].add(kind)
+        merged |= set(_MERGED.findall(text))
         rest = text[-20_000:]
-    return {column_index_from_string(letter.decode()) - 1 for letter in letters}
+    return Survey(
+        {n for n, found in values.items() if b"" in found or (may_have_zeros and found == {b"0"})},
+        [CellRange(cells.decode()) for cells in merged],
+    )
 
 
 def patch_sheet(

@@ -68,7 +68,7 @@ def _date(at: datetime, form: str) -> str:
     if not any(fields):
         return at.isoformat(" ")
     places = max(field.count("0") for field in fields)
-    at += timedelta(microseconds=500_000 // 10**places)
+    at += min(timedelta(microseconds=500_000 // 10**places), datetime.max - at)
     has_half, words = bool({"am/pm", "a/p"} & set(units)), names()[ENGLISH]
     elapsed = (at - _DAY_ZERO) // timedelta(seconds=1)
 
@@ -110,8 +110,12 @@ def _number(value: Decimal, form: str) -> str:
     places = [place for place, token in enumerate(tokens) if token in "0#?"]
     # Fractions, exponents, conditions and scaling by commas are read as the plain number.
     is_odd = any(t.lower() in ("/", "e+", "e-") for t in tokens) or re.search(r"\[[<>=]", form)
-    if not places or is_odd or tokens[places[-1] + 1 : places[-1] + 2] == [","]:
+    if is_odd or (places and tokens[places[-1] + 1 : places[-1] + 2] == [","]):
         return plain
+    if not places:
+        number = plain.removeprefix("-" * bool(which))
+        words = (number if t.lower() in ("general", "@") else _literal(t) for t in tokens)
+        return "".join(words).strip() if form else plain
     point = tokens.index(".") if "." in tokens else len(tokens)
     whole_places, decimals = [p for p in places if p < point], [p for p in places if p > point]
     size = (

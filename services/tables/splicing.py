@@ -47,8 +47,9 @@ class Records:
         starts, stops, texts = [], [], []
         for index, values in sorted(edits.items()):
             is_added = index >= len(self.cells)
-            values = values.fill_null("") if is_added else values
             changed = rows[values.is_valid().to_numpy(zero_copy_only=False)]
+            if is_added:
+                changed, values = self._whole_column(rows, values)
             start, stop = (side[changed] for side in self._spans[-1 if is_added else index])
             text, missing = self._quoted(values.drop_null()), index + 1 - widths[changed]
             if (missing > 0).any():
@@ -59,6 +60,15 @@ class Records:
             stops.append(stop)
             texts.append(text.view(pa.binary()))
         return _splice(self._data, starts, stops, texts) if texts else self._data
+
+    def _whole_column(self, rows: Numbers, values: pa.Array) -> tuple[Numbers, pa.Array]:
+        """Each row gets an added cell, and so does a blank one that has all its separators."""
+        if len(rows) == len(self._starts):
+            return rows, values.fill_null("")
+        places = np.full(len(self._starts), -1)
+        places[rows] = np.arange(len(rows))
+        rows = np.flatnonzero((places >= 0) | (self._widths >= max(len(self.cells), 2)))
+        return rows, values.take(pa.array(places[rows], mask=places[rows] < 0)).fill_null("")
 
     def _has(self, places: Numbers, character: str) -> Numbers:
         found: Numbers = self._bytes.take(places, mode="clip") == ord(character)

@@ -8,16 +8,17 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy as shallow
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import IO, Any
 from zipfile import ZipFile
 
 import numpy as np
 from openpyxl import load_workbook
+from openpyxl.worksheet.cell_range import CellRange
 
 from synthmill.search.table import excerpt
 from synthmill.services.tables.header import ROWS_TO_LOOK_AT, filled, find_header, has_names
-from synthmill.services.tables.sheet_xml import RowEdits, columns_with_no_values, patch_sheet
+from synthmill.services.tables.sheet_xml import RowEdits, patch_sheet, survey
 from synthmill.services.tables.shown import shown
 from synthmill.services.tables.table import (
     BadTable,
@@ -29,6 +30,7 @@ from synthmill.services.tables.table import (
     without_blank_rows,
 )
 
+_BOOK = "xl/workbook.xml"
 _CELLS_A_BLOCK = 100_000
 _NO_VALUES = "has formulas that were never calculated: open the workbook and save it"
 
@@ -48,7 +50,8 @@ class Workbook(Table):
             self._sheet = _choose_sheet(book.worksheets, reading)
             self._path = self._sheet._worksheet_path
             with self._zip.open(self._path) as xml:
-                self.unreadable = dict.fromkeys(columns_with_no_values(xml), _NO_VALUES)
+                found = survey(xml, b'fullCalcOnLoad="1"' in self._zip.read(_BOOK))
+        self.unreadable, self._merged = dict.fromkeys(found.uncalculated, _NO_VALUES), found.merged
         head = _head(self._sheet, reading)
         self._header = find_header(head, reading)
         # A column with no name may have cells too, and an added one must not land on them.
@@ -70,7 +73,7 @@ class Workbook(Table):
         self, sink: IO[bytes], added: Sequence[str], edited: Iterable[tuple[Block, Edits]]
     ) -> None:
         names = [(self._header + 1, dict(enumerate(added, len(self.names))))]
-        rows = chain(names, chain.from_iterable(_by_row(*pair) for pair in edited))
+        rows = chain(names, chain.from_iterable(_by_row(*pair, self._merged) for pair in edited))
         with _reading(OSError), ZipFile(sink, "w") as copy:
             for part in self._zip.infolist():
                 is_large = part.file_size > 1 << 27
@@ -80,15 +83,21 @@ class Workbook(Table):
                 ):
                     if part.filename == self._path:
                         patch_sheet(old, new, rows, len(self.names), len(added))
-                    elif part.filename == "xl/workbook.xml":
+                    elif part.filename == _BOOK:
                         new.write(_recalculating(old.read()))
                     else:
                         shutil.copyfileobj(old, new)
 
 
-def _by_row(block: Block, edits: Edits) -> Iterator[RowEdits]:
-    columns = [values.to_pylist() for values in edits.values()]
-    for number, *texts in zip(block.numbers.tolist(), *columns, strict=True):
+def _by_row(block: Block, edits: Edits, merged: list[CellRange]) -> Iterator[RowEdits]:
+    """A merged range shows only its first cell, so no other gets a text."""
+    columns = {index: values.to_pylist() for index, values in edits.items()}
+    for cells, (index, texts) in product(merged, columns.items()):
+        if cells.min_col <= index + 1 <= cells.max_col:
+            first = cells.min_row + (cells.min_col == index + 1)
+            start, stop = block.numbers.searchsorted([first, cells.max_row + 1])
+            texts[start:stop] = [None] * (stop - start)
+    for number, *texts in zip(block.numbers.tolist(), *columns.values(), strict=True):
         yield number, {index: text for index, text in zip(edits, texts, strict=True) if text}
 
 
@@ -140,10 +149,11 @@ def _choose_sheet(sheets: list[Any], reading: Reading) -> Any:
     heads = {s: _head(s, reading) for s in sheets if s.sheet_state == "visible"}
     tests: list[Callable[[list[list[str]]], bool]] = [
         lambda rows: any(map(filled, rows)),
-        lambda rows: any(has_names(row, reading.wanted) for row in rows),
-        lambda rows: sum(filled(row) > 0 for row in rows) > 1 and max(map(filled, rows)) > 1,
-        lambda rows: not reading.wanted and _has_gaps(rows),
     ]
+    if reading.wanted:
+        tests.append(lambda rows: any(has_names(row, reading.wanted) for row in rows))
+    else:
+        tests += [lambda rows: sum(filled(row) > 1 for row in rows) > 1, _has_gaps]
     for test in tests:
         heads = {sheet: rows for sheet, rows in heads.items() if test(rows)} or heads
     if len(heads) != 1:

@@ -5,18 +5,20 @@ import { $, ask, call, download, element, guarded, plural, showError } from "./p
 
 const WHILE_TYPING = 1; // Seconds for a search. One that needs more gets them when the typing stops.
 const AFTER_TYPING = 10;
+const PAUSE_MILLISECONDS = 700;
 const EXTENSIONS = { json: "json", python: "py", duckdb: "sql" };
 
-let upload, table, target, grid, typed;
+let upload, table, target, grid, typed, typedByTarget;
 let current = null; // The task and the result for what is typed now.
 let version = 0;
 let isSolving = false;
+let longSearch = Promise.resolve();
 
 const targetName = () => table.columns[target] ?? ($("new-name").value || "output");
 const others = (row) => row.filter((_, column) => column !== target);
 
 export function startFilling(newUpload, newTable) {
-  [upload, table] = [newUpload, newTable];
+  [upload, table, typedByTarget] = [newUpload, newTable, []];
   const names = [...table.columns, "A new column"];
   $("target").replaceChildren(...names.map((name) => element("option", {}, name)));
   const empty = table.columns.findLastIndex((_, column) => table.rows.every((row) => !row[column].trim()));
@@ -29,7 +31,7 @@ export function startFilling(newUpload, newTable) {
 
 function chooseTarget() {
   target = $("target").selectedIndex;
-  typed = new Map(table.rows.map((row, place) => [place, row[target] ?? ""]).filter(([, text]) => text.trim()));
+  typed = typedByTarget[target] ??= new Map(table.rows.map((row, place) => [place, row[target] ?? ""]).filter(([, text]) => text.trim()));
   $("new-name-label").hidden = target < table.columns.length;
   grid = new Grid(others(table.columns), table.rows.map(others), table.numbers, typed, changed);
   grid.name(targetName());
@@ -45,13 +47,24 @@ async function changed() {
   isSolving = true;
   for (let solved = 0; solved !== version; ) {
     solved = version;
-    await guarded(() => solve(solved, WHILE_TYPING))();
+    await attempt(solved, WHILE_TYPING);
   }
   isSolving = false;
 }
 
+async function attempt(solved, timeout) {
+  try {
+    if (solved === version) await solve(solved, timeout);
+  } catch (error) {
+    if (solved !== version) return;
+    if (!current) show(null, "Not filled.");
+    showError(error);
+  }
+}
+
 async function solve(solved, timeout) {
   const shown = [...typed.keys()].sort((a, b) => a - b);
+  if (!table.rows.length) return show(null, "The table has no rows below its header.");
   if (!shown.length) return show(null, "Type the output that you want for one row.");
   const open = [...table.rows.keys()].filter((row) => !typed.has(row));
   const columns = others(table.columns);
@@ -69,7 +82,8 @@ async function solve(solved, timeout) {
   call(response.headers.get("Content-Location").match(/jobs\/\w+/)[0], undefined, "DELETE").catch(() => {});
   if (solved !== version) return;
   if (result.status === "timeout" && timeout === WHILE_TYPING) {
-    guarded(() => solve(solved, AFTER_TYPING))();
+    // One at a time, and only if nothing has been typed by its turn.
+    setTimeout(() => (longSearch = longSearch.then(() => attempt(solved, AFTER_TYPING))), PAUSE_MILLISECONDS);
     return show(null, "Still searching…");
   }
   showError(null);
@@ -108,15 +122,19 @@ function enableButtons() {
 $("target").onchange = chooseTarget;
 $("new-name").oninput = () => grid.name(targetName());
 
-$("download").onclick = guarded(async () => {
+function checkedName() {
   if (target >= table.columns.length && table.columns.includes(targetName())) {
     throw new Error("The table has a column of that name: give the new one another.");
   }
+  return targetName();
+}
+
+$("download").onclick = guarded(async () => {
   const values = table.rows.map((row, place) => {
     const value = typed.get(place) ?? current.outputs.get(place) ?? "";
     return value === (row[target] ?? "") ? null : value;
   });
-  const response = await call("tables/write", { ...upload, column: targetName(), values });
+  const response = await call("tables/write", { ...upload, column: checkedName(), values });
   download(upload.name.replace(/(\.\w+)?$/, "-filled$1"), await response.blob());
 });
 
@@ -124,7 +142,7 @@ for (const button of document.querySelectorAll("[data-export]")) {
   button.onclick = guarded(async () => {
     const to = button.dataset.export;
     const { examples, inputs } = current.task;
-    const origin = to === "json" && { output: targetName(), examples, inputs };
+    const origin = to === "json" && { output: checkedName(), examples, inputs };
     const { text } = await ask("programs/export", { program: current.result.programs[0].program, to, ...origin });
     download(`program.${EXTENSIONS[to]}`, text);
   });

@@ -14,8 +14,8 @@ export class Grid {
     Object.assign(this, { rows, numbers, typed, changed });
     const heads = ["Row", ...columns, ""].map((name) => element("th", { scope: "col" }, name));
     $("grid").tHead.replaceChildren(element("tr", {}, ...heads));
-    $("earlier").onclick = () => this.turnTo(this.first - ROWS_A_PAGE);
-    $("later").onclick = () => this.turnTo(this.first + ROWS_A_PAGE);
+    $("earlier").onclick = () => this.focus(this.first - ROWS_A_PAGE);
+    $("later").onclick = () => this.focus(this.first + ROWS_A_PAGE);
     $("next-doubt").onclick = () => this.nextToCheck();
     this.turnTo(0);
   }
@@ -33,7 +33,7 @@ export class Grid {
   focus(row) {
     if (row < 0 || row >= this.rows.length) return;
     if (!this.lines[row - this.first]) this.turnTo(row - (row % ROWS_A_PAGE));
-    const input = this.lines[row - this.first].querySelector("input");
+    const input = this.lines[row - this.first].querySelector("textarea");
     input.focus();
     input.select();
   }
@@ -56,13 +56,14 @@ export class Grid {
 
   line(cells, row) {
     const note = element("div", { className: "note", id: `note-${row}` });
-    const input = element("input", { ariaLabel: `Output for row ${this.numbers[row]}`, spellcheck: false, autocomplete: "off" });
+    const input = element("textarea", { rows: 1, ariaLabel: `Output for row ${this.numbers[row]}`, spellcheck: false, autocomplete: "off" });
     input.setAttribute("aria-describedby", note.id);
     const head = element("th", { scope: "row" }, this.numbers[row]);
     const line = element("tr", {}, head, ...cells.map((cell) => element("td", {}, cell)), element("td", {}, input, note));
     input.oninput = () => {
       this.editing = row;
-      input.value ? this.typed.set(row, input.value) : this.typed.delete(row);
+      const text = input.value.replace(/\n$/, ""); // A cell from a spreadsheet is pasted with one.
+      text ? this.typed.set(row, text) : this.typed.delete(row);
       this.changed();
     };
     input.onblur = () => {
@@ -84,7 +85,7 @@ export class Grid {
   }
 
   update(line, row) {
-    const input = line.querySelector("input");
+    const input = line.querySelector("textarea");
     if (this.editing !== row && input.value !== this.text(row)) {
       input.value = this.text(row);
       if (document.activeElement === input) input.select(); // So that typing replaces it.
@@ -100,13 +101,15 @@ export class Grid {
       parts.push(element("div", {}, `Check this: ${doubt.reason}.`));
       parts.push(...doubt.alternatives.slice(0, MOST_ALTERNATIVES).map(offer), choice("It is right", this.text(row)));
     }
-    line.querySelector(".note").replaceChildren(...parts);
+    const note = line.querySelector(".note");
+    if (note.contains(document.activeElement)) input.focus();
+    note.replaceChildren(...parts);
     line.className = this.suspects.has(row) ? "example suspect" : this.typed.has(row) ? "example" : doubt ? "doubt" : "";
   }
 
   take(row, text) {
     this.typed.set(row, text);
-    this.lines[row - this.first].querySelector("input").value = text;
+    this.lines[row - this.first].querySelector("textarea").value = text;
     this.focus(row);
     this.changed();
   }

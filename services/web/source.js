@@ -38,11 +38,13 @@ async function read(file) {
     no_quotes: $("no-quotes").checked,
   };
   const table = await ask("tables/read", upload).catch((error) => {
+    if (chosen !== file) return null;
     // The server names the command's flags.
     const message = error.message.replace(/--([a-z-]+)/g, (flag, id) => (id in OPTIONS ? `“${OPTIONS[id]}”` : flag));
     $("options").open ||= message !== error.message;
     throw new Error(message);
   });
+  if (chosen !== file) return; // Another was chosen meanwhile.
   showError(null);
   $("source").open = false;
   $("source-name").textContent = `${file.name}, ${plural(table.rows.length, "row")}. Use another table`;

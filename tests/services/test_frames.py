@@ -22,7 +22,8 @@ def both():
 def test_a_list(last, both):
     assert last.apply(NAMES) == last.apply(iter(NAMES)) == LAST
     assert both.apply([("e", "f")]) == ["f<e>"]
-    for wrong in "Bo Ek", [1], [("a", "b")]:
+    assert last.apply([float("nan")]) == [None]
+    for wrong in "Bo Ek", {"name": NAMES}, [1], [("a", "b")]:
         with pytest.raises(TypeError):
             last.apply(wrong)
 
@@ -44,6 +45,10 @@ def test_a_tables_columns_are_found_by_name(both, library):
     assert both.apply(library.DataFrame({"<y>": ["f"], "n": [1], "x": ["e"]})).to_list() == ["f<e>"]
     with pytest.raises(KeyError, match="<y>"):
         both.apply(library.DataFrame({"x": ["e"]}))
+
+
+def test_a_subclass_of_a_table_is_a_table(last):
+    assert last.apply(type("Own", (pd.DataFrame,), {})({"name": ["Bo Ek"]})).to_list() == ["Ek"]
 
 
 def test_a_notebook_gets_words_code_and_examples_as_text(both):

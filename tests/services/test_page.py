@@ -46,7 +46,7 @@ def page(browser, api):
 def paste(page, text):
     page.get_by_label("Paste rows").fill(text)
     page.get_by_role("button", name="Use these rows").click()
-    expect(page.locator("#grid input").first).to_be_visible()
+    expect(page.locator("#grid textarea").first).to_be_visible()
 
 
 def output(page, row):
@@ -131,6 +131,23 @@ def test_an_ambiguous_file_is_settled_by_the_option_that_the_message_names(page)
     page.get_by_label("Encoding").fill("cp1252")
     page.get_by_role("button", name="Read again").click()
     expect(output(page, 3)).to_have_value("Åk")
+
+
+def test_typing_outlasts_a_look_at_another_column_and_line_breaks_show(page):
+    paste(page, 'n,o\n"a\nb",\n"c\nd",\n')
+    output(page, 2).fill("A\nB")
+    for column in "n", "o":
+        page.get_by_label("Column to fill").select_option(column)
+    expect(output(page, 3)).to_have_value("C\nD")
+
+
+def test_no_old_answer_stays_when_the_server_is_gone(page):
+    paste(page, "name,part\nAda King,Ada\nBo Ek,\n")
+    expect(output(page, 3)).to_have_value("Bo")
+    page.route("**/v1/solve", lambda route: route.abort())
+    output(page, 2).fill("King")
+    expect(page.locator("#error")).to_contain_text("can't be reached")
+    expect(output(page, 3)).to_have_value("")
 
 
 def test_on_a_narrow_screen_the_outputs_are_in_view(page):

@@ -35,7 +35,6 @@ MINUS = regex.compile(r"(?:(?<![\w)%])[-−–]\p{Sc}?|^\s*[-−–]\s?(?:\p{Sc}
 LATE_MINUS = regex.compile(r"\s?[\p{Sc}kKMBT]?\s?[-−]\s*$")
 OPEN = regex.compile(r"\(\s?(?:\p{Sc}|[A-Z]{3})?\s?$")
 CLOSE = regex.compile(r"\s?[\p{Sc}%KMB]?\s?\)")
-MAGNITUDE = re.compile(r"\s?([a-zA-Z]+)\b")
 MAGNITUDE_WORDS = {letter.lower(): places for letter, places in MAGNITUDES.items()} | {
     "thousand": 3,
     "million": 6,
@@ -45,6 +44,8 @@ MAGNITUDE_WORDS = {letter.lower(): places for letter, places in MAGNITUDES.items
     "bn": 9,
     "trillion": 12,
 }
+_IN_ANY_CASE = ("".join(f"[{c}{c.upper()}]" for c in word) for word in MAGNITUDE_WORDS)
+MAGNITUDE = re.compile(rf"\s?({'|'.join(_IN_ANY_CASE)})\b")
 
 
 class Found(NamedTuple):
@@ -72,7 +73,7 @@ def _value(found: re.Match[str], text: str, style: str) -> Decimal | None:
     start, stop = found.span()
     places = int(found[1] or 0)
     if style.endswith("K") and (word := MAGNITUDE.match(text, stop)):
-        places += MAGNITUDE_WORDS.get(word[1].lower(), 0)
+        places += MAGNITUDE_WORDS[word[1].lower()]
     first = max(start - CONTEXT, 0)
     is_negative = (
         MINUS.search(text, first, start)

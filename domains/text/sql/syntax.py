@@ -73,7 +73,7 @@ def literal(text: str) -> str:
 
 def identifier(name: str) -> str:
     if not name or "\0" in name:
-        raise CannotExpress(f"a column can't be named {name!r}")
+        raise CannotExpress(f"a column named {name!r}")
     return '"' + name.replace('"', '""') + '"'
 
 

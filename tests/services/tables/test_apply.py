@@ -77,7 +77,14 @@ def test_a_results_program_takes_other_names_and_one_may_read_anothers_output(ap
     assert apply("who\nab\n", "loud.json", "--from", "who").output == b"who,loud\nab,AB\n"
     saved = json.loads((tmp_path / "last.json").read_text()) | {"output": "y"}
     (tmp_path / "y.json").write_text(json.dumps(saved))
+    assert "reorder" in apply("name,y\nDi Orr,\n", "loud.json", "y.json").said
     assert apply("name\nDi Orr\n", "y.json", "loud.json").output == b"name,y,loud\nDi Orr,Orr,ORR\n"
+
+
+def test_a_cell_that_is_a_columns_name_is_no_header(apply):
+    assert apply(",name\n0,Di Orr\n1,name\n", "last.json").output.startswith(
+        b",name,last\n0,Di Orr,Orr"
+    )
 
 
 CELLS = st.text(st.sampled_from('ab é,"\r\n\ufeff'), max_size=4)
@@ -104,9 +111,9 @@ def test_any_csv_reads_back_with_only_the_new_cells(rows, quoting, ending, block
 
     def filled(row):
         x, old, z = [*row, "", ""][:3]
-        return (
-            [x, old if old.strip() else program(x), z, program(x)] if "".join(row).strip() else row
-        )
+        if not "".join(row).strip():
+            return row + ["", ""][: len(row) == 3]
+        return [x, old if old.strip() else program(x), z, program(x)]
 
     written = list(csv.reader(io.StringIO(sink.getvalue().decode(), newline="")))
     assert written == [["x", "old", "z", "new"], *map(filled, rows)]

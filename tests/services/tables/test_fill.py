@@ -57,6 +57,10 @@ def test_only_the_empty_cells_change_however_the_file_was_saved(fill, given, wan
         (GIVEN.encode("utf-16-le").replace(b"\xeb", b"e").replace(b"\xc9", b"E"), [], "--encoding"),
         (GIVEN, ["--encoding", "rot13"], "no encoding"),
         ("Exported,today\n" + GIVEN, [], "--header-row"),
+        ("name,\nAda King,King\nBo Ek,\nCy Ode,Ode\n", [], "--header-row"),
+        ("Exported,2024-01-01\nname,last\nAda King,King\nBo Ek,\n", [], "--header-row"),
+        ("Exported,today\n\nname,last\nAda King,King\nBo Ek,\n", [], "--header-row"),
+        (f"name,last\nAda King,King\n{'x' * 100_001},\n", [], '"name" has a cell of over'),
         ("a,b;c\n1,2;3\n", [], "--separator"),
         (GIVEN.replace("NA", '"NA'), [], "row 4 has a quote"),
         (GIVEN.replace("007", '"A" side'), [], "--no-quotes"),
@@ -76,11 +80,19 @@ def test_only_the_empty_cells_change_however_the_file_was_saved(fill, given, wan
         (b"\xd0\xcf\x11\xe0", [], "save it as xlsx"),
         (b"PK\x03\x04 and no more", [], "damaged"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_a_refusal_names_its_cause_and_writes_nothing(fill, content, flags, cause):
     done = fill(content, *flags)
     assert (done.status, done.output) == (2, None)
     assert cause in done.said
+
+
+@pytest.mark.parametrize("top", ["name,last\n\n", "Staff\nname,last\n", "Staff,\n,\nname,last\n"])
+def test_the_header_of_two_columns_is_found(fill, top):
+    assert (
+        fill(top + "Ada King,King\nBo Ek,\n").output == f"{top}Ada King,King\nBo Ek,Ek\n".encode()
+    )
 
 
 def test_an_output_is_quoted_if_it_needs_to_be(fill):
@@ -138,12 +150,15 @@ def test_doubtful_rows_are_listed_with_their_alternatives(fill):
     assert 'row 4: "1290" gives "1300": another program' in fill(ROUNDED).said
 
 
-@pytest.mark.parametrize(("answer", "others"), [("Byron", "Orr"), (":1", "Orr"), ("", "Lee")])
+@pytest.mark.parametrize(("answer", "others"), [("Byron", "Orr"), (":9\n:1", "Orr"), ("", "Lee")])
 def test_interactive_asks_until_nothing_is_in_doubt(fill, answer, others):
     table = "name,part\nAda King,King\nAnne Byron Noel,\nEd Orr Lee,\nBo Ek,\n"
     done = fill(table, "--interactive", answers=answer + "\n")
     assert done.output.endswith(f"Ed Orr Lee,{others}\nBo Ek,Ek\n".encode())
-    assert (done.said.count("> "), "No row is in doubt" in done.said) == (1, True)
+    assert (done.said.count("> "), "No row is in doubt" in done.said) == (
+        1 + answer.count("\n"),
+        True,
+    )
 
 
 def test_interactive_shows_control_characters_as_text(fill):

@@ -9,6 +9,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 
@@ -55,6 +56,24 @@ def test_parquet_keeps_its_types_and_metadata(fill, command):
 def test_a_parquet_column_that_would_lose_an_outputs_zeros_is_refused(fill):
     done = fill(parquet(code=["a-120", "b-007"], n=[120, None])[1], name="in.parquet")
     assert (done.status, "has the type int64" in done.said) == (2, True)
+
+
+def test_an_empty_column_from_pandas_and_old_timestamps_from_spark(fill, command, tmp_path):
+    fill("name,last\nAda King,King\nBo Ek,\n", "--save", "p.json")
+
+    def applied(times):
+        table = pa.table({"name": ["Cy Ode"], "last": pa.nulls(1, pa.float64()), "at": times})
+        pq.write_table(
+            table, "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False
+        )
+        return command("apply", "p.json", "in.parquet")
+
+    output = io.BytesIO(applied([datetime(9999, 12, 31)]).output)
+    assert pq.read_table(output, coerce_int96_timestamp_unit="us").to_pylist() == [
+        {"name": "Cy Ode", "last": "Ode", "at": datetime(9999, 12, 31)}
+    ]
+    assert pq.read_metadata(output).schema[2].physical_type == "INT96"
+    assert "nanoseconds" in applied(pa.array([1], pa.timestamp("ns"))).said
 
 
 def workbook(*rows, change=lambda book: None):
@@ -130,6 +149,18 @@ def test_filled_cells_are_text_and_a_formula_is_never_replaced(fill, command):
     assert [row[2] for row in cells(added, read_only=True)][:4] == ["again", "ab", "c d", "=1+1"]
 
 
+def test_placeholders_for_formulas_are_no_input_and_merged_cells_no_target(fill):
+    with xlsxwriter.Workbook(sink := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for row, name in enumerate(["name", "Ada King", "Bo Ek", "Cy Ode"]):
+            sheet.write_row(row, 0, [name, f"=LEN(A{row + 1})" if row else "n"])
+        sheet.write("C1", "last")
+        sheet.merge_range("C2:C3", "King")
+    done = fill(sink.getvalue(), name="in.xlsx")
+    assert '"n" has formulas that were never calculated' in done.said
+    assert [row[2] for row in cells(done.output, read_only=True)] == ["last", "King", None, "Ode"]
+
+
 def test_a_sheet_is_chosen_only_if_one_suits(fill):
     rows = ("name", "last"), ("Ada King", "King"), ("Bo Ek", None)
     twice = workbook(*rows, change=lambda book: book.copy_worksheet(book.active))
@@ -168,6 +199,10 @@ AT = datetime(2024, 3, 5, 14, 7, 9, 600_000)
         (-5, "0.0 [$€-407]", "-5.0 €"),
         (0.075, "0.0%", "7.5%"),
         (0.5, "# ?/?", "0.5"),
+        (5, '"ID-"General', "ID-5"),
+        (0, '#,##0;(#,##0);"-"', "-"),
+        (-5, "@", "-5"),
+        (datetime.max, "yyyy-mm-dd", "9999-12-31"),
         (True, "General", "TRUE"),
         ("a_x000D_b", None, "a\rb"),
     ],
