@@ -40,7 +40,8 @@ def read_number(text: str, style: str, n: int) -> str:
     )
     places = f"coalesce(nullif(split_part({found}, 'e', 2), '')::INT, 0)"
     if style.endswith("K"):
-        word = f"lower(regexp_extract({after}, {simple(reading.MAGNITUDE, '^{}')}, 1))"
+        word = f"regexp_extract({after}, {simple(reading.MAGNITUDE, '^{}')}, 1)"
+        word = f"lower(nullif({word}, chr(8490)))"  # RE2 takes [Kk] to have the Kelvin sign too.
         words = {word: str(places) for word, places in reading.MAGNITUDE_WORDS.items()}
         places = f"({places} + coalesce({look_up(word, words)}::INT, 0))"
     late, closes = (

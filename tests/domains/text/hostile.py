@@ -67,23 +67,9 @@ _EVERY_FIELD = " ".join(f"{{{name}}}" for name in FIELDS)
 _DAY, _TIME = "{YYYY}-{MM}-{DD}", "{HH}:{mm}:{ss}.{fff}"
 
 
-def _any_parts(date):
-    patterns = (
-        f"{_DAY} {_TIME}",
-        _DAY,
-        "{YYYY}-{MM}",
-        "{MM}-{DD}",
-        "{YYYY}",
-        "{Mon}",
-        _TIME,
-        "{Wkd}",
-    )
-    return " or (".join(f'format_date({date}, "{p}", "en")' for p in patterns) + ")" * 7
-
-
 DATES = [
     f'format_date({_DATE}, "{_EVERY_FIELD}", "fr")',
-    _any_parts(_DATE),
+    *(f'format_date({_DATE}, "{part}", "en")' for part in ("{YYYY}", "{Mon}", _TIME, "{Wkd}")),
     *(
         f'format_date(read_date({text}, "{style}", "{language}", {n}), "{_DAY}", "en")'
         for text, style, language, n in (
@@ -122,7 +108,7 @@ _DAYS = """1 3 5 03 05 12 13 24 25 29 31 49 99 065 930 1999 2024 2023 0001 9999 
     août aou\u0302t марта marzo Tue Monday 年 月 日 ٣ 1709647629 250 2024-03-05 5/3/2024 29.02.23
     14:22 23:59:59.5 2024-W53 2024-065 2024-065 2023366 25:00"""
 _BITS = [*_WORDS.split(), *"   \t\n\r\x1c\x85\xa0\u2028", ", ", ", ", "  ", "\r\n"]
-_NUMBER_BITS = [*_NUMERALS.split(), *"  \xa0\n", "7" * 45, "1 234"]
+_NUMBER_BITS = [*_NUMERALS.split(), *"  \xa0\n", "7" * 45, "1 234", "1 and 2\u212a"]
 _DATE_BITS = [*_DAYS.split(), *"      \t\n", "Mar 5", "5/3/2024 14:22:01"]
 _DATE_BITS += ["2023-02-29T9:05", "2024-03-05 25:00", "31.12.1999T23:59:60", "13/1/2024"]
 
