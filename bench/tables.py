@@ -14,16 +14,17 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import duckdb
-import openpyxl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+import xlsxwriter
 
 import synthmill
 from bench.generate import word
 from deploy.local.commands import SYNTHMILL, Deployment
 from tests.browser import chromium
 
+_AS_DATES = {"default_date_format": "yyyy-mm-dd"}
 _BY_HAND = """
 import csv, sys
 with open(sys.argv[1], newline="") as source, open(sys.argv[2], "w", newline="") as sink:
@@ -108,10 +109,12 @@ def fill() -> Iterator[str]:
         pyarrow.parquet.write_table(table, text.with_suffix(".parquet"))
         rows = list(csv.DictReader(text.read_text().splitlines()))
         text.with_suffix(".jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        sheet = (book := openpyxl.Workbook()).active
-        for row in table.column_names, *(row.values() for row in table.to_pylist()):
-            sheet.append([cell if cell != "" else None for cell in row])
-        book.save(text.with_suffix(".xlsx"))
+        with xlsxwriter.Workbook(text.with_suffix(".xlsx"), _AS_DATES) as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(
+                [table.column_names, *map(dict.values, table.to_pylist())]
+            ):
+                sheet.write_row(number, 0, row)
         for suffix in ".csv", ".jsonl", ".parquet", ".xlsx":
             command = SYNTHMILL, "fill", text.with_suffix(suffix), "-o", Path(name, "out")
             seconds, peak = median(_run(*command) for _ in range(3))

@@ -50,6 +50,10 @@ def test_an_install_runs_the_main_job(package, programs, tmp_path):
     results = from_lines(run(programs / "synthmill", "solve", tasks, cwd=tmp_path))
     assert [result["status"] for result in results] == ["solved"] * 4
     assert any(result["settings"].get("model") for result in results)
+    fill = "fill", ROOT / "examples" / "people.csv", "--save", "badge.json"
+    assert "Turing, A. (2023)" in run(programs / "synthmill", *fill, cwd=tmp_path)
+    export = "export", "badge.json", "--to", "python"
+    assert "def transform(" in run(programs / "synthmill", *export, cwd=tmp_path)
     refused = subprocess.run([programs / "synthmill", "policies"], capture_output=True, text=True)
     assert (refused.returncode, "'.[policies]'" in refused.stderr) == (2, True)
     installed = {path.name for path in programs.parent.glob("lib/*/site-packages/*")}
@@ -59,6 +63,8 @@ def test_an_install_runs_the_main_job(package, programs, tmp_path):
     assert list(programs.parent.glob("lib/*/site-packages/synthmill/workers/sharing/*.lua"))
 
     with Deployment(tmp_path, [programs / "synthmill"]) as deployment:
-        command = programs / "synthmill", "solve", tasks, "--server", deployment.serve().url
+        api = deployment.serve()
+        assert api.http.get("/web/main.js").is_success
+        command = programs / "synthmill", "solve", tasks, "--server", api.url
         served = from_lines(run(*command, cwd=tmp_path))
     assert [result["programs"] for result in served] == [result["programs"] for result in results]

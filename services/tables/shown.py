@@ -27,6 +27,8 @@ def shown(value: object, form: str | None) -> str:
             return unescape(value) if "_x" in value else value
         case bool():
             return str(value).upper()
+        case int() if form == "General":
+            return str(value)
         case int() | float():
             return _number(
                 Decimal(value if isinstance(value, int) else f"{value:.15g}"), form or ""
@@ -58,13 +60,21 @@ def _literal(token: str) -> str:
     return {'"': token[1:-1], "\\": token[1:], "_": "", "*": ""}.get(token[0], token)
 
 
-def _date(at: datetime, form: str) -> str:
+@lru_cache(256)
+def _date_form(form: str) -> tuple[list[str], list[str], list[str]]:
+    """Its tokens, the same in lower case and with no brackets, and those that are fields."""
     tokens = _sections(form)[0]
     units = [token.lower().strip("[]") for token in tokens]
     fields = [
         unit if re.fullmatch(r"y+|m+|d+|h+|s[s.0]*", unit) and t[0] not in '"\\' else ""
         for unit, t in zip(units, tokens, strict=True)
     ]
+    return tokens, units, fields
+
+
+@lru_cache(1 << 15)
+def _date(at: datetime, form: str) -> str:
+    tokens, units, fields = _date_form(form)
     if not any(fields):
         return at.isoformat(" ")
     places = max(field.count("0") for field in fields)
