@@ -5,8 +5,6 @@ from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
-from openpyxl.utils.escape import unescape
-
 from synthmill.domains.text.dates.names import ENGLISH, names
 
 _TOKEN = re.compile(
@@ -15,6 +13,8 @@ _TOKEN = re.compile(
 # What these show depends on the settings of the viewer's system, so they are read as ISO 8601.
 _BY_THE_SYSTEM = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm"}
 _SYSTEM_MARKS = {"[$-f800]": "yyyy-mm-dd", "[$-x-sysdate]": "yyyy-mm-dd"}
+# Only these are ever escaped. openpyxl has unescaped a text that merely looks like another.
+_ESCAPE = re.compile("_x(00[01][0-9A-F]|005F)_")
 _DAY_ZERO = datetime(1899, 12, 30)
 _EXCEL = Context(prec=400, rounding=ROUND_HALF_UP)
 
@@ -24,7 +24,7 @@ def shown(value: object, form: str | None) -> str:
         case None:
             return ""
         case str():
-            return unescape(value) if "_x" in value else value
+            return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value)
         case bool():
             return str(value).upper()
         case int() if form == "General":

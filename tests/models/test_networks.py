@@ -13,6 +13,8 @@ from synthmill.models.making import make
 from synthmill.models.weights import CARD, FOR_ONNX, FOR_TORCH, MODELS, SHIPPED, find
 from tests.helpers import as_lines, cli, from_lines, task
 
+pytestmark = pytest.mark.slow
+
 every_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 list_models = pytest.mark.parametrize("model", LANGUAGES["intlists"].models, ids=lambda m: m.name)
 LIST_TASK = as_lines([task(([2, 1], [1, 2]))])
@@ -32,7 +34,6 @@ def test_every_model_is_shipped_and_they_are_small():
     assert sum(file.stat().st_size for file in SHIPPED.glob("*/*")) < 10_000_000
 
 
-@pytest.mark.slow
 @list_models
 def test_the_weights_do_as_well_on_fresh_data_as_their_card_says(model, monkeypatch):
     """So the features still mean what they meant in training."""
@@ -57,7 +58,6 @@ def with_models(folder, *arguments):
     return cli(*arguments, input=LIST_TASK, env=os.environ | {"SYNTHMILL_MODELS": str(folder)})
 
 
-@pytest.mark.slow
 def test_training_is_seeded_and_its_weights_are_used(tmp_path):
     model = MODELS["intlists-branches"]
     done = cli("train", model.name, "--steps", 2, "--seed", 1, cwd=tmp_path)
@@ -68,7 +68,6 @@ def test_training_is_seeded_and_its_weights_are_used(tmp_path):
     assert (result["status"], result["settings"]["model"]) == ("solved", version)
 
 
-@pytest.mark.slow
 @list_models
 def test_training_learns(model, monkeypatch):
     monkeypatch.setattr(training, "_VALIDATION_BATCHES", 1)

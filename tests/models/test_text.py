@@ -14,6 +14,8 @@ from synthmill.models.text.tasks import generate
 from synthmill.models.weights import FOR_TORCH, find
 from tests.helpers import as_lines, cli, from_lines, task
 
+pytestmark = pytest.mark.slow
+
 TOP_TWO = "share of goals with the best branch in the top two"
 
 
@@ -42,7 +44,6 @@ def test_tasks_are_seeded_varied_and_have_a_job():
         assert any(row.inputs != (row.output,) for row in rows)
 
 
-@pytest.mark.slow
 def test_a_traces_best_branches_make_up_the_whole_output():
     def reaches_the_end(trace):
         is_piece = np.delete(trace.regrets == 0, RULES.index("concat"), 1).any(1)
@@ -55,7 +56,6 @@ def test_a_traces_best_branches_make_up_the_whole_output():
     assert np.mean(list(map(reaches_the_end, corpus(BRANCHES)))) > 0.95
 
 
-@pytest.mark.slow
 def test_the_best_branch_is_among_the_top_two():
     figures = training.validate(shipped(BRANCHES), seed=0)
     assert figures[TOP_TWO] > 0.9
@@ -63,13 +63,11 @@ def test_the_best_branch_is_among_the_top_two():
     assert figures["mean error of the cost's logarithm"] < 0.25
 
 
-@pytest.mark.slow
 def test_the_learned_ranker_beats_the_written_one_on_fresh_tasks():
     figures = training.validate(shipped(RANKER), seed=0)
     assert figures["share of tasks right"] > figures["share right by the written ranker"] + 0.02
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("model", [BRANCHES, RANKER], ids=lambda model: model.name)
 def test_training_learns(model):
     network = with_corpus(ARCHITECTURES[model.name](), model)
@@ -78,7 +76,6 @@ def test_training_learns(model):
     assert training.validate(network.eval(), seed=0)["loss"] < 0.9 * before
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("model", "field"), [(BRANCHES, "model"), (RANKER, "ranker_model")])
 def test_a_users_own_weights_are_trained_and_used(model, field, tmp_path):
     card = json.loads(cli("train", model.name, "--steps", 2, "-o", tmp_path).stdout)

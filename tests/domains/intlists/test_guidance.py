@@ -47,6 +47,7 @@ def as_problem(asked, **fields):
     return problem([e["inputs"] for e in examples], [e["output"] for e in examples], **fields)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("policy", "strategy", "gain"), [(*pair, 10 if "neural" in pair else 1.2) for pair in GUIDED]
 )

@@ -204,7 +204,7 @@ AT = datetime(2024, 3, 5, 14, 7, 9, 600_000)
         (-5, "@", "-5"),
         (datetime.max, "yyyy-mm-dd", "9999-12-31"),
         (True, "General", "TRUE"),
-        ("a_x000D_b", None, "a\rb"),
+        ("a_x000D_b_x0041_", None, "a\rb_x0041_"),
     ],
 )
 def test_a_cell_is_read_as_it_shows(value, form, text):
