@@ -101,6 +101,7 @@ class Program:
         """Raises ValueError unless this is a well-typed program of one of the languages."""
         try:
             saved = msgspec.convert(data, _Saved)
+            msgspec.json.encode(saved)  # It refuses half of a surrogate pair, which is no text.
             if saved.domain not in languages:
                 raise ValueError(f"there is no domain {saved.domain!r}")
             language = languages[saved.domain]
@@ -108,7 +109,7 @@ class Program:
             output = type_of(saved.body, language.operators, inputs)
             if not {*inputs, output} <= set(language.types.values()):
                 raise ValueError(f"an input or the output has a type that {language.name} lacks")
-        except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        except (ValueError, TypeError, msgspec.ValidationError, RecursionError) as error:
             raise ValueError(f"not a program that this version can read: {error}") from None
         origin = Origin(**{name: getattr(saved, name) for name in Origin.__struct_fields__})
         return cls(language, saved.columns, saved.body, origin)

@@ -11,7 +11,7 @@ from synthmill.services.api import openapi
 from synthmill.services.api.access import Owner
 from synthmill.services.api.context import Context, Server
 from synthmill.services.api.upload import JSON, receive_json
-from synthmill.services.tables.requests import (
+from synthmill.services.tables.uploads import (
     Cells,
     Export,
     Exported,

@@ -8,11 +8,9 @@ from collections.abc import Mapping
 from inspect import signature
 from typing import get_args
 
-import numpy as np
-
 from synthmill.domains.text import caches, graphemes, patterns
 from synthmill.domains.text.dates import names as date_names
-from synthmill.domains.text.sql.unicode import members
+from synthmill.domains.text.sql.unicode import members, runs
 from synthmill.search import VERSION, expression, operators
 from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Let, NoOutput, Var, walk
 from synthmill.search.program import Program
@@ -150,11 +148,7 @@ def _tables(source: str) -> str:
     classes = [*(rf"\p{{{name}}}" for name in properties), *re.findall(r"\\[sSwd]", source)]
     entries = []
     for name in sorted(set(classes)):
-        edges = np.flatnonzero(np.diff(members(name), prepend=False, append=False)).tolist()
-        ranges = " ".join(
-            f"{start:x}" + f"-{stop - 1:x}" * (stop > start + 1)
-            for start, stop in zip(edges[::2], edges[1::2], strict=True)
-        )
+        ranges = " ".join(f"{a:x}" + f"-{b:x}" * (b > a) for a, b in runs(members(name)))
         lines = textwrap.fill(ranges, _WIDTH, break_on_hyphens=False)
         entries.append(f'    r"{name}": """\n{lines}""",\n')
     return "CHARACTERS = {\n" + "".join(entries) + "}"

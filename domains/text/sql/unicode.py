@@ -82,12 +82,14 @@ def _by_categories(found: Members) -> str:
     return options[0] if len(options) == 1 else f"(?:{'|'.join(options)})"
 
 
-def _ranges(found: Members) -> list[str]:
+def runs(found: Members) -> list[tuple[int, int]]:
+    """The first and the last code point of each."""
     edges = np.flatnonzero(np.diff(found, prepend=False, append=False)).tolist()
-    return [
-        escaped(chr(start)) + (f"-{escaped(chr(stop - 1))}" if stop > start + 1 else "")
-        for start, stop in zip(edges[::2], edges[1::2], strict=True)
-    ]
+    return [(start, stop - 1) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def _ranges(found: Members) -> list[str]:
+    return [escaped(chr(a)) + f"-{escaped(chr(b))}" * (b > a) for a, b in runs(found)]
 
 
 def escaped(character: str) -> str:
