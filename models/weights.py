@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from synthmill.domains import LANGUAGES
+from synthmill.domains import BUILT_IN
 from synthmill.search.networks import Model
 
-MODELS = {model.name: model for language in LANGUAGES.values() for model in language.models}
+MODELS = {model.name: model for language in BUILT_IN.values() for model in language.models}
 SHIPPED = Path(__file__).with_name("shipped")
 CARD, FOR_ONNX, FOR_TORCH = "card.json", "network.onnx", "weights.safetensors"
 

@@ -36,6 +36,7 @@ class Budget:
         self.bytes = megabytes * 2**20 * _SEARCH_SHARE_OF_MEMORY
         self._baseline_bytes: int | None = None
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
+        self.memory_used = 0  # In bytes, at the last check.
         self.nodes = 0
         self.candidates = 0
         self.policy_calls = 0
@@ -48,7 +49,8 @@ class Budget:
             return
         if now >= self._deadline:
             raise Spent(Reason.TIME)
-        if self._memory_growth() > self.bytes:
+        self.memory_used = self._memory_growth()
+        if self.memory_used > self.bytes:
             raise Spent(Reason.MEMORY)
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
 

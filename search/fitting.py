@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from synthmill.search.budget import Budget, Reason, Spent
@@ -73,7 +74,7 @@ class Fitter:
     def grow(
         self, examples: Sequence[Example], evidence: Evidence, first: Sequence[int]
     ) -> Outcome:
-        """Search on the `first` examples, or on a few, and add one that fails until none does."""
+        """Search on the `first` examples, or on a few, and add some that fail until none does."""
         searched = [*first] or first_examples(examples, self.parts.language)
         ranker = self.parts.ranker
         proven: list[Term] = []  # What an earlier round found counts if the budget ends this one.
@@ -92,13 +93,14 @@ class Fitter:
             scored = ranker.rerank(problem, ranked)
             best = [term for term, _ in scored[: problem.keep]]
             # The best come first. A cheapest one is checked too, since `optimal` rests on it.
-            fitting, failed = self._check([*best, *pool[:1]], examples)
-            if failed in searched:
+            more = max(1, int(len(searched) * self.parts.language.example_growth))
+            fitting, failed = self._check([*best, *pool[:1]], examples, more)
+            if set(failed) & set(searched):
                 raise AssertionError("the search gave a program that breaks one of its examples")
             proven = [term for term in best if term in fitting] or proven
             optimal = any(term.cost <= lowest_bound for term in fitting + proven)
             outcome = Outcome(proven, reason, optimal, searched)
-            if failed is None:
+            if not failed:
                 return replace(
                     outcome,
                     rivals=self._rivals(scored, examples),
@@ -107,7 +109,7 @@ class Fitter:
                 )
             if not outcome.is_complete:
                 return outcome
-            searched.append(failed)
+            searched += failed
 
     def _search_once(self, problem: Problem) -> tuple[list[Term], Reason, int]:
         """The programs found and their rivals, why it ended, and the least any program can cost."""
@@ -147,24 +149,23 @@ class Fitter:
         return [(term, gap) for term, gap in near if term in fitting][:_MOST_RIVALS]
 
     def _check(
-        self, terms: list[Term], examples: Sequence[Example]
-    ) -> tuple[list[Term], int | None]:
-        """The terms that fit all the examples, and the index of an example that another fails.
+        self, terms: list[Term], examples: Sequence[Example], most: int = 1
+    ) -> tuple[list[Term], list[int]]:
+        """The terms that fit all the examples, and the first examples that another fails.
 
         It uses the plain evaluator, so that no fault in a kernel or an inverse reaches a user.
         """
         language = self.parts.language
         fitting: list[Term] = []
-        failed = None
+        failed: list[int] = []
         for term in {term.expr: term for term in terms}.values():
             run = evaluator(term.expr, language.operators)
             wrongs = (
                 i for i, e in enumerate(examples) if not language.meets(run(e.inputs), e.output)
             )
-            if (wrong := next(wrongs, None)) is None:
+            if not (wrong := list(islice(wrongs, most))):
                 fitting.append(term)
-            elif failed is None:
-                failed = wrong
+            failed = failed or wrong
             # Once time is up, a long check isn't worth it for a further program.
             if len(examples) > _QUICK_TO_CHECK and self.budget.seconds_left <= 0:
                 break

@@ -15,7 +15,7 @@ class Want(Struct, frozen=True, gc=False, tag=str.lower):
         return True
 
 
-class OneOf(Want, frozen=True):
+class OneOf(Want, frozen=True, cache_hash=True):
     options: tuple[Any, ...]
 
     def accepts(self, value: Any) -> bool:
@@ -39,7 +39,11 @@ class Preimage(Want, frozen=True):
         return self.image.accepts(self.function(value))
 
 
-ANYTHING = Want()
+class _Unasked(Want, frozen=True):
+    """For an example that another branch of a conditional takes. It needs no output at all."""
+
+
+ANYTHING, UNASKED = Want(), _Unasked()
 
 
 class Goal(Struct, frozen=True, gc=False, cache_hash=True):
@@ -53,7 +57,7 @@ class Goal(Struct, frozen=True, gc=False, cache_hash=True):
     def accepts(self, values: Iterable[Any]) -> bool:
         """The values may go on past the examples, to the probe rows."""
         for want, value in zip(self.wants, values, strict=False):
-            if value is NO_OUTPUT or not want.accepts(value):
+            if (value is NO_OUTPUT and want is not UNASKED) or not want.accepts(value):
                 return False
         return True
 

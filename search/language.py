@@ -2,18 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from synthmill.search.checkers import Doubter, Proofreader
 from synthmill.search.evaluate import evaluator
-from synthmill.search.expression import Call, Expr, Input, Lambda, Let, Row, Term
+from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Let, Row, Term
 from synthmill.search.networks import Model
 from synthmill.search.operators import Operator
 from synthmill.search.policy import Guide, Policy
+from synthmill.search.printing import show
 from synthmill.search.ranker import Judge, Ranker
 from synthmill.search.space import Problem, Space
-
-Stop = Literal["first", "optimal"]
+from synthmill.search.task import Example, InvalidTask, Stop, Task
 
 
 class Language(ABC):
@@ -21,12 +21,13 @@ class Language(ABC):
     operators: Mapping[str, Operator]
     types: Mapping[str, Any]  # What an input or the output may be, under the name users see.
     max_inputs = 1_000
-    input_cost = 0
+    input_cost = constant_cost = 0
     stop: Stop = "first"
     strategy = "astar"
     ranker = Ranker()
     learned_ranker: Judge | None = None
     first_examples = 3  # How many examples a search starts with. Those that fail are added.
+    example_growth = 0.0  # How many of those are added at once, for each that the search had.
     # Before a search in a cluster calls for help. Small nodes, or caches that each helper must
     # fill again, make help pay late.
     seconds_alone = 0.5
@@ -57,9 +58,37 @@ class Language(ABC):
         """The learned policy for these settings, if the language has one."""
         return None
 
-    def read(self, value: Any) -> Any:
-        """The language's value for a JSON value of a known type. ValueError if past a limit."""
+    def take_on(self, task: Task) -> "tuple[Language, Task]":
+        """The language as this task has it, and the task with its examples."""
+        if task.source is not None or not task.examples:
+            raise InvalidTask(f"a {self.name} task must have examples, and no source")
+        return self, task
+
+    def source(self, body: Expr) -> str | None:
+        """What a saved program must hold besides its body, if the task defined operators."""
+        return None
+
+    def with_source(self, source: str | None) -> "Language":
+        """The language of a saved program."""
+        return self
+
+    def signature(self, examples: Sequence[Example]) -> list[str | None]:
+        """The type of each input, and then of the output."""
+        return [self.type_name(value) for value in (*examples[0].inputs, examples[0].output)]
+
+    def has_type(self, value: Any, type: str) -> bool:
+        return self.type_name(value) == type
+
+    def read(self, value: Any, type: str) -> Any:
+        """The language's value for a JSON value of this type. ValueError if past a limit."""
         return value
+
+    def write(self, value: Any) -> Any:
+        """An output as JSON has it."""
+        return value
+
+    def show(self, body: Expr, columns: Sequence[str]) -> str:
+        return show(body, self.operators, columns)
 
     def meets(self, value: Any, wanted: Any) -> bool:
         """Whether a program's value on a row counts as the output that is wanted there."""
@@ -95,6 +124,8 @@ class Language(ABC):
                 return self.operators[name].price(args) + sum(map(self.cost, args))
             case Input():
                 return self.input_cost
+            case Const():
+                return self.constant_cost
             case Let(_, value, body):
                 return self.cost(value) + self.cost(body)
             case Lambda(_, body):

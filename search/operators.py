@@ -23,6 +23,8 @@ class Operator:
     associative: bool = False
     # It is given a function for each argument, and calls those that it needs.
     lazy: bool = False
+    # The types of its arguments and of its result, where the function's annotations don't say.
+    signature: tuple[Sequence[Any], Any] | None = None
 
     def call(self, *args: Expr) -> Call:
         if not self.associative:

@@ -13,7 +13,6 @@ from synthmill.search.evaluate import Evaluator, evaluator
 from synthmill.search.expression import NO_OUTPUT, Expr
 from synthmill.search.frames import apply_to
 from synthmill.search.language import Language
-from synthmill.search.printing import show
 from synthmill.search.task import Example
 from synthmill.search.typecheck import type_of
 
@@ -38,6 +37,7 @@ class _Saved(Origin, kw_only=False):
     domain: str
     columns: tuple[Column, ...]
     body: Expr
+    source: str | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,10 +52,11 @@ class Program:
         if len(inputs) != len(self.columns):
             raise TypeError(f"the program takes {len(self.columns)} inputs, not {len(inputs)}")
         for column, value in zip(self.columns, inputs, strict=True):
-            if self.language.type_name(value) != column.type:
+            if not self.language.has_type(value, column.type):
                 raise TypeError(f"{column.name} must have type {column.type}, unlike {value!r:.60}")
-        output = self.run(tuple(map(self.language.read, inputs)))
-        return None if output is NO_OUTPUT else output
+        types = (column.type for column in self.columns)
+        output = self.run(tuple(map(self.language.read, inputs, types)))
+        return None if output is NO_OUTPUT else self.language.write(output)
 
     def apply(self, values: Any) -> Any:
         """The outputs for a list of rows, or for a pandas or Polars column or table."""
@@ -71,7 +72,7 @@ class Program:
         return self.language.cost(self.body)
 
     def __repr__(self) -> str:
-        return show(self.body, self.language.operators, [column.name for column in self.columns])
+        return self.language.show(self.body, [column.name for column in self.columns])
 
     def _repr_html_(self) -> str:
         """For notebooks."""
@@ -93,7 +94,8 @@ class Program:
         return Program, (self.language, self.columns, self.body, self.origin)
 
     def to_json(self) -> dict[str, Any]:
-        saved = _Saved(1, self.language.name, self.columns, self.body, **asdict(self.origin))
+        name, source = self.language.name, self.language.source(self.body)
+        saved = _Saved(1, name, self.columns, self.body, source, **asdict(self.origin))
         return msgspec.json.decode(msgspec.json.encode(saved), type=dict[str, Any])
 
     @classmethod
@@ -104,7 +106,7 @@ class Program:
             msgspec.json.encode(saved)  # It refuses half of a surrogate pair, which is no text.
             if saved.domain not in languages:
                 raise ValueError(f"there is no domain {saved.domain!r}")
-            language = languages[saved.domain]
+            language = languages[saved.domain].with_source(saved.source)
             inputs = [language.types.get(column.type) for column in saved.columns]
             output = type_of(saved.body, language.operators, inputs)
             if not {*inputs, output} <= set(language.types.values()):

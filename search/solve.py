@@ -1,5 +1,6 @@
 """The one way from a task to its result."""
 
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -21,10 +22,12 @@ def solve(task: Task, settings: Settings, parts: Parts) -> Result:
     """Raises InvalidTask if the task's rows don't suit the language."""
     start = perf_counter()
     budget = Budget(settings.timeout, settings.memory)
+    language, task = parts.language.take_on(task)
     try:
-        result = _solve(read_table(task, parts.language), Fitter(settings, parts, budget))
+        fitter = Fitter(settings, replace(parts, language=language), budget)
+        result = _solve(read_table(task, language), fitter)
     finally:
-        parts.language.forget()
+        language.forget()
     if task.tests is not None and result.status != "solved":
         result.tests = Tests(0, len(task.tests))
     result.domain = parts.language.name
@@ -37,11 +40,11 @@ def solve(task: Task, settings: Settings, parts: Parts) -> Result:
 
 def _solve(table: Table, fitter: Fitter) -> Result:
     if conflict := find_conflict(table.examples):
-        return _conflicting(conflict)
+        return _conflicting(conflict, fitter.parts.language)
     evidence = _evidence(table, fitter)
     outcome = fitter.fit(table.examples, evidence)
     if conflict := find_typo(table.examples, evidence, outcome, fitter):
-        return _conflicting(conflict)
+        return _conflicting(conflict, fitter.parts.language)
     if not outcome.programs:
         return _no_program(outcome, table, fitter)
     return _report(fill_column(outcome, table, evidence, fitter), table, fitter.parts.language)
@@ -76,11 +79,12 @@ def _report(filled: Filled, table: Table, language: Language) -> Result:
 def _shown(language: Language, row: Row, value: Any) -> Any:
     """Null for no output, and for an empty one from an empty row, which may have been null."""
     is_empty_for_empty = language.meets(NO_OUTPUT, value) and language.is_blank(row)
-    return None if value is NO_OUTPUT or is_empty_for_empty else value
+    return None if value is NO_OUTPUT or is_empty_for_empty else language.write(value)
 
 
-def _conflicting(conflict: Conflict) -> Result:
+def _conflicting(conflict: Conflict, language: Language) -> Result:
     suspects, implied, message = conflict
+    implied = [None if value is None else language.write(value) for value in implied]
     return Result(
         status="conflict", message=message, suspects=suspects, implied=implied, stats=Stats()
     )

@@ -48,7 +48,9 @@ class Node(Struct, Generic[State], frozen=True, gc=False):
 class Space(Protocol[State]):
     """Nodes survive JSON, and any space built from the same problem can expand them."""
 
-    state_type: type[State]
+    @property
+    def state_type(self) -> type[State] | None:
+        """None if nodes mean nothing outside the process, and so the search can't be shared."""
 
     def roots(self) -> Iterable[Node[State] | Term]:
         """The first nodes."""

@@ -7,9 +7,9 @@ from typing import Any
 from synthmill.search.budget import Budget, Reason, Spent
 from synthmill.search.expression import Term
 from synthmill.search.frontier import Frontier, Order
-from synthmill.search.language import Stop
 from synthmill.search.policy import Policy
 from synthmill.search.space import Node, Space
+from synthmill.search.task import Stop
 
 Strategy = Callable[[Node[Any], float], Order]
 

@@ -26,21 +26,18 @@ def read_table(task: Task, language: Language) -> Table:
     width = len(first.inputs)
     if width > language.max_inputs:
         raise InvalidTask(f"{language.name} takes at most {language.max_inputs:,} inputs a row")
-    types = [language.type_name(value) for value in (*first.inputs, first.output)]
-    type_name, read = language.type_name, language.read
+    types = language.signature(task.examples)
+    has_type, read = language.has_type, language.read
 
     def cell(value: Any, column: int) -> Any:
-        found = type_name(value)
-        if found is None:
+        if (type := types[column]) and has_type(value, type):
+            return read(value, type)
+        if (found := language.type_name(value)) is None:
             allowed = " or ".join(language.types)
             raise ValueError(
                 f"{language.name} takes values of type {allowed}, not {excerpt(value)}"
             )
-        if found != types[column]:
-            raise ValueError(
-                f"{excerpt(value)} has type {found}, but examples[0] has {types[column]} there"
-            )
-        return read(value)
+        raise ValueError(f"{excerpt(value)} has type {found}, but examples[0] has {type} there")
 
     def rows(field: str, given: Sequence[Any]) -> list[Any]:
         checked: list[Any] = []

@@ -1,17 +1,16 @@
 """A task as users write it, and the settings that it runs under."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
-
-from synthmill.search.language import Stop
 
 MAX_TASK_CHARACTERS = 200_000_000
 MAX_ROWS = 5_000_000  # In each of `examples`, `inputs` and `tests`.
 MAX_TIMEOUT = 7 * 24 * 3600
 MAX_TOP_K = 100
 
+Stop = Literal["first", "optimal"]
 Cells = Annotated[tuple[Any, ...], Meta(min_length=1)]
 Timeout = Annotated[float, Meta(gt=0, le=MAX_TIMEOUT)]
 TopK = Annotated[int, Meta(ge=1, le=MAX_TOP_K)]
@@ -28,7 +27,8 @@ class Example(Struct, forbid_unknown_fields=True, gc=False):
 
 class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
     id: str | int | None = None
-    examples: Annotated[list[Example], Meta(min_length=1, max_length=MAX_ROWS)]
+    examples: Annotated[list[Example], Meta(max_length=MAX_ROWS)] = []
+    source: str | None = None  # In place of examples, for a language that has a format of its own.
     inputs: Annotated[list[Cells], Meta(max_length=MAX_ROWS)] | None = None
     tests: Annotated[list[Example], Meta(max_length=MAX_ROWS)] | None = None
     columns: list[str] | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from inspect import Parameter, signature
 from types import UnionType
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Let, NoOutput, Var
 from synthmill.search.operators import Operator
@@ -26,9 +26,13 @@ def type_of(expr: Expr, operators: Mapping[str, Operator], inputs: Sequence[Any]
                 parameters, result = _signature(operators[name], len(args))
                 if len(parameters) != len(args):
                     raise ValueError(f"{name} takes {len(parameters)} arguments, not {len(args)}")
-                if not all(fits(a, p, scope) for a, p in zip(args, parameters, strict=True)):
-                    raise ValueError(f"an argument of {name} has the wrong type")
-                return result
+                bound: dict[TypeVar, Any] = {}
+                for arg, wanted in zip(args, parameters, strict=True):
+                    if isinstance(wanted, TypeVar) and wanted not in bound:
+                        bound[wanted] = infer(arg, scope)
+                    elif not fits(arg, bound.get(wanted, wanted), scope):
+                        raise ValueError(f"an argument of {name} has the wrong type")
+                return bound.get(result, result)
             case Call(name, _):
                 raise ValueError(f"there is no operator {name!r}")
         raise ValueError(f"{expr} is out of place")
@@ -43,6 +47,8 @@ def type_of(expr: Expr, operators: Mapping[str, Operator], inputs: Sequence[Any]
 
 
 def _signature(operator: Operator, count: int) -> tuple[list[Any], Any]:
+    if operator.signature:
+        return list(operator.signature[0]), operator.signature[1]
     found = signature(operator.function)
     parameters: list[Any] = []
     for parameter in found.parameters.values():

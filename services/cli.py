@@ -8,7 +8,7 @@ import typer
 
 from synthmill.search import VERSION
 from synthmill.search.task import Defaults, InvalidTask, Settings, Timeout
-from synthmill.services import cli_models, cli_run, cli_store, cli_tables
+from synthmill.services import cli_models, cli_run, cli_store, cli_sygus, cli_tables
 from synthmill.services.batch import BadCall, run_batch
 from synthmill.services.cli_models import Models, PolicyPatience, PolicyUrl, choose_networks
 from synthmill.services.flags import check, refuse, setting
@@ -20,6 +20,7 @@ from synthmill.workers.runner import check_names, warm_up_all
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(cli_tables.app)
+app.add_typer(cli_sygus.app)
 app.add_typer(cli_run.app)
 app.add_typer(cli_store.app)
 app.add_typer(cli_models.app)
@@ -64,7 +65,8 @@ def solve(
         int | None, setting("memory", "Megabytes for each task.", min=1, show_default="1024")
     ] = None,
     domain: Annotated[
-        str | None, setting("domain", "text or intlists.", show_default="by the examples")
+        str | None,
+        setting("domain", "text, intlists, sygus or a plug-in.", show_default="by the examples"),
     ] = None,
     top_k: Annotated[
         int, setting("top-k", "How many programs that behave differently.")

@@ -1,12 +1,13 @@
 """The Python API."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from synthmill.domains import LANGUAGES
+from synthmill.search.language import Language
 from synthmill.search.program import Program
 from synthmill.search.task import Defaults, InvalidTask
 from synthmill.workers.runner import prepare, warm_up
@@ -47,7 +48,8 @@ def solve(
     pairs = examples.items() if isinstance(examples, Mapping) else examples
     if isinstance(inputs, str):
         raise InvalidTask("inputs must be a list of rows, not one string")
-    task = {"examples": list(map(_example, pairs)), "inputs": list(map(_row, inputs))}
+    row = _text_row if options.get("domain") in (None, "text") else _row
+    task = {"examples": [_example(pair, row) for pair in pairs], "inputs": list(map(row, inputs))}
     result = solve_task(task | options, memory=memory)
     if result["status"] == "invalid":
         raise InvalidTask(result["message"])
@@ -60,6 +62,8 @@ def solve_task(task: Mapping[str, Any], *, memory: int = _MEMORY) -> dict[str, A
     """Take a task and give its result, both as `synthmill solve` has them in its files."""
     if memory < 1:
         raise InvalidTask("memory must be at least 1 MB")
+    if isinstance(domain := task.get("domain"), Language):
+        LANGUAGES.add(domain)
     prepared = prepare(task_line(task), 0, Defaults(memory=memory))
     if prepared.language:
         warm_up(prepared.settings)
@@ -73,6 +77,8 @@ def load(saved: Mapping[str, Any]) -> Program:
 
 
 def task_line(task: Mapping[str, Any]) -> str:
+    if isinstance(domain := task.get("domain"), Language):
+        task = {**task, "domain": domain.name}
     try:
         return json.dumps(dict(task), allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
@@ -81,16 +87,20 @@ def task_line(task: Mapping[str, Any]) -> str:
         ) from None
 
 
-def _example(example: Any) -> Any:
+def _example(example: Any, row: Callable[[Any], tuple[Any, ...]]) -> Any:
     match example:
         case Mapping():
             return example
         case (given, output):
-            return {"inputs": _row(given), "output": output}
+            return {"inputs": row(given), "output": output}
     raise InvalidTask(f"an example must be an (input, output) pair, not {example!r:.60}")
 
 
 def _row(given: Any) -> tuple[Any, ...]:
+    return given if isinstance(given, tuple) else (given,)
+
+
+def _text_row(given: Any) -> tuple[Any, ...]:
     if isinstance(given, list) and any(isinstance(item, str) for item in given):
         raise InvalidTask(f"several inputs go in a tuple, and not in a list like {given!r:.60}")
-    return given if isinstance(given, tuple) else (given,)
+    return _row(given)

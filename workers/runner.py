@@ -11,12 +11,12 @@ from typing import Any, get_args
 import msgspec
 from msgspec.structs import replace
 
-from synthmill.domains import LANGUAGES
+from synthmill.domains import BUILT_IN, BY_EXAMPLES, LANGUAGES
 from synthmill.models.weights import BadWeights, find
 from synthmill.search import VERSION
 from synthmill.search.fitting import Parts
 from synthmill.search.frontier import FrontierMaker, local_frontier
-from synthmill.search.language import Language, Stop
+from synthmill.search.language import Language
 from synthmill.search.networks import Model
 from synthmill.search.policy import Guide, Policy
 from synthmill.search.ranker import Judge
@@ -24,7 +24,7 @@ from synthmill.search.result import Result, Stats, Status
 from synthmill.search.solve import solve
 from synthmill.search.strategy import STRATEGIES
 from synthmill.search.table import excerpt
-from synthmill.search.task import MAX_TASK_CHARACTERS, Defaults, InvalidTask, Settings, Task
+from synthmill.search.task import MAX_TASK_CHARACTERS, Defaults, InvalidTask, Settings, Stop, Task
 from synthmill.workers.policies.oracles import ASKED, NearOracle, oracle, policy_client
 
 POLICIES = "neural", "priors", "none"
@@ -111,7 +111,7 @@ def warm_up(settings: Settings) -> None:
 
 
 def warm_up_all() -> None:
-    for domain, policy, strategy in product(LANGUAGES, POLICIES, STRATEGIES):
+    for domain, policy, strategy in product(BUILT_IN, POLICIES, STRATEGIES):
         warm_up(Settings(domain=domain, policy=policy, strategy=strategy))
 
 
@@ -199,12 +199,16 @@ def _fields(settings: Settings) -> dict[str, Any]:
 
 
 def _infer_language(task: Task) -> Language:
+    if task.source is not None:
+        return BUILT_IN["sygus"]
+    if not task.examples:
+        raise InvalidTask("a task must have examples: a list of objects with inputs and an output")
     first = task.examples[0]
     values = (*first.inputs, first.output)
-    for language in LANGUAGES.values():
+    for language in BY_EXAMPLES:
         if all(map(language.type_name, values)):
             return language
-    offers = "; ".join(f"{n} takes {' or '.join(lang.types)}" for n, lang in LANGUAGES.items())
+    offers = "; ".join(f"{each.name} takes {' or '.join(each.types)}" for each in BY_EXAMPLES)
     raise InvalidTask(
         f"no domain takes the values of examples[0], {excerpt(values)}: {offers}. "
         "Text inputs must each be a string, so put numbers in quotes"

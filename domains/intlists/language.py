@@ -37,7 +37,7 @@ class IntLists(Language):
             return "integer list" if set(map(type, value)) <= {int} else None
         return "integer" if type(value) is int else None
 
-    def read(self, value: Any) -> Any:
+    def read(self, value: Any, type: str) -> Any:
         numbers = value if isinstance(value, list) else [value]
         if len(numbers) > MAX_LIST_LENGTH:
             raise ValueError(f"a list is longer than {MAX_LIST_LENGTH:,} items")

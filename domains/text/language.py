@@ -82,7 +82,7 @@ class Text(Language):
     def type_name(self, value: Any) -> str | None:
         return "string" if value is None or isinstance(value, str) else None
 
-    def read(self, value: str | None) -> str:
+    def read(self, value: str | None, type: str) -> str:
         if value and len(value) > MAX_CELL_CHARACTERS:
             raise ValueError(f"a cell is longer than {MAX_CELL_CHARACTERS:,} characters")
         return value or ""

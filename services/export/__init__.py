@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.program import Program
 
 Target = Literal["python", "duckdb"]
@@ -13,6 +14,10 @@ class CannotExport(ValueError):
 
 def export(program: Program, to: Target) -> str:
     """A Python module with the function `transform`, or a DuckDB expression over the columns."""
+    if isinstance(program.language, Enumerated):
+        raise CannotExport(
+            f"only text and list programs export, not those of {program.language.name}"
+        )
     if to == "python":
         from synthmill.services.export.python import to_python
 

@@ -3,18 +3,22 @@
 from typing import TYPE_CHECKING
 
 from synthmill.search import VERSION as __version__
+from synthmill.search.goal import ANYTHING
 from synthmill.search.program import Program
 from synthmill.search.task import InvalidTask
 from synthmill.services.export import CannotExport, export
+from synthmill.services.languages import Language
 from synthmill.services.library import NoProgram, load, solve, solve_task
 
 if TYPE_CHECKING:
     from synthmill.services.client import Client, ServerError
 
 __all__ = [
+    "ANYTHING",
     "CannotExport",
     "Client",
     "InvalidTask",
+    "Language",
     "NoProgram",
     "Program",
     "ServerError",

@@ -12,7 +12,7 @@ from redis import RedisError
 
 from synthmill.domains import LANGUAGES
 from synthmill.search.budget import Budget, Spent
-from synthmill.search.frontier import Frontier, FrontierMaker
+from synthmill.search.frontier import Frontier, FrontierMaker, local_frontier
 from synthmill.search.language import Language
 from synthmill.search.space import Problem, Space
 from synthmill.search.strategy import STRATEGIES, search
@@ -45,6 +45,8 @@ class Sharing:
 
     def frontier(self, settings: Settings) -> FrontierMaker:
         def make(problem: Problem, space: Space[Any]) -> Frontier:
+            if space.state_type is None:
+                return local_frontier(problem, space)
             member = self._member(LANGUAGES[str(settings.domain)], problem, space)
             return OwnerFrontier(member, partial(self._open, settings, problem), self._tell)
 

@@ -1,0 +1,1 @@
+"""Languages that users define, as annotated Python functions."""

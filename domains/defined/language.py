@@ -1,0 +1,136 @@
+"""A user's language, as the engine sees it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import partial
+from typing import Any, TypeVar
+
+from synthmill.domains.defined.functions import Function
+from synthmill.domains.defined.kinds import Kind, kind_of, to_json
+from synthmill.search.enumeration.language import Enumerated
+from synthmill.search.enumeration.vocabulary import Leaf, Production, Vocabulary
+from synthmill.search.expression import NO_OUTPUT, Const, Input, Row, Term
+from synthmill.search.language import Language
+from synthmill.search.operators import Operator, operator
+from synthmill.search.space import Problem
+from synthmill.search.table import excerpt
+from synthmill.search.task import Example, InvalidTask, Task
+
+T = TypeVar("T")
+_SCALARS = bool, int, float, str
+
+
+@operator(1, name="if", lazy=True)
+def _if(test: Callable[[], bool], then: Callable[[], T], otherwise: Callable[[], T]) -> T:
+    holds: Any = test()
+    return holds if holds is NO_OUTPUT else then() if holds else otherwise()  # type: ignore[return-value]
+
+
+class Defined(Enumerated):
+    constant_cost = 1
+
+    def __init__(self, name: str, constants: Iterable[Any], conditional: bool) -> None:
+        self.name = name
+        self.operators: dict[str, Operator] = {_if.name: _if} if conditional else {}
+        self.types: dict[str, Any] = {}
+        self._functions: dict[str, Function] = {}
+        self._constants: list[tuple[Kind, Any]] = []
+        self._open: list[Kind] = []  # Those of which any constant may be used.
+        self._kinds: dict[str, Kind] = {}
+        self._signature: list[Kind] = []  # Of the task that it has taken on.
+        for constant in constants:
+            is_type = any(constant is scalar for scalar in _SCALARS)
+            if not (is_type or type(constant) in _SCALARS):
+                raise TypeError(
+                    f"a constant is a bool, int, float or str, or one of those types, unlike "
+                    f"{constant!r:.60}: make it an operator with no parameters"
+                )
+            annotation: Any = constant if is_type else type(constant)
+            kind = self._note(kind_of(annotation))
+            self._open += [kind] * is_type
+            self._constants += [] if is_type else [(kind, kind.freeze(constant))]
+        if conditional:
+            self._note(kind_of(bool))
+
+    def add(self, function: Function, cost: int, infix: str | None) -> None:
+        name, kinds = function.own.__name__, function.parameters.values()
+        types = (
+            [self._note(kind).annotation for kind in kinds],
+            self._note(function.result).annotation,
+        )
+        self._functions[name] = function
+        self.operators[name] = Operator(name, function.guarded(), cost, infix, signature=types)
+
+    def _note(self, kind: Kind) -> Kind:
+        if self._kinds.setdefault(kind.name, kind).annotation != kind.annotation:
+            raise TypeError(f"two types have the name {kind.name}")
+        if kind.fits:
+            self.types[kind.name] = kind.annotation
+        return kind
+
+    def take_on(self, task: Task) -> tuple[Language, Task]:
+        super().take_on(task)
+        labelled, width = [*task.examples, *(task.tests or ())], len(task.examples[0].inputs)
+        rows = [*(example.inputs for example in labelled), *(task.inputs or ())]
+        taken = {kind for f in self._functions.values() for kind in f.parameters.values()}
+        given = {function.result for function in self._functions.values()}
+        own = copy(self)
+        own._signature = [
+            *(self._kind([r[i] for r in rows if len(r) == width], taken) for i in range(width)),
+            self._kind([example.output for example in labelled], given),
+        ]
+        return own, task
+
+    def _kind(self, column: Sequence[Any], useful: set[Kind]) -> Kind:
+        """The type of most of a column. Whole numbers are integers if an operator uses those."""
+        fitting = [kind for kind in self._kinds.values() if kind.fits and kind.fits(column[0])]
+        if not fitting:
+            takes = " or ".join(self.types) or "nothing that JSON has"
+            raise InvalidTask(f"examples[0]: {self.name} takes {takes}, not {excerpt(column[0])}")
+        if len(fitting) == 1:
+            return fitting[0]
+        counts = {kind: sum(map(kind.fits, column)) for kind in fitting if kind.fits}
+        return min(fitting, key=lambda kind: (-counts[kind], kind not in useful, kind.name))
+
+    def signature(self, examples: Sequence[Example]) -> list[str | None]:
+        return [kind.name for kind in self._signature]
+
+    def type_name(self, value: Any) -> str | None:
+        return next((name for name in sorted(self.types) if self.has_type(value, name)), None)
+
+    def has_type(self, value: Any, type: str) -> bool:
+        fits = self._kinds[type].fits
+        return bool(fits and fits(value))
+
+    def read(self, value: Any, type: str) -> Any:
+        return self._kinds[type].freeze(value)
+
+    def write(self, value: Any) -> Any:
+        return to_json(value)
+
+    def explain(self, examples: Sequence[tuple[Row, Any]]) -> str:
+        *inputs, output = (kind.name for kind in self._signature)
+        return f"its operators give no such {output} from {', '.join(inputs)}"
+
+    def vocabulary(self, problem: Problem) -> Vocabulary:
+        def literal(kind: Kind, value: Any) -> Term:
+            plain = to_json(value)
+            return Term(Const(plain), self.constant_cost, (kind.freeze(plain),) * len(problem.rows))
+
+        *inputs, output = self._signature
+        leaves = [Leaf(k.name, self.term(Input(i), problem.rows)) for i, k in enumerate(inputs)]
+        leaves += [Leaf(kind.name, literal(kind, value)) for kind, value in self._constants]
+        productions = []
+        for name, function in self._functions.items():
+            own, result = self.operators[name], function.result.name
+            if not (args := tuple(kind.name for kind in function.parameters.values())):
+                leaves.append(Leaf(result, self.term(own.call(), problem.rows)))
+                continue
+            inverses = [inverse.stepwise() for inverse in function.inverses]
+            productions.append(
+                Production(result, own, args, function.is_commutative, None, inverses)
+            )
+        if _if.name in self.operators:
+            productions += [Production(t, _if, ("boolean", t, t), test=bool) for t in self._kinds]
+        literals = {kind.name: partial(literal, kind) for kind in self._open}
+        return Vocabulary(output.name, leaves, productions, literals, work_of_a_call=2)

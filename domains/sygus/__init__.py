@@ -1,0 +1,1 @@
+"""SyGuS problems that are given by examples."""

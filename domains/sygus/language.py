@@ -1,0 +1,97 @@
+"""The SyGuS language, as the engine sees it. Each problem has one of its own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from synthmill.domains.sygus import sorts
+from synthmill.domains.sygus.reader import Reader
+from synthmill.domains.sygus.syntax import located
+from synthmill.domains.sygus.vocabulary import is_wordwise, vocabulary
+from synthmill.search.enumeration.language import Enumerated
+from synthmill.search.enumeration.vocabulary import Vocabulary
+from synthmill.search.expression import Call, Expr, Input, Row
+from synthmill.search.language import Language
+from synthmill.search.space import Problem
+from synthmill.search.task import Example, InvalidTask, Task
+
+_FIRST_WORD_EXAMPLES = 32
+
+
+class Sygus(Enumerated):
+    name = "sygus"
+
+    def __init__(self, source: str = "") -> None:
+        self._source, self._read = source, Reader(source)
+        self._symbols, function = self._read.symbols, self._read.function
+        self.operators = self._symbols.operators
+        self._sorts = [*function.parameters.values(), function.sort] if function else []
+        self.types = {str(sort): sort for sort in self._sorts}
+        if self._read.grammar and is_wordwise(self._symbols, self._read.grammar):
+            self.first_examples = _FIRST_WORD_EXAMPLES
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sygus, (self._source,)
+
+    def take_on(self, task: Task) -> tuple[Language, Task]:
+        if task.source is None or task.examples or task.columns:
+            raise InvalidTask("a sygus task has a source, in place of examples and columns")
+        own = Sygus(task.source)
+        read = own._read
+        if not (read.grammar and read.function):
+            raise located(read.last_line, "there is no synth-fun")
+        if not read.is_asked:
+            raise located(
+                read.last_line, "there is no (check-synth) at the end: is the text cut short?"
+            )
+        if not read.examples:
+            raise located(read.last_line, "no constraint gives an example")
+        examples = [
+            Example(tuple(map(sorts.to_json, inputs, own._sorts)), own.write(output))
+            for inputs, output in read.examples
+        ]
+        return own, replace(task, examples=examples, columns=list(read.function.parameters))
+
+    def source(self, body: Expr) -> str:
+        if not self._read.grammar:
+            return self._source
+        return "\n".join([*self._read.definitions, self.show(body, ())])
+
+    def with_source(self, source: str | None) -> Language:
+        return Sygus(source or "")
+
+    def show(self, body: Expr, columns: Sequence[str]) -> str:
+        assert self._read.function
+        names = list(self._read.function.parameters)
+
+        def text(expr: Expr) -> str:
+            if isinstance(expr, Input):
+                return names[expr.index]
+            assert isinstance(expr, Call)
+            head = self._symbols.by_operator[expr.operator].head
+            return f"({' '.join([head, *map(text, expr.args)])})" if expr.args else head
+
+        return f"(define-fun {self._read.function.heading} {text(body)})"
+
+    def signature(self, examples: Sequence[Example]) -> list[str | None]:
+        return [str(sort) for sort in self._sorts]
+
+    def type_name(self, value: Any) -> str | None:
+        return str(sort) if (sort := sorts.sort_of(value)) else None
+
+    def has_type(self, value: Any, type: str) -> bool:
+        return sorts.has_sort(value, self.types[type])
+
+    def read(self, value: Any, type: str) -> Any:
+        return sorts.from_json(value, self.types[type])
+
+    def write(self, value: Any) -> Any:
+        return sorts.to_json(value, self._sorts[-1])
+
+    def vocabulary(self, problem: Problem) -> Vocabulary:
+        assert self._read.grammar
+        return vocabulary(self, self._symbols, self._read.grammar, problem)
+
+    def explain(self, examples: Sequence[tuple[Row, Any]]) -> str:
+        return "no term of the grammar does"

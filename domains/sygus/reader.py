@@ -1,0 +1,182 @@
+"""Reads a problem's commands, in version 1 or 2 of the format."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from synthmill.domains.sygus.default_grammar import default_grammar
+from synthmill.domains.sygus.grammar import Grammar, read_grammar
+from synthmill.domains.sygus.sorts import BOOL, Sort
+from synthmill.domains.sygus.syntax import Atom, Group, Sexp, brief, located, parse
+from synthmill.domains.sygus.terms import Symbols, parameters
+from synthmill.search.evaluate import evaluator
+from synthmill.search.expression import NO_OUTPUT, Row
+
+MAX_PARAMETERS = 100
+_MOST_UNFOLDED = 100_000  # Terms that are evaluated for all the constraints, literals aside.
+_IGNORED = {"set-info", "set-option", "set-options", "set-feature", "exit"}
+_FORMS = {
+    "set-logic": "(set-logic NAME)",
+    "define-sort": "(define-sort NEW-NAME SORT)",
+    "define-fun": "(define-fun NAME ((PARAMETER SORT) …) SORT TERM)",
+    "synth-fun": "(synth-fun NAME ((PARAMETER SORT) …) SORT GRAMMAR)",
+    "declare-var": "(declare-var NAME SORT)",
+    "constraint": "(constraint TERM)",
+    "check-synth": "(check-synth)",
+}
+
+
+class Function(NamedTuple):
+    name: str
+    parameters: dict[str, Sort]
+    sort: Sort
+    heading: str  # Its name, parameters and sort, as they are written.
+
+
+class Reader:
+    """Raises InvalidTask, with a line, for whatever it can't read."""
+
+    def __init__(self, source: str) -> None:
+        self.symbols = Symbols(self._unknown)
+        self.definitions: list[str] = []  # The commands that an answer may depend on.
+        self.function: Function | None = None  # The one to find, or else the last one defined.
+        self.grammar: Grammar | None = None
+        self.examples: list[tuple[Row, Any]] = []
+        self.example_lines: list[int] = []
+        self.is_asked = False
+        self.last_line = 1
+        self._logic, self._unfolded = "", 0
+        self._variables: set[str] = set()
+        for command in parse(source):
+            self._obey(command)
+            self.last_line = command.line
+
+    def _obey(self, command: Sexp) -> None:
+        match command:
+            case Group([Atom(name), *_]) if name in _IGNORED:
+                pass
+            case Group([Atom(name), *_]) if self.is_asked:
+                raise located(command, f"{brief(name)} is not supported after check-synth")
+            case Group([Atom("set-logic"), Atom(logic)]):
+                self._logic = logic
+            case Group(
+                [Atom("define-sort"), Atom(name), sort]
+                | [Atom("define-sort"), Atom(name), Group([]), sort]
+            ) if name not in self.symbols.sorts:
+                self.symbols.sorts[name] = self.symbols.sort(sort)
+                self.definitions.append(str(command))
+            case Group([Atom("declare-var"), Atom() as new, _]):
+                self._variables.add(new.text)
+            case Group([Atom("define-fun"), Atom() as new, Group() as given, sort, body]):
+                self._define(self._function(new, given, sort), new, body)
+                self.definitions.append(str(command))
+            case Group([Atom("synth-fun"), Atom() as new, Group() as given, sort, *grammar]):
+                self._pose(self._function(new, given, sort), grammar, command)
+            case Group([Atom("constraint"), constraint]):
+                self._constrain(constraint)
+            case Group([Atom("check-synth")]):
+                self.is_asked = True
+            case Group([Atom(name), *_]) if name in _FORMS:
+                raise located(command, f"{name} must have the form {_FORMS[name]}")
+            case Group([Atom(name), *_]):
+                raise located(command, f"the command {brief(name)} is not supported")
+            case _:
+                raise located(command, f"{brief(command)} is no command")
+
+    def _function(self, name: Atom, given: Group, sort: Sexp) -> Function:
+        symbols = self.symbols
+        is_taken = name.text in symbols.definitions or self._is_call(Group([name], 0))
+        if is_taken or symbols.is_built_in(name.text) or symbols.literal(name):
+            raise located(name, f"{brief(name)} already has a meaning")
+        if len(given.items) > MAX_PARAMETERS:
+            raise located(given, f"a function may have {MAX_PARAMETERS} parameters")
+        sorts: dict[str, Sort] = {}
+        for item in given.items:
+            match item:
+                case Group([Atom(new) as atom, of]) if not (new in sorts or symbols.literal(atom)):
+                    sorts[new] = symbols.sort(of)
+                case _:
+                    raise located(
+                        item, f"{brief(item)} must be a parameter's new name and its sort"
+                    )
+        return Function(name.text, sorts, symbols.sort(sort), f"{name} {given} {sort}")
+
+    def _define(self, function: Function, name: Atom, body: Sexp) -> None:
+        typed = self.symbols.term(body, parameters(function.parameters))
+        if typed.sort != function.sort:
+            raise located(
+                body, f"the body of {brief(name)} has sort {typed.sort}, not {function.sort}"
+            )
+        self.symbols.define(name, tuple(function.parameters.values()), typed)
+        self.function = self.function if self.grammar else function
+
+    def _pose(self, function: Function, grammar: Sequence[Sexp], command: Sexp) -> None:
+        if self.grammar:
+            raise located(command, "a second synth-fun is not supported")
+        match grammar:
+            case []:
+                sorts = [function.sort, *function.parameters.values()]
+                groups = default_grammar(sorts, self._logic, command.line)
+            case [Group() as groups]:
+                # Version 1 starts from Start, wherever that stands.
+                items = sorted(groups.items, key=lambda group: not str(group).startswith("(Start "))
+                groups = Group(items, groups.line)
+            case [Group(), Group() as groups]:
+                pass
+            case _:
+                raise located(command, f"synth-fun must have the form {_FORMS['synth-fun']}")
+        self.function = function
+        self.grammar = read_grammar(groups, self.symbols, parameters(function.parameters))
+        if self.grammar.sorts[self.grammar.start] != function.sort:
+            raise located(
+                groups, f"the grammar's first non-terminal must have sort {function.sort}"
+            )
+
+    def _constrain(self, constraint: Sexp) -> None:
+        if not self.grammar:
+            raise located(constraint, "a constraint must come after synth-fun")
+        match constraint:
+            case Group([Atom("and"), *parts]) if parts:
+                for part in parts:
+                    self._constrain(part)
+            case Group([Atom("="), call, output]) if self._is_call(call):
+                self._example(call, output)
+            case Group([Atom("="), output, call]) if self._is_call(call):
+                self._example(call, output)
+            case Group([Atom("not"), call]) if self._is_call(call):
+                self._example(call, Atom("false", call.line))
+            case _ if self._is_call(constraint):
+                self._example(constraint, Atom("true", constraint.line))
+            case _ if self._value(constraint, BOOL) is False:
+                raise located(constraint, "this constraint is false, whatever the function")
+
+    def _is_call(self, sexp: Sexp) -> bool:
+        head = sexp.items[0] if isinstance(sexp, Group) and sexp.items else sexp
+        return bool(self.grammar and self.function and str(head) == self.function.name)
+
+    def _example(self, call: Sexp, output: Sexp) -> None:
+        assert self.function
+        args = call.items[1:] if isinstance(call, Group) else []
+        if len(args) != len(sorts := self.function.parameters.values()):
+            raise located(call, f"{brief(self.function.name)} takes {len(sorts)} arguments")
+        inputs = tuple(map(self._value, args, sorts))
+        self.examples.append((inputs, self._value(output, self.function.sort)))
+        self.example_lines.append(call.line)
+
+    def _value(self, sexp: Sexp, sort: Sort) -> Any:
+        term = self.symbols.term(sexp, {})
+        if term.sort != sort:
+            raise located(sexp, f"{brief(sexp)} has sort {term.sort}, not {sort}")
+        self._unfolded += term.size - 1
+        if self._unfolded > _MOST_UNFOLDED:
+            raise located(sexp, f"the constraints may unfold to {_MOST_UNFOLDED:,} calls in all")
+        if (value := evaluator(term.expr, self.symbols.operators)(())) is NO_OUTPUT:
+            raise located(sexp, f"{brief(sexp)} divides by zero, or is past a limit")
+        return value
+
+    def _unknown(self, name: Sexp) -> str:
+        if str(name) in self._variables or self._is_call(name):
+            return (
+                f"{brief(name)} is not supported here: only constraints that give the function's "
+                "value on constants are, as in (= (f 1 2) 3)"
+            )
+        return f"{brief(name)} is not defined, or not supported"

@@ -1,0 +1,145 @@
+"""Deduction on bit-vectors, which tries many terms of the bank on all the examples at once."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from synthmill.domains.sygus.known_bits import BACKWARD, Backward
+from synthmill.domains.sygus.terms import Symbol, Symbols
+from synthmill.search.enumeration.bank import Ids
+from synthmill.search.enumeration.coding import Codes
+from synthmill.search.enumeration.deducer import BankDeducer, Turn, beyond_the_bank
+from synthmill.search.enumeration.vocabulary import Production
+from synthmill.search.expression import Call, Input, Term
+from synthmill.search.goal import UNASKED, Goal, OneOf, Want
+from synthmill.search.rule import Case, Rule
+
+_TRIED = 1500  # Terms for an argument, for each unit of effort.
+_EXAMPLES_TRIED = 4  # These rule out nearly all the terms that any would.
+_RARITY = 4
+
+
+class Bits(Want, frozen=True, cache_hash=True):
+    mask: int
+    bits: int
+
+    def accepts(self, value: Any) -> Any:
+        return value & self.mask == self.bits
+
+
+def word_rules(production: Production, symbol: Symbol, symbols: Symbols) -> list[Rule[Turn]]:
+    """A definition has them too, if it is one operator on its parameters and perhaps a literal."""
+    name, solved, literal = symbol.name, list(range(len(symbol.args))), 0
+    match symbol.body and symbol.body.expr:
+        case Call(inner, args) if args == tuple(map(Input, solved)):
+            name = symbols.by_operator[inner].name
+        case Call(inner, (Input(), Call(fixed, ())) | (Call(fixed, ()), Input()) as args):
+            backward = BACKWARD.get(symbols.by_operator[inner].name, {})
+            literal = symbols.operators[fixed].function()
+            ways = [back for place, back in backward.items() if isinstance(args[place], Input)]
+            return [_rule(production, symbol, 0, back, literal) for back in ways if solved == [0]]
+    if len(solved) > 2:
+        return []
+    ways_by_place = list(BACKWARD.get(name, {}).items())
+    is_symmetric = production.is_commutative and len(set(production.args)) == 1
+    return [_rule(production, symbol, *way, literal) for way in ways_by_place[is_symmetric:]]
+
+
+def _rule(
+    production: Production, symbol: Symbol, place: int, backward: Backward, literal: int
+) -> Rule[Turn]:
+    ones = (1 << symbol.sort.width) - 1
+
+    def cases(deducer: Any, goal: Goal, ceiling: int) -> Iterable[Case]:
+        if deducer.meter.is_over:
+            return ()
+        return _Inversion(deducer, production, place, backward, ones, goal).cases(literal, ceiling)
+
+    return Rule(None, cases, beyond_the_bank)
+
+
+class _Inversion:
+    def __init__(
+        self,
+        deducer: BankDeducer,
+        production: Production,
+        place: int,
+        backward: Backward,
+        ones: int,
+        goal: Goal,
+    ) -> None:
+        self._deducer, self._production, self._place = deducer, production, place
+        self._backward, self._ones, self._goal = backward, ones, goal
+        self._bank = deducer.lookup.bank
+        notes = deducer.context.notes
+        if (Bits, goal) not in notes:
+            pairs = np.array([self._wanted(want) for want in goal.wants], np.uint64)
+            notes[Bits, goal] = pairs[:, :1], pairs[:, 1:]
+        self._mask, self._bits = notes[Bits, goal]
+
+    def cases(self, literal: int, ceiling: int) -> Iterator[Case]:
+        deducer, production = self._deducer, self._production
+        choices = self._others() if len(production.args) == 2 else [None]
+        for rank, other in enumerate(choices, 1):
+            known = [other] if other else []
+            room = ceiling - production.cost - sum(term.cost for term in known)
+            values = other.values[: len(self._mask)] if other else [literal]
+            if room > 1 and not deducer.meter.is_over and (goal := self._subgoal(values)):
+                share = _RARITY * rank if other else 2
+                for term in deducer.with_effort(deducer.effort / share).terms(goal, room):
+                    call = production.call([*known[: self._place], term, *known[self._place :]])
+                    ceiling = call.cost if deducer.problem.keep == 1 else ceiling
+                    yield (call,)
+
+    def _wanted(self, want: Want) -> tuple[int, int]:
+        if isinstance(want, OneOf):
+            return self._ones, want.options[0]
+        return (want.mask, want.bits) if isinstance(want, Bits) else (0, 0)
+
+    def _subgoal(self, others: Any) -> Goal | None:
+        self._deducer.meter.spend(25 + 0.5 * len(self._mask))
+        column = np.array(others, np.uint64)[:, None]
+        mask, bits, works = self._backward(self._ones, self._mask, self._bits, column)
+        if not np.all(works):
+            return None
+        pairs = zip(mask.ravel().tolist(), bits.ravel().tolist(), strict=True)
+        wants = tuple([Bits(*pair) if pair[0] else UNASKED for pair in pairs])
+        return Goal(self._production.args[self._place], wants)
+
+    def _others(self) -> Iterator[Term]:
+        """The terms for the argument that isn't solved for, the most promising first."""
+        type, effort = self._production.args[1 - self._place], self._deducer.effort
+        rows = self._mask.nonzero()[0][:_EXAMPLES_TRIED]
+        codes = self._bank.shelves[type].codes[rows, : _TRIED * effort]
+        self._deducer.meter.spend(60 + 0.02 * codes.size)
+        mask, bits, works = self._backward(self._ones, self._mask[rows], self._bits[rows], codes)
+        ids = np.flatnonzero(np.broadcast_to(works, codes.shape).all(0))
+        if not len(ids) or not len(rows):
+            return
+        if mask.shape[1] == 1:
+            chosen = [*self._paired(rows, mask, bits[:, ids], ids)[:2], *ids[: effort // 2]]
+        else:
+            chosen = [
+                *ids[np.argsort(_bit_counts(mask[:, ids]), kind="stable")[:effort]],
+                *ids[:effort],
+            ]
+            chosen = [id for id in chosen if (mask[:, id] != self._mask[rows, 0]).any()]
+        yield from (self._bank.term(type, int(id)) for id in dict.fromkeys(chosen))
+
+    def _paired(self, rows: Ids, mask: Codes, bits: Codes, ids: Ids) -> Ids:
+        """The ids for which the bank has the bits that are left, the cheapest pair first."""
+        own, other = (
+            self._bank.shelves[type] for type in self._production.args[:: 1 - 2 * self._place]
+        )
+        had = self._bank.keys(own.codes[rows, : _TRIED * self._deducer.effort] & mask)
+        self._deducer.meter.spend(60 + 0.15 * (len(had) + len(ids)))
+        _, lefts, rights = np.intersect1d(self._bank.keys(bits), had, return_indices=True)
+        paired: Ids = ids[lefts][
+            np.argsort(other.costs(ids[lefts]) + own.costs(rights), kind="stable")
+        ]
+        return paired
+
+
+def _bit_counts(columns: Codes) -> Any:
+    return np.unpackbits(np.ascontiguousarray(columns.T).view(np.uint8), axis=1).sum(1)

@@ -1,0 +1,1 @@
+"""A search for any language: terms are built bottom-up, and deduction closes its goals on them."""

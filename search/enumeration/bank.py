@@ -1,0 +1,194 @@
+"""Builds terms bottom-up, cheapest first, and keeps one for each behaviour."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import count
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthmill.search.enumeration.coding import Codes, Coding, Stretch
+from synthmill.search.enumeration.meter import Meter
+from synthmill.search.enumeration.vocabulary import Leaf, Production
+from synthmill.search.expression import Term
+from synthmill.search.space import INFINITY, Problem
+
+Ids = NDArray[np.intp]
+
+_BLOCK_CELLS = 1 << 16  # The arrays of a block stay in the processor's cache.
+_LEAF = -1
+
+
+class Shelf:
+    """The terms of one type, in order of cost. A term's id is its place."""
+
+    def __init__(self, rows: int, dtype: type, most_args: int) -> None:
+        self.size = 0
+        self.levels: dict[int, tuple[int, int]] = {}  # The ids of each cost that has any.
+        self.seen: set[int] = set()
+        self.terms: dict[int, Term] = {}  # Leaves, and whatever has been asked for.
+        self._codes: Codes = np.empty((rows, 256), dtype)
+        # For each term, its production and then its arguments' ids.
+        self.origins = np.empty((1 + most_args, 256), np.int32)
+
+    @property
+    def codes(self) -> Codes:
+        return self._codes[:, : self.size]
+
+    def costs(self, ids: Ids) -> Ids:
+        ends = np.array([end for _, end in self.levels.values()], np.intp)
+        return np.array(list(self.levels), np.intp)[ends.searchsorted(ids, "right")]
+
+    def add(self, cost: int, codes: Codes, origins: Sequence[int | Ids]) -> None:
+        start, end = self.size, self.size + codes.shape[1]
+        if end > self._codes.shape[1]:
+            self._codes, self.origins = (
+                _widened(array[:, :start], 4 * end) for array in (self._codes, self.origins)
+            )
+        self._codes[:, start:end] = codes
+        for row, origin in enumerate(origins):
+            self.origins[row, start:end] = origin
+        self.size = end
+        self.levels[cost] = self.levels.get(cost, (start,))[0], end
+
+
+class Bank:
+    def __init__(
+        self,
+        leaves: Sequence[Leaf],
+        productions: Sequence[Production],
+        coding: Coding,
+        problem: Problem,
+        meter: Meter,
+    ) -> None:
+        self.coding, self.meter = coding, meter
+        self.floor = 0  # Every behaviour that a cheaper term has is here.
+        self._leaves, self._productions, self._problem = leaves, productions, problem
+        self._most_args = max((len(production.args) for production in productions), default=0)
+        types = [leaf.type for leaf in leaves] + [t for p in productions for t in (p.type, *p.args)]
+        rows = len(problem.rows)
+        self.shelves = {type: Shelf(rows, coding.dtype, self._most_args) for type in types}
+        self._weights = np.random.default_rng(0).integers(2**64, size=rows, dtype=np.uint64) | 1
+        self._has_conditional = any(production.test for production in productions)
+        self._steps = self._fill()
+
+    def grow(self) -> bool:
+        """Add a block of terms. False if there are no more."""
+        return next(self._steps, False)
+
+    def term(self, type: str, id: int) -> Term:
+        shelf = self.shelves[type]
+        if id not in shelf.terms:
+            index, *ids = shelf.origins[:, id].tolist()
+            production = self._productions[index]
+            args = list(map(self.term, production.args, ids))
+            shelf.terms[id] = Term(
+                production.operator.call(*[arg.expr for arg in args]),
+                production.cost + sum([arg.cost for arg in args]),
+                self.coding.decode(type, shelf.codes[:, id].tolist()),
+            )
+            self.meter.work += 6
+        return shelf.terms[id]
+
+    def firsts(self, codes: Codes) -> Ids:
+        """The columns that are unlike all before them."""
+        return np.sort(np.unique(self.keys(codes), return_index=True)[1])
+
+    def keys(self, codes: Codes) -> NDArray[np.uint64]:
+        """A hash of each column. Should two collide, a term is lost, but none is wrong."""
+        wide = codes.astype(np.uint64, copy=False)
+        mixed = wide ^ (wide >> np.uint64(32)) if wide is codes else wide
+        mixed *= self._weights[: len(codes), None]
+        keys: NDArray[np.uint64] = mixed.sum(axis=0)
+        return keys
+
+    def _fill(self) -> Iterator[bool]:
+        dearest_leaf = max((leaf.term.cost for leaf in self._leaves), default=0)
+        dearest_call = max((production.cost for production in self._productions), default=0)
+        for cost in count():
+            dearest = max((max(s.levels) for s in self.shelves.values() if s.levels), default=0)
+            if cost > max(dearest_leaf, dearest_call + self._most_args * dearest):
+                break
+            self.floor = cost
+            self._add_leaves(cost)
+            blocks = [
+                (index, stretches)
+                for index, production in enumerate(self._productions)
+                for stretches in self._splits(production.args, cost - production.cost)
+                if not (production.is_commutative and _is_mirrored(stretches))
+            ]
+            for index, stretches in sorted(blocks, key=lambda block: prod(_sizes(block[1]))):
+                yield from self._add_calls(cost, index, stretches)
+            self.meter.spend(len(self._productions))
+            self.floor = cost + 1
+            yield True
+        self.floor = INFINITY
+
+    def _add_leaves(self, cost: int) -> None:
+        for type, shelf in self.shelves.items():
+            if terms := [term for t, term in self._leaves if t == type and term.cost == cost]:
+                flat = self.coding.encode(type, [value for term in terms for value in term.values])
+                codes = flat.reshape(len(terms), -1).T
+                if len(fresh := self._fresh(shelf, codes)):
+                    shelf.terms.update(enumerate((terms[i] for i in fresh), shelf.size))
+                    shelf.add(cost, codes[:, fresh], [_LEAF])
+
+    def _splits(self, types: Sequence[str], cost: int) -> Iterator[tuple[Stretch, ...]]:
+        """The ways in which arguments of these types can cost so much together."""
+        levels = self.shelves[types[0]].levels
+        if len(types) == 1:
+            yield from [(Stretch(types[0], *levels[cost]),)] if cost in levels else ()
+            return
+        self.meter.spend(len(levels))
+        for own in list(levels)[: bisect_right(list(levels), cost)]:
+            for rest in self._splits(types[1:], cost - own):
+                yield Stretch(types[0], *levels[own]), *rest
+
+    def _add_calls(self, cost: int, index: int, args: tuple[Stretch, ...]) -> Iterator[bool]:
+        sizes = _sizes(args)
+        cells = prod(sizes) * len(self._weights)
+        if cells > _BLOCK_CELLS and max(sizes) > 1:
+            place = sizes.index(max(sizes))
+            whole, middle = args[place], args[place].start + sizes[place] // 2
+            for half in whole._replace(end=middle), whole._replace(start=middle):
+                yield from self._add_calls(cost, index, (*args[:place], half, *args[place + 1 :]))
+            return
+        production = self._productions[index]
+        given = [(arg, self.shelves[arg.type].codes[:, arg.start : arg.end]) for arg in args]
+        codes, shelf = self.coding.apply(production, given), self.shelves[production.type]
+        if len(fresh := self._fresh(shelf, codes)):
+            places = np.unravel_index(fresh, sizes)
+            ids = [arg.start + place for arg, place in zip(args, places, strict=True)]
+            shelf.add(cost, codes.take(fresh, axis=1), [index, *ids])
+        self._problem.budget.candidates += codes.shape[1]
+        self.meter.spend(60 + 0.15 * codes.shape[1] + 0.008 * cells)
+        yield True
+
+    def _fresh(self, shelf: Shelf, codes: Codes) -> Ids:
+        """Which columns are new, and could be part of a program that fits."""
+        seen, see = shelf.seen, shelf.seen.add
+        if "equivalence" in self._problem.disabled:
+            return np.arange(codes.shape[1])
+        keys = self.keys(codes).tolist()
+        fresh = np.array([i for i, key in enumerate(keys) if not (key in seen or see(key))], int)
+        if not len(fresh) or (is_defined := self.coding.is_defined(codes)).all():
+            return fresh
+        is_defined = is_defined[: len(self._problem.inputs), fresh]
+        useful: Ids = fresh[is_defined.any(0) if self._has_conditional else is_defined.all(0)]
+        return useful
+
+
+def _sizes(args: Sequence[Stretch]) -> list[int]:
+    return [arg.end - arg.start for arg in args]
+
+
+def _is_mirrored(args: Sequence[Stretch]) -> bool:
+    return len(args) == 2 and args[0].type == args[1].type and args[0].start < args[1].start
+
+
+def _widened(array: Codes, width: int) -> Codes:
+    """The system only gives memory to the part that gets written."""
+    wider = np.empty((len(array), width), array.dtype)
+    wider[:, : array.shape[1]] = array
+    return wider

@@ -1,0 +1,198 @@
+"""How a bank holds values: as integer codes, in arrays of a row by a term."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import chain, count, islice, product, starmap
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthmill.search.enumeration.meter import Meter
+from synthmill.search.enumeration.vocabulary import Production
+from synthmill.search.expression import NO_OUTPUT
+from synthmill.search.goal import OneOf, Want
+
+Codes = NDArray[Any]
+Flags = NDArray[np.bool_]
+
+_CALLS_AT_ONCE = 256  # Between two looks at the budget. A user's operator may be slow.
+_FEW_VALUES = 1000
+_FEW_OPTIONS = 8
+
+
+class Stretch(NamedTuple):
+    """Neighbours among the terms of a type."""
+
+    type: str
+    start: int
+    end: int
+
+
+class Coding(Protocol):
+    dtype: Any
+
+    def encode(self, type: str, values: Iterable[Any]) -> Codes: ...
+
+    def decode(self, type: str, codes: list[int]) -> tuple[Any, ...]: ...
+
+    def apply(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
+        """The codes for every choice of arguments, with the last argument varying fastest."""
+
+    def is_defined(self, codes: Codes) -> Flags: ...
+
+    def can_scan(self, type: str, want: Want) -> bool:
+        """Whether `accepted` is quick even on all the terms."""
+
+    def accepted(self, type: str, want: Want, codes: Codes) -> Flags | None:
+        """Which of a row of codes the want accepts. May be None for none."""
+
+    def passing(self, type: str, test: Callable[[Any], Any], codes: Codes) -> Flags:
+        """Which codes pass a test. NO_OUTPUT passes none."""
+
+    def measured(self, type: str, measure: Callable[[Any], Any], codes: Codes) -> Codes:
+        """A small integer for each code, and 0 for NO_OUTPUT."""
+
+
+class _Distinct(NamedTuple):
+    values: list[list[Any]]  # On each row.
+    counts: NDArray[np.intp]
+    places: NDArray[np.intp]  # Of each term's value among its row's.
+    is_total: bool
+
+
+class Interned:
+    """For any hashable values. An operator is called once for each row's distinct arguments."""
+
+    dtype = np.uint32
+
+    def __init__(self, meter: Meter, work_of_a_call: float) -> None:
+        self._meter, self._work_of_a_call = meter, work_of_a_call
+        self._codes: dict[str, dict[Any, int]] = defaultdict(
+            lambda: defaultdict(count(1).__next__, {NO_OUTPUT: 0})
+        )
+        self._values: dict[str, list[Any]] = defaultdict(lambda: [NO_OUTPUT])
+        self._distinct: dict[Stretch, _Distinct] = {}
+
+    def encode(self, type: str, values: Iterable[Any]) -> Codes:
+        table, known = self._codes[type], self._values[type]
+        codes: list[int] = []
+        more = map(table.__getitem__, values)
+        while batch := list(islice(more, _CALLS_AT_ONCE)):
+            codes += batch
+            self._meter.spend(len(batch) * self._work_of_a_call)
+        known += reversed(list(islice(reversed(table), len(table) - len(known))))
+        return np.array(codes, self.dtype)
+
+    def decode(self, type: str, codes: list[int]) -> tuple[Any, ...]:
+        return tuple(map(self._values[type].__getitem__, codes))
+
+    def apply(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
+        parts = list(starmap(self._distinct_in, args))
+        is_plain = all(part.is_total for part in parts) and not production.operator.lazy
+        function = production.operator.function if is_plain else production.value
+        choices = chain.from_iterable(map(product, *[part.values for part in parts]))
+        table = self.encode(production.type, starmap(function, choices))
+        places, sizes = parts[0].places, parts[0].counts
+        for part in parts[1:]:
+            places = (places * part.counts[:, None])[:, :, None] + part.places[:, None, :]
+            places, sizes = places.reshape(len(sizes), -1), sizes * part.counts
+        return np.asarray(table.take(places + (sizes.cumsum() - sizes)[:, None]))
+
+    def _distinct_in(self, stretch: Stretch, codes: Codes) -> _Distinct:
+        if stretch not in self._distinct:
+            firsts = np.arange(len(codes) + 1, dtype=np.int64) << 32
+            keys, places = np.unique((codes + firsts[:-1, None]).ravel(), return_inverse=True)
+            starts = keys.searchsorted(firsts)
+            flat = iter(self.decode(stretch.type, (keys & 0xFFFFFFFF).tolist()))
+            counts = np.diff(starts)
+            self._distinct[stretch] = _Distinct(
+                [list(islice(flat, size)) for size in counts.tolist()],
+                counts,
+                places.reshape(codes.shape) - starts[:-1, None],
+                bool(codes.all()),
+            )
+        return self._distinct[stretch]
+
+    def is_defined(self, codes: Codes) -> Flags:
+        return codes.astype(bool)
+
+    def can_scan(self, type: str, want: Want) -> bool:
+        return isinstance(want, OneOf) or len(self._values[type]) <= _FEW_VALUES
+
+    def accepted(self, type: str, want: Want, codes: Codes) -> Flags | None:
+        if not isinstance(want, OneOf):
+            return self.passing(type, want.accepts, codes)
+        wanted = list(filter(None, map(self._codes[type].get, want.options)))
+        return _among(codes, wanted) if wanted else None
+
+    def passing(self, type: str, test: Callable[[Any], Any], codes: Codes) -> Flags:
+        return self.measured(type, test, codes).astype(bool)
+
+    def measured(self, type: str, measure: Callable[[Any], Any], codes: Codes) -> Codes:
+        if codes.size * 20 < len(self._values[type]):
+            present, places = np.unique(codes, return_inverse=True)
+        else:
+            is_present = np.zeros(len(self._values[type]), bool)
+            is_present[codes] = True
+            present, places = is_present.nonzero()[0], (is_present.cumsum() - 1).take(codes)
+        sizes = [0] * (len(present) > 0 and int(present[0]) == 0)
+        more = map(measure, self.decode(type, present[len(sizes) :].tolist()))
+        while batch := list(islice(more, _CALLS_AT_ONCE)):
+            sizes += batch
+            self._meter.spend(len(batch) * 0.7)
+        self._meter.work += 20 + codes.size / 200
+        return np.array(sizes, np.int32).take(places.reshape(codes.shape))
+
+
+class Words:
+    """For values that are their own codes: unsigned 64-bit integers, and booleans.
+
+    Every operator, test and want must take arrays of them as it takes one, and give an output.
+    """
+
+    dtype = np.uint64
+
+    def encode(self, type: str, values: Iterable[Any]) -> Codes:
+        return np.fromiter(values, self.dtype)
+
+    def decode(self, type: str, codes: list[int]) -> tuple[Any, ...]:
+        return tuple(codes)
+
+    def apply(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
+        rows, sizes = len(args[0][1]), [codes.shape[1] for _, codes in args]
+        spread: list[Any] = [
+            codes.reshape(rows, *[size if axis == own else 1 for axis, size in enumerate(sizes)])
+            for own, (_, codes) in enumerate(args)
+        ]
+        if production.operator.lazy:
+            spread = [partial(np.asarray, codes) for codes in spread]
+        result = np.asarray(production.operator.function(*spread), self.dtype)
+        return np.broadcast_to(result, (rows, *sizes)).reshape(rows, -1)
+
+    def is_defined(self, codes: Codes) -> Flags:
+        return np.ones(codes.shape, bool)
+
+    def can_scan(self, type: str, want: Want) -> bool:
+        return True
+
+    def accepted(self, type: str, want: Want, codes: Codes) -> Flags | None:
+        if isinstance(want, OneOf):
+            return _among(codes, want.options)
+        return self.passing(type, want.accepts, codes)
+
+    def passing(self, type: str, test: Callable[[Any], Any], codes: Codes) -> Flags:
+        return self.measured(type, test, codes).astype(bool, copy=False)
+
+    def measured(self, type: str, measure: Callable[[Any], Any], codes: Codes) -> Codes:
+        return np.broadcast_to(measure(codes), codes.shape)
+
+
+def _among(codes: Codes, wanted: Sequence[int]) -> Flags:
+    if len(wanted) > _FEW_OPTIONS:
+        return np.isin(codes, np.array(wanted, codes.dtype))
+    flags: Flags = codes == wanted[0]
+    for code in wanted[1:]:
+        flags |= codes == code
+    return flags

@@ -1,0 +1,52 @@
+"""What the languages that are searched by enumeration have in common."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
+from importlib import import_module
+from itertools import pairwise
+from typing import Any
+
+from synthmill.search.enumeration.vocabulary import Vocabulary
+from synthmill.search.expression import Row
+from synthmill.search.language import Language
+from synthmill.search.policy import Policy
+from synthmill.search.space import Problem, Space
+
+
+class Enumerated(Language):
+    input_cost = 1
+    first_examples = 8
+    example_growth = 0.5  # A decision tree fits few examples by chance, so many must join at once.
+
+    @abstractmethod
+    def vocabulary(self, problem: Problem) -> Vocabulary:
+        """What the problem's programs are made of."""
+
+    def space(self, problem: Problem) -> Space[Any]:
+        from synthmill.search.enumeration.space import EnumerativeSpace  # NumPy is slow to import.
+
+        return EnumerativeSpace(self, self.vocabulary(problem), problem)
+
+    def warm_up(self, policy: Policy) -> None:
+        for module in "numpy.random", "psutil", "synthmill.search.enumeration.space":
+            import_module(module)
+
+    def shape(self, row: Row) -> Hashable:
+        return tuple(len(value) if isinstance(value, str | tuple) else None for value in row)
+
+    def invent_rows(self, rows: Sequence[Row]) -> list[Row]:
+        """Each row's values, mixed with the next one's or changed a little."""
+        mixed = [(*row[:1], *after[1:]) for row, after in pairwise(rows)]
+        changed = [tuple(_changed(value, way) for value in row) for way in (0, 1) for row in rows]
+        return [row for row in dict.fromkeys(changed + mixed) if row not in rows]
+
+
+def _changed(value: Any, way: int) -> Any:
+    """Of the same type, and within its range."""
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, str | tuple):
+        return value[::-1] if way else value[1:]
+    if isinstance(value, int):
+        return value // 2 if way else value ^ 1
+    return type(value)(value / 2 if way else value + 1)

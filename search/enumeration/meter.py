@@ -1,0 +1,23 @@
+"""Counts work, so that the parts of a search take turns in a way that no clock can change."""
+
+from synthmill.search.budget import Budget
+
+
+class Meter:
+    """A unit is roughly a microsecond."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.work = 0.0
+        self.allowed = 0.0  # The turn ends here.
+
+    def spend(self, work: float) -> None:
+        self.work += work
+        self.budget.check()
+
+    def allow(self, work: float) -> None:
+        self.allowed = self.work + work
+
+    @property
+    def is_over(self) -> bool:
+        return self.work >= self.allowed

@@ -1,0 +1,121 @@
+"""The terms that each meet a goal on some of its examples: the leaves of a decision tree."""
+
+from functools import reduce
+from operator import or_
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from synthmill.search.enumeration.deducer import BankDeducer
+from synthmill.search.enumeration.lookup import as_flags, as_set, ids_in
+from synthmill.search.expression import NO_OUTPUT, Term
+from synthmill.search.goal import UNASKED, Goal
+
+_MOST_FROM_THE_BANK = 150
+
+
+class Piece(NamedTuple):
+    term: Term
+    fits: int  # A bit for each example.
+
+
+class Pieces:
+    def __init__(self, deducer: BankDeducer, goal: Goal, ceiling: int) -> None:
+        self._goal, self._ceiling = goal, ceiling
+        self._lookup, self._meter, turn = deducer.lookup, deducer.meter, deducer.context
+        self.asked = sum(1 << e for e, want in enumerate(goal.wants) if want is not UNASKED)
+        self._effort, is_root = deducer.effort, not turn.depth
+        self._deducer = turn.deducer(deducer.effort / (1 if is_root else 8), branches=False)
+        self._deduced = turn.pieces.setdefault(goal, []) if is_root else []
+        if goal not in turn.notes:
+            turn.notes[goal] = self._from_the_bank()
+        self._pieces: list[Piece] = [*turn.notes[goal], *map(self._piece, self._deduced)]
+        self._random = Random(int(self._meter.work))
+
+    def cover(self) -> bool:
+        """Deduce terms until every example has one. Returns whether they all do."""
+        left = self.asked
+        while left:
+            if left != self.asked and self.for_all(left, self._ceiling, may_deduce=True):
+                break
+            self._widen(left)
+            if not (widest := self.widest(left)):
+                return False
+            left &= ~widest[0].fits
+        return True
+
+    def for_all(self, examples: int, ceiling: int, may_deduce: bool) -> Term | None:
+        """The cheapest term that is known, or can be found, for all of these examples."""
+        self._meter.spend(5 + len(self._pieces) / 10)
+        fitting = (t for t, fits in self._pieces if not examples & ~fits and t.cost < ceiling)
+        best = min(fitting, key=lambda term: term.cost, default=None)
+        if may_deduce:
+            wants = [w if examples >> e & 1 else UNASKED for e, w in enumerate(self._goal.wants)]
+            goal = Goal(self._goal.type, tuple(wants))
+            if found := self._deducer.terms(goal, best.cost if best else ceiling):
+                best = found[0]
+                self._deduced.append(best)
+                self._pieces.append(self._piece(best))
+        return best
+
+    def widest(self, examples: int) -> list[Piece]:
+        """Those that fit any of the examples, with the one that fits most first."""
+        self._meter.spend(5 + len(self._pieces) / 3)
+        useful = [piece for piece in self._pieces if piece.fits & examples]
+        return sorted(useful, key=lambda p: (-(p.fits & examples).bit_count(), p.term.cost))
+
+    def greedy_cover(self, examples: int) -> list[Piece]:
+        chosen = []
+        while examples:
+            chosen.append(self.widest(examples)[0])
+            examples &= ~chosen[-1].fits
+        return chosen
+
+    def _widen(self, left: int) -> None:
+        """Look for a term that fits the worst served example, and as many others as can be.
+
+        A term for one or two examples often fits them by chance.
+        """
+        members = [1 << e for e in range(left.bit_length()) if left >> e & 1]
+        self._random.shuffle(members)
+        widths = dict.fromkeys(members, 0)
+        for _, fits in self._pieces:
+            for member in members:
+                if fits & member:
+                    widths[member] = max(widths[member], (fits & left).bit_count())
+        self._meter.spend(len(self._pieces) * len(members) / 8)
+        group = min(members, key=widths.__getitem__)
+        if not widths[group] and not self.for_all(group, self._ceiling, may_deduce=True):
+            return
+        misses = 2 + self._effort.bit_length()
+        for member in members:
+            wider = group | member
+            if wider == self.asked or any(not wider & ~fits for _, fits in self._pieces):
+                continue
+            if self.for_all(wider, self._ceiling, may_deduce=True):
+                group = wider
+            elif not (misses := misses - 1) or self._meter.is_over:
+                break
+
+    def _piece(self, term: Term) -> Piece:
+        pairs = enumerate(zip(self._goal.wants, term.values, strict=False))
+        fits = sum(1 << e for e, (w, value) in pairs if value is not NO_OUTPUT and w.accepts(value))
+        self._meter.work += 2 + len(term.values) / 4
+        return Piece(term, fits & self.asked)
+
+    def _from_the_bank(self) -> list[Piece]:
+        """The widest, and for each example the widest that fits it."""
+        bank, type = self._lookup.bank, self._goal.type
+        hits = [
+            0 if want is UNASKED else self._lookup.hits(type, example, want)
+            for example, want in enumerate(self._goal.wants)
+        ]
+        if not len(ids := ids_in(reduce(or_, hits))):
+            return []
+        fits = np.array([as_flags(found, int(ids[-1]) + 1)[ids] for found in hits])
+        firsts = bank.firsts(fits)
+        self._meter.spend(100 + 0.02 * fits.size + 0.001 * len(hits) * int(ids[-1]))
+        order = firsts[np.argsort(-fits[:, firsts].sum(0), kind="stable")]
+        chosen = {*order[:_MOST_FROM_THE_BANK].tolist(), *order[fits[:, order].argmax(1)].tolist()}
+        return [Piece(bank.term(type, int(ids[i])), as_set(fits[:, i])) for i in sorted(chosen)]

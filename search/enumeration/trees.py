@@ -1,0 +1,135 @@
+"""Meets a goal with a conditional: terms for some of its examples, and tests that choose."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from synthmill.search.enumeration.coding import Flags
+from synthmill.search.enumeration.deducer import BankDeducer, Turn, beyond_the_bank
+from synthmill.search.enumeration.lookup import as_flags, as_set
+from synthmill.search.enumeration.pieces import Piece, Pieces
+from synthmill.search.enumeration.vocabulary import Production
+from synthmill.search.expression import Term
+from synthmill.search.goal import Goal
+from synthmill.search.rule import Case, Rule
+
+_MOST_TESTS = 4000
+_PIECES_WEIGHED = 6
+_LEAST_INNER_EFFORT = 4
+_DEEPEST = 60
+_NATS_FOR_A_COST = 0.7  # How much better a test must part the examples, to be worth its cost.
+
+
+class _Tests(NamedTuple):
+    """Terms that part the examples in different ways, cheapest first."""
+
+    ids: Any
+    costs: Any
+    holds: Flags  # A test by an example.
+    is_defined: Flags
+
+
+def conditional_rule(production: Production) -> Rule[Turn]:
+    """For subgoals. The space gives the whole goal's trees a turn of their own."""
+
+    def cases(deducer: Any, goal: Goal, ceiling: int) -> Iterable[Case]:
+        is_inner = deducer.context.depth > 1
+        is_due = is_inner and deducer.branches and deducer.effort >= _LEAST_INNER_EFFORT
+        return [(tree,) for tree in plant(deducer, production, goal, ceiling)] if is_due else ()
+
+    return Rule(None, cases, beyond_the_bank)
+
+
+def plant(deducer: BankDeducer, production: Production, goal: Goal, ceiling: int) -> list[Term]:
+    """The cheapest decision tree that is found with the deducer's effort, if any."""
+    pieces = Pieces(deducer, goal, ceiling)
+    if pieces.asked.bit_count() < 2 or not pieces.cover():
+        return []
+    tree = _Planter(deducer, production, pieces).tree(pieces.asked, ceiling, deducer.effort, 0)
+    return [tree] if tree else []
+
+
+class _Planter:
+    """A set of examples is an integer with a bit for each."""
+
+    def __init__(self, deducer: BankDeducer, production: Production, pieces: Pieces) -> None:
+        self._production, self._pieces = production, pieces
+        self._bank, self._meter = deducer.lookup.bank, deducer.meter
+        self._examples = len(deducer.problem.inputs)
+        self._floor, notes = deducer.context.floor, deducer.context.notes
+        if production not in notes:
+            notes[production] = self._all_tests()
+        self._tests: _Tests = notes[production]
+        self._best: dict[int, tuple[int, Term | None]] = {}
+
+    def tree(self, examples: int, ceiling: int, effort: float, depth: int) -> Term | None:
+        reach, best = self._best.get(examples, (0, None))
+        if best is None and reach < ceiling:
+            best = self._plant(examples, ceiling, effort, depth)
+            self._best[examples] = ceiling, best
+        return best if best and best.cost < ceiling else None
+
+    def _plant(self, examples: int, ceiling: int, effort: float, depth: int) -> Term | None:
+        best = self._pieces.for_all(examples, ceiling, may_deduce=depth > 0)
+        ceiling = min(ceiling, best.cost) if best else ceiling
+        if ceiling <= self._floor or depth == _DEEPEST or examples.bit_count() < 2:
+            return best
+        for rank, (test, holds) in enumerate(self._splits(examples, int(effort**0.5) + 1), 1):
+            if rank > 1 and self._meter.is_over:
+                break
+            room = ceiling - self._production.cost - test.cost
+            then = self.tree(examples & holds, room - 1, effort / 2 / rank, depth + 1)
+            other = then and self.tree(
+                examples & ~holds, room - then.cost, effort / 2 / rank, depth + 1
+            )
+            if then and other:
+                best = self._production.call([test, then, other])
+                ceiling = best.cost
+        return best
+
+    def _splits(self, examples: int, count: int) -> list[tuple[Term, int]]:
+        """The tests after which least doubt is left about each example's term."""
+        tests, columns = self._tests, as_flags(examples, self._examples).nonzero()[0]
+        holds = tests.holds[:, columns]
+        usable = tests.is_defined[:, columns].all(1) & holds.any(1) & ~holds.all(1)
+        places = np.flatnonzero(usable)
+        places = places[self._bank.firsts(holds[places].T)]
+        holds = holds[places]
+        fits = np.array([as_flags(p.fits, self._examples) for p in self._weighed(examples)])
+        doubt = sum(_doubt(side, fits[:, columns]) for side in (holds, ~holds))
+        self._meter.spend(150 + 0.02 * tests.holds.size + 0.01 * holds.size * len(fits))
+        chosen = places[np.argsort(doubt + _NATS_FOR_A_COST * tests.costs[places], kind="stable")]
+        type = self._production.args[0]
+        return [
+            (self._bank.term(type, int(tests.ids[place])), as_set(tests.holds[place]))
+            for place in chosen[:count]
+        ]
+
+    def _weighed(self, examples: int) -> list[Piece]:
+        widest = self._pieces.widest(examples)[:_PIECES_WEIGHED]
+        return list({p.fits: p for p in widest + self._pieces.greedy_cover(examples)}.values())
+
+    def _all_tests(self) -> _Tests:
+        type, test, coding = self._production.args[0], self._production.test, self._bank.coding
+        assert test
+        shelf = self._bank.shelves[type]
+        codes = shelf.codes[: self._examples]
+        holds = coding.passing(type, test, codes)
+        ids = np.flatnonzero(holds.any(0) & ~holds.all(0))
+        is_defined = coding.is_defined(codes[:, ids])
+        firsts = self._bank.firsts(holds[:, ids].astype(np.uint8) + is_defined)[:_MOST_TESTS]
+        self._meter.spend(100 + 0.003 * codes.size + 0.01 * is_defined.size)
+        ids = ids[firsts]
+        return _Tests(ids, shelf.costs(ids), holds[:, ids].T, is_defined[:, firsts].T)
+
+
+def _doubt(sides: Flags, fits: Flags) -> Any:
+    """For each side, its entropy times its size, if each example takes the piece that is commonest
+    there.
+    """
+    counts = np.einsum("te,pe->pt", sides.astype(np.float32), fits.astype(np.float32))
+    commonest = np.ones(sides.shape, np.float32)
+    for count, fit in zip(counts, fits, strict=True):
+        np.maximum(commonest, count[:, None] * fit, out=commonest)
+    return (sides * np.log(sides.sum(1, keepdims=True) / commonest)).sum(1)

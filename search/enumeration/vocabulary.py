@@ -1,0 +1,82 @@
+"""A grammar as the enumerator takes it. A type is a non-terminal's name."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from synthmill.search.expression import NO_OUTPUT, Term
+from synthmill.search.operators import Operator
+from synthmill.search.rule import Rule
+
+
+class Leaf(NamedTuple):
+    type: str
+    term: Term
+
+
+class Step(NamedTuple):
+    """How one argument is chosen. Its functions take the output and the earlier steps' values.
+
+    `options` lists the values that may work, or has ANYTHING among them. Where they aren't listed,
+    `test` takes a value as well, and says if it may work. With neither, any term will do.
+    """
+
+    position: int
+    options: Callable[..., Iterable[Any]] | None = None
+    test: Callable[..., bool] | None = None
+    # How much of the work a value does. Those that do most for their cost come first.
+    progress: Callable[[Any], int] | None = None
+    is_hint: bool = False  # It has that argument's type, but only serves the later steps.
+
+
+class Inverse(NamedTuple):
+    steps: tuple[Step, ...]
+    rarity: float = 4  # By how much it divides the effort. 1 needs subgoals that are simpler.
+
+
+@dataclass(frozen=True, eq=False)
+class Production:
+    type: str
+    operator: Operator
+    args: tuple[str, ...]
+    is_commutative: bool = False
+    # For a conditional: from its first argument, whether it gives its second, and not its third.
+    test: Callable[[Any], Any] | None = None
+    inverses: Sequence[Inverse] = ()
+
+    @cached_property
+    def cost(self) -> int:
+        assert isinstance(self.operator.cost, int)
+        return self.operator.cost
+
+    @property
+    def is_tree(self) -> bool:
+        """Whether it is a conditional whose branches may be more of the same."""
+        return self.test is not None and self.args[1:] == (self.type, self.type)
+
+    def value(self, *args: Any) -> Any:
+        """As the plain evaluator has it. Any argument may be NO_OUTPUT."""
+        if self.operator.lazy and self.test and args[0] is not NO_OUTPUT:
+            return args[1] if self.test(args[0]) else args[2]
+        return NO_OUTPUT if NO_OUTPUT in args else self.operator.function(*args)
+
+    def call(self, args: Sequence[Term]) -> Term:
+        return Term(
+            self.operator.call(*[arg.expr for arg in args]),
+            self.cost + sum([arg.cost for arg in args]),
+            tuple(map(self.value, *[arg.values for arg in args])),
+        )
+
+
+class Vocabulary(NamedTuple):
+    """What a problem's programs are made of."""
+
+    start: str
+    leaves: Sequence[Leaf]
+    productions: Sequence[Production]
+    # For each type that has every constant, the term for one. The leaves hold only a few of them.
+    literals: Mapping[str, Callable[[Any], Term]]
+    rules: Sequence[tuple[str, Rule[Any]]] = ()  # Beside the inverses. Each with its type of goal.
+    in_words: bool = False  # Whether the values are as `coding.Words` needs them.
+    work_of_a_call: float = 0.35  # Of an operator, in the meter's units.

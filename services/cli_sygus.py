@@ -1,0 +1,44 @@
+"""The command for SyGuS files."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from synthmill.domains.sygus.syntax import MAX_CHARACTERS
+from synthmill.search.task import Defaults, Timeout
+from synthmill.services.flags import check, notify, refuse, setting
+from synthmill.services.library import solve_task
+from synthmill.services.task_file import STANDARD_STREAM, open_tasks
+
+app = typer.Typer()
+_DEFAULT = Defaults()
+
+
+@app.command()
+def sygus(
+    problem: Annotated[Path, typer.Argument(help="A SyGuS file with examples, or - for stdin.")],
+    timeout: Annotated[float, setting("timeout", "Seconds for the search.")] = _DEFAULT.timeout,
+    stop: Annotated[str, setting("stop", "first, or optimal for a smallest term.")] = "first",
+    memory: Annotated[int, setting("memory", "Megabytes for the search.", min=1)] = _DEFAULT.memory,
+) -> None:
+    """Solve a SyGuS problem, and print its define-fun."""
+    check("timeout", timeout, Timeout)
+    name = "standard input" if problem == STANDARD_STREAM else problem
+    try:
+        with open_tasks(problem) as file:
+            source = file.read(MAX_CHARACTERS + 1)
+        source.encode()
+    except UnicodeError:
+        refuse(f"{name} is not UTF-8: save it as UTF-8")
+    except OSError as error:
+        refuse(str(error))
+    result = solve_task({"source": source, "timeout": timeout, "stop": stop}, memory=memory)
+    if result["status"] == "invalid":
+        refuse(f"{name}: {result['message']}")
+    if result["status"] != "solved":
+        notify(f"{result['status']}: {result['message']}")
+        raise typer.Exit(1)
+    best, seconds = result["programs"][0], result["stats"]["seconds"]
+    print(best["text"])
+    notify(f"size {best['cost']}{', the least there is' * result['optimal']}, in {seconds:.2f} s")
