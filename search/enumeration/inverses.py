@@ -71,9 +71,10 @@ class _Inversion:
 
     def _choose(self, done: list[Term], effort: float) -> bool:
         """Returns whether the earlier terms left anything to try."""
-        if (goal := self._subgoal(done)) is None:
-            return False
         step, later = self._steps[len(done)], len(self._steps) - len(done) - 1
+        is_lookup = not later and effort < self._inverse.rarity
+        if (goal := self._subgoal(done, is_lookup)) is None:
+            return False
         spent = self._production.cost + later + sum([term.cost for term in self._args(done)])
         lesser = self._deducer.with_effort(effort / self._inverse.rarity)
         if not later:
@@ -114,8 +115,11 @@ class _Inversion:
             if self._deducer.problem.keep == 1:
                 self._ceiling = min(self._ceiling, term.cost)
 
-    def _subgoal(self, done: list[Term]) -> Goal | None:
-        place, wants = len(done), []
+    def _subgoal(self, done: list[Term], is_lookup: bool) -> Goal | None:
+        """Most goals are only looked up, and fail on an early example. Those aren't built in full."""
+        place, wants, lookup = len(done), list[Want](), self._deducer.lookup
+        type, banked = self._production.args[self._steps[place].position], -1
+        is_lookup &= type not in self._deducer.context.literals
         rows = zip(*[term.values for term in done], strict=True) if done else repeat(())
         self._meter.spend(3)
         for known, wanted, earlier in zip(self._known, self._goal.wants, rows, strict=False):
@@ -124,9 +128,15 @@ class _Inversion:
                 want = known[place][earlier] = self._want(wanted, earlier)
             if want is None:
                 return None
+            if (
+                is_lookup
+                and isinstance(want, OneOf)
+                and not (banked := banked & lookup.hits(type, len(wants), want))
+            ):
+                return None
             wants.append(want)
         self._meter.work += 5 + 0.4 * len(wants)
-        return Goal(self._production.args[self._steps[place].position], tuple(wants))
+        return Goal(type, tuple(wants))
 
     def _want(self, wanted: Want, earlier: tuple[Any, ...]) -> Want | None:
         """What the next step must give on one example, or None if nothing would work."""

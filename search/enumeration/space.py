@@ -22,7 +22,7 @@ from synthmill.search.space import INFINITY, Node, Problem
 _FIRST_TURN = 3000
 _DEAREST = 2000  # For a deduced program, in units of the dearest production.
 _BANK_SHARE_OF_MEMORY = 0.5  # The rest is for deduction, and for copying an array as it grows.
-_ENCORE, _ENCORE_FOR_A_COST = 2, 3000
+_WORK_FOR_A_SIZE = 1500
 
 
 class EnumerativeSpace:
@@ -49,24 +49,24 @@ class EnumerativeSpace:
             self._rules[each.type].append(conditional_rule(each))
         self._trees = [each for each in trees if each.type == start]
         self._ceiling = _DEAREST * max((each.cost for each in productions), default=1)
+        self._cheapest_call = min((each.cost for each in productions), default=1)
         self._pieces: dict[Goal, list[Term]] = {}
         self._found = LocalFrontier(problem)
-        self._is_full = False
+        self._is_full = self._is_asked_for_more = False
 
     def roots(self) -> Iterable[Node[int]]:
         return [Node(0, 0, 0)] if self._goal.type in self._bank.shelves else []
 
     def expand(self, nodes: Sequence[Node[int]], limit: int) -> Iterator[Node[int] | Term]:
-        """The first programs that deduction finds are seldom small, so it goes on for a while."""
-        turns, found = nodes[0].state, self._found
-        first_found = None
-        while self._floor < found.limit:
-            yield from self._take_turn(_FIRST_TURN * 2**turns)
+        """Deduction's first programs are seldom small, so it goes on until one is good enough."""
+        turns = nodes[0].state
+        self._is_asked_for_more = self._found.has_enough
+        while True:
+            work = _FIRST_TURN * 2**turns
+            yield from self._enumerate(work)
+            yield from self._deduce(work)
             turns += 1
-            if not found.has_enough:
-                break
-            first_found = first_found or self._meter.work
-            if self._meter.work > _ENCORE * first_found + _ENCORE_FOR_A_COST * found.limit:
+            if self._may_rest or self._is_asked_for_more or not self._found.has_enough:
                 break
         yield Node(turns, 0, self._floor, turns)
 
@@ -78,42 +78,44 @@ class EnumerativeSpace:
         """No program that is yet to be found costs less."""
         return min(self._bank.floor, 1) if self._literals else self._bank.floor
 
-    def _take_turn(self, work: float) -> Iterator[Term]:
+    @property
+    def _may_rest(self) -> bool:
+        """The dearer a program, the likelier that it fits by chance, and more work will better it."""
+        found = self._found
+        if not found.has_enough or self._is_asked_for_more:
+            return self._floor >= found.limit
+        size = found.limit / self._cheapest_call
+        return self._floor >= found.limit or self._meter.work > _WORK_FOR_A_SIZE * size**1.5
+
+    def _enumerate(self, work: float) -> Iterator[Term]:
         bank, meter, budget = self._bank, self._meter, self._problem.budget
         meter.allow(work)
-        floor, next_look = bank.floor, 0.0
-        while not (meter.is_over or self._is_full) and bank.floor < self._found.limit:
-            has_more = bank.grow()
-            if bank.floor > floor or meter.work > next_look:
+        floor, next_look, has_more = bank.floor, 0.0, not self._is_full
+        while has_more and not self._may_rest:
+            has_more = bank.grow() and not meter.is_over
+            self._is_full = budget.memory_used > _BANK_SHARE_OF_MEMORY * budget.bytes
+            has_more &= not self._is_full
+            if bank.floor > floor or meter.work > next_look or not has_more:
                 floor, next_look = bank.floor, meter.work * 1.1
-                self._is_full = budget.memory_used > _BANK_SHARE_OF_MEMORY * budget.bytes
                 yield from self._checked(Lookup(bank, self._problem).cheapest(self._goal, INFINITY))
-            if not has_more:
-                break
-        lookup = Lookup(bank, self._problem)
-        yield from self._checked(lookup.cheapest(self._goal, INFINITY))
 
-        turn = Turn(
-            self._language,
-            self._problem,
-            self._rules,
-            lookup,
-            self._pieces,
-            self._literals,
-            self._floor,
-        )
+    def _deduce(self, work: float) -> Iterator[Term]:
+        meter, goal, lookup = self._meter, self._goal, Lookup(self._bank, self._problem)
+        parts = self._rules, lookup, self._pieces, self._literals, self._floor
+        turn, was_cut = Turn(self._language, self._problem, *parts), False
         for tree in None, *self._trees:
             meter.allow(work / (1 + len(self._trees)))
             effort = 1
-            while not meter.is_over and effort < work and self._floor < self._found.limit:
+            while not (meter.is_over or self._may_rest) and effort < work:
                 deducer = turn.deducer(effort, branches=True)
-                goal, ceiling = self._goal, min(self._found.limit, self._ceiling)
+                ceiling = min(self._found.limit, self._ceiling)
                 yield from self._checked(
                     plant(deducer, tree, goal, ceiling) if tree else deducer.terms(goal, ceiling)
                 )
                 effort *= 2
-        has_stalled = self._is_full or (self._literals and bank.floor == INFINITY)
-        if has_stalled and not meter.is_over:
+            was_cut |= meter.is_over
+        has_stalled = self._is_full or (self._literals and self._bank.floor == INFINITY)
+        if has_stalled and not was_cut and not self._may_rest:
             raise Spent(Reason.MEMORY if self._is_full else Reason.TIME)
 
     def _checked(self, terms: Iterable[Term]) -> Iterator[Term]:
