@@ -47,8 +47,8 @@ _CONCAT = (
     ),
 )
 
-_SOURCE = Step(0, test=lambda out, s: out in s)
-_START = Step(1, lambda out, s: _places(s, out) if out else _ANY)
+_SOURCE = Step(0, test=lambda out, s: out in s, is_reused=True)
+_START = Step(1, lambda out, s: _places(s, out) if out else _ANY, is_reused=True)
 
 
 def _length(out: str, s: str, start: int) -> Any:

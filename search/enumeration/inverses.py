@@ -1,7 +1,7 @@
 """Makes a rule of an inverse that is written for one example at a time."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from typing import Any
 
 from synthmill.search.enumeration.deducer import BankDeducer, Turn, beyond_the_bank
@@ -11,6 +11,7 @@ from synthmill.search.goal import ANYTHING, UNASKED, Goal, OneOf, Want
 from synthmill.search.rule import Case, Rule
 
 _MOST_OPTIONS = 200  # With more, values are tested and not listed.
+_SMALL = 1
 _BREADTH = 4  # How many terms are tried for an argument, for each unit of effort.
 
 
@@ -42,7 +43,9 @@ class _Completes(Want, frozen=True, cache_hash=True):
 def inverse_rule(production: Production, inverse: Inverse) -> Rule[Turn]:
     def cases(deducer: Any, goal: Goal, ceiling: int) -> Iterable[Case]:
         is_listed = any(isinstance(want, OneOf) for want in goal.wants)
-        if not is_listed or 2 * deducer.effort < inverse.rarity or deducer.meter.is_over:
+        if not is_listed or deducer.meter.is_over or (inverse.is_guess and not deducer.guesses):
+            return ()
+        if 2 * deducer.effort < inverse.rarity and not inverse.is_guess:
             return ()
         return _Inversion(deducer, production, inverse, goal, ceiling).run()
 
@@ -71,36 +74,62 @@ class _Inversion:
 
     def _choose(self, done: list[Term], effort: float) -> bool:
         """Returns whether the earlier terms left anything to try."""
-        step, later = self._steps[len(done)], len(self._steps) - len(done) - 1
-        is_lookup = not later and effort < self._inverse.rarity
-        if (goal := self._subgoal(done, is_lookup)) is None:
+        if len(done) == len(self._steps) - 1:
+            return self._close(done, effort)
+        if (goal := self._subgoal(done, is_lookup=False)) is None:
             return False
-        spent = self._production.cost + later + sum([term.cost for term in self._args(done)])
-        lesser = self._deducer.with_effort(effort / self._inverse.rarity)
-        if not later:
-            if goal == self._goal:
-                return False
-            for last in lesser.terms(goal, self._ceiling - spent):
-                self._finish([*done, last])
-            return True
-
-        lookup, most, rank = self._deducer.lookup, int(max(effort, effort**1.5) * _BREADTH) + 1, 1
-        terms = (
-            lookup.by_progress(goal, most, step.progress)
-            if step.progress
-            else lookup.listing(goal, most)
-        )
+        deducer, step, spent = self._deducer, self._steps[len(done)], self._spent(done)
+        most, rank = int(max(effort, effort**1.5) * _BREADTH) + 1, 1
+        if step.progress:
+            terms = deducer.lookup.by_progress(goal, most, step.progress)
+        else:
+            known = [term for term in deducer.at_hand(goal) if spent + term.cost < self._ceiling]
+            terms = chain(known, deducer.lookup.listing(goal, most))
         for term in terms:
             if self._meter.is_over:
                 return True
             if spent + term.cost < self._ceiling:
-                rank += self._choose([*done, term], effort / rank)
+                rank += self._take(done, term, effort / rank)
             elif not step.progress:
                 return True
         if rank == 1 and step.options:
+            lesser = deducer.with_effort(effort / self._inverse.rarity)
             for term in lesser.terms(goal, self._ceiling - spent):
-                rank += self._choose([*done, term], effort)
+                rank += self._take(done, term, effort)
         return rank > 1
+
+    def _take(self, done: list[Term], term: Term, effort: float) -> bool:
+        step = self._steps[len(done)]
+        if not step.is_reused or term.cost <= _SMALL:
+            return self._choose([*done, term], effort)
+        at_hand = self._deducer.context.at_hand[self._production.args[step.position]]
+        at_hand.append(term)
+        is_viable = self._choose([*done, term], effort)
+        at_hand.pop()
+        return is_viable
+
+    def _close(self, done: list[Term], effort: float) -> bool:
+        deducer, inverse = self._deducer, self._inverse
+        lessers = [deducer.with_effort(effort / inverse.rarity)]
+        # Inverses that test their terms fail at once after a wrong guess, so they lose no effort.
+        is_likely = inverse.is_guess and (
+            done[0].cost <= _SMALL
+            or done[0] in deducer.context.at_hand[self._production.args[self._steps[0].position]]
+        )
+        if is_likely:
+            lessers.insert(0, deducer.with_effort(deducer.effort, guesses=False))
+        goal = self._subgoal(done, is_lookup=not lessers[0].effort)
+        if goal is None or goal == self._goal:
+            return False
+        for lesser in lessers:
+            for last in lesser.terms(goal, self._ceiling - self._spent(done)):
+                self._finish([*done, last])
+        return True
+
+    def _spent(self, done: list[Term]) -> int:
+        """The least that the call costs without the next argument."""
+        later = len(self._steps) - len(done) - 1
+        return self._production.cost + later + sum([term.cost for term in self._args(done)])
 
     def _args(self, done: Sequence[Any]) -> list[Any]:
         """Those of the steps' terms or values that are arguments, in the call's order."""
@@ -119,7 +148,8 @@ class _Inversion:
         """Most goals are only looked up, and fail on an early example. Those aren't built in full."""
         place, wants, lookup = len(done), list[Want](), self._deducer.lookup
         type, banked = self._production.args[self._steps[place].position], -1
-        is_lookup &= type not in self._deducer.context.literals
+        turn = self._deducer.context
+        is_lookup &= type not in turn.literals and not turn.at_hand[type]
         rows = zip(*[term.values for term in done], strict=True) if done else repeat(())
         self._meter.spend(3)
         for known, wanted, earlier in zip(self._known, self._goal.wants, rows, strict=False):

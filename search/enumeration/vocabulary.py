@@ -28,11 +28,17 @@ class Step(NamedTuple):
     # How much of the work a value does. Those that do most for their cost come first.
     progress: Callable[[Any], int] | None = None
     is_hint: bool = False  # It has that argument's type, but only serves the later steps.
+    is_reused: bool = False  # The later steps' terms are likely to have this one in them.
 
 
 class Inverse(NamedTuple):
     steps: tuple[Step, ...]
     rarity: float = 4  # By how much it divides the effort. 1 needs subgoals that are simpler.
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether it takes any term for one argument, and solves for the other."""
+        return len(self.steps) == 2 and not (self.steps[0].options or self.steps[0].test)
 
 
 @dataclass(frozen=True, eq=False)
