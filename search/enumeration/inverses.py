@@ -145,7 +145,7 @@ class _Inversion:
                 self._ceiling = min(self._ceiling, term.cost)
 
     def _subgoal(self, done: list[Term], is_lookup: bool) -> Goal | None:
-        """Most goals are only looked up, and fail on an early example. Those aren't built in full."""
+        """Most goals are only looked up, and fail on an early example. Those are cut short."""
         place, wants, lookup = len(done), list[Want](), self._deducer.lookup
         type, banked = self._production.args[self._steps[place].position], -1
         turn = self._deducer.context

@@ -80,7 +80,7 @@ class EnumerativeSpace:
 
     @property
     def _may_rest(self) -> bool:
-        """The dearer a program, the likelier that it fits by chance, and more work will better it."""
+        """The dearer a program, the likelier that it fits by chance, and can be bettered."""
         found = self._found
         if not found.has_enough or self._is_asked_for_more:
             return self._floor >= found.limit
