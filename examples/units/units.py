@@ -23,3 +23,8 @@ def multiply(a: float, b: float) -> float:
 @units.operator(infix="/")
 def divide(a: float, b: float) -> float:
     return a / b
+
+
+@units.inverse(multiply)
+def other_factor(product: float, a: float) -> object:
+    return product / a if a else synthmill.ANYTHING
