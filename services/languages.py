@@ -1,12 +1,14 @@
 """The Python API for defining a language."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar, overload
 
 from synthmill.domains import LANGUAGES
 from synthmill.domains.defined.checking import find_faults
 from synthmill.domains.defined.functions import Backward, Function
+from synthmill.domains.defined.kinds import Kind
 from synthmill.domains.defined.language import Defined
 
 MAX_COST = 100
@@ -22,7 +24,7 @@ class Language(Defined):
     """
 
     def __init__(self, name: str, constants: Iterable[Any] = (), conditional: bool = False) -> None:
-        if not _NAME.fullmatch(name):
+        if not (isinstance(name, str) and _NAME.fullmatch(name)):
             raise ValueError(
                 f"a name is a letter and up to 63 of a-z, 0-9 and _.-, unlike {name!r}"
             )
@@ -60,6 +62,8 @@ class Language(Defined):
         """A decorator that adds an annotated function. It must depend on its arguments alone."""
         if type(cost) is not int or not 1 <= cost <= MAX_COST:
             raise ValueError(f"a cost is an integer from 1 to {MAX_COST}, unlike {cost!r}")
+        if not (infix is None or (isinstance(infix, str) and infix.strip())):
+            raise ValueError(f'an infix is a sign or a word, such as "+", unlike {infix!r}')
 
         def add(own: F) -> F:
             if not getattr(own, "__name__", "").isidentifier():
@@ -82,7 +86,8 @@ class Language(Defined):
         """
         function = self._functions.get(getattr(operator, "__name__", ""))
         if function is None or function.own is not operator:
-            raise ValueError(f"{operator!r:.60} is not an operator of {self.name}")
+            name = getattr(operator, "__name__", f"{operator!r:.60}")
+            raise ValueError(f"{name} is not an operator of {self.name}, or was defined again")
 
         def add(own: F) -> F:
             new = Backward(own, function)
@@ -96,16 +101,23 @@ class Language(Defined):
 
         `values` are more arguments to try, for operators that random ones seldom suit.
         """
-        given = [
-            (kind, kind.freeze(value))
-            for value in values
-            for kind in self._kinds.values()
-            if (kind.fits(value) if kind.fits else type(value) is kind.annotation)
-        ]
+        given = self._usable_constants()
+        for value in values:
+            if not (typed := list(self._typed(value))):
+                raise ValueError(f"{value!r:.60} is no value of any type that {self.name} has")
+            given += typed
         functions = list(self._functions.values())
-        if faults := find_faults(functions, self._constants + given, trials, seed):
+        if faults := find_faults(functions, given, trials, seed):
             raise ValueError("\n".join(faults))
+
+    def _typed(self, value: Any) -> Iterator[tuple[Kind, Any]]:
+        for kind in self._kinds.values():
+            if not kind.fits or kind.fits(value):
+                with suppress(TypeError, ValueError):
+                    yield kind, kind.freeze(value)
 
 
 def _named(name: str) -> Any:
+    if name not in LANGUAGES:
+        raise ValueError(f"there is no domain {name!r}: define or install it first")
     return LANGUAGES[name]

@@ -57,6 +57,12 @@ def find_faults(
         # Numbers that went through many operators would be huge, or have lost their precision.
         if not function.result.draw or _is_plain_text(output):
             pools[function.result].append(output)
+        # No two closures are equal, so they can't be compared.
+        if not callable(output) and not _is_near(output, again := function.guarded()(*args)):
+            faults.setdefault(
+                function.own,
+                f"{call} is {_text(output)} and then {_text(again)}, which is not equal to it",
+            )
         if function.is_commutative and not _is_near(output, function.guarded()(*args[::-1])):
             faults.setdefault(function.own, f"{call} is not {_shown(function.own, args[::-1])}")
         for inverse in function.inverses:

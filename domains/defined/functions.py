@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from inspect import Parameter, isgeneratorfunction, signature
+from inspect import Parameter, isfunction, signature
 from itertools import islice
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
@@ -27,7 +27,8 @@ class Function:
 
     @classmethod
     def of(cls, own: Callable[..., Any], is_commutative: bool) -> "Function":
-        hints, names = get_type_hints(own), _parameters(own)
+        hints = get_type_hints(own)
+        names = _parameters(own) if hints or isfunction(own) else []  # A built-in may not say.
         if missing := [name for name in (*names, "return") if name not in hints]:
             raise TypeError(f"{own.__name__} needs a type annotation for {', '.join(missing)}")
         result = hints["return"]
@@ -59,8 +60,8 @@ class Backward:
         known = _parameters(own)[1:]
         if not _parameters(own) or not set(known) < set(names):
             raise TypeError(
-                f"an inverse of {function.own.__name__} takes the output, and then all but at "
-                f"least one of its parameters by name, or fewer: {', '.join(names)}"
+                f"an inverse of {function.own.__name__}({', '.join(names)}) takes the output, and "
+                "then any of those parameters by name, but not all"
             )
         self.known = [names.index(name) for name in known]
         self.unknown = [place for place in range(len(names)) if place not in self.known]
@@ -70,7 +71,7 @@ class Backward:
     def cases(self, output: Any, *known: Any) -> Iterator[tuple[Any, ...]]:
         """Values for the unknown arguments. It raises what the user's function does."""
         given = self._run(output, *known)
-        for case in given if isgeneratorfunction(self.own) else [given] * (given is not None):
+        for case in given if isinstance(given, Iterator) else [given] * (given is not None):
             is_one = len(self.unknown) == 1 or case is ANYTHING
             values = [case] * len(self.unknown) if is_one else case
             yield tuple(

@@ -1,9 +1,12 @@
 """The types of a user's values, and the hashable forms that a search holds them in."""
 
+import numbers
 from collections.abc import Callable
 from functools import cache
+from math import fabs
 from operator import index
 from random import Random
+from types import NoneType, UnionType
 from typing import Any, NamedTuple, get_args, get_origin
 
 MAX_LENGTH = 100_000
@@ -37,9 +40,8 @@ class Kind(NamedTuple):
     name: str
     annotation: Any
     freeze: Callable[[Any], Any]  # Raises TypeError for another type, and ValueError past a limit.
-    thaw: Callable[[Any], Any] | None = (
-        None  # Gives what the user's function takes, and may change.
-    )
+    # Gives what the user's function takes, and may change.
+    thaw: Callable[[Any], Any] | None = None
     # Only for those that JSON has, and so may be a task's input or output.
     fits: Callable[[Any], bool] | None = None
     draw: Callable[[Random], Any] | None = None
@@ -52,9 +54,12 @@ def _integer(value: Any) -> int:
 
 
 def _real(value: Any) -> Real:
-    if not -_LARGEST_REAL < value < _LARGEST_REAL:
-        raise ValueError(f"a number is past {_LARGEST_REAL}, or is NaN")
-    return Real(value)
+    try:
+        if fabs(value) < _LARGEST_REAL:  # Unlike `float`, it refuses a string.
+            return Real(value)
+    except OverflowError:
+        pass
+    raise ValueError(f"a number is past {_LARGEST_REAL}, or is NaN")
 
 
 def _limited(value: Any, type: Any) -> Any:
@@ -65,14 +70,27 @@ def _limited(value: Any, type: Any) -> Any:
     return value
 
 
+def _text(value: Any) -> str:
+    if not _limited(value, str).isascii():
+        value.encode()  # Half of a surrogate pair is no text, and no result could hold it.
+    return str.__str__(value)
+
+
 def _boolean(value: Any) -> bool:
     if value not in (False, True):
         raise TypeError(f"{value!r:.60} is no boolean")
     return bool(value)
 
 
-def _is(*types: type) -> Callable[[Any], bool]:
-    return lambda value: type(value) in types
+def _is(own: type) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, own)
+
+
+def _is_number(own: type, alike: type) -> Callable[[Any], bool]:
+    """NumPy's numbers are alike, but slow to tell."""
+    return lambda value: (
+        type(value) is own or (isinstance(value, alike) and type(value) is not bool)
+    )
 
 
 def _some_integer(random: Random) -> int:
@@ -85,20 +103,19 @@ def _some_text(random: Random) -> str:
 
 _PLAIN = (
     Kind("boolean", bool, _boolean, None, _is(bool), lambda random: random.random() < 0.5),
-    Kind("integer", int, _integer, None, _is(int), _some_integer),
+    Kind("integer", int, _integer, None, _is_number(int, numbers.Integral), _some_integer),
     Kind(
         "number",
         float,
         _real,
         float,
-        _is(int, float),
+        _is_number(float, numbers.Real),
         lambda r: _some_integer(r) / r.choice([1, 10]),
     ),
-    Kind("string", str, lambda value: str(_limited(value, str)), None, _is(str), _some_text),
+    Kind("string", str, _text, None, _is(str), _some_text),
 )
 
 
-@cache
 def kind_of(annotation: Any) -> Kind:
     """Raises TypeError for a type that a search can't hold."""
     origin, args = get_origin(annotation), get_args(annotation)
@@ -107,10 +124,23 @@ def kind_of(annotation: Any) -> Kind:
     if plain := next((kind for kind in _PLAIN if kind.annotation is annotation), None):
         return plain
     own = origin or annotation
-    if own is Any or not isinstance(own, type) or own.__hash__ is None or own.__module__ == "types":
+    if not isinstance(own, type) or own.__hash__ is None or _is_vague(own):
         raise TypeError(
             f"{annotation} is not supported: use bool, int, float, str, list[…] or a hashable class"
         )
+    return _class_of(annotation)
+
+
+def _is_vague(own: Any) -> bool:
+    """Types are matched exactly, so a `Sequence` parameter would never be given a list."""
+    is_abstract = own.__module__ in ("collections.abc", "numbers") and own is not Callable
+    return is_abstract or own in (Any, object, NoneType, UnionType)
+
+
+@cache
+def _class_of(annotation: Any) -> Kind:
+    origin = get_origin(annotation)
+    own = origin or annotation
 
     def freeze(value: Any) -> Any:
         if not isinstance(value, own):
@@ -121,6 +151,7 @@ def kind_of(annotation: Any) -> Kind:
     return Kind(str(annotation) if origin else own.__qualname__, annotation, freeze)
 
 
+@cache
 def _list_of(item: Kind) -> Kind:
     _, annotation, freeze, thaw, fits, draw = item
     return Kind(
@@ -131,6 +162,13 @@ def _list_of(item: Kind) -> Kind:
         (lambda value: isinstance(value, list) and all(map(fits, value))) if fits else None,
         (lambda random: [draw(random) for _ in range(random.randrange(5))]) if draw else None,
     )
+
+
+def without_noise(value: Any) -> Any:
+    """1000.1 - 1000 is meant as 0.1, but a third needs all its digits."""
+    if isinstance(value, Real) and (short := Real(f"{value:.9g}")) == value:
+        return short
+    return value
 
 
 def to_json(value: Any) -> Any:

@@ -1,12 +1,13 @@
 """A user's language, as the engine sees it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import partial
 from typing import Any, TypeVar
 
 from synthmill.domains.defined.functions import Function
-from synthmill.domains.defined.kinds import Kind, kind_of, to_json
+from synthmill.domains.defined.kinds import Kind, kind_of, to_json, without_noise
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.enumeration.vocabulary import Leaf, Production, Vocabulary
 from synthmill.search.expression import NO_OUTPUT, Const, Input, Row, Term
@@ -63,16 +64,35 @@ class Defined(Enumerated):
 
     def _note(self, kind: Kind) -> Kind:
         if self._kinds.setdefault(kind.name, kind).annotation != kind.annotation:
-            raise TypeError(f"two types have the name {kind.name}")
+            raise TypeError(
+                f"two types have the name {kind.name}: rename one, or if the class was defined "
+                "again, define the language again too"
+            )
         if kind.fits:
             self.types[kind.name] = kind.annotation
         return kind
+
+    def _taken(self) -> set[Kind]:
+        return {kind for f in self._functions.values() for kind in f.parameters.values()}
+
+    def _as_used(self, kind: Kind) -> Kind:
+        """Whoever writes the constant 2 for operators that take only floats means 2.0."""
+        taken, real = self._taken(), kind_of(float)
+        return real if kind.annotation is int and kind not in taken and real in taken else kind
+
+    def _usable_constants(self) -> list[tuple[Kind, Any]]:
+        usable = list(self._constants)
+        for kind, value in self._constants:
+            if (used := self._as_used(kind)) != kind:
+                with suppress(ValueError):  # It is too large for a float.
+                    usable.append((used, used.freeze(value)))
+        return usable
 
     def take_on(self, task: Task) -> tuple[Language, Task]:
         super().take_on(task)
         labelled, width = [*task.examples, *(task.tests or ())], len(task.examples[0].inputs)
         rows = [*(example.inputs for example in labelled), *(task.inputs or ())]
-        taken = {kind for f in self._functions.values() for kind in f.parameters.values()}
+        taken = self._taken()
         given = {function.result for function in self._functions.values()}
         own = copy(self)
         own._signature = [
@@ -114,12 +134,17 @@ class Defined(Enumerated):
 
     def vocabulary(self, problem: Problem) -> Vocabulary:
         def literal(kind: Kind, value: Any) -> Term:
-            plain = to_json(value)
-            return Term(Const(plain), self.constant_cost, (kind.freeze(plain),) * len(problem.rows))
+            plain = kind.annotation(value)
+            return Term(Const(plain), self.constant_cost, (value,) * len(problem.rows))
+
+        def deduced(kind: Kind, value: Any) -> Term:
+            return literal(kind, without_noise(value))
 
         *inputs, output = self._signature
         leaves = [Leaf(k.name, self.term(Input(i), problem.rows)) for i, k in enumerate(inputs)]
-        leaves += [Leaf(kind.name, literal(kind, value)) for kind, value in self._constants]
+        leaves += [
+            Leaf(kind.name, literal(kind, value)) for kind, value in self._usable_constants()
+        ]
         productions = []
         for name, function in self._functions.items():
             own, result = self.operators[name], function.result.name
@@ -132,5 +157,6 @@ class Defined(Enumerated):
             )
         if _if.name in self.operators:
             productions += [Production(t, _if, ("boolean", t, t), test=bool) for t in self._kinds]
-        literals = {kind.name: partial(literal, kind) for kind in self._open}
+        open_kinds = *self._open, *map(self._as_used, self._open)
+        literals = {kind.name: partial(deduced, kind) for kind in open_kinds}
         return Vocabulary(output.name, leaves, productions, literals, work_of_a_call=2)

@@ -1,0 +1,1 @@
+from tests.domains.defined.making import own_registry  # noqa: F401
