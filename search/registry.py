@@ -1,6 +1,8 @@
 """The languages that tasks may name: those built in, defined in this process, or installed."""
 
+import sys
 from collections.abc import Iterator, Mapping
+from contextlib import redirect_stdout
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -19,6 +21,7 @@ class Registry(Mapping[str, Language]):
     def __init__(self, built_in: Mapping[str, Language]) -> None:
         self._built_in = built_in
         self._loaded = dict(built_in)
+        self._broken: dict[str, str] = {}  # Or each task of a batch would wait for the import.
 
     def add(self, language: Language) -> None:
         """It takes the place of an earlier one of that name, as when a notebook's cell is rerun."""
@@ -29,17 +32,24 @@ class Registry(Mapping[str, Language]):
     def __getitem__(self, name: str) -> Language:
         """Raises InvalidTask if the plug-in is broken."""
         if name not in self._loaded:
-            point = self._installed[name]
-            try:
-                language = point.load()
-                if not isinstance(language, Language) or language.name != name:
-                    raise TypeError(f"{point.value} is not a language named {name}")
-            except Exception as error:
-                self._loaded.pop(name, None)  # It may be half defined.
-                cause = f"{type(error).__name__}: {error}"
-                raise InvalidTask(f"the plug-in for {name} is broken: {cause}") from error
-            self._loaded[name] = language
+            if name in self._broken:
+                raise InvalidTask(self._broken[name])
+            self._load(name, self._installed[name])
         return self._loaded[name]
+
+    def _load(self, name: str, point: "EntryPoint") -> None:
+        before = dict(self._loaded)
+        try:
+            with redirect_stdout(sys.stderr):  # Standard output may be a batch's results.
+                language = point.load()
+            if not isinstance(language, Language) or language.name != name:
+                raise TypeError(f"{point.value} is not a language named {name}")
+        except (Exception, SystemExit) as error:
+            self._loaded = before  # Any of the module's languages may be half defined.
+            cause = f"{type(error).__name__}: {error}".encode(errors="backslashreplace").decode()
+            self._broken[name] = f"the plug-in for {name} is broken: {cause:.500}"
+            raise InvalidTask(self._broken[name]) from error
+        self._loaded[name] = language
 
     def __contains__(self, name: object) -> bool:
         return name in self._loaded or name in self._installed
