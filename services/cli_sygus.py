@@ -1,12 +1,14 @@
 """The command for SyGuS files."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from synthmill.domains.sygus.reader import Reader
 from synthmill.domains.sygus.syntax import MAX_CHARACTERS
-from synthmill.search.task import Defaults, Timeout
+from synthmill.search.task import Defaults, Stop, Timeout
 from synthmill.services.flags import check, notify, refuse, setting
 from synthmill.services.library import solve_task
 from synthmill.services.task_file import STANDARD_STREAM, open_tasks
@@ -24,6 +26,7 @@ def sygus(
 ) -> None:
     """Solve a SyGuS problem, and print its define-fun."""
     check("timeout", timeout, Timeout)
+    check("stop", stop, Stop)
     name = "standard input" if problem == STANDARD_STREAM else problem
     try:
         with open_tasks(problem) as file:
@@ -37,8 +40,19 @@ def sygus(
     if result["status"] == "invalid":
         refuse(f"{name}: {result['message']}")
     if result["status"] != "solved":
-        notify(f"{result['status']}: {result['message']}")
+        notify(f"{result['status']}: {_with_lines(result['message'], source)}")
         raise typer.Exit(1)
     best, seconds = result["programs"][0], result["stats"]["seconds"]
     print(best["text"])
     notify(f"size {best['cost']}{', the least there is' * result['optimal']}, in {seconds:.2f} s")
+
+
+def _with_lines(message: str, source: str) -> str:
+    """A result counts the examples, but a file's author knows them by their lines."""
+
+    def name(found: re.Match[str]) -> str:
+        lines = Reader(source).example_lines
+        places = dict.fromkeys(str(lines[int(index)]) for index in found[1].split(","))
+        return f"line{'s' * (len(places) > 1)} {', '.join(places)}"
+
+    return re.sub(r"examples\[([\d, ]+)\]", name, message)

@@ -11,7 +11,7 @@ from synthmill.domains.sygus.syntax import located
 from synthmill.domains.sygus.vocabulary import is_wordwise, vocabulary
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.enumeration.vocabulary import Vocabulary
-from synthmill.search.expression import Call, Expr, Input, Row
+from synthmill.search.expression import Call, Expr, Input, Row, walk
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
 from synthmill.search.task import Example, InvalidTask, Task
@@ -54,9 +54,20 @@ class Sygus(Enumerated):
         return own, replace(task, examples=examples, columns=list(read.function.parameters))
 
     def source(self, body: Expr) -> str:
-        if not self._read.grammar:
-            return self._source
-        return "\n".join([*self._read.definitions, self.show(body, ())])
+        """The definitions, and a grammar of the body's symbols.
+
+        The `define-fun` would not do: it may be past a definition's limits, and `(- 5)` would be
+        read as one literal where it was a call.
+        """
+        assert self._read.function
+        used = dict.fromkeys(part.operator for part in walk(body) if isinstance(part, Call))
+        rules: dict[sorts.Sort, list[str]] = {sort: [] for sort in reversed(self._sorts)}
+        for symbol in map(self._symbols.by_operator.__getitem__, used):
+            rule = _call(symbol.head, [f"|any {sort}|" for sort in symbol.args])
+            rules.setdefault(symbol.sort, []).append(rule)
+        groups = " ".join(f"(|any {sort}| {sort} ({' '.join(own)}))" for sort, own in rules.items())
+        synth_fun = f"(synth-fun {self._read.function.heading} ({groups}))"
+        return "\n".join([*self._read.definitions, synth_fun])
 
     def with_source(self, source: str | None) -> Language:
         return Sygus(source or "")
@@ -69,8 +80,7 @@ class Sygus(Enumerated):
             if isinstance(expr, Input):
                 return names[expr.index]
             assert isinstance(expr, Call)
-            head = self._symbols.by_operator[expr.operator].head
-            return f"({' '.join([head, *map(text, expr.args)])})" if expr.args else head
+            return _call(self._symbols.by_operator[expr.operator].head, list(map(text, expr.args)))
 
         return f"(define-fun {self._read.function.heading} {text(body)})"
 
@@ -95,3 +105,7 @@ class Sygus(Enumerated):
 
     def explain(self, examples: Sequence[tuple[Row, Any]]) -> str:
         return "no term of the grammar does"
+
+
+def _call(head: str, args: Sequence[str]) -> str:
+    return f"({' '.join([head, *args])})" if args else head

@@ -1,18 +1,19 @@
 """Reads a problem's commands, in version 1 or 2 of the format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from synthmill.domains.sygus.default_grammar import default_grammar
 from synthmill.domains.sygus.grammar import Grammar, read_grammar
-from synthmill.domains.sygus.sorts import BOOL, Sort
+from synthmill.domains.sygus.sorts import BOOL, STRING, Sort
 from synthmill.domains.sygus.syntax import Atom, Group, Sexp, brief, located, parse
-from synthmill.domains.sygus.terms import Symbols, parameters
+from synthmill.domains.sygus.terms import Symbols, Typed, parameters
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Row
 
 MAX_PARAMETERS = 100
-_MOST_UNFOLDED = 100_000  # Terms that are evaluated for all the constraints, literals aside.
+_MOST_UNFOLDED = 100_000  # Terms in all the definitions and constraints, lone literals aside.
+_MOST_TEXT = 10_000_000  # Characters in all the examples, which definitions may multiply.
 _IGNORED = {"set-info", "set-option", "set-options", "set-feature", "exit"}
 _FORMS = {
     "set-logic": "(set-logic NAME)",
@@ -38,13 +39,13 @@ class Reader:
     def __init__(self, source: str) -> None:
         self.symbols = Symbols(self._unknown)
         self.definitions: list[str] = []  # The commands that an answer may depend on.
-        self.function: Function | None = None  # The one to find, or else the last one defined.
+        self.function: Function | None = None  # The one to find.
         self.grammar: Grammar | None = None
         self.examples: list[tuple[Row, Any]] = []
         self.example_lines: list[int] = []
         self.is_asked = False
         self.last_line = 1
-        self._logic, self._unfolded = "", 0
+        self._logic, self._unfolded, self._text = "", 0, 0
         self._variables: set[str] = set()
         for command in parse(source):
             self._obey(command)
@@ -84,7 +85,7 @@ class Reader:
 
     def _function(self, name: Atom, given: Group, sort: Sexp) -> Function:
         symbols = self.symbols
-        is_taken = name.text in symbols.definitions or self._is_call(Group([name], 0))
+        is_taken = name.text in symbols.definitions or self._is_call(name)
         if is_taken or symbols.is_built_in(name.text) or symbols.literal(name):
             raise located(name, f"{brief(name)} already has a meaning")
         if len(given.items) > MAX_PARAMETERS:
@@ -101,13 +102,12 @@ class Reader:
         return Function(name.text, sorts, symbols.sort(sort), f"{name} {given} {sort}")
 
     def _define(self, function: Function, name: Atom, body: Sexp) -> None:
-        typed = self.symbols.term(body, parameters(function.parameters))
+        typed = self._term(body, function.parameters)
         if typed.sort != function.sort:
             raise located(
                 body, f"the body of {brief(name)} has sort {typed.sort}, not {function.sort}"
             )
         self.symbols.define(name, tuple(function.parameters.values()), typed)
-        self.function = self.function if self.grammar else function
 
     def _pose(self, function: Function, grammar: Sequence[Sexp], command: Sexp) -> None:
         if self.grammar:
@@ -118,10 +118,13 @@ class Reader:
                 groups = default_grammar(sorts, self._logic, command.line)
             case [Group() as groups]:
                 # Version 1 starts from Start, wherever that stands.
-                items = sorted(groups.items, key=lambda group: not str(group).startswith("(Start "))
+                items = sorted(groups.items, key=lambda group: _first(group) != "Start")
                 groups = Group(items, groups.line)
-            case [Group(), Group() as groups]:
-                pass
+            case [Group() as declared, Group() as groups]:
+                if list(map(_first, declared.items)) != list(map(_first, groups.items)):
+                    raise located(
+                        declared, "the non-terminals must be listed in the order of their rules"
+                    )
             case _:
                 raise located(command, f"synth-fun must have the form {_FORMS['synth-fun']}")
         self.function = function
@@ -150,8 +153,7 @@ class Reader:
                 raise located(constraint, "this constraint is false, whatever the function")
 
     def _is_call(self, sexp: Sexp) -> bool:
-        head = sexp.items[0] if isinstance(sexp, Group) and sexp.items else sexp
-        return bool(self.grammar and self.function and str(head) == self.function.name)
+        return bool(self.grammar and self.function and _first(sexp) == self.function.name)
 
     def _example(self, call: Sexp, output: Sexp) -> None:
         assert self.function
@@ -163,15 +165,23 @@ class Reader:
         self.example_lines.append(call.line)
 
     def _value(self, sexp: Sexp, sort: Sort) -> Any:
-        term = self.symbols.term(sexp, {})
+        term = self._term(sexp, {})
         if term.sort != sort:
             raise located(sexp, f"{brief(sexp)} has sort {term.sort}, not {sort}")
-        self._unfolded += term.size - 1
-        if self._unfolded > _MOST_UNFOLDED:
-            raise located(sexp, f"the constraints may unfold to {_MOST_UNFOLDED:,} calls in all")
         if (value := evaluator(term.expr, self.symbols.operators)(())) is NO_OUTPUT:
             raise located(sexp, f"{brief(sexp)} divides by zero, or is past a limit")
+        self._text += len(value) if sort == STRING else 0
+        if self._text > _MOST_TEXT:
+            raise located(sexp, f"the examples may have {_MOST_TEXT:,} characters in all")
         return value
+
+    def _term(self, sexp: Sexp, scope: Mapping[str, Sort]) -> Typed:
+        """Definitions count as well, since their constant parts are worked out at once."""
+        term = self.symbols.term(sexp, parameters(scope))
+        self._unfolded += term.size - 1
+        if self._unfolded > _MOST_UNFOLDED:
+            raise located(sexp, f"a problem may unfold to {_MOST_UNFOLDED:,} calls in all")
+        return term
 
     def _unknown(self, name: Sexp) -> str:
         if str(name) in self._variables or self._is_call(name):
@@ -180,3 +190,7 @@ class Reader:
                 "value on constants are, as in (= (f 1 2) 3)"
             )
         return f"{brief(name)} is not defined, or not supported"
+
+
+def _first(sexp: Sexp) -> str:
+    return str(sexp.items[0] if isinstance(sexp, Group) and sexp.items else sexp)

@@ -79,11 +79,15 @@ def has_sort(value: Any, sort: Sort) -> bool:
     return sort_of(value) == sort
 
 
+def is_too_large(value: Any, sort: Sort) -> bool:
+    return len(value) > MAX_CHARACTERS if sort == STRING else abs(value) >= TOO_LARGE
+
+
 def from_json(value: Any, sort: Sort) -> Any:
     """Raises ValueError past a limit."""
-    if sort == INT and abs(value) >= TOO_LARGE:
+    if sort == INT and is_too_large(value, sort):
         raise ValueError(f"an integer may have {MAX_DIGITS:,} digits")
-    if sort == STRING and len(value) > MAX_CHARACTERS:
+    if sort == STRING and is_too_large(value, sort):
         raise ValueError(f"a string may have {MAX_CHARACTERS:,} characters")
     if sort == STRING and not value.isascii():
         for code in map(ord, value):

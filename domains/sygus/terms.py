@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from math import comb
 from typing import Any, NamedTuple
 
 from synthmill.domains.sygus import bit_vectors, theories
@@ -12,6 +13,7 @@ from synthmill.search.expression import Call, Expr, Input, Let, Var
 from synthmill.search.operators import Operator
 
 MAX_DEFINITION_SIZE = 2000
+MAX_NAMES = 300  # Each `let` copies them.
 _BIT_VECTOR_NUMERAL = re.compile(r"bv([0-9]{1,1000})")
 _INDEX = re.compile(r"[0-9]{1,9}")
 
@@ -115,6 +117,8 @@ class Symbols:
         raise located(head, self._unknown(head))
 
     def _let(self, bindings: Sequence[Sexp], body: Sexp, scope: Mapping[str, Typed]) -> Typed:
+        if len(scope) + len(bindings) > MAX_NAMES:
+            raise located(bindings[0], f"a term may have {MAX_NAMES} variables in scope")
         bound: dict[str, tuple[str, Typed]] = {}
         for binding in bindings:
             match binding:
@@ -156,10 +160,11 @@ def parameters(sorts: Mapping[str, Sort]) -> dict[str, Typed]:
 def _call(symbols: Symbols, head: Sexp, args: Sequence[Typed]) -> Typed:
     symbol = symbols.function(head, tuple(arg.sort for arg in args))
     parts = [*args, symbol.body] if symbol.body else args
+    own = comb(len(args), 2) if symbol.name == "distinct" else 1  # It compares every pair.
     return Typed(
         Call(symbol.operator.name, tuple(arg.expr for arg in args)),
         symbol.sort,
-        1 + sum(part.size for part in parts),
+        own + sum(part.size for part in parts),
         1 + max((part.depth for part in parts), default=0),
     )
 

@@ -79,6 +79,14 @@ def _ite(test: Function, then: Function, otherwise: Function) -> Any:
     return holds if holds is NO_OUTPUT else where(holds, then(), otherwise())
 
 
+def _plus(a: int, b: int) -> Any:
+    return total if abs(total := a + b) < TOO_LARGE else NO_OUTPUT
+
+
+def _minus(a: int, b: int) -> Any:
+    return rest if abs(rest := a - b) < TOO_LARGE else NO_OUTPUT
+
+
 def _times(a: int, b: int) -> Any:
     return product if abs(product := a * b) < TOO_LARGE else NO_OUTPUT
 
@@ -153,8 +161,8 @@ _REPEATING: dict[str, tuple[Function, Callable[[Function], Function], Sort | Non
     "=>": (operator.le, _right_associative, BOOL, BOOL),
     "=": (operator.eq, _chainable, None, BOOL),
     "distinct": (operator.ne, _pairwise, None, BOOL),
-    "+": (operator.add, left_associative, INT, INT),
-    "-": (operator.sub, left_associative, INT, INT),
+    "+": (_plus, left_associative, INT, INT),
+    "-": (_minus, left_associative, INT, INT),
     "*": (_times, left_associative, INT, INT),
     "div": (_div, left_associative, INT, INT),
     "<": (operator.lt, _chainable, INT, BOOL),

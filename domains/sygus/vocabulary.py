@@ -4,16 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from synthmill.domains.sygus.grammar import AnyConstant, Application, Grammar
 from synthmill.domains.sygus.inverses import CHOICE, inverses
-from synthmill.domains.sygus.sorts import BOOL, INT, STRING, Sort, write_literal
+from synthmill.domains.sygus.sorts import BOOL, INT, STRING, Sort, is_too_large, write_literal
 from synthmill.domains.sygus.terms import Symbol, Symbols
 from synthmill.domains.sygus.theories import COMMUTATIVE
 from synthmill.search.enumeration.vocabulary import Leaf, Production, Vocabulary
 from synthmill.search.evaluate import evaluator
-from synthmill.search.expression import Call, Input, Term, inputs_of
+from synthmill.search.expression import NO_OUTPUT, Call, Input, Term, inputs_of
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
 
@@ -32,7 +34,8 @@ def vocabulary(
     from synthmill.domains.sygus.word_rules import word_rules  # NumPy is slow to import.
 
     def literal(sort: Sort, value: Any) -> Term:
-        symbol = symbols.constant(write_literal(value, sort), value, sort)
+        given = NO_OUTPUT if is_too_large(value, sort) else value  # An inverse may ask for any.
+        symbol = symbols.constant(write_literal(value, sort), given, sort)
         return language.term(symbol.operator.call(), problem.rows)
 
     in_words = is_wordwise(symbols, grammar)
@@ -73,7 +76,7 @@ def _suggested(sort: Sort, problem: Problem) -> Iterable[Any]:
     if sort == BOOL:
         return False, True
     if sort == INT:
-        return 0, 1, 2, -1, 3
+        return dict.fromkeys([0, 1, 2, -1, 3, *_landmarks(problem)[:_MOST_SUGGESTED]])
     if sort == STRING:
         cells = [cell for row in problem.inputs for cell in row if isinstance(cell, str)]
         outputs = [output for output in problem.outputs if isinstance(output, str)]
@@ -82,3 +85,17 @@ def _suggested(sort: Sort, problem: Problem) -> Iterable[Any]:
         )
         return "", *(mark for mark, _ in marks.most_common(_MOST_SUGGESTED))
     return 0, 1, (1 << sort.width) - 1, sort.width - 1, 1 << (sort.width - 1)
+
+
+def _landmarks(problem: Problem) -> list[int]:
+    """The ends of the ranges of an integer input over which the output stays the same.
+
+    A test is likely to compare with one, and no inverse gives a constant that is only compared.
+    """
+    ends = []
+    for column in zip(*problem.inputs, strict=True):
+        if type(column[0]) is int:
+            pairs = sorted(zip(column, problem.outputs, strict=True))
+            runs = [[cell for cell, _ in run] for _, run in groupby(pairs, itemgetter(1))]
+            ends += [(len(run), end) for run in runs if len(run) > 2 for end in (run[0], run[-1])]
+    return [end for _, end in sorted(ends, reverse=True)]

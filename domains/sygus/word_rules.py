@@ -16,6 +16,7 @@ from synthmill.search.goal import UNASKED, Goal, OneOf, Want
 from synthmill.search.rule import Case, Rule
 
 _TRIED = 1500  # Terms for an argument, for each unit of effort.
+_TRIED_WITH_A_CONSTANT = 100  # Fewer, as these are tried on all the examples.
 _EXAMPLES_TRIED = 4  # These rule out nearly all the terms that any would.
 _RARITY = 4
 
@@ -80,6 +81,8 @@ class _Inversion:
 
     def cases(self, literal: int, ceiling: int) -> Iterator[Case]:
         deducer, production = self._deducer, self._production
+        if len(production.args) == 2 and production.args[self._place] in deducer.context.literals:
+            yield from ((call,) for call in self._with_a_constant() if call.cost < ceiling)
         choices = self._others() if len(production.args) == 2 else [None]
         for rank, other in enumerate(choices, 1):
             known = [other] if other else []
@@ -91,6 +94,20 @@ class _Inversion:
                     call = production.call([*known[: self._place], term, *known[self._place :]])
                     ceiling = call.cost if deducer.problem.keep == 1 else ceiling
                     yield (call,)
+
+    def _with_a_constant(self) -> Iterator[Term]:
+        """Each example tells some of the constant's bits. The cheapest other argument wins."""
+        production, place, rows = self._production, self._place, self._mask.nonzero()[0]
+        type, tried = production.args[1 - place], _TRIED_WITH_A_CONSTANT * self._deducer.effort
+        codes = self._bank.shelves[type].codes[rows, :tried]
+        self._deducer.meter.spend(60 + 0.03 * codes.size)
+        wanted = self._mask[rows], self._bits[rows]
+        mask, bits, works = self._backward(self._ones, *wanted, codes)
+        constants = np.bitwise_or.reduce(np.where(works, bits & mask, np.zeros_like(codes)))
+        given = production.operator.function(*(constants, codes)[:: 1 - 2 * place])
+        for id in np.flatnonzero((given & wanted[0] == wanted[1]).all(0))[:1]:
+            constant = self._deducer.context.literals[production.args[place]](int(constants[id]))
+            yield production.call((constant, self._bank.term(type, int(id)))[:: 1 - 2 * place])
 
     def _wanted(self, want: Want) -> tuple[int, int]:
         if isinstance(want, OneOf):
