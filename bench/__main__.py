@@ -1,6 +1,6 @@
 import sys
 
-from bench import batches, costs, guidance, lists, service, shared, soak, tables, text
+from bench import batches, costs, guidance, lists, service, shared, soak, sygus, tables, text
 
 BENCHMARKS = {
     "text": text.accuracy,
@@ -14,6 +14,8 @@ BENCHMARKS = {
     "long": guidance.long_programs,
     "wide": guidance.long_lists,
     "ray": guidance.through_ray,
+    "sygus": sygus.generated,
+    "inverse": sygus.inverse,
     "apply": tables.apply,
     "fill": tables.fill,
     "keystroke": tables.keystroke,

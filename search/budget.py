@@ -18,6 +18,7 @@ class Reason(Enum):
     EXHAUSTED = "exhausted"  # No open node could improve on what it had.
     TIME = "time"
     MEMORY = "memory"
+    STALLED = "stalled"  # It has nothing left to try, but has not tried every program.
 
 
 class Spent(Exception):

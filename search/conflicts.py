@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from synthmill.search.checkers import Proofreader
-from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT
 from synthmill.search.fitting import Fitter, Outcome
 from synthmill.search.sampling import Evidence
@@ -105,7 +104,7 @@ def _without(
     first = [kept.index(i) for i in outcome.searched if i in kept]
     fitted = fitter.grow([examples[i] for i in kept], evidence, first if len(first) > 1 else ())
     for term in fitted.programs[:1]:
-        value = evaluator(term.expr, language.operators)(suspect.inputs)
+        value = language.evaluator(term.expr)(suspect.inputs)
         if value is NO_OUTPUT or language.meets(value, suspect.output):
             return None
         # Branches are believed if each has two examples, and nothing fits without a typo.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from synthmill.search.checkers import AS_PLAIN, Doubter
-from synthmill.search.evaluate import Evaluator, evaluator
+from synthmill.search.evaluate import Evaluator
 from synthmill.search.expression import NO_OUTPUT, Row, Term
 from synthmill.search.language import Language
 from synthmill.search.result import Doubt
@@ -44,7 +44,7 @@ def find_doubts(
     unknown = {row: value for row, value in outputs.items() if row not in shown}
     # The ranker's reasons to prefer one plain program to another are weak on a new shape.
     near = [
-        _Rival(evaluator(term.expr, language.operators), gap, is_close, [])
+        _Rival(language.evaluator(term.expr), gap, is_close, [])
         for term, gap in rivals
         if (is_close := 2 * gap <= doubter.margin) or term.cost <= program.cost + AS_PLAIN
     ]

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from synthmill.search.checkers import Doubter
 from synthmill.search.doubt import find_doubts
-from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Expr, Row
 from synthmill.search.fitting import Fitter, Outcome
 from synthmill.search.result import Doubt
@@ -25,7 +24,7 @@ def fill_column(outcome: Outcome, table: Table, evidence: Evidence, fitter: Fitt
     language = fitter.parts.language
     if language.doubter is None or not table.inputs:
         programs = [term.expr for term in outcome.programs]
-        values = list(map(evaluator(programs[0], language.operators), table.inputs))
+        values = list(map(language.evaluator(programs[0]), table.inputs))
         return Filled(outcome, programs, values, None)
 
     column = _Column(outcome, table, evidence, fitter, language.doubter)
@@ -60,7 +59,7 @@ class _Column:
                 self._doubter.finish(t.expr, self._shown, rows) for t in outcome.programs
             ]
             if self.programs[:1] != before:
-                run = evaluator(self.programs[0], language.operators)
+                run = language.evaluator(self.programs[0])
                 self.outputs: dict[Row, Any] = {row: run(row) for row in dict.fromkeys(rows)}
 
     def reconsider(self, evidence: Evidence | None) -> bool:
@@ -79,7 +78,7 @@ class _Column:
         with self._fitter.budget.paused():
             failing = [row for row, value in self.outputs.items() if value is NO_OUTPUT]
             misfits = [row for row in failing if row not in known and not language.is_blank(row)]
-            runs = [evaluator(rival.expr, language.operators) for rival, _ in self.outcome.rivals]
+            runs = [language.evaluator(rival.expr) for rival, _ in self.outcome.rivals]
             tried = misfits[:: len(misfits) // _MISFITS_TRIED + 1]
             saved = [row for row in tried if any(run(row) is not NO_OUTPUT for run in runs)]
             return with_misfits(

@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any
 
 from synthmill.search.budget import Budget, Reason, Spent
-from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import Expr, Term
 from synthmill.search.frontier import FrontierMaker, local_frontier
 from synthmill.search.language import Language
@@ -96,7 +95,7 @@ class Fitter:
             more = max(1, int(len(searched) * self.parts.language.example_growth))
             fitting, failed = self._check([*best, *pool[:1]], examples, more)
             if set(failed) & set(searched):
-                raise AssertionError("the search gave a program that breaks one of its examples")
+                raise self.parts.language.broken_example()
             proven = [term for term in best if term in fitting] or proven
             optimal = any(term.cost <= lowest_bound for term in fitting + proven)
             outcome = Outcome(proven, reason, optimal, searched)
@@ -159,7 +158,7 @@ class Fitter:
         fitting: list[Term] = []
         failed: list[int] = []
         for term in {term.expr: term for term in terms}.values():
-            run = evaluator(term.expr, language.operators)
+            run = language.evaluator(term.expr)
             wrongs = (
                 i for i, e in enumerate(examples) if not language.meets(run(e.inputs), e.output)
             )

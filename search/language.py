@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from synthmill.search.checkers import Doubter, Proofreader
-from synthmill.search.evaluate import evaluator
+from synthmill.search.evaluate import Evaluator, evaluator
 from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Let, Row, Term
 from synthmill.search.networks import Model
 from synthmill.search.operators import Operator
@@ -14,6 +14,7 @@ from synthmill.search.printing import show
 from synthmill.search.ranker import Judge, Ranker
 from synthmill.search.space import Problem, Space
 from synthmill.search.task import Example, InvalidTask, Stop, Task
+from synthmill.search.typecheck import type_of
 
 
 class Language(ABC):
@@ -21,7 +22,7 @@ class Language(ABC):
     operators: Mapping[str, Operator]
     types: Mapping[str, Any]  # What an input or the output may be, under the name users see.
     max_inputs = 1_000
-    input_cost = constant_cost = 0
+    input_cost = constant_cost = variable_cost = 0
     stop: Stop = "first"
     strategy = "astar"
     ranker = Ranker()
@@ -79,6 +80,12 @@ class Language(ABC):
     def has_type(self, value: Any, type: str) -> bool:
         return self.type_name(value) == type
 
+    def check_types(self, body: Expr, columns: Sequence[str]) -> None:
+        """Raises ValueError unless a saved program is well typed, for inputs of these types."""
+        inputs = list(map(self.types.get, columns))
+        if not {*inputs, type_of(body, self.operators, inputs)} <= set(self.types.values()):
+            raise ValueError(f"an input or the output has a type that {self.name} lacks")
+
     def read(self, value: Any, type: str) -> Any:
         """The language's value for a JSON value of this type. ValueError if past a limit."""
         return value
@@ -108,6 +115,10 @@ class Language(ABC):
         """Why no program fits these examples, if that is plain to see."""
         return None
 
+    def broken_example(self) -> Exception:
+        """What to raise if a search gives a program that fails an example which it was given."""
+        return AssertionError("the search gave a program that breaks one of its examples")
+
     def in_words(self, program: Expr, columns: Sequence[str]) -> str:
         """For people who read no code. Empty if the language can't say it."""
         return ""
@@ -130,7 +141,10 @@ class Language(ABC):
                 return self.cost(value) + self.cost(body)
             case Lambda(_, body):
                 return self.cost(body)
-        return 0
+        return self.variable_cost
 
     def term(self, expr: Expr, rows: Iterable[Row]) -> Term:
-        return Term(expr, self.cost(expr), tuple(map(evaluator(expr, self.operators), rows)))
+        return Term(expr, self.cost(expr), tuple(map(self.evaluator(expr), rows)))
+
+    def evaluator(self, expr: Expr) -> Evaluator:
+        return evaluator(expr, self.operators)

@@ -23,6 +23,7 @@ class Operator:
     associative: bool = False
     # It is given a function for each argument, and calls those that it needs.
     lazy: bool = False
+    form: str | None = None  # Or a format for its arguments, such as `{}[{}]`.
     # The types of its arguments and of its result, where the function's annotations don't say.
     signature: tuple[Sequence[Any], Any] | None = None
 

@@ -1,10 +1,14 @@
 """Programs as one line of text that a person can check."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Let, Var
 from synthmill.search.operators import Operator
+
+_OPENERS, _CLOSERS = ("(", "[", ", ", ":", ": "), (")", "]", ",", ":", "}")
 
 
 def show(expr: Expr, operators: Mapping[str, Operator], columns: Sequence[str]) -> str:
@@ -25,14 +29,30 @@ def show(expr: Expr, operators: Mapping[str, Operator], columns: Sequence[str]) 
                 head = params[0] if len(params) == 1 else f"({', '.join(params)})"
                 text = f"{head} -> {line(body, scope + params)}"
             case Call(name, args):
-                infix = operators[name].infix
-                if infix is None:
+                infix, form = operators[name].infix, operators[name].form
+                if form:
+                    pairs = zip(args, operands(form), strict=True)
+                    text = form.format(*(line(a, scope, is_operand) for a, is_operand in pairs))
+                    nested = nested and not is_closed(form)
+                elif infix is None:
                     return f"{name}({', '.join(line(a, scope) for a in args)})" if args else name
-                text = infix.join(line(a, scope, nested=True) for a in args)
-                nested = nested and len(args) > 1
+                else:
+                    text = infix.join(line(a, scope, nested=True) for a in args)
+                    nested = nested and len(args) > 1
         return f"({text})" if nested else text
 
     return line(expr, ())
+
+
+def operands(form: str) -> list[bool]:
+    """For each field of a format, whether an infix expression needs parentheses there."""
+    sides = pairwise(re.split(r"\{\w*\}", form))
+    return [not (left.endswith(_OPENERS) and right.startswith(_CLOSERS)) for left, right in sides]
+
+
+def is_closed(form: str) -> bool:
+    """Whether what a format gives may be an operand as it is."""
+    return form.endswith(("]", ")", "}}"))
 
 
 def visible(text: str) -> str:

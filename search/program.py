@@ -9,12 +9,11 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import asdict
 
-from synthmill.search.evaluate import Evaluator, evaluator
+from synthmill.search.evaluate import Evaluator
 from synthmill.search.expression import NO_OUTPUT, Expr
 from synthmill.search.frames import apply_to
 from synthmill.search.language import Language
 from synthmill.search.task import Example
-from synthmill.search.typecheck import type_of
 
 
 class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -60,12 +59,21 @@ class Program:
 
     def apply(self, values: Any) -> Any:
         """The outputs for a list of rows, or for a pandas or Polars column or table."""
-        return apply_to(values, self, [column.name for column in self.columns], self.origin.output)
+        names = [column.name for column in self.columns]
+        return apply_to(values, self._on_cells, names, self.origin.output)
+
+    def _on_cells(self, *cells: Any) -> Any:
+        """A missing cell gives a missing one, where the language has no such value."""
+        if any(cell is None for cell in cells):
+            pairs = zip(self.columns, cells, strict=False)
+            if any(cell is None and not self.language.has_type(cell, c.type) for c, cell in pairs):
+                return None
+        return self(*cells)
 
     @cached_property
     def run(self) -> Evaluator:
         """Runs the program on a row that is already checked."""
-        return evaluator(self.body, self.language.operators)
+        return self.language.evaluator(self.body)
 
     @property
     def cost(self) -> int:
@@ -107,10 +115,7 @@ class Program:
             if saved.domain not in languages:
                 raise ValueError(f"there is no domain {saved.domain!r}")
             language = languages[saved.domain].with_source(saved.source)
-            inputs = [language.types.get(column.type) for column in saved.columns]
-            output = type_of(saved.body, language.operators, inputs)
-            if not {*inputs, output} <= set(language.types.values()):
-                raise ValueError(f"an input or the output has a type that {language.name} lacks")
+            language.check_types(saved.body, [column.type for column in saved.columns])
         except (ValueError, TypeError, msgspec.ValidationError, RecursionError) as error:
             raise ValueError(f"not a program that this version can read: {error}") from None
         origin = Origin(**{name: getattr(saved, name) for name in Origin.__struct_fields__})

@@ -103,6 +103,11 @@ def _no_program(outcome: Outcome, table: Table, fitter: Fitter) -> Result:
         return Result(status="unsolvable", message=message, stats=Stats())
     if outcome.reason is Reason.TIME:
         message = f"no program was found in {settings.timeout:g} s: allow a longer timeout"
+    elif outcome.reason is Reason.STALLED:
+        message = (
+            "the search ran out of terms to try, though a program with other constants or deeper "
+            "calls may fit: add the constants or operators that it needs"
+        )
     else:
         message = f"no program was found in {settings.memory} MB: allow more memory"
     return Result(status="timeout", message=f"{message}, or check the examples", stats=Stats())

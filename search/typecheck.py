@@ -41,6 +41,8 @@ def type_of(expr: Expr, operators: Mapping[str, Operator], inputs: Sequence[Any]
         match expr, get_args(wanted):
             case Lambda(params, body), (list(types), result) if len(types) == len(params):
                 return fits(body, result, scope | dict(zip(params, types, strict=True)))
+            case Const(value), _ if type(value) is int and wanted is float:
+                return True  # Some tools write 2.0 as 2.
         return infer(expr, scope) in _members(wanted)
 
     return infer(expr, {})

@@ -94,7 +94,7 @@ class _Child:
         start = perf_counter()
         self._is_searching = True
         try:
-            self._get_ready(task.settings, characters, is_valid=bool(task.language))
+            self._get_ready(task.settings, characters, is_valid=task.is_valid)
             frontier = self._sharing.frontier(task.settings) if self._sharing else local_frontier
             result = Finished.of(task.run(frontier))
         except Exception as error:

@@ -1,6 +1,7 @@
 """Reads a task, picks the parts of its search by name, and always comes back with a result."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from hashlib import blake2b
@@ -12,6 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from synthmill.domains import BUILT_IN, BY_EXAMPLES, LANGUAGES
+from synthmill.domains.defined.language import Defined
 from synthmill.models.weights import BadWeights, find
 from synthmill.search import VERSION
 from synthmill.search.fitting import Parts
@@ -30,6 +32,7 @@ from synthmill.workers.policies.oracles import ASKED, NearOracle, oracle, policy
 POLICIES = "neural", "priors", "none"
 RANKERS = "learned", "written"
 
+_ANY_PLUG_IN = Defined("", (), conditional=False)
 _DECODER = msgspec.json.Decoder(Task)
 _HINTS = {
     "Expected `object`, got `array`": ": write one task on each line, with its fields by name",
@@ -52,21 +55,20 @@ class Prepared:
     @property
     def record(self) -> dict[str, Any]:
         """What the result says of how it was made. It tells `--resume` whose result it is."""
-        models = _models(self.settings) if self.language else {}
+        models = _models(self.settings) if self.is_valid else {}
         versions = {name: find(model).card.version for name, model in models.items()}
         return _fields(self.settings) | versions | {"engine": VERSION, "task": self.digest}
 
     @property
-    def language(self) -> Language | None:
-        return LANGUAGES[str(self.settings.domain)] if isinstance(self.task, Task) else None
+    def is_valid(self) -> bool:
+        return isinstance(self.task, Task)
 
     def run(self, frontier: FrontierMaker = local_frontier) -> Result:
         if isinstance(self.task, InvalidTask):
             return self.give_up("invalid", str(self.task))
-        parts = pick_parts(self.settings, frontier)
         start = perf_counter()
         try:
-            result = solve(self.task, self.settings, parts)
+            result = solve(self.task, self.settings, pick_parts(self.settings, frontier))
         except InvalidTask as error:
             return self.give_up("invalid", str(error), perf_counter() - start)
         result.id, result.settings = self.id, self.record
@@ -107,7 +109,8 @@ def pick_parts(settings: Settings, frontier: FrontierMaker = local_frontier) -> 
 
 def warm_up(settings: Settings) -> None:
     """Load what takes long the first time, so that no task's time pays for it."""
-    _warm_up(LANGUAGES[str(settings.domain)], _guide(settings), _judge(settings))
+    with suppress(InvalidTask):  # Each task of a broken plug-in is told so when it runs.
+        _warm_up(LANGUAGES[str(settings.domain)], _guide(settings), _judge(settings))
 
 
 def warm_up_all() -> None:
@@ -158,14 +161,15 @@ def _settle(task: Task, defaults: Defaults) -> Settings:
     given = {name: value for name in _OVERRIDES if (value := getattr(task, name)) is not None}
     settings = Settings(**_fields(defaults) | given)
     check_names(settings)
-    language = LANGUAGES[settings.domain] if settings.domain else _infer_language(task)
+    domain = settings.domain or _infer_language(task).name
+    language = _outline(domain)
     # Whoever asks for a proof gets one. The language's own strategy may cut branches.
     strategy = settings.strategy or ("astar" if settings.stop == "optimal" else language.strategy)
     guide = language.guide(settings.policy, strategy)
     is_idle = strategy == "threshold" and not (guide and strategy == language.strategy)
     settings = replace(
         settings,
-        domain=language.name,
+        domain=domain,
         stop=settings.stop or language.stop,
         timeout=min(settings.timeout, defaults.max_timeout or settings.timeout),
         strategy="astar" if is_idle else strategy,
@@ -180,12 +184,17 @@ def _settle(task: Task, defaults: Defaults) -> Settings:
     return settings
 
 
+def _outline(domain: str | None) -> Language:
+    """For a language's defaults. Only a search imports a plug-in, since that may crash or hang."""
+    return BUILT_IN.get(str(domain), _ANY_PLUG_IN)
+
+
 def _guide(settings: Settings) -> Guide | None:
-    return LANGUAGES[str(settings.domain)].guide(settings.policy, str(settings.strategy))
+    return _outline(settings.domain).guide(settings.policy, str(settings.strategy))
 
 
 def _judge(settings: Settings) -> Judge | None:
-    return LANGUAGES[str(settings.domain)].learned_ranker if settings.ranker == "learned" else None
+    return _outline(settings.domain).learned_ranker if settings.ranker == "learned" else None
 
 
 def _models(settings: Settings) -> dict[str, Model]:

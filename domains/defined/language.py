@@ -132,6 +132,12 @@ class Defined(Enumerated):
         *inputs, output = (kind.name for kind in self._signature)
         return f"its operators give no such {output} from {', '.join(inputs)}"
 
+    def broken_example(self) -> Exception:
+        return InvalidTask(
+            f"an operator of {self.name} gave two results for the same arguments: "
+            "the language's check() may show which"
+        )
+
     def vocabulary(self, problem: Problem) -> Vocabulary:
         def literal(kind: Kind, value: Any) -> Term:
             plain = kind.annotation(value)

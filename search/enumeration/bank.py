@@ -18,6 +18,7 @@ Ids = NDArray[np.intp]
 
 _BLOCK_CELLS = 1 << 16  # The arrays of a block stay in the processor's cache.
 _LEAF = -1
+MAX_DEPTH = 100  # Whatever walks a program is recursive.
 
 
 class Shelf:
@@ -26,6 +27,7 @@ class Shelf:
     def __init__(self, rows: int, dtype: type, most_args: int) -> None:
         self.size = 0
         self.levels: dict[int, tuple[int, int]] = {}  # The ids of each cost that has any.
+        self.depths: dict[int, int] = {}  # By a level's first id, how deep its terms go.
         self.seen: set[int] = set()
         self.terms: dict[int, Term] = {}  # Leaves, and whatever has been asked for.
         self._codes: Codes = np.empty((rows, 256), dtype)
@@ -40,7 +42,7 @@ class Shelf:
         ends = np.array([end for _, end in self.levels.values()], np.intp)
         return np.array(list(self.levels), np.intp)[ends.searchsorted(ids, "right")]
 
-    def add(self, cost: int, codes: Codes, origins: Sequence[int | Ids]) -> None:
+    def add(self, cost: int, codes: Codes, origins: Sequence[int | Ids], depth: int) -> None:
         start, end = self.size, self.size + codes.shape[1]
         if end > self._codes.shape[1]:
             self._codes, self.origins = (
@@ -50,7 +52,8 @@ class Shelf:
         for row, origin in enumerate(origins):
             self.origins[row, start:end] = origin
         self.size = end
-        self.levels[cost] = self.levels.get(cost, (start,))[0], end
+        first = self.levels.get(cost, (start,))[0]
+        self.levels[cost], self.depths[first] = (first, end), max(self.depths.get(first, 0), depth)
 
 
 class Bank:
@@ -64,6 +67,7 @@ class Bank:
     ) -> None:
         self.coding, self.meter = coding, meter
         self.floor = 0  # Every behaviour that a cheaper term has is here.
+        self.has_ended = False
         self._leaves, self._productions, self._problem = leaves, productions, problem
         self._most_args = max((len(production.args) for production in productions), default=0)
         types = [leaf.type for leaf in leaves] + [t for p in productions for t in (p.type, *p.args)]
@@ -75,7 +79,8 @@ class Bank:
 
     def grow(self) -> bool:
         """Add a block of terms. False if there are no more."""
-        return next(self._steps, False)
+        self.has_ended = not next(self._steps, False)
+        return not self.has_ended
 
     def term(self, type: str, id: int) -> Term:
         shelf = self.shelves[type]
@@ -119,7 +124,10 @@ class Bank:
                 if not (production.is_commutative and _is_mirrored(stretches))
             ]
             for index, stretches in sorted(blocks, key=lambda block: prod(_sizes(block[1]))):
-                yield from self._add_calls(cost, index, stretches)
+                depth = 1 + max([self.shelves[s.type].depths[s.start] for s in stretches])
+                if depth > MAX_DEPTH:
+                    return
+                yield from self._add_calls(cost, index, stretches, depth)
             self.meter.spend(len(self._productions))
             self.floor = cost + 1
             yield True
@@ -132,7 +140,7 @@ class Bank:
                 codes = flat.reshape(len(terms), -1).T
                 if len(fresh := self._fresh(shelf, codes)):
                     shelf.terms.update(enumerate((terms[i] for i in fresh), shelf.size))
-                    shelf.add(cost, codes[:, fresh], [_LEAF])
+                    shelf.add(cost, codes[:, fresh], [_LEAF], 0)
 
     def _splits(self, types: Sequence[str], cost: int) -> Iterator[tuple[Stretch, ...]]:
         """The ways in which arguments of these types can cost so much together."""
@@ -145,14 +153,17 @@ class Bank:
             for rest in self._splits(types[1:], cost - own):
                 yield Stretch(types[0], *levels[own]), *rest
 
-    def _add_calls(self, cost: int, index: int, args: tuple[Stretch, ...]) -> Iterator[bool]:
+    def _add_calls(
+        self, cost: int, index: int, args: tuple[Stretch, ...], depth: int
+    ) -> Iterator[bool]:
         sizes = _sizes(args)
         cells = prod(sizes) * len(self._weights)
         if cells > _BLOCK_CELLS and max(sizes) > 1:
             place = sizes.index(max(sizes))
             whole, middle = args[place], args[place].start + sizes[place] // 2
             for half in whole._replace(end=middle), whole._replace(start=middle):
-                yield from self._add_calls(cost, index, (*args[:place], half, *args[place + 1 :]))
+                halved = *args[:place], half, *args[place + 1 :]
+                yield from self._add_calls(cost, index, halved, depth)
             return
         production = self._productions[index]
         given = [(arg, self.shelves[arg.type].codes[:, arg.start : arg.end]) for arg in args]
@@ -160,7 +171,7 @@ class Bank:
         if len(fresh := self._fresh(shelf, codes)):
             places = np.unravel_index(fresh, sizes)
             ids = [arg.start + place for arg, place in zip(args, places, strict=True)]
-            shelf.add(cost, codes.take(fresh, axis=1), [index, *ids])
+            shelf.add(cost, codes.take(fresh, axis=1), [index, *ids], depth)
         self._problem.budget.candidates += codes.shape[1]
         self.meter.spend(60 + 0.15 * codes.shape[1] + 0.008 * cells)
         yield True

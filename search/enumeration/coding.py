@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from synthmill.search.enumeration.meter import Meter
 from synthmill.search.enumeration.vocabulary import Production
 from synthmill.search.expression import NO_OUTPUT
-from synthmill.search.goal import OneOf, Want
+from synthmill.search.goal import ANYTHING, OneOf, Want
 
 Codes = NDArray[Any]
 Flags = NDArray[np.bool_]
 
-_CALLS_AT_ONCE = 256  # Between two looks at the budget. A user's operator may be slow.
+_WORK_AT_ONCE = 64  # Between two looks at the budget. A user's operator may be slow.
+_TESTS_AT_ONCE = 256
 _FEW_VALUES = 1000
 _FEW_OPTIONS = 8
 
@@ -79,7 +80,7 @@ class Interned:
         table, known = self._codes[type], self._values[type]
         codes: list[int] = []
         more = map(table.__getitem__, values)
-        while batch := list(islice(more, _CALLS_AT_ONCE)):
+        while batch := list(islice(more, int(_WORK_AT_ONCE / self._work_of_a_call))):
             codes += batch
             self._meter.spend(len(batch) * self._work_of_a_call)
         known += reversed(list(islice(reversed(table), len(table) - len(known))))
@@ -119,9 +120,11 @@ class Interned:
         return codes.astype(bool)
 
     def can_scan(self, type: str, want: Want) -> bool:
-        return isinstance(want, OneOf) or len(self._values[type]) <= _FEW_VALUES
+        return want is ANYTHING or isinstance(want, OneOf) or len(self._values[type]) <= _FEW_VALUES
 
     def accepted(self, type: str, want: Want, codes: Codes) -> Flags | None:
+        if want is ANYTHING:
+            return self.is_defined(codes)
         if not isinstance(want, OneOf):
             return self.passing(type, want.accepts, codes)
         wanted = list(filter(None, map(self._codes[type].get, want.options)))
@@ -139,7 +142,7 @@ class Interned:
             present, places = is_present.nonzero()[0], (is_present.cumsum() - 1).take(codes)
         sizes = [0] * (len(present) > 0 and int(present[0]) == 0)
         more = map(measure, self.decode(type, present[len(sizes) :].tolist()))
-        while batch := list(islice(more, _CALLS_AT_ONCE)):
+        while batch := list(islice(more, _TESTS_AT_ONCE)):
             sizes += batch
             self._meter.spend(len(batch) * 0.7)
         self._meter.work += 20 + codes.size / 200

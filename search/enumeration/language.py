@@ -7,10 +7,12 @@ from itertools import pairwise
 from typing import Any
 
 from synthmill.search.enumeration.vocabulary import Vocabulary
-from synthmill.search.expression import Row
+from synthmill.search.expression import Expr, Row
 from synthmill.search.language import Language
 from synthmill.search.policy import Policy
 from synthmill.search.space import Problem, Space
+
+_WORK_FOR_A_SIZE = 1500
 
 
 class Enumerated(Language):
@@ -18,14 +20,27 @@ class Enumerated(Language):
     first_examples = 8
     example_growth = 0.5  # A decision tree fits few examples by chance, so many must join at once.
 
+    work_for_the_bank = 1.0  # In each turn, for each unit that deduction gets.
+
     @abstractmethod
     def vocabulary(self, problem: Problem) -> Vocabulary:
         """What the problem's programs are made of."""
 
+    def patience(self, size: float) -> float:
+        """The work after which a search settles for a program that costs so many cheapest calls.
+
+        The dearer a program, the likelier that it fits by chance, and can be bettered.
+        """
+        return float(_WORK_FOR_A_SIZE * size**1.5)
+
+    def tidy(self, expr: Expr) -> Expr:
+        """A program that was found, as users get it."""
+        return expr
+
     def space(self, problem: Problem) -> Space[Any]:
         from synthmill.search.enumeration.space import EnumerativeSpace  # NumPy is slow to import.
 
-        return EnumerativeSpace(self, self.vocabulary(problem), problem)
+        return EnumerativeSpace(self, problem)
 
     def warm_up(self, policy: Policy) -> None:
         for module in "numpy.random", "psutil", "synthmill.search.enumeration.space":

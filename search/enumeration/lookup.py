@@ -1,6 +1,6 @@
 """Finds the terms of a bank that meet a goal. It holds until the bank next grows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -58,6 +58,15 @@ class Lookup:
         ids = self._listed(goal, _TRIED_FOR_EACH << most.bit_length())
         return map(partial(self.bank.term, goal.type), ids[:most].tolist())
 
+    def every(self, goal: Goal, most: int, ceiling: Callable[[], int]) -> Iterator[Term]:
+        """Like `listing`, with those that only differ where the goal asks nothing."""
+        found, untried = self._narrow(goal)
+        for id in self._passing(goal, found, untried, 4 * most)[:most].tolist() if found else ():
+            term = self.bank.term(goal.type, id)
+            if term.cost >= ceiling() or self.meter.is_over:
+                return
+            yield term
+
     def by_progress(self, goal: Goal, most: int, progress: Callable[[Any], int]) -> Iterable[Term]:
         """Like `listing`, but first those that do most for their cost. Each does something."""
         shelf, ids = self.bank.shelves[goal.type], self._listed(goal, _TRIED_FOR_PROGRESS)
@@ -93,14 +102,19 @@ class Lookup:
                 break
         return found, untried
 
-    def _distinct(self, goal: Goal, found: int, untried: list[int], tried: int) -> Ids:
-        """Of the first terms of a set, those that meet the goal in a way of their own."""
+    def _passing(self, goal: Goal, found: int, untried: list[int], tried: int) -> Ids:
+        """Of the first terms of a set, those that meet the goal."""
         codes, ids = self.bank.shelves[goal.type].codes, ids_in(found)[:tried]
         for example in untried:
             if len(ids):
                 test = goal.wants[example].accepts
                 ids = ids[self.coding.passing(goal.type, test, codes[example, ids])]
         self.meter.spend(20 + 0.2 * len(ids) + found.bit_length() / 1000)
+        return ids
+
+    def _distinct(self, goal: Goal, found: int, untried: list[int], tried: int) -> Ids:
+        """Those of them that meet it in a way of their own."""
+        codes, ids = self.bank.shelves[goal.type].codes, self._passing(goal, found, untried, tried)
         if len(ids) < 2:
             return ids
         rows = [*_asked(goal), *range(len(goal.wants), len(codes))]

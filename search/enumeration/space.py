@@ -1,28 +1,24 @@
 """The space: enumeration and deduction take turns, each twice as long as the last."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import TYPE_CHECKING
 
 from synthmill.search.budget import Reason, Spent
-from synthmill.search.enumeration.bank import Bank
-from synthmill.search.enumeration.coding import Interned, Words
-from synthmill.search.enumeration.deducer import Turn
-from synthmill.search.enumeration.inverses import inverse_rule
 from synthmill.search.enumeration.lookup import Lookup
 from synthmill.search.enumeration.meter import Meter
-from synthmill.search.enumeration.trees import conditional_rule, plant
-from synthmill.search.enumeration.vocabulary import Vocabulary
+from synthmill.search.enumeration.trees import plant
+from synthmill.search.enumeration.workshop import Workshop
 from synthmill.search.expression import Term
 from synthmill.search.frontier import LocalFrontier
 from synthmill.search.goal import Goal
-from synthmill.search.language import Language
-from synthmill.search.rule import Rule
 from synthmill.search.space import INFINITY, Node, Problem
+
+if TYPE_CHECKING:
+    from synthmill.search.enumeration.language import Enumerated
 
 _FIRST_TURN = 3000
 _DEAREST = 2000  # For a deduced program, in units of the dearest production.
-_BANK_SHARE_OF_MEMORY = 0.5  # The rest is for deduction, and for copying an array as it grows.
-_WORK_FOR_A_SIZE = 1500
 
 
 class EnumerativeSpace:
@@ -30,79 +26,71 @@ class EnumerativeSpace:
 
     state_type = None  # All its state is the bank, which stays in the process.
 
-    def __init__(self, language: Language, vocabulary: Vocabulary, problem: Problem) -> None:
+    def __init__(self, language: "Enumerated", problem: Problem) -> None:
         self._language, self._problem = language, problem
-        self._meter = meter = Meter(problem.budget)
-        start, leaves, productions, self._literals, rules, in_words, work_of_a_call = vocabulary
-        coding = Words() if in_words else Interned(meter, work_of_a_call)
-        self._bank = Bank(leaves, productions, coding, problem, meter)
-        self._goal = Goal.exactly(start, problem.outputs)
-        self._rules: dict[str, list[Rule[Turn]]] = defaultdict(list)
-        # One that loses no effort can spell out nearly anything, and needs a ceiling from others.
-        inverses = [(each, inverse) for each in productions for inverse in each.inverses]
-        inverses.sort(key=lambda pair: pair[1].rarity == 1)
-        rules = [*rules, *((each.type, inverse_rule(each, inverse)) for each, inverse in inverses)]
-        for type, rule in rules if "inverses" not in problem.disabled else ():
-            self._rules[type].append(rule)
-        trees = [each for each in productions if each.is_tree and "trees" not in problem.disabled]
-        for each in trees:
-            self._rules[each.type].append(conditional_rule(each))
-        self._trees = [each for each in trees if each.type == start]
-        self._ceiling = _DEAREST * max((each.cost for each in productions), default=1)
-        self._cheapest_call = min((each.cost for each in productions), default=1)
-        self._pieces: dict[Goal, list[Term]] = {}
+        self._meter, vocabulary = Meter(problem.budget), language.vocabulary(problem)
+        self._shop = Workshop(language, vocabulary, problem, self._meter)
+        self._goal = Goal.exactly(vocabulary.start, problem.outputs)
+        self._trees = [each for each in self._shop.trees if each.type == vocabulary.start]
+        self._ceiling = _DEAREST * max((each.cost for each in vocabulary.productions), default=1)
+        self._cheapest_call = min((each.cost for each in vocabulary.productions), default=1)
         self._found = LocalFrontier(problem)
-        self._is_full = self._is_asked_for_more = False
+        self._is_asked_for_more = False
 
     def roots(self) -> Iterable[Node[int]]:
-        return [Node(0, 0, 0)] if self._goal.type in self._bank.shelves else []
+        return [Node(0, 0, 0)] if self._goal.type in self._shop.bank.shelves else []
 
     def expand(self, nodes: Sequence[Node[int]], limit: int) -> Iterator[Node[int] | Term]:
         """Deduction's first programs are seldom small, so it goes on until one is good enough."""
         turns = nodes[0].state
         self._is_asked_for_more = self._found.has_enough
         while True:
-            work = _FIRST_TURN * 2**turns
-            yield from self._enumerate(work)
-            yield from self._deduce(work)
+            yield from self._take_turn(turns)
             turns += 1
             if self._may_rest or self._is_asked_for_more or not self._found.has_enough:
                 break
-        yield Node(turns, 0, self._floor, turns)
+        yield Node(turns, 0, self._shop.floor, turns)
 
     def key(self, node: Node[int]) -> None:
         return None
 
-    @property
-    def _floor(self) -> int:
-        """No program that is yet to be found costs less."""
-        return min(self._bank.floor, 1) if self._literals else self._bank.floor
+    def browse(self, ceiling: int, work: float) -> list[Term]:
+        """The programs below a cost that turn up within about so much work."""
+        self._found.limit, self._is_asked_for_more = ceiling, True
+        found: list[Term] = []
+        for turns in count():
+            if self._meter.work > work or self._may_rest:
+                break
+            found += self._take_turn(turns)
+        return found
 
     @property
     def _may_rest(self) -> bool:
-        """The dearer a program, the likelier that it fits by chance, and can be bettered."""
         found = self._found
+        if self._shop.floor >= found.limit:
+            return True
         if not found.has_enough or self._is_asked_for_more:
-            return self._floor >= found.limit
-        size = found.limit / self._cheapest_call
-        return self._floor >= found.limit or self._meter.work > _WORK_FOR_A_SIZE * size**1.5
+            return False
+        return self._meter.work > self._language.patience(found.limit / self._cheapest_call)
+
+    def _take_turn(self, number: int) -> Iterator[Term]:
+        work = _FIRST_TURN * 2**number
+        yield from self._enumerate(work * self._language.work_for_the_bank)
+        yield from self._deduce(work)
 
     def _enumerate(self, work: float) -> Iterator[Term]:
-        bank, meter, budget = self._bank, self._meter, self._problem.budget
+        bank, meter = self._shop.bank, self._meter
         meter.allow(work)
-        floor, next_look, has_more = bank.floor, 0.0, not self._is_full
-        while has_more and not self._may_rest:
-            has_more = bank.grow() and not meter.is_over
-            self._is_full = budget.memory_used > _BANK_SHARE_OF_MEMORY * budget.bytes
-            has_more &= not self._is_full
+        floor, next_look, has_more = bank.floor, 0.0, not self._shop.is_full
+        while has_more and not self._may_rest and bank.floor < self._found.limit:
+            has_more = self._shop.grow() and not meter.is_over
             if bank.floor > floor or meter.work > next_look or not has_more:
                 floor, next_look = bank.floor, meter.work * 1.1
                 yield from self._checked(Lookup(bank, self._problem).cheapest(self._goal, INFINITY))
 
     def _deduce(self, work: float) -> Iterator[Term]:
-        meter, goal, lookup = self._meter, self._goal, Lookup(self._bank, self._problem)
-        parts = self._rules, lookup, self._pieces, self._literals, self._floor
-        turn, was_cut = Turn(self._language, self._problem, *parts), False
+        meter, goal, shop = self._meter, self._goal, self._shop
+        turn, was_cut = shop.turn(), False
         for tree in None, *self._trees:
             meter.allow(work / (1 + len(self._trees)))
             effort = 1
@@ -114,16 +102,16 @@ class EnumerativeSpace:
                 )
                 effort *= 2
             was_cut |= meter.is_over
-        has_stalled = self._is_full or (self._literals and self._bank.floor == INFINITY)
+        has_stalled = shop.is_full or (shop.bank.has_ended and shop.floor < INFINITY)
         if has_stalled and not was_cut and not self._may_rest:
-            raise Spent(Reason.MEMORY if self._is_full else Reason.TIME)
+            raise Spent(Reason.MEMORY if shop.is_full else Reason.STALLED)
 
     def _checked(self, terms: Iterable[Term]) -> Iterator[Term]:
         """The bank takes values that are equal for the same, and a user's may differ slightly."""
         language, problem = self._language, self._problem
         for term in terms:
             if term.cost < self._found.limit:
-                plain = language.term(term.expr, problem.rows)
+                plain = language.term(language.tidy(term.expr), problem.rows)
                 if all(map(language.meets, plain.values, problem.outputs)):
                     self._found.record(plain)
                     yield plain

@@ -86,3 +86,5 @@ class Vocabulary(NamedTuple):
     rules: Sequence[tuple[str, Rule[Any]]] = ()  # Beside the inverses. Each with its type of goal.
     in_words: bool = False  # Whether the values are as `coding.Words` needs them.
     work_of_a_call: float = 0.35  # Of an operator, in the meter's units.
+    # Of the language's terms that the bank never makes. By default those are only the literals.
+    cheapest_left_out: int | None = None

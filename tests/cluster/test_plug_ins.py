@@ -39,6 +39,7 @@ MODULES = {
     "rough": ROUGH,
     "half": HALF,
     "exits": "raise SystemExit('no licence')",
+    "crashes": "import os; os._exit(9)",
     "misnamed": "import synthmill; misnamed = synthmill.Language('other')",
 }
 
@@ -89,7 +90,7 @@ def test_only_the_workers_need_a_plug_in_that_tasks_name(cluster, installed):
     cluster.environment = plain | installed
     result = cluster.serve().client.solve_task(MINUTES)
     assert result["status"] == "invalid"
-    assert 'there is no domain "units": use text or intlists or sygus' in result["message"]
+    assert 'there is no domain "units": use text or intlists or' in result["message"]
 
     worker_without.stop(signal.SIGTERM)
     cluster.worker()
@@ -116,9 +117,9 @@ def test_a_broken_plug_in_or_unknown_domain_costs_only_its_own_tasks(solve):
     assert done.stderr.count("trying") == 2  # Once for each name, and not for each task.
 
 
-def test_an_operator_that_exits_fails_only_its_task_and_results_stay_clean(solve):
-    """The command itself imports the plug-in, to write the result that its process never sent."""
-    results = from_lines(solve(rough("exit"), rough("a")).stdout)
+@pytest.mark.parametrize("fatal", [rough("exit"), rough("a", domain="crashes")])
+def test_an_operator_or_an_import_that_exits_fails_only_its_task(solve, fatal):
+    results = from_lines(solve(fatal, rough("a")).stdout)
     assert [result["status"] for result in results] == ["failed", "solved"]
 
 

@@ -59,7 +59,7 @@ def test_a_function_may_be_an_argument():
 def test_floats_are_equal_to_about_eleven_digits_and_outputs_have_fifteen():
     third = language(typed(lambda x: x / 3, float, gives=float))
     assert solved(third, (1, 0.3333333333333), inputs=[[2]])["outputs"] == [0.666666666666667]
-    assert text(third, (1, 0.333333333)) == "unsolvable"
+    assert text(third, (1, 0.333333333)) == "timeout"
 
 
 @pytest.mark.parametrize("constants", [[2], [2.0], [10**400, 2]])
@@ -94,7 +94,7 @@ def test_whole_numbers_are_integers_where_an_operator_takes_those():
     mixed = language(half, is_less, constants=[2])
     assert text(mixed, (3.0, 1.5)) == text(mixed, (3, 1.5), (0.5, 0.25)) == "half(x)"
     assert "no such number from integer" in solved(mixed, (3, 1.5))["message"]
-    assert text(mixed, (3.5, 2.0)) == "unsolvable"
+    assert text(mixed, (3.5, 2.0)) == "timeout"
 
 
 @pytest.mark.parametrize(
