@@ -1,6 +1,18 @@
 import sys
 
-from bench import batches, costs, guidance, lists, service, shared, soak, sygus, tables, text
+from bench import (
+    batches,
+    costs,
+    functional,
+    guidance,
+    lists,
+    service,
+    shared,
+    soak,
+    sygus,
+    tables,
+    text,
+)
 
 BENCHMARKS = {
     "text": text.accuracy,
@@ -14,6 +26,8 @@ BENCHMARKS = {
     "long": guidance.long_programs,
     "wide": guidance.long_lists,
     "ray": guidance.through_ray,
+    "functional": functional.accuracy,
+    "deduction": functional.deduction,
     "sygus": sygus.generated,
     "inverse": sygus.inverse,
     "apply": tables.apply,

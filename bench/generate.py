@@ -58,7 +58,7 @@ def list_task(random: Random, length: int) -> Json:
             program.append(Statement(kind, tuple(random.sample(args, len(args)))))
         rows = [tuple(_numbers(random, 3, 7, 20) for _ in range(inputs)) for _ in range(5)]
         if examples := _examples(program, rows, 10**4):
-            return {"examples": examples}
+            return {"domain": "intlists", "examples": examples}
 
 
 def branching_task(random: Random, length: int, longest: int = 7, largest: int = 20) -> Json:
@@ -70,7 +70,7 @@ def branching_task(random: Random, length: int, longest: int = 7, largest: int =
             numbers = partial(_numbers, random, 3, longest, largest)
             rows = [tuple(numbers() for _ in range(inputs)) for _ in range(10)]
             if examples := _examples(program, rows, 10**6):
-                return {"examples": examples[:5], "tests": examples[5:]}
+                return {"domain": "intlists", "examples": examples[:5], "tests": examples[5:]}
 
 
 def _without_dead_code(random: Random, inputs: int, length: int) -> list[Statement]:

@@ -1,12 +1,13 @@
 """The languages, one folder each."""
 
+from synthmill.domains.functional.language import Functional
 from synthmill.domains.intlists.language import IntLists
 from synthmill.domains.sygus.language import Sygus
 from synthmill.domains.text.language import Text
 from synthmill.search.language import Language
 from synthmill.search.registry import Registry
 
-# A task that names no domain gets the first of these whose types fit its examples.
-BY_EXAMPLES: tuple[Language, ...] = Text(), IntLists()
-BUILT_IN = {language.name: language for language in (*BY_EXAMPLES, Sygus())}
+BUILT_IN: dict[str, Language] = {
+    each.name: each for each in (Text(), IntLists(), Functional(), Sygus())
+}
 LANGUAGES = Registry(BUILT_IN)

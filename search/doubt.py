@@ -62,7 +62,10 @@ def find_doubts(
     # A repeated row settles nothing more, so its repeats come last.
     listed = [(places[row][0], row) for row in order]
     listed += sorted((place, row) for row in order for place in places[row][1:])
-    return [Doubt(place, *concerns[row][:2]) for place, row in listed]
+    return [
+        Doubt(place, concerns[row].reason, list(map(language.write, concerns[row].alternatives)))
+        for place, row in listed
+    ]
 
 
 def _disagreements(

@@ -115,14 +115,18 @@ class Fitter:
         parts, language, policy = self.parts, self.parts.language, self.parts.policy
         # Probes only serve a search that must keep several programs apart.
         narrow = problem if problem.keep > 1 else replace(problem, probes=(), weights=())
-        strategy = STRATEGIES[self.settings.strategy or language.strategy]
+        strategy = self.settings.strategy or language.strategy
         stop = self.settings.stop or language.stop
+        if language.settles and stop == "first":
+            narrow = replace(narrow, disabled=narrow.disabled | {"patience"})
+        elif language.settles and strategy == "threshold":
+            stop = "first"
         pool: list[Term] = []
         lowest_bound = 0
         try:
             space = policy.steer(language.space(narrow), narrow)
             with closing(parts.frontier(narrow, space)) as frontier:
-                reason = search(space, frontier, strategy, policy, problem.budget, stop)
+                reason = search(space, frontier, STRATEGIES[strategy], policy, problem.budget, stop)
             pool += [language.term(term.expr, problem.rows) for term in frontier.programs]
             bounds = frontier.lowest_bound(), policy.lowest_cut(space)
             lowest_bound = min([*bounds, *(term.cost for term in pool)])

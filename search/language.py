@@ -25,6 +25,8 @@ class Language(ABC):
     input_cost = constant_cost = variable_cost = 0
     stop: Stop = "first"
     strategy = "astar"
+    # Its space holds on to its programs until they will do. That is what `threshold` cuts at.
+    settles = False
     ranker = Ranker()
     learned_ranker: Judge | None = None
     first_examples = 3  # How many examples a search starts with. Those that fail are added.

@@ -18,10 +18,10 @@ from synthmill.search.table import Table, read_table
 from synthmill.search.task import Settings, Task
 
 
-def solve(task: Task, settings: Settings, parts: Parts) -> Result:
-    """Raises InvalidTask if the task's rows don't suit the language."""
-    start = perf_counter()
-    budget = Budget(settings.timeout, settings.memory)
+def solve(task: Task, settings: Settings, parts: Parts, spent: float = 0) -> Result:
+    """Raises InvalidTask if the rows don't suit the language. `spent` seconds are gone already."""
+    start = perf_counter() - spent
+    budget = Budget(settings.timeout - spent, settings.memory)
     language, task = parts.language.take_on(task)
     try:
         fitter = Fitter(settings, replace(parts, language=language), budget)

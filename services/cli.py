@@ -66,7 +66,11 @@ def solve(
     ] = None,
     domain: Annotated[
         str | None,
-        setting("domain", "text, intlists, sygus or a plug-in.", show_default="by the examples"),
+        setting(
+            "domain",
+            "text, intlists, functional, sygus or a plug-in.",
+            show_default="by the examples",
+        ),
     ] = None,
     top_k: Annotated[
         int, setting("top-k", "How many programs that behave differently.")

@@ -65,8 +65,8 @@ def solve_task(task: Mapping[str, Any], *, memory: int = _MEMORY) -> dict[str, A
     if isinstance(domain := task.get("domain"), Language):
         LANGUAGES.add(domain)
     prepared = prepare(task_line(task), 0, Defaults(memory=memory))
-    if prepared.is_valid:
-        warm_up(prepared.settings)
+    for settings in prepared.searches:
+        warm_up(settings)
     result: dict[str, Any] = msgspec.to_builtins(prepared.run())
     return result
 

@@ -18,6 +18,10 @@ def task(*pairs, **fields):
     return {"examples": [{"inputs": i, "output": output} for i, output in rows], **fields}
 
 
+def on_lists(*pairs, **fields):
+    return task(*pairs, domain="intlists", **fields)
+
+
 def small_tasks(count):
     """As quick as a task can be: with no new row, no rivals are looked for."""
     return [task((f"a{n} b{n}", f"b{n}"), inputs=[[f"a{n} b{n}"]]) for n in range(count)]
@@ -25,7 +29,7 @@ def small_tasks(count):
 
 def endless(**fields):
     """A list task that runs until its timeout."""
-    return task(*(([n, 7, 1], n**3 % 97 + 100) for n in range(2, 9)), **fields)
+    return on_lists(*(([n, 7, 1], n**3 % 97 + 100) for n in range(2, 9)), **fields)
 
 
 def problem(inputs, outputs, **fields):

@@ -94,6 +94,8 @@ class _Child:
         start = perf_counter()
         self._is_searching = True
         try:
+            if task.prelude:
+                self._get_ready(task.prelude, characters)
             self._get_ready(task.settings, characters, is_valid=task.is_valid)
             frontier = self._sharing.frontier(task.settings) if self._sharing else local_frontier
             result = Finished.of(task.run(frontier))

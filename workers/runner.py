@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from hashlib import blake2b
 from itertools import product
 from time import perf_counter
@@ -12,7 +12,7 @@ from typing import Any, get_args
 import msgspec
 from msgspec.structs import replace
 
-from synthmill.domains import BUILT_IN, BY_EXAMPLES, LANGUAGES
+from synthmill.domains import BUILT_IN, LANGUAGES
 from synthmill.domains.defined.language import Defined
 from synthmill.models.weights import BadWeights, find
 from synthmill.search import VERSION
@@ -27,6 +27,7 @@ from synthmill.search.solve import solve
 from synthmill.search.strategy import STRATEGIES
 from synthmill.search.table import excerpt
 from synthmill.search.task import MAX_TASK_CHARACTERS, Defaults, InvalidTask, Settings, Stop, Task
+from synthmill.workers.inference import infer_domain, prelude, solve_after
 from synthmill.workers.policies.oracles import ASKED, NearOracle, oracle, policy_client
 
 POLICIES = "neural", "priors", "none"
@@ -51,24 +52,32 @@ class Prepared:
     task: Task | InvalidTask
     settings: Settings
     digest: str
+    prelude: Settings | None = None  # Of a short search in another language, which comes first.
 
     @property
     def record(self) -> dict[str, Any]:
         """What the result says of how it was made. It tells `--resume` whose result it is."""
         models = _models(self.settings) if self.is_valid else {}
         versions = {name: find(model).card.version for name, model in models.items()}
+        versions |= {"first_domain": str(self.prelude.domain)} if self.prelude else {}
         return _fields(self.settings) | versions | {"engine": VERSION, "task": self.digest}
 
     @property
     def is_valid(self) -> bool:
         return isinstance(self.task, Task)
 
+    @property
+    def searches(self) -> list[Settings]:
+        """The settings of each that it may run."""
+        return [each for each in (self.prelude, self.settings) if each and self.is_valid]
+
     def run(self, frontier: FrontierMaker = local_frontier) -> Result:
         if isinstance(self.task, InvalidTask):
             return self.give_up("invalid", str(self.task))
         start = perf_counter()
         try:
-            result = solve(self.task, self.settings, pick_parts(self.settings, frontier))
+            search = partial(solve_after, self.prelude) if self.prelude else solve
+            result = search(self.task, self.settings, pick_parts(self.settings, frontier))
         except InvalidTask as error:
             return self.give_up("invalid", str(error), perf_counter() - start)
         result.id, result.settings = self.id, self.record
@@ -91,7 +100,9 @@ def prepare(line: str, number: int, defaults: Defaults) -> Prepared:
         task = _decode(line)
         settings = _settle(task, defaults)
         digest = _digest(msgspec.json.encode(task, order="sorted"))
-        return Prepared(number, str(number if task.id is None else task.id), task, settings, digest)
+        first = None if task.domain or defaults.domain else prelude(task, settings)
+        id = str(number if task.id is None else task.id)
+        return Prepared(number, id, task, settings, digest, first)
     except InvalidTask as error:
         cause = error
     except RecursionError:
@@ -161,18 +172,18 @@ def _settle(task: Task, defaults: Defaults) -> Settings:
     given = {name: value for name in _OVERRIDES if (value := getattr(task, name)) is not None}
     settings = Settings(**_fields(defaults) | given)
     check_names(settings)
-    domain = settings.domain or _infer_language(task).name
+    domain = settings.domain or infer_domain(task)
     language = _outline(domain)
     # Whoever asks for a proof gets one. The language's own strategy may cut branches.
     strategy = settings.strategy or ("astar" if settings.stop == "optimal" else language.strategy)
     guide = language.guide(settings.policy, strategy)
-    is_idle = strategy == "threshold" and not (guide and strategy == language.strategy)
+    can_cut = (guide or language.settles) and strategy == language.strategy
     settings = replace(
         settings,
         domain=domain,
         stop=settings.stop or language.stop,
         timeout=min(settings.timeout, defaults.max_timeout or settings.timeout),
-        strategy="astar" if is_idle else strategy,
+        strategy="astar" if strategy == "threshold" and not can_cut else strategy,
         policy=guide.name if guide else "none",
         ranker=settings.ranker if language.learned_ranker else "written",
     )
@@ -205,23 +216,6 @@ def _models(settings: Settings) -> dict[str, Model]:
 
 def _fields(settings: Settings) -> dict[str, Any]:
     return {name: getattr(settings, name) for name in Settings.__struct_fields__}
-
-
-def _infer_language(task: Task) -> Language:
-    if task.source is not None:
-        return BUILT_IN["sygus"]
-    if not task.examples:
-        raise InvalidTask("a task must have examples: a list of objects with inputs and an output")
-    first = task.examples[0]
-    values = (*first.inputs, first.output)
-    for language in BY_EXAMPLES:
-        if all(map(language.type_name, values)):
-            return language
-    offers = "; ".join(f"{each.name} takes {' or '.join(each.types)}" for each in BY_EXAMPLES)
-    raise InvalidTask(
-        f"no domain takes the values of examples[0], {excerpt(values)}: {offers}. "
-        "Text inputs must each be a string, so put numbers in quotes"
-    )
 
 
 def _salvage_id(line: str) -> str | None:

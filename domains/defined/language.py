@@ -139,6 +139,8 @@ class Defined(Enumerated):
         )
 
     def vocabulary(self, problem: Problem) -> Vocabulary:
+        from synthmill.search.enumeration.coding import Interned  # NumPy is slow to import.
+
         def literal(kind: Kind, value: Any) -> Term:
             plain = kind.annotation(value)
             return Term(Const(plain), self.constant_cost, (value,) * len(problem.rows))
@@ -165,4 +167,6 @@ class Defined(Enumerated):
             productions += [Production(t, _if, ("boolean", t, t), test=bool) for t in self._kinds]
         open_kinds = *self._open, *map(self._as_used, self._open)
         literals = {kind.name: partial(deduced, kind) for kind in open_kinds}
-        return Vocabulary(output.name, leaves, productions, literals, work_of_a_call=2)
+        return Vocabulary(
+            output.name, leaves, productions, literals, coding=partial(Interned, work_of_a_call=2)
+        )

@@ -33,6 +33,8 @@ def next_statements(
         statement = catalogue.statements[place]
         unused = unused.difference(statement.args) | {len(variables)}
         variables.append(list(_results(statement, variables)))
+        if NO_OUTPUT in variables[-1]:  # The kernel hands over what it could not work out.
+            return
 
     left = length - len(prefix) - 1
     is_list = [isinstance(values[0], list) for values in variables]

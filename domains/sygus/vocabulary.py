@@ -32,6 +32,7 @@ def vocabulary(
     language: Language, symbols: Symbols, grammar: Grammar, problem: Problem
 ) -> Vocabulary:
     from synthmill.domains.sygus.word_rules import word_rules  # NumPy is slow to import.
+    from synthmill.search.enumeration.coding import Words
 
     def literal(sort: Sort, value: Any) -> Term:
         given = NO_OUTPUT if is_too_large(value, sort) else value  # An inverse may ask for any.
@@ -56,7 +57,8 @@ def vocabulary(
                     rules += [(type, rule) for rule in word_rules(production, symbol, symbols)]
             else:
                 leaves.append(Leaf(type, language.term(each, problem.rows)))
-    return Vocabulary(grammar.start, leaves, productions, literals, rules, in_words)
+    coding = (lambda _: Words()) if in_words else None
+    return Vocabulary(grammar.start, leaves, productions, literals, rules, coding)
 
 
 def _test(symbol: Symbol, symbols: Symbols) -> Callable[[Any], Any] | None:

@@ -83,18 +83,25 @@ class Bank:
         return not self.has_ended
 
     def term(self, type: str, id: int) -> Term:
+        terms = self.shelves[type].terms
+        if id not in terms:
+            terms[id] = self.fleeting_term(type, id)
+        return terms[id]
+
+    def fleeting_term(self, type: str, id: int) -> Term:
+        """It isn't kept, since a term takes far more memory than its codes."""
         shelf = self.shelves[type]
-        if id not in shelf.terms:
-            index, *ids = shelf.origins[:, id].tolist()
-            production = self._productions[index]
-            args = list(map(self.term, production.args, ids))
-            shelf.terms[id] = Term(
-                production.operator.call(*[arg.expr for arg in args]),
-                production.cost + sum([arg.cost for arg in args]),
-                self.coding.decode(type, shelf.codes[:, id].tolist()),
-            )
-            self.meter.work += 6
-        return shelf.terms[id]
+        if id in shelf.terms:
+            return shelf.terms[id]
+        index, *ids = shelf.origins[:, id].tolist()
+        production = self._productions[index]
+        args = list(map(self.term, production.args, ids))
+        self.meter.work += 6
+        return Term(
+            production.operator.call(*[arg.expr for arg in args]),
+            production.cost + sum([arg.cost for arg in args]),
+            self.coding.decode(type, shelf.codes[:, id].tolist()),
+        )
 
     def firsts(self, codes: Codes) -> Ids:
         """The columns that are unlike all before them."""

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import partial, reduce
 from itertools import chain, count, islice, product, starmap
+from math import ceil
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -66,9 +67,9 @@ class _Distinct(NamedTuple):
 class Interned:
     """For any hashable values. An operator is called once for each row's distinct arguments."""
 
-    dtype = np.uint32
+    dtype: Any = np.uint32
 
-    def __init__(self, meter: Meter, work_of_a_call: float) -> None:
+    def __init__(self, meter: Meter, work_of_a_call: float = 0.35) -> None:
         self._meter, self._work_of_a_call = meter, work_of_a_call
         self._codes: dict[str, dict[Any, int]] = defaultdict(
             lambda: defaultdict(count(1).__next__, {NO_OUTPUT: 0})
@@ -80,7 +81,7 @@ class Interned:
         table, known = self._codes[type], self._values[type]
         codes: list[int] = []
         more = map(table.__getitem__, values)
-        while batch := list(islice(more, int(_WORK_AT_ONCE / self._work_of_a_call))):
+        while batch := list(islice(more, ceil(_WORK_AT_ONCE / self._work_of_a_call))):
             codes += batch
             self._meter.spend(len(batch) * self._work_of_a_call)
         known += reversed(list(islice(reversed(table), len(table) - len(known))))
@@ -90,28 +91,49 @@ class Interned:
         return tuple(map(self._values[type].__getitem__, codes))
 
     def apply(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
+        if production.operator.lazy:
+            return self._choose(production, args)
         parts = list(starmap(self._distinct_in, args))
-        is_plain = all(part.is_total for part in parts) and not production.operator.lazy
-        function = production.operator.function if is_plain else production.value
         choices = chain.from_iterable(map(product, *[part.values for part in parts]))
-        table = self.encode(production.type, starmap(function, choices))
+        table = self.encode(production.type, starmap(production.operator.function, choices))
         places, sizes = parts[0].places, parts[0].counts
         for part in parts[1:]:
             places = (places * part.counts[:, None])[:, :, None] + part.places[:, None, :]
             places, sizes = places.reshape(len(sizes), -1), sizes * part.counts
-        return np.asarray(table.take(places + (sizes.cumsum() - sizes)[:, None]))
+        places = places + (sizes.cumsum() - sizes)[:, None]
+        if all(part.is_total for part in parts):
+            return np.asarray(table.take(places))
+        is_defined = reduce(np.logical_and, spread_out(args)).reshape(places.shape)
+        return np.asarray(
+            np.append(table, table.dtype.type(0)).take(np.where(is_defined, places, -1))
+        )
+
+    def _choose(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
+        """A conditional only moves codes, or makes them another non-terminal's."""
+        assert production.test
+        tests, *branches = spread_out(args)
+        holds = self.passing(production.args[0], production.test, tests)
+        for place, type in enumerate(production.args[1:]):
+            if type != production.type:
+                own = branches[place]
+                values = self.decode(type, own.ravel().tolist())
+                branches[place] = self.encode(production.type, values).reshape(own.shape)
+        chosen: Codes = np.where(holds, *branches) * tests.astype(bool)
+        return chosen.reshape(len(tests), -1)
 
     def _distinct_in(self, stretch: Stretch, codes: Codes) -> _Distinct:
+        """It leaves NO_OUTPUT out, so the places of that mean nothing."""
         if stretch not in self._distinct:
             firsts = np.arange(len(codes) + 1, dtype=np.int64) << 32
-            keys, places = np.unique((codes + firsts[:-1, None]).ravel(), return_inverse=True)
-            starts = keys.searchsorted(firsts)
-            flat = iter(self.decode(stretch.type, (keys & 0xFFFFFFFF).tolist()))
+            keys = codes + firsts[:-1, None]
+            present = np.unique(keys[codes != 0])
+            starts = present.searchsorted(firsts)
+            flat = iter(self.decode(stretch.type, (present & 0xFFFFFFFF).tolist()))
             counts = np.diff(starts)
             self._distinct[stretch] = _Distinct(
                 [list(islice(flat, size)) for size in counts.tolist()],
                 counts,
-                places.reshape(codes.shape) - starts[:-1, None],
+                present.searchsorted(keys) - starts[:-1, None],
                 bool(codes.all()),
             )
         return self._distinct[stretch]
@@ -165,10 +187,7 @@ class Words:
 
     def apply(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
         rows, sizes = len(args[0][1]), [codes.shape[1] for _, codes in args]
-        spread: list[Any] = [
-            codes.reshape(rows, *[size if axis == own else 1 for axis, size in enumerate(sizes)])
-            for own, (_, codes) in enumerate(args)
-        ]
+        spread: list[Any] = spread_out(args)
         if production.operator.lazy:
             spread = [partial(np.asarray, codes) for codes in spread]
         result = np.asarray(production.operator.function(*spread), self.dtype)
@@ -190,6 +209,14 @@ class Words:
 
     def measured(self, type: str, measure: Callable[[Any], Any], codes: Codes) -> Codes:
         return np.broadcast_to(measure(codes), codes.shape)
+
+
+def spread_out(args: Sequence[tuple[Stretch, Codes]]) -> list[Codes]:
+    """Each argument's codes on an axis of their own, after that of the rows."""
+    return [
+        codes.reshape(len(codes), *[-1 if axis == own else 1 for axis in range(len(args))])
+        for own, (_, codes) in enumerate(args)
+    ]
 
 
 def _among(codes: Codes, wanted: Sequence[int]) -> Flags:

@@ -12,26 +12,15 @@ from synthmill.search.language import Language
 from synthmill.search.policy import Policy
 from synthmill.search.space import Problem, Space
 
-_WORK_FOR_A_SIZE = 1500
-
 
 class Enumerated(Language):
     input_cost = 1
     first_examples = 8
     example_growth = 0.5  # A decision tree fits few examples by chance, so many must join at once.
 
-    work_for_the_bank = 1.0  # In each turn, for each unit that deduction gets.
-
     @abstractmethod
     def vocabulary(self, problem: Problem) -> Vocabulary:
         """What the problem's programs are made of."""
-
-    def patience(self, size: float) -> float:
-        """The work after which a search settles for a program that costs so many cheapest calls.
-
-        The dearer a program, the likelier that it fits by chance, and can be bettered.
-        """
-        return float(_WORK_FOR_A_SIZE * size**1.5)
 
     def tidy(self, expr: Expr) -> Expr:
         """A program that was found, as users get it."""

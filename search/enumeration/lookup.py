@@ -8,6 +8,7 @@ import numpy as np
 
 from synthmill.search.enumeration.bank import Bank, Ids
 from synthmill.search.enumeration.coding import Flags
+from synthmill.search.enumeration.vocabulary import Ceiling
 from synthmill.search.expression import Term
 from synthmill.search.goal import UNASKED, Goal, Want
 from synthmill.search.space import Problem
@@ -58,11 +59,11 @@ class Lookup:
         ids = self._listed(goal, _TRIED_FOR_EACH << most.bit_length())
         return map(partial(self.bank.term, goal.type), ids[:most].tolist())
 
-    def every(self, goal: Goal, most: int, ceiling: Callable[[], int]) -> Iterator[Term]:
+    def every(self, goal: Goal, most: int, ceiling: Ceiling) -> Iterator[Term]:
         """Like `listing`, with those that only differ where the goal asks nothing."""
         found, untried = self._narrow(goal)
         for id in self._passing(goal, found, untried, 4 * most)[:most].tolist() if found else ():
-            term = self.bank.term(goal.type, id)
+            term = self.bank.fleeting_term(goal.type, id)
             if term.cost >= ceiling() or self.meter.is_over:
                 return
             yield term

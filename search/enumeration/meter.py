@@ -1,5 +1,8 @@
 """Counts work, so that the parts of a search take turns in a way that no clock can change."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from synthmill.search.budget import Budget
 
 
@@ -17,6 +20,13 @@ class Meter:
 
     def allow(self, work: float) -> None:
         self.allowed = self.work + work
+
+    @contextmanager
+    def interlude(self) -> Iterator[None]:
+        """For turns within a turn."""
+        allowed = self.allowed
+        yield
+        self.allowed = allowed
 
     @property
     def is_over(self) -> bool:

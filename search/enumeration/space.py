@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from synthmill.search.budget import Reason, Spent
 from synthmill.search.enumeration.lookup import Lookup
 from synthmill.search.enumeration.meter import Meter
-from synthmill.search.enumeration.trees import plant
 from synthmill.search.enumeration.workshop import Workshop
 from synthmill.search.expression import Term
 from synthmill.search.frontier import LocalFrontier
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
     from synthmill.search.enumeration.language import Enumerated
 
 _FIRST_TURN = 3000
+_WORK_FOR_A_SIZE = 1500
+_MOST_FOR_A_SWEEP = 200_000
 _DEAREST = 2000  # For a deduced program, in units of the dearest production.
 
 
@@ -31,11 +32,14 @@ class EnumerativeSpace:
         self._meter, vocabulary = Meter(problem.budget), language.vocabulary(problem)
         self._shop = Workshop(language, vocabulary, problem, self._meter)
         self._goal = Goal.exactly(vocabulary.start, problem.outputs)
-        self._trees = [each for each in self._shop.trees if each.type == vocabulary.start]
-        self._ceiling = _DEAREST * max((each.cost for each in vocabulary.productions), default=1)
+        self._work_for_the_bank = vocabulary.shares.bank
+        dearest_call = max((each.cost for each in vocabulary.productions), default=1)
+        self._ceiling = vocabulary.dearest or _DEAREST * dearest_call
         self._cheapest_call = min((each.cost for each in vocabulary.productions), default=1)
+        self._patience, self._enough_work = vocabulary.patience or self._usual_patience, 0.0
+        self._always_swept = vocabulary.always_swept
         self._found = LocalFrontier(problem)
-        self._is_asked_for_more = False
+        self._is_asked_for_more = self._is_browsing = False
 
     def roots(self) -> Iterable[Node[int]]:
         return [Node(0, 0, 0)] if self._goal.type in self._shop.bank.shelves else []
@@ -54,28 +58,34 @@ class EnumerativeSpace:
     def key(self, node: Node[int]) -> None:
         return None
 
-    def browse(self, ceiling: int, work: float) -> list[Term]:
+    def browse(self, ceiling: int, work: float) -> Iterator[Term]:
         """The programs below a cost that turn up within about so much work."""
-        self._found.limit, self._is_asked_for_more = ceiling, True
-        found: list[Term] = []
+        self._found.limit, self._enough_work, self._patience = ceiling, work, lambda _: work
+        self._is_browsing = True
         for turns in count():
-            if self._meter.work > work or self._may_rest:
+            if self._may_rest:
                 break
-            found += self._take_turn(turns)
-        return found
+            yield from self._take_turn(turns)
+
+    @property
+    def _has_waited(self) -> bool:
+        is_content = self._is_browsing or (self._found.has_enough and not self._is_asked_for_more)
+        return is_content and self._meter.work > self._enough_work
 
     @property
     def _may_rest(self) -> bool:
-        found = self._found
-        if self._shop.floor >= found.limit:
-            return True
-        if not found.has_enough or self._is_asked_for_more:
-            return False
-        return self._meter.work > self._language.patience(found.limit / self._cheapest_call)
+        shop, limit = self._shop, self._found.limit
+        is_swept = shop.bank.floor >= min(limit, self._always_swept) or shop.is_full
+        is_overdue = self._meter.work > self._enough_work + _MOST_FOR_A_SWEEP
+        return shop.floor >= limit or (self._has_waited and (is_swept or is_overdue))
+
+    def _usual_patience(self, program: Term) -> float:
+        """The dearer a program, the likelier that it fits by chance, and can be bettered."""
+        return float(_WORK_FOR_A_SIZE * (program.cost / self._cheapest_call) ** 1.5)
 
     def _take_turn(self, number: int) -> Iterator[Term]:
         work = _FIRST_TURN * 2**number
-        yield from self._enumerate(work * self._language.work_for_the_bank)
+        yield from self._enumerate(work * self._work_for_the_bank)
         yield from self._deduce(work)
 
     def _enumerate(self, work: float) -> Iterator[Term]:
@@ -89,21 +99,14 @@ class EnumerativeSpace:
                 yield from self._checked(Lookup(bank, self._problem).cheapest(self._goal, INFINITY))
 
     def _deduce(self, work: float) -> Iterator[Term]:
-        meter, goal, shop = self._meter, self._goal, self._shop
-        turn, was_cut = shop.turn(), False
-        for tree in None, *self._trees:
-            meter.allow(work / (1 + len(self._trees)))
-            effort = 1
-            while not (meter.is_over or self._may_rest) and effort < work:
-                deducer = turn.deducer(effort, branches=True)
-                ceiling = min(self._found.limit, self._ceiling)
-                yield from self._checked(
-                    plant(deducer, tree, goal, ceiling) if tree else deducer.terms(goal, ceiling)
-                )
-                effort *= 2
-            was_cut |= meter.is_over
+        shop = self._shop
+
+        def ceiling() -> int:
+            return 0 if self._has_waited else min(self._found.limit, self._ceiling)
+
+        yield from self._checked(shop.deduce(shop.turn(), self._goal, work, ceiling))
         has_stalled = shop.is_full or (shop.bank.has_ended and shop.floor < INFINITY)
-        if has_stalled and not was_cut and not self._may_rest:
+        if has_stalled and not shop.was_cut and not self._may_rest:
             raise Spent(Reason.MEMORY if shop.is_full else Reason.STALLED)
 
     def _checked(self, terms: Iterable[Term]) -> Iterator[Term]:
@@ -114,4 +117,5 @@ class EnumerativeSpace:
                 plain = language.term(language.tidy(term.expr), problem.rows)
                 if all(map(language.meets, plain.values, problem.outputs)):
                     self._found.record(plain)
+                    self._enough_work = self._patience(self._found.programs[-1])
                     yield plain

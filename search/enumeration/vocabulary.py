@@ -3,11 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from synthmill.search.expression import NO_OUTPUT, Term
+from synthmill.search.goal import Goal
 from synthmill.search.operators import Operator
 from synthmill.search.rule import Rule
+
+if TYPE_CHECKING:
+    from synthmill.search.enumeration.coding import Coding
+    from synthmill.search.enumeration.deducer import Turn
+    from synthmill.search.enumeration.meter import Meter
 
 
 class Leaf(NamedTuple):
@@ -75,6 +81,18 @@ class Production:
         )
 
 
+Ceiling = Callable[[], int]  # No term is wanted that costs so much. It may fall at any time.
+
+
+class Shares(NamedTuple):
+    """Of a turn's work. The bank's is for each unit that the others get together."""
+
+    bank: float = 1
+    inverses: float = 1
+    trees: float = 1
+    plan: float = 0
+
+
 class Vocabulary(NamedTuple):
     """What a problem's programs are made of."""
 
@@ -84,7 +102,12 @@ class Vocabulary(NamedTuple):
     # For each type that has every constant, the term for one. The leaves hold only a few of them.
     literals: Mapping[str, Callable[[Any], Term]]
     rules: Sequence[tuple[str, Rule[Any]]] = ()  # Beside the inverses. Each with its type of goal.
-    in_words: bool = False  # Whether the values are as `coding.Words` needs them.
-    work_of_a_call: float = 0.35  # Of an operator, in the meter's units.
+    coding: "Callable[[Meter], Coding] | None" = None  # By default, `coding.Interned`.
     # Of the language's terms that the bank never makes. By default those are only the literals.
     cheapest_left_out: int | None = None
+    # A way to meet a goal that shares out so much work by itself, in a turn of its own.
+    plan: "Callable[[Turn, Goal, float, Ceiling], Iterable[Term]] | None" = None
+    shares: Shares = Shares()
+    patience: Callable[[Term], float] | None = None  # The work after which a program will do.
+    always_swept: int = 0  # But it waits for the bank to hold all that costs less than this.
+    dearest: int | None = None  # No program that costs more is looked for.

@@ -1,15 +1,16 @@
 """A bank, and the rules that work back from goals to its terms."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from synthmill.search.enumeration.bank import Bank
-from synthmill.search.enumeration.coding import Interned, Words
+from synthmill.search.enumeration.coding import Interned
 from synthmill.search.enumeration.deducer import Turn
 from synthmill.search.enumeration.inverses import inverse_rule
 from synthmill.search.enumeration.lookup import Lookup
 from synthmill.search.enumeration.meter import Meter
-from synthmill.search.enumeration.trees import conditional_rule
-from synthmill.search.enumeration.vocabulary import Vocabulary
+from synthmill.search.enumeration.trees import conditional_rule, plant
+from synthmill.search.enumeration.vocabulary import Ceiling, Vocabulary
 from synthmill.search.expression import Term
 from synthmill.search.goal import Goal
 from synthmill.search.language import Language
@@ -25,10 +26,10 @@ class Workshop:
     ) -> None:
         self._language, self._vocabulary, self._problem = language, vocabulary, problem
         productions = vocabulary.productions
-        coding = Words() if vocabulary.in_words else Interned(meter, vocabulary.work_of_a_call)
+        coding = (vocabulary.coding or Interned)(meter)
         self.bank = Bank(vocabulary.leaves, productions, coding, problem, meter)
-        self.is_full = False
-        self.trees = [p for p in productions if p.is_tree and "trees" not in problem.disabled]
+        self.is_full = self.was_cut = False
+        self._trees = [p for p in productions if p.is_tree and "trees" not in problem.disabled]
         self._rules: dict[str, list[Rule[Turn]]] = defaultdict(list)
         # One that loses no effort can spell out nearly anything, and needs a ceiling from others.
         inverses = [(each, inverse) for each in productions for inverse in each.inverses]
@@ -36,7 +37,7 @@ class Workshop:
         rules = [*vocabulary.rules, *((p.type, inverse_rule(p, back)) for p, back in inverses)]
         for type, rule in rules if "inverses" not in problem.disabled else ():
             self._rules[type].append(rule)
-        for each in self.trees:
+        for each in self._trees:
             self._rules[each.type].append(conditional_rule(each))
         self._pieces: dict[Goal, list[Term]] = {}
 
@@ -57,3 +58,21 @@ class Workshop:
         lookup, literals = Lookup(self.bank, self._problem), self._vocabulary.literals
         parts = self._rules, lookup, self._pieces, literals, self.floor
         return Turn(self._language, self._problem, *parts)
+
+    def deduce(self, turn: Turn, goal: Goal, work: float, ceiling: Ceiling) -> Iterator[Term]:
+        """Each way has its share of the work. The caller lowers the ceiling as it takes terms."""
+        meter, (_, by_inverses, by_trees, by_plan) = self.bank.meter, self._vocabulary.shares
+        trees = [tree for tree in self._trees if tree.type == goal.type]
+        whole, self.was_cut = by_inverses + by_trees * len(trees) + by_plan, False
+        if plan := self._vocabulary.plan:
+            meter.allow(work * by_plan / whole)
+            yield from plan(turn, goal, work * by_plan / whole, ceiling)
+        for tree in None, *trees:
+            meter.allow(work * (by_trees if tree else by_inverses) / whole)
+            effort = 1
+            while not meter.is_over and ceiling() > self.floor and effort < work:
+                deducer = turn.deducer(effort, branches=True)
+                top = ceiling()
+                yield from plant(deducer, tree, goal, top) if tree else deducer.terms(goal, top)
+                effort *= 2
+            self.was_cut |= meter.is_over

@@ -14,7 +14,11 @@ class CannotExport(ValueError):
 
 def export(program: Program, to: Target) -> str:
     """A Python module with the function `transform`, or a DuckDB expression over the columns."""
-    if isinstance(program.language, Enumerated):
+    if to == "python" and program.language.name == "functional":
+        from synthmill.services.export.comprehensions import to_comprehensions
+
+        return to_comprehensions(program)
+    if isinstance(program.language, Enumerated) and program.language.name != "functional":
         raise CannotExport(
             f"only text and list programs export, not those of {program.language.name}"
         )

@@ -11,13 +11,13 @@ from synthmill.models.architectures import ARCHITECTURES, restore
 from synthmill.models.local import local_network
 from synthmill.models.making import make
 from synthmill.models.weights import CARD, FOR_ONNX, FOR_TORCH, MODELS, SHIPPED, find
-from tests.helpers import as_lines, cli, from_lines, task
+from tests.helpers import as_lines, cli, from_lines, on_lists
 
 pytestmark = pytest.mark.slow
 
 every_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 list_models = pytest.mark.parametrize("model", LANGUAGES["intlists"].models, ids=lambda m: m.name)
-LIST_TASK = as_lines([task(([2, 1], [1, 2]))])
+LIST_TASK = as_lines([on_lists(([2, 1], [1, 2]))])
 
 
 def in_torch(model):

@@ -11,7 +11,7 @@ from synthmill.search.fitting import Parts
 from synthmill.search.policy import Policy
 from synthmill.search.solve import solve
 from synthmill.search.task import Settings, Task
-from tests.helpers import task
+from tests.helpers import on_lists, task
 from tests.search.sums import Sums
 
 HARD = [([3, 1, 4, 1, 5], [92, -65, 35, 89, -79]), ([2, 7, 1, 8], [-28, 18, 284, 59])]
@@ -28,7 +28,7 @@ def test_a_result_has_outputs_scores_and_settings():
 
 
 def test_a_row_that_the_program_does_not_fit_gets_null():
-    result = solve_task(task(([4, 9], 4), ([7, 2, 8], 7), inputs=[[[]], [[5]]]))
+    result = solve_task(on_lists(([4, 9], 4), ([7, 2, 8], 7), inputs=[[[]], [[5]]]))
     assert result["outputs"] == [None, 5]
 
 
@@ -70,7 +70,7 @@ def test_unsolvable_names_the_examples_that_clash():
 
 
 def test_running_out_of_time_is_a_timeout():
-    result = solve_task(task(*HARD, timeout=0.05))
+    result = solve_task(on_lists(*HARD, timeout=0.05))
     assert result["status"] == "timeout"
     assert "0.05 s" in result["message"]
 
@@ -95,7 +95,7 @@ def test_the_budget_counts_memory_that_is_taken_after_it_began():
 
 
 def test_a_search_that_is_cut_short_keeps_what_it_has():
-    result = solve_task(task(([], 0), top_k=100, timeout=0.3, inputs=[[[1]]]))
+    result = solve_task(on_lists(([], 0), top_k=100, timeout=0.3, inputs=[[[1]]]))
     assert result["status"] == "solved"
     assert 1 < len(result["programs"]) < 100
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from synthmill.search.task import Defaults
 from synthmill.workers.runner import prepare
-from tests.helpers import task
+from tests.helpers import on_lists, task
 
 GOOD = task(("a b", "b"))
 
@@ -44,14 +44,13 @@ def run(content, defaults=None):
         (task(("a", "a"), (("a", "b"), "a")), "examples[1]: 2 inputs, but examples[0] has 1"),
         (GOOD | {"inputs": [["a"], ["a", "b"]]}, "inputs[1]: 2 inputs"),
         (GOOD | {"inputs": [[3]]}, "inputs[0]: text takes values of type string, not 3"),
-        (task(([1], 1), ([2], [2])), "examples[1]: [2] has type integer list"),
-        (task(([1], 1), tests=task((1, 1))["examples"]), "tests[0]: 1 has type integer"),
-        (task(([1, True], 1)), "no domain takes"),
-        (task(([1.0], 1)), "no domain takes"),
-        (task((("a", 1), "a1")), "put numbers in quotes"),
+        (on_lists(([1], 1), ([2], [2])), "examples[1]: [2] has type integer list"),
+        (on_lists(([1], 1), tests=task((1, 1))["examples"]), "tests[0]: 1 has type integer"),
+        (task(([1, True, 2], 1)), "1 and true must have the same type"),
+        (task(([1.0], 1)), "1.0 is no integer"),
         (task(("a" * 100_001, "a")), "longer than 100,000 characters"),
-        (task(([0] * 100_001, 0)), "longer than 100,000 items"),
-        (task(([10**1000], 0)), "more than 1,000 digits"),
+        (on_lists(([0] * 100_001, 0)), "longer than 100,000 items"),
+        (on_lists(([10**1000], 0)), "more than 1,000 digits"),
         (task((("a",) * 1001, "a")), "at most 1,000 inputs"),
     ],
     ids=lambda value: str(value)[:30].encode("ascii", "replace").decode(),
@@ -74,7 +73,10 @@ def test_a_task_overrides_the_defaults_up_to_the_cap():
 
 
 def test_the_domain_and_its_stop_follow_from_the_examples():
-    for content, expected in (GOOD, ("text", "optimal")), (task(([1], 1)), ("intlists", "first")):
+    for content, expected in (
+        (GOOD, ("text", "optimal")),
+        (task(([1], 1)), ("functional", "optimal")),
+    ):
         settings = run(content).settings
         assert (settings["domain"], settings["stop"]) == expected
 

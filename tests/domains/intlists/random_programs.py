@@ -1,12 +1,15 @@
+from functools import partial
 from typing import NamedTuple
 
 from hypothesis import assume
 from hypothesis import strategies as st
 
+import synthmill
 from synthmill.domains import LANGUAGES
 from synthmill.domains.intlists.statements import KINDS, Statement, to_expr
 from synthmill.search.expression import NO_OUTPUT
 
+solve = partial(synthmill.solve, domain="intlists")
 LISTS = LANGUAGES["intlists"]
 SMALL = st.integers(-20, 20)
 

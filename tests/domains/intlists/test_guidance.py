@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.generate import branching_task
-from synthmill import solve, solve_task
+from synthmill import solve_task
 from synthmill.domains.intlists.guidance import guides
 from synthmill.domains.intlists.guidance.polishing import polished
 from synthmill.domains.intlists.guidance.priors import PriorScout, SortAndAdd
@@ -17,8 +17,8 @@ from synthmill.search.frontier import LocalFrontier
 from synthmill.search.space import Node
 from synthmill.search.strategy import astar, search
 from synthmill.workers.policies.oracles import NearOracle
-from tests.domains.intlists.random_programs import LISTS, cases
-from tests.helpers import endless, problem, run_search, task
+from tests.domains.intlists.random_programs import LISTS, cases, solve
+from tests.helpers import endless, on_lists, problem, run_search, task
 
 GUIDED = [
     ("neural", "astar"),
@@ -117,7 +117,7 @@ def test_short_programs_are_found_with_no_network():
 
 @guided
 def test_several_programs(policy, strategy):
-    asked = task(([3, -1, 4], [41, -7, 23]), top_k=3, timeout=100)
+    asked = on_lists(([3, -1, 4], [41, -7, 23]), top_k=3, timeout=100)
     result = solve_task(asked | {"policy": policy, "strategy": strategy})
     assert len({program["text"] for program in result["programs"]}) == 3
     assert result["stats"]["policy_calls"] > 0
@@ -181,7 +181,7 @@ def test_a_task_unlike_the_training_data_is_solved(policy, examples, size, large
 
 
 def test_numbers_past_the_kernel_are_searched_unguided():
-    result = solve_task(task(([10**30, 2, 5], [7, 1, 10**40]), timeout=1))
+    result = solve_task(on_lists(([10**30, 2, 5], [7, 1, 10**40]), timeout=1))
     assert (result["status"], result["stats"]["policy_calls"]) == ("timeout", 0)
 
 
@@ -226,10 +226,10 @@ def test_polishing_gives_what_the_search_by_length_would():
         ({"policy": "priors"}, "priors", guides.PRIORS),
         ({"strategy": "sort-and-add"}, "priors", guides.PRIORS),
         ({"strategy": "sort-and-add", "policy": "none"}, "none", None),
-        (task(("a b", "b"), policy="priors"), "none", None),
+        (task(("a b", "b"), policy="priors", domain="text"), "none", None),
     ],
 )
 def test_a_result_names_the_policy_and_the_model_that_were_used(fields, policy, model):
-    settings = solve_task(task(([2, 1], [1, 2])) | fields)["settings"]
+    settings = solve_task(on_lists(([2, 1], [1, 2])) | fields)["settings"]
     assert settings["policy"] == policy
     assert settings["model"].startswith(f"{model.name}-") if model else "model" not in settings

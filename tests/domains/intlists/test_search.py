@@ -5,18 +5,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from synthmill import load, solve, solve_task
-from synthmill.domains.intlists.statements import KINDS
+from synthmill import load, solve_task
+from synthmill.domains.intlists.plain import next_statements
+from synthmill.domains.intlists.statements import KINDS, catalogue
 from synthmill.search.evaluate import evaluator
 from synthmill.search.expression import NO_OUTPUT, Input
-from tests.domains.intlists.random_programs import LISTS, cases
-from tests.helpers import best_costs, problem, task
+from tests.domains.intlists.random_programs import LISTS, cases, solve
+from tests.helpers import best_costs, on_lists, problem
 
 RUN = [evaluator(k.call(*map(Input, range(len(k.takes_lists)))), LISTS.operators) for k in KINDS]
 
 
 def check_is_solved(case):
-    result = solve_task(task(*zip(case.rows, case.outputs, strict=True), timeout=60, policy="none"))
+    result = solve_task(
+        on_lists(*zip(case.rows, case.outputs, strict=True), timeout=60, policy="none")
+    )
     program = load(result["programs"][0]["program"])
     assert [program(*row) for row in case.rows] == case.outputs
     return program
@@ -79,14 +82,16 @@ def test_a_program_may_pass_through_numbers_that_the_kernel_cannot_hold(strategy
 
 
 def test_small_numbers_that_grow_large_hide_no_shorter_program():
-    result = solve_task(task(([1000] * 7 + [0], 0), ([2, 3, 4], 24), ([5, 7, 2], 70), ([3, 3], 9)))
+    result = solve_task(
+        on_lists(([1000] * 7 + [0], 0), ([2, 3, 4], 24), ([5, 7, 2], 70), ([3, 3], 9))
+    )
     assert result["programs"][0]["text"] == "last(scan((a, b) -> a * b, x))"
     assert result["optimal"]
 
 
 def test_a_wrapped_product_is_no_answer():
     xs = [2**32 + 3, 2**33 + 5]
-    result = solve_task(task((xs, [x * x % 2**64 for x in xs]), timeout=0.3))
+    result = solve_task(on_lists((xs, [x * x % 2**64 for x in xs]), timeout=0.3))
     assert result["status"] == "timeout"
 
 
@@ -104,7 +109,7 @@ def test_only_the_budget_limits_length():
 
 @pytest.mark.parametrize("pair", [([1], [1, 1]), (3, 4), ([], 5), (2, [])])
 def test_an_output_that_no_statement_can_reach_is_unsolvable(pair):
-    assert solve_task(task(pair))["status"] == "unsolvable"
+    assert solve_task(on_lists(pair))["status"] == "unsolvable"
 
 
 @pytest.mark.parametrize(
@@ -126,3 +131,9 @@ def test_an_output_that_no_statement_can_reach_is_unsolvable(pair):
 )
 def test_meaning_at_the_edges(name, args, output):
     assert LISTS.operators[name].function(*args) == output
+
+
+def test_the_plain_evaluator_drops_a_prefix_that_has_no_output():
+    known = catalogue(3, False)
+    assert KINDS[known.statements[0].kind].operator.name == "head"
+    assert list(next_statements(problem([([],)], [0]), known, [0], 2)) == []

@@ -18,7 +18,7 @@ from synthmill.search.task import Settings, Task
 from synthmill.workers.messages import Forecast
 from synthmill.workers.policies.oracles import ASKED, NearOracle
 from tests.domains.text.random_programs import TEXT
-from tests.helpers import best_costs, problem, task
+from tests.helpers import best_costs, on_lists, problem, task
 
 CODES = task(("480917236", "480/91/7236"), ("152638409", "152/63/8409"), inputs=[["907154283"]])
 
@@ -153,7 +153,9 @@ def test_only_the_threshold_gives_up_the_proof(fields, strategy, policy, optimal
 
 
 def test_lists_have_no_threshold_and_no_learned_ranker():
-    used = solve_task(task(([2, 1], [1, 2]), strategy="threshold", ranker="learned"))["settings"]
+    used = solve_task(on_lists(([2, 1], [1, 2]), strategy="threshold", ranker="learned"))[
+        "settings"
+    ]
     assert (used["strategy"], used["ranker"], "ranker_model" in used) == ("astar", "written", False)
 
 

@@ -1,0 +1,65 @@
+"""The constants that a search builds terms from, and those that it deduces for a comparison."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from synthmill.domains.functional.library import FIRST_ORDER, constant_cost
+from synthmill.domains.functional.sources import exact
+from synthmill.domains.functional.types import INTEGER
+from synthmill.domains.functional.values import atoms
+from synthmill.search.expression import NO_OUTPUT, Call, Const, Term
+from synthmill.search.goal import ANYTHING, UNASKED, Goal
+from synthmill.search.rule import Case
+from synthmill.search.space import Problem
+
+_SMALL = 0, 1, 2, -1, 3, 4, 5, 10, 6, 7, 8, 9
+_MOST_NUMBERS, _MOST_STRINGS = 4, 8
+_COMPARED = 4  # Terms, for each unit of effort.
+
+
+def constants(problem: Problem) -> list[Any]:
+    """Small numbers, what several outputs have from nowhere, and what many inputs have."""
+    given = [dict.fromkeys(atoms(row)) for row in problem.inputs]
+    pairs = zip(given, map(atoms, problem.outputs), strict=True)
+    new = Counter(a for own, output in pairs for a in dict.fromkeys(output) if a not in own)
+    common = Counter(atom for own in given for atom in own)
+    # A new string for each example is text to work out, and no label.
+    outputs = problem.outputs
+    has_labels = not isinstance(outputs[0], str) or len(set(outputs)) < len(outputs)
+    found = [a for a, n in new.most_common() if (has_labels if isinstance(a, str) else n > 1)]
+    found += [atom for atom, count in common.most_common() if count > 1 and 3 * count > len(given)]
+    numbers = [n for n in dict.fromkeys(found) if type(n) is int and n not in _SMALL]
+    strings = [atom for atom in dict.fromkeys(found) if isinstance(atom, str)]
+    return [*_SMALL, *numbers[:_MOST_NUMBERS], *strings[:_MOST_STRINGS]]
+
+
+def thresholds(deducer: Any, goal: Goal, ceiling: int) -> Iterator[Case]:
+    """Comparisons of a term with the roundest number that parts the true rows from the false."""
+    truths = {row: truth for row, want in enumerate(goal.wants) for truth in exact(want)}
+    if len(set(truths.values())) < 2:
+        return
+    wants = tuple([ANYTHING if row in truths else UNASKED for row in range(len(goal.wants))])
+    less = FIRST_ORDER["less"]
+    for term in deducer.lookup.listing(Goal(str(INTEGER), wants), _COMPARED * deducer.effort):
+        deducer.meter.spend(5 + len(truths) / 3)
+        yes, no = ([term.values[row] for row in truths if truths[row] == t] for t in (True, False))
+        if max(yes) < min(no):
+            bound = _roundest(max(yes) + 1, min(no))
+            args, pairs = (term.expr, Const(bound)), [(value, bound) for value in term.values]
+        elif max(no) < min(yes):
+            bound = _roundest(max(no), min(yes) - 1)
+            args, pairs = (Const(bound), term.expr), [(bound, value) for value in term.values]
+        else:
+            continue
+        values = tuple(NO_OUTPUT if NO_OUTPUT in pair else less.function(*pair) for pair in pairs)
+        if (cost := less.cost + term.cost + constant_cost(bound)) < ceiling:
+            yield (Term(Call(less.name, args), cost, values),)
+
+
+def _roundest(low: int, high: int) -> int:
+    """In the range, with both its ends."""
+    if low <= 0:
+        return -_roundest(-high, -low) if high < 0 else 0
+    steps = (factor * 10**power for power in range(len(str(high)), -1, -1) for factor in (5, 1))
+    return int(next(n for step in steps if (n := -(-low // step) * step) <= high))

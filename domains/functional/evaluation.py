@@ -1,0 +1,115 @@
+"""Runs programs on fuel, so that none can hang or fill the memory."""
+
+import threading
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from synthmill.domains.functional.combinators import COMBINATORS
+from synthmill.domains.functional.library import CONSTANTS, FIRST_ORDER, MIRRORS
+from synthmill.domains.functional.primitive import Primitive
+from synthmill.domains.functional.values import MAX_SIZE, size
+from synthmill.search.evaluate import Evaluator, evaluator
+from synthmill.search.expression import NO_OUTPUT, Call, Expr, Lambda, Let, Row, Var, parts_of
+from synthmill.search.operators import Operator
+
+FUEL = 3_000_000  # For one row. A call of a lambda burns 1, as do 8 parts of a value that is used.
+PRIMITIVES = {
+    each.name: each
+    for each in (*CONSTANTS, *FIRST_ORDER.values(), *MIRRORS.values(), *COMBINATORS.values())
+}
+
+
+class _Empty(Exception):
+    pass
+
+
+class _Tank(threading.local):
+    left = 0
+
+
+_TANK = _Tank()
+
+
+def _burn(value: Any) -> Any:
+    parts = 1 if type(value) is int else size(value)
+    _TANK.left = left = _TANK.left - 1 - parts // 8
+    if left < 0 or parts > MAX_SIZE:
+        raise _Empty
+    return value
+
+
+def _metered(primitive: Primitive) -> Callable[..., Any]:
+    function = primitive.function
+    if primitive.step:
+        return lambda f, *args: _burn(function(lambda *values: _burn(f(*values)), *args))
+    is_small = all(type.is_atom for type in (*primitive.args, primitive.result))
+    if primitive.is_instant or primitive.is_lazy or is_small or not primitive.args:
+        return function
+    if primitive.may_grow:
+        return lambda first, *rest: _burn(function(_burn(first), *rest))
+    return lambda first, *rest: function(_burn(first), *rest)
+
+
+OPERATORS = {
+    name: Operator(name, _metered(each), each.cost, lazy=each.is_lazy, form=each.form)
+    for name, each in PRIMITIVES.items()
+}
+
+
+def fuelled(expr: Expr, scope: tuple[str, ...] = (), fuel: int = FUEL) -> Evaluator:
+    """It gives no output once the fuel is gone, or if a value is too large."""
+    _TANK.left = fuel
+    try:
+        run = evaluator(expr, OPERATORS, scope)  # It works some constants out.
+    except _Empty:
+        return lambda _: NO_OUTPUT
+
+    def metered(row: Row) -> Any:
+        _TANK.left = fuel
+        try:
+            return _burn(run(row))
+        except _Empty:
+            return NO_OUTPUT
+
+    return metered
+
+
+def free_variables(expr: Expr) -> frozenset[str]:
+    if isinstance(expr, Var):
+        return frozenset([expr.name])
+    inner = frozenset[str]().union(*map(free_variables, parts_of(expr)))
+    return inner.difference(expr.params) if isinstance(expr, Lambda) else inner
+
+
+def hoisted(expr: Expr) -> Expr:
+    """The same, with what a lambda doesn't vary worked out once, and not for each item.
+
+    A `let` may bind no output, which only counts where it is used.
+    """
+    numbers = count()
+
+    def lift(expr: Expr, varying: frozenset[str], found: dict[Expr, str]) -> Expr:
+        match expr:
+            case Call(_, args) if args and not free_variables(expr) & varying:
+                return Var(found.setdefault(expr, f" {next(numbers)}"))
+            case Call(name, args):
+                return Call(name, tuple(lift(arg, varying, found) for arg in args))
+            case Lambda(params, body):
+                return Lambda(params, lift(body, varying.union(params), found))
+        return expr
+
+    def rewrite(expr: Expr) -> Expr:
+        match expr:
+            case Call(name, (Lambda(params, body), *rest)):
+                found: dict[Expr, str] = {}
+                inner = Lambda(params, rewrite(lift(body, frozenset(params), found)))
+                result: Expr = Call(name, (inner, *map(rewrite, rest)))
+                for value, variable in found.items():
+                    result = Let(variable, rewrite(value), result)
+                return result
+            case Call(name, args):
+                return Call(name, tuple(map(rewrite, args)))
+        return expr
+
+    return rewrite(expr)

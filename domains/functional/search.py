@@ -1,0 +1,47 @@
+"""Puts a task's outermost scope together."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from synthmill.domains.functional import folds, itemwise
+from synthmill.domains.functional.constants import constants
+from synthmill.domains.functional.judging import patience
+from synthmill.domains.functional.productions import Limits
+from synthmill.domains.functional.scope import Job, Scope, Setting
+from synthmill.domains.functional.sources import exact
+from synthmill.domains.functional.types import Type
+from synthmill.domains.functional.values import atoms, size
+from synthmill.search.enumeration.deducer import Turn
+from synthmill.search.enumeration.vocabulary import Vocabulary
+from synthmill.search.goal import Goal
+from synthmill.search.space import Problem
+
+_ALWAYS_SWEPT = 9
+
+
+def vocabulary(signature: Sequence[Type], problem: Problem) -> Vocabulary:
+    *inputs, output = signature
+    known = constants(problem)
+    for row, wanted in zip(problem.inputs, problem.outputs, strict=True):
+        if any(isinstance(atom, str) for atom in set(atoms(wanted)).difference(atoms(row), known)):
+            return Vocabulary(str(output), (), (), {})  # No operator makes a string.
+    setting = Setting(known, _limits(problem), "deduction" not in problem.disabled, _jobs)
+    scope = Scope(setting, tuple(inputs), (), output, problem.rows)
+    if "patience" in problem.disabled:
+        return scope.vocabulary()._replace(patience=lambda _: 0)
+    waiting = partial(patience, problem)
+    return scope.vocabulary()._replace(patience=waiting, always_swept=_ALWAYS_SWEPT)
+
+
+def _limits(problem: Problem) -> Limits:
+    """They are rounded up, so that tasks can share their productions."""
+    values = *(value for row in problem.rows for value in row), *problem.outputs
+    highest = max((abs(atom) for atom in atoms(values) if type(atom) is int), default=0)
+    doublings = (max(map(size, values)) // 16).bit_length()
+    return Limits(64 << doublings, 1 << 24 * (1 + highest.bit_length() // 20))
+
+
+def _jobs(scope: Scope, turn: Turn, goal: Goal, work: float) -> Iterator[Job]:
+    if any(map(exact, goal.wants)):
+        yield from itemwise.jobs(scope, turn, goal, work)
+        yield from folds.jobs(scope, turn, goal, work)

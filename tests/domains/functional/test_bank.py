@@ -1,0 +1,78 @@
+"""The bank's quick forms of the operators agree with the plain evaluator."""
+
+from random import Random
+
+import pytest
+
+from synthmill.domains import LANGUAGES
+from synthmill.domains.functional import values
+from synthmill.domains.functional.productions import Limits, productions
+from synthmill.domains.functional.search import vocabulary
+from synthmill.domains.functional.types import parse
+from synthmill.search.enumeration.meter import Meter
+from synthmill.search.enumeration.workshop import Workshop
+from synthmill.search.expression import NO_OUTPUT, Input, Term
+from synthmill.search.goal import ANYTHING
+from tests.domains.functional.programs import TYPES, value
+from tests.helpers import problem
+
+LANGUAGE = LANGUAGES["functional"]
+BY_NAME = {str(type): type for type in TYPES}
+PRODUCTIONS = productions(tuple(sorted(TYPES)), None, Limits(1000, 2**60), True)
+
+
+def calls(production, random):
+    rows = [
+        tuple(values.from_json(value(random, BY_NAME[arg])) for arg in production.args)
+        for _ in range(12)
+    ]
+    columns = enumerate(zip(*rows, strict=True))
+    return rows, production.call([Term(Input(place), 1, column) for place, column in columns])
+
+
+def test_a_production_gives_its_expression_s_values_and_cost():
+    random = Random(0)
+    for production in PRODUCTIONS:
+        rows, term = calls(production, random)
+        plain = LANGUAGE.term(term.expr, rows)
+        assert plain.cost == term.cost
+        for own, exact in zip(term.values, plain.values, strict=True):
+            assert own == exact or (own is NO_OUTPUT and len(repr(exact)) > 18), term.expr
+
+
+def test_an_inverse_lists_the_arguments_that_were_used():
+    random, checked = Random(0), set()
+    # A cut or a list that is longer than it need be is one of many, which aren't all listed.
+    for production in (p for p in PRODUCTIONS if p.operator.name != "zip_with"):
+        rows, term = calls(production, random)
+        for inverse in production.inverses:
+            for row, out in zip(rows, term.values, strict=True):
+                earlier = []
+                for step in inverse.steps if out is not NO_OUTPUT else ():
+                    used = row[step.position]
+                    assert not step.test or step.test(out, *earlier, used)
+                    options = list(step.options(out, *earlier)) if step.options else [ANYTHING]
+                    assert used in options or ANYTHING in options, (term.expr, row)
+                    earlier.append(used)
+                    checked.add(production.operator.name)
+    assert {"add", "divide", "concat", "take", "node", "map", "scan"} <= checked
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [(0, 7), (-3, 0), (1500, -2), (5, 5)],
+        [(2**31, 3), (-(2**31) + 1, 2**31 - 1), (2**70, -1025)],
+    ],
+)
+def test_arithmetic_on_arrays_is_exact(rows):
+    asked = problem(rows, [1] * len(rows))
+    shop = Workshop(LANGUAGE, vocabulary(parse("integer " * 3), asked), asked, Meter(asked.budget))
+    while shop.bank.floor < 9:
+        shop.grow()
+    for type in "integer", "boolean":
+        for id in range(shop.bank.shelves[type].size):
+            term = shop.bank.term(type, id)
+            pairs = zip(term.values, LANGUAGE.term(term.expr, rows).values, strict=True)
+            assert all(own is NO_OUTPUT or own == plain for own, plain in pairs), term
+    assert shop.bank.shelves["integer"].size > 300
