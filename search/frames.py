@@ -11,7 +11,7 @@ _KINDS = {*product(("pandas", "polars"), ("Series", "DataFrame")), ("polars", "E
 
 
 def apply_to(
-    values: Any, function: Callable[..., Any], names: Sequence[str], name: str | None
+    values: Any, function: Callable[..., Any], names: Sequence[str], name: str | None, is_text: bool
 ) -> Any:
     """A table's columns are found by `names`. The result is a list, or a column called `name`."""
     if isinstance(values, str | Mapping):
@@ -27,10 +27,16 @@ def apply_to(
                 # Integers must not become floats for the sake of a missing one.
                 kept = None if any(isinstance(output, str) for output in outputs) else object
                 return sys.modules["pandas"].Series(outputs, values.index, kept, name)
-            return sys.modules["polars"].Series(name or "", outputs, None if has_any else str)
+            polars = sys.modules["polars"]
+            try:
+                return polars.Series(name or "", outputs, None if has_any else str)
+            except TypeError:  # It has no type for a pair.
+                return polars.Series(name or "", outputs, polars.Object)
+        case "polars", "Expr" if not is_text:
+            raise TypeError("only a text program applies to an expression: give this one a Series")
         case "polars", "Expr":
             return values.map_batches(
-                lambda column: apply_to(column, function, names, name),
+                lambda column: apply_to(column, function, names, name, is_text),
                 return_dtype=str,
                 is_elementwise=True,
             )
@@ -47,7 +53,17 @@ def _cells(column: Any) -> list[Any]:
     """pandas has several values for a missing cell."""
     if hasattr(column, "isna"):
         column = column.astype(object).where(column.notna(), None)
-    return list(column.to_list())
+    return list(map(_plain, column.to_list()))
+
+
+def _plain(cell: Any) -> Any:
+    """A list that came from Arrow is a NumPy array."""
+    if type(cell) is str:
+        return cell
+    cell = cell.tolist() if hasattr(cell, "tolist") else cell
+    if isinstance(cell, dict):
+        return {key: _plain(value) for key, value in cell.items()}
+    return list(map(_plain, cell)) if isinstance(cell, list) else cell
 
 
 def _run(function: Callable[..., Any], rows: Iterable[tuple[Any, ...]]) -> list[Any]:

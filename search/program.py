@@ -60,7 +60,9 @@ class Program:
     def apply(self, values: Any) -> Any:
         """The outputs for a list of rows, or for a pandas or Polars column or table."""
         names = [column.name for column in self.columns]
-        return apply_to(values, self._on_cells, names, self.origin.output)
+        return apply_to(
+            values, self._on_cells, names, self.origin.output, self.language.name == "text"
+        )
 
     def _on_cells(self, *cells: Any) -> Any:
         """A missing cell gives a missing one, where the language has no such value."""

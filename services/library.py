@@ -1,7 +1,7 @@
 """The Python API."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -48,8 +48,9 @@ def solve(
     pairs = examples.items() if isinstance(examples, Mapping) else examples
     if isinstance(inputs, str):
         raise InvalidTask("inputs must be a list of rows, not one string")
-    row = _text_row if options.get("domain") in (None, "text") else _row
-    task = {"examples": [_example(pair, row) for pair in pairs], "inputs": list(map(row, inputs))}
+    domain = options.get("domain")
+    rows = list(map(_row, inputs))
+    task = {"examples": [_example(pair, domain) for pair in pairs], "inputs": rows}
     result = solve_task(task | options, memory=memory)
     if result["status"] == "invalid":
         raise InvalidTask(result["message"])
@@ -87,20 +88,21 @@ def task_line(task: Mapping[str, Any]) -> str:
         ) from None
 
 
-def _example(example: Any, row: Callable[[Any], tuple[Any, ...]]) -> Any:
+def _example(example: Any, domain: Any) -> Any:
     match example:
         case Mapping():
             return example
+        case (list(given), str(output)) if domain in (None, "text") and output not in given:
+            if any(isinstance(item, str) for item in given):
+                raise InvalidTask(
+                    f"several inputs go in a tuple, and not in a list like {given!r:.60}: "
+                    "for one list of strings, name the domain"
+                )
+            return {"inputs": (given,), "output": output}
         case (given, output):
-            return {"inputs": row(given), "output": output}
+            return {"inputs": _row(given), "output": output}
     raise InvalidTask(f"an example must be an (input, output) pair, not {example!r:.60}")
 
 
 def _row(given: Any) -> tuple[Any, ...]:
     return given if isinstance(given, tuple) else (given,)
-
-
-def _text_row(given: Any) -> tuple[Any, ...]:
-    if isinstance(given, list) and any(isinstance(item, str) for item in given):
-        raise InvalidTask(f"several inputs go in a tuple, and not in a list like {given!r:.60}")
-    return _row(given)

@@ -17,6 +17,7 @@ from synthmill.search.solve import solve
 from synthmill.search.space import Problem, Space
 from synthmill.search.task import InvalidTask, Settings, Task
 
+_ON_QUOTES = ". If this is a text task, write every value as a string, with numbers in quotes"
 _EXAMPLES_SEEN = 1000
 _SHARE_OF_TIME = 0.1
 _MOST_STATEMENTS = 3
@@ -28,12 +29,20 @@ def infer_domain(task: Task) -> str:
         return "sygus"
     if not task.examples:
         raise InvalidTask("a task must have examples: a list of objects with inputs and an output")
-    # Nulls may be empty trees.
+    # A first example of nulls alone is text, unless later ones show them to be empty trees.
     cells = (
         cell for each in task.examples[:_EXAMPLES_SEEN] for cell in (*each.inputs, each.output)
     )
     is_text = _fits("text", task) and not any(isinstance(cell, dict) for cell in cells)
     return "text" if is_text else "functional"
+
+
+def advice(task: Task, settings: Settings) -> str:
+    """For a task that gets no program, and may have been meant as text."""
+    cells = [cell for each in task.examples[:5] for cell in (*each.inputs, each.output)]
+    kinds = set(map(type, cells))
+    is_flat = settings.domain == "functional" and not kinds & {list, dict}
+    return _ON_QUOTES if is_flat and kinds & {str, float} else ""
 
 
 def prelude(task: Task, settings: Settings) -> Settings | None:

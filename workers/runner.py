@@ -27,7 +27,7 @@ from synthmill.search.solve import solve
 from synthmill.search.strategy import STRATEGIES
 from synthmill.search.table import excerpt
 from synthmill.search.task import MAX_TASK_CHARACTERS, Defaults, InvalidTask, Settings, Stop, Task
-from synthmill.workers.inference import infer_domain, prelude, solve_after
+from synthmill.workers.inference import advice, infer_domain, prelude, solve_after
 from synthmill.workers.policies.oracles import ASKED, NearOracle, oracle, policy_client
 
 POLICIES = "neural", "priors", "none"
@@ -53,6 +53,7 @@ class Prepared:
     settings: Settings
     digest: str
     prelude: Settings | None = None  # Of a short search in another language, which comes first.
+    advice: str = ""  # For its message, should it get no program.
 
     @property
     def record(self) -> dict[str, Any]:
@@ -79,7 +80,9 @@ class Prepared:
             search = partial(solve_after, self.prelude) if self.prelude else solve
             result = search(self.task, self.settings, pick_parts(self.settings, frontier))
         except InvalidTask as error:
-            return self.give_up("invalid", str(error), perf_counter() - start)
+            return self.give_up("invalid", f"{error}{self.advice}", perf_counter() - start)
+        if result.status == "timeout":
+            result.message = f"{result.message}{self.advice}"
         result.id, result.settings = self.id, self.record
         return result
 
@@ -100,9 +103,11 @@ def prepare(line: str, number: int, defaults: Defaults) -> Prepared:
         task = _decode(line)
         settings = _settle(task, defaults)
         digest = _digest(msgspec.json.encode(task, order="sorted"))
-        first = None if task.domain or defaults.domain else prelude(task, settings)
         id = str(number if task.id is None else task.id)
-        return Prepared(number, id, task, settings, digest, first)
+        if task.domain or defaults.domain:
+            return Prepared(number, id, task, settings, digest)
+        guesses = prelude(task, settings), advice(task, settings)
+        return Prepared(number, id, task, settings, digest, *guesses)
     except InvalidTask as error:
         cause = error
     except RecursionError:

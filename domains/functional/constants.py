@@ -8,10 +8,12 @@ from synthmill.domains.functional.library import FIRST_ORDER, constant_cost
 from synthmill.domains.functional.sources import exact
 from synthmill.domains.functional.types import INTEGER
 from synthmill.domains.functional.values import atoms
-from synthmill.search.expression import NO_OUTPUT, Call, Const, Term
+from synthmill.search.expression import NO_OUTPUT, Call, Const, Row, Term
 from synthmill.search.goal import ANYTHING, UNASKED, Goal
 from synthmill.search.rule import Case
 from synthmill.search.space import Problem
+from synthmill.search.table import excerpt
+from synthmill.search.task import InvalidTask
 
 _SMALL = 0, 1, 2, -1, 3, 4, 5, 10, 6, 7, 8, 9
 _MOST_NUMBERS, _MOST_STRINGS = 4, 8
@@ -19,19 +21,37 @@ _COMPARED = 4  # Terms, for each unit of effort.
 
 
 def constants(problem: Problem) -> list[Any]:
-    """Small numbers, what several outputs have from nowhere, and what many inputs have."""
-    given = [dict.fromkeys(atoms(row)) for row in problem.inputs]
-    pairs = zip(given, map(atoms, problem.outputs), strict=True)
-    new = Counter(a for own, output in pairs for a in dict.fromkeys(output) if a not in own)
-    common = Counter(atom for own in given for atom in own)
-    # A new string for each example is text to work out, and no label.
-    outputs = problem.outputs
-    has_labels = not isinstance(outputs[0], str) or len(set(outputs)) < len(outputs)
-    found = [a for a, n in new.most_common() if (has_labels if isinstance(a, str) else n > 1)]
+    """Small numbers, what outputs have from nowhere, and what many inputs have.
+
+    Raises InvalidTask if an output needs a string that is not among them.
+    """
+    examples = dict(zip(problem.inputs, problem.outputs, strict=True))
+    given = {row: dict.fromkeys(atoms(row)) for row in examples}
+    news = [(row, a) for row, out in examples.items() for a in dict.fromkeys(atoms(out))]
+    news = [(row, atom) for row, atom in news if atom not in given[row]]
+    counts = Counter(atom for _, atom in news)
+    labels = [atom for atom, _ in counts.most_common() if isinstance(atom, str)]
+    for row, atom in news:
+        if isinstance(atom, str) and counts[atom] == 1 and _is_cut_or_joined(atom, row):
+            raise InvalidTask(f"a string is an atom here, so no program makes {excerpt(atom)}")
+    if len(labels) > _MOST_STRINGS:
+        raise InvalidTask(f"the outputs may have {_MOST_STRINGS} strings that their inputs lack")
+    common = Counter(atom for own in given.values() for atom in own)
+    found = [atom for atom, count in counts.most_common() if count > 1]
     found += [atom for atom, count in common.most_common() if count > 1 and 3 * count > len(given)]
     numbers = [n for n in dict.fromkeys(found) if type(n) is int and n not in _SMALL]
-    strings = [atom for atom in dict.fromkeys(found) if isinstance(atom, str)]
+    strings = [atom for atom in dict.fromkeys(labels + found) if isinstance(atom, str)]
     return [*_SMALL, *numbers[:_MOST_NUMBERS], *strings[:_MOST_STRINGS]]
+
+
+def _is_cut_or_joined(text: str, row: Row) -> bool:
+    """Then it is no label, and a table of such strings would fit no other row."""
+    # A list is likely to have some number or letter that a label has too.
+    words = [atom for atom in atoms(row) if isinstance(atom, str) and len(atom) > 2]
+    scalars = [cell for cell in row if cell != "" and not isinstance(cell, tuple)]
+    own, cells = text.casefold(), [str(cell).casefold() for cell in (*words, *scalars)]
+    is_part = bool(own) and any(own in cell or cell in own for cell in cells)
+    return is_part or any(digit in own for cell in cells for digit in cell if digit.isdigit())
 
 
 def thresholds(deducer: Any, goal: Goal, ceiling: int) -> Iterator[Case]:

@@ -8,12 +8,14 @@ from typing import Any
 from synthmill.domains.functional.combinators import COMBINATORS
 from synthmill.domains.functional.library import CONSTANTS, FIRST_ORDER, MIRRORS
 from synthmill.domains.functional.primitive import Primitive
-from synthmill.domains.functional.values import MAX_SIZE, size
+from synthmill.domains.functional.types import INTEGER
+from synthmill.domains.functional.values import MAX_SIZE, TOO_LARGE, size
 from synthmill.search.evaluate import Evaluator, evaluator
 from synthmill.search.expression import NO_OUTPUT, Call, Expr, Lambda, Let, Row, Var, parts_of
 from synthmill.search.operators import Operator
 
 FUEL = 3_000_000  # For one row. A call of a lambda burns 1, as do 8 parts of a value that is used.
+_WORD = 2**64
 PRIMITIVES = {
     each.name: each
     for each in (*CONSTANTS, *FIRST_ORDER.values(), *MIRRORS.values(), *COMBINATORS.values())
@@ -31,24 +33,42 @@ class _Tank(threading.local):
 _TANK = _Tank()
 
 
-def _burn(value: Any) -> Any:
-    parts = 1 if type(value) is int else size(value)
-    _TANK.left = left = _TANK.left - 1 - parts // 8
-    if left < 0 or parts > MAX_SIZE:
+def _burn(fuel: int) -> None:
+    _TANK.left = left = _TANK.left - fuel
+    if left < 0:
         raise _Empty
+
+
+def _read(value: Any) -> Any:
+    _burn(1 + size(value) // 8)
     return value
 
 
+def _made(value: Any) -> Any:
+    parts = 1 if type(value) is int else size(value)
+    _burn(1 + parts // 8)
+    return value if parts <= MAX_SIZE else NO_OUTPUT
+
+
+def _number(value: Any) -> Any:
+    if value is NO_OUTPUT or -_WORD < value < _WORD:
+        return value
+    _burn(value.bit_length() // 256)
+    return value if abs(value) < TOO_LARGE else NO_OUTPUT
+
+
 def _metered(primitive: Primitive) -> Callable[..., Any]:
-    function = primitive.function
+    f, is_number = primitive.function, primitive.result == INTEGER
     if primitive.step:
-        return lambda f, *args: _burn(function(lambda *values: _burn(f(*values)), *args))
-    is_small = all(type.is_atom for type in (*primitive.args, primitive.result))
-    if primitive.is_instant or primitive.is_lazy or is_small or not primitive.args:
-        return function
-    if primitive.may_grow:
-        return lambda first, *rest: _burn(function(_burn(first), *rest))
-    return lambda first, *rest: function(_burn(first), *rest)
+        return lambda step, *args: _made(f(lambda *values: _made(step(*values)), *args))
+    if primitive.is_instant or primitive.is_lazy or not primitive.args:
+        return f
+    if all(type.is_atom for type in (*primitive.args, primitive.result)):
+        return (lambda *args: _number(f(*args))) if is_number else f
+    if is_number or primitive.may_grow:
+        checked = _number if is_number else _made
+        return lambda first, *rest: checked(f(_read(first), *rest))
+    return lambda first, *rest: f(_read(first), *rest)
 
 
 OPERATORS = {
@@ -58,7 +78,7 @@ OPERATORS = {
 
 
 def fuelled(expr: Expr, scope: tuple[str, ...] = (), fuel: int = FUEL) -> Evaluator:
-    """It gives no output once the fuel is gone, or if a value is too large."""
+    """It gives no output once the fuel is gone. Nor does a call whose result is too large."""
     _TANK.left = fuel
     try:
         run = evaluator(expr, OPERATORS, scope)  # It works some constants out.
@@ -68,7 +88,7 @@ def fuelled(expr: Expr, scope: tuple[str, ...] = (), fuel: int = FUEL) -> Evalua
     def metered(row: Row) -> Any:
         _TANK.left = fuel
         try:
-            return _burn(run(row))
+            return _made(run(row))
         except _Empty:
             return NO_OUTPUT
 

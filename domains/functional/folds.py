@@ -124,7 +124,7 @@ class _Attempt:
     def _starts(self, ceiling: Ceiling) -> list[Term]:
         """An example with nothing to fold gives the start. Or else a few are tried."""
         wants = [
-            want if want is not UNASKED and not value else UNASKED
+            want if self._scope.setting.deduces and not value else UNASKED
             for want, value in zip(self._goal.wants, self._source.values, strict=False)
         ]
         goal, is_given = Goal(self._goal.type, tuple(wants)), any(map(exact, wants))

@@ -14,6 +14,7 @@ from synthmill.search.space import Problem
 
 _FOR_NO_OUTPUT, _FOR_AN_UNUSED_INPUT = 4, 1.5
 _LEAST_ODDS = 0.7  # A program that is surely right may still be longer than it need be.
+_MOST_ODDS = 3  # Where nearly anything fits, a longer search tells no more.
 _NO_FIT = "the program doesn't fit this row"
 _BY_CHANCE = "the program is long for so few examples, and may fit them by chance"
 
@@ -58,7 +59,7 @@ def patience(problem: Problem, program: Term) -> float:
     Cheaper programs multiply with its cost, and matter more the less the examples speak for it.
     """
     examples = list(zip(problem.inputs, problem.outputs, strict=True))
-    odds = max(_freedom(program.expr) / (evidence(examples) + 1), _LEAST_ODDS)
+    odds = min(max(_freedom(program.expr) / (evidence(examples) + 1), _LEAST_ODDS), _MOST_ODDS)
     branches = any(isinstance(part, Call) and part.operator == "if" for part in walk(program.expr))
     return float(4000 * 1.25**program.cost * odds**1.25 * (3 if branches else 1))
 

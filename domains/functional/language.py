@@ -119,12 +119,6 @@ class Functional(Enumerated):
             for term in EnumerativeSpace(self, wider).browse(cost + Sceptic.margin + 1, work)
         )
 
-    def explain(self, examples: Sequence[tuple[Row, Any]]) -> str:
-        return (
-            "a string is an atom here, so one that no input has must be a label that several "
-            "examples share. For a text task, write every input as a string, with numbers in quotes"
-        )
-
     def warm_up(self, policy: Policy) -> None:
         super().warm_up(policy)
         import_module("synthmill.domains.functional.search")

@@ -140,7 +140,7 @@ _LISTS = (
     P("count", 3, "a list, a -> integer", tuple.count, "{}.count({})"),
     P("index", 4, "a list, a -> integer", _index, "{}.index({})"),
     _growing("range", 3, "integer -> integer list", _range, "list(range({}))"),
-    _growing("repeat", 4, _SLICE, _repeat, "{} * {}"),
+    _growing("repeat", 4, _SLICE, _repeat, "repeat({}, {})"),
     P("transpose", 4, "a list list -> a list list", lambda xs: (*zip(*xs),), "transpose({})"),  # noqa: B905
 )
 _TREES_AND_PAIRS = (

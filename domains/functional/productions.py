@@ -81,7 +81,7 @@ def _matches(pattern: Type, type: Type, bindings: dict[str, Type]) -> bool:
     return pattern.kind == type.kind and all(_matches(*pair, bindings) for pair in parts)
 
 
-@lru_cache(256)
+@lru_cache(24)  # Each has thousands of objects for the garbage collector to go over.
 def productions(
     types: tuple[Type, ...], made: tuple[Type, ...] | None, limits: Limits, deduces: bool
 ) -> list[Production]:

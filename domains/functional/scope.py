@@ -13,7 +13,7 @@ from synthmill.domains.functional.evaluation import fuelled
 from synthmill.domains.functional.library import CHEAPEST_LEFT_OUT, CONSTANTS, constant_cost
 from synthmill.domains.functional.productions import Limits, instances, productions
 from synthmill.domains.functional.types import BOOLEAN, INTEGER, Type, infer, list_of
-from synthmill.domains.functional.values import size
+from synthmill.domains.functional.values import TOO_LARGE, size
 from synthmill.search.enumeration.deducer import Turn, beyond_the_bank
 from synthmill.search.enumeration.vocabulary import Ceiling, Leaf, Shares, Vocabulary
 from synthmill.search.expression import Call, Const, Expr, Input, Row, Term, Var
@@ -140,7 +140,9 @@ class Scope:
             yield from (Leaf(str(each.result.bound(b)), term) for b in instances(each, self.types))
 
     def _literal(self, value: Any) -> Term:
-        return Term(Const(value), constant_cost(value), (value,) * len(self.rows))
+        is_too_large = type(value) is int and abs(value) >= TOO_LARGE  # An inverse may ask for any.
+        cost = _DEAREST if is_too_large else constant_cost(value)
+        return Term(Const(value), cost, (value,) * len(self.rows))
 
     def _plan(self, turn: Turn, goal: Goal, work: float, ceiling: Ceiling) -> Iterator[Term]:
         """Shares the work among the hypotheses that stand, the likeliest first."""

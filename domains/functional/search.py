@@ -21,11 +21,9 @@ _ALWAYS_SWEPT = 9
 
 def vocabulary(signature: Sequence[Type], problem: Problem) -> Vocabulary:
     *inputs, output = signature
-    known = constants(problem)
-    for row, wanted in zip(problem.inputs, problem.outputs, strict=True):
-        if any(isinstance(atom, str) for atom in set(atoms(wanted)).difference(atoms(row), known)):
-            return Vocabulary(str(output), (), (), {})  # No operator makes a string.
-    setting = Setting(known, _limits(problem), "deduction" not in problem.disabled, _jobs)
+    setting = Setting(
+        constants(problem), _limits(problem), "deduction" not in problem.disabled, _jobs
+    )
     scope = Scope(setting, tuple(inputs), (), output, problem.rows)
     if "patience" in problem.disabled:
         return scope.vocabulary()._replace(patience=lambda _: 0)

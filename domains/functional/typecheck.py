@@ -6,16 +6,16 @@ from itertools import count
 from synthmill.domains.functional.evaluation import PRIMITIVES
 from synthmill.domains.functional.types import INTEGER, STRING, Type, parse, unify
 from synthmill.domains.functional.values import from_json
-from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Var, walk
+from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Var, parts_of, walk
 
-MAX_TERMS = 2000
+MAX_TERMS, MAX_DEPTH = 2000, 80
 _LARGEST_TYPE = 200  # Pairs of pairs double it at each step.
 
 
 def type_of(expr: Expr, inputs: Sequence[Type]) -> Type:
     """Raises ValueError if it has none."""
-    if sum(1 for _ in walk(expr)) > MAX_TERMS:
-        raise ValueError(f"a program may have {MAX_TERMS:,} terms")
+    if sum(1 for _ in walk(expr)) > MAX_TERMS or _depth(expr) > MAX_DEPTH:
+        raise ValueError(f"a program may have {MAX_TERMS:,} terms, nested {MAX_DEPTH} deep")
     bindings: dict[str, Type] = {}
     numbers, sorted_lists = count(), []
 
@@ -64,3 +64,7 @@ def type_of(expr: Expr, inputs: Sequence[Type]) -> Type:
     ):
         raise ValueError("trees have no order to sort by")
     return result
+
+
+def _depth(expr: Expr) -> int:
+    return 1 + max(map(_depth, parts_of(expr)), default=0)

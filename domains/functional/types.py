@@ -157,9 +157,11 @@ def has_type(value: Any, type_: Type, room: int = MAX_TREE_DEPTH) -> bool:
     """For a JSON value. `room` is for the levels of its trees."""
     match type_:
         case "list", [item]:
-            return type(value) is list and all(has_type(each, item, room) for each in value)
+            return type(value) in (list, tuple) and all(
+                has_type(each, item, room) for each in value
+            )
         case "pair", args:
-            is_pair = type(value) is list and len(value) == 2
+            is_pair = type(value) in (list, tuple) and len(value) == 2
             return is_pair and all(map(has_type, value, args, (room, room)))
         case "tree", [label] if value is not None:
             if not (room and is_node(value) and has_type(value["value"], label, room - 1)):

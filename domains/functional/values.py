@@ -28,7 +28,7 @@ def from_json(value: Any) -> Any:
 
 
 def _frozen(value: Any) -> Any:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return tuple(map(_frozen, value))
     if isinstance(value, dict):
         return Tree((_frozen(value["value"]), _frozen(value["children"])))

@@ -12,6 +12,7 @@ __all__ = [
     "foldr",
     "map_tree",
     "power",
+    "repeat",
     "subtrees",
     "transpose",
     "unique",
@@ -31,6 +32,10 @@ def divisible(number: Any, divisor: Any) -> Any:
 
 def flatten(lists: Any) -> Any:
     return [item for items in lists for item in items]
+
+
+def repeat(items: Any, count: Any) -> Any:
+    return items * count if items and count > 0 else []
 
 
 def unique(items: Any) -> Any:

@@ -9,6 +9,7 @@ import synthmill
 from synthmill.domains import LANGUAGES
 from synthmill.domains.functional import values
 from synthmill.domains.functional.evaluation import PRIMITIVES, fuelled
+from synthmill.domains.functional.typecheck import MAX_DEPTH
 from synthmill.domains.functional.types import has_type
 from synthmill.search.expression import NO_OUTPUT, Call, Const, Input, Lambda, Var, walk
 from synthmill.search.program import Column, Program
@@ -118,6 +119,30 @@ ALL_FOUR = call("add", call("add", Var("n0"), Var("n1")), call("add", Var("n2"),
 def test_a_program_that_would_hang_or_fill_the_memory_gives_no_output(body):
     row = tuple(range(500))
     assert LANGUAGE.evaluator(body)((row,)) is NO_OUTPUT
+
+
+def test_large_numbers_burn_more_fuel():
+    sums = call("map", Lambda(("b",), call("add", Var("a"), Var("b"))), Input(0))
+    program = on(
+        "integer list", call("length", call("map", Lambda(("a",), call("sum", sums)), Input(0)))
+    )
+    assert (program([7] * 600), program([10**995] * 600)) == (600, None)
+
+
+def test_a_branch_that_is_not_taken_may_be_too_large():
+    twice = call("length", call("concat", Input(0), Input(0)))
+    step = Lambda(("a",), call("if", call("even", Var("a")), Var("a"), twice))
+    assert on("integer list", call("map", step, Input(0)))([2] * 130_000) == [2] * 130_000
+
+
+def test_the_deepest_program_that_loads_also_exports():
+    body, module = Input(0), {}
+    for _ in range(MAX_DEPTH - 1):
+        body = call("negate", body)
+    exec(synthmill.export(synthmill.load(on("integer", body).to_json()), "python"), module)
+    assert module["transform"](3) == -3
+    with pytest.raises(ValueError, match="deep"):
+        synthmill.load(on("integer", call("negate", body)).to_json())
 
 
 def test_what_a_lambda_does_not_vary_is_worked_out_once():

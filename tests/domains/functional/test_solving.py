@@ -1,6 +1,7 @@
 from itertools import product
 
 import msgspec
+import polars as pl
 import pytest
 
 import synthmill
@@ -88,11 +89,49 @@ def test_a_threshold_is_deduced():
     assert text(run(*pairs)) == "filter(a -> a > 50, x)"
 
 
-def test_a_label_is_a_constant_but_a_new_text_for_each_row_is_not():
+def test_a_few_labels_are_constants():
     pairs = [(n, "odd" if n % 2 else "even") for n in (2, 3, 8, 5, 1, 14)]
     assert text(run(*pairs)) == 'if(even(x), "even", "odd")'
-    result = run((12345, "12,345"), (7000, "7,000"))
-    assert (result["status"], "numbers in quotes" in result["message"]) == ("unsolvable", True)
+    assert run(([[1]], "yes"), ([[1, 2]], "no"))["status"] == "solved"
+    assert run(*((n, "abcdefghi"[n % 9]) for n in range(18)))["message"].startswith(
+        "the outputs may"
+    )
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [(12345, "12,345"), (7000, "7,000")],
+        [(("Ada", 36), "Ada is 36"), (("Bob", 4), "Bob is 4"), (("Ada", 36), "Ada is 36")],
+        [(1.5, "1.50")],
+        [(f"{n**3} kg", n**3) for n in range(2, 12)],
+    ],
+)
+def test_a_text_task_with_a_bare_number_is_told_to_quote_it(pairs):
+    result = run(*pairs, timeout=0.3 if len(pairs) > 3 else 200)
+    assert (result["programs"], "numbers in quotes" in result["message"]) == ([], True)
+
+
+def test_no_program_rests_on_a_number_past_the_limit():
+    result = run((1, 2**31), (-1, 10**1000 - 1), timeout=0.3, domain="functional")
+    assert all(synthmill.load(each["program"]) for each in result["programs"])
+    assert synthmill.solve({3: 6, 10: 20, 7: 14}, timeout=200)(10**1000 - 1) is None
+
+
+def test_a_program_applies_to_columns_of_lists_and_takes_tuples():
+    pairs = ([("a", 1), ("b", 2)], [[1, "a"], [2, "b"]]), ([("c", 3)], [[3, "c"]])
+    assert synthmill.solve(pairs, timeout=200)([("z", 9)]) == [[9, "z"]]
+    program = synthmill.solve([([[1, 2], [3]], [3, 3]), ([[4, 9, 1]], [14])], timeout=200)
+    column = pl.Series([[[5, 6], [1]], None])
+    assert (
+        program.apply(column).to_list()
+        == list(program.apply(column.to_pandas()))
+        == [[11, 1], None]
+    )
+    with pytest.raises(TypeError, match="give this one a Series"):
+        program.apply(pl.col("x"))
+    paired = synthmill.solve([(["a"], ["a", 1]), (["c", "b"], ["c", 2])], timeout=200)
+    assert paired.apply(pl.Series([["x", "y", "z"]])).to_list() == [["x", 3]]
 
 
 def test_deduction_spares_work():
