@@ -39,6 +39,7 @@ def evaluator(
         case Lambda(params, body):
             inner = evaluator(body, operators, scope + params)
             return lambda row: lambda *values: inner(row + values)
+    raise AssertionError("a hole has no value")
 
 
 def _is_literal(expr: Expr) -> bool:

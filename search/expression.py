@@ -1,6 +1,6 @@
 """The tree that every language's programs are made of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from typing import Any
 
@@ -56,8 +56,23 @@ class Lambda(_Tree, frozen=True):
     body: "Expr"
 
 
-Expr = Const | Input | Var | Call | Let | Lambda
+class Hole(_Tree, frozen=True):
+    """What a sketch leaves to the search. No finished program has one."""
+
+    number: int
+    is_constant: bool = False
+
+
+Expr = Const | Input | Var | Call | Let | Lambda | Hole
 Row = tuple[Any, ...]
+
+
+class Fault(ValueError):
+    """A part of an expression from outside is not well formed."""
+
+    def __init__(self, expr: Expr, cause: str) -> None:
+        super().__init__(cause)
+        self.expr = expr
 
 
 class Term(Struct, frozen=True, gc=False):
@@ -66,6 +81,9 @@ class Term(Struct, frozen=True, gc=False):
     expr: Expr
     cost: int
     values: tuple[Any, ...]
+
+    def at_cost(self, cost: int) -> "Term":
+        return Term(self.expr, cost, self.values)
 
 
 def parts_of(expr: Expr) -> tuple[Expr, ...]:
@@ -86,19 +104,32 @@ def walk(expr: Expr) -> Iterator[Expr]:
         yield from walk(part)
 
 
+def free_variables(expr: Expr) -> frozenset[str]:
+    match expr:
+        case Var(name):
+            return frozenset([name])
+        case Let(name, value, body):
+            return free_variables(value) | (free_variables(body) - {name})
+    inner = frozenset[str]().union(*map(free_variables, parts_of(expr)))
+    return inner.difference(expr.params) if isinstance(expr, Lambda) else inner
+
+
 def inputs_of(expr: Expr) -> list[int]:
     return sorted({part.index for part in walk(expr) if isinstance(part, Input)})
 
 
 def with_inputs(expr: Expr, indexes: Sequence[int]) -> Expr:
     """For rows that have only these of the inputs."""
+    return with_leaves(expr, lambda it: Input(indexes.index(it.index)) if type(it) is Input else it)
+
+
+def with_leaves(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """The same, with what `change` gives for each constant, input, variable and hole."""
     match expr:
-        case Input(index):
-            return Input(indexes.index(index))
         case Call(name, args):
-            return Call(name, tuple(with_inputs(arg, indexes) for arg in args))
+            return Call(name, tuple([with_leaves(arg, change) for arg in args]))
         case Let(name, value, body):
-            return Let(name, with_inputs(value, indexes), with_inputs(body, indexes))
+            return Let(name, with_leaves(value, change), with_leaves(body, change))
         case Lambda(params, body):
-            return Lambda(params, with_inputs(body, indexes))
-    return expr
+            return Lambda(params, with_leaves(body, change))
+    return change(expr)

@@ -22,7 +22,7 @@ class Filled(NamedTuple):
 
 def fill_column(outcome: Outcome, table: Table, evidence: Evidence, fitter: Fitter) -> Filled:
     language = fitter.parts.language
-    if language.doubter is None or not table.inputs:
+    if language.doubter is None or not table.inputs or not fitter.has_rivals:
         programs = [term.expr for term in outcome.programs]
         values = list(map(language.evaluator(programs[0]), table.inputs))
         return Filled(outcome, programs, values, None)

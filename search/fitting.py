@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 from synthmill.search.budget import Budget, Reason, Spent
 from synthmill.search.expression import Expr, Term
@@ -56,6 +56,7 @@ class Fitter:
     settings: Settings
     parts: Parts
     budget: Budget
+    has_rivals: ClassVar = True  # Whether its programs may be any of the language's.
 
     def fit(
         self, examples: Sequence[Example], evidence: Evidence, first: Sequence[int] = ()
@@ -74,8 +75,8 @@ class Fitter:
         self, examples: Sequence[Example], evidence: Evidence, first: Sequence[int]
     ) -> Outcome:
         """Search on the `first` examples, or on a few, and add some that fail until none does."""
-        searched = [*first] or first_examples(examples, self.parts.language)
-        ranker = self.parts.ranker
+        language = self.parts.language
+        searched = [*first] or first_examples(examples, language, language.first_examples)
         proven: list[Term] = []  # What an earlier round found counts if the budget ends this one.
         while True:
             problem = Problem(
@@ -88,14 +89,15 @@ class Fitter:
                 trace=self.parts.trace,
             )
             pool, reason, lowest_bound = self._search_once(problem)
+            ranker = self._ranker(pool)
             ranked = rank(problem, pool, ranker)
             scored = ranker.rerank(problem, ranked)
             best = [term for term, _ in scored[: problem.keep]]
             # The best come first. A cheapest one is checked too, since `optimal` rests on it.
-            more = max(1, int(len(searched) * self.parts.language.example_growth))
+            more = max(1, int(len(searched) * language.example_growth))
             fitting, failed = self._check([*best, *pool[:1]], examples, more)
             if set(failed) & set(searched):
-                raise self.parts.language.broken_example()
+                raise language.broken_example()
             proven = [term for term in best if term in fitting] or proven
             optimal = any(term.cost <= lowest_bound for term in fitting + proven)
             outcome = Outcome(proven, reason, optimal, searched)
@@ -138,10 +140,13 @@ class Fitter:
             reason = spent.reason
         return pool, reason, lowest_bound
 
+    def _ranker(self, pool: list[Term]) -> Ranker:
+        return self.parts.ranker
+
     def _rivals(
         self, scored: list[tuple[Term, float]], examples: Sequence[Example]
     ) -> list[tuple[Term, float]]:
-        if not (doubter := self.parts.language.doubter) or not scored:
+        if not (doubter := self.parts.language.doubter) or not (scored and self.has_rivals):
             return []
         (best, least), *others = scored
         behind = [

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from synthmill.search.checkers import Doubter, Proofreader
 from synthmill.search.evaluate import Evaluator, evaluator
@@ -15,6 +15,11 @@ from synthmill.search.ranker import Judge, Ranker
 from synthmill.search.space import Problem, Space
 from synthmill.search.task import Example, InvalidTask, Stop, Task
 from synthmill.search.typecheck import type_of
+
+if TYPE_CHECKING:
+    from synthmill.search.proving import Specification
+    from synthmill.search.sketching.sketch import Sketcher
+    from synthmill.search.smt import Z3
 
 
 class Language(ABC):
@@ -66,6 +71,13 @@ class Language(ABC):
         if task.source is not None or not task.examples:
             raise InvalidTask(f"a {self.name} task must have examples, and no source")
         return self, task
+
+    def sketcher(self) -> "Sketcher":
+        raise InvalidTask(f"a {self.name} task can have no sketch")
+
+    def specification(self, z3: "Z3") -> "Specification | None":
+        """What the task that it has taken on asks besides its examples, if anything."""
+        return None
 
     def source(self, body: Expr) -> str | None:
         """What a saved program must hold besides its body, if the task defined operators."""

@@ -42,6 +42,17 @@ class Operator:
         return cost * (len(args) - 1) if self.associative else cost
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Template(Operator):
+    """For a bank: several calls and lambdas that it takes as one operator."""
+
+    build: Callable[..., Any] = Call
+
+    def call(self, *args: Expr) -> Call:
+        built: Call = self.build(*args)
+        return built
+
+
 def operator(
     cost: Cost,
     *,

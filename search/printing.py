@@ -5,9 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Let, Var
+from synthmill.search.expression import Call, Const, Expr, Hole, Input, Lambda, Let, Var
 from synthmill.search.operators import Operator
 
+WORDS = "true", "false"  # The constants that look like names.
 _OPENERS, _CLOSERS = ("(", "[", ", ", ":", ": "), (")", "]", ",", ":", "}")
 
 
@@ -18,11 +19,12 @@ def show(expr: Expr, operators: Mapping[str, Operator], columns: Sequence[str]) 
                 return visible(json.dumps(value, ensure_ascii=False))
             case Var(name):
                 return name
+            case Hole(_, is_constant):
+                return "??const" if is_constant else "??"
             case Input(index):
                 name = columns[index]
-                if name.isidentifier() and name not in operators and name not in scope:
-                    return name
-                return "`" + visible(name.replace("\\", "\\\\").replace("`", "\\`")) + "`"
+                is_taken = name in operators or name in scope or name in WORDS
+                return name if name.isidentifier() and not is_taken else quoted(name)
             case Let(name, value, body):
                 text = f"{name} = {line(value, scope)}; {line(body, (*scope, name))}"
             case Lambda(params, body):
@@ -32,7 +34,9 @@ def show(expr: Expr, operators: Mapping[str, Operator], columns: Sequence[str]) 
                 infix, form = operators[name].infix, operators[name].form
                 if form:
                     pairs = zip(args, operands(form), strict=True)
-                    text = form.format(*(line(a, scope, is_operand) for a, is_operand in pairs))
+                    texts = [line(arg, scope, is_operand) for arg, is_operand in pairs]
+                    is_numeral = form == "-{}" and texts[0][0].isdigit()  # It would be a constant.
+                    text = f"-({texts[0]})" if is_numeral else form.format(*texts)
                     nested = nested and not is_closed(form)
                 elif infix is None:
                     return f"{name}({', '.join(line(a, scope) for a in args)})" if args else name
@@ -42,6 +46,10 @@ def show(expr: Expr, operators: Mapping[str, Operator], columns: Sequence[str]) 
         return f"({text})" if nested else text
 
     return line(expr, ())
+
+
+def quoted(column: str) -> str:
+    return "`" + visible(column.replace("\\", "\\\\").replace("`", "\\`")) + "`"
 
 
 def operands(form: str) -> list[bool]:

@@ -39,6 +39,7 @@ class Result(Struct, kw_only=True):
     domain: str | None = None
     programs: list[Answer] = []
     optimal: bool = False
+    proved: bool = False  # For all inputs, against a logical specification.
     outputs: list[Any] | None = None
     doubtful: list[Doubt] | None = None
     suspects: list[int] | UnsetType = UNSET

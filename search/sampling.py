@@ -27,17 +27,17 @@ class Evidence(NamedTuple):
     sample: tuple[Row, ...]
 
 
-def first_examples(examples: Sequence[Example], language: Language) -> list[int]:
+def first_examples(examples: Sequence[Example], language: Language, count: int) -> list[int]:
     """The indexes of a few examples, of different shapes where there are such.
 
     Those that no output would meet say little, and are left until a program fails them.
     """
     indexes: Sequence[int] = range(0, len(examples), len(examples) // _ROWS_SAMPLED + 1)
     indexes = [i for i in indexes if not language.meets(NO_OUTPUT, examples[i].output)] or indexes
-    if len(indexes) <= language.first_examples:
+    if len(indexes) <= count:
         return list(indexes)
     groups = _by_shape([examples[index].inputs for index in indexes], language)
-    return [indexes[place] for place, _ in _spread(groups, language.first_examples)]
+    return [indexes[place] for place, _ in _spread(groups, count)]
 
 
 def gather_evidence(

@@ -1,8 +1,11 @@
 """The one way from a task to its result."""
 
+from contextlib import closing
 from dataclasses import replace
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
 
 from synthmill.search.budget import Budget, Reason
 from synthmill.search.conflicts import Conflict, find_conflict, find_typo
@@ -14,8 +17,13 @@ from synthmill.search.program import Program
 from synthmill.search.ranker import Ranker
 from synthmill.search.result import Answer, Result, Stats, Tests
 from synthmill.search.sampling import Evidence, gather_evidence
+from synthmill.search.smt import Z3
 from synthmill.search.table import Table, read_table
 from synthmill.search.task import Settings, Task
+
+if TYPE_CHECKING:
+    from synthmill.search.proving import Specification
+    from synthmill.search.sketching.sketch import Sketch
 
 
 def solve(task: Task, settings: Settings, parts: Parts, spent: float = 0) -> Result:
@@ -25,7 +33,8 @@ def solve(task: Task, settings: Settings, parts: Parts, spent: float = 0) -> Res
     language, task = parts.language.take_on(task)
     try:
         fitter = Fitter(settings, replace(parts, language=language), budget)
-        result = _solve(read_table(task, language), fitter)
+        with closing(Z3(budget)) as z3:
+            result = _solve(read_table(task, language), task.sketch, fitter, z3)
     finally:
         language.forget()
     if task.tests is not None and result.status != "solved":
@@ -38,16 +47,58 @@ def solve(task: Task, settings: Settings, parts: Parts, spent: float = 0) -> Res
     return result
 
 
-def _solve(table: Table, fitter: Fitter) -> Result:
+def _solve(table: Table, sketch: str | None, fitter: Fitter, z3: Z3) -> Result:
+    language = fitter.parts.language
     if conflict := find_conflict(table.examples):
-        return _conflicting(conflict, fitter.parts.language)
+        return _conflicting(conflict, language)
+    if specification := language.specification(z3):
+        return _prove(specification, table, sketch, fitter, z3)
+    if sketch is not None:
+        from synthmill.search.sketching.fitting import SketchFitter  # NumPy is slow to import.
+
+        read = _read(sketch, table, language)
+        fitter = SketchFitter(fitter.settings, fitter.parts, fitter.budget, read, z3)
     evidence = _evidence(table, fitter)
     outcome = fitter.fit(table.examples, evidence)
-    if conflict := find_typo(table.examples, evidence, outcome, fitter):
-        return _conflicting(conflict, fitter.parts.language)
-    if not outcome.programs:
-        return _no_program(outcome, table, fitter)
-    return _report(fill_column(outcome, table, evidence, fitter), table, fitter.parts.language)
+    if fitter.has_rivals and (conflict := find_typo(table.examples, evidence, outcome, fitter)):
+        return _conflicting(conflict, language)
+    if outcome.programs:
+        return _report(fill_column(outcome, table, evidence, fitter), table, language)
+    if outcome.reason is Reason.EXHAUSTED:
+        return _unsolvable(_why_none_fits(outcome, table, sketch, language))
+    return _out_of_budget(outcome.reason, fitter.settings, ", or check the examples")
+
+
+def _prove(
+    specification: "Specification", table: Table, sketch: str | None, fitter: Fitter, z3: Z3
+) -> Result:
+    from synthmill.search.proving import Impossible, Prover, Undecided
+
+    language, settings = fitter.parts.language, fitter.settings
+    prover = Prover(specification, _read(sketch or "??", table, language), z3)
+    try:
+        outcome = prover.search(fitter)
+    except Impossible as cause:
+        return _unsolvable(str(cause))
+    except Undecided as cause:
+        result = Result(status="timeout", message=str(cause), stats=Stats())
+    else:
+        if outcome.programs:
+            filled = fill_column(outcome, table, Evidence((), (), ()), fitter)
+            return structs.replace(_report(filled, table, language), proved=True)
+        if outcome.reason is Reason.EXHAUSTED:
+            what = "way to fill the sketch" if sketch else "term of the grammar"
+            return _unsolvable(f"no {what} meets the constraints")
+        result = _out_of_budget(outcome.reason, settings, "")
+    if prover.unproved is not None:
+        text = language.show(prover.unproved, [column.name for column in table.columns])
+        result.message = f"{result.message}. This passed every test, but is not proved: {text}"
+    return result
+
+
+def _read(sketch: str, table: Table, language: Language) -> "Sketch":
+    types = list(map(str, language.signature(table.examples)))
+    return language.sketcher().read(sketch, [column.name for column in table.columns], types)
 
 
 def _evidence(table: Table, fitter: Fitter) -> Evidence:
@@ -90,24 +141,30 @@ def _conflicting(conflict: Conflict, language: Language) -> Result:
     )
 
 
-def _no_program(outcome: Outcome, table: Table, fitter: Fitter) -> Result:
-    language, settings = fitter.parts.language, fitter.settings
-    if outcome.reason is Reason.EXHAUSTED:
-        indexes = sorted(outcome.searched)
-        cause = language.explain(
-            [(table.examples[i].inputs, table.examples[i].output) for i in indexes]
-        )
-        message = f"no {language.name} program fits examples{indexes}: " + (
-            cause or "check them for a typo, and the language's reference for what it can do"
-        )
-        return Result(status="unsolvable", message=message, stats=Stats())
-    if outcome.reason is Reason.TIME:
+def _why_none_fits(outcome: Outcome, table: Table, sketch: str | None, language: Language) -> str:
+    indexes = sorted(outcome.searched)
+    if sketch is not None:
+        return f"no way to fill the sketch fits examples{indexes}: check both for a mistake"
+    cause = language.explain(
+        [(table.examples[i].inputs, table.examples[i].output) for i in indexes]
+    )
+    return f"no {language.name} program fits examples{indexes}: " + (
+        cause or "check them for a typo, and the language's reference for what it can do"
+    )
+
+
+def _unsolvable(message: str) -> Result:
+    return Result(status="unsolvable", message=message, stats=Stats())
+
+
+def _out_of_budget(reason: Reason, settings: Settings, advice: str) -> Result:
+    if reason is Reason.TIME:
         message = f"no program was found in {settings.timeout:g} s: allow a longer timeout"
-    elif outcome.reason is Reason.STALLED:
+    elif reason is Reason.STALLED:
         message = (
             "the search ran out of terms to try, though a program with other constants or deeper "
             "calls may fit: add the constants or operators that it needs"
         )
     else:
         message = f"no program was found in {settings.memory} MB: allow more memory"
-    return Result(status="timeout", message=f"{message}, or check the examples", stats=Stats())
+    return Result(status="timeout", message=message + advice, stats=Stats())

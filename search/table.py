@@ -22,8 +22,7 @@ class Table:
 
 def read_table(task: Task, language: Language) -> Table:
     """Raises InvalidTask unless every row is like the first example."""
-    first = task.examples[0]
-    width = len(first.inputs)
+    width = len(task.examples[0].inputs if task.examples else task.columns or ())
     if width > language.max_inputs:
         raise InvalidTask(f"{language.name} takes at most {language.max_inputs:,} inputs a row")
     types = language.signature(task.examples)

@@ -29,6 +29,7 @@ class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True)
     id: str | int | None = None
     examples: Annotated[list[Example], Meta(max_length=MAX_ROWS)] = []
     source: str | None = None  # In place of examples, for a language that has a format of its own.
+    sketch: str | None = None  # The program's text, with holes for the search to fill.
     inputs: Annotated[list[Cells], Meta(max_length=MAX_ROWS)] | None = None
     tests: Annotated[list[Example], Meta(max_length=MAX_ROWS)] | None = None
     columns: list[str] | None = None
@@ -52,6 +53,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     policy: str = "neural"
     ranker: str = "learned"
     memory: Annotated[int, Meta(ge=1)] = 1024  # Megabytes.
+
+    def with_stop(self, stop: Stop | None) -> "Settings":
+        """And with the language's own strategy."""
+        return replace(self, stop=stop, strategy=None)
 
 
 class Defaults(Settings, frozen=True, kw_only=True):

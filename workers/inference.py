@@ -47,7 +47,7 @@ def advice(task: Task, settings: Settings) -> str:
 
 def prelude(task: Task, settings: Settings) -> Settings | None:
     """On flat lists of integers, a short program of `intlists` is looked for first."""
-    if settings.domain != "functional" or not _fits("intlists", task):
+    if settings.domain != "functional" or task.sketch is not None or not _fits("intlists", task):
         return None
     return Settings(
         domain="intlists",

@@ -9,6 +9,8 @@ from random import Random
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, get_args, get_origin
 
+from synthmill.search.traced import Traced
+
 MAX_LENGTH = 100_000
 MAX_DIGITS = 1000
 _TOO_LARGE = 10**MAX_DIGITS
@@ -22,6 +24,8 @@ class Real(float):
     __slots__ = ()
 
     def __eq__(self, other: object) -> bool:
+        if type(other) is int:  # A sketch may have 0 for 0.0.
+            return abs(other) < _LARGEST_REAL and _rounded(self) == _rounded(other)
         return isinstance(other, float) and _rounded(self) == _rounded(other)
 
     def __ne__(self, other: object) -> bool:
@@ -47,7 +51,9 @@ class Kind(NamedTuple):
     draw: Callable[[Random], Any] | None = None
 
 
-def _integer(value: Any) -> int:
+def _integer(value: Any) -> Any:
+    if type(value) is Traced:
+        return value
     if abs(number := index(value)) >= _TOO_LARGE:
         raise ValueError(f"an integer has more than {MAX_DIGITS:,} digits")
     return int(number)

@@ -1,10 +1,11 @@
 """A user's language, as the engine sees it."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from synthmill.domains.defined.functions import Function
 from synthmill.domains.defined.kinds import Kind, kind_of, to_json, without_noise
@@ -17,8 +18,12 @@ from synthmill.search.space import Problem
 from synthmill.search.table import excerpt
 from synthmill.search.task import Example, InvalidTask, Task
 
+if TYPE_CHECKING:
+    from synthmill.search.sketching.sketch import Sketcher
+
 T = TypeVar("T")
 _SCALARS = bool, int, float, str
+_UNREADABLE = re.compile(r'[][(),;"`]|^ (=(?![=<>~])|->)|\?\?')
 
 
 @operator(1, name="if", lazy=True)
@@ -60,6 +65,9 @@ class Defined(Enumerated):
             self._note(function.result).annotation,
         )
         self._functions[name] = function
+        # A program must read back from its text, so such an operator prints as a call.
+        is_taken = any(each.infix == infix for own, each in self.operators.items() if own != name)
+        infix = None if is_taken or _UNREADABLE.search(infix or "") else infix
         self.operators[name] = Operator(name, function.guarded(), cost, infix, signature=types)
 
     def _note(self, kind: Kind) -> Kind:
@@ -111,6 +119,21 @@ class Defined(Enumerated):
             return fitting[0]
         counts = {kind: sum(map(kind.fits, column)) for kind in fitting if kind.fits}
         return min(fitting, key=lambda kind: (-counts[kind], kind not in useful, kind.name))
+
+    def sketcher(self) -> "Sketcher":
+        from synthmill.domains.defined.sketches import DefinedSketcher
+
+        return DefinedSketcher(self, self._functions)
+
+    def with_signature(self, inputs: Sequence[Any], output: Any, is_open: bool) -> "Defined":
+        """From annotations. If `is_open`, any constant of the output's type may be used."""
+        own = copy(self)
+        own._signature = list(map(kind_of, (*inputs, output)))
+        own._open = [*self._open, *own._signature[-1:] * (is_open and output in _SCALARS)]
+        return own
+
+    def has_every(self, annotation: Any) -> bool:
+        return kind_of(annotation) in self._open
 
     def signature(self, examples: Sequence[Example]) -> list[str | None]:
         return [kind.name for kind in self._signature]

@@ -1,7 +1,6 @@
 """λ²'s deduction: what an output says of the lambda in a call that gives it.
 
-Each function takes the output and the combinator's lists on one example. It gives None if no
-lambda can work, or else what the lambda must give for each of its calls.
+Each function is like those of `search/combinators.py`.
 """
 
 from collections import Counter
@@ -10,13 +9,19 @@ from itertools import pairwise
 from typing import Any
 
 from synthmill.domains.functional.values import Tree, subtrees
+from synthmill.search.combinators import (
+    FALSE,
+    TRUE,
+    Calls,
+    each,
+    filter_calls,
+    map_calls,
+    scan_calls,
+)
 from synthmill.search.goal import ANYTHING, UNASKED, OneOf, Want
 
 Items = tuple[Any, ...]
-# A call that may not be made at all is UNASKED.
-Calls = list[tuple[Items, Want]]
 _MOST_OPTIONS = 50
-TRUE, FALSE = OneOf((True,)), OneOf((False,))
 
 
 class Within(Want, frozen=True, cache_hash=True):
@@ -29,25 +34,10 @@ class Within(Want, frozen=True, cache_hash=True):
         return any(self.whole[start : start + len(value)] == value for start in starts)
 
 
-def _each(items: Iterable[Any], wants: Iterable[Want] | Want) -> Calls:
-    if isinstance(wants, Want):
-        return [((item,), wants) for item in items]
-    return list(zip(zip(items), wants, strict=True))
-
-
-def _exactly(values: Iterable[Any]) -> list[Want]:
-    return [OneOf((value,)) for value in values]
-
-
-def _map(out: Items, *lists: Items) -> Calls | None:
-    calls = list(zip(*lists, strict=False))
-    return list(zip(calls, _exactly(out), strict=True)) if len(calls) == len(out) else None
-
-
 def _flat_map(out: Items, items: Items) -> Calls | None:
     if not items:
         return None if out else []
-    return _each(items, OneOf((out,)) if len(items) == 1 or not out else Within(out))
+    return each(items, OneOf((out,)) if len(items) == 1 or not out else Within(out))
 
 
 def evenly(out: Items, *lists: Items) -> Calls | None:
@@ -59,16 +49,8 @@ def evenly(out: Items, *lists: Items) -> Calls | None:
     return [(call, OneOf((out[n * step : (n + 1) * step],))) for n, call in enumerate(calls)]
 
 
-def _filter(out: Items, items: Items) -> Calls | None:
-    """Equal items are kept or dropped together."""
-    kept = set(out)
-    if tuple([item for item in items if item in kept]) != out:
-        return None
-    return _each(items, [TRUE if item in kept else FALSE for item in items])
-
-
 def _leading(count: int, items: Items) -> Calls:
-    return _each(items, ([TRUE] * count + [FALSE] + [UNASKED] * len(items))[: len(items)])
+    return each(items, ([TRUE] * count + [FALSE] + [UNASKED] * len(items))[: len(items)])
 
 
 def _take_while(out: Items, items: Items) -> Calls | None:
@@ -83,26 +65,20 @@ def _drop_while(out: Items, items: Items) -> Calls | None:
 def _quantifier(decisive: bool) -> Callable[[bool, Items], Calls | None]:
     def deduce(out: bool, items: Items) -> Calls | None:
         if out != decisive or len(set(items)) == 1:
-            return _each(items, OneOf((out,)))
-        return _each(items, UNASKED) if items else None
+            return each(items, OneOf((out,)))
+        return each(items, UNASKED) if items else None
 
     return deduce
 
 
 def _sort_by(out: Items, items: Items) -> Calls | None:
-    return _each(items, ANYTHING) if Counter(out) == Counter(items) else None
-
-
-def _scan(out: Items, items: Items) -> Calls | None:
-    if len(out) != len(items) or out[:1] != items[:1]:
-        return None
-    return list(zip(zip(out, items[1:], strict=False), _exactly(out[1:]), strict=True))
+    return each(items, ANYTHING) if Counter(out) == Counter(items) else None
 
 
 def _map_tree(out: Tree, tree: Tree) -> Calls | None:
     if _outline(out) != _outline(tree):
         return None
-    return _map(*([node[0] for node in subtrees(each)] for each in (out, tree)))  # type: ignore[arg-type]
+    return map_calls(*([node[0] for node in subtrees(one)] for one in (out, tree)))
 
 
 def _outline(tree: Tree) -> list[list[bool]]:
@@ -110,11 +86,11 @@ def _outline(tree: Tree) -> list[list[bool]]:
 
 
 DEDUCTIONS: dict[str, Callable[..., Calls | None]] = {
-    "map": _map,
-    "filter": _filter,
+    "map": map_calls,
+    "filter": filter_calls,
     "map_tree": _map_tree,
-    "zip_with": _map,
-    "scan": _scan,
+    "zip_with": map_calls,
+    "scan": scan_calls,
     "any": _quantifier(decisive=True),
     "all": _quantifier(decisive=False),
     "flat_map": _flat_map,
@@ -131,20 +107,20 @@ def _map_sorted(out: Items, *lists: Items) -> Calls | None:
 
 
 def _filter_sorted(out: Items, items: Items) -> Calls | None:
-    return _filter(out, tuple(sorted(items)))
+    return filter_calls(out, tuple(sorted(items)))
 
 
 def _filter_extreme(is_beyond: Callable[[int, int], bool]) -> Callable[..., Calls | None]:
     def deduce(out: int, items: Items) -> Calls | None:
         wants = [TRUE if n == out else FALSE if is_beyond(n, out) else ANYTHING for n in items]
-        return _each(items, wants) if out in items else None
+        return each(items, wants) if out in items else None
 
     return deduce
 
 
 def _filter_length(out: int, items: Items) -> Calls | None:
     want = FALSE if not out else TRUE if out == len(items) else ANYTHING
-    return _each(items, want) if 0 <= out <= len(items) else None
+    return each(items, want) if 0 <= out <= len(items) else None
 
 
 # The same, where the output is that of another operator on the combinator's list.
@@ -161,7 +137,7 @@ BEHIND: dict[tuple[str, str], Callable[..., Calls | None]] = {
 def blindly(name: str, *sources: Any) -> Calls:
     """The calls that may be made, whatever the output. A scan's are guessed."""
     if name == "map_tree":
-        return _each((node[0] for node in subtrees(sources[0])), ANYTHING)
+        return each((node[0] for node in subtrees(sources[0])), ANYTHING)
     calls = pairwise(sources[0]) if name == "scan" else zip(*sources, strict=False)
     want = UNASKED if name in ("scan", "any", "all", "take_while", "drop_while") else ANYTHING
     return [(call, want) for call in calls]

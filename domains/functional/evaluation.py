@@ -11,11 +11,11 @@ from synthmill.domains.functional.primitive import Primitive
 from synthmill.domains.functional.types import INTEGER
 from synthmill.domains.functional.values import MAX_SIZE, TOO_LARGE, size
 from synthmill.search.evaluate import Evaluator, evaluator
-from synthmill.search.expression import NO_OUTPUT, Call, Expr, Lambda, Let, Row, Var, parts_of
+from synthmill.search.expression import NO_OUTPUT, Call, Expr, Lambda, Let, Row, Var, free_variables
 from synthmill.search.operators import Operator
 
 FUEL = 3_000_000  # For one row. A call of a lambda burns 1, as do 8 parts of a value that is used.
-_WORD = 2**64
+WORD = 2**64
 PRIMITIVES = {
     each.name: each
     for each in (*CONSTANTS, *FIRST_ORDER.values(), *MIRRORS.values(), *COMBINATORS.values())
@@ -51,7 +51,7 @@ def _made(value: Any) -> Any:
 
 
 def _number(value: Any) -> Any:
-    if value is NO_OUTPUT or -_WORD < value < _WORD:
+    if value is NO_OUTPUT or -WORD < value < WORD:
         return value
     _burn(value.bit_length() // 256)
     return value if abs(value) < TOO_LARGE else NO_OUTPUT
@@ -93,13 +93,6 @@ def fuelled(expr: Expr, scope: tuple[str, ...] = (), fuel: int = FUEL) -> Evalua
             return NO_OUTPUT
 
     return metered
-
-
-def free_variables(expr: Expr) -> frozenset[str]:
-    if isinstance(expr, Var):
-        return frozenset([expr.name])
-    inner = frozenset[str]().union(*map(free_variables, parts_of(expr)))
-    return inner.difference(expr.params) if isinstance(expr, Lambda) else inner
 
 
 def hoisted(expr: Expr) -> Expr:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from synthmill.domains.functional.body import LEAST_FOR_A_BODY, Body
 from synthmill.domains.functional.combinators import COMBINATORS
 from synthmill.domains.functional.deductions import fold_steps, merged
-from synthmill.domains.functional.evaluation import free_variables, fuelled
+from synthmill.domains.functional.evaluation import fuelled
 from synthmill.domains.functional.library import FIRST_ORDER
 from synthmill.domains.functional.primitive import Primitive
 from synthmill.domains.functional.productions import instances, productions
@@ -22,7 +22,17 @@ from synthmill.domains.functional.types import Type, parse
 from synthmill.domains.functional.values import size, subtrees
 from synthmill.search.enumeration.deducer import Turn
 from synthmill.search.enumeration.vocabulary import Ceiling
-from synthmill.search.expression import NO_OUTPUT, Call, Expr, Lambda, Row, Term, Var, walk
+from synthmill.search.expression import (
+    NO_OUTPUT,
+    Call,
+    Expr,
+    Lambda,
+    Row,
+    Term,
+    Var,
+    free_variables,
+    walk,
+)
 from synthmill.search.goal import ANYTHING, UNASKED, Goal, OneOf, Want
 
 _SAMPLES = 12

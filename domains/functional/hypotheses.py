@@ -5,11 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from synthmill.domains.functional.combinators import COMBINATORS
-from synthmill.domains.functional.deductions import BEHIND, DEDUCTIONS, Calls, evenly
+from synthmill.domains.functional.deductions import BEHIND, DEDUCTIONS, evenly
 from synthmill.domains.functional.library import FIRST_ORDER
 from synthmill.domains.functional.primitive import Primitive
 from synthmill.domains.functional.productions import instances
 from synthmill.domains.functional.types import Type, parse, unify
+from synthmill.search.combinators import Calls
 from synthmill.search.expression import Call, Expr, Lambda, Term
 
 # How likely each is once it stands. One that is easy to refute gains most by standing.

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from synthmill.domains.functional.body import Body
-from synthmill.domains.functional.deductions import Calls, blindly, evenly, merged
+from synthmill.domains.functional.deductions import blindly, evenly, merged
 from synthmill.domains.functional.hypotheses import Hypothesis, hypotheses
 from synthmill.domains.functional.scope import (
     MOST_ROWS,
@@ -19,6 +19,7 @@ from synthmill.domains.functional.scope import (
 )
 from synthmill.domains.functional.sources import Suits, exact, sources
 from synthmill.domains.functional.values import size
+from synthmill.search.combinators import Calls
 from synthmill.search.enumeration.deducer import Turn
 from synthmill.search.enumeration.vocabulary import Ceiling
 from synthmill.search.expression import NO_OUTPUT, Call, Lambda, Row, Term

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from synthmill.domains.functional import types, values
 from synthmill.domains.functional.evaluation import OPERATORS, fuelled, hoisted
@@ -21,6 +21,9 @@ from synthmill.search.policy import Policy
 from synthmill.search.ranker import Ranker
 from synthmill.search.space import Problem
 from synthmill.search.task import Example, InvalidTask, Task
+
+if TYPE_CHECKING:
+    from synthmill.search.sketching.sketch import Sketcher
 
 _RIVALS = 4
 _LEAST_FOR_RIVALS, _MOST_FOR_RIVALS = 15_000, 500_000  # Work.
@@ -59,9 +62,17 @@ class Functional(Enumerated):
                 raise InvalidTask(f"in {name}, {error}") from None
         parts = (part for type in found for part in type.parts())
         atom = next((part for part in parts if part.is_atom), types.INTEGER)
+        return self.with_signature([t.bound({types.UNKNOWN.kind: atom}) for t in found]), task
+
+    def with_signature(self, signature: list[Type]) -> "Functional":
         own = Functional()
-        own._signature = [type.bound({types.UNKNOWN.kind: atom}) for type in found]
-        return own, task
+        own._signature = signature
+        return own
+
+    def sketcher(self) -> "Sketcher":
+        from synthmill.domains.functional.sketches import FunctionalSketcher
+
+        return FunctionalSketcher(self)
 
     def signature(self, examples: Sequence[Example]) -> list[str | None]:
         return list(map(str, self._signature))

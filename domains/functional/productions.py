@@ -5,7 +5,6 @@ arguments L and K. So the bank holds pipelines, and deduction is spent on the la
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 from math import log2
@@ -21,7 +20,7 @@ from synthmill.domains.functional.types import BOOLEAN, INTEGER, Type, parse
 from synthmill.domains.functional.values import size
 from synthmill.search.enumeration.vocabulary import Production
 from synthmill.search.expression import NO_OUTPUT, Call, Expr, Lambda, Var
-from synthmill.search.operators import Operator
+from synthmill.search.operators import Operator, Template
 
 Function = Callable[..., Any]
 _STRICT: dict[str, Function] = {"and": bool.__and__, "or": bool.__or__}
@@ -39,14 +38,6 @@ class Limits(NamedTuple):
     @property
     def fuel(self) -> int:
         return min(self.size**2, FUEL)
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class _Template(Operator):
-    build: Callable[..., Call] = Call
-
-    def call(self, *args: Expr) -> Call:
-        return self.build(*args)
 
 
 class Instance(NamedTuple):
@@ -186,7 +177,7 @@ def _lift(
         function = _limited(combinator.name, function, result, limits)
     assert isinstance(inner.operator.cost, int)
     cost = combinator.cost + inner.operator.cost + len(places)
-    operator = _Template(combinator.name, function, cost, build=build)
+    operator = Template(combinator.name, function, cost, build=build)
     args = (*sources, *(inner.args[place] for place in others))
     return Instance(
         operator, args, result, inner.primitive, (*inner.lifts, (combinator.name, places))

@@ -20,15 +20,16 @@ _ALWAYS_SWEPT = 9
 
 
 def vocabulary(signature: Sequence[Type], problem: Problem) -> Vocabulary:
-    *inputs, output = signature
-    setting = Setting(
-        constants(problem), _limits(problem), "deduction" not in problem.disabled, _jobs
-    )
-    scope = Scope(setting, tuple(inputs), (), output, problem.rows)
+    found = vocabulary_for_a_hole(signature, problem, problem)
     if "patience" in problem.disabled:
-        return scope.vocabulary()._replace(patience=lambda _: 0)
-    waiting = partial(patience, problem)
-    return scope.vocabulary()._replace(patience=waiting, always_swept=_ALWAYS_SWEPT)
+        return found
+    return found._replace(patience=partial(patience, problem), always_swept=_ALWAYS_SWEPT)
+
+
+def vocabulary_for_a_hole(signature: Sequence[Type], own: Problem, whole: Problem) -> Vocabulary:
+    *inputs, output = signature
+    setting = Setting(constants(whole), _limits(whole), "deduction" not in whole.disabled, _jobs)
+    return Scope(setting, tuple(inputs), (), output, own.rows).vocabulary()
 
 
 def _limits(problem: Problem) -> Limits:

@@ -3,9 +3,19 @@
 from collections.abc import Mapping, Sequence
 from itertools import chain, count
 
-from synthmill.domains.functional.evaluation import PRIMITIVES, free_variables
+from synthmill.domains.functional.evaluation import PRIMITIVES
 from synthmill.domains.functional.library import MIRRORS
-from synthmill.search.expression import Call, Const, Expr, Input, Lambda, Var, parts_of, walk
+from synthmill.search.expression import (
+    Call,
+    Const,
+    Expr,
+    Input,
+    Lambda,
+    Var,
+    free_variables,
+    parts_of,
+    walk,
+)
 
 # What a combinator's parameters are called. An item gets the next free letter.
 _ITEM = ""
@@ -74,19 +84,26 @@ def _fixedness(expr: Expr) -> int:
 
 def renamed(expr: Expr, columns: Sequence[str]) -> Expr:
     """With no parameter that is called like a column."""
-    return _named(expr, {}, frozenset(columns))
+    params = {name for part in walk(expr) if isinstance(part, Lambda) for name in part.params}
+    is_plain = all(name.isidentifier() and name not in columns for name in params)
+    return expr if is_plain else _named(expr, {}, frozenset(columns))
+
+
+def parameter_names(combinator: str, arity: int, taken: frozenset[str]) -> tuple[str, ...]:
+    names: list[str] = []
+    for role in _ROLES.get(combinator, (_ITEM, _ITEM))[:arity]:
+        numbered = (f"{role or 'a'}{number}" for number in count(2))
+        choices = chain([role] if role else "abcdefg", numbered)
+        names.append(next(each for each in choices if each not in taken and each not in names))
+    return tuple(names)
 
 
 def _named(expr: Expr, names: Mapping[str, str], taken: frozenset[str]) -> Expr:
     match expr:
         case Call(name, (Lambda(params, body), *rest)):
-            inner, inside = dict(names), taken
-            for param, role in zip(params, _ROLES.get(name, (_ITEM, _ITEM)), strict=False):
-                numbered = (f"{role or 'a'}{number}" for number in count(2))
-                choices = chain([role] if role else "abcdefg", numbered)
-                inner[param] = next(each for each in choices if each not in inside)
-                inside |= {inner[param]}
-            function = Lambda(tuple(inner[param] for param in params), _named(body, inner, inside))
+            own = parameter_names(name, len(params), taken)
+            inner = {**names, **dict(zip(params, own, strict=True))}
+            function = Lambda(own, _named(body, inner, taken.union(own)))
             return Call(name, (function, *(_named(arg, names, taken) for arg in rest)))
         case Call(name, args):
             return Call(name, tuple(_named(arg, names, taken) for arg in args))

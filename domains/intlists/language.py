@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from functools import cache
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from synthmill.domains.intlists.guidance import guides
 from synthmill.domains.intlists.operators import OPERATORS
@@ -16,6 +16,9 @@ from synthmill.search.policy import Guide, Policy
 from synthmill.search.sampling import PROBES
 from synthmill.search.space import Problem
 from synthmill.search.strategy import astar, search
+
+if TYPE_CHECKING:
+    from synthmill.search.sketching.sketch import Sketcher
 
 MAX_LIST_LENGTH = 100_000
 MAX_DIGITS = 1_000
@@ -47,6 +50,11 @@ class IntLists(Language):
 
     def space(self, problem: Problem) -> PrefixSpace:
         return PrefixSpace(self, problem)
+
+    def sketcher(self) -> "Sketcher":
+        from synthmill.domains.intlists.sketches import ListSketcher
+
+        return ListSketcher(self)
 
     def guide(self, policy: str, strategy: str) -> Guide | None:
         return guides.guide(policy, strategy)

@@ -10,7 +10,7 @@ from synthmill.search.operators import Operator, operator
 Ints = list[int]
 
 # A product past this gives no output. Repeated squaring would otherwise fill any memory.
-_LARGEST_PRODUCT = 10**4000
+LARGEST_PRODUCT = 10**4000
 
 
 @operator(1)
@@ -106,7 +106,7 @@ def subtract(a: int, b: int) -> int:
 @operator(0, infix=" * ")
 def multiply(a: int, b: int) -> int | NoOutput:
     product = a * b
-    return product if abs(product) < _LARGEST_PRODUCT else NO_OUTPUT
+    return product if abs(product) < LARGEST_PRODUCT else NO_OUTPUT
 
 
 @operator(0, infix=" // ")

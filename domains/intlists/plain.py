@@ -17,7 +17,7 @@ def _function(kind: Kind) -> Callable[..., Any]:
     return partial(kind.operator.function, evaluator(kind.function, OPERATORS)(()))
 
 
-_FUNCTIONS = [_function(kind) for kind in KINDS]
+FUNCTIONS = [_function(kind) for kind in KINDS]
 
 
 def next_statements(
@@ -64,4 +64,4 @@ def keeps_equal_values(problem: Problem) -> bool:
 
 
 def _results(statement: Statement, variables: Sequence[Sequence[Any]]) -> Iterator[Any]:
-    return map(_FUNCTIONS[statement.kind], *[variables[arg] for arg in statement.args])
+    return map(FUNCTIONS[statement.kind], *[variables[arg] for arg in statement.args])

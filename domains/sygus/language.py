@@ -1,20 +1,27 @@
 """The SyGuS language, as the engine sees it. Each problem has one of its own."""
 
 from collections.abc import Sequence
-from typing import Any
+from copy import copy
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from synthmill.domains.sygus import sorts
+from synthmill.domains.sygus.grammar import Grammar
 from synthmill.domains.sygus.reader import Reader
 from synthmill.domains.sygus.syntax import located
-from synthmill.domains.sygus.vocabulary import is_wordwise, vocabulary
+from synthmill.domains.sygus.vocabulary import vocabulary
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.enumeration.vocabulary import Vocabulary
 from synthmill.search.expression import Call, Expr, Input, Row, walk
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
 from synthmill.search.task import Example, InvalidTask, Task
+
+if TYPE_CHECKING:
+    from synthmill.domains.sygus.specification import Constraints
+    from synthmill.search.sketching.sketch import Sketcher
+    from synthmill.search.smt import Z3
 
 _FIRST_WORD_EXAMPLES = 32
 
@@ -25,10 +32,11 @@ class Sygus(Enumerated):
     def __init__(self, source: str = "") -> None:
         self._source, self._read = source, Reader(source)
         self._symbols, function = self._read.symbols, self._read.function
-        self.operators = self._symbols.operators
+        self.operators, self._grammar = self._symbols.operators, self._read.grammar
+        self._constraints: Constraints | None = None
         self._sorts = [*function.parameters.values(), function.sort] if function else []
         self.types = {str(sort): sort for sort in self._sorts}
-        if self._read.grammar and is_wordwise(self._symbols, self._read.grammar):
+        if self._read.is_wordwise:
             self.first_examples = _FIRST_WORD_EXAMPLES
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -45,13 +53,35 @@ class Sygus(Enumerated):
             raise located(
                 read.last_line, "there is no (check-synth) at the end: is the text cut short?"
             )
-        if not read.examples:
-            raise located(read.last_line, "no constraint gives an example")
+        if not (read.examples or read.constraints):
+            raise located(read.last_line, "no constraint speaks of the function")
         examples = [
             Example(tuple(map(sorts.to_json, inputs, own._sorts)), own.write(output))
             for inputs, output in read.examples
         ]
         return own, replace(task, examples=examples, columns=list(read.function.parameters))
+
+    def __copy__(self) -> "Sygus":
+        twin = object.__new__(Sygus)
+        vars(twin).update(vars(self))
+        return twin
+
+    def with_grammar(self, grammar: Grammar) -> "Sygus":
+        own = copy(self)
+        own._grammar = grammar
+        return own
+
+    def specification(self, z3: "Z3") -> "Constraints | None":
+        if self._read.constraints:
+            from synthmill.domains.sygus.specification import Constraints
+
+            self._constraints = Constraints(self._read, z3)
+        return self._constraints
+
+    def sketcher(self) -> "Sketcher":
+        from synthmill.domains.sygus.sketches import SygusSketcher
+
+        return SygusSketcher(self, self._read, self._constraints)
 
     def source(self, body: Expr) -> str:
         """The definitions, and a grammar of the body's symbols.
@@ -100,8 +130,11 @@ class Sygus(Enumerated):
         return sorts.to_json(value, self._sorts[-1])
 
     def vocabulary(self, problem: Problem) -> Vocabulary:
-        assert self._read.grammar
-        return vocabulary(self, self._symbols, self._read.grammar, problem)
+        assert self._grammar
+        # With no outputs, terms are tested by a sketch or by constraints, which then get arrays.
+        in_words = self._read.is_wordwise and bool(problem.outputs or self._symbols.are_wordwise())
+        in_words &= all(sort.is_word for sort in self._grammar.sorts.values())
+        return vocabulary(self, self._read, self._grammar, problem, in_words)
 
     def explain(self, examples: Sequence[tuple[Row, Any]]) -> str:
         return "no term of the grammar does"

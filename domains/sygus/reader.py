@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from synthmill.domains.sygus.default_grammar import default_grammar
 from synthmill.domains.sygus.grammar import Grammar, read_grammar
 from synthmill.domains.sygus.sorts import BOOL, STRING, Sort
-from synthmill.domains.sygus.syntax import Atom, Group, Sexp, brief, located, parse
+from synthmill.domains.sygus.syntax import Atom, Group, Sexp, brief, located, parse, walk
 from synthmill.domains.sygus.terms import Symbols, Typed, parameters
+from synthmill.search import expression
 from synthmill.search.evaluate import evaluator
-from synthmill.search.expression import NO_OUTPUT, Row
+from synthmill.search.expression import NO_OUTPUT, Call, Expr, Input, Row
 
 MAX_PARAMETERS = 100
 _MOST_UNFOLDED = 100_000  # Terms in all the definitions and constraints, lone literals aside.
@@ -33,6 +34,13 @@ class Function(NamedTuple):
     heading: str  # Its name, parameters and sort, as they are written.
 
 
+class Constraint(NamedTuple):
+    """One that is no example. Its inputs are the variables."""
+
+    expr: Expr
+    line: int
+
+
 class Reader:
     """Raises InvalidTask, with a line, for whatever it can't read."""
 
@@ -43,10 +51,15 @@ class Reader:
         self.grammar: Grammar | None = None
         self.examples: list[tuple[Row, Any]] = []
         self.example_lines: list[int] = []
-        self.is_asked = False
+        self.constraints: list[Constraint] = []
+        self.variables: dict[str, Typed] = {}  # Those that the constraints use.
+        self.constants: dict[Sort, list[Any]] = {}  # And their literals.
+        self.unknown = ""  # The operator that stands for the function in them.
+        self.is_asked = self.has_own_grammar = False
+        self.is_wordwise = False  # The grammar and the definitions that it may use.
         self.last_line = 1
         self._logic, self._unfolded, self._text = "", 0, 0
-        self._variables: set[str] = set()
+        self._declared: dict[str, Sexp] = {}
         for command in parse(source):
             self._obey(command)
             self.last_line = command.line
@@ -65,8 +78,10 @@ class Reader:
             ) if name not in self.symbols.sorts:
                 self.symbols.sorts[name] = self.symbols.sort(sort)
                 self.definitions.append(str(command))
-            case Group([Atom("declare-var"), Atom() as new, _]):
-                self._variables.add(new.text)
+            case Group([Atom("declare-var"), Atom() as new, sort]):
+                if new.text in self.variables or self.symbols.literal(new):
+                    raise located(new, f"{brief(new)} already has a meaning")
+                self._declared[new.text] = sort
             case Group([Atom("define-fun"), Atom() as new, Group() as given, sort, body]):
                 self._define(self._function(new, given, sort), new, body)
                 self.definitions.append(str(command))
@@ -102,7 +117,7 @@ class Reader:
         return Function(name.text, sorts, symbols.sort(sort), f"{name} {given} {sort}")
 
     def _define(self, function: Function, name: Atom, body: Sexp) -> None:
-        typed = self._term(body, function.parameters)
+        typed = self._term(body, parameters(function.parameters))
         if typed.sort != function.sort:
             raise located(
                 body, f"the body of {brief(name)} has sort {typed.sort}, not {function.sort}"
@@ -127,8 +142,9 @@ class Reader:
                     )
             case _:
                 raise located(command, f"synth-fun must have the form {_FORMS['synth-fun']}")
-        self.function = function
+        self.function, self.has_own_grammar = function, bool(grammar)
         self.grammar = read_grammar(groups, self.symbols, parameters(function.parameters))
+        self.is_wordwise = self.symbols.are_wordwise()
         if self.grammar.sorts[self.grammar.start] != function.sort:
             raise located(
                 groups, f"the grammar's first non-terminal must have sort {function.sort}"
@@ -141,19 +157,52 @@ class Reader:
             case Group([Atom("and"), *parts]) if parts:
                 for part in parts:
                     self._constrain(part)
-            case Group([Atom("="), call, output]) if self._is_call(call):
+            case Group([Atom("="), call, output]) if self._is_example(call, output):
                 self._example(call, output)
-            case Group([Atom("="), output, call]) if self._is_call(call):
+            case Group([Atom("="), output, call]) if self._is_example(call, output):
                 self._example(call, output)
-            case Group([Atom("not"), call]) if self._is_call(call):
+            case Group([Atom("not"), call]) if self._is_example(call):
                 self._example(call, Atom("false", call.line))
-            case _ if self._is_call(constraint):
+            case _ if self._is_example(constraint):
                 self._example(constraint, Atom("true", constraint.line))
+            case _ if not self._is_closed(constraint):
+                self._formula(constraint)
             case _ if self._value(constraint, BOOL) is False:
                 raise located(constraint, "this constraint is false, whatever the function")
 
     def _is_call(self, sexp: Sexp) -> bool:
         return bool(self.grammar and self.function and _first(sexp) == self.function.name)
+
+    def _is_example(self, call: Sexp, *output: Sexp) -> bool:
+        args = call.items[1:] if isinstance(call, Group) else []
+        return self._is_call(call) and all(map(self._is_closed, (*args, *output)))
+
+    def _is_closed(self, sexp: Sexp) -> bool:
+        names = (part for part in walk(sexp) if isinstance(part, Atom))
+        return not any(name.text in self._declared or self._is_call(name) for name in names)
+
+    def _formula(self, constraint: Sexp) -> None:
+        assert self.function
+        symbols, (name, given, sort, _) = self.symbols, self.function
+        for part in walk(constraint):
+            if isinstance(part, Atom) and part.text in self._declared:
+                own = Typed(Input(len(self.variables)), symbols.sort(self._declared[part.text]))
+                self.variables.setdefault(part.text, own)
+        if len(self.variables) > MAX_PARAMETERS:
+            raise located(constraint, f"the constraints may use {MAX_PARAMETERS} variables")
+        with symbols.assuming(name, tuple(given.values()), sort) as self.unknown:
+            term = self._term(constraint, self.variables)
+        if term.sort != BOOL:
+            raise located(constraint, f"{brief(constraint)} has sort {term.sort}, not {BOOL}")
+        for call in expression.walk(term.expr):
+            symbol = symbols.by_operator.get(call.operator) if isinstance(call, Call) else None
+            if symbol and symbol.is_literal:
+                self.constants.setdefault(symbol.sort, []).append(symbol.operator.function())
+        for expr in (parts := [term.expr]):
+            if isinstance(expr, Call) and expr.operator.startswith("(and "):
+                parts += expr.args
+            else:
+                self.constraints.append(Constraint(expr, constraint.line))
 
     def _example(self, call: Sexp, output: Sexp) -> None:
         assert self.function
@@ -175,20 +224,17 @@ class Reader:
             raise located(sexp, f"the examples may have {_MOST_TEXT:,} characters in all")
         return value
 
-    def _term(self, sexp: Sexp, scope: Mapping[str, Sort]) -> Typed:
+    def _term(self, sexp: Sexp, scope: Mapping[str, Typed]) -> Typed:
         """Definitions count as well, since their constant parts are worked out at once."""
-        term = self.symbols.term(sexp, parameters(scope))
+        term = self.symbols.term(sexp, scope)
         self._unfolded += term.size - 1
         if self._unfolded > _MOST_UNFOLDED:
             raise located(sexp, f"a problem may unfold to {_MOST_UNFOLDED:,} calls in all")
         return term
 
     def _unknown(self, name: Sexp) -> str:
-        if str(name) in self._variables or self._is_call(name):
-            return (
-                f"{brief(name)} is not supported here: only constraints that give the function's "
-                "value on constants are, as in (= (f 1 2) 3)"
-            )
+        if str(name) in self._declared or self._is_call(name):
+            return f"{brief(name)} is not supported here, but only in a constraint"
         return f"{brief(name)} is not defined, or not supported"
 
 

@@ -1,6 +1,7 @@
 """S-expressions, each with the line that it starts on."""
 
 import re
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -37,6 +38,13 @@ class Group(Struct, frozen=True, gc=False):
 
 
 Sexp = Atom | Group
+
+
+def walk(sexp: Sexp) -> Iterator[Sexp]:
+    waiting = [sexp]
+    while waiting:
+        yield (part := waiting.pop())
+        waiting += reversed(part.items) if isinstance(part, Group) else ()
 
 
 def located(where: Sexp | int, cause: str) -> InvalidTask:

@@ -1,7 +1,8 @@
 """Reads sorts and terms, and makes an operator of each function for the sorts that it is given."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from math import comb
 from typing import Any, NamedTuple
 
@@ -35,6 +36,10 @@ class Symbol(NamedTuple):
     sort: Sort
     body: Typed | None = None  # Of a definition.
 
+    @property
+    def is_literal(self) -> bool:
+        return not (self.name or self.body)
+
 
 class Symbols:
     def __init__(self, unknown: Callable[[Sexp], str]) -> None:
@@ -44,6 +49,7 @@ class Symbols:
         self.sorts = {str(sort): sort for sort in (BOOL, INT, STRING)}
         self.definitions: dict[str, Symbol] = {}
         self.operators: dict[str, Operator] = {}
+        self._unfolds_let = False
 
     def sort(self, sexp: Sexp) -> Sort:
         match sexp:
@@ -74,10 +80,35 @@ class Symbols:
         if known and known.args == sorts:
             return known
         name, indexes = self.check_head(head)
-        theory = theories if name in theories.NAMES else bit_vectors
-        if not (meaning := _within_limits(head, theory.meaning, name, indexes, sorts)):
+        if not (meaning := _within_limits(head, _theory(name).meaning, name, indexes, sorts)):
             raise located(head, f"{brief(head)} doesn't take ({brief(' '.join(map(str, sorts)))})")
         return self._add(text, name, sorts, meaning)
+
+    def result(self, head: Sexp, sorts: tuple[Sort, ...]) -> Sort | None:
+        """Like `function`, but it makes no operator."""
+        if known := self.definitions.get(str(head)):
+            return known.sort if known.args == sorts else None
+        name, indexes = self.check_head(head)
+        with suppress(ValueError):
+            meaning = _theory(name).meaning(name, indexes, sorts)
+            return meaning.sort if meaning else None
+        return None
+
+    @contextmanager
+    def assuming(self, name: str, args: tuple[Sort, ...], sort: Sort) -> Iterator[str]:
+        """Terms may call a function that has no meaning. Gives its operator's name.
+
+        They have no `let` meanwhile, so that calls which look the same are the same.
+        """
+        self.definitions[name] = symbol = self._add(name, "", args, theories.Meaning(min, sort))
+        self._unfolds_let, key = True, symbol.operator.name
+        yield key
+        self._unfolds_let = False
+        del self.definitions[name], self.operators[key], self.by_operator[key]
+
+    def are_wordwise(self) -> bool:
+        """Whether every value that those so far take or give fits a machine word."""
+        return all(s.is_word for each in self.by_operator.values() for s in (*each.args, each.sort))
 
     def is_built_in(self, name: str) -> bool:
         name = theories.RENAMED.get(name, name)
@@ -129,6 +160,8 @@ class Symbols:
                     bound[name] = f"{inner};", self.term(value, scope)
                 case _:
                     raise located(binding, f"{brief(binding)} must bind a new name to a term")
+        if self._unfolds_let:
+            return self.term(body, {**scope, **{name: it for name, (_, it) in bound.items()}})
         variables = {name: Typed(Var(var), value.sort) for name, (var, value) in bound.items()}
         expr, sort, size, depth = self.term(body, {**scope, **variables})
         for var, typed in reversed(bound.values()):
@@ -167,6 +200,10 @@ def _call(symbols: Symbols, head: Sexp, args: Sequence[Typed]) -> Typed:
         own + sum(part.size for part in parts),
         1 + max((part.depth for part in parts), default=0),
     )
+
+
+def _theory(name: str) -> Any:
+    return theories if name in theories.NAMES else bit_vectors
 
 
 def _operator_name(head: str, args: Sequence[Sort]) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 from synthmill.domains.sygus.grammar import AnyConstant, Application, Grammar
 from synthmill.domains.sygus.inverses import CHOICE, inverses
+from synthmill.domains.sygus.reader import Reader
 from synthmill.domains.sygus.sorts import BOOL, INT, STRING, Sort, is_too_large, write_literal
 from synthmill.domains.sygus.terms import Symbol, Symbols
 from synthmill.domains.sygus.theories import COMMUTATIVE
@@ -19,33 +20,32 @@ from synthmill.search.expression import NO_OUTPUT, Call, Input, Term, inputs_of
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
 
-_MOST_SUGGESTED = 6
-
-
-def is_wordwise(symbols: Symbols, grammar: Grammar) -> bool:
-    """Whether every value that a search meets fits a machine word."""
-    used = (sort for each in symbols.by_operator.values() for sort in (*each.args, each.sort))
-    return all(sort.is_word for sort in (*used, *grammar.sorts.values()))
+_MOST_SUGGESTED, _MOST_MENTIONED = 6, 20
 
 
 def vocabulary(
-    language: Language, symbols: Symbols, grammar: Grammar, problem: Problem
+    language: Language, read: Reader, grammar: Grammar, problem: Problem, in_words: bool
 ) -> Vocabulary:
     from synthmill.domains.sygus.word_rules import word_rules  # NumPy is slow to import.
     from synthmill.search.enumeration.coding import Words
+
+    symbols = read.symbols
 
     def literal(sort: Sort, value: Any) -> Term:
         given = NO_OUTPUT if is_too_large(value, sort) else value  # An inverse may ask for any.
         symbol = symbols.constant(write_literal(value, sort), given, sort)
         return language.term(symbol.operator.call(), problem.rows)
 
-    in_words = is_wordwise(symbols, grammar)
     leaves, productions, rules, literals = [], [], [], {}
     for type, alternatives in grammar.rules.items():
         for each in alternatives:
             if isinstance(each, AnyConstant):
                 literals[type] = partial(literal, each.sort)
-                leaves += [Leaf(type, literals[type](v)) for v in _suggested(each.sort, problem)]
+                own_values = list(dict.fromkeys(read.constants.get(each.sort, ())))[
+                    :_MOST_MENTIONED
+                ]
+                values = *_suggested(each.sort, problem), *own_values
+                leaves += [Leaf(type, literals[type](value)) for value in values]
             elif isinstance(each, Application):
                 symbol, args = each
                 is_choice = symbol.name == "ite" and args[1:] != (type, type)
@@ -97,7 +97,7 @@ def _landmarks(problem: Problem) -> list[int]:
     ends = []
     for column in zip(*problem.inputs, strict=True):
         if type(column[0]) is int:
-            pairs = sorted(zip(column, problem.outputs, strict=True))
+            pairs = sorted(zip(column, problem.outputs, strict=False))
             runs = [[cell for cell, _ in run] for _, run in groupby(pairs, itemgetter(1))]
             ends += [(len(run), end) for run in runs if len(run) > 2 for end in (run[0], run[-1])]
     return [end for _, end in sorted(ends, reverse=True)]

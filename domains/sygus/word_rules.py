@@ -16,6 +16,7 @@ from synthmill.search.goal import UNASKED, Goal, OneOf, Want
 from synthmill.search.rule import Case, Rule
 
 _TRIED = 1500  # Terms for an argument, for each unit of effort.
+_TRIED_AT_FIRST, _EXAMPLES_AT_FIRST = 30_000, 16
 _TRIED_WITH_A_CONSTANT = 100  # Fewer, as these are tried on all the examples.
 _EXAMPLES_TRIED = 4  # These rule out nearly all the terms that any would.
 _RARITY = 4
@@ -74,6 +75,10 @@ class _Inversion:
         self._backward, self._ones, self._goal = backward, ones, goal
         self._bank = deducer.lookup.bank
         notes = deducer.context.notes
+        # Once a turn, the whole goal is met from both sides by more of the bank, on more examples.
+        is_first = deducer.context.depth == deducer.effort == 1
+        self._tried = _TRIED_AT_FIRST if is_first else _TRIED * deducer.effort
+        self._examples = _EXAMPLES_AT_FIRST if is_first else _EXAMPLES_TRIED
         if (Bits, goal) not in notes:
             pairs = np.array([self._wanted(want) for want in goal.wants], np.uint64)
             notes[Bits, goal] = pairs[:, :1], pairs[:, 1:]
@@ -127,8 +132,8 @@ class _Inversion:
     def _others(self) -> Iterator[Term]:
         """The terms for the argument that isn't solved for, the most promising first."""
         type, effort = self._production.args[1 - self._place], self._deducer.effort
-        rows = self._mask.nonzero()[0][:_EXAMPLES_TRIED]
-        codes = self._bank.shelves[type].codes[rows, : _TRIED * effort]
+        rows = self._mask.nonzero()[0][: self._examples]
+        codes = self._bank.shelves[type].codes[rows, : self._tried]
         self._deducer.meter.spend(60 + 0.02 * codes.size)
         mask, bits, works = self._backward(self._ones, self._mask[rows], self._bits[rows], codes)
         ids = np.flatnonzero(np.broadcast_to(works, codes.shape).all(0))
@@ -149,7 +154,7 @@ class _Inversion:
         own, other = (
             self._bank.shelves[type] for type in self._production.args[:: 1 - 2 * self._place]
         )
-        had = self._bank.keys(own.codes[rows, : _TRIED * self._deducer.effort] & mask)
+        had = self._bank.keys(own.codes[rows, : self._tried] & mask)
         self._deducer.meter.spend(60 + 0.15 * (len(had) + len(ids)))
         _, lefts, rights = np.intersect1d(self._bank.keys(bits), had, return_indices=True)
         paired: Ids = ids[lefts][

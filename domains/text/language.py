@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from synthmill.domains.text import casing, concat, fields, patterns, positions, rewrites, substring
 from synthmill.domains.text.caches import clear_caches
@@ -30,6 +30,9 @@ from synthmill.search.language import Language
 from synthmill.search.policy import Guide, Policy
 from synthmill.search.ranker import Judge, Ranker
 from synthmill.search.space import Problem
+
+if TYPE_CHECKING:
+    from synthmill.search.sketching.sketch import Sketcher
 
 MAX_CELL_CHARACTERS = 100_000
 
@@ -94,6 +97,11 @@ class Text(Language):
     def space(self, problem: Problem) -> DeductiveSpace[Clues]:
         deducer = Deducer(self, GRAMMAR, Clues(self, CONVERSIONS, problem), problem)
         return DeductiveSpace(deducer, Goal.exactly(PROGRAM, problem.outputs))
+
+    def sketcher(self) -> "Sketcher":
+        from synthmill.domains.text.sketches import TextSketcher
+
+        return TextSketcher(self)
 
     def guide(self, policy: str, strategy: str) -> Guide | None:
         return guides.GUIDES.get(strategy) if policy == "neural" else None

@@ -74,7 +74,8 @@ class Bank:
         rows = len(problem.rows)
         self.shelves = {type: Shelf(rows, coding.dtype, self._most_args) for type in types}
         self._weights = np.random.default_rng(0).integers(2**64, size=rows, dtype=np.uint64) | 1
-        self._has_conditional = any(production.test for production in productions)
+        has_conditional = any(production.test for production in productions)
+        self._keeps_partial = has_conditional or "totality" in problem.disabled
         self._steps = self._fill()
 
     def grow(self) -> bool:
@@ -193,7 +194,7 @@ class Bank:
         if not len(fresh) or (is_defined := self.coding.is_defined(codes)).all():
             return fresh
         is_defined = is_defined[: len(self._problem.inputs), fresh]
-        useful: Ids = fresh[is_defined.any(0) if self._has_conditional else is_defined.all(0)]
+        useful: Ids = fresh[is_defined.any(0) if self._keeps_partial else is_defined.all(0)]
         return useful
 
 

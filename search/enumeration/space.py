@@ -37,6 +37,8 @@ class EnumerativeSpace:
         self._ceiling = vocabulary.dearest or _DEAREST * dearest_call
         self._cheapest_call = min((each.cost for each in vocabulary.productions), default=1)
         self._patience, self._enough_work = vocabulary.patience or self._usual_patience, 0.0
+        if "patience" in problem.disabled:
+            self._patience = lambda _: 0
         self._always_swept = vocabulary.always_swept
         self._found = LocalFrontier(problem)
         self._is_asked_for_more = self._is_browsing = False

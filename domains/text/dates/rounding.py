@@ -17,7 +17,7 @@ from synthmill.search.rule import Case
 
 ROUND_COST = 14
 MONTHS = {"month": 1, "quarter": 3}
-_STEP_COSTS = {
+STEP_COSTS = {
     "1h": 0,
     "30min": 1,
     "15min": 2,
@@ -49,7 +49,7 @@ _MODE_COSTS = {"down": 0, "nearest": 0, "up": 3}
 def _price(step: str, mode: str) -> int:
     return (
         ROUND_COST
-        + _STEP_COSTS.get(step, 12)
+        + STEP_COSTS.get(step, 12)
         + _MODE_COSTS.get(mode, 0)
         + 8 * ((step, mode) == ("1w", "nearest"))
     )
@@ -110,7 +110,7 @@ def rounded_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> Iterat
 def _roundings(moments: tuple[Moment, ...]) -> dict[tuple[Moment, ...], list[tuple[str, str]]]:
     """What else these moments can become, each with the steps and modes that make it."""
     found: dict[tuple[Moment, ...], list[tuple[str, str]]] = {}
-    for way in product(_STEP_COSTS, _MODE_COSTS):
+    for way in product(STEP_COSTS, _MODE_COSTS):
         values = tuple([round_date.function(moment, *way) for moment in moments])
         if NO_OUTPUT not in values and values != moments:
             found.setdefault(values, []).append(way)

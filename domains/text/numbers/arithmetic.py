@@ -33,7 +33,7 @@ _POWERS = {100: 0, 1000: 0, 10**6: 1, 10: 3, 10**9: 3, 10**4: 4, 10**5: 5, 10**7
 # How many of a smaller unit make a larger one: of time, of length and weight, and of bytes.
 _UNITS = 60, 3600, 24, 12, 7, 16, 1024, 1024**2, 1024**3, 1440, 86400, 365, 2
 _DIVISORS = 60, 3600, 12, 24, 100, 1000, 7, 16, 86400, 1440, 60_000
-_FACTORS = _POWERS | {unit: _UNIT_COST + place // 2 for place, unit in enumerate(_UNITS)}
+FACTORS = _POWERS | {unit: _UNIT_COST + place // 2 for place, unit in enumerate(_UNITS)}
 _ENDLESS = Context(prec=MOST_DIGITS + 10)
 _PLACES = Decimal("1e-12")  # Where a division that never ends is rounded.
 
@@ -56,7 +56,7 @@ def _figures(number: str) -> str:
 
 
 def _factor_price(factor: Amount) -> int:
-    return ARITHMETIC_COST + (_FACTORS.get(factor, 8) if isinstance(factor, int) else 30)
+    return ARITHMETIC_COST + (FACTORS.get(factor, 8) if isinstance(factor, int) else 30)
 
 
 def _divisor_price(divisor: Amount) -> int:
@@ -126,7 +126,7 @@ def _roundings(number: Decimal, want: Near) -> Iterator[tuple[Amount, str]]:
 
 def _factors(number: Decimal, want: Near) -> Iterator[tuple[Amount]]:
     """A zero would vouch for any factor."""
-    return ((factor,) for factor in [*_FACTORS, -1] if want.value or not number)
+    return ((factor,) for factor in [*FACTORS, -1] if want.value or not number)
 
 
 def _divisors(number: Decimal, want: Near) -> Iterator[tuple[Amount]]:

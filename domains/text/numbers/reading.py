@@ -22,7 +22,7 @@ from synthmill.search.rule import Case
 READ_COST = 6
 SPACES = " \u00a0\u202f\u2009"
 # The decimal mark, and K where letters such as K and M stand for thousands and millions.
-_STYLE_COSTS = {".": 0, ",": 2, ".K": 3, ",K": 5}
+STYLE_COSTS = {".": 0, ",": 2, ".K": 3, ",K": 5}
 _MOST_IN_A_CELL = 12
 CONTEXT = 8  # Characters on either side that may hold a sign.
 
@@ -84,12 +84,12 @@ def _value(found: re.Match[str], text: str, style: str) -> Decimal | None:
 
 
 def _price(style: str, n: int) -> int:
-    return READ_COST + _STYLE_COSTS.get(style, 0) + locator_price(Const(n))
+    return READ_COST + STYLE_COSTS.get(style, 0) + locator_price(Const(n))
 
 
 @operator(priced_by_literals(_price))
 def read_number(text: str, style: str, n: int) -> Decimal | NoOutput:
-    found = numbers(text, style) if style in _STYLE_COSTS else []
+    found = numbers(text, style) if style in STYLE_COSTS else []
     index = nth_index(n, len(found))
     value = None if index is None else found[index].value
     return NO_OUTPUT if value is None else value
@@ -110,7 +110,7 @@ def read_number_inverse(deducer: Deducer[Clues], goal: Goal, ceiling: int) -> It
 
 
 def _places(text: str, want: Near) -> Iterator[tuple[str, int]]:
-    for style in _STYLE_COSTS:
+    for style in STYLE_COSTS:
         found = numbers(text, style)
         for index, number in enumerate(found):
             if number.value is not None and want.accepts(number.value):
@@ -131,7 +131,7 @@ def numbers_in(row: Row) -> list[Reading]:
         if not numbers(cell, "."):
             continue
         texts = {cell, *(cell.replace(mark, "|") for mark in ", ")}
-        styles = list(_STYLE_COSTS)[: 4 if MAGNITUDE.search(cell) else 2]
+        styles = list(STYLE_COSTS)[: 4 if MAGNITUDE.search(cell) else 2]
         for some in (numbers(text, style) for text in sorted(texts) for style in styles):
             found += some[: _MOST_IN_A_CELL // 2] + some[-_MOST_IN_A_CELL // 2 :]
     return [Reading(digits, value) for digits, value in dict.fromkeys(found) if value is not None]

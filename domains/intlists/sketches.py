@@ -1,0 +1,148 @@
+"""Sketches on integer lists. Their holes may take constants, and any arithmetic in a lambda."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from synthmill.domains.intlists import operators as op
+from synthmill.domains.intlists.plain import FUNCTIONS
+from synthmill.domains.intlists.statements import KINDS
+from synthmill.search.combinators import Calls, each, filter_calls, map_calls, scan_calls
+from synthmill.search.enumeration.vocabulary import Leaf, Production, Vocabulary
+from synthmill.search.expression import Const, Expr, Hole, Input, Lambda, Var, walk, with_leaves
+from synthmill.search.goal import ANYTHING, UNASKED
+from synthmill.search.operators import Template
+from synthmill.search.sketching import inverses
+from synthmill.search.sketching.annotated import with_lambdas
+from synthmill.search.sketching.sketch import Sketch, Sketcher, Slot, in_scope
+from synthmill.search.sketching.wants import UNKNOWN
+from synthmill.search.space import Problem
+from synthmill.search.typecheck import Place, signature_of
+
+_ARITHMETIC = op.add, op.subtract, op.multiply, op.divide, op.min_, op.max_
+_TESTS = op.greater, op.less, op.even, op.odd
+_SMALL = 0, 1, 2, -1, 3, 4, 5, 10
+
+
+class _Frozen(list[int]):
+    """A bank holds only what it can hash."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self))
+
+
+def _frozen(value: Any) -> Any:
+    return _Frozen(value) if type(value) is list else value
+
+
+def _mapping(out: Any, *lists: op.Ints) -> Calls | None:
+    if out is UNKNOWN:
+        return [(args, ANYTHING) for args in zip(*lists, strict=False)]
+    return map_calls(out, *lists)
+
+
+def _scanning(out: Any, items: op.Ints) -> Calls | None:
+    return (
+        [(args, UNASKED) for args in pairwise(items)] if out is UNKNOWN else scan_calls(out, items)
+    )
+
+
+class ListSketcher(Sketcher):
+    inverses = {  # noqa: RUF012
+        "add": inverses.of_sum,
+        "subtract": inverses.of_difference,
+        "multiply": inverses.of_product,
+        "reverse": inverses.of_reversal,
+        "map": inverses.of_mapping,
+        "scan": inverses.of_mapping,
+        "filter": inverses.of_filtering,
+        "sort": inverses.of_idempotent,
+    }
+    steps = {  # noqa: RUF012
+        "map": _mapping,
+        "zip_with": _mapping,
+        "scan": _scanning,
+        "filter": lambda out, xs: each(xs, ANYTHING) if out is UNKNOWN else filter_calls(out, xs),
+        "count": lambda _, xs: each(xs, ANYTHING),
+    }
+    node_work = 2000
+    guards = frozenset([op.LARGEST_PRODUCT])
+
+    def hashable(self, value: Any) -> Any:
+        return _frozen(value)
+
+    def typed(self, expr: Expr, types: Sequence[str]) -> Sketch:
+        expr, places, whole = with_lambdas(expr, self.language, types, {1: "n", 2: "ab"})
+        inputs = [self.language.types[type] for type in types[:-1]]
+        lambdas = [part for part in walk(expr) if isinstance(part, Lambda)]
+        inner = {part for each in lambdas for part in walk(each)}
+        params = {each.body: each.params for each in lambdas if each.body in whole}
+        slots = {
+            hole: self._menu(params[hole], place)
+            if hole in whole
+            else self._slot(hole, place, inputs, hole in inner)
+            for hole, place in places.items()
+        }
+        return Sketch(expr, slots, self)
+
+    def _menu(self, params: tuple[str, ...], place: Place) -> Slot:
+        """One of the language's own lambdas."""
+
+        def vocabulary(problem: Problem, _: Problem) -> Vocabulary:
+            terms = (self.language.term(body, problem.rows) for body in bodies)
+            return Vocabulary("body", [Leaf("body", term) for term in terms], (), {})
+
+        bodies = list(dict.fromkeys(_bodies(len(params), place.type is bool)))
+        return Slot(tuple(map(Var, params)), vocabulary, is_complete=True)
+
+    def _slot(self, hole: Hole, place: Place, inputs: Sequence[Any], is_inner: bool) -> Slot:
+        variables = in_scope(hole, inputs, place.scope)
+        is_statement = not is_inner and set(variables.values()) <= {int, list[int]}
+        return Slot(
+            tuple(variables),
+            partial(self._vocabulary, [*variables.values()], place.type, is_inner),
+            self.language if is_statement and place.type is not bool else None,
+            Const if place.type is int else None,
+            is_boolean=place.type is bool,
+            hidden=frozenset(place.scope),
+        )
+
+    def _vocabulary(
+        self, types: Sequence[Any], result: Any, is_inner: bool, problem: Problem, _: Problem
+    ) -> Vocabulary:
+        def leaf(type: Any, expr: Expr, cost: int) -> Leaf:
+            term = self.language.term(expr, problem.rows)
+            return Leaf(str(type), term.at_cost(cost))
+
+        leaves = [leaf(type, Input(index), 1) for index, type in enumerate(types)]
+        leaves += [leaf(int, Const(number), 2) for number in _SMALL]
+        productions = list(_statements(3 if is_inner else 1))
+        for operator in (*_ARITHMETIC, *_TESTS) if is_inner or result is bool else ():
+            args, own = signature_of(operator, 0)
+            productions.append(Production(str(own), replace(operator, cost=1), (*map(str, args),)))
+        literals = {str(int): lambda number: leaf(int, Const(number), 2).term}
+        return Vocabulary(str(result), leaves, productions, literals)
+
+
+def _statements(cost: int) -> Iterator[Production]:
+    def freezing(function: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *args: _frozen(function(*args))
+
+    names = {False: str(int), True: str(list[int])}
+    for kind, function in zip(KINDS, FUNCTIONS, strict=True):
+        operator = Template(kind.operator.name, freezing(function), cost, build=kind.call)
+        args = tuple(names[is_list] for is_list in kind.takes_lists)
+        yield Production(names[kind.gives_list], operator, args, kind.commutes)
+
+
+def _bodies(arity: int, is_test: bool) -> Iterator[Expr]:
+    for kind in KINDS:
+        own, tests = kind.function, kind.operator in (op.filter_, op.count)
+        if own and len(own.params) == arity and tests == is_test:
+            yield with_leaves(own.body, partial(_as_input, own.params))
+
+
+def _as_input(params: Sequence[str], leaf: Expr) -> Expr:
+    return Input(params.index(leaf.name)) if isinstance(leaf, Var) else leaf

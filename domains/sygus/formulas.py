@@ -1,0 +1,74 @@
+"""Terms as SMT-LIB for Z3. No name that a problem chose gets through."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from synthmill.domains.sygus.sorts import Sort, read_literal, write_literal
+from synthmill.domains.sygus.terms import Symbols
+from synthmill.search.expression import Call, Expr, Hole, Input, Let, Var
+
+FUNCTION = "f"
+
+
+class Writer:
+    def __init__(self, symbols: Symbols, function: str = "") -> None:
+        """`function` is the operator that stands for the function to find."""
+        self._symbols = symbols
+        defined = symbols.definitions.values()
+        self._names = {each.operator.name: f"d{place}" for place, each in enumerate(defined)}
+        self._names[function] = FUNCTION
+
+    def definitions(self) -> list[str]:
+        return [
+            self.define(self._names[each.operator.name], each.args, each.sort, each.body.expr)
+            for each in self._symbols.definitions.values()
+            if each.body
+        ]
+
+    def define(self, name: str, args: Sequence[Sort], sort: Sort, body: Expr | str) -> str:
+        parameters = " ".join(f"(x{place} {arg})" for place, arg in enumerate(args))
+        text = body if isinstance(body, str) else self.term(body)
+        return f"(define-fun {name} ({parameters}) {sort} {text})"
+
+    def term(self, expr: Expr, variables: Mapping[str, str] | None = None, depth: int = 0) -> str:
+        variables = variables or {}
+        match expr:
+            case Input(index):
+                return f"x{index}"
+            case Hole(number):
+                return f"c{number}"
+            case Var(name):
+                return variables[name]
+            case Let(name, value, body):
+                inner = self.term(body, {**variables, name: f"v{depth}"}, depth + 1)
+                return f"(let ((v{depth} {self.term(value, variables, depth)})) {inner})"
+        assert isinstance(expr, Call)
+        args = [self.term(arg, variables, depth) for arg in expr.args]
+        if expr.operator in self._names:
+            return call(self._names[expr.operator], args)
+        symbol = self._symbols.by_operator[expr.operator]
+        if symbol.is_literal:
+            return write_literal(symbol.operator.function(), symbol.sort)
+        if not symbol.head.startswith("("):
+            return call(symbol.name, args)
+        indexes = symbol.head.removesuffix(")").split()[2:]
+        if symbol.name == "divisible":
+            return f"(= (mod {args[0]} {int(indexes[0])}) 0)"
+        return call(call(f"_ {symbol.name}", [str(int(index)) for index in indexes]), args)
+
+
+def call(head: str, args: Iterable[str]) -> str:
+    return f"({head} {rest})" if (rest := " ".join(args)) else head
+
+
+def applied(head: str, values: Iterable[Any], sorts: Iterable[Sort]) -> str:
+    return call(head, map(write_literal, values, sorts))
+
+
+def read_values(texts: Sequence[str]) -> tuple[Any, ...] | None:
+    """From a model. None if one is past a limit."""
+    try:
+        found = [read_literal(t if t[0] == '"' else t.strip("()").replace(" ", "")) for t in texts]
+    except ValueError:
+        return None
+    return tuple(each[0] for each in found if each) if all(found) else None

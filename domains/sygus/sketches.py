@@ -1,0 +1,157 @@
+"""Sketches in SyGuS: a term, or a `define-fun`, with holes."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice, product
+from typing import TYPE_CHECKING, Any
+
+from synthmill.domains.sygus.default_grammar import default_grammar
+from synthmill.domains.sygus.formulas import FUNCTION, Writer, applied, read_values
+from synthmill.domains.sygus.grammar import AnyConstant, Application, Grammar, read_grammar
+from synthmill.domains.sygus.holes import read_sketch
+from synthmill.domains.sygus.lifting import lift, moves_up
+from synthmill.domains.sygus.reader import Reader
+from synthmill.domains.sygus.sorts import BOOL, INT, Sort, write_literal
+from synthmill.domains.sygus.specification import Constraints
+from synthmill.domains.sygus.terms import parameters
+from synthmill.search.expression import Call, Expr, Hole, Input, walk
+from synthmill.search.goal import ANYTHING
+from synthmill.search.sketching import inverses
+from synthmill.search.sketching.sketch import LEAST_FOR_Z3, Inverse, Sketch, Sketcher, Slot
+from synthmill.search.sketching.wants import UNKNOWN, Rows, exact_examples
+from synthmill.search.smt import Z3
+
+if TYPE_CHECKING:
+    from synthmill.domains.sygus.language import Sygus
+
+_LEAST_SECONDS = 0.05
+_INVERSES: dict[str, Inverse] = {
+    "str.++": inverses.of_concatenation,
+    "+": inverses.of_sum,
+    "-": inverses.of_difference,
+    "*": inverses.of_product,
+    "not": inverses.of_negation,
+}
+_WRAPPING = {"bvadd": inverses.of_sum, "bvsub": inverses.of_difference}
+_WRAPPING["bvneg"] = inverses.of_difference
+
+
+class SygusSketcher(Sketcher):
+    def __init__(self, language: "Sygus", read: Reader, constraints: Constraints | None) -> None:
+        super().__init__(language)
+        assert read.grammar
+        assert read.function
+        self._sygus, self._read, self._constraints = language, read, constraints
+        self._grammar, self._function, self._symbols = read.grammar, read.function, read.symbols
+        self._sorts: dict[Hole, Sort] = {}
+        self._derived: dict[tuple[Expr, str], list[dict[Hole, str]]] = {}
+
+    def read(self, text: str, columns: Sequence[str], types: Sequence[str]) -> Sketch:
+        expr, self._sorts = read_sketch(text, self._read)
+        return self.typed(expr, types)
+
+    def typed(self, expr: Expr, types: Sequence[str]) -> Sketch:
+        self.inverses = {
+            name: inverse
+            for name, symbol in self._symbols.by_operator.items()
+            if (inverse := _inverse(symbol.name, symbol.sort))
+        }
+        is_given = self._read.has_own_grammar or isinstance(expr, Hole)
+        ways = list(islice(self._derivations(expr, self._grammar.start), 2)) if is_given else []
+        slots = {}
+        for hole, sort in self._sorts.items():
+            names = [name for name, own in self._grammar.sorts.items() if own == sort]
+            if hole.is_constant:
+                grammar = Grammar("", {"": sort}, {"": [AnyConstant(sort)]})
+            elif names:
+                grammar = self._grammar._replace(start=ways[0][hole] if ways else names[0])
+            else:
+                groups = default_grammar([sort, *self._function.parameters.values()], "", 1)
+                grammar = read_grammar(groups, self._symbols, parameters(self._function.parameters))
+            slots[hole] = self._slot(hole, grammar, len(ways or names) <= 1)
+        return Sketch(expr, slots, self)
+
+    def _slot(self, hole: Hole, grammar: Grammar, is_only_way: bool) -> Slot:
+        own, sort = self._sygus.with_grammar(grammar), grammar.sorts[grammar.start]
+        is_number = (sort == INT or sort.width) and AnyConstant(sort) in grammar.rules[
+            grammar.start
+        ]
+        count = 0 if hole.is_constant else len(self._function.parameters)
+        return Slot(
+            tuple(map(Input, range(count))),
+            lambda rows, _: own.vocabulary(rows),
+            own,
+            partial(self._literal, sort) if is_number else None,
+            is_boolean=sort == BOOL,
+            is_complete=is_only_way or hole.is_constant,
+        )
+
+    def _literal(self, sort: Sort, value: int) -> Expr:
+        return self._symbols.constant(write_literal(value, sort), value, sort).operator.call()
+
+    def _derivations(self, expr: Expr, name: str) -> Iterator[dict[Hole, str]]:
+        """The non-terminals that the holes may stand for, with the rest in the grammar."""
+        if isinstance(expr, Hole):
+            yield {expr: name}
+            return
+        symbol = self._symbols.by_operator[expr.operator] if isinstance(expr, Call) else None
+        is_literal = bool(symbol and symbol.is_literal)
+        has_holes = any(isinstance(part, Hole) for part in walk(expr))
+        for rule in self._grammar.rules[name]:
+            if rule == expr or (is_literal and isinstance(rule, AnyConstant)):
+                yield {}
+                return
+            if isinstance(rule, Application) and isinstance(expr, Call) and rule.symbol == symbol:
+                ways = map(self._first_derivations, expr.args, rule.args)
+                for parts in product(*ways):
+                    yield {hole: own for part in parts for hole, own in part.items()}
+                    if not has_holes:
+                        return
+
+    def _first_derivations(self, expr: Expr, name: str) -> list[dict[Hole, str]]:
+        if (expr, name) not in self._derived:
+            self._derived[expr, name] = list(islice(self._derivations(expr, name), 2))
+        return self._derived[expr, name]
+
+    def constants(
+        self, expr: Expr, holes: Sequence[Hole], rows: Rows, z3: Z3, work: float
+    ) -> Sequence[int] | bool:
+        writer, sort, examples = Writer(self._symbols), self._function.sort, exact_examples(rows)
+        if sort.width and len(examples) == len(rows) and moves_up(expr, self._symbols):
+            run = self.with_constants_last(expr, holes, rows)
+            if (answer := lift(run, len(holes), sort.width, examples, work)) is not True:
+                return answer
+        if work < LEAST_FOR_Z3:
+            return True
+        sorts, names = list(self._function.parameters.values()), list(map(writer.term, holes))
+        commands = [
+            *(f"(declare-const {writer.term(hole)} {self._sorts[hole]})" for hole in holes),
+            *(() if self._constraints else writer.definitions()),
+            writer.define(FUNCTION, sorts, sort, expr),
+        ]
+        facts = self._constraints.facts() if self._constraints else []
+        facts += [
+            f"(assert (= {applied(FUNCTION, row, sorts)} {write_literal(output, sort)}))"
+            for row, output in examples
+        ]
+        seconds = max(work / 1e6, _LEAST_SECONDS)
+        verdict = z3.check("\n".join(commands + facts), names, seconds, hard=True)
+        if not verdict.is_satisfiable:
+            return verdict.is_satisfiable is None
+        return read_values(verdict.values) or True
+
+
+def _inverse(name: str, sort: Sort) -> Inverse | None:
+    ones = (1 << sort.width) - 1
+
+    def of_bits(output: int, args: Sequence[Any], position: int) -> Any:
+        if name in _WRAPPING:
+            found = _WRAPPING[name](output, args, position)
+            return [value & ones for value in found] if isinstance(found, list) else found
+        if args.count(UNKNOWN) > 1:
+            return ANYTHING
+        for other in args:
+            output ^= 0 if other is UNKNOWN else other
+        return [output ^ ones * (name == "bvnot")]
+
+    return of_bits if name in (*_WRAPPING, "bvxor", "bvnot") else _INVERSES.get(name)

@@ -1,0 +1,241 @@
+"""A problem's constraints as formulas: what they ask at some points, and whether they all hold."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+from synthmill.domains.sygus.formulas import FUNCTION, Writer, applied, call, read_values
+from synthmill.domains.sygus.points import sample_points
+from synthmill.domains.sygus.reader import Constraint, Reader
+from synthmill.domains.sygus.sorts import write_literal
+from synthmill.search.evaluate import Evaluator, evaluator
+from synthmill.search.expression import NO_OUTPUT, Call, Expr, Input, Row, walk
+from synthmill.search.goal import UNASKED, OneOf, Want
+from synthmill.search.operators import Operator
+from synthmill.search.proving import Impossible, Undecided
+from synthmill.search.sketching.wants import Passes, all_of
+from synthmill.search.smt import Z3
+
+_FIRST_POINTS = 12
+_GROWTH = 2
+
+
+class _Group(NamedTuple):
+    """The constraints that call the function in one way. Or all those that call it in several."""
+
+    constraints: list[Constraint]
+    runs: list[Evaluator]  # On a point, and then the function.
+    args: list[Evaluator] | None
+
+    def holds(self, point: Row, function: Callable[[Row], Any]) -> Any:
+        """NO_OUTPUT if that rests on a value that is open, or past a limit."""
+        holds: Any = True
+        for run in self.runs:
+            if (own := run((*point, function))) is NO_OUTPUT:
+                return own
+            if (holds := holds & own) is False:
+                break
+        return holds
+
+
+class Constraints:
+    def __init__(self, read: Reader, z3: Z3) -> None:
+        assert read.function
+        self._read, self._function, self._z3 = read, read.function, z3
+        self._sorts = [variable.sort for variable in read.variables.values()]
+        self._writer = Writer(read.symbols, read.unknown)
+        self._groups = list(self._grouped())
+        self._samples = sample_points(self._sorts, read.constants)
+        self._examples = dict(read.examples)
+        self._points: list[tuple[_Group, Row]] = []
+        self._wants: dict[Row, Want] = {}
+        z3.tell(*self._writer.definitions())
+
+    def wants(self) -> dict[Row, Want]:
+        if self._wants:
+            return self._wants
+        for row, output in islice(self._examples.items(), _FIRST_POINTS):
+            self._wants[row] = OneOf((output,))
+        for point in self._samples[:_FIRST_POINTS]:
+            for group in self._groups:
+                if group.args is not None:
+                    self._learn(group, point, None)
+        if not self._wants:
+            parameters = list(self._function.parameters.values())
+            self._wants[sample_points(parameters, {})[0]] = UNASKED
+        return self._wants
+
+    def holds(self, program: Expr) -> bool:
+        run = evaluator(program, self._read.symbols.operators)
+        shown = (row for row in self._wants if row in self._examples)
+        return all(run(row) == self._examples[row] for row in shown) and all(
+            _is_true(group.holds(point, run)) for group, point in reversed(self._points)
+        )
+
+    def prove(self, program: Expr) -> bool:
+        """Ties between rows come last, since the search can only test programs against those."""
+        run, most = evaluator(program, self._read.symbols.operators), self._most_new
+        if wrong := [row for row, output in self._examples.items() if run(row) != output][:most]:
+            for row in wrong:
+                self._ask(row, OneOf((self._examples[row],)))
+            return False
+        for group in self._groups:
+            failing = (point for point in self._samples if not _is_true(group.holds(point, run)))
+            if list(islice((p for p in failing if self._learn(group, p, run)), most)):
+                return False
+            if (point := self._counterexample(group, program)) is not None:
+                if _is_true(group.holds(point, run)) or not self._learn(group, point, run):
+                    raise Undecided(
+                        f"at {self._named(point)} the constraints rest on a division by zero, "
+                        "or on a value past a limit"
+                    )
+                return False
+        return True
+
+    def facts(self) -> list[str]:
+        """For Z3: the constraints at the counterexamples so far."""
+        return [f"(assert {self._at(group, point)})" for group, point in self._points]
+
+    @property
+    def _most_new(self) -> int:
+        return max(1, int(_GROWTH * len(self._wants)))
+
+    def _counterexample(self, group: _Group, program: Expr) -> Row | None:
+        names = [f"x{place}" for place in range(len(self._sorts))]
+        commands = [
+            self._defined_as(program),
+            *(f"(declare-const {n} {sort})" for n, sort in zip(names, self._sorts, strict=True)),
+            f"(assert (not {self._formula(group)}))",
+        ]
+        verdict = self._z3.check("\n".join(commands), names, hard=True)
+        if verdict.is_satisfiable is None:
+            raise Undecided("Z3 gave up on the proof")
+        point = read_values(verdict.values) if verdict.is_satisfiable else None
+        if verdict.is_satisfiable and point is None:
+            raise Undecided("the counterexample has a value past a limit")
+        return point
+
+    def _learn(self, group: _Group, point: Row, run: Evaluator | None) -> bool:
+        """Returns False if the constraints can't be worked out at the point."""
+        if group.args is None:
+            assert run
+            is_open = group.holds(point, _noting(run, rows := list[Row]())) is NO_OUTPUT
+            if is_open and all(run(row) is not NO_OUTPUT for row in rows):
+                return False
+            self._wants |= {row: self._wants.get(row, UNASKED) for row in rows}
+        else:
+            row = tuple(arg(point) for arg in group.args)
+            if NO_OUTPUT in row or (want := self._want(group, point)) is None:
+                return False
+            if want is not UNASKED:
+                self._ask(row, want)
+        self._points.append((group, point))
+        return True
+
+    def _want(self, group: _Group, point: Row) -> Want | None:
+        def test(value: Any) -> Any:
+            return False if (holds := group.holds(point, lambda _: value)) is NO_OUTPUT else holds
+
+        if _is_true(group.holds(point, lambda _: NO_OUTPUT)):
+            return UNASKED
+        sort, result = self._function.sort, f"(declare-const r {self._function.sort})"
+        posed = f"{result} {self._defined_as('r')} (assert {self._at(group, point)})"
+        verdict = self._z3.check(posed, ["r"])
+        if verdict.is_satisfiable is False:
+            raise self._impossible(group, point)
+        if not verdict.is_satisfiable:
+            return Passes(test)
+        if not (values := read_values(verdict.values)) or not test(values[0]):
+            return None
+        other = f"(assert (distinct r {write_literal(values[0], sort)}))"
+        is_alone = self._z3.check(posed + other, []).is_satisfiable is False
+        return OneOf(values) if is_alone else Passes(test)
+
+    def _ask(self, row: Row, want: Want) -> None:
+        given = OneOf((self._examples[row],)) if row in self._examples else UNASKED
+        if (merged := all_of([want, given, self._wants.get(row, UNASKED)])) is None:
+            shown = applied(self._function.name, row, self._function.parameters.values())
+            raise Impossible(f"the constraints leave no value for {shown}")
+        self._wants[row] = merged
+
+    def _impossible(self, group: _Group, point: Row) -> Impossible:
+        lines = list(dict.fromkeys(str(each.line) for each in group.constraints))
+        where = f"line{'s' * (len(lines) > 1)} {', '.join(lines[:10])}"
+        return Impossible(f"no function meets the constraints of {where} at {self._named(point)}")
+
+    def _named(self, point: Row) -> str:
+        values = map(write_literal, point, self._sorts)
+        pairs = zip(self._read.variables, values, strict=True)
+        return ", ".join(f"{name} = {value:.100}" for name, value in pairs) or "all"
+
+    def _defined_as(self, body: Expr | str) -> str:
+        sorts = self._function.parameters.values()
+        return self._writer.define(FUNCTION, list(sorts), self._function.sort, body)
+
+    def _formula(self, group: _Group) -> str:
+        return call("and true", (self._writer.term(each.expr) for each in group.constraints))
+
+    def _at(self, group: _Group, point: Row) -> str:
+        values = map(write_literal, point, self._sorts)
+        bindings = " ".join(f"(x{place} {value})" for place, value in enumerate(values))
+        return f"(let ({bindings}) {self._formula(group)})" if point else self._formula(group)
+
+    def _grouped(self) -> Iterator[_Group]:
+        read, operators = self._read, _operators(self._read)
+        groups: dict[tuple[Expr, ...] | None, list[Constraint]] = {}
+        for constraint in read.constraints:
+            parts = (part for part in walk(constraint.expr) if isinstance(part, Call))
+            calls = {part.args for part in parts if part.operator == read.unknown}
+            groups.setdefault(calls.pop() if len(calls) == 1 else None, []).append(constraint)
+
+        def passing(expr: Expr) -> Expr:
+            """The function goes in the row, after the point."""
+            if not isinstance(expr, Call):
+                return expr
+            first = [Input(len(self._sorts))] * (expr.operator == read.unknown)
+            return Call(expr.operator, (*first, *map(passing, expr.args)))
+
+        for args, own in sorted(groups.items(), key=lambda pair: pair[0] is None):
+            runs = [evaluator(passing(each.expr), operators) for each in own]
+            yield _Group(
+                own, runs, None if args is None else [evaluator(a, operators) for a in args]
+            )
+
+
+def _operators(read: Reader) -> dict[str, Operator]:
+    """With connectives that have a value wherever their defined arguments settle it."""
+    operators = dict(read.symbols.operators)
+    for name, symbol in read.symbols.by_operator.items():
+        if symbol.name in ("and", "or", "=>"):
+            lenient = _lenient(symbol.operator.function, symbol.name == "=>")
+            operators[name] = replace(symbol.operator, function=lenient, lazy=True)
+    operators[read.unknown] = Operator(read.unknown, lambda function, *args: function(args), 1)
+    return operators
+
+
+def _lenient(strict: Callable[..., Any], is_implication: bool) -> Callable[..., Any]:
+    def connective(*args: Callable[[], Any]) -> Any:
+        values: Sequence[Any] = [arg() for arg in args]
+        if not any(value is NO_OUTPUT for value in values):
+            return strict(*values)
+        premises = (len(values) - 1) * is_implication
+        least, most = (
+            strict(*(end ^ (i < premises) if v is NO_OUTPUT else v for i, v in enumerate(values)))
+            for end in (False, True)
+        )
+        return least if least == most else NO_OUTPUT
+
+    return connective
+
+
+def _noting(run: Evaluator, rows: list[Row]) -> Evaluator:
+    def noted(row: Row) -> Any:
+        rows.append(row)
+        return run(row)
+
+    return noted
+
+
+def _is_true(value: Any) -> bool:
+    return value is not NO_OUTPUT and bool(value)

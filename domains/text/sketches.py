@@ -1,0 +1,127 @@
+"""Sketches of text programs."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+from synthmill.domains.text import concat
+from synthmill.domains.text.casing import CASES, trim
+from synthmill.domains.text.dates.writing import formats
+from synthmill.domains.text.goals import TEXT
+from synthmill.domains.text.loops.bodies import ITEM
+from synthmill.domains.text.numbers.exact import EXACT, from_amount, to_amount
+from synthmill.domains.text.numbers.numerals import numerals, patterns_for
+from synthmill.domains.text.patterns import Token, matched, unmatched
+from synthmill.domains.text.vocabulary import kind_at, kind_of, vocabulary
+from synthmill.search.combinators import Calls, each
+from synthmill.search.expression import Call, Const, Expr, Lambda, Let
+from synthmill.search.goal import ANYTHING, Goal, Want
+from synthmill.search.sketching import inverses
+from synthmill.search.sketching.annotated import with_lambdas
+from synthmill.search.sketching.sketch import Sketch, Sketcher, Slot, in_scope
+from synthmill.search.sketching.wants import UNKNOWN, among, guessing
+from synthmill.search.typecheck import Place
+
+_MOST_WORK = 1_000_000  # For cutting one output into a loop's results.
+# By operator, the arguments that are texts of the output.
+_PIECES = {"concat": slice(None), "if": slice(1, None), "or": slice(None)}
+_PIECES["lookup"] = slice(2, None, 2)
+
+
+def _between(out: Any, items: Sequence[str], gaps: Sequence[str]) -> Calls | None:
+    """For results that stand between some known texts."""
+    if out is UNKNOWN or len(items) ** 2 * len(out) > _MOST_WORK:
+        return each(items, ANYTHING)
+    parts = [part for gap in gaps for part in (gap, UNKNOWN)][:-1]
+    wants = []
+    for place in range(len(items)):
+        options = inverses.of_concatenation(out, parts, 2 * place + 1)
+        if (want := options if isinstance(options, Want) else among(options)) is None:
+            return None
+        wants.append(want)
+    return each(items, wants) if items or out == gaps[0] else None
+
+
+def _joining(out: Any, items: Sequence[str], separator: str) -> Calls | None:
+    return _between(out, items, ["", *[separator] * (len(items) - 1), ""])
+
+
+def _rewriting(out: Any, text: str, token: Token) -> Calls | None:
+    return _between(out, matched(text, token), unmatched(text, token))
+
+
+def _of_a_date(out: str, args: Sequence[Any], position: int) -> Want:
+    if args[0] is UNKNOWN or not out:
+        return ANYTHING
+    return guessing(pair[position - 1] for pair in formats(args[:1], Goal.exactly(TEXT, [out])))
+
+
+def _of_a_number(out: str, args: Sequence[Any], position: int) -> Want:
+    if position:
+        return guessing(pattern for shown in numerals(out) for pattern in patterns_for((shown,)))
+    return guessing(shown.near.value for shown in numerals(out))
+
+
+def _of_scaling(is_product: bool, out: Decimal, args: Sequence[Any], position: int) -> Want:
+    if not (position and args[0] is not UNKNOWN and args[0] and out):
+        return ANYTHING
+    ratio = EXACT.divide(out, args[0]) if is_product else EXACT.divide(args[0], out)
+    amounts = (to_amount(Decimal(f"{ratio:.{digits}g}")) for digits in range(1, 10))
+    return guessing(amount for amount in amounts if from_amount(amount))
+
+
+class TextSketcher(Sketcher):
+    inverses = {  # noqa: RUF012
+        "concat": inverses.of_concatenation,
+        "format_date": _of_a_date,
+        "format_number": _of_a_number,
+        "multiply": partial(_of_scaling, True),
+        "divide": partial(_of_scaling, False),
+        **{operator.name: inverses.of_idempotent for operator in (*CASES, trim)},
+        **dict.fromkeys(["squeeze", "unaccent", "strip_marks"], inverses.of_idempotent),
+    }
+    steps = {"join": _joining, "rewrite": _rewriting}  # noqa: RUF012
+    node_work = 200
+
+    def typed(self, expr: Expr, types: Sequence[str]) -> Sketch:
+        expr, places, _ = with_lambdas(expr, self.language, types, {1: [ITEM]})
+        slots = {}
+        for hole, place in places.items():
+            slots[hole] = self._slot(in_scope(hole, [str] * (len(types) - 1), place.scope), place)
+        return Sketch(_as_piece(expr), slots, self)
+
+    def _slot(self, variables: dict[Expr, Any], place: Place) -> Slot:
+        kind = kind_at(self.language.operators, place)
+        # The text search takes only texts for its inputs.
+        usable = {
+            variable: own
+            for variable, type in variables.items()
+            if kind.is_computed and (own := kind_of(type)) and (kind.name != TEXT or type is str)
+        }
+        return Slot(
+            tuple(usable),
+            partial(vocabulary, self.language, kind, [*usable.values()]),
+            self.language if kind.name == TEXT and usable else None,
+            is_boolean=place.type is bool,
+            is_complete=kind.name == TEXT,
+            hidden=frozenset(place.scope),
+        )
+
+
+def _as_piece(expr: Expr) -> Expr:
+    """A constant that is part of the output is a call, which has a cost, and prints bare."""
+    return concat.constant.call(expr) if isinstance(expr, Const) else _with_pieces(expr)
+
+
+def _with_pieces(expr: Expr) -> Expr:
+    match expr:
+        case Call(name, args):
+            pieces = range(len(args))[_PIECES.get(name, slice(0))]
+            own = (_as_piece(a) if i in pieces else _with_pieces(a) for i, a in enumerate(args))
+            return Call(name, tuple(own))
+        case Lambda(params, body):
+            return Lambda(params, _as_piece(body))
+        case Let(name, value, body):
+            return Let(name, _with_pieces(value), _as_piece(body))
+    return expr

@@ -1,0 +1,95 @@
+"""Counterexample-guided search, for a specification that speaks of all inputs."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Protocol
+
+from synthmill.search.budget import Spent
+from synthmill.search.expression import Expr, Hole, Row, Term
+from synthmill.search.fitting import Fitter, Outcome
+from synthmill.search.goal import Want
+from synthmill.search.sampling import Evidence, gather_evidence
+from synthmill.search.sketching.filler import Filler
+from synthmill.search.sketching.sketch import Sketch
+from synthmill.search.sketching.wants import guesses_of, is_exact
+from synthmill.search.smt import Z3
+from synthmill.search.space import INFINITY, Problem
+from synthmill.search.task import Example
+
+
+class Impossible(Exception):
+    """No function at all meets the specification. The message says where."""
+
+
+class Undecided(Exception):
+    """A program could be neither proved nor refuted. The message says why."""
+
+
+class Specification(Protocol):
+    def wants(self) -> Mapping[Row, Want]:
+        """What the counterexamples so far ask of the function on each row alone. It has a row."""
+
+    def holds(self, program: Expr) -> bool:
+        """On the counterexamples so far. Some may tie several rows together."""
+
+    def prove(self, program: Expr) -> bool:
+        """Whether it holds for all inputs. If not, `holds` is false of it from now on."""
+
+
+class Prover:
+    def __init__(self, specification: Specification, sketch: Sketch, z3: Z3) -> None:
+        self._specification, self._sketch, self._z3 = specification, sketch, z3
+        self.unproved: Expr | None = None  # The program whose proof was cut short, if any.
+
+    def search(self, fitter: Fitter) -> Outcome:
+        """The outcome has only programs that are proved.
+
+        Most guesses are refuted, so no time goes on making one smaller until one is proved.
+        """
+        stop, parts = fitter.settings.stop, fitter.parts
+        patient = replace(fitter, settings=fitter.settings.with_stop("first"))
+        hasty = replace(patient, parts=replace(parts, disabled=parts.disabled | {"patience"}))
+        best = self._refine(hasty, INFINITY)
+        for own in [patient, fitter][: 1 + (stop == "optimal")]:
+            if best.programs and not best.optimal:
+                with suppress(Undecided):
+                    better = self._refine(own, best.programs[0].cost + (own is fitter))
+                    best = better if better.programs else best
+        return best
+
+    def _refine(self, fitter: Fitter, ceiling: int) -> Outcome:
+        proved: list[Term] = []
+        try:
+            while not proved:
+                outcome = self._guess(fitter)
+                if not outcome.programs or outcome.programs[0].cost >= ceiling:
+                    return replace(outcome, programs=[])
+                for term in outcome.programs:
+                    self.unproved = term.expr
+                    if self._specification.prove(term.expr):
+                        proved.append(term)
+                    self.unproved = None
+                    if not proved:
+                        break
+        except Spent as spent:
+            if not proved:
+                return Outcome([], spent.reason, False, [])
+        return replace(outcome, programs=proved)
+
+    def _guess(self, fitter: Fitter) -> Outcome:
+        """Programs that pass the counterexamples so far."""
+        wants, language = self._specification.wants(), fitter.parts.language
+        keep, evidence = fitter.settings.top_k, Evidence((), (), ())
+        if keep > 1:
+            evidence = gather_evidence([Example(row, None) for row in wants], (), language)
+        if self._sketch.expr == Hole(0) and all(map(is_exact, wants.values())):
+            examples = [Example(row, guesses_of(want)[0]) for row, want in wants.items()]
+            outcome = fitter.grow(examples, evidence, range(len(examples)))
+            if all(self._specification.holds(term.expr) for term in outcome.programs[:1]):
+                return outcome
+        problem = Problem(tuple(wants), (), fitter.budget, **evidence._asdict(), keep=keep)
+        sketch, holds = self._sketch, self._specification.holds
+        found, reason = Filler(sketch, problem, [*wants.values()], holds, fitter, self._z3).search()
+        terms = [language.term(program, ()) for program in found[:keep]]
+        return Outcome(terms, reason, False, [])

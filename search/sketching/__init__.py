@@ -1,0 +1,1 @@
+"""Fills the holes of a partial program, in any language."""

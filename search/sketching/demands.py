@@ -1,0 +1,234 @@
+"""Works back from the outputs, through a sketch's fixed parts, to what each hole must give.
+
+It only asks what every filling that fits must give, so a sketch that it refutes has none.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+from synthmill.search.enumeration.meter import Meter
+from synthmill.search.expression import (
+    NO_OUTPUT,
+    Call,
+    Expr,
+    Hole,
+    Lambda,
+    Let,
+    Row,
+    Var,
+    free_variables,
+    walk,
+)
+from synthmill.search.goal import ANYTHING, UNASKED, OneOf, Want
+from synthmill.search.sketching.sketch import Sketch
+from synthmill.search.sketching.wants import (
+    UNKNOWN,
+    Passes,
+    all_of,
+    allows,
+    among,
+    guesses_of,
+    guessing,
+    is_exact,
+)
+
+Scope = tuple[str, ...]
+_CACHED = 4096
+_MOST_INVERTED = 20  # With more outputs to choose from, values are tested and not listed.
+
+
+class Demands(NamedTuple):
+    wants: dict[Hole, dict[Row, Want]]  # For each hole that is left, on its variables' values.
+    waiting: set[Hole]  # These may be called on further rows, once others are filled.
+
+
+class _Refuted(Exception):
+    pass
+
+
+class _Needs(Exception):
+    """A lazy operator asked for an argument that is unknown."""
+
+
+class Analyst:
+    def __init__(self, sketch: Sketch, meter: Meter) -> None:
+        self._slots, self._sketcher, self._meter = sketch.slots, sketch.sketcher, meter
+        self._evaluator = lru_cache(_CACHED)(self._sketcher.evaluator)
+        self._free = lru_cache(_CACHED)(free_variables)
+        self.holes = lru_cache(_CACHED)(lambda expr: [e for e in walk(expr) if type(e) is Hole])
+        # Whether it tells a fold's steps from examples that differ by one item, as λ² does. It then
+        # rules out a lambda that reads the whole list, and so proves nothing.
+        self.compares_examples = False
+        self._calls: dict[Hole, dict[Row, list[Want]]] = {}
+        self._waiting: set[Hole] = set()
+        # For each fold and all else that it is given: by its list or tree, its row and its output.
+        self._folds: dict[tuple[Call, Scope, Row], dict[Any, tuple[Row, Any]]] = {}
+
+    def demands(self, expr: Expr, rows: Iterable[tuple[Row, Want]]) -> Demands | None:
+        """None if no filling can work."""
+        self._calls, self._waiting = {hole: defaultdict(list) for hole in self.holes(expr)}, set()
+        self._folds = {}
+        try:
+            for row, want in rows:
+                self._demand(expr, (), row, want)
+            if self.compares_examples:
+                self._demand_last_steps()
+            wants = {
+                hole: {row: self._merged(hole, own) for row, own in calls.items()}
+                for hole, calls in self._calls.items()
+            }
+        except _Refuted:
+            return None
+        return Demands(wants, self._waiting)
+
+    def _demand_last_steps(self) -> None:
+        for (call, scope, (start, *_)), seen in list(self._folds.items()):
+            step, last_step = call.args[0], self._sketcher.last_steps[call.operator]
+            assert isinstance(step, Lambda)
+            outputs = defaultdict(list, {(): [start]} | {k: [out] for k, (_, out) in seen.items()})
+            for source, (row, output) in list(seen.items()):
+                if source and (args := last_step(source, outputs.__getitem__)):
+                    self._demand(step.body, scope + step.params, row + args, OneOf((output,)))
+
+    def _merged(self, hole: Hole, wants: list[Want]) -> Want:
+        want = all_of(wants)
+        if self._slots[hole].is_boolean and isinstance(want, Passes):
+            truths = list(filter(want.accepts, (False, True)))
+            want = ANYTHING if len(truths) == 2 else among(truths)
+        if want is None:
+            raise _Refuted
+        return want
+
+    def _demand(self, expr: Expr, scope: Scope, row: Row, want: Want) -> None:
+        self._meter.spend(8)
+        if (value := self._value(expr, scope, row)) is not UNKNOWN:
+            if not allows(want, value):
+                raise _Refuted
+            return
+        match expr:
+            case Hole():
+                slot, calls, hashable = (
+                    self._slots[expr],
+                    self._calls[expr],
+                    self._sketcher.hashable,
+                )
+                own = tuple([hashable(self._value(each, scope, row)) for each in slot.variables])
+                if not any(value is UNKNOWN for value in own):
+                    calls[own].append(want)
+                    return
+                self._waiting.add(expr)
+                if slot.guess:
+                    calls[slot.guess(own, len(calls))].append(UNASKED)
+            case Let(name, bound, body):
+                inner = (*scope, name)
+                if (value := self._value(bound, scope, row)) is UNKNOWN:
+                    result = lambda value: self._value(body, inner, (*row, value))  # noqa: E731
+                    self._demand(bound, scope, row, self._giving(result, want))
+                self._demand(body, inner, (*row, value), want)
+            case Call(name, _) if self._sketcher.language.operators[name].lazy:
+                self._demand_of_lazy(expr, scope, row, want)
+            case Call():
+                self._demand_of_strict(expr, scope, row, want)
+
+    def _demand_of_lazy(self, call: Call, scope: Scope, row: Row, want: Want) -> None:
+        function = self._sketcher.language.operators[call.operator].function
+        needed: list[int] = []
+
+        def result(position: int, given: Any) -> Any:
+            def argument(place: int) -> Any:
+                value = given if place == position else self._value(call.args[place], scope, row)
+                if value is UNKNOWN:
+                    needed[:] = needed or [place]
+                    raise _Needs
+                return value
+
+            try:
+                return function(*(partial(argument, place) for place in range(len(call.args))))
+            except _Needs:
+                return UNKNOWN
+
+        if not allows(want, result(-1, None)):
+            raise _Refuted
+        for position in needed:
+            # A first argument is a test, even where some of its values are passed on.
+            is_passed_on = position > 0 and result(position, token := object()) is token
+            own = want if is_passed_on else self._giving(partial(result, position), want)
+            self._demand(call.args[position], scope, row, own)
+            for later in call.args[position + 1 :] if not is_passed_on else ():
+                self._waiting.update(self.holes(later))
+
+    def _demand_of_strict(self, call: Call, scope: Scope, row: Row, want: Want) -> None:
+        values = [self._value(arg, scope, row) for arg in call.args]
+        unknown = [place for place, value in enumerate(values) if value is UNKNOWN]
+        if any(value is NO_OUTPUT for value in values):
+            if want is not UNASKED:
+                raise _Refuted
+            return
+        for position in unknown:
+            arg = call.args[position]
+            if not isinstance(arg, Lambda):
+                own = self._inverted(call, values, position, want)
+                if len(unknown) == 1 and want is not UNASKED and not isinstance(own, OneOf):
+                    result = self._completion(call, scope, row, values, position)
+                    own = self._giving(result, want, guesses_of(own))
+                self._demand(arg, scope, row, own)
+            elif len(unknown) > 1:
+                self._waiting.update(self.holes(arg))
+            else:
+                output = guesses_of(want)[0] if is_exact(want) else UNKNOWN
+                others = values[:position] + values[position + 1 :]
+                if (calls := self._sketcher.steps[call.operator](output, *others)) is None:
+                    raise _Refuted
+                if call.operator in self._sketcher.last_steps and output is not UNKNOWN:
+                    given = others[0], *(value for value in row if value != others[-1])
+                    self._folds.setdefault((call, scope, given), {})[others[-1]] = row, output
+                for params, own in calls:
+                    asked = UNASKED if want is UNASKED else own
+                    self._demand(arg.body, scope + arg.params, row + params, asked)
+
+    def _inverted(self, call: Call, values: Sequence[Any], position: int, want: Want) -> Want:
+        inverse, outputs = self._sketcher.inverses.get(call.operator), guesses_of(want)
+        if not inverse or not 0 < len(outputs) <= _MOST_INVERTED:
+            return UNASKED if want is UNASKED else ANYTHING
+        answers = [inverse(output, values, position) for output in outputs]
+        if is_exact(want) and isinstance(answers[0], Want):
+            return answers[0]
+        lists = [guesses_of(each) if isinstance(each, Want) else each for each in answers]
+        found = among(self._sketcher.hashable(option) for each in lists for option in each)
+        if not isinstance(want, OneOf) or any(isinstance(each, Want) for each in answers):
+            return guessing(found.options if found else ())
+        if not found:
+            raise _Refuted
+        return found
+
+    def _completion(
+        self, call: Call, scope: Scope, row: Row, values: list[Any], position: int
+    ) -> Callable[[Any], Any]:
+        """The call's value, from that of one argument."""
+        names = tuple(f"?{place}" for place in range(len(values)))
+        args = (a if type(a) is Lambda else Var(n) for a, n in zip(call.args, names, strict=True))
+        run = self._evaluator(Call(call.operator, tuple(args)), scope + names)
+        before, after = (*row, *values[:position]), values[position + 1 :]
+        return lambda value: run((*before, value, *after))
+
+    def _giving(self, result: Callable[[Any], Any], want: Want, hints: Iterable[Any] = ()) -> Want:
+        """For the values that a function takes to one that is wanted."""
+        if allows(want, result(NO_OUTPUT)):
+            return UNASKED
+
+        def test(value: Any) -> Any:
+            self._meter.work += 4
+            return allows(want, result(value))
+
+        return Passes(test, tuple(filter(test, hints)))
+
+    def _value(self, expr: Expr, scope: Scope, row: Row) -> Any:
+        if self.holes(expr):
+            return UNKNOWN
+        for name in self._free(expr) if scope else ():
+            if row[-1 - scope[::-1].index(name)] is UNKNOWN:
+                return UNKNOWN
+        self._meter.work += 4
+        return None if type(expr) is Lambda else self._evaluator(expr, scope)(row)
