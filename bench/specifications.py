@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+import cvc5
+
 _WIDTH = 32
 _WORD = f"(_ BitVec {_WIDTH})"
 _BIT_GRAMMAR = f"""((W {_WORD}))
@@ -90,3 +92,17 @@ BIT_TRICKS = {
     "average, rounded up": _trick("xy", lambda call: _average(call, 1)),
 }
 SPECIFICATIONS = {f"max of {count}": maximum(count) for count in range(2, 6)} | BIT_TRICKS
+
+
+def cvc5_confirms(source: str, answer: str) -> bool:
+    """For a problem with each command but `synth-fun` on a line of its own."""
+    lines = source.splitlines()
+    variables = [line.replace("-var", "-const", 1) for line in lines if "(declare-var" in line]
+    constraints = [line.replace("constraint", "and true", 1) for line in lines if "(constr" in line]
+    script = f"(set-logic ALL) {answer} {' '.join(variables)}"
+    script += f"(assert (not (and true {' '.join(constraints)}))) (check-sat)"
+    parser, said = cvc5.InputParser(solver := cvc5.Solver(cvc5.TermManager())), ""
+    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "answer")
+    while not (command := parser.nextCommand()).isNull():
+        said += command.invoke(solver, parser.getSymbolManager())
+    return said.strip() == "unsat"

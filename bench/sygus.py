@@ -1,25 +1,32 @@
 """SyGuS problems and the tutorial's language."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from statistics import median
+from statistics import geometric_mean, median
 
 import msgspec
 
 from bench.command import Json, example
+from bench.specifications import SPECIFICATIONS, cvc5_confirms
 from bench.sygus_problems import FAMILIES, problems
 from examples.units import units
 from synthmill.domains import LANGUAGES
+from synthmill.models import grammar
 from synthmill.search import solve as engine
+from synthmill.search.enumeration.likelihood import Likeliest
 from synthmill.search.policy import Policy
 from synthmill.search.result import Result
 from synthmill.search.task import Settings, Task
 
 
-def run(domain: str, task: Json, timeout: float, *disabled: str) -> Result:
+def run(
+    domain: str, task: Json, timeout: float, *disabled: str, policy: Policy | None = None
+) -> Result:
     language = LANGUAGES[domain]
     language.warm_up(Policy())
-    parts = engine.Parts(language, Policy(), language.ranker, disabled=frozenset(disabled))
+    parts = engine.Parts(
+        language, policy or Policy(), language.ranker, disabled=frozenset(disabled)
+    )
     return engine.solve(msgspec.convert(task, Task), Settings(timeout=timeout), parts)
 
 
@@ -38,6 +45,48 @@ def generated() -> Iterator[str]:
             yield (
                 f"{name}{''.join(f', without {each}' for each in disabled)}: {solved} solved, "
                 f"{sum(map(is_right, results))} right, median {middle:.0f} ms"
+            )
+
+
+def proofs() -> Iterator[str]:
+    """Logical specifications, with a timeout of 10 s. cvc5 checks each answer."""
+    for name, source in SPECIFICATIONS.items():
+        result = run("sygus", {"source": source}, 10)
+        if not result.proved:
+            yield f"{name}: {result.status}"
+            continue
+        best, seconds = result.programs[0], result.stats.seconds
+        verdict = "confirmed" if cvc5_confirms(source, best.text) else "NOT CONFIRMED"
+        yield f"{name}: size {best.cost} in {seconds:.2f} s, {verdict}"
+
+
+def learned_grammar() -> Iterator[str]:
+    """60 generated problems of each family, each with a grammar from four fifths of the others."""
+    for name, family in FAMILIES.items():
+        tasks = list(islice(problems(family, seed=2), 60))
+        yield from (f"{name}, {line}" for line in cross_validate(tasks, range(len(tasks)), 3))
+
+
+def cross_validate(tasks: Sequence[Json], groups: Sequence[int], timeout: float) -> Iterator[str]:
+    """In five folds, with each group in one."""
+    lines = [msgspec.json.encode(run("sygus", task, timeout)).decode() for task in tasks]
+    policies = []
+    for fold in range(5):
+        others = (line for line, group in zip(lines, groups, strict=True) if group % 5 != fold)
+        policies.append(Likeliest(grammar.fit(enumerate(others))[0].counts))
+    for label, switches in ("by default", ()), ("to the first program", ("patience",)):
+        pairs = [
+            [run("sygus", task, timeout, *switches, policy=p) for p in (None, policies[group % 5])]
+            for task, group in zip(tasks, groups, strict=True)
+        ]
+        for name, results in zip(("unguided", "learned"), zip(*pairs, strict=True), strict=True):
+            solved = [each for each in results if each.programs]
+            terms = [each.stats.candidates for each in results]
+            yield (
+                f"{label}, {name}: {len(solved)} solved, {sum(map(is_right, results))} right, "
+                f"{sum(terms):,} terms (geometric mean {geometric_mean(n + 1 for n in terms):.0f}), "
+                f"{sum(each.stats.seconds for each in results):.1f} s, "
+                f"size {geometric_mean(each.programs[0].cost for each in solved):.1f}"
             )
 
 

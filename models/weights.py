@@ -13,6 +13,7 @@ from synthmill.search.networks import Model
 
 MODELS = {model.name: model for language in BUILT_IN.values() for model in language.models}
 SHIPPED = Path(__file__).with_name("shipped")
+GRAMMAR = "grammar"  # The folder of learned grammars, which are no networks.
 CARD, FOR_ONNX, FOR_TORCH = "card.json", "network.onnx", "weights.safetensors"
 
 
@@ -47,10 +48,10 @@ class Weights(NamedTuple):
 def find(model: Model) -> Weights:
     """The user's own weights if SYNTHMILL_MODELS has this model, and else the shipped ones."""
     own = Path(os.environ.get("SYNTHMILL_MODELS") or SHIPPED)
-    if not any((own / name).is_dir() for name in MODELS):
+    if not any((own / name).is_dir() for name in (*MODELS, GRAMMAR)):
         raise BadWeights(
             f"--models or SYNTHMILL_MODELS: there is no folder named {' or '.join(MODELS)} "
-            f"in {own}. "
+            f"or {GRAMMAR} in {own}. "
             "Name the folder that `synthmill train` was given"
         )
     folder = own / model.name if (own / model.name).is_dir() else SHIPPED / model.name

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
+from math import inf
 from time import perf_counter
 
 _MEMORY_CHECK_SECONDS = 0.02
@@ -38,7 +39,7 @@ class Budget:
         self._baseline_bytes: int | None = None
         self._next_check = min(now + _MEMORY_CHECK_SECONDS, self._deadline)
         self.memory_used = 0  # In bytes, at the last check.
-        self.nodes = 0
+        self.nodes, self.last_node = 0, inf
         self.candidates = 0
         self.policy_calls = 0
         self.workers = 1
@@ -69,6 +70,15 @@ class Budget:
         yield
         self._deadline += perf_counter() - start
         self._baseline_bytes = None
+
+    @contextmanager
+    def limited(self, nodes: float) -> Iterator[None]:
+        """Searches end as if they had enough, after so many more nodes in all."""
+        self.last_node = self.nodes + nodes
+        try:
+            yield
+        finally:
+            self.last_node = inf
 
     @property
     def seconds_left(self) -> float:

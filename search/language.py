@@ -32,6 +32,7 @@ class Language(ABC):
     strategy = "astar"
     # Its space holds on to its programs until they will do. That is what `threshold` cuts at.
     settles = False
+    learns_a_grammar = False
     ranker = Ranker()
     learned_ranker: Judge | None = None
     first_examples = 3  # How many examples a search starts with. Those that fail are added.

@@ -75,7 +75,7 @@ def _prove(
     from synthmill.search.proving import Impossible, Prover, Undecided
 
     language, settings = fitter.parts.language, fitter.settings
-    prover = Prover(specification, _read(sketch or "??", table, language), z3)
+    prover = Prover(specification, _read("??" if sketch is None else sketch, table, language), z3)
     try:
         outcome = prover.search(fitter)
     except Impossible as cause:

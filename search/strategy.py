@@ -54,7 +54,7 @@ def search(
         for node, priority in zip(nodes, policy.priorities(space, nodes), strict=True):
             frontier.push(node, strategy(node, priority), space.key(node))
 
-    last_node, furthest = budget.nodes + most_nodes, -inf
+    last_node, furthest = min(budget.nodes + most_nodes, budget.last_node), -inf
     try:
         add(space.roots())
         while budget.nodes < last_node:

@@ -11,8 +11,8 @@ _QUOTIENT = "(ite (< {1} 0) (div (- {0}) (- {1})) (div {0} {1}))"
 
 class Trace:
     def __init__(self, guards: frozenset[int], numbers: Iterator[int], is_small: bool) -> None:
-        """Where the constants are small, it is quicker to try each divisor than to solve for it."""
-        self.guards, self._numbers, self.tries_divisors = guards, numbers, is_small
+        """Where the constants are small, trying each divisor beats solving for it."""
+        self.guards, self._numbers, self.is_small = guards, numbers, is_small
         self.steps: list[str] = []
         self.conditions: dict[str, None] = {}
 
@@ -36,7 +36,10 @@ def _arithmetic(function: Callable[[int, int], int], form: str) -> tuple[Any, An
             return function(*(int(each) if isinstance(each, Traced) else each for each in (a, b)))
         if "div" in form and not b:
             raise ZeroDivisionError
-        b = int(b) if "div" in form and trace.tries_divisors else b
+        if trace.is_small and "div" in form:
+            b = int(b)
+        if not (isinstance(a, Traced) or isinstance(b, Traced)):
+            return function(a, b)
         term = trace.named(form.format(written(a), written(b)))
         return Traced(function(_value(a), _value(b)), term, trace)
 

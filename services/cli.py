@@ -84,7 +84,7 @@ def solve(
             "strategy", "astar, bnb, threshold or sort-and-add.", show_default="the language's"
         ),
     ] = _DEFAULT.strategy,
-    policy: Annotated[str, setting("policy", "neural, priors or none.")] = _DEFAULT.policy,
+    policy: Annotated[str, setting("policy", "neural, priors, grammar or none.")] = _DEFAULT.policy,
     ranker: Annotated[str, setting("ranker", "learned or written.")] = _DEFAULT.ranker,
     models: Models = None,
     policy_url: PolicyUrl = None,

@@ -1,6 +1,8 @@
-"""The commands that train and serve the networks. Both need an extra, and import it when called."""
+"""The commands that train and serve the models. Networks need an extra, imported when called."""
 
 import os
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -11,16 +13,19 @@ from urllib.parse import urlsplit
 import msgspec
 import typer
 
-from synthmill.models.weights import MODELS, BadWeights, find
+from synthmill.models import grammar
+from synthmill.models.weights import GRAMMAR, MODELS, BadWeights, find
 from synthmill.search.task import Timeout
 from synthmill.services.flags import LOOPBACK, LogLevel, check, notify, refuse, setting
+from synthmill.services.task_file import STANDARD_STREAM, numbered_lines, open_tasks
 from synthmill.workers.policies.placement import CannotServe, Placement
 
 app = typer.Typer()
+_NAMES = " or ".join([*MODELS, GRAMMAR])
 
 Models = Annotated[
     Path | None,
-    setting("models", "A folder of weights from `synthmill train`.", show_default="the shipped"),
+    setting("models", "A folder from `synthmill train`.", show_default="the shipped"),
 ]
 PolicyUrl = Annotated[
     str | None, setting("policy-url", "Where `synthmill policies` is.", show_default="none")
@@ -30,7 +35,10 @@ PolicyPatience = Annotated[float, setting("policy-patience", "Seconds to wait fo
 
 @app.command()
 def train(
-    model: Annotated[str, typer.Argument(help=f"{' or '.join(MODELS)}.")],
+    model: Annotated[str, typer.Argument(help=f"{_NAMES}.")],
+    results: Annotated[
+        Path | None, typer.Argument(help="For a grammar: results to learn from, or - for stdin.")
+    ] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The model gets a folder in this one.")
     ] = Path("synthmill-models"),
@@ -39,15 +47,34 @@ def train(
         int | None, typer.Option(help="Of training.", min=1, max=10**7, show_default="the model's")
     ] = None,
 ) -> None:
-    """Generate data, train a model on it, validate it, and write its weights and card."""
-    if model not in MODELS:
-        refuse(f"there is no model {model!r}: use {' or '.join(MODELS)}")
+    """Train a network on data that it generates, or a grammar on solved tasks."""
+    if model not in (*MODELS, GRAMMAR):
+        refuse(f"there is no model {model!r}: use {_NAMES}")
+    if (model == GRAMMAR) != (results is not None):
+        refuse("a grammar takes a file of results, and a network takes none")
+    if results:
+        _train_grammar(results, output)
+        return
     with _refusing("train", "torch", "onnx", "faker"):
         from synthmill.models.making import make
 
         card = make(MODELS[model], output, seed, steps)
     print(msgspec.json.format(msgspec.json.encode(card).decode()))
     notify(f"to use these weights, set SYNTHMILL_MODELS={output.resolve()}")
+
+
+def _train_grammar(results: Path, folder: Path) -> None:
+    name = "standard input" if results == STANDARD_STREAM else results
+    try:
+        with open_tasks(results) as file:
+            grammars = grammar.fit(numbered_lines(file, sys.maxsize - 2))
+        for each in grammars:
+            notify(f"{grammar.save(each, folder)}: from {each.programs:,} programs")
+    except BadWeights as error:
+        refuse(f"{name}: {error}")
+    except OSError as error:
+        refuse(str(error))
+    notify(f"to use it, add --policy {GRAMMAR} --models {shlex.quote(str(folder))}")
 
 
 @app.command()

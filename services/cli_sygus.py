@@ -9,6 +9,7 @@ import typer
 from synthmill.domains.sygus.reader import Reader
 from synthmill.domains.sygus.syntax import MAX_CHARACTERS
 from synthmill.search.task import Defaults, Stop, Timeout
+from synthmill.services.cli_models import Models, choose_networks
 from synthmill.services.flags import check, notify, refuse, setting
 from synthmill.services.library import solve_task
 from synthmill.services.task_file import STANDARD_STREAM, open_tasks
@@ -19,14 +20,20 @@ _DEFAULT = Defaults()
 
 @app.command()
 def sygus(
-    problem: Annotated[Path, typer.Argument(help="A SyGuS file with examples, or - for stdin.")],
+    problem: Annotated[Path, typer.Argument(help="A SyGuS file, or - for stdin.")],
     timeout: Annotated[float, setting("timeout", "Seconds for the search.")] = _DEFAULT.timeout,
     stop: Annotated[str, setting("stop", "first, or optimal for a smallest term.")] = "first",
     memory: Annotated[int, setting("memory", "Megabytes for the search.", min=1)] = _DEFAULT.memory,
+    sketch: Annotated[
+        str | None, typer.Option(help="The answer's body, with ?? for holes.")
+    ] = None,
+    policy: Annotated[str, setting("policy", "grammar, for a learned one.")] = "none",
+    models: Models = None,
 ) -> None:
     """Solve a SyGuS problem, and print its define-fun."""
     check("timeout", timeout, Timeout)
     check("stop", stop, Stop)
+    choose_networks(models)
     name = "standard input" if problem == STANDARD_STREAM else problem
     try:
         with open_tasks(problem) as file:
@@ -36,7 +43,8 @@ def sygus(
         refuse(f"{name} is not UTF-8: save it as UTF-8")
     except OSError as error:
         refuse(str(error))
-    result = solve_task({"source": source, "timeout": timeout, "stop": stop}, memory=memory)
+    task = {"source": source, "timeout": timeout, "stop": stop}
+    result = solve_task(task | {"sketch": sketch, "policy": policy}, memory=memory)
     if result["status"] == "invalid":
         refuse(f"{name}: {result['message']}")
     if result["status"] != "solved":
@@ -44,7 +52,9 @@ def sygus(
         raise typer.Exit(1)
     best, seconds = result["programs"][0], result["stats"]["seconds"]
     print(best["text"])
-    notify(f"size {best['cost']}{', the least there is' * result['optimal']}, in {seconds:.2f} s")
+    size = f"size {best['cost']}{', the least there is' * result['optimal']}"
+    claim = "proved for all inputs" if result["proved"] else "fits the examples"
+    notify(f"{size}, {claim}, in {seconds:.2f} s")
 
 
 def _with_lines(message: str, source: str) -> str:

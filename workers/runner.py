@@ -1,8 +1,8 @@
 """Reads a task, picks the parts of its search by name, and always comes back with a result."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from hashlib import blake2b
 from itertools import product
@@ -14,12 +14,12 @@ from msgspec.structs import replace
 
 from synthmill.domains import BUILT_IN, LANGUAGES
 from synthmill.domains.defined.language import Defined
-from synthmill.models.weights import BadWeights, find
+from synthmill.models import grammar
+from synthmill.models.weights import GRAMMAR, BadWeights, find
 from synthmill.search import VERSION
 from synthmill.search.fitting import Parts
 from synthmill.search.frontier import FrontierMaker, local_frontier
 from synthmill.search.language import Language
-from synthmill.search.networks import Model
 from synthmill.search.policy import Guide, Policy
 from synthmill.search.ranker import Judge
 from synthmill.search.result import Result, Stats, Status
@@ -30,7 +30,7 @@ from synthmill.search.task import MAX_TASK_CHARACTERS, Defaults, InvalidTask, Se
 from synthmill.workers.inference import advice, infer_domain, prelude, solve_after
 from synthmill.workers.policies.oracles import ASKED, NearOracle, oracle, policy_client
 
-POLICIES = "neural", "priors", "none"
+POLICIES = "neural", "priors", GRAMMAR, "none"
 RANKERS = "learned", "written"
 
 _ANY_PLUG_IN = Defined("", (), conditional=False)
@@ -52,14 +52,14 @@ class Prepared:
     task: Task | InvalidTask
     settings: Settings
     digest: str
+    versions: Mapping[str, str] = field(default_factory=dict)  # Of the models that it uses.
     prelude: Settings | None = None  # Of a short search in another language, which comes first.
     advice: str = ""  # For its message, should it get no program.
 
     @property
     def record(self) -> dict[str, Any]:
         """What the result says of how it was made. It tells `--resume` whose result it is."""
-        models = _models(self.settings) if self.is_valid else {}
-        versions = {name: find(model).card.version for name, model in models.items()}
+        versions = dict(self.versions)
         versions |= {"first_domain": str(self.prelude.domain)} if self.prelude else {}
         return _fields(self.settings) | versions | {"engine": VERSION, "task": self.digest}
 
@@ -79,7 +79,7 @@ class Prepared:
         try:
             search = partial(solve_after, self.prelude) if self.prelude else solve
             result = search(self.task, self.settings, pick_parts(self.settings, frontier))
-        except InvalidTask as error:
+        except (InvalidTask, BadWeights) as error:
             return self.give_up("invalid", f"{error}{self.advice}", perf_counter() - start)
         if result.status == "timeout":
             result.message = f"{result.message}{self.advice}"
@@ -104,10 +104,10 @@ def prepare(line: str, number: int, defaults: Defaults) -> Prepared:
         settings = _settle(task, defaults)
         digest = _digest(msgspec.json.encode(task, order="sorted"))
         id = str(number if task.id is None else task.id)
+        known = number, id, task, settings, digest, _versions(settings)
         if task.domain or defaults.domain:
-            return Prepared(number, id, task, settings, digest)
-        guesses = prelude(task, settings), advice(task, settings)
-        return Prepared(number, id, task, settings, digest, *guesses)
+            return Prepared(*known)
+        return Prepared(*known, prelude(task, settings), advice(task, settings))
     except InvalidTask as error:
         cause = error
     except RecursionError:
@@ -119,6 +119,7 @@ def pick_parts(settings: Settings, frontier: FrontierMaker = local_frontier) -> 
     language = LANGUAGES[str(settings.domain)]
     guide, judge = _guide(settings), _judge(settings)
     policy = guide.policy(oracle(guide.model, settings.timeout)) if guide else Policy()
+    policy = grammar.find(language.name).policy if settings.policy == GRAMMAR else policy
     ranker = judge.ranker(oracle(judge.model, settings.timeout)) if judge else language.ranker
     return Parts(language, policy, ranker, frontier)
 
@@ -183,21 +184,18 @@ def _settle(task: Task, defaults: Defaults) -> Settings:
     strategy = settings.strategy or ("astar" if settings.stop == "optimal" else language.strategy)
     guide = language.guide(settings.policy, strategy)
     can_cut = (guide or language.settles) and strategy == language.strategy
-    settings = replace(
+    # A proof that a program is the cheapest must go by cost.
+    is_learned = settings.policy == GRAMMAR and language.learns_a_grammar
+    unguided = GRAMMAR if is_learned and settings.stop != "optimal" else "none"
+    return replace(
         settings,
         domain=domain,
         stop=settings.stop or language.stop,
         timeout=min(settings.timeout, defaults.max_timeout or settings.timeout),
         strategy="astar" if strategy == "threshold" and not can_cut else strategy,
-        policy=guide.name if guide else "none",
+        policy=guide.name if guide else unguided,
         ranker=settings.ranker if language.learned_ranker else "written",
     )
-    try:
-        for model in _models(settings).values():
-            find(model)
-    except BadWeights as error:
-        raise InvalidTask(str(error)) from None
-    return settings
 
 
 def _outline(domain: str | None) -> Language:
@@ -213,10 +211,15 @@ def _judge(settings: Settings) -> Judge | None:
     return _outline(settings.domain).learned_ranker if settings.ranker == "learned" else None
 
 
-def _models(settings: Settings) -> dict[str, Model]:
-    """By the names under which a result records their versions."""
+def _versions(settings: Settings) -> dict[str, str]:
+    """By the names under which a result records them."""
     parts = {"model": _guide(settings), "ranker_model": _judge(settings)}
-    return {name: part.model for name, part in parts.items() if part}
+    try:
+        if settings.policy == GRAMMAR:
+            return {"model": grammar.find(str(settings.domain)).version}
+        return {name: find(part.model).card.version for name, part in parts.items() if part}
+    except BadWeights as error:
+        raise InvalidTask(str(error)) from None
 
 
 def _fields(settings: Settings) -> dict[str, Any]:

@@ -34,6 +34,7 @@ def _if(test: Callable[[], bool], then: Callable[[], T], otherwise: Callable[[],
 
 class Defined(Enumerated):
     constant_cost = 1
+    learns_a_grammar = True
 
     def __init__(self, name: str, constants: Iterable[Any], conditional: bool) -> None:
         self.name = name

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from synthmill.domains.sygus.reader import Reader
-from synthmill.domains.sygus.sorts import BOOL, INT, Sort
+from synthmill.domains.sygus.sorts import BOOL, INT, STRING, Sort
 from synthmill.domains.sygus.syntax import Atom, Group, Sexp, brief, located, parse, walk
 from synthmill.domains.sygus.terms import parameters
 from synthmill.search.expression import Call, Expr, Hole
@@ -30,7 +30,7 @@ class _SketchReader:
         self._function, self._symbols = problem.function, problem.symbols
         self._scope = parameters(problem.function.parameters)
         own = problem.function.sort, *problem.function.parameters.values()
-        self._likely = dict.fromkeys([*own, *problem.grammar.sorts.values(), INT, BOOL])
+        self._likely = dict.fromkeys([*own, *problem.grammar.sorts.values(), INT, BOOL, STRING])
         self._holes: dict[Hole, Sort] = {}
         # By identity: for each sort that a term may have, those of its arguments.
         self._ways: dict[int, dict[Sort, tuple[Sort, ...]]] = {}

@@ -11,9 +11,9 @@ from synthmill.domains.sygus.grammar import Grammar
 from synthmill.domains.sygus.reader import Reader
 from synthmill.domains.sygus.syntax import located
 from synthmill.domains.sygus.vocabulary import vocabulary
-from synthmill.search.enumeration.language import Enumerated
+from synthmill.search.enumeration.language import Enumerated, kind_of_constant
 from synthmill.search.enumeration.vocabulary import Vocabulary
-from synthmill.search.expression import Call, Expr, Input, Row, walk
+from synthmill.search.expression import NO_OUTPUT, Call, Expr, Hole, Input, Row, walk
 from synthmill.search.language import Language
 from synthmill.search.space import Problem
 from synthmill.search.task import Example, InvalidTask, Task
@@ -28,11 +28,13 @@ _FIRST_WORD_EXAMPLES = 32
 
 class Sygus(Enumerated):
     name = "sygus"
+    learns_a_grammar = True
 
     def __init__(self, source: str = "") -> None:
         self._source, self._read = source, Reader(source)
         self._symbols, function = self._read.symbols, self._read.function
         self.operators, self._grammar = self._symbols.operators, self._read.grammar
+        self._names: dict[str, str] = {}  # By operator, for a learned grammar.
         self._constraints: Constraints | None = None
         self._sorts = [*function.parameters.values(), function.sort] if function else []
         self.types = {str(sort): sort for sort in self._sorts}
@@ -109,6 +111,8 @@ class Sygus(Enumerated):
         def text(expr: Expr) -> str:
             if isinstance(expr, Input):
                 return names[expr.index]
+            if isinstance(expr, Hole):
+                return "??"
             assert isinstance(expr, Call)
             return _call(self._symbols.by_operator[expr.operator].head, list(map(text, expr.args)))
 
@@ -135,6 +139,19 @@ class Sygus(Enumerated):
         in_words = self._read.is_wordwise and bool(problem.outputs or self._symbols.are_wordwise())
         in_words &= all(sort.is_word for sort in self._grammar.sorts.values())
         return vocabulary(self, self._read, self._grammar, problem, in_words)
+
+    def symbol(self, expr: Expr) -> str:
+        if not isinstance(expr, Call):
+            return super().symbol(expr)
+        if (name := self._names.get(expr.operator)) is None:
+            own = self._symbols.by_operator[expr.operator]
+            name = own.name or own.head
+            if own.is_literal:
+                value = own.operator.function()
+                is_all_ones = own.sort.width and value == (1 << own.sort.width) - 1
+                name = "" if value is NO_OUTPUT else kind_of_constant(-1 if is_all_ones else value)
+            self._names[expr.operator] = name
+        return name
 
     def explain(self, examples: Sequence[tuple[Row, Any]]) -> str:
         return "no term of the grammar does"

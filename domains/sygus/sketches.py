@@ -24,7 +24,7 @@ from synthmill.search.smt import Z3
 if TYPE_CHECKING:
     from synthmill.domains.sygus.language import Sygus
 
-_LEAST_SECONDS = 0.05
+_LEAST_SECONDS, _FIRST_EXAMPLES = 0.05, 8
 _INVERSES: dict[str, Inverse] = {
     "str.++": inverses.of_concatenation,
     "+": inverses.of_sum,
@@ -87,6 +87,7 @@ class SygusSketcher(Sketcher):
         )
 
     def _literal(self, sort: Sort, value: int) -> Expr:
+        value = value % (1 << sort.width) if sort.width else value
         return self._symbols.constant(write_literal(value, sort), value, sort).operator.call()
 
     def _derivations(self, expr: Expr, name: str) -> Iterator[dict[Hole, str]]:
@@ -117,8 +118,8 @@ class SygusSketcher(Sketcher):
         self, expr: Expr, holes: Sequence[Hole], rows: Rows, z3: Z3, work: float
     ) -> Sequence[int] | bool:
         writer, sort, examples = Writer(self._symbols), self._function.sort, exact_examples(rows)
+        run = self.with_constants_last(expr, holes, rows)
         if sort.width and len(examples) == len(rows) and moves_up(expr, self._symbols):
-            run = self.with_constants_last(expr, holes, rows)
             if (answer := lift(run, len(holes), sort.width, examples, work)) is not True:
                 return answer
         if work < LEAST_FOR_Z3:
@@ -129,16 +130,25 @@ class SygusSketcher(Sketcher):
             *(() if self._constraints else writer.definitions()),
             writer.define(FUNCTION, sorts, sort, expr),
         ]
-        facts = self._constraints.facts() if self._constraints else []
-        facts += [
-            f"(assert (= {applied(FUNCTION, row, sorts)} {write_literal(output, sort)}))"
-            for row, output in examples
-        ]
-        seconds = max(work / 1e6, _LEAST_SECONDS)
-        verdict = z3.check("\n".join(commands + facts), names, seconds, hard=True)
-        if not verdict.is_satisfiable:
-            return verdict.is_satisfiable is None
-        return read_values(verdict.values) or True
+        if self._constraints and len(examples) < len(rows):
+            commands += self._constraints.facts()
+        # A few examples all but settle the constants, and each further one takes Z3 time.
+        given, seconds = list[Any](), max(work / 1e6, _LEAST_SECONDS)
+        wrong = examples[:_FIRST_EXAMPLES]
+        while True:
+            commands += [
+                f"(assert (= {applied(FUNCTION, row, sorts)} {write_literal(output, sort)}))"
+                for row, output in wrong
+            ]
+            verdict = z3.check("\n".join(commands), names, seconds, hard=True)
+            if not verdict.is_satisfiable or not (values := read_values(verdict.values)):
+                return verdict.is_satisfiable is not False
+            given += wrong
+            failing = [pair for pair in examples if run(pair[0] + values) != pair[1]]
+            if not (wrong := failing[:_FIRST_EXAMPLES]):
+                return values
+            if any(pair in given for pair in failing):  # They rest on a division by zero.
+                return True
 
 
 def _inverse(name: str, sort: Sort) -> Inverse | None:

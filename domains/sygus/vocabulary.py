@@ -36,7 +36,7 @@ def vocabulary(
         symbol = symbols.constant(write_literal(value, sort), given, sort)
         return language.term(symbol.operator.call(), problem.rows)
 
-    leaves, productions, rules, literals = [], [], [], {}
+    leaves, productions, literals = [], [], {}
     for type, alternatives in grammar.rules.items():
         for each in alternatives:
             if isinstance(each, AnyConstant):
@@ -51,14 +51,14 @@ def vocabulary(
                 is_choice = symbol.name == "ite" and args[1:] != (type, type)
                 own = () if in_words else [CHOICE] if is_choice else inverses(symbol)
                 is_commutative, test = symbol.name in COMMUTATIVE, _test(symbol, symbols)
-                production = Production(type, symbol.operator, args, is_commutative, test, own)
-                productions.append(production)
-                if in_words:
-                    rules += [(type, rule) for rule in word_rules(production, symbol, symbols)]
+                rules = partial(word_rules, symbol, symbols) if in_words else None
+                productions.append(
+                    Production(type, symbol.operator, args, is_commutative, test, own, rules)
+                )
             else:
                 leaves.append(Leaf(type, language.term(each, problem.rows)))
     coding = (lambda _: Words()) if in_words else None
-    return Vocabulary(grammar.start, leaves, productions, literals, rules, coding)
+    return Vocabulary(grammar.start, leaves, productions, literals, coding=coding)
 
 
 def _test(symbol: Symbol, symbols: Symbols) -> Callable[[Any], Any] | None:

@@ -30,7 +30,7 @@ class Bits(Want, frozen=True, cache_hash=True):
         return value & self.mask == self.bits
 
 
-def word_rules(production: Production, symbol: Symbol, symbols: Symbols) -> list[Rule[Turn]]:
+def word_rules(symbol: Symbol, symbols: Symbols, production: Production) -> list[Rule[Turn]]:
     """A definition has them too, if it is one operator on its parameters and perhaps a literal."""
     name, solved, literal = symbol.name, list(range(len(symbol.args))), 0
     match symbol.body and symbol.body.expr:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from synthmill.domains.text import concat
@@ -20,7 +21,7 @@ from synthmill.search.goal import ANYTHING, Goal, Want
 from synthmill.search.sketching import inverses
 from synthmill.search.sketching.annotated import with_lambdas
 from synthmill.search.sketching.sketch import Sketch, Sketcher, Slot, in_scope
-from synthmill.search.sketching.wants import UNKNOWN, among, guessing
+from synthmill.search.sketching.wants import UNKNOWN, Passes, among, guessing, is_exact
 from synthmill.search.typecheck import Place
 
 _MOST_WORK = 1_000_000  # For cutting one output into a loop's results.
@@ -35,11 +36,15 @@ def _between(out: Any, items: Sequence[str], gaps: Sequence[str]) -> Calls | Non
         return each(items, ANYTHING)
     parts = [part for gap in gaps for part in (gap, UNKNOWN)][:-1]
     wants = []
-    for place in range(len(items)):
+    # Where the cuts are open, results of one length are the likeliest.
+    size = (len(out) - sum(map(len, gaps))) // (len(items) or 1)
+    for place, start in enumerate(accumulate(map(len, gaps[:-1][: len(items)]))):
+        even = out[start + place * size :][:size]
         options = inverses.of_concatenation(out, parts, 2 * place + 1)
         if (want := options if isinstance(options, Want) else among(options)) is None:
             return None
-        wants.append(want)
+        is_open = not is_exact(want) and want.accepts(even)
+        wants.append(Passes(want.accepts, (even,)) if is_open else want)
     return each(items, wants) if items or out == gaps[0] else None
 
 

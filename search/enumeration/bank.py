@@ -16,8 +16,8 @@ from synthmill.search.space import INFINITY, Problem
 
 Ids = NDArray[np.intp]
 
-_BLOCK_CELLS = 1 << 16  # The arrays of a block stay in the processor's cache.
-_LEAF = -1
+BLOCK_CELLS = 1 << 16  # The arrays of a block stay in the processor's cache.
+LEAF = -1
 MAX_DEPTH = 100  # Whatever walks a program is recursive.
 
 
@@ -76,6 +76,7 @@ class Bank:
         self._weights = np.random.default_rng(0).integers(2**64, size=rows, dtype=np.uint64) | 1
         has_conditional = any(production.test for production in productions)
         self._keeps_partial = has_conditional or "totality" in problem.disabled
+        self._most_extra = 0  # That an argument costs for its place.
         self._steps = self._fill()
 
     def grow(self) -> bool:
@@ -100,7 +101,7 @@ class Bank:
         self.meter.work += 6
         return Term(
             production.operator.call(*[arg.expr for arg in args]),
-            production.cost + sum([arg.cost for arg in args]),
+            production.price(args),
             self.coding.decode(type, shelf.codes[:, id].tolist()),
         )
 
@@ -121,25 +122,34 @@ class Bank:
         dearest_call = max((production.cost for production in self._productions), default=0)
         for cost in count():
             dearest = max((max(s.levels) for s in self.shelves.values() if s.levels), default=0)
-            if cost > max(dearest_leaf, dearest_call + self._most_args * dearest):
+            if cost > max(
+                dearest_leaf, dearest_call + self._most_args * (dearest + self._most_extra)
+            ):
                 break
             self.floor = cost
             self._add_leaves(cost)
-            blocks = [
-                (index, stretches)
-                for index, production in enumerate(self._productions)
-                for stretches in self._splits(production.args, cost - production.cost)
-                if not (production.is_commutative and _is_mirrored(stretches))
-            ]
-            for index, stretches in sorted(blocks, key=lambda block: prod(_sizes(block[1]))):
-                depth = 1 + max([self.shelves[s.type].depths[s.start] for s in stretches])
-                if depth > MAX_DEPTH:
+            for may_go_on in self._add_level(cost):
+                if not may_go_on:
                     return
-                yield from self._add_calls(cost, index, stretches, depth)
+                yield True
             self.meter.spend(len(self._productions))
             self.floor = cost + 1
             yield True
         self.floor = INFINITY
+
+    def _add_level(self, cost: int) -> Iterator[bool]:
+        """The calls of this cost, in blocks. It gives False before one that would be too deep."""
+        blocks = [
+            (index, stretches)
+            for index, production in enumerate(self._productions)
+            for stretches in self._splits(production.args, cost - production.cost)
+            if not (production.is_commutative and _is_mirrored(stretches))
+        ]
+        for index, stretches in sorted(blocks, key=lambda block: prod(_sizes(block[1]))):
+            depth = 1 + max([self.shelves[s.type].depths[s.start] for s in stretches])
+            if depth > MAX_DEPTH:
+                yield False
+            yield from self._add_calls(cost, index, stretches, depth)
 
     def _add_leaves(self, cost: int) -> None:
         for type, shelf in self.shelves.items():
@@ -148,7 +158,7 @@ class Bank:
                 codes = flat.reshape(len(terms), -1).T
                 if len(fresh := self._fresh(shelf, codes)):
                     shelf.terms.update(enumerate((terms[i] for i in fresh), shelf.size))
-                    shelf.add(cost, codes[:, fresh], [_LEAF], 0)
+                    shelf.add(cost, codes[:, fresh], [LEAF], 0)
 
     def _splits(self, types: Sequence[str], cost: int) -> Iterator[tuple[Stretch, ...]]:
         """The ways in which arguments of these types can cost so much together."""
@@ -166,7 +176,7 @@ class Bank:
     ) -> Iterator[bool]:
         sizes = _sizes(args)
         cells = prod(sizes) * len(self._weights)
-        if cells > _BLOCK_CELLS and max(sizes) > 1:
+        if cells > BLOCK_CELLS and max(sizes) > 1:
             place = sizes.index(max(sizes))
             whole, middle = args[place], args[place].start + sizes[place] // 2
             for half in whole._replace(end=middle), whole._replace(start=middle):

@@ -42,6 +42,9 @@ class Coding(Protocol):
     def apply(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
         """The codes for every choice of arguments, with the last argument varying fastest."""
 
+    def apply_each(self, production: Production, args: Sequence[Codes]) -> Codes:
+        """The same for arguments that are already side by side."""
+
     def is_defined(self, codes: Codes) -> Flags: ...
 
     def can_scan(self, type: str, want: Want) -> bool:
@@ -107,6 +110,20 @@ class Interned:
         return np.asarray(
             np.append(table, table.dtype.type(0)).take(np.where(is_defined, places, -1))
         )
+
+    def apply_each(self, production: Production, args: Sequence[Codes]) -> Codes:
+        keys = args[0].ravel().astype(np.int64)
+        for codes in args[1:]:
+            if int(keys.max()) >> 31:
+                keys = np.unique(keys, return_inverse=True)[1]
+            keys = keys * (int(codes.max()) + 1) + codes.ravel()
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        columns = [codes.ravel()[firsts].tolist() for codes in args]
+        is_plain = not production.operator.lazy and all(map(all, columns))
+        function = production.operator.function if is_plain else production.value
+        results = map(function, *map(self.decode, production.args, columns))
+        self._meter.work += 40 + 0.08 * len(keys) + 0.1 * len(firsts) * len(args)
+        return self.encode(production.type, results).take(places).reshape(args[0].shape)
 
     def _choose(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
         """A conditional only moves codes, or makes them another non-terminal's."""
@@ -186,12 +203,12 @@ class Words:
         return tuple(codes)
 
     def apply(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
-        rows, sizes = len(args[0][1]), [codes.shape[1] for _, codes in args]
-        spread: list[Any] = spread_out(args)
-        if production.operator.lazy:
-            spread = [partial(np.asarray, codes) for codes in spread]
-        result = np.asarray(production.operator.function(*spread), self.dtype)
-        return np.broadcast_to(result, (rows, *sizes)).reshape(rows, -1)
+        return self.apply_each(production, spread_out(args)).reshape(len(args[0][1]), -1)
+
+    def apply_each(self, production: Production, args: Sequence[Codes]) -> Codes:
+        given = [partial(np.asarray, codes) for codes in args] if production.operator.lazy else args
+        result = np.asarray(production.operator.function(*given), self.dtype)
+        return np.broadcast_to(result, np.broadcast_shapes(*(codes.shape for codes in args)))
 
     def is_defined(self, codes: Codes) -> Flags:
         return np.ones(codes.shape, bool)

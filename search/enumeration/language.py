@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from synthmill.search.enumeration.vocabulary import Vocabulary
-from synthmill.search.expression import Expr, Row
+from synthmill.search.expression import Call, Const, Expr, Row
 from synthmill.search.language import Language
 from synthmill.search.policy import Policy
 from synthmill.search.space import Problem, Space
@@ -26,6 +26,12 @@ class Enumerated(Language):
         """A program that was found, as users get it."""
         return expr
 
+    def symbol(self, expr: Expr) -> str:
+        """What a learned grammar calls an expression's root."""
+        if isinstance(expr, Call):
+            return expr.operator
+        return kind_of_constant(expr.value) if isinstance(expr, Const) else "an input"
+
     def space(self, problem: Problem) -> Space[Any]:
         from synthmill.search.enumeration.space import EnumerativeSpace  # NumPy is slow to import.
 
@@ -43,6 +49,16 @@ class Enumerated(Language):
         mixed = [(*row[:1], *after[1:]) for row, after in pairwise(rows)]
         changed = [tuple(_changed(value, way) for value in row) for way in (0, 1) for row in rows]
         return [row for row in dict.fromkeys(changed + mixed) if row not in rows]
+
+
+def kind_of_constant(value: Any) -> str:
+    """Only those that any problem may have keep their own names."""
+    if isinstance(value, str):
+        if value in ("", " "):
+            return f'"{value}"'
+        kind = "digits" if value.isdigit() else "letters" if value.isalpha() else "marks"
+        return f"a string of {kind}" if len(value) > 1 else f"one of the {kind}"
+    return str(value) if value in (-1, 0, 1, 2) else "a number"
 
 
 def _changed(value: Any, way: int) -> Any:

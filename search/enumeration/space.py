@@ -1,12 +1,14 @@
 """The space: enumeration and deduction take turns, each twice as long as the last."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING
 
 from synthmill.search.budget import Reason, Spent
+from synthmill.search.enumeration.likelihood import Symbol
 from synthmill.search.enumeration.lookup import Lookup
 from synthmill.search.enumeration.meter import Meter
+from synthmill.search.enumeration.vocabulary import Vocabulary
 from synthmill.search.enumeration.workshop import Workshop
 from synthmill.search.expression import Term
 from synthmill.search.frontier import LocalFrontier
@@ -27,9 +29,11 @@ class EnumerativeSpace:
 
     state_type = None  # All its state is the bank, which stays in the process.
 
-    def __init__(self, language: "Enumerated", problem: Problem) -> None:
-        self._language, self._problem = language, problem
-        self._meter, vocabulary = Meter(problem.budget), language.vocabulary(problem)
+    def __init__(
+        self, language: "Enumerated", problem: Problem, vocabulary: Vocabulary | None = None
+    ) -> None:
+        self._language, self._problem, self._meter = language, problem, Meter(problem.budget)
+        self._vocabulary = vocabulary = vocabulary or language.vocabulary(problem)
         self._shop = Workshop(language, vocabulary, problem, self._meter)
         self._goal = Goal.exactly(vocabulary.start, problem.outputs)
         self._work_for_the_bank = vocabulary.shares.bank
@@ -43,6 +47,13 @@ class EnumerativeSpace:
         self._found = LocalFrontier(problem)
         self._is_asked_for_more = self._is_browsing = False
 
+    def reweighed(self, weigh: Callable[[Symbol, Vocabulary], Vocabulary]) -> "EnumerativeSpace":
+        """The same programs, in the order of other costs. It proves none the cheapest."""
+        vocabulary = weigh(
+            self._language.symbol, self._vocabulary._replace(patience=self._patience)
+        )
+        return EnumerativeSpace(self._language, self._problem, vocabulary)
+
     def roots(self) -> Iterable[Node[int]]:
         return [Node(0, 0, 0)] if self._goal.type in self._shop.bank.shelves else []
 
@@ -55,7 +66,8 @@ class EnumerativeSpace:
             turns += 1
             if self._may_rest or self._is_asked_for_more or not self._found.has_enough:
                 break
-        yield Node(turns, 0, self._shop.floor, turns)
+        is_bound = not self._vocabulary.at_the_root or self._shop.floor == INFINITY
+        yield Node(turns, 0, self._shop.floor if is_bound else 0, turns)
 
     def key(self, node: Node[int]) -> None:
         return None
@@ -118,6 +130,9 @@ class EnumerativeSpace:
             if term.cost < self._found.limit:
                 plain = language.term(language.tidy(term.expr), problem.rows)
                 if all(map(language.meets, plain.values, problem.outputs)):
-                    self._found.record(plain)
-                    self._enough_work = self._patience(self._found.programs[-1])
+                    root = self._vocabulary.at_the_root
+                    own = plain.at_cost(term.cost + root.total([term])) if root else plain
+                    self._found.record(own)
+                    last = self._found.programs[-1]
+                    self._enough_work = self._patience(last.at_cost(language.cost(last.expr)))
                     yield plain

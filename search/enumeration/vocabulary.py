@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from synthmill.search.expression import NO_OUTPUT, Term
+from synthmill.search.expression import NO_OUTPUT, Expr, Term
 from synthmill.search.goal import Goal
 from synthmill.search.operators import Operator
 from synthmill.search.rule import Rule
@@ -47,6 +47,21 @@ class Inverse(NamedTuple):
         return len(self.steps) == 2 and not (self.steps[0].options or self.steps[0].test)
 
 
+class Surcharges(NamedTuple):
+    """What a learned grammar adds to the costs of a call's arguments, for where they stand."""
+
+    number: Callable[[Expr], int]  # Of the symbol at an expression's root.
+    tables: Sequence[Any]  # For each position, an array with a column for each symbol.
+    rows: Sequence[Any]  # For each position, which row holds after each symbol.
+
+    def total(self, args: Sequence[Term]) -> int:
+        total, sibling = 0, -1
+        for table, rows, arg in zip(self.tables, self.rows, args, strict=True):
+            own = self.number(arg.expr)
+            total, sibling = total + table.item(rows.item(sibling), own), own
+        return total
+
+
 @dataclass(frozen=True, eq=False)
 class Production:
     type: str
@@ -56,6 +71,8 @@ class Production:
     # For a conditional: from its first argument, whether it gives its second, and not its third.
     test: Callable[[Any], Any] | None = None
     inverses: Sequence[Inverse] = ()
+    rules: "Callable[[Production], Iterable[Rule[Any]]] | None" = None  # Beside its inverses.
+    surcharges: Surcharges | None = None
 
     @cached_property
     def cost(self) -> int:
@@ -73,10 +90,15 @@ class Production:
             return args[1] if self.test(args[0]) else args[2]
         return NO_OUTPUT if NO_OUTPUT in args else self.operator.function(*args)
 
+    def price(self, args: Sequence[Term]) -> int:
+        """The cost of a call, with that of its arguments."""
+        cost = self.cost + sum([arg.cost for arg in args])
+        return cost + self.surcharges.total(args) if self.surcharges else cost
+
     def call(self, args: Sequence[Term]) -> Term:
         return Term(
             self.operator.call(*[arg.expr for arg in args]),
-            self.cost + sum([arg.cost for arg in args]),
+            self.price(args),
             tuple(map(self.value, *[arg.values for arg in args])),
         )
 
@@ -111,3 +133,4 @@ class Vocabulary(NamedTuple):
     patience: Callable[[Term], float] | None = None  # The work after which a program will do.
     always_swept: int = 0  # But it waits for the bank to hold all that costs less than this.
     dearest: int | None = None  # No program that costs more is looked for.
+    at_the_root: Surcharges | None = None  # Only where the costs are a learned grammar's.

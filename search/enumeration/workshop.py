@@ -7,6 +7,7 @@ from synthmill.search.enumeration.bank import Bank
 from synthmill.search.enumeration.coding import Interned
 from synthmill.search.enumeration.deducer import Turn
 from synthmill.search.enumeration.inverses import inverse_rule
+from synthmill.search.enumeration.likely_bank import LikelyBank
 from synthmill.search.enumeration.lookup import Lookup
 from synthmill.search.enumeration.meter import Meter
 from synthmill.search.enumeration.trees import conditional_rule, plant
@@ -27,14 +28,16 @@ class Workshop:
         self._language, self._vocabulary, self._problem = language, vocabulary, problem
         productions = vocabulary.productions
         coding = (vocabulary.coding or Interned)(meter)
-        self.bank = Bank(vocabulary.leaves, productions, coding, problem, meter)
+        kind = LikelyBank if vocabulary.at_the_root and productions else Bank
+        self.bank = kind(vocabulary.leaves, productions, coding, problem, meter)
         self.is_full = self.was_cut = False
         self._trees = [p for p in productions if p.is_tree and "trees" not in problem.disabled]
         self._rules: dict[str, list[Rule[Turn]]] = defaultdict(list)
         # One that loses no effort can spell out nearly anything, and needs a ceiling from others.
         inverses = [(each, inverse) for each in productions for inverse in each.inverses]
         inverses.sort(key=lambda pair: pair[1].rarity == 1)
-        rules = [*vocabulary.rules, *((p.type, inverse_rule(p, back)) for p, back in inverses)]
+        rules = [(p.type, rule) for p in productions if p.rules for rule in p.rules(p)]
+        rules += [*vocabulary.rules, *((p.type, inverse_rule(p, back)) for p, back in inverses)]
         for type, rule in rules if "inverses" not in problem.disabled else ():
             self._rules[type].append(rule)
         for each in self._trees:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+from synthmill.search.combinators import Calls
 from synthmill.search.enumeration.meter import Meter
 from synthmill.search.expression import (
     NO_OUTPUT,
@@ -184,15 +185,38 @@ class Analyst:
                 if call.operator in self._sketcher.last_steps and output is not UNKNOWN:
                     given = others[0], *(value for value in row if value != others[-1])
                     self._folds.setdefault((call, scope, given), {})[others[-1]] = row, output
+                if len(calls) < 2 and output is UNKNOWN and want is not UNASKED:
+                    calls = self._lone_call(call, scope, row, values, position, calls, want)
+                self._meter.work += 10 * len(calls)
                 for params, own in calls:
                     asked = UNASKED if want is UNASKED else own
                     self._demand(arg.body, scope + arg.params, row + params, asked)
+
+    def _lone_call(
+        self,
+        call: Call,
+        scope: Scope,
+        row: Row,
+        values: list[Any],
+        at: int,
+        calls: Calls,
+        want: Want,
+    ) -> Calls:
+        """A lambda that is called at most once is like an argument."""
+        step = call.args[at]
+        assert isinstance(step, Lambda)
+        args = *call.args[:at], Lambda(step.params, Var(f"?{at}")), *call.args[at + 1 :]
+        result = self._completion(Call(call.operator, args), scope, row, values, at)
+        if not calls and not allows(want, result(NO_OUTPUT)):
+            raise _Refuted
+        return [(params, self._giving(result, want)) for params, _ in calls]
 
     def _inverted(self, call: Call, values: Sequence[Any], position: int, want: Want) -> Want:
         inverse, outputs = self._sketcher.inverses.get(call.operator), guesses_of(want)
         if not inverse or not 0 < len(outputs) <= _MOST_INVERTED:
             return UNASKED if want is UNASKED else ANYTHING
         answers = [inverse(output, values, position) for output in outputs]
+        self._meter.work += sum(10 + len(a) if isinstance(a, list) else 10 for a in answers)
         if is_exact(want) and isinstance(answers[0], Want):
             return answers[0]
         lists = [guesses_of(each) if isinstance(each, Want) else each for each in answers]

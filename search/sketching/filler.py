@@ -4,30 +4,32 @@ A hole whose values all follow from the outputs is a task of its own, for the la
 The others are tried in turn, and each choice tells more of those that are left.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from math import inf
 
 from synthmill.search.budget import Reason, Spent
 from synthmill.search.enumeration.meter import Meter
-from synthmill.search.expression import Call, Expr, Hole, Lambda, Let, Row, walk
+from synthmill.search.expression import Call, Expr, Hole, Lambda, Let, Var, inputs_of, walk
 from synthmill.search.fitting import Fitter
-from synthmill.search.frontier import local_frontier
 from synthmill.search.goal import UNASKED, OneOf, Want
-from synthmill.search.sampling import Evidence
 from synthmill.search.sketching.demands import Analyst, Demands
 from synthmill.search.sketching.sketch import LEAST_FOR_Z3, Sketch, filled
+from synthmill.search.sketching.subtasks import Subtasks
 from synthmill.search.sketching.supply import Supply
-from synthmill.search.sketching.wants import guesses_of, is_exact
+from synthmill.search.sketching.wants import is_exact
 from synthmill.search.smt import Z3
 from synthmill.search.space import Problem
-from synthmill.search.task import Example
 
-Terms = Mapping[Hole, Expr]
+Terms = dict[Hole, Expr]
 
 _FIRST_TURN = 4000
-_LEAST_FOR_A_HOLE = 200
-_FOR_CONSTANTS_ALONE = 1_000_000
+_LEAST_WORK = 200  # For the holes that are left after a choice.
+_MOST_OVER = 3  # Even a choice that is given little has a cost.
+_IDLE_SHARE = 0.1
+_STEEPNESS = 1.5  # Above 1, the shares of all the choices have a sum.
+_FOR_CONSTANTS_ALONE = 200_000
+_SMALL = 10  # Symbols. Larger terms may fit by chance, where constants are meant.
 _WORK_FOR_A_SIZE = 1500
 
 
@@ -49,7 +51,10 @@ class Filler:
         self._meter = meter = Meter(problem.budget)
         meter.allow(inf)
         self._analyst = Analyst(sketch, meter)
+        self._subtasks = Subtasks(sketch, problem, fitter, self._analyst, meter)
         self._supplies = {hole: Supply(sketch, hole, problem, meter) for hole in sketch.slots}
+        lambdas = (part for part in walk(sketch.expr) if isinstance(part, Lambda))
+        self._bodies = {each.body: set(map(Var, each.params)) for each in lambdas}
         self._solved: dict[Expr, float] = {}  # The work that solving for constants has had.
         self._no_constants: set[Expr] = set()
         self._was_cut = False
@@ -87,6 +92,7 @@ class Filler:
             self._fill(expr, terms, work / (1 + 3 * has_fold))
             is_cut = self._was_cut or any(each.was_cut for each in self._supplies.values())
             if self._meter.work > self._last_work or (self._found and not is_cut):
+                self._insist_on_constants(expr, terms)
                 return Reason.ENOUGH
             if not is_cut:
                 has_gaps = any(each.has_gaps for each in self._supplies.values())
@@ -95,6 +101,14 @@ class Filler:
             self._meter.spend(self._most_work / 16)
             spent = self._meter.work + _FIRST_TURN - self._most_work
             work = min(work * min(max(2 * self._most_work / spent, 1.3), 6), 1e100)
+
+    def _insist_on_constants(self, expr: Expr, terms: Terms) -> None:
+        fixed = _size([expr])
+        if all(_size([program]) > fixed + _SMALL for _, program in self._found.values()):
+            most_of_the_time = 900_000 * self._problem.budget.seconds_left
+            if self._solved.get(expr, inf) < inf:
+                del self._solved[expr]
+            self._solve(expr, terms, self._analyst.holes(expr), most_of_the_time)
 
     def _forced(self) -> tuple[Terms, bool]:
         """Terms for the holes that are tasks of their own, and whether any others would do."""
@@ -108,7 +122,7 @@ class Filler:
             if not (hole := next((h for h in demands.wants if self._is_task(h, demands)), None)):
                 break
             is_forced &= UNASKED not in demands.wants[hole].values()
-            if not (own := self._answers(hole, expr, demands.wants[hole])):
+            if not (own := self._subtasks.solve(hole, expr, demands.wants[hole])):
                 return terms, is_forced
             choices[hole] = own
         if not demands.wants and self._offer(expr, terms, 0):
@@ -123,58 +137,44 @@ class Filler:
         is_free = hole.is_constant or hole in demands.waiting or not asked
         return not is_free and bool(self._sketch.slots[hole].language) and all(map(is_exact, asked))
 
-    def _answers(self, hole: Hole, expr: Expr, wants: Mapping[Row, Want]) -> list[Expr]:
-        """Best first. Raises Spent if there is none, and that settles it."""
-        slot, problem, fitter = self._sketch.slots[hole], self._problem, self._fitter
-        examples = [Example(r, guesses_of(w)[0]) for r, w in wants.items() if w is not UNASKED]
-        if slot.number and len(examples) > 1 and len({each.output for each in examples}) == 1:
-            return [slot.number(examples[0].output)]
-        assert slot.language
-        shares = [
-            (own, weight / len(rows))
-            for row, weight in zip(problem.probes, problem.weights, strict=True)
-            for rows in [self._calls(hole, expr, [row])]
-            for own in rows[:2]
-            if own not in wants
-        ]
-        probes, weights = zip(*shares, strict=True) if shares else ((), ())
-        sample = tuple(self._calls(hole, expr, problem.sample))[: max(len(problem.sample), 50)]
-        settings = fitter.settings.with_stop(None)  # A proof would leave no time for other holes.
-        # Helpers in a cluster would know only the whole task.
-        parts = replace(fitter.parts, language=slot.language, frontier=local_frontier)
-        own = Fitter(settings, parts, problem.budget)
-        outcome = own.fit(examples, Evidence(probes, weights, sample or tuple(wants)))
-        if not outcome.programs and (slot.is_complete or not outcome.is_complete):
-            raise Spent(outcome.reason)
-        return [term.expr for term in outcome.programs]
-
-    def _calls(self, hole: Hole, expr: Expr, rows: Sequence[Row]) -> list[Row]:
-        demands = self._analyst.demands(expr, [(row, UNASKED) for row in rows])
-        return list(demands.wants[hole]) if demands else []
-
     def _fill(self, expr: Expr, terms: Terms, work: float) -> bool:
         """Returns whether the terms so far left anything to try."""
         if len(terms) == len(self._sketch.slots):
             return self._offer(expr, terms)
         if not (demands := self._analyst.demands(expr, self._rows)):
             return False
-        if not self._solve(expr, terms, list(demands.wants), work):
+        for_constants = min(work, self._most_work)
+        if not terms:  # They are the likeliest filling.
+            for_constants = _FOR_CONSTANTS_ALONE + 2 * self._most_work
+        if not self._solve(expr, terms, list(demands.wants), for_constants):
             return False
         hole = min(demands.wants, key=lambda hole: _order(hole, demands))
-        self._supplies[hole].has_gaps |= hole in demands.waiting
-        own_work, rank = min(work, self._most_work), 1
-        spent, end = self._cost(terms), self._meter.work + (work if len(demands.wants) > 1 else inf)
-        for term in self._supplies[hole].terms(demands.wants[hole], own_work):
-            is_last = len(demands.wants) == 1
-            is_spent = self._meter.work > min(end + own_work, self._last_work)
-            if is_spent or (work / rank < _LEAST_FOR_A_HOLE and not is_last):
+        slot, supply, wants = self._sketch.slots[hole], self._supplies[hole], demands.wants[hole]
+        supply.has_gaps |= hole in demands.waiting
+        has_search = self._sketch.sketcher.node_work and slot.language
+        search = partial(self._subtasks.attempt, hole, expr, wants) if has_search else None
+        is_last, spent, rank = len(demands.wants) == 1, self._cost(terms), 1.5
+        end = inf if is_last else self._meter.work + _MOST_OVER * work
+        for term in supply.terms(wants, min(work, self._most_work), search):
+            own = work / rank**_STEEPNESS
+            if self._meter.work > min(end, self._last_work) or not (is_last or own >= _LEAST_WORK):
                 self._was_cut = True
                 break
             if self._ceiling < inf and spent + self._language.cost(term) >= self._ceiling:
                 continue
-            more = {hole: term}
-            rank += self._fill(self._placed(expr, more), {**terms, **more}, work / (rank + 1))
+            share = 1.0 if is_last or self._uses_a_parameter(hole, term) else _IDLE_SHARE
+            if is_last or own * share >= _LEAST_WORK:
+                more = {hole: term}
+                is_viable = self._fill(self._placed(expr, more), terms | more, own * share)
+                rank += share * (1 if is_viable else _IDLE_SHARE)
+            else:
+                self._was_cut = True
         return True
+
+    def _uses_a_parameter(self, hole: Hole, term: Expr) -> bool:
+        """Of the lambda whose whole body it is, if any. One that ignores them is seldom meant."""
+        variables, params = self._sketch.slots[hole].variables, self._bodies.get(hole)
+        return not params or any(variables[index] in params for index in inputs_of(term))
 
     def _solve(self, expr: Expr, terms: Terms, holes: list[Hole], work: float) -> bool:
         """Try numbers in all the holes. Returns whether other terms are worth trying."""
@@ -183,8 +183,6 @@ class Filler:
         if len(numbers) < len(holes) or (isinstance(expr, Hole) and not are_constant):
             return True
         least = self._cost(terms) + len(holes) * self._language.cost(numbers[0](0))
-        # Constants are the likeliest filling, and other terms might fit by chance before them.
-        work = min(work, self._most_work) + (0 if terms else _FOR_CONSTANTS_ALONE)
         is_due = work >= 4 * self._solved.get(expr, 0)
         if is_due and least < self._ceiling:
             answer = self._sketch.sketcher.constants(expr, holes, self._rows, self._z3, work)
@@ -211,7 +209,7 @@ class Filler:
         entry = self._cost(terms) if place is None else place, program
         self._found[values] = min(self._found.get(values, entry), entry, key=lambda it: it[0])
         # The larger the terms, the likelier that they fit by chance, and can be bettered.
-        size = sum(1 for term in terms.values() for _ in walk(term))
+        size = _size(terms.values())
         patience = max(2 * self._meter.work, _WORK_FOR_A_SIZE * size**1.5)
         is_hasty = "patience" in self._fitter.parts.disabled
         self._last_work = min(self._last_work, 0 if is_hasty else patience)
@@ -239,6 +237,10 @@ class Filler:
 
     def _placed(self, expr: Expr, terms: Terms) -> Expr:
         return filled(expr, {h: self._sketch.slots[h].placed(term) for h, term in terms.items()})
+
+
+def _size(exprs: Iterable[Expr]) -> int:
+    return sum(1 for expr in exprs for _ in walk(expr))
 
 
 def _order(hole: Hole, demands: Demands) -> tuple[bool, ...]:

@@ -1,28 +1,27 @@
 """The terms for one hole: first from a bank, and then from a search that works back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from synthmill.search.budget import Reason, Spent
 from synthmill.search.enumeration.deducer import Turn
 from synthmill.search.enumeration.meter import Meter
-from synthmill.search.enumeration.vocabulary import Vocabulary
+from synthmill.search.enumeration.vocabulary import Leaf, Vocabulary
 from synthmill.search.enumeration.workshop import Workshop
 from synthmill.search.expression import NO_OUTPUT, Expr, Hole, Row
-from synthmill.search.frontier import LocalFrontier
-from synthmill.search.goal import ANYTHING, UNASKED, Goal, OneOf, Want
-from synthmill.search.policy import Policy
+from synthmill.search.goal import ANYTHING, UNASKED, Goal, Want
 from synthmill.search.sketching.sketch import Sketch
-from synthmill.search.sketching.wants import guesses_of, is_exact
+from synthmill.search.sketching.wants import among, guesses_of
 from synthmill.search.space import INFINITY, Problem
-from synthmill.search.strategy import astar, search
 
 Wants = Mapping[Row, Want]
+Search = Callable[[float], list[Expr]]  # The language's own, with so much work.
 
-_MOST_ROWS, _MOST_BANKS = 64, 4
+_MOST_ROWS, _MOST_BANKS, _MOST_NUMBERS = 64, 4, 100
 _LEAST_FOR_A_BANK, _LEAST_TO_DEDUCE = 6000, 1500
 _WORK_FOR_A_TEST, _WORK_FOR_A_RUN = 40, 100
-_NODES_TO_FINISH = 2000  # Once there is a term, since the first is seldom the cheapest.
+_LEAST_TO_OUTDO = 10_000  # The language's search has a ranker, and so gives better terms.
+_LIKELIEST = 3
 _DEAREST = 500  # For a deduced term, unless its vocabulary says.
 
 
@@ -40,71 +39,89 @@ class Supply:
         self._slot, self._sketcher, self._hole = sketch.slots[hole], sketch.sketcher, hole
         self._problem, self._meter = problem, meter
         self._stocks: list[_Stock] = []
-        self._searched: dict[tuple[tuple[Row, Want], ...], tuple[float, list[Expr]]] = {}
         # Since they were reset: whether more work might have given more terms, and whether any
         # may be missing for another cause.
         self.was_cut = self.has_gaps = False
 
-    def terms(self, wants: Wants, work: float) -> Iterator[Expr]:
-        """Those that may meet the wants, cheapest first as far as the bank's go."""
+    def terms(self, wants: Wants, work: float, search: Search | None) -> Iterator[Expr]:
+        """Those that may meet the wants: first any that give the likeliest values."""
         if not wants:
             yield from self._any_term()
             return
-        is_blind = all(want is ANYTHING or want is UNASKED for want in wants.values())
+        is_blind = not any(map(_is_telling, wants.values()))
         most = int(work / (_WORK_FOR_A_RUN if is_blind else _WORK_FOR_A_TEST)) + 1
         stock = self._stock(wants, work, most if is_blind else INFINITY)
         goal = Goal(stock.vocabulary.start, tuple(wants.get(row, UNASKED) for row in stock.rows))
         if goal.type not in stock.shop.bank.shelves:
             return
         is_covered = all(row in stock.rows and want is not UNASKED for row, want in wants.items())
-        lookup = stock.turn.lookup
-        has_all = stock.shop.bank.has_ended and lookup.bank.shelves[goal.type].size <= most
-        is_small = len(wants) <= _MOST_ROWS
-        is_menu = not stock.vocabulary.productions
-        lacks_rows = is_small and not is_menu and not wants.keys() <= stock.rows.keys()
-        self.was_cut |= not has_all or lacks_rows
-        self.has_gaps |= bool(stock.vocabulary.literals) or not self._slot.is_complete
-        self.has_gaps |= not (is_covered or is_menu)
+        self._note_gaps(stock, wants, most, is_covered)
+        lookup, literals = stock.turn.lookup, stock.vocabulary.literals
+        guessed = Goal(goal.type, tuple(among(guesses_of(want)) or want for want in goal.wants))
+        is_guided = any(map(guesses_of, goal.wants))
+        if is_guided and (stock.vocabulary.productions or literals):
+            banked = [term.expr for term in lookup.listing(guessed, _LIKELIEST)]
+            is_met = banked and is_covered and guessed.is_exact
+            if search and (work >= _LEAST_TO_OUTDO or not is_met):
+                yield from search(work)
+            if guessed != goal:
+                yield from banked
+            if not (is_met or search):
+                yield from self._deduce(stock, guessed, work)
         # Where the rows are only some of those that it is called on, terms must stay apart.
         terms = lookup.listing(goal, most) if is_covered else lookup.every(goal, most, _no_ceiling)
-        is_met = False
-        for term in terms:
-            is_met = is_covered and goal.is_exact
-            yield term.expr
-        if is_met or is_blind or (is_menu and not stock.vocabulary.literals):
-            return
-        if is_menu and not any(map(guesses_of, goal.wants)):
-            return
-        if work < _LEAST_TO_DEDUCE:
-            self.was_cut = True
-        elif self._sketcher.node_work and self._slot.language:
-            yield from self._search(wants, work)
-        else:
-            guessed = [OneOf(own) if (own := guesses_of(want)) else want for want in goal.wants]
-            for each in dict.fromkeys([Goal(goal.type, tuple(guessed)), goal]):
-                yield from self._deduce(stock, each, work)
+        yield from (term.expr for term in terms)
+        is_new = not is_blind and (guessed != goal or not is_guided)
+        if is_new and stock.vocabulary.productions and not search:
+            yield from self._deduce(stock, goal, work)
+
+    def _note_gaps(self, stock: _Stock, wants: Wants, most: int, is_covered: bool) -> None:
+        bank, vocabulary = stock.shop.bank, stock.vocabulary
+        has_all = bank.has_ended and bank.shelves[vocabulary.start].size <= most
+        may_widen = len(wants) <= _MOST_ROWS and not wants.keys() <= stock.rows.keys()
+        self.was_cut |= not has_all or (may_widen and bool(vocabulary.productions))
+        self.has_gaps |= bool(vocabulary.literals) or not self._slot.is_complete
+        self.has_gaps |= bool(vocabulary.productions) and not is_covered
 
     def _vocabulary(self, rows: Sequence[Row]) -> tuple[Vocabulary, Problem]:
         # A term that fails on some of the rows may yet serve, once the hole is called on fewer.
         own = Problem(tuple(rows), (), self._problem.budget, disabled=frozenset(["totality"]))
         vocabulary = self._slot.vocabulary(own, self._problem)
         if self._hole.is_constant:
-            vocabulary = vocabulary._replace(productions=(), rules=(), plan=None)
+            leaves = [*vocabulary.leaves, *self._numbers(vocabulary.start)]
+            unique = {
+                leaf.term.expr: leaf for leaf in reversed(leaves) if leaf.type == vocabulary.start
+            }
+            leaves = list(unique.values())[::-1]
+            vocabulary = vocabulary._replace(leaves=leaves, productions=(), rules=(), plan=None)
         if not vocabulary.productions:  # Then one bank serves for all rows.
             own = replace(own, disabled=own.disabled | {"equivalence"})
         return vocabulary, own
+
+    def _numbers(self, type: str) -> Iterator[Leaf]:
+        """For a constant that other holes wait for, as branches do for a threshold."""
+        if number := self._slot.number:
+            seen = _spread(sorted(set(_integers(self._problem.inputs))), _MOST_NUMBERS)
+            for place, value in enumerate([*seen, *range(_MOST_NUMBERS)]):
+                term = self._sketcher.language.term(number(value), [()])
+                yield Leaf(type, term.at_cost(4 + (place >= len(seen))))
 
     def _stock(self, wants: Wants, work: float, size: int) -> _Stock:
         """A bank on the rows, that need have no more than so many terms.
 
         With little work to spend, one on other rows must do.
         """
-        rows = list(wants)
-        if len(rows) > _MOST_ROWS:
-            listed = [row for row in rows if isinstance(wants[row], OneOf)]
-            others = [row for row in rows if not isinstance(wants[row], OneOf)]
-            rows = [*_spread(listed), *_spread(others)]
+        telling = [row for row, want in wants.items() if _is_telling(want)]
+        rows = _spread(telling, _MOST_ROWS * 3 // 4) if len(wants) > _MOST_ROWS else telling
+        rows += _spread([r for r in wants if not _is_telling(wants[r])], _MOST_ROWS - len(rows))
         stock = next((s for s in self._stocks if all(row in s.rows for row in rows)), None)
+        if stock is None and not any(map(guesses_of, wants.values())):
+            # Terms will only be tested, so a bank that has grown is worth more than one that fits.
+            growing = (s for s in self._stocks if not s.shop.bank.has_ended)
+            wide = (s for s in growing if len(s.rows) > _MOST_ROWS / 3)
+            stock = next(
+                (s for s in wide if 2 * len(s.rows.keys() & telling) >= len(telling)), None
+            )
         if stock is None and self._stocks and work < _LEAST_FOR_A_BANK:
             stock = self._stocks[0]
         if stock is None:
@@ -124,39 +141,15 @@ class Supply:
         return stock
 
     def _deduce(self, stock: _Stock, goal: Goal, work: float) -> list[Expr]:
+        if work < _LEAST_TO_DEDUCE:
+            self.was_cut = True
+            return []
         found: list[Expr] = []
         ceilings = [stock.vocabulary.dearest or _DEAREST]
         with self._meter.interlude():
             for term in stock.shop.deduce(stock.turn, goal, work, lambda: min(ceilings)):
                 ceilings.append(term.cost)
                 found = [term.expr]
-        return found
-
-    def _search(self, wants: Wants, work: float) -> list[Expr]:
-        """By the language's own search, which needs one output for each row."""
-        self.was_cut = True
-        asked = [(row, want) for row, want in wants.items() if want is not UNASKED]
-        if not asked or not all(guesses_of(want) for _, want in asked):
-            return []
-        key = tuple((row, w if is_exact(w) else OneOf(guesses_of(w)[:1])) for row, w in asked)
-        reach, found = self._searched.get(key, (0, []))
-        if found or work < 2 * reach:
-            return found
-        language, budget = self._slot.language, self._problem.budget
-        assert language
-        rows, outputs = zip(*((row, guesses_of(want)[0]) for row, want in key), strict=True)
-        problem = replace(Problem(rows, outputs, budget), sample=rows)
-        nodes, node_work, space = budget.nodes, self._sketcher.node_work, language.space(problem)
-        for most in work / node_work, max(work / node_work, _NODES_TO_FINISH):
-            frontier = LocalFrontier(problem)
-            reason = search(space, frontier, astar, Policy(), budget, language.stop, most)
-            if reason in (Reason.TIME, Reason.MEMORY):
-                raise Spent(reason)
-            if reason is Reason.EXHAUSTED or not frontier.programs or language.stop == "first":
-                break
-        self._meter.spend(_LEAST_TO_DEDUCE + node_work * (budget.nodes - nodes))
-        found = [term.expr for term in frontier.programs]
-        self._searched[key] = INFINITY if reason is Reason.EXHAUSTED else work, found
         return found
 
     def _any_term(self) -> Iterator[Expr]:
@@ -173,8 +166,20 @@ class Supply:
             yield known[vocabulary.start]
 
 
-def _spread(rows: list[Row]) -> list[Row]:
-    return rows[:: 2 * len(rows) // _MOST_ROWS + 1]
+def _integers(value: Any) -> Iterator[int]:
+    if isinstance(value, tuple | list):
+        for part in value:
+            yield from _integers(part)
+    elif type(value) is int:
+        yield value
+
+
+def _is_telling(want: Want) -> bool:
+    return want is not ANYTHING and want is not UNASKED
+
+
+def _spread(rows: list[Any], most: int) -> list[Any]:
+    return rows if len(rows) <= most else [rows[n * len(rows) // most] for n in range(most)]
 
 
 def _no_ceiling() -> int:

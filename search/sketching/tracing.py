@@ -15,6 +15,7 @@ from synthmill.search.traced import Trace, Traced, written
 
 _BOUNDS = 10, 100, 10_000, None  # Small constants are likelier to be meant, and quicker to find.
 _WORK_FOR_A_RUN, _LEAST_RUNS = 2000, 20
+_LONG_TRACE = 10  # Steps. One such at a time is enough for Z3.
 _LEAST_SECONDS = 0.05
 
 
@@ -48,6 +49,8 @@ def solve_by_tracing(
                         path = " ".join(trace.conditions)
                         wanted = " ".join(term for term, _ in equations)
                         z3.tell(*trace.steps, f"(assert (=> (and true {path}) (and {wanted})))")
+                        if len(trace.steps) > _LONG_TRACE:
+                            break
                 if fits:
                     return values
     except (ArithmeticError, TypeError, ValueError):
