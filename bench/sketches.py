@@ -78,12 +78,6 @@ SKETCHED = {
         lambda rows: [sum(max(n, 15) for n in row) * 23 + 499 for row in rows],
         _rows,
     ),
-    "each row's inner items, times its length": Sketched(
-        "functional",
-        "map(row -> sort(map(??, filter(a -> ?? and a != maximum(row), row))), x)",
-        lambda rows: [[n * len(row) for n in sorted(row)[1:-1]] for row in rows],
-        _rows,
-    ),
     "each row's squares over its least": Sketched(
         "functional",
         "map(row -> sum(map(a -> square(??), filter(??, row))), x)",
@@ -137,7 +131,6 @@ def constant_holes() -> Iterator[str]:
     for sketch, function in CONSTANTS.items():
         sources = from_examples(function), from_a_formula(sketch)
         results = [run("sygus", {"source": s, "sketch": sketch}, _TIMEOUT) for s in sources]
-        yield f"{sketch}: " + ", ".join(
-            f"{r.status}{''.join(f' at size {p.cost}' for p in r.programs)} in {r.stats.seconds:.2f} s"
-            for r in results
-        )
+        said = (f"{r.status} in {r.stats.seconds:.2f} s" for r in results)
+        sizes = [program.cost for result in results for program in result.programs]
+        yield f"{sketch}: {', '.join(said)}, at sizes {sizes}"

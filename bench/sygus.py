@@ -84,7 +84,7 @@ def cross_validate(tasks: Sequence[Json], groups: Sequence[int], timeout: float)
             terms = [each.stats.candidates for each in results]
             yield (
                 f"{label}, {name}: {len(solved)} solved, {sum(map(is_right, results))} right, "
-                f"{sum(terms):,} terms (geometric mean {geometric_mean(n + 1 for n in terms):.0f}), "
+                f"{sum(terms):,} terms (typically {geometric_mean(n + 1 for n in terms):.0f}), "
                 f"{sum(each.stats.seconds for each in results):.1f} s, "
                 f"size {geometric_mean(each.programs[0].cost for each in solved):.1f}"
             )

@@ -9,7 +9,7 @@ from synthmill.domains.sygus.default_grammar import default_grammar
 from synthmill.domains.sygus.formulas import FUNCTION, Writer, applied, read_values
 from synthmill.domains.sygus.grammar import AnyConstant, Application, Grammar, read_grammar
 from synthmill.domains.sygus.holes import read_sketch
-from synthmill.domains.sygus.lifting import lift, moves_up
+from synthmill.domains.sygus.lifting import drops, lift
 from synthmill.domains.sygus.reader import Reader
 from synthmill.domains.sygus.sorts import BOOL, INT, Sort, write_literal
 from synthmill.domains.sygus.specification import Constraints
@@ -119,8 +119,10 @@ class SygusSketcher(Sketcher):
     ) -> Sequence[int] | bool:
         writer, sort, examples = Writer(self._symbols), self._function.sort, exact_examples(rows)
         run = self.with_constants_last(expr, holes, rows)
-        if sort.width and len(examples) == len(rows) and moves_up(expr, self._symbols):
-            if (answer := lift(run, len(holes), sort.width, examples, work)) is not True:
+        is_plain = sort.width and len(examples) == len(rows) and self._symbols.are_wordwise()
+        if is_plain and (ahead := drops(expr, self._symbols)):
+            answer = lift(run, [ahead[hole] for hole in holes], sort.width, examples, work)
+            if answer is not True:
                 return answer
         if work < LEAST_FOR_Z3:
             return True

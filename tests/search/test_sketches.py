@@ -225,8 +225,9 @@ def test_a_sketch_of_a_real_program_is_never_refuted(name):
         try:
             sketch = each.language.sketcher().read(text, each.columns, each.types)
         except synthmill.InvalidTask as error:
-            assert "nothing tells this hole's type" in str(error)
-            continue
+            if "nothing tells this hole's type" in str(error):
+                continue
+            raise
         examples, budget = with_examples(each), Budget(0.15, 1024)
         if not examples:
             continue

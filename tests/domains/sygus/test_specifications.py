@@ -1,3 +1,6 @@
+import re
+from random import Random
+
 import pytest
 
 import synthmill
@@ -54,9 +57,7 @@ def test_cvc5_confirms_no_wrong_answer():
         ["(= (f 0 y) y)", "(= (f (+ x 1) y) (+ (f x y) 2))"],
         ["(= (f (f x y) y) x)", "(= (f 1 5) 4)"],
         ["(> (f 1 2) 4)", "(< (f 2 1) 4)"],
-        [
-            "(let ((d (- x y))) (let ((x (f x y))) (and (>= x d) (>= x (- d)) (<= (* x x) (* d d)))))"
-        ],
+        ["(let ((d (- x y))) (let ((x (f x y))) (and (>= x 0) (= (* x x) (* d d)))))"],
         ["(=> (and (distinct y 0) (= (div x y) 1)) (>= (f x y) (mod x y)))", "(= (f 9 5) 4)"],
         ["(= (f x 0) (+ x x))", "(= (f 0 x) (- x))"],
     ],
@@ -208,3 +209,29 @@ def test_the_command_takes_a_sketch_and_says_what_is_proved():
     done = cli("sygus", ROOT / "examples/max3.sl", "--sketch", sketch, "--timeout", 120)
     assert " Int (ite (<= x y) (ite " in done.stdout
     assert "proved for all inputs" in done.stderr
+
+
+def test_lifting_finds_constants_wherever_there_are_some():
+    random, lifted = Random(0), 0
+    heads = "bvadd bvsub bvmul bvand bvor bvxor bvxnor bvlshr bvashr bvshl".split()  # noqa: SIM905
+
+    def term(depth):
+        if not depth:
+            return random.choice(["x", "??const"])
+        head = random.choice(heads)
+        count = f"#x0{random.randrange(10)}"
+        return (
+            f"({head} {term(depth - 1)} {count if 'sh' in head else term(random.randrange(depth))})"
+        )
+
+    for _ in range(300):
+        sketch = term(3)
+        if not 0 < sketch.count("??") < 4:
+            continue
+        body = re.sub(r"\?\?const", lambda _: f"#x{random.randrange(256):02x}", sketch)
+        examples = (f"(= (f #x{n:02x}) (g #x{n:02x}))" for n in random.sample(range(256), 6))
+        word = "((x (_ BitVec 8))) (_ BitVec 8)"
+        source = posed(*examples, heading=f"(define-fun g {word} {body}) (synth-fun f {word})")
+        judge.check(source, solved(source, sketch=sketch)["programs"][0]["text"])
+        lifted += 1
+    assert lifted > 100
