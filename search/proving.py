@@ -51,11 +51,15 @@ class Prover:
         patient = replace(fitter, settings=fitter.settings.with_stop("first"))
         hasty = replace(patient, parts=replace(parts, disabled=parts.disabled | {"patience"}))
         best = self._refine(hasty, INFINITY)
-        for own in [patient, fitter][: 1 + (stop == "optimal")]:
-            if best.programs and not best.optimal:
-                with suppress(Undecided):
-                    better = self._refine(own, best.programs[0].cost + (own is fitter))
-                    best = better if better.programs else best
+        best = self._bettered(best, patient, may_tie=fitter.settings.top_k > 1)
+        return self._bettered(best, fitter, may_tie=True) if stop == "optimal" else best
+
+    def _bettered(self, best: Outcome, fitter: Fitter, may_tie: bool) -> Outcome:
+        """A program of the same cost may come with others, or with a proof that none is less."""
+        if best.programs and (may_tie or not best.optimal):
+            with suppress(Undecided):
+                better = self._refine(fitter, best.programs[0].cost + may_tie)
+                return better if better.programs else best
         return best
 
     def _refine(self, fitter: Fitter, ceiling: int) -> Outcome:

@@ -15,6 +15,7 @@ from synthmill.search.budget import Budget, Reason, Spent
 
 # The shell ends Z3 when its standard error closes, as it does even if this process is killed.
 _WATCHED = 'exec 3<&0; "$@" <&3 2>/dev/null & exec <&- >&- 3<&-; read _ <&2; kill -9 $!; wait'
+_ONE_LINE = "pp.single_line=true", "pp.min_alias_size=1000000", "pp.max_depth=1000"  # For a value.
 _END = b"-- end --\n"
 _LONGEST_CHECK = 10**6  # Seconds. Z3 counts milliseconds in 32 bits.
 
@@ -89,7 +90,7 @@ class Z3:
     def _start(self) -> "subprocess.Popen[bytes]":
         watched, self._lifeline = os.pipe()
         memory = f"-memory:{max(int(self.budget.bytes) >> 20, 50)}"
-        command = ["/bin/sh", "-c", _WATCHED, "sh", _executable(), "-in", memory]
+        command = ["/bin/sh", "-c", _WATCHED, "sh", _executable(), "-in", memory, *_ONE_LINE]
         pipe = subprocess.PIPE
         self._process = process = subprocess.Popen(
             command, bufsize=0, stdin=pipe, stdout=pipe, stderr=watched, start_new_session=True

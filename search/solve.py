@@ -92,7 +92,8 @@ def _prove(
         result = _out_of_budget(outcome.reason, settings, "")
     if prover.unproved is not None:
         text = language.show(prover.unproved, [column.name for column in table.columns])
-        result.message = f"{result.message}. This passed every test, but is not proved: {text}"
+        said = str(result.message).replace("no program was found", "no proof was found")
+        result.message = f"{said}. The last guess, which is not proved: {text}"
     return result
 
 

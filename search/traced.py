@@ -33,7 +33,7 @@ def _arithmetic(function: Callable[[int, int], int], form: str) -> tuple[Any, An
 
     def apply(trace: Trace, a: Any, b: Any) -> Any:
         if not (isinstance(a, int | Traced) and isinstance(b, int | Traced)):
-            return function(*(int(each) if isinstance(each, Traced) else each for each in (a, b)))
+            return _plainly(function)[0](a, b)
         if "div" in form and not b:
             raise ZeroDivisionError
         if trace.is_small and "div" in form:
@@ -44,6 +44,15 @@ def _arithmetic(function: Callable[[int, int], int], form: str) -> tuple[Any, An
         return Traced(function(_value(a), _value(b)), term, trace)
 
     return lambda a, b: apply(a.trace, a, b), lambda b, a: apply(b.trace, a, b)
+
+
+def _plainly(function: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
+    """For what Z3 isn't told of: the run then speaks of these values alone."""
+
+    def apply(a: Any, b: Any) -> Any:
+        return function(*(int(each) if isinstance(each, Traced) else each for each in (a, b)))
+
+    return apply, lambda b, a: apply(a, b)
 
 
 def _comparison(function: Callable[[Any, Any], bool], sign: str) -> Any:
@@ -68,6 +77,13 @@ class Traced:
     __mul__, __rmul__ = _arithmetic(operator.mul, "(* {} {})")
     __floordiv__, __rfloordiv__ = _arithmetic(operator.floordiv, _QUOTIENT)
     __mod__, __rmod__ = _arithmetic(operator.mod, f"(- {{0}} (* {{1}} {_QUOTIENT}))")
+    __pow__, __rpow__ = _plainly(operator.pow)
+    __truediv__, __rtruediv__ = _plainly(operator.truediv)
+    __and__, __rand__ = _plainly(operator.and_)
+    __or__, __ror__ = _plainly(operator.or_)
+    __xor__, __rxor__ = _plainly(operator.xor)
+    __lshift__, __rlshift__ = _plainly(operator.lshift)
+    __rshift__, __rrshift__ = _plainly(operator.rshift)
     __lt__, __le__ = _comparison(operator.lt, "<"), _comparison(operator.le, "<=")
     __gt__, __ge__ = _comparison(operator.gt, ">"), _comparison(operator.ge, ">=")
     __eq__, __ne__ = _comparison(operator.eq, "="), _comparison(operator.ne, "distinct")
@@ -89,11 +105,11 @@ class Traced:
     def __hash__(self) -> int:
         return hash(int(self))
 
-    def __pow__(self, exponent: Any) -> Any:
-        return int(self) ** int(exponent)
+    def __format__(self, form: str) -> str:
+        return format(int(self), form)
 
-    def __rpow__(self, base: Any) -> Any:
-        return base ** int(self)
+    def __repr__(self) -> str:
+        return str(int(self))
 
     def bit_length(self) -> int:
         """Only fuel depends on it."""

@@ -7,16 +7,19 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from synthmill.domains.defined.functions import Function
+from synthmill.search.enumeration.vocabulary import Leaf, Vocabulary
 from synthmill.search.expression import Const, Expr, Fault, Hole, Lambda, walk
 from synthmill.search.goal import ANYTHING, Want
+from synthmill.search.sketching.seen import atoms, substrings
 from synthmill.search.sketching.sketch import Sketch, Sketcher, Slot, in_scope
 from synthmill.search.sketching.wants import UNKNOWN, guessing
+from synthmill.search.space import Problem
 from synthmill.search.typecheck import Place, places_of
 
 if TYPE_CHECKING:
     from synthmill.domains.defined.language import Defined
 
-_MOST_GUESSES = 8
+_MOST_GUESSES, _MOST_WHOLE = 8, 101
 
 
 class DefinedSketcher(Sketcher):
@@ -38,12 +41,26 @@ class DefinedSketcher(Sketcher):
         own = self._defined.with_signature([*variables.values()], place.type, hole.is_constant)
         return Slot(
             tuple(variables),
-            lambda rows, _: own.vocabulary(rows),
+            partial(_vocabulary, own, place.type, hole.is_constant),
             own,
             Const if place.type is int and own.has_every(int) else None,
             is_boolean=place.type is bool,
             is_complete=True,
         )
+
+
+def _vocabulary(
+    own: "Defined", type: Any, is_constant: bool, problem: Problem, whole: Problem
+) -> Vocabulary:
+    """Where any string or float may stand, those of the examples are tried."""
+    vocabulary = own.vocabulary(problem)
+    if type not in (str, float) or not own.has_every(type):
+        return vocabulary
+    sides = [list(atoms(side, type)) for side in (whole.outputs, whole.inputs)]
+    seen = substrings(*sides) if type is str else [*sides[0], *sides[1], *range(_MOST_WHOLE)]
+    values = dict.fromkeys([type(), *(map(type, seen) if is_constant else ())])
+    leaves = [Leaf(vocabulary.start, own.term(Const(value), problem.rows)) for value in values]
+    return vocabulary._replace(leaves=[*vocabulary.leaves, *leaves])
 
 
 def _guesses(function: Function, output: Any, args: Sequence[Any], position: int) -> Want:

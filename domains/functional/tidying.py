@@ -13,6 +13,7 @@ from synthmill.search.expression import (
     Lambda,
     Var,
     free_variables,
+    inputs_of,
     parts_of,
     walk,
 )
@@ -25,6 +26,7 @@ _ROLES = {
     "scan": ("acc", _ITEM),
     "fold_tree": (_ITEM, "results"),
 }
+_USUAL = {*"abcdefg", "acc", "results"}
 
 
 def tidy(expr: Expr) -> Expr:
@@ -83,10 +85,15 @@ def _fixedness(expr: Expr) -> int:
 
 
 def renamed(expr: Expr, columns: Sequence[str]) -> Expr:
-    """With no parameter that is called like a column."""
-    params = {name for part in walk(expr) if isinstance(part, Lambda) for name in part.params}
-    is_plain = all(name.isidentifier() and name not in columns for name in params)
-    return expr if is_plain else _named(expr, {}, frozenset(columns))
+    """With no parameter that hides a column which is used, or is called like one by chance."""
+    for part in walk(expr):
+        for name in part.params if isinstance(part, Lambda) else ():
+            is_in_the_way = name in columns and (
+                name in _USUAL or columns.index(name) in inputs_of(part)
+            )
+            if is_in_the_way or not name.isidentifier():
+                return _named(expr, {}, frozenset(columns))
+    return expr
 
 
 def parameter_names(combinator: str, arity: int, taken: frozenset[str]) -> tuple[str, ...]:

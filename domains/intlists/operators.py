@@ -1,7 +1,7 @@
 """The operators. Each statement costs 1, and the arithmetic inside its lambda is free."""
 
 from collections.abc import Callable, Iterable
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any
 
 from synthmill.search.expression import NO_OUTPUT, NoOutput
@@ -69,13 +69,15 @@ def map_(function: Callable[[int], int], xs: Ints) -> Ints | NoOutput:
 
 
 @operator(1, name="filter")
-def filter_(test: Callable[[int], bool], xs: Ints) -> Ints:
-    return [x for x in xs if test(x)]
+def filter_(test: Callable[[int], bool], xs: Ints) -> Ints | NoOutput:
+    kept = _complete(map(test, xs))
+    return kept if kept is NO_OUTPUT else list(compress(xs, kept))
 
 
 @operator(1)
-def count(test: Callable[[int], bool], xs: Ints) -> int:
-    return sum(map(test, xs))
+def count(test: Callable[[int], bool], xs: Ints) -> int | NoOutput:
+    kept = _complete(map(test, xs))
+    return kept if kept is NO_OUTPUT else sum(kept)
 
 
 @operator(1)

@@ -22,7 +22,7 @@ _TESTS = {
     "BitVec": "(= {T} {T}) (bvult {T} {T}) (bvslt {T} {T})",
 }
 _OF_STRINGS = "(str.len {String}) (str.to_int {String}) (str.indexof {String} {String} {T})"
-_LINEAR = "(* (Constant Int) {Variable})"
+_LINEAR = "(* (Constant Int) {Variable}) (div {T} (Constant Int)) (mod {T} (Constant Int))"
 _NON_LINEAR = "(* {T} {T}) (div {T} {T}) (mod {T} {T})"
 
 

@@ -1,9 +1,18 @@
 """Terms as SMT-LIB for Z3. No name that a problem chose gets through."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
-from synthmill.domains.sygus.sorts import Sort, read_literal, write_literal
+from synthmill.domains.sygus.sorts import (
+    MAX_CHARACTERS,
+    STRING,
+    Sort,
+    from_json,
+    read_literal,
+    write_literal,
+)
+from synthmill.domains.sygus.syntax import Atom, Group, Sexp, brief, parse
 from synthmill.domains.sygus.terms import Symbols
 from synthmill.search.expression import Call, Expr, Hole, Input, Let, Var
 
@@ -49,6 +58,8 @@ class Writer:
         symbol = self._symbols.by_operator[expr.operator]
         if symbol.is_literal:
             return write_literal(symbol.operator.function(), symbol.sort)
+        if symbol.name in ("str.<", "str.<="):  # Z3 takes no chain of these.
+            return call("and true", (call(symbol.name, pair) for pair in pairwise(args)))
         if not symbol.head.startswith("("):
             return call(symbol.name, args)
         indexes = symbol.head.removesuffix(")").split()[2:]
@@ -68,7 +79,21 @@ def applied(head: str, values: Iterable[Any], sorts: Iterable[Sort]) -> str:
 def read_values(texts: Sequence[str]) -> tuple[Any, ...] | None:
     """From a model. None if one is past a limit."""
     try:
-        found = [read_literal(t if t[0] == '"' else t.strip("()").replace(" ", "")) for t in texts]
+        return tuple(_value(sexp) for text in texts for sexp in parse(text))
     except ValueError:
         return None
-    return tuple(each[0] for each in found if each) if all(found) else None
+
+
+def _value(sexp: Sexp) -> Any:
+    match sexp:
+        case Group([Atom("-"), number]):
+            return -_value(number)
+        case Group([Atom("str.++"), *parts]):
+            return from_json("".join(map(_value, parts)), STRING)
+        case Group([Atom("str.power"), part, count]):
+            text, times = _value(part), _value(count)
+            if len(text) * times <= MAX_CHARACTERS:
+                return text * times
+        case Atom(text) if literal := read_literal(text):
+            return literal[0]
+    raise ValueError(f"{brief(sexp)} is no value")

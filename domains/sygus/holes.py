@@ -66,6 +66,8 @@ class _SketchReader:
                 self._symbols.check_head(head)
                 options = [list(self._sorts(arg, depth + 1)) for arg in args]
                 for sorts in _choices(options):
+                    if not all(map(self._may_have, args, sorts)):
+                        continue
                     if result := self._symbols.result(head, sorts):
                         ways.setdefault(result, sorts)
                 if not ways:
@@ -74,10 +76,14 @@ class _SketchReader:
             case _:
                 ways = {self._symbols.term(sexp, self._scope).sort: ()}
         self._ways[id(sexp)] = ways
+        self._likely |= dict.fromkeys(ways) if len(ways) == 1 else {}
         return ways
 
+    def _may_have(self, sexp: Sexp, sort: Sort) -> bool:
+        return (isinstance(sexp, Atom) and sexp.text in _HOLES) or sort in self._ways[id(sexp)]
+
     def _term(self, sexp: Sexp, sort: Sort) -> Expr:
-        if sorts := self._ways[id(sexp)][sort]:
+        if sorts := self._ways[id(sexp)].get(sort):
             assert isinstance(sexp, Group)
             operator = self._symbols.function(sexp.items[0], sorts).operator
             return Call(operator.name, tuple(map(self._term, sexp.items[1:], sorts)))

@@ -1,6 +1,6 @@
 """A problem's constraints as formulas: what they ask at some points, and whether they all hold."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -15,10 +15,12 @@ from synthmill.search.goal import UNASKED, OneOf, Want
 from synthmill.search.operators import Operator
 from synthmill.search.proving import Impossible, Undecided
 from synthmill.search.sketching.wants import Passes, all_of
-from synthmill.search.smt import Z3
+from synthmill.search.smt import Z3, Verdict
 
 _FIRST_POINTS = 12
 _GROWTH = 2
+_SPARE_ROWS, _TIED_POINTS = 24, 60
+_GLANCE, _FAILED_GLANCES = 0.1, 3  # Seconds, and how many are enough to give them up.
 
 
 class _Group(NamedTuple):
@@ -26,7 +28,9 @@ class _Group(NamedTuple):
 
     constraints: list[Constraint]
     runs: list[Evaluator]  # On a point, and then the function.
-    args: list[Evaluator] | None
+    args: list[Evaluator] | None  # Of the one call.
+    calls: list[list[Evaluator]]
+    is_nested: bool
 
     def holds(self, point: Row, function: Callable[[Row], Any]) -> Any:
         """NO_OUTPUT if that rests on a value that is open, or past a limit."""
@@ -50,6 +54,7 @@ class Constraints:
         self._examples = dict(read.examples)
         self._points: list[tuple[_Group, Row]] = []
         self._wants: dict[Row, Want] = {}
+        self._glances = _FAILED_GLANCES
         z3.tell(*self._writer.definitions())
 
     def wants(self) -> dict[Row, Want]:
@@ -62,15 +67,14 @@ class Constraints:
                 if group.args is not None:
                     self._learn(group, point, None)
         if not self._wants:
-            parameters = list(self._function.parameters.values())
-            self._wants[sample_points(parameters, {})[0]] = UNASKED
+            self._wants[self._some_rows()[0]] = UNASKED
         return self._wants
 
     def holds(self, program: Expr) -> bool:
         run = evaluator(program, self._read.symbols.operators)
         shown = (row for row in self._wants if row in self._examples)
         return all(run(row) == self._examples[row] for row in shown) and all(
-            _is_true(group.holds(point, run)) for group, point in reversed(self._points)
+            self._passes(group, point, run) for group, point in reversed(self._points)
         )
 
     def prove(self, program: Expr) -> bool:
@@ -81,14 +85,14 @@ class Constraints:
                 self._ask(row, OneOf((self._examples[row],)))
             return False
         for group in self._groups:
-            failing = (point for point in self._samples if not _is_true(group.holds(point, run)))
+            failing = (point for point in self._samples if not self._passes(group, point, run))
             if list(islice((p for p in failing if self._learn(group, p, run)), most)):
                 return False
             if (point := self._counterexample(group, program)) is not None:
-                if _is_true(group.holds(point, run)) or not self._learn(group, point, run):
+                if self._passes(group, point, run) or not self._learn(group, point, run):
                     raise Undecided(
-                        f"at {self._named(point)} the constraints rest on a division by zero, "
-                        "or on a value past a limit"
+                        "the constraints rest on a division by zero, or on a value past a limit"
+                        + self._named(point)
                     )
                 return False
         return True
@@ -96,6 +100,10 @@ class Constraints:
     def facts(self) -> list[str]:
         """For Z3: the constraints at the counterexamples so far."""
         return [f"(assert {self._at(group, point)})" for group, point in self._points]
+
+    def _passes(self, group: _Group, point: Row, run: Evaluator) -> bool:
+        self._z3.budget.check()
+        return _is_true(group.holds(point, run))
 
     @property
     def _most_new(self) -> int:
@@ -118,39 +126,69 @@ class Constraints:
 
     def _learn(self, group: _Group, point: Row, run: Evaluator | None) -> bool:
         """Returns False if the constraints can't be worked out at the point."""
+        self._z3.budget.check()
         if group.args is None:
             assert run
-            is_open = group.holds(point, _noting(run, rows := list[Row]())) is NO_OUTPUT
-            if is_open and all(run(row) is not NO_OUTPUT for row in rows):
-                return False
-            self._wants |= {row: self._wants.get(row, UNASKED) for row in rows}
-        else:
-            row = tuple(arg(point) for arg in group.args)
-            if NO_OUTPUT in row or (want := self._want(group, point)) is None:
-                return False
-            if want is not UNASKED:
-                self._ask(row, want)
+            return self._learn_a_tie(group, point, run)
+        row = tuple(arg(point) for arg in group.args)
+        if NO_OUTPUT in row or (want := self._want(group, point)) is None:
+            return False
+        if want is not UNASKED:
+            self._ask(row, want)
         self._points.append((group, point))
         return True
 
-    def _want(self, group: _Group, point: Row) -> Want | None:
-        def test(value: Any) -> Any:
-            return False if (holds := group.holds(point, lambda _: value)) is NO_OUTPUT else holds
+    def _learn_a_tie(self, group: _Group, point: Row, run: Evaluator) -> bool:
+        """A search must keep terms apart on every row that any of them may be called on."""
+        rows = [tuple(arg((*point, run)) for arg in args) for args in group.calls]
+        rows = [row for row in rows if NO_OUTPUT not in row]
+        if group.holds(point, run) is NO_OUTPUT and NO_OUTPUT not in map(run, rows):
+            return False
+        rows += self._some_rows() if group.is_nested else []
+        self._wants |= {row: self._wants.get(row, UNASKED) for row in rows}
+        if not any(own is group for own, _ in self._points):
+            self._check_tie(group)
+        self._points.append((group, point))
+        return True
 
-        if _is_true(group.holds(point, lambda _: NO_OUTPUT)):
+    def _check_tie(self, group: _Group) -> None:
+        args = " ".join(map(str, self._function.parameters.values()))
+        facts = (f"(assert {self._at(group, point)})" for point in self._samples[:_TIED_POINTS])
+        posed = f"(declare-fun {FUNCTION} ({args}) {self._function.sort}) {' '.join(facts)}"
+        if self._glance(posed).is_satisfiable is False:
+            raise self._impossible(group, ())
+
+    def _want(self, group: _Group, point: Row) -> Want | None:
+        def verdict_on(value: Any) -> Any:
+            return group.holds(point, lambda _: value)
+
+        def test(value: Any) -> Any:
+            return False if (holds := verdict_on(value)) is NO_OUTPUT else holds
+
+        if _is_true(verdict_on(NO_OUTPUT)):
             return UNASKED
         sort, result = self._function.sort, f"(declare-const r {self._function.sort})"
         posed = f"{result} {self._defined_as('r')} (assert {self._at(group, point)})"
-        verdict = self._z3.check(posed, ["r"])
+        verdict = self._glance(posed, "r")
         if verdict.is_satisfiable is False:
             raise self._impossible(group, point)
-        if not verdict.is_satisfiable:
-            return Passes(test)
         if not (values := read_values(verdict.values)) or not test(values[0]):
-            return None
+            some = sample_points([sort], self._read.constants)[:_FIRST_POINTS]
+            return None if all(verdict_on(*each) is NO_OUTPUT for each in some) else Passes(test)
         other = f"(assert (distinct r {write_literal(values[0], sort)}))"
-        is_alone = self._z3.check(posed + other, []).is_satisfiable is False
+        is_alone = self._glance(posed + other).is_satisfiable is False
         return OneOf(values) if is_alone else Passes(test)
+
+    def _glance(self, commands: str, *names: str) -> Verdict:
+        """For a question that only speeds the search up."""
+        verdict = self._z3.check(commands, names, _GLANCE) if self._glances else Verdict(None)
+        self._glances -= bool(self._glances and verdict.is_satisfiable is None)
+        return verdict
+
+    def _some_rows(self) -> list[Row]:
+        return sample_points([*self._function.parameters.values()], self._read.constants)[
+            :_SPARE_ROWS
+        ]
 
     def _ask(self, row: Row, want: Want) -> None:
         given = OneOf((self._examples[row],)) if row in self._examples else UNASKED
@@ -162,12 +200,12 @@ class Constraints:
     def _impossible(self, group: _Group, point: Row) -> Impossible:
         lines = list(dict.fromkeys(str(each.line) for each in group.constraints))
         where = f"line{'s' * (len(lines) > 1)} {', '.join(lines[:10])}"
-        return Impossible(f"no function meets the constraints of {where} at {self._named(point)}")
+        return Impossible(f"no function meets the constraints of {where}{self._named(point)}")
 
     def _named(self, point: Row) -> str:
         values = map(write_literal, point, self._sorts)
-        pairs = zip(self._read.variables, values, strict=True)
-        return ", ".join(f"{name} = {value:.100}" for name, value in pairs) or "all"
+        pairs = zip(self._read.variables, values, strict=False)
+        return " at " * bool(point) + ", ".join(f"{name} = {value:.100}" for name, value in pairs)
 
     def _defined_as(self, body: Expr | str) -> str:
         sorts = self._function.parameters.values()
@@ -184,10 +222,14 @@ class Constraints:
     def _grouped(self) -> Iterator[_Group]:
         read, operators = self._read, _operators(self._read)
         groups: dict[tuple[Expr, ...] | None, list[Constraint]] = {}
+
+        def calls_in(exprs: Iterable[Expr]) -> list[tuple[Expr, ...]]:
+            parts = (part for expr in exprs for part in walk(expr) if isinstance(part, Call))
+            return list({part.args: None for part in parts if part.operator == read.unknown})
+
         for constraint in read.constraints:
-            parts = (part for part in walk(constraint.expr) if isinstance(part, Call))
-            calls = {part.args for part in parts if part.operator == read.unknown}
-            groups.setdefault(calls.pop() if len(calls) == 1 else None, []).append(constraint)
+            calls = calls_in([constraint.expr])
+            groups.setdefault(calls[0] if len(calls) == 1 else None, []).append(constraint)
 
         def passing(expr: Expr) -> Expr:
             """The function goes in the row, after the point."""
@@ -196,11 +238,14 @@ class Constraints:
             first = [Input(len(self._sorts))] * (expr.operator == read.unknown)
             return Call(expr.operator, (*first, *map(passing, expr.args)))
 
+        def compiled(exprs: Iterable[Expr]) -> list[Evaluator]:
+            return [evaluator(passing(expr), operators) for expr in exprs]
+
         for args, own in sorted(groups.items(), key=lambda pair: pair[0] is None):
-            runs = [evaluator(passing(each.expr), operators) for each in own]
-            yield _Group(
-                own, runs, None if args is None else [evaluator(a, operators) for a in args]
-            )
+            runs, calls = compiled(each.expr for each in own), calls_in(each.expr for each in own)
+            is_nested = any(map(calls_in, calls))
+            single = None if args is None else compiled(args)
+            yield _Group(own, runs, single, list(map(compiled, calls)), is_nested)
 
 
 def _operators(read: Reader) -> dict[str, Operator]:
@@ -227,14 +272,6 @@ def _lenient(strict: Callable[..., Any], is_implication: bool) -> Callable[..., 
         return least if least == most else NO_OUTPUT
 
     return connective
-
-
-def _noting(run: Evaluator, rows: list[Row]) -> Evaluator:
-    def noted(row: Row) -> Any:
-        rows.append(row)
-        return run(row)
-
-    return noted
 
 
 def _is_true(value: Any) -> bool:

@@ -181,6 +181,8 @@ def meaning(name: str, indexes: Sequence[int], sorts: tuple[Sort, ...]) -> Meani
     match name, indexes, sorts:
         case "ite", [], [test, then, otherwise] if test == BOOL and then == otherwise:
             return Meaning(_ite, then)
+        case "and" | "or", [], [sort] if sort == BOOL:
+            return Meaning(lambda holds: holds, BOOL)
         case "divisible", [divisor], [sort] if divisor and sort == INT:
             return Meaning(lambda n: n % divisor == 0, BOOL)
         case _, [], _ if name in _FIXED and sorts == _FIXED[name][1]:

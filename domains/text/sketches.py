@@ -1,6 +1,6 @@
 """Sketches of text programs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import partial
 from itertools import accumulate
@@ -8,15 +8,18 @@ from typing import Any
 
 from synthmill.domains.text import concat
 from synthmill.domains.text.casing import CASES, trim
+from synthmill.domains.text.choices.branching import fallback
 from synthmill.domains.text.dates.writing import formats
+from synthmill.domains.text.fuel import fuelled
 from synthmill.domains.text.goals import TEXT
 from synthmill.domains.text.loops.bodies import ITEM
 from synthmill.domains.text.numbers.exact import EXACT, from_amount, to_amount
 from synthmill.domains.text.numbers.numerals import numerals, patterns_for
 from synthmill.domains.text.patterns import Token, matched, unmatched
-from synthmill.domains.text.vocabulary import kind_at, kind_of, vocabulary
+from synthmill.domains.text.vocabulary import COMPUTED, FREE_FORM, kind_at, kind_of, vocabulary
 from synthmill.search.combinators import Calls, each
-from synthmill.search.expression import Call, Const, Expr, Lambda, Let
+from synthmill.search.evaluate import Evaluator
+from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Lambda, Let, Row
 from synthmill.search.goal import ANYTHING, Goal, Want
 from synthmill.search.sketching import inverses
 from synthmill.search.sketching.annotated import with_lambdas
@@ -89,27 +92,36 @@ class TextSketcher(Sketcher):
     steps = {"join": _joining, "rewrite": _rewriting}  # noqa: RUF012
     node_work = 200
 
+    def evaluator(self, expr: Expr, scope: tuple[str, ...] = ()) -> Evaluator:
+        return fuelled(expr, self.language.operators, scope)
+
+    def with_outputs(self, term: Expr, rows: Iterable[Row]) -> Expr:
+        fails = NO_OUTPUT in map(self.language.evaluator(term), rows)
+        return fallback.call(term, _as_piece(Const(""))) if fails else term
+
     def typed(self, expr: Expr, types: Sequence[str]) -> Sketch:
         expr, places, _ = with_lambdas(expr, self.language, types, {1: [ITEM]})
         slots = {}
         for hole, place in places.items():
-            slots[hole] = self._slot(in_scope(hole, [str] * (len(types) - 1), place.scope), place)
+            variables = in_scope(hole, [str] * (len(types) - 1), place.scope)
+            slots[hole] = self._slot(variables, place, hole.is_constant)
         return Sketch(_as_piece(expr), slots, self)
 
-    def _slot(self, variables: dict[Expr, Any], place: Place) -> Slot:
+    def _slot(self, variables: dict[Expr, Any], place: Place, is_constant: bool) -> Slot:
         kind = kind_at(self.language.operators, place)
         # The text search takes only texts for its inputs.
         usable = {
             variable: own
             for variable, type in variables.items()
-            if kind.is_computed and (own := kind_of(type)) and (kind.name != TEXT or type is str)
+            if kind in COMPUTED and (own := kind_of(type)) and (kind != TEXT or type is str)
         }
         return Slot(
             tuple(usable),
-            partial(vocabulary, self.language, kind, [*usable.values()]),
-            self.language if kind.name == TEXT and usable else None,
+            partial(vocabulary, self.language, kind, [*usable.values()], is_constant),
+            self.language if kind == TEXT and usable else None,
             is_boolean=place.type is bool,
-            is_complete=kind.name == TEXT,
+            is_complete=kind == TEXT,
+            is_small=kind not in (*COMPUTED, *FREE_FORM),
             hidden=frozenset(place.scope),
         )
 

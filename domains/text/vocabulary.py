@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from inspect import signature
-from typing import Any, NamedTuple
+from typing import Any
 
 from synthmill.domains.text import concat
 from synthmill.domains.text.clues import runs_of
@@ -27,6 +27,7 @@ from synthmill.search.enumeration.vocabulary import Leaf, Production, Vocabulary
 from synthmill.search.expression import Call, Const, Expr, Input
 from synthmill.search.language import Language
 from synthmill.search.operators import Operator
+from synthmill.search.sketching.seen import substrings
 from synthmill.search.space import Problem
 from synthmill.search.typecheck import Place, members, signature_of
 
@@ -79,54 +80,54 @@ _CALLS = {
     "multiply divide abs digits_of enclosed",
     3: "between unaccent sentence headline quotient remainder",
 }
-
-
-class Kind(NamedTuple):
-    name: str
-
-    @property
-    def is_computed(self) -> bool:
-        """Whether it may depend on the inputs."""
-        return self.name in (TEXT, "test", "count", "list", DATE, NUMBER)
+COMPUTED = TEXT, "test", "count", "list", DATE, NUMBER  # These kinds may depend on the inputs.
+FREE_FORM = "date pattern", "number pattern", "amount"  # These are worked back to, and not listed.
 
 
 def kind_of(type: Any) -> str | None:
     return _TYPES.get(members(type)[0])
 
 
-def kind_at(operators: Mapping[str, Operator], place: Place) -> Kind:
+def kind_at(operators: Mapping[str, Operator], place: Place) -> str:
     name = ""
     if place.operator:
         names = list(signature(operators[place.operator].function).parameters)
         name = names[min(place.position, len(names) - 1)]
     is_key = place.operator == "lookup" and place.position % 2
     own = "literal" if is_key else _PARAMETERS.get(f"{place.operator} {name}")
-    return Kind(own or _PARAMETERS.get(name) or str(kind_of(place.type)))
+    return own or _PARAMETERS.get(name) or str(kind_of(place.type))
 
 
 def vocabulary(
-    language: Language, kind: Kind, inputs: Sequence[str], problem: Problem, whole: Problem
+    language: Language,
+    kind: str,
+    inputs: Sequence[str],
+    is_constant: bool,
+    problem: Problem,
+    whole: Problem,
 ) -> Vocabulary:
     def leaf(type: str, expr: Expr, cost: int) -> Leaf:
         return Leaf(type, language.term(expr, problem.rows).at_cost(cost))
 
     def literal(value: Any) -> Any:
-        return leaf(kind.name, _constant(kind.name, value), 3).term
+        return leaf(kind, _constant(kind, value), 3).term
 
-    productions, kinds = [], [kind.name]
+    productions, kinds = [], [kind]
     every = list(_productions(language.operators))
     for type in kinds:
         productions += (own := [each for each in every if each.type == type])
         kinds += {arg: None for each in own for arg in each.args if arg not in kinds}
     leaves = [leaf(type, Input(index), 1) for index, type in enumerate(inputs)]
+    is_literal = is_constant or kind not in COMPUTED
     for type in kinds:
         # The further down its list a constant comes, the more it costs.
-        exprs = enumerate(dict.fromkeys(_constants(type, whole)))
+        further = _further(type, whole) if type == kind and is_literal else ()
+        exprs = enumerate(dict.fromkeys([*_constants(type, whole), *further]))
         leaves += [
             leaf(type, e, (place // 2 + 1).bit_length() + (type == TEXT)) for place, e in exprs
         ]
-    is_plain = kind.name == TEXT or not kind.is_computed
-    return Vocabulary(kind.name, leaves, productions, {kind.name: literal} if is_plain else {})
+    is_plain = kind == TEXT or kind not in COMPUTED
+    return Vocabulary(kind, leaves, productions, {kind: literal} if is_plain else {})
 
 
 def _productions(operators: Mapping[str, Operator]) -> Iterator[Production]:
@@ -134,7 +135,7 @@ def _productions(operators: Mapping[str, Operator]) -> Iterator[Production]:
         for name in names.split():
             types, result = signature_of(operators[name], 0)
             places = (Place(type, {}, name, position) for position, type in enumerate(types))
-            args = tuple(kind_at(operators, place).name for place in places)
+            args = tuple(kind_at(operators, place) for place in places)
             operator = replace(operators[name], cost=cost)
             yield Production(str(kind_of(result)), operator, args)
             if name == "equals":
@@ -171,6 +172,18 @@ def _constants(kind: str, problem: Problem) -> Iterable[Expr]:
         case "text":
             return [_constant(kind, text) for text in (*_pieces(outputs)[:8], "")]
     return map(Const, _FIXED.get(kind, ()))
+
+
+def _further(kind: str, problem: Problem) -> Iterable[Expr]:
+    """For a hole that takes nothing else. Inside a term, these would be too many."""
+    cells = [cell for row in problem.inputs for cell in row]
+    values: Iterable[Any] = ()
+    if kind in ("literal", "pattern", "value", TEXT):
+        values = substrings(cells) if kind == "pattern" else substrings(problem.outputs, cells)
+    elif kind in ("n", "size"):
+        signs = (1, -1) if kind == "n" else (1,)
+        values = (sign * n for n in range(1, _FURTHEST + 1) for sign in signs)
+    return (_constant(kind, value) for value in values)
 
 
 def _pieces(texts: Sequence[str]) -> list[str]:

@@ -10,11 +10,22 @@ from math import inf
 
 from synthmill.search.budget import Reason, Spent
 from synthmill.search.enumeration.meter import Meter
-from synthmill.search.expression import Call, Expr, Hole, Lambda, Let, Var, inputs_of, walk
+from synthmill.search.expression import (
+    NO_OUTPUT,
+    Call,
+    Expr,
+    Hole,
+    Lambda,
+    Let,
+    Var,
+    inputs_of,
+    walk,
+)
 from synthmill.search.fitting import Fitter
 from synthmill.search.goal import UNASKED, OneOf, Want
 from synthmill.search.sketching.demands import Analyst, Demands
-from synthmill.search.sketching.sketch import LEAST_FOR_Z3, Sketch, filled
+from synthmill.search.sketching.inverses import of_idempotent
+from synthmill.search.sketching.sketch import LEAST_FOR_Z3, Sketch, Slot, filled
 from synthmill.search.sketching.subtasks import Subtasks
 from synthmill.search.sketching.supply import Supply
 from synthmill.search.sketching.wants import is_exact
@@ -29,6 +40,7 @@ _MOST_OVER = 3  # Even a choice that is given little has a cost.
 _IDLE_SHARE = 0.1
 _STEEPNESS = 1.5  # Above 1, the shares of all the choices have a sum.
 _FOR_CONSTANTS_ALONE = 200_000
+_FOR_MORE_PROGRAMS = 5
 _SMALL = 10  # Symbols. Larger terms may fit by chance, where constants are meant.
 _WORK_FOR_A_SIZE = 1500
 
@@ -55,6 +67,11 @@ class Filler:
         self._supplies = {hole: Supply(sketch, hole, problem, meter) for hole in sketch.slots}
         lambdas = (part for part in walk(sketch.expr) if isinstance(part, Lambda))
         self._bodies = {each.body: set(map(Var, each.params)) for each in lambdas}
+        self._idempotent = {
+            part
+            for part in walk(sketch.expr)
+            if type(part) is Call and sketch.sketcher.inverses.get(part.operator) is of_idempotent
+        }
         self._solved: dict[Expr, float] = {}  # The work that solving for constants has had.
         self._no_constants: set[Expr] = set()
         self._was_cut = False
@@ -148,7 +165,7 @@ class Filler:
             for_constants = _FOR_CONSTANTS_ALONE + 2 * self._most_work
         if not self._solve(expr, terms, list(demands.wants), for_constants):
             return False
-        hole = min(demands.wants, key=lambda hole: _order(hole, demands))
+        hole = min(demands.wants, key=lambda hole: _order(hole, self._sketch.slots[hole], demands))
         slot, supply, wants = self._sketch.slots[hole], self._supplies[hole], demands.wants[hole]
         supply.has_gaps |= hole in demands.waiting
         has_search = self._sketch.sketcher.node_work and slot.language
@@ -202,18 +219,28 @@ class Filler:
         self._meter.spend(80)
         if not self._fits(expr):
             return False
-        tidy = self._sketch.sketcher.tidy
-        program = self._placed(self._sketch.expr, {h: tidy(term) for h, term in terms.items()})
-        program = self._flattened(program)
+        terms = {hole: self._tidied(hole, term) for hole, term in terms.items()}
+        program = self._flattened(self._placed(self._sketch.expr, terms))
         values = repr(self._language.term(program, self._problem.probes).values)
         entry = self._cost(terms) if place is None else place, program
         self._found[values] = min(self._found.get(values, entry), entry, key=lambda it: it[0])
         # The larger the terms, the likelier that they fit by chance, and can be bettered.
         size = _size(terms.values())
         patience = max(2 * self._meter.work, _WORK_FOR_A_SIZE * size**1.5)
+        patience *= 1 if len(self._found) >= self._problem.keep else _FOR_MORE_PROGRAMS
         is_hasty = "patience" in self._fitter.parts.disabled
         self._last_work = min(self._last_work, 0 if is_hasty else patience)
         return True
+
+    def _tidied(self, hole: Hole, term: Expr) -> Expr:
+        """`3 + 10` is 13, where the hole takes any number. `sort` needs no `sort` inside it."""
+        if isinstance(term, Call) and Call(term.operator, (hole,)) in self._idempotent:
+            term = term.args[0]
+        number = self._sketch.slots[hole].number
+        if number and isinstance(term, Call) and term.args and not inputs_of(term):
+            value = self._language.evaluator(term)(())
+            term = term if value is NO_OUTPUT else number(value)
+        return self._sketch.sketcher.tidy(term)
 
     def _flattened(self, expr: Expr) -> Expr:
         """A join in a join is one call."""
@@ -243,9 +270,11 @@ def _size(exprs: Iterable[Expr]) -> int:
     return sum(1 for expr in exprs for _ in walk(expr))
 
 
-def _order(hole: Hole, demands: Demands) -> tuple[bool, ...]:
-    """First a hole that much is known of. Constants come last, to be solved for together."""
+def _order(hole: Hole, slot: Slot, demands: Demands) -> tuple[bool, ...]:
+    """First a hole that much is known of. Numbers come last, to be solved for together."""
     wants = demands.wants[hole].values()
     is_listed = any(isinstance(want, OneOf) for want in wants)
     is_waiting, is_known = hole in demands.waiting, all(map(is_exact, wants))
-    return is_waiting and not wants, is_waiting, hole.is_constant, not is_known, not is_listed
+    is_number = hole.is_constant and bool(slot.number)
+    is_open = not (slot.is_small or hole.is_constant)
+    return is_waiting and not wants, is_waiting, is_number, not is_known, is_open, not is_listed

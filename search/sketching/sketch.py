@@ -1,7 +1,7 @@
 """A sketch, and what the search for its holes needs to know of a language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import chain, count
 from typing import Any, NamedTuple
 
@@ -35,6 +35,7 @@ class Slot(NamedTuple):
     language: Language | None = None  # One whose programs are its terms, if there is such.
     number: Callable[[int], Expr] | None = None  # If it may be any integer or bit-vector.
     is_boolean: bool = False
+    is_small: bool = False  # It has few terms, such as delimiters, and so is tried early.
     is_complete: bool = False  # Where the language's search or the vocabulary ends, no term fits.
     hidden: frozenset[str] = frozenset()  # The variables in scope, which no lambda may hide.
     # From a row with UNKNOWN in it and a seed, a likely row. They keep a bank's terms apart.
@@ -97,6 +98,10 @@ class Sketcher(ABC):
 
     def hashable(self, value: Any) -> Any:
         return value
+
+    def with_outputs(self, term: Expr, rows: Iterable[Row]) -> Expr:
+        """For a language in which no output may meet an example. Inside a sketch it doesn't."""
+        return term
 
     def tidy(self, term: Expr) -> Expr:
         """A hole's term, as users get it."""

@@ -40,7 +40,7 @@ class Subtasks:
         outcome = self._fit(hole, expr, examples, inf)
         if not outcome.programs and (slot.is_complete or not outcome.is_complete):
             raise Spent(outcome.reason)
-        return [term.expr for term in outcome.programs]
+        return self._terms(outcome, examples)
 
     def attempt(self, hole: Hole, expr: Expr, wants: Mapping[Row, Want], work: float) -> list[Expr]:
         """For the likeliest value on each row, with so much work."""
@@ -54,9 +54,13 @@ class Subtasks:
             if outcome.programs and budget.nodes - nodes >= most:
                 outcome = self._fit(hole, expr, examples, max(2 * most, _NODES_TO_FINISH))
             self._meter.spend(_WORK_TO_START + node_work * (budget.nodes - nodes))
-            found = [term.expr for term in outcome.programs]
+            found = self._terms(outcome, examples)
             self._tried[hole, examples] = work if budget.nodes - nodes >= most else inf, found
         return found
+
+    def _terms(self, outcome: Outcome, examples: Sequence[tuple[Row, Any]]) -> list[Expr]:
+        rows = [row for row, _ in examples]
+        return [self._sketch.sketcher.with_outputs(term.expr, rows) for term in outcome.programs]
 
     def _fit(
         self, hole: Hole, expr: Expr, examples: Sequence[tuple[Row, Any]], most_nodes: float

@@ -10,6 +10,7 @@ from synthmill.search.enumeration.vocabulary import Leaf, Vocabulary
 from synthmill.search.enumeration.workshop import Workshop
 from synthmill.search.expression import NO_OUTPUT, Expr, Hole, Row
 from synthmill.search.goal import ANYTHING, UNASKED, Goal, Want
+from synthmill.search.sketching.seen import atoms
 from synthmill.search.sketching.sketch import Sketch
 from synthmill.search.sketching.wants import among, guesses_of
 from synthmill.search.space import INFINITY, Problem
@@ -53,6 +54,7 @@ class Supply:
         stock = self._stock(wants, work, most if is_blind else INFINITY)
         goal = Goal(stock.vocabulary.start, tuple(wants.get(row, UNASKED) for row in stock.rows))
         if goal.type not in stock.shop.bank.shelves:
+            self.has_gaps |= bool(stock.vocabulary.literals)
             return
         is_covered = all(row in stock.rows and want is not UNASKED for row, want in wants.items())
         self._note_gaps(stock, wants, most, is_covered)
@@ -101,7 +103,7 @@ class Supply:
     def _numbers(self, type: str) -> Iterator[Leaf]:
         """For a constant that other holes wait for, as branches do for a threshold."""
         if number := self._slot.number:
-            seen = _spread(sorted(set(_integers(self._problem.inputs))), _MOST_NUMBERS)
+            seen = _spread(sorted(set(atoms(self._problem.inputs, int))), _MOST_NUMBERS)
             for place, value in enumerate([*seen, *range(_MOST_NUMBERS)]):
                 term = self._sketcher.language.term(number(value), [()])
                 yield Leaf(type, term.at_cost(4 + (place >= len(seen))))
@@ -164,14 +166,6 @@ class Supply:
             known |= new
         if vocabulary.start in known:
             yield known[vocabulary.start]
-
-
-def _integers(value: Any) -> Iterator[int]:
-    if isinstance(value, tuple | list):
-        for part in value:
-            yield from _integers(part)
-    elif type(value) is int:
-        yield value
 
 
 def _is_telling(want: Want) -> bool:

@@ -64,7 +64,7 @@ class _Writer:
         plain = plain if plain[:1].isalpha() else f"x{plain}"
         if others is None:
             return self._bundle.free_name(plain)
-        while plain in self._bundle.taken or plain in others.values():
+        while plain in self._bundle.taken or {plain, f"{plain}()"} & {*others.values()}:
             plain += "_"
         return plain
 
@@ -73,8 +73,9 @@ class _Writer:
         lines = []
         while isinstance(expr, Let):
             name = self.variable(expr.name, scope)
-            lines.append(f"{name} = {self._write(expr.value, scope)}")
-            scope, expr = scope | {expr.name: name}, expr.body
+            value, use = self._bound(expr, name, scope)
+            lines.append(f"{name} = {value}")
+            scope, expr = scope | {expr.name: use}, expr.body
         whole = f"return {self._write(expr, scope)}"
         if len(whole) > _WIDTH - 8 and isinstance(expr, Call) and expr.operator == "concat":
             first, *rest = (self._write(arg, scope, is_operand=True) for arg in expr.args)
@@ -89,9 +90,9 @@ class _Writer:
                 return self.parameters[index]
             case Var(name):
                 return scope[name]
-            case Let(name, value, body):
-                function = self._write(Lambda((name,), body), scope, is_operand=True)
-                return f"{function}({self._write(value, scope)})"
+            case Let(name, _, body):
+                value, use = self._bound(expr, own := self.variable(name, scope), scope)
+                return f"(lambda {own}: {self._write(body, scope | {name: use})})({value})"
             case Lambda(params, body):
                 for name in params:
                     scope = scope | {name: self.variable(name, scope)}
@@ -107,6 +108,23 @@ class _Writer:
                 text = operator.infix.join(self._write(arg, scope, is_operand=True) for arg in args)
                 is_operand &= len(args) > 1
         return f"({text})" if is_operand else text
+
+    def _bound(self, let: Let, name: str, scope: dict[str, str]) -> tuple[str, str]:
+        """Its value, and how to read it. One with no output only counts where it is read."""
+        value = self._write(let.value, scope)
+        is_plain = let.name in self._always_read(let.body)
+        return (value, name) if is_plain else (f"lambda: {value}", f"{name}()")
+
+    def _always_read(self, expr: Expr) -> set[str]:
+        match expr:
+            case Var(name):
+                return {name}
+            case Let(name, value, body):
+                read = self._always_read(body)
+                return read - {name} | (self._always_read(value) if name in read else set())
+            case Call(name, args) if not self._operators[name].lazy:
+                return set().union(*map(self._always_read, args))
+        return set()
 
     def _call(self, operator: operators.Operator, args: list[str]) -> str:
         function = operator.function

@@ -82,6 +82,54 @@ def keeps(sketch, text):
             'rewrite(x, digits, item -> "<" + item + ">")',
         ),
         (
+            "text",
+            [("id 12", "#12"), ("x 7 y", "#7"), ("none", "#")],
+            '"#" + ??',
+            '"#" + (match(x, digits, 1) or "")',
+        ),
+        (
+            "text",
+            [("a b c", "a%20b%20c"), ("dd e", "dd%20e")],
+            'replace(x, " ", ??)',
+            'replace(x, " ", "%20")',
+        ),
+        (
+            "text",
+            [("a,b,c", "a and b and c"), ("dd,e", "dd and e")],
+            'join(items(x, ","), ??, item -> item)',
+            'join(items(x, ","), " and ", item -> item)',
+        ),
+        (
+            "text",
+            [(",".join(map(str, range(n, n + 40))), str(n + 16)) for n in (1, 50)],
+            'split(x, ",", ??)',
+            'split(x, ",", 17)',
+        ),
+        (
+            "text",
+            [("Ada Byron", "Byron!"), ("Grace B Hopper", "Hopper!")],
+            'split(x, " ", ??) + ??',
+            'split(x, " ", -1) + "!"',
+        ),
+        (
+            "text",
+            [("Ada Byron", "byron@mail.test"), ("Grace B Hopper", "hopper@mail.test")],
+            "lower(??) + ??const",
+            'lower(split(x, " ", -1)) + "@mail.test"',
+        ),
+        (
+            "text",
+            [("Ada Byron", "ADA"), ("Gr Hopper", "GR")],
+            "upper(??)",
+            'upper(split(x, " ", 1))',
+        ),
+        (
+            "functional",
+            on(lambda xs: [n % 13 for n in xs]),
+            "map(x -> x % ??, x)",
+            "map(x -> x % 13, x)",
+        ),
+        (
             "intlists",
             on(lambda xs: sum(3 * n for n in xs if n % 2)),
             "sum(map(??, filter(??, ??)))",
@@ -152,6 +200,54 @@ def test_a_users_language_has_sketches_with_constants_that_it_lacks():
     result = solved("if(is_less(x, ??const), add(??, ??const), ??)", *pairs, domain=own)
     assert result["programs"][0]["text"] == "if(is_less(x, 40), add(x, 500), x)"
     assert solved("add(x, ??)", (1, 4), (2, 9), domain=own, timeout=0.3)["status"] == "timeout"
+
+
+def test_a_users_language_has_string_and_bit_constants_that_it_lacks():
+    def glue(a: str, b: str) -> str:
+        return a + b
+
+    def mask(a: int, b: int) -> int:
+        return a & b
+
+    result = solved("glue(x, ??const)", ("a", "a.txt"), ("bc", "bc.txt"), domain=language(glue))
+    assert result["programs"][0]["text"] == 'glue(x, ".txt")'
+    result = solved("mask(x, ??const)", (255, 42), (15, 10), domain=language(mask))
+    assert result["programs"][0]["text"] == "mask(x, 42)"
+
+
+@pytest.mark.parametrize("name", ["count", "filter"])
+def test_a_test_with_no_output_gives_none(name):
+    example = ([1, 5], [2]), 1 if name == "count" else [5]
+    sketch = f"{name}(n -> n > head(x2), x1)"
+    result = solved(sketch, example, domain="intlists", inputs=[[[3], []]])
+    assert result["outputs"] == [None]
+
+
+@pytest.mark.parametrize(
+    "sketch",
+    [
+        "v = x; " + "v = v + v; " * 60 + "v + ??",
+        "replace(" * 40 + "x" + ', "a", "aaaaaaaaaa")' * 40,
+        'join(matches(x, letters), "", item -> ' * 40 + '""' + ")" * 40,
+    ],
+    ids=["variables", "replacements", "loops"],
+)
+def test_a_text_sketch_past_the_limit_on_work_is_refused(sketch):
+    assert "more than 10,000,000 characters" in solved(sketch, ("a b c", "a"))["message"]
+
+
+@pytest.mark.parametrize(
+    "sketch",
+    [
+        'v = match(x, digits, 1); "no"',
+        'v = match(x, digits, 1); w = v + "!"; w or "no"',
+        '"n" + (v = match(x, digits, 1); if(contains(x, "1"), v, "o"))',
+    ],
+)
+def test_an_exported_variable_with_no_output_only_counts_where_it_is_read(sketch):
+    program, module = synthmill.solve({"a": "no"}, sketch=sketch), {}
+    exec(synthmill.export(program, "python"), module)
+    assert [module["transform"](x) for x in ("a", "b 1")] == [program("a"), program("b 1")]
 
 
 def test_a_whole_number_in_a_sketch_may_stand_for_a_float():

@@ -44,7 +44,7 @@ def matches(text: str, pattern: Pattern) -> str:
 
 
 def _fields(text: str, delimiter: str) -> str:
-    return _every_other(_pieces(text, delimiter), 1) if delimiter else "[]::VARCHAR[]"
+    return _every_other(_pieces(text, delimiter), 1) if delimiter else "([]::VARCHAR[])"
 
 
 def match(text: str, token: Token, n: int) -> str:

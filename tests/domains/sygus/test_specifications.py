@@ -100,6 +100,7 @@ def test_a_proved_program_runs_on_inputs_and_can_be_the_smallest():
 
 def test_every_listed_program_is_proved():
     assert proved(posed("(> (f x y) x)"), top_k=3)
+    assert len(solved(posed("(> (f x y) x)"), top_k=3)["programs"]) > 1
 
 
 def test_examples_alone_prove_nothing():
@@ -235,3 +236,53 @@ def test_lifting_finds_constants_wherever_there_are_some():
         judge.check(source, solved(source, sketch=sketch)["programs"][0]["text"])
         lifted += 1
     assert lifted > 100
+
+
+@pytest.mark.parametrize(
+    ("rules", "constraints", "body"),
+    [
+        (
+            "0 x (mod x 15)",
+            ["(>= (f 0) 0)", "(>= (f 1) 0)", "(> (f 1) (f 0))", "(> (f 10) (f 20))"],
+            "(mod x 15)",
+        ),
+        (
+            "0 (+ x 20) (ite (= x 0) 20 7)",
+            ["(>= (f 0) 0)", "(= (f (f 0)) 7)"],
+            "(ite (= x 0) 20 7)",
+        ),
+        ("0 x 1 (+ S S)", ["(= (div 12 (f x)) 3)"], "(+ (+ 1 1) (+ 1 1))"),
+    ],
+)
+def test_no_term_is_lost_on_a_row_that_an_earlier_guess_never_reached(rules, constraints, body):
+    heading = f"(synth-fun f ((x Int)) Int ((S Int ({rules}))))\n(declare-var x Int)"
+    assert len(proved(posed(*constraints, heading=heading))) == len(body)
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        "(= (f s) (ite (> (str.len s) 20) (str.substr s 0 20) s))",
+        "(= (str.len (f s)) 5)",
+        '(=> (and (str.< "a" s "c")) (= (f s) s))',
+    ],
+)
+def test_z3s_strings_are_read(constraint):
+    heading = "(synth-fun f ((s String)) String)\n(declare-var s String)"
+    assert solved(posed(constraint, heading=heading))["proved"]
+
+
+def test_a_tie_that_no_function_meets_is_unsolvable():
+    assert solved(posed("(< (f x y) (f y x))"))["status"] == "unsolvable"
+
+
+def test_with_no_grammar_integers_are_divided_by_constants():
+    heading = "(synth-fun f ((x Int)) Int)\n(declare-var x Int)"
+    assert proved(posed("(<= 0 (- x (* 2 (f x))) 1)", heading=heading)) == "(div x 2)"
+
+
+@pytest.mark.parametrize("product", ["((_ zero_extend 8) x) ??const", "?? ((_ zero_extend 8) x)"])
+def test_a_hole_takes_its_siblings_width(product):
+    heading = "(synth-fun f ((x (_ BitVec 8))) (_ BitVec 8))\n(declare-var x (_ BitVec 8))"
+    source = posed("(=> (bvult x #x80) (= (f x) (bvudiv x #x03)))", heading=heading)
+    assert proved(source, sketch=f"((_ extract 15 8) (bvmul {product}))")
