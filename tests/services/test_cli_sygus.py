@@ -22,12 +22,13 @@ def sygus(tmp_path):
     return sygus
 
 
-def test_the_documented_example_gives_what_it_shows():
+def test_the_documented_examples_give_what_they_show():
     page = (ROOT / "docs/sygus.md").read_text("utf-8")
-    ((command, shown),) = re.findall(r"```console\n\$ synthmill (.*)\n(.*\n)", page)
-    done = cli(*command.split(), "--timeout", 120, cwd=ROOT)
-    assert (done.returncode, done.stdout) == (0, shown)
-    check((ROOT / command.split()[-1]).read_text("utf-8"), shown)
+    by_examples, by_formula = re.findall(r"```console\n\$ synthmill (.*)\n(.*\n)", page)
+    for command, shown in by_formula, by_examples:
+        done = cli(*command.split(), "--timeout", 120, cwd=ROOT)
+        assert (done.returncode, done.stdout) == (0, shown)
+    check((ROOT / by_examples[0].split()[-1]).read_text("utf-8"), by_examples[1])
 
 
 def test_a_problem_is_read_from_standard_input():
@@ -38,7 +39,8 @@ def test_a_problem_is_read_from_standard_input():
 def test_the_size_and_time_go_to_standard_error(sygus):
     done = sygus(PROBLEM, "--stop", "optimal")
     assert (done.exit_code, done.stdout) == (0, ANSWER)
-    assert re.fullmatch(r"synthmill: size 3, the least there is, in [\d.]+ s\n", done.stderr)
+    said = r"synthmill: size 3, the least there is, fits the examples, in [\d.]+ s\n"
+    assert re.fullmatch(said, done.stderr)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])

@@ -57,12 +57,12 @@ def test_a_messy_file_gives_what_a_local_run_gives(api, deployment, tmp_path):
     ]
     file = tmp_path / "tasks.jsonl"
     file.write_bytes(b"".join(odd) + (ROOT / "examples/tasks.jsonl").read_bytes().rstrip())
-    flags = "--timeout", 30, "--strategy", "bnb"
+    flags = "--timeout", 30, "--ranker", "written"
     local = timeless(from_lines(deployment.run("solve", file, *flags).stdout))
     assert [r["status"] for r in local[:4]] == ["solved", "invalid", "solved", "invalid"]
     remote = deployment.run("solve", file, *flags, "--server", api.url)
     assert timeless(from_lines(remote.stdout)) == local
-    job = post(api, file.read_bytes(), timeout=30, strategy="bnb").json()
+    job = post(api, file.read_bytes(), timeout=30, ranker="written").json()
     assert timeless(api.client.results(job["id"])) == local
 
 
