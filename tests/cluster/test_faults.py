@@ -84,6 +84,7 @@ def test_a_frozen_worker_comes_back_too_late_and_stores_nothing(batch):
     batch.finish()
 
 
+@pytest.mark.slow
 def test_sigterm_hands_work_back_at_once_and_is_no_crash(batch):
     for worker in batch.workers:
         for child in worker.children():  # As systemd does.
@@ -94,6 +95,7 @@ def test_sigterm_hands_work_back_at_once_and_is_no_crash(batch):
     batch.finish()
 
 
+@pytest.mark.slow
 def test_the_api_is_killed(batch):
     batch.api.stop()
     batch.go.touch()
@@ -102,6 +104,7 @@ def test_the_api_is_killed(batch):
     batch.finish()
 
 
+@pytest.mark.slow
 def test_postgres_crashes_for_longer_than_a_lease(batch, postgres):
     postgres.kill()
     batch.go.touch()
@@ -179,6 +182,7 @@ def test_redis_is_killed_and_comes_back_empty(batch, redis):
     assert redis.password not in "".join(c.log.read_text() for c in (batch.api, *batch.workers))
 
 
+@pytest.mark.slow
 def test_everything_may_start_before_the_servers(cluster, postgres, redis):
     postgres.kill()
     redis.kill()

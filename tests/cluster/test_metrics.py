@@ -1,9 +1,12 @@
 import subprocess
 
+import pytest
+
 from deploy.local.servers import eventually
 from tests.helpers import endless, small_tasks, task
 
 
+@pytest.mark.slow
 def test_prometheus_counts_each_task_once_over_replicas_and_crashes(cluster, prometheus):
     apis = [cluster.serve(), cluster.serve()]
     tests = [{"inputs": ["c d"], "output": "d"}, {"inputs": ["e f"], "output": "?"}]

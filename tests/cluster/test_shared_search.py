@@ -53,6 +53,7 @@ def test_redis_is_emptied_during_a_shared_search(cluster, dawdling, redis, best_
     assert redis.search_keys() == []
 
 
+@pytest.mark.slow
 def test_helpers_make_way_for_tasks_and_cancelling_frees_everything(cluster, redis):
     api, workers = cluster.serve(), [cluster.worker(2), cluster.worker()]
     job = api.client.submit([endless(timeout=500)])

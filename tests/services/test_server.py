@@ -41,6 +41,7 @@ def test_a_batch_rides_out_a_restart(embedded, how):
     assert (api.metric("synthmill_leases_taken_back_total") > 0) <= (how == signal.SIGKILL)
 
 
+@pytest.mark.slow
 def test_a_stopping_server_drains_and_then_finishes_what_it_can(embedded):
     api = embedded.serve("--drain", 3, "--grace", 5, "--reserve", 2)
     api.client.solve_task(endless(timeout=0.01))
@@ -59,6 +60,7 @@ def test_a_stopping_server_drains_and_then_finishes_what_it_can(embedded):
     assert api.process.wait(60) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP])
 def test_an_interrupt_cancels_the_job_and_resume_sends_only_the_rest(embedded, how):
     api = embedded.serve("--memory", 2000, "--max-timeout", 4)
