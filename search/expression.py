@@ -1,7 +1,8 @@
 """The tree that every language's programs are made of."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from enum import Enum
+from itertools import chain, count
 from typing import Any
 
 from msgspec import Struct
@@ -112,6 +113,15 @@ def free_variables(expr: Expr) -> frozenset[str]:
             return free_variables(value) | (free_variables(body) - {name})
     inner = frozenset[str]().union(*map(free_variables, parts_of(expr)))
     return inner.difference(expr.params) if isinstance(expr, Lambda) else inner
+
+
+def fresh_names(names: Sequence[str], taken: Collection[str]) -> tuple[str, ...]:
+    """These, or names like them."""
+    fresh: list[str] = []
+    for name in names:
+        choices = chain([name], "abcdefg" * (len(name) == 1), (f"{name}{n}" for n in count(2)))
+        fresh.append(next(each for each in choices if each not in taken and each not in fresh))
+    return tuple(fresh)
 
 
 def inputs_of(expr: Expr) -> list[int]:

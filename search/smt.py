@@ -8,7 +8,6 @@ import selectors
 import subprocess
 from collections.abc import Sequence
 from functools import cache
-from importlib.metadata import files
 from typing import NamedTuple
 
 from synthmill.search.budget import Budget, Reason, Spent
@@ -108,4 +107,6 @@ def _has_ended() -> bytes:
 
 @cache
 def _executable() -> str:
+    from importlib.metadata import files  # It is slow to import, and few tasks need Z3.
+
     return next(str(file.locate()) for file in files("z3-solver") or () if file.name == "z3")

@@ -66,7 +66,7 @@ def _solve(table: Table, sketch: str | None, fitter: Fitter, z3: Z3) -> Result:
         return _report(fill_column(outcome, table, evidence, fitter), table, language)
     if outcome.reason is Reason.EXHAUSTED:
         return _unsolvable(_why_none_fits(outcome, table, sketch, language))
-    return _out_of_budget(outcome.reason, fitter.settings, ", or check the examples")
+    return _out_of_budget(outcome.reason, fitter.settings, "program", ", or check the examples")
 
 
 def _prove(
@@ -89,11 +89,11 @@ def _prove(
         if outcome.reason is Reason.EXHAUSTED:
             what = "way to fill the sketch" if sketch else "term of the grammar"
             return _unsolvable(f"no {what} meets the constraints")
-        result = _out_of_budget(outcome.reason, settings, "")
+        sought = "program" if prover.unproved is None else "proof"
+        result = _out_of_budget(outcome.reason, settings, sought)
     if prover.unproved is not None:
         text = language.show(prover.unproved, [column.name for column in table.columns])
-        said = str(result.message).replace("no program was found", "no proof was found")
-        result.message = f"{said}. The last guess, which is not proved: {text}"
+        result.message = f"{result.message}. The last guess, which is not proved: {text}"
     return result
 
 
@@ -158,14 +158,14 @@ def _unsolvable(message: str) -> Result:
     return Result(status="unsolvable", message=message, stats=Stats())
 
 
-def _out_of_budget(reason: Reason, settings: Settings, advice: str) -> Result:
+def _out_of_budget(reason: Reason, settings: Settings, sought: str, advice: str = "") -> Result:
     if reason is Reason.TIME:
-        message = f"no program was found in {settings.timeout:g} s: allow a longer timeout"
+        message = f"no {sought} was found in {settings.timeout:g} s: allow a longer timeout"
     elif reason is Reason.STALLED:
         message = (
             "the search ran out of terms to try, though a program with other constants or deeper "
             "calls may fit: add the constants or operators that it needs"
         )
     else:
-        message = f"no program was found in {settings.memory} MB: allow more memory"
+        message = f"no {sought} was found in {settings.memory} MB: allow more memory"
     return Result(status="timeout", message=message + advice, stats=Stats())

@@ -33,7 +33,7 @@ def _arithmetic(function: Callable[[int, int], int], form: str) -> tuple[Any, An
 
     def apply(trace: Trace, a: Any, b: Any) -> Any:
         if not (isinstance(a, int | Traced) and isinstance(b, int | Traced)):
-            return _plainly(function)[0](a, b)
+            return function(_plain(a), _plain(b))
         if "div" in form and not b:
             raise ZeroDivisionError
         if trace.is_small and "div" in form:
@@ -48,11 +48,11 @@ def _arithmetic(function: Callable[[int, int], int], form: str) -> tuple[Any, An
 
 def _plainly(function: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
     """For what Z3 isn't told of: the run then speaks of these values alone."""
+    return lambda a, b: function(int(a), _plain(b)), lambda b, a: function(_plain(a), int(b))
 
-    def apply(a: Any, b: Any) -> Any:
-        return function(*(int(each) if isinstance(each, Traced) else each for each in (a, b)))
 
-    return apply, lambda b, a: apply(a, b)
+def _plain(value: Any) -> Any:
+    return int(value) if isinstance(value, Traced) else value
 
 
 def _comparison(function: Callable[[Any, Any], bool], sign: str) -> Any:

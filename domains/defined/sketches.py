@@ -10,7 +10,7 @@ from synthmill.domains.defined.functions import Function
 from synthmill.search.enumeration.vocabulary import Leaf, Vocabulary
 from synthmill.search.expression import Const, Expr, Fault, Hole, Lambda, walk
 from synthmill.search.goal import ANYTHING, Want
-from synthmill.search.sketching.seen import atoms, substrings
+from synthmill.search.sketching.seen import atoms_of_type, substrings
 from synthmill.search.sketching.sketch import Sketch, Sketcher, Slot, in_scope
 from synthmill.search.sketching.wants import UNKNOWN, guessing
 from synthmill.search.space import Problem
@@ -56,7 +56,7 @@ def _vocabulary(
     vocabulary = own.vocabulary(problem)
     if type not in (str, float) or not own.has_every(type):
         return vocabulary
-    sides = [list(atoms(side, type)) for side in (whole.outputs, whole.inputs)]
+    sides = [atoms_of_type(side, type) for side in (whole.outputs, whole.inputs)]
     seen = substrings(*sides) if type is str else [*sides[0], *sides[1], *range(_MOST_WHOLE)]
     values = dict.fromkeys([type(), *(map(type, seen) if is_constant else ())])
     leaves = [Leaf(vocabulary.start, own.term(Const(value), problem.rows)) for value in values]

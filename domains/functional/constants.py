@@ -7,13 +7,13 @@ from typing import Any
 from synthmill.domains.functional.library import FIRST_ORDER, constant_cost
 from synthmill.domains.functional.sources import exact
 from synthmill.domains.functional.types import INTEGER
-from synthmill.domains.functional.values import atoms
 from synthmill.search.expression import NO_OUTPUT, Call, Const, Row, Term
 from synthmill.search.goal import ANYTHING, UNASKED, Goal
 from synthmill.search.rule import Case
 from synthmill.search.space import Problem
 from synthmill.search.table import excerpt
 from synthmill.search.task import InvalidTask
+from synthmill.search.values import atoms
 
 _SMALL = 0, 1, 2, -1, 3, 4, 5, 10, 6, 7, 8, 9
 _MOST_NUMBERS, _MOST_STRINGS = 4, 8

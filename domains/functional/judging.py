@@ -6,11 +6,12 @@ from random import Random
 from typing import Any
 
 from synthmill.domains.functional.library import constant_cost
-from synthmill.domains.functional.values import Tree, atoms
+from synthmill.domains.functional.values import Tree
 from synthmill.search.checkers import Misgiving
 from synthmill.search.expression import NO_OUTPUT, Call, Const, Expr, Row, Term, inputs_of, walk
 from synthmill.search.ranker import Ranker
 from synthmill.search.space import Problem
+from synthmill.search.values import atoms
 
 _FOR_NO_OUTPUT, _FOR_AN_UNUSED_INPUT = 4, 1.5
 _LEAST_ODDS = 0.7  # A program that is surely right may still be longer than it need be.

@@ -10,11 +10,12 @@ from synthmill.domains.functional.productions import Limits
 from synthmill.domains.functional.scope import Job, Scope, Setting
 from synthmill.domains.functional.sources import exact
 from synthmill.domains.functional.types import Type
-from synthmill.domains.functional.values import atoms, size
+from synthmill.domains.functional.values import size
 from synthmill.search.enumeration.deducer import Turn
 from synthmill.search.enumeration.vocabulary import Vocabulary
 from synthmill.search.goal import Goal
 from synthmill.search.space import Problem
+from synthmill.search.values import atoms
 
 _ALWAYS_SWEPT = 9
 

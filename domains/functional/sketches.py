@@ -12,7 +12,7 @@ from synthmill.domains.functional.evaluation import WORD, fuelled
 from synthmill.domains.functional.tidying import parameter_names, tidy
 from synthmill.domains.functional.typecheck import places_of
 from synthmill.domains.functional.types import BOOLEAN, INTEGER, Type, named, parse
-from synthmill.domains.functional.values import TOO_LARGE, Tree, atoms, subtrees
+from synthmill.domains.functional.values import TOO_LARGE, Tree, subtrees
 from synthmill.search.combinators import Calls
 from synthmill.search.evaluate import Evaluator
 from synthmill.search.expression import Call, Const, Expr, Hole, Lambda, Row, walk
@@ -21,6 +21,7 @@ from synthmill.search.sketching import inverses
 from synthmill.search.sketching.inverses import Options
 from synthmill.search.sketching.sketch import Sketch, Sketcher, Slot, filled, in_scope
 from synthmill.search.sketching.wants import UNKNOWN
+from synthmill.search.values import atoms
 
 if TYPE_CHECKING:
     from synthmill.domains.functional.language import Functional

@@ -1,7 +1,7 @@
 """Rewrites a program as a person would write it, with the same meaning and at no higher cost."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, count
+from itertools import count
 
 from synthmill.domains.functional.evaluation import PRIMITIVES
 from synthmill.domains.functional.library import MIRRORS
@@ -13,13 +13,14 @@ from synthmill.search.expression import (
     Lambda,
     Var,
     free_variables,
+    fresh_names,
     inputs_of,
     parts_of,
     walk,
 )
 
 # What a combinator's parameters are called. An item gets the next free letter.
-_ITEM = ""
+_ITEM = "a"
 _ROLES = {
     "foldl": ("acc", _ITEM),
     "foldr": (_ITEM, "acc"),
@@ -97,12 +98,7 @@ def renamed(expr: Expr, columns: Sequence[str]) -> Expr:
 
 
 def parameter_names(combinator: str, arity: int, taken: frozenset[str]) -> tuple[str, ...]:
-    names: list[str] = []
-    for role in _ROLES.get(combinator, (_ITEM, _ITEM))[:arity]:
-        numbered = (f"{role or 'a'}{number}" for number in count(2))
-        choices = chain([role] if role else "abcdefg", numbered)
-        names.append(next(each for each in choices if each not in taken and each not in names))
-    return tuple(names)
+    return fresh_names(_ROLES.get(combinator, (_ITEM, _ITEM))[:arity], taken)
 
 
 def _named(expr: Expr, names: Mapping[str, str], taken: frozenset[str]) -> Expr:

@@ -1,9 +1,9 @@
 """Values as programs hold them. Lists and pairs are tuples, so that every value can be hashed."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from synthmill.domains.functional.types import MAX_NESTING, MAX_TREE_DEPTH
+from synthmill.search.values import atoms
 
 MAX_SIZE = 250_000
 MAX_DIGITS = 1000
@@ -53,15 +53,6 @@ def size(value: Any, depth: int = 0) -> int:
             break
         total += size(item, depth + 1)
     return total
-
-
-def atoms(value: Any) -> Iterator[Any]:
-    waiting = [value]
-    while waiting:
-        if isinstance(part := waiting.pop(), tuple):
-            waiting += reversed(part)
-        else:
-            yield part
 
 
 def subtrees(tree: Tree) -> tuple[Tree, ...]:

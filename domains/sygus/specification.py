@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -28,9 +29,12 @@ class _Group(NamedTuple):
 
     constraints: list[Constraint]
     runs: list[Evaluator]  # On a point, and then the function.
-    args: list[Evaluator] | None  # Of the one call.
-    calls: list[list[Evaluator]]
+    calls: list[list[Evaluator]]  # The arguments of each.
     is_nested: bool
+
+    @property
+    def is_tie(self) -> bool:
+        return len(self.calls) != 1
 
     def holds(self, point: Row, function: Callable[[Row], Any]) -> Any:
         """NO_OUTPUT if that rests on a value that is open, or past a limit."""
@@ -64,10 +68,10 @@ class Constraints:
             self._wants[row] = OneOf((output,))
         for point in self._samples[:_FIRST_POINTS]:
             for group in self._groups:
-                if group.args is not None:
+                if not group.is_tie:
                     self._learn(group, point, None)
         if not self._wants:
-            self._wants[self._some_rows()[0]] = UNASKED
+            self._wants[self._some_rows[0]] = UNASKED
         return self._wants
 
     def holds(self, program: Expr) -> bool:
@@ -127,10 +131,10 @@ class Constraints:
     def _learn(self, group: _Group, point: Row, run: Evaluator | None) -> bool:
         """Returns False if the constraints can't be worked out at the point."""
         self._z3.budget.check()
-        if group.args is None:
+        if group.is_tie:
             assert run
             return self._learn_a_tie(group, point, run)
-        row = tuple(arg(point) for arg in group.args)
+        row = tuple(arg(point) for arg in group.calls[0])
         if NO_OUTPUT in row or (want := self._want(group, point)) is None:
             return False
         if want is not UNASKED:
@@ -144,7 +148,7 @@ class Constraints:
         rows = [row for row in rows if NO_OUTPUT not in row]
         if group.holds(point, run) is NO_OUTPUT and NO_OUTPUT not in map(run, rows):
             return False
-        rows += self._some_rows() if group.is_nested else []
+        rows += self._some_rows if group.is_nested else []
         self._wants |= {row: self._wants.get(row, UNASKED) for row in rows}
         if not any(own is group for own, _ in self._points):
             self._check_tie(group)
@@ -156,7 +160,7 @@ class Constraints:
         facts = (f"(assert {self._at(group, point)})" for point in self._samples[:_TIED_POINTS])
         posed = f"(declare-fun {FUNCTION} ({args}) {self._function.sort}) {' '.join(facts)}"
         if self._glance(posed).is_satisfiable is False:
-            raise self._impossible(group, ())
+            raise self._impossible(group)
 
     def _want(self, group: _Group, point: Row) -> Want | None:
         def verdict_on(value: Any) -> Any:
@@ -171,10 +175,10 @@ class Constraints:
         posed = f"{result} {self._defined_as('r')} (assert {self._at(group, point)})"
         verdict = self._glance(posed, "r")
         if verdict.is_satisfiable is False:
-            raise self._impossible(group, point)
+            raise self._impossible(group, self._named(point))
         if not (values := read_values(verdict.values)) or not test(values[0]):
-            some = sample_points([sort], self._read.constants)[:_FIRST_POINTS]
-            return None if all(verdict_on(*each) is NO_OUTPUT for each in some) else Passes(test)
+            is_open = all(verdict_on(value) is NO_OUTPUT for value in self._some_results)
+            return None if is_open else Passes(test)
         other = f"(assert (distinct r {write_literal(values[0], sort)}))"
         is_alone = self._glance(posed + other).is_satisfiable is False
         return OneOf(values) if is_alone else Passes(test)
@@ -185,10 +189,15 @@ class Constraints:
         self._glances -= bool(self._glances and verdict.is_satisfiable is None)
         return verdict
 
+    @cached_property
     def _some_rows(self) -> list[Row]:
-        return sample_points([*self._function.parameters.values()], self._read.constants)[
-            :_SPARE_ROWS
-        ]
+        sorts = list(self._function.parameters.values())
+        return sample_points(sorts, self._read.constants)[:_SPARE_ROWS]
+
+    @cached_property
+    def _some_results(self) -> list[Any]:
+        points = sample_points([self._function.sort], self._read.constants)
+        return [value for (value,) in points[:_FIRST_POINTS]]
 
     def _ask(self, row: Row, want: Want) -> None:
         given = OneOf((self._examples[row],)) if row in self._examples else UNASKED
@@ -197,14 +206,14 @@ class Constraints:
             raise Impossible(f"the constraints leave no value for {shown}")
         self._wants[row] = merged
 
-    def _impossible(self, group: _Group, point: Row) -> Impossible:
+    def _impossible(self, group: _Group, at: str = "") -> Impossible:
         lines = list(dict.fromkeys(str(each.line) for each in group.constraints))
         where = f"line{'s' * (len(lines) > 1)} {', '.join(lines[:10])}"
-        return Impossible(f"no function meets the constraints of {where}{self._named(point)}")
+        return Impossible(f"no function meets the constraints of {where}{at}")
 
     def _named(self, point: Row) -> str:
         values = map(write_literal, point, self._sorts)
-        pairs = zip(self._read.variables, values, strict=False)
+        pairs = zip(self._read.variables, values, strict=True)
         return " at " * bool(point) + ", ".join(f"{name} = {value:.100}" for name, value in pairs)
 
     def _defined_as(self, body: Expr | str) -> str:
@@ -241,11 +250,10 @@ class Constraints:
         def compiled(exprs: Iterable[Expr]) -> list[Evaluator]:
             return [evaluator(passing(expr), operators) for expr in exprs]
 
-        for args, own in sorted(groups.items(), key=lambda pair: pair[0] is None):
+        for _, own in sorted(groups.items(), key=lambda pair: pair[0] is None):
             runs, calls = compiled(each.expr for each in own), calls_in(each.expr for each in own)
             is_nested = any(map(calls_in, calls))
-            single = None if args is None else compiled(args)
-            yield _Group(own, runs, single, list(map(compiled, calls)), is_nested)
+            yield _Group(own, runs, list(map(compiled, calls)), is_nested)
 
 
 def _operators(read: Reader) -> dict[str, Operator]:

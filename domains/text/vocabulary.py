@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from inspect import signature
 from typing import Any
 
@@ -113,7 +114,7 @@ def vocabulary(
         return leaf(kind, _constant(kind, value), 3).term
 
     productions, kinds = [], [kind]
-    every = list(_productions(language.operators))
+    every = _all_productions(language)
     for type in kinds:
         productions += (own := [each for each in every if each.type == type])
         kinds += {arg: None for each in own for arg in each.args if arg not in kinds}
@@ -128,6 +129,11 @@ def vocabulary(
         ]
     is_plain = kind == TEXT or kind not in COMPUTED
     return Vocabulary(kind, leaves, productions, {kind: literal} if is_plain else {})
+
+
+@cache
+def _all_productions(language: Language) -> tuple[Production, ...]:
+    return tuple(_productions(language.operators))
 
 
 def _productions(operators: Mapping[str, Operator]) -> Iterator[Production]:

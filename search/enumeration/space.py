@@ -24,6 +24,11 @@ _MOST_FOR_A_SWEEP = 200_000
 _DEAREST = 2000  # For a deduced program, in units of the dearest production.
 
 
+def patience_for(size: float) -> float:
+    """The larger a program, the likelier that it fits by chance, and can be bettered."""
+    return float(_WORK_FOR_A_SIZE * size**1.5)
+
+
 class EnumerativeSpace:
     """There is one open node at a time, whose bound is the cost that the bank has reached."""
 
@@ -94,8 +99,7 @@ class EnumerativeSpace:
         return shop.floor >= limit or (self._has_waited and (is_swept or is_overdue))
 
     def _usual_patience(self, program: Term) -> float:
-        """The dearer a program, the likelier that it fits by chance, and can be bettered."""
-        return float(_WORK_FOR_A_SIZE * (program.cost / self._cheapest_call) ** 1.5)
+        return patience_for(program.cost / self._cheapest_call)
 
     def _take_turn(self, number: int) -> Iterator[Term]:
         work = _FIRST_TURN * 2**number

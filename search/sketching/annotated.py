@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_args, get_origin
 
-from synthmill.search.expression import Expr, Hole, Lambda
+from synthmill.search.expression import Expr, Hole, Lambda, fresh_names
 from synthmill.search.language import Language
-from synthmill.search.sketching.sketch import filled, fresh_names
+from synthmill.search.sketching.sketch import filled
 from synthmill.search.typecheck import Place, places_of
 
 

@@ -10,6 +10,7 @@ from math import inf
 
 from synthmill.search.budget import Reason, Spent
 from synthmill.search.enumeration.meter import Meter
+from synthmill.search.enumeration.space import patience_for
 from synthmill.search.expression import (
     NO_OUTPUT,
     Call,
@@ -42,7 +43,6 @@ _STEEPNESS = 1.5  # Above 1, the shares of all the choices have a sum.
 _FOR_CONSTANTS_ALONE = 200_000
 _FOR_MORE_PROGRAMS = 5
 _SMALL = 10  # Symbols. Larger terms may fit by chance, where constants are meant.
-_WORK_FOR_A_SIZE = 1500
 
 
 class Filler:
@@ -224,9 +224,7 @@ class Filler:
         values = repr(self._language.term(program, self._problem.probes).values)
         entry = self._cost(terms) if place is None else place, program
         self._found[values] = min(self._found.get(values, entry), entry, key=lambda it: it[0])
-        # The larger the terms, the likelier that they fit by chance, and can be bettered.
-        size = _size(terms.values())
-        patience = max(2 * self._meter.work, _WORK_FOR_A_SIZE * size**1.5)
+        patience = max(2 * self._meter.work, patience_for(_size(terms.values())))
         patience *= 1 if len(self._found) >= self._problem.keep else _FOR_MORE_PROGRAMS
         is_hasty = "patience" in self._fitter.parts.disabled
         self._last_work = min(self._last_work, 0 if is_hasty else patience)

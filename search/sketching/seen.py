@@ -1,18 +1,16 @@
 """The constants that a task's examples suggest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain, zip_longest
 from typing import Any
+
+from synthmill.search.values import atoms
 
 _TEXTS_CUT, _TEXTS_READ, _CHARACTERS, _LONGEST, _MOST = 4, 12, 120, 24, 400
 
 
-def atoms(value: Any, kind: type) -> Iterator[Any]:
-    if isinstance(value, tuple | list):
-        for part in value:
-            yield from atoms(part, kind)
-    elif type(value) is kind:
-        yield value
+def atoms_of_type(value: Any, kind: type) -> list[Any]:
+    return [atom for atom in atoms(value) if type(atom) is kind]
 
 
 def substrings(*groups: Sequence[str]) -> list[str]:

@@ -1,14 +1,24 @@
 """A sketch, and what the search for its holes needs to know of a language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from itertools import chain, count
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from synthmill.search.combinators import Calls
 from synthmill.search.enumeration.vocabulary import Vocabulary
 from synthmill.search.evaluate import Evaluator, evaluator
-from synthmill.search.expression import Call, Expr, Hole, Input, Lambda, Let, Row, Var, with_leaves
+from synthmill.search.expression import (
+    Call,
+    Expr,
+    Hole,
+    Input,
+    Lambda,
+    Let,
+    Row,
+    Var,
+    fresh_names,
+    with_leaves,
+)
 from synthmill.search.goal import Want
 from synthmill.search.language import Language
 from synthmill.search.parsing import Parser
@@ -124,15 +134,6 @@ class Sketcher(ABC):
 
 def filled(expr: Expr, terms: Mapping[Hole, Expr]) -> Expr:
     return with_leaves(expr, lambda leaf: terms.get(leaf, leaf) if type(leaf) is Hole else leaf)
-
-
-def fresh_names(names: Sequence[str], taken: Collection[str]) -> tuple[str, ...]:
-    """These, or names like them."""
-    fresh: list[str] = []
-    for name in names:
-        choices = chain([name], "abcdefg" * (len(name) == 1), (f"{name}{n}" for n in count(2)))
-        fresh.append(next(each for each in choices if each not in taken and each not in fresh))
-    return tuple(fresh)
 
 
 def in_scope(hole: Hole, inputs: Sequence[Any], scope: Mapping[str, Any]) -> dict[Expr, Any]:

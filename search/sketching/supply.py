@@ -10,7 +10,7 @@ from synthmill.search.enumeration.vocabulary import Leaf, Vocabulary
 from synthmill.search.enumeration.workshop import Workshop
 from synthmill.search.expression import NO_OUTPUT, Expr, Hole, Row
 from synthmill.search.goal import ANYTHING, UNASKED, Goal, Want
-from synthmill.search.sketching.seen import atoms
+from synthmill.search.sketching.seen import atoms_of_type
 from synthmill.search.sketching.sketch import Sketch
 from synthmill.search.sketching.wants import among, guesses_of
 from synthmill.search.space import INFINITY, Problem
@@ -103,7 +103,7 @@ class Supply:
     def _numbers(self, type: str) -> Iterator[Leaf]:
         """For a constant that other holes wait for, as branches do for a threshold."""
         if number := self._slot.number:
-            seen = _spread(sorted(set(atoms(self._problem.inputs, int))), _MOST_NUMBERS)
+            seen = _spread(sorted(set(atoms_of_type(self._problem.inputs, int))), _MOST_NUMBERS)
             for place, value in enumerate([*seen, *range(_MOST_NUMBERS)]):
                 term = self._sketcher.language.term(number(value), [()])
                 yield Leaf(type, term.at_cost(4 + (place >= len(seen))))

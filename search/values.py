@@ -1,0 +1,13 @@
+"""For the nested values that rows hold."""
+
+from collections.abc import Iterator
+from typing import Any
+
+
+def atoms(value: Any) -> Iterator[Any]:
+    waiting = [value]
+    while waiting:
+        if isinstance(part := waiting.pop(), (tuple, list)):
+            waiting += reversed(part)
+        else:
+            yield part
