@@ -4,7 +4,9 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType, field
 
-Status = Literal["solved", "conflict", "unsolvable", "timeout", "invalid", "failed", "cancelled"]
+Status = Literal[
+    "solved", "unconvincing", "conflict", "unsolvable", "timeout", "invalid", "failed", "cancelled"
+]
 
 
 class Answer(Struct):
@@ -22,6 +24,7 @@ class Doubt(Struct, gc=False):
     row: int
     reason: str
     alternatives: list[Any]
+    similar: list[int] = []  # The other rows that an answer for this one would settle.
 
 
 class Stats(Struct):
@@ -41,6 +44,7 @@ class Result(Struct, kw_only=True):
     optimal: bool = False
     proved: bool = False  # For all inputs, against a logical specification.
     outputs: list[Any] | None = None
+    confidence: float | None = None  # The estimated probability that all the outputs are right.
     doubtful: list[Doubt] | None = None
     suspects: list[int] | UnsetType = UNSET
     implied: list[Any] | UnsetType = UNSET

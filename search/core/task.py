@@ -33,6 +33,7 @@ class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True)
     strategy: str | None = None
     policy: str | None = None
     ranker: str | None = None
+    accept: bool | None = None
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -45,6 +46,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     strategy: str | None = None
     policy: str | None = None
     ranker: str | None = None
+    accept: bool = False  # Whether a program counts as a solution even if it is unconvincing.
     memory: Annotated[int, Meta(ge=1)] = 1024  # Megabytes.
 
 
