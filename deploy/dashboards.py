@@ -148,6 +148,7 @@ def _service() -> list[Panel]:
 def _synthesis() -> list[Panel]:
     passed = "tests_total", 'outcome="passed"'
     solved, ran = ("tasks_total", _SOLVED), ("tasks_total", _RAN)
+    unconvincing = "tasks_total", 'status="unconvincing"'
     domain = _legend("domain")
     return [
         _number("Tasks", "short", _total(*ran)),
@@ -167,6 +168,12 @@ def _synthesis() -> list[Panel]:
             "Of the tasks that weren't cancelled. An invalid task may have no domain.",
             _SHARE,
             {domain: f"{_rate(*solved, by='domain')} / {_rate(*ran, by='domain')}"},
+        ),
+        _graph(
+            "Unconvincing",
+            "The share of tasks whose program most likely fits by coincidence. They aren't solved.",
+            _SHARE,
+            {domain: f"{_rate(*unconvincing, by='domain')} / {_rate(*ran, by='domain')}"},
         ),
         _graph(
             "Test accuracy",

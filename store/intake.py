@@ -85,7 +85,9 @@ def submit(
         return job
     if start:
         purge(database, job.id)
-    if (earlier.digest, earlier.settings) != (job.digest, job.settings):
+    # A job of an earlier release has fewer settings, and the others take their defaults.
+    settings = msgspec.json.decode(earlier.settings, type=Defaults)
+    if (earlier.digest, settings) != (digest, defaults):
         raise KeyReused
     return earlier
 

@@ -52,6 +52,7 @@ def first_try(task: Task, settings: Settings) -> Settings | None:
         timeout=settings.timeout,
         top_k=settings.top_k,
         policy=NO_POLICY,  # So short a search asks no network.
+        accept=settings.accept,
         memory=settings.memory,
     )
 
@@ -69,14 +70,15 @@ def solve_after(first: Settings, task: Task, settings: Settings, characters: int
 
     with suppress(InvalidTask):  # A later row may be nested, where the first is an empty list.
         short = attempt(resolve(first, DOMAINS[str(first.domain)]), _MOST_STATEMENTS, work)
-    if short is None or short.status != "solved":
+    # The choice goes by programs and not by statuses, so that `accept` doesn't change it.
+    if short is None or not short.programs:
         return attempt(settings, INFINITY - 1, inf)
     if _is_convincing(short, task):
         return short
     # A long functional program is likelier to fit by chance than a few statements are.
     most_cost = _COST_OF_A_STATEMENT * (short.programs[0].cost + 1)
     result = attempt(settings, most_cost, work)
-    if result.status == "solved" and result.programs[0].cost <= most_cost:
+    if result.programs and result.programs[0].cost <= most_cost:
         return result
     short.stats = result.stats
     return short

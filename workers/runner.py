@@ -44,7 +44,7 @@ class Prepared:
     digest: str
     characters: int = 0  # In the line.
     first_try: Settings | None = None  # Of a short search in another domain, which comes first.
-    advice: str = ""  # For its message, should it get no program.
+    advice: str = ""  # For its message, should it get no convincing program.
 
     @cached_property
     def settings(self) -> Settings:
@@ -87,7 +87,7 @@ class Prepared:
                 result = solve(self.task, domain, run)
         except (InvalidTask, BadWeights) as error:
             return self.give_up("invalid", f"{error}{self.advice}", perf_counter() - start)
-        if result.status == "timeout":
+        if result.status in ("timeout", "unconvincing"):
             result.message = f"{result.message}{self.advice}"
         result.id, result.settings = self.id, self.record
         return result

@@ -59,6 +59,7 @@ class Options(_Query):
     strategy: str | None = None
     policy: str | None = None
     ranker: str | None = None
+    accept: bool | None = Field(None, description="Count unconvincing programs as solved.")
     memory: Annotated[int, Field(ge=1)] | None = None
     max_timeout: Seconds | None = None
 

@@ -93,6 +93,7 @@ def solve(
     ranker: Annotated[
         str | None, setting("ranker", "learned or written.", show_default="the domain's")
     ] = None,
+    accept: Annotated[bool, setting("accept", "Count unconvincing programs as solved.")] = False,
     models: Models = None,
     policy_url: PolicyUrl = None,
     policy_patience: PolicyPatience = PATIENCE,
@@ -106,6 +107,7 @@ def solve(
         "strategy": strategy,
         "policy": policy or _DEFAULT.policy,
         "ranker": ranker or _DEFAULT.ranker,
+        "accept": accept,
     }
     defaults = Defaults(**chosen, memory=memory or _DEFAULT.memory, max_timeout=max_timeout)
     choose_networks(models, policy_url, policy_patience)

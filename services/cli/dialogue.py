@@ -5,6 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 from itertools import islice
 from typing import IO
 
@@ -12,10 +13,13 @@ from synthmill.domains.text.checks.drift import Trouble
 from synthmill.search.core.result import Doubt
 from synthmill.search.program.printing import visible
 from synthmill.services.files.messages import counted
+from synthmill.services.files.tables.doubts import rows_covered
 from synthmill.services.files.tables.fill import Filler, Filling, NotFilled
 from synthmill.services.files.tables.replay import Finding, Replay
+from synthmill.services.files.tables.table import BadTable
 
 _MAX_LISTED = 10
+_MAX_SIMILAR = 5
 _MAY_BE_MISREAD = " than the program's, so other rows may be misread too"
 _TROUBLES = {
     Trouble.OTHER_ORDER: f"with the day and the month in another order{_MAY_BE_MISREAD}",
@@ -24,6 +28,11 @@ _TROUBLES = {
     Trouble.NEW_SHAPE: "with a shape that no row had when the program was saved",
 }
 _HELP = "Type the right output, or: Enter to accept this one, :1 for choice 1, :empty, :skip, :quit"
+
+
+class _Command(Enum):
+    SKIP = auto()
+    QUIT = auto()
 
 
 def say(text: str = "") -> None:
@@ -58,57 +67,131 @@ def _report_escaped(count: int) -> None:
         say(f"{cells} got a leading apostrophe, so as not to run as a formula. --raw omits it.")
 
 
-def report_filling(filler: Filler, filling: Filling, filled: int, escaped: int) -> None:
-    program, name = filling.program, _quoted(filler.loaded.labels[filler.target])
-    say(f"Filled {_rows(filled)} of {name}, from the examples in {_rows(len(filler.examples))}:")
+def _numbers(filler: Filler, rows: list[int]) -> str:
+    shown = ", ".join(map(str, filler.loaded.numbers[rows[:_MAX_SIMILAR]]))
+    more = f" and {len(rows) - _MAX_SIMILAR:,} more" * (len(rows) > _MAX_SIMILAR)
+    return f"row{'s' * (len(rows) > 1)} {shown}{more}"
+
+
+def _show_program(filling: Filling) -> None:
+    program = filling.program
     say(f"  {program.language.in_words(program.body, [c.name for c in program.columns])}")
     say(f"  {program!r}")
+
+
+def _show_doubt(filler: Filler, filling: Filling, doubt: Doubt) -> None:
+    others = f". It may be {_listed(doubt.alternatives[:3])}" * bool(doubt.alternatives)
+    say(f"  {_describe(filler, filling, doubt)}{others}")
+    if doubt.similar:
+        say(f"    Its answer would also settle {_numbers(filler, doubt.similar)}.")
+
+
+def _kinds(doubts: list[Doubt]) -> str:
+    covered = f"covers {_rows(rows_covered(doubts[:1]))}"
+    if doubts[1:]:
+        return f"{len(doubts):,} kinds of row need a check. The first {covered}."
+    return (
+        f"1 kind of row needs a check. It {covered}."
+        if doubts[0].similar
+        else "1 row needs a check."
+    )
+
+
+def _chance(confidence: float) -> str:
+    """It rounds down, and never claims certainty."""
+    percent = min(int(100 * confidence), 99)
+    share = f"about {percent}%" if percent else "under 1%"
+    return f"The chance that every row is right is {share}."
+
+
+def report_filling(filler: Filler, filling: Filling, filled: int, escaped: int) -> None:
+    name = _quoted(filler.loaded.labels[filler.target])
+    say(f"Filled {_rows(filled)} of {name}, from the examples in {_rows(len(filler.examples))}:")
+    _show_program(filling)
     _report_escaped(escaped)
+    if filling.message:
+        say(f"Warning: {visible(filling.message)}")
+    if filler.exceptions:
+        rows = _numbers(filler, sorted(filler.exceptions))
+        say(f"Warning: the program doesn't give what you typed for {rows}, so others may be wrong.")
+    elif filling.confidence is not None:
+        say(_chance(filling.confidence))
     if filling.doubts is None:
         say("Time ran out before the rows were checked: allow a longer --timeout.")
     elif not filling.doubts:
         say("No row is in doubt.")
     else:
-        rows = _rows(len(filling.doubts))
-        say(f"Check {rows}, or use --interactive. An example for the first would help most:")
+        say(f"{_kinds(filling.doubts)} Type in the right output, or use --interactive:")
         for doubt in filling.doubts[:_MAX_LISTED]:
-            others = f". It may be {_listed(doubt.alternatives[:3])}" * bool(doubt.alternatives)
-            say(f"  {_describe(filler, filling, doubt)}{others}")
-        if filling.doubts[_MAX_LISTED:]:
-            say(f"  and {len(filling.doubts) - _MAX_LISTED:,} more")
+            _show_doubt(filler, filling, doubt)
+        if rest := filling.doubts[_MAX_LISTED:]:
+            say(f"  and {counted(len(rest), 'more kind')}, in {_rows(rows_covered(rest))}")
+
+
+def report_unconvincing(filler: Filler, filling: Filling) -> None:
+    say(f"{_quoted(filler.loaded.labels[filler.target])} is not filled: {_why(filling)}")
+    say("The best program is:")
+    _show_program(filling)
+    if filling.doubts:
+        say("An example in this row would help most:")
+        _show_doubt(filler, filling, filling.doubts[0])
+    if answers := filler.answers:
+        say(f"The table is written with only your {counted(len(answers), 'answer')} added.")
+    say("Add examples, or add --accept to fill the column with this program all the same.")
+
+
+def _why(filling: Filling) -> str:
+    return visible(filling.message or "the program may fit the examples by coincidence")
 
 
 def ask_until_sure(filler: Filler) -> Filling:
-    """Asks the user about doubtful rows, until none is left or the user quits.
+    """Asks the user about one row of each kind in doubt, until none is left or the user quits.
 
-    Each answer becomes an example. If no program fits it with the others, it is taken back.
+    Each answer becomes an example. If no program fits it with the others, it is kept for its own
+    row alone, and the user may correct it.
     """
-    filling, skipped = filler.fill(), set[int]()
+    filling, skipped, warned = filler.fill(), set[int](), None
     if filling.doubts:
         say(_HELP)
     while doubt := next((d for d in filling.doubts or () if d.row not in skipped), None):
-        say(_describe(filler, filling, doubt))
-        choices = {f":{number}": text for number, text in enumerate(doubt.alternatives[:5], 1)}
-        for key, text in choices.items():
-            say(f"  {key}  {_quoted(text)}")
-        choices |= {"": filling.outputs[doubt.row].as_py() or "", ":empty": ""}
+        if not filling.is_solved and filling.message != warned:
+            say(f"The program is unconvincing so far: {_why(filling)}")
+        warned = filling.message
+        answer = _ask(filler, filling, doubt)
+        if answer is _Command.QUIT:
+            break
+        if answer is _Command.SKIP or answer == filler.exceptions.get(doubt.row):
+            skipped.update([doubt.row], doubt.similar)
+            continue
+        filler.examples[doubt.row] = answer
+        try:
+            filling = filler.fill()
+            filler.exceptions.pop(doubt.row, None)
+        except NotFilled as error:
+            filler.exceptions[doubt.row] = filler.examples.pop(doubt.row)
+            say(f"No program was found with that answer: {visible(str(error))}")
+            say("It is kept for this row alone. Type another to correct it, or Enter to go on.")
+        except BadTable as error:
+            del filler.examples[doubt.row]
+            say(f"That answer can't be used: {visible(str(error))}")
+    return filling
+
+
+def _ask(filler: Filler, filling: Filling, doubt: Doubt) -> str | _Command:
+    others = f" (and {_rows(len(doubt.similar))} like it)" * bool(doubt.similar)
+    say(f"{_describe(filler, filling, doubt)}{others}")
+    offers = {f":{number}": text for number, text in enumerate(doubt.alternatives[:5], 1)}
+    for key, text in offers.items():
+        say(f"  {key}  {_quoted(text)}")
+    shown = filler.exceptions.get(doubt.row, filling.outputs[doubt.row].as_py() or "")
+    choices: dict[str, str | _Command] = {**offers, "": shown, ":empty": "", ":skip": _Command.SKIP}
+    choices |= dict.fromkeys([":quit", ":q"], _Command.QUIT)
+    while True:
         print("> ", end="", file=sys.stderr, flush=True)
         answer = (sys.stdin.readline() or ":quit").rstrip("\r\n")
-        if answer in (":quit", ":q"):
-            break
-        if re.fullmatch(r":\w+", answer) and answer not in (*choices, ":skip"):
-            say(_HELP)
-            continue
-        skipped.add(doubt.row)
-        if answer != ":skip":
-            filler.examples[doubt.row] = choices.get(answer, answer)
-            try:
-                filling = filler.fill()
-            except NotFilled as error:
-                del filler.examples[doubt.row]
-                skipped.remove(doubt.row)
-                say(f"That answer isn't used: {visible(str(error))}")
-    return filling
+        if answer in choices or not re.fullmatch(r":\w+", answer):
+            return choices.get(answer, answer)
+        say(_HELP)
 
 
 class DriftReport:

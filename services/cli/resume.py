@@ -42,6 +42,7 @@ def earlier_results(
             result = msgspec.json.decode(text, type=Result)
         except (msgspec.DecodeError, ValueError, RecursionError):
             raise CannotResume(f"its line {place} is not a result") from None
+        result.settings.setdefault("accept", False)  # Older results don't record it.
         number, line = next(lines, (0, ""))
         if not line:
             raise CannotResume("it has more results than there are tasks")

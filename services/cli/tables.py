@@ -64,6 +64,9 @@ def fill(
     interactive: Annotated[
         bool, typer.Option("--interactive", help="Ask for the outputs of doubtful rows.")
     ] = False,
+    accept: Annotated[
+        bool, setting("accept", "Fill the column even if the program is unconvincing.")
+    ] = False,
     timeout: Annotated[float, setting("timeout", "Seconds for a search.")] = Defaults().timeout,
     sheet: SheetName = None,
     header_row: HeaderRow = None,
@@ -104,7 +107,9 @@ def fill(
         saved = save and outputs.file(save)
         write = opening.open_output(found, table, output, outputs)
         loaded = LoadedTable(found, found.blocks())
-        filler = Filler(loaded, loaded.target(column), sources or (), raw, timeout=timeout)
+        filler = Filler(
+            loaded, loaded.target(column), sources or (), raw, timeout=timeout, accept=accept
+        )
         if causes := loaded.causes(filler.left_out):
             notify(visible(f"not every column is read{causes}"))
         try:
@@ -112,10 +117,18 @@ def fill(
         except NotFilled as error:
             notify(visible(str(error)))
             raise typer.Exit(1) from None
-        if saved:
+        if not (filling.is_solved or filler.answers):
+            dialogue.report_unconvincing(filler, filling)
+            raise typer.Exit(1)
+        if saved and filling.is_solved:
             saved.write(as_file(filler.to_save(filling, save_examples)).encode())
+        elif save:
+            outputs.discard(save)
         cells, escaped = filler.new_cells(filling)
         write([], loaded.by_block({filler.target: cells}))
+    if not filling.is_solved:
+        dialogue.report_unconvincing(filler, filling)
+        raise typer.Exit(1)
     dialogue.report_filling(filler, filling, len(cells) - cells.null_count, escaped)
     if save:
         _tell_of_values(filling.program)

@@ -19,14 +19,18 @@ _MEMORY = Defaults().memory
 
 
 class NoProgram(Exception):
-    """The examples conflict, have no program, or had none within the budget."""
+    """The examples conflict, or no convincing program was found for them."""
 
     def __init__(self, result: dict[str, Any]) -> None:
         super().__init__(result)
         self.result = result
 
     def __str__(self) -> str:
-        return f"{self.result['status']}: {self.result['message']}"
+        text = f"{self.result['status']}: {self.result['message']}"
+        if self.result["status"] == "unconvincing":
+            program = self.result["programs"][0]["text"]
+            text += f". Pass accept=True to get the program all the same: {program}"
+        return text
 
 
 def solve(
@@ -46,7 +50,8 @@ def solve(
     `inputs` are other rows that the program is meant for, which help to choose it. `options` are
     a task's other fields, such as `columns` and `timeout`.
 
-    Raises InvalidTask for bad input, and NoProgram if there is no answer.
+    Raises InvalidTask for bad input, and NoProgram if there is no answer. A program that most
+    likely fits by coincidence is no answer, unless `accept` is true.
     """
     pairs = examples.items() if isinstance(examples, Mapping) else examples
     if isinstance(inputs, str):

@@ -80,7 +80,10 @@ function showControls() {
   const isBusy = work.columns.some((column) => column.isBusy);
   $("grid").ariaBusy = String(isBusy);
   $("download").disabled = isBusy || isRefused;
-  for (const button of document.querySelectorAll("[data-export]")) button.disabled = $("download").disabled || !work.target.answer?.program;
+  const { program, isUnconvincing } = work.target.answer ?? {};
+  for (const button of document.querySelectorAll("[data-export]")) button.disabled = $("download").disabled || !program || isUnconvincing;
+  $("accept").hidden = !isUnconvincing || isRefused;
+  $("accept").disabled = work.target.isBusy;
   $("undo").disabled = !work.target.isChanged;
   showChoices();
 }
@@ -132,6 +135,12 @@ $("new-name").oninput = () => {
   grid.showName();
   showChoices();
   saveDraft();
+};
+
+$("accept").onclick = () => {
+  work.target.accepted = work.target.answer.program.text;
+  typed();
+  focusOpenRow();
 };
 
 $("undo").onclick = () => {

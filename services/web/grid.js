@@ -8,6 +8,7 @@ const MAX_ALTERNATIVES = 3;
 
 export class Grid {
   doubts = new Map(); // By row, with the row whose answer would help most first.
+  settledBy = new Map(); // For each row that is like a doubtful one, that row.
   suspects = new Map();
   withOutputs = false;
 
@@ -27,8 +28,9 @@ export class Grid {
   }
 
   show(answer, withOutputs) {
-    const { doubts = new Map(), suspects = new Map() } = answer ?? {};
-    Object.assign(this, { withOutputs, doubts, suspects, visits: 0 });
+    const { doubts = new Map(), suspects = new Map(), isUnconvincing } = answer ?? {};
+    const settledBy = new Map([...doubts].flatMap(([row, { similar }]) => similar.map((other) => [other, row])));
+    Object.assign(this, { withOutputs, doubts, settledBy, suspects, isUnconvincing, visits: 0 });
     $("next-doubt").disabled = !doubts.size && !suspects.size;
     this.lines.forEach((line, place) => this.update(line, this.first + place));
   }
@@ -106,6 +108,7 @@ export class Grid {
     const offer = (text) => (text ? choice(`Use “${text}”`, text) : choice("Leave it empty", ""));
     const parts = [];
     const given = this.target.given(row);
+    const isSimilar = given === TO_FILL && this.settledBy.has(row) && !this.isUnconvincing;
     input.readOnly = this.target.covered.has(row);
     if (input.readOnly) {
       parts.push(element("div", {}, "A merged cell covers this one, so it takes no text."));
@@ -115,13 +118,17 @@ export class Grid {
       parts.push(element("div", {}, "This example conflicts with the others."));
       if (implied != null) parts.push(offer(implied));
     } else if (doubt) {
-      parts.push(element("div", {}, `Check this: ${doubt.reason}.`));
-      parts.push(...doubt.alternatives.slice(0, MAX_ALTERNATIVES).map(offer), choice("It is right", this.text(row)));
+      const others = doubt.similar.length ? ` Its answer also settles ${plural(doubt.similar.length, "other row")}.` : "";
+      parts.push(element("div", {}, `${this.isUnconvincing ? "Type this output" : "Check this"}: ${doubt.reason}.${others}`));
+      parts.push(...doubt.alternatives.slice(0, MAX_ALTERNATIVES).map(offer));
+      if (!this.isUnconvincing) parts.push(choice("It is right", this.text(row)));
+    } else if (isSimilar) {
+      parts.push(element("div", {}, `Like row ${this.numbers[this.settledBy.get(row)]}.`));
     }
     const note = line.querySelector(".note");
     if (note.contains(document.activeElement)) input.focus();
     note.replaceChildren(...parts);
-    line.className = this.suspects.has(row) ? "example suspect" : typeof given === "string" ? "example" : doubt ? "doubt" : "";
+    line.className = this.suspects.has(row) ? "example suspect" : typeof given === "string" ? "example" : doubt ? "doubt" : isSimilar ? "similar" : "";
   }
 
   take(row, given) {

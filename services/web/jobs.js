@@ -81,8 +81,9 @@ async function followJob(own) {
   $("plot-caption").textContent = $("plot").ariaLabel = caption;
   plot($("plot"), times, results.length);
   const body = $("task-list").tBodies[0];
-  for (const { id, status, time, text } of results.slice(body.rows.length, own.tasks)) {
-    body.append(element("tr", {}, cell(id), cell(status), cell(seconds(time)), cell(status === "solved" ? element("code", {}, text) : text)));
+  for (const { id, status, time, program, message } of results.slice(body.rows.length, own.tasks)) {
+    const parts = [program && element("code", {}, program), message && element("div", {}, message)].filter(Boolean);
+    body.append(element("tr", {}, cell(id), cell(status), cell(seconds(time)), cell(...parts)));
   }
   $("more-tasks").hidden = body.rows.length >= job.finished;
 }
@@ -95,7 +96,7 @@ async function readResults(path, results, needed) {
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop();
     for (const { id, status, stats, programs, message } of lines.map((line) => JSON.parse(line))) {
-      results.push({ id, status, time: stats.seconds, text: programs[0]?.text ?? message });
+      results.push({ id, status, time: stats.seconds, program: programs[0]?.text, message });
     }
   }
   await reader.cancel();

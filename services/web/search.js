@@ -10,9 +10,30 @@ const PAUSE_MILLISECONDS = 700;
 
 const inputsIn = (node) => (node?.is === "input" ? [node.index] : Object.values(node ?? {}).flatMap((part) => (typeof part === "object" ? inputsIn(part) : [])));
 
+// Renumbers a result's doubts by the table's rows. The blank row after the `open` ones is left out.
+function doubtsByRow(doubtful, open) {
+  return new Map(doubtful.flatMap((doubt) => {
+    const [row, ...similar] = [doubt.row, ...doubt.similar].filter((place) => place < open.length).map((place) => open[place]);
+    return row === undefined ? [] : [[row, { ...doubt, similar, alternatives: doubt.row < open.length ? doubt.alternatives : [] }]];
+  }));
+}
+
+function kinds([first, ...others]) {
+  if (!first) return "No row is in doubt.";
+  const covers = `covers ${plural(1 + first.similar.length, "row")}.`;
+  if (others.length) return `${plural(1 + others.length, "kind")} of row need a check. The first ${covers}`;
+  return first.similar.length ? `1 kind of row needs a check. It ${covers}` : "1 row needs a check.";
+}
+
+// It rounds down, and never claims certainty.
+function chance(confidence) {
+  const percent = Math.min(Math.floor(100 * confidence), 99);
+  return `The chance that every row is right is ${percent ? `about ${percent}%` : "under 1%"}.`;
+}
+
 // Sets the column's `outputs` and `answer`, and calls `answered`. An answer has a `status` in words,
-// and may have `doubts` and `suspects` by row, and the `program` with its `task`. Its `words` come
-// later, with a call of `described`.
+// and may have `doubts` and `suspects` by row, and the `program` with its `task`, which fills no cell
+// if it `isUnconvincing`. Its `words` come later, with a call of `described`.
 export class Search {
   version = 0;
   isRunning = false;
@@ -69,7 +90,11 @@ export class Search {
       // With a blank row, the program learns to leave those of any later table empty.
       inputs: [...open.map(cells), inputs.map(() => "")],
     };
-    const result = await ask("solve?keep=false", task);
+    let result = await ask("solve?keep=false", task);
+    // The user accepts one program, and not whichever comes after it.
+    if (result.status === "unconvincing" && result.programs[0].text === column.accepted) {
+      result = await ask("solve?keep=false", { ...task, accept: true });
+    }
     if (version !== this.version) return;
     if (result.status === "timeout" && timeout === WHILE_TYPING) {
       // Long searches run one at a time, and each is skipped if the user has typed since.
@@ -78,17 +103,22 @@ export class Search {
     }
     showError(null);
     const suspects = new Map((result.suspects ?? []).map((index, place) => [examples[index], result.implied?.[place]]));
-    if (result.status !== "solved") {
-      const named = (_, indexes) => `row ${indexes.split(",").map((index) => work.numbers[examples[+index]]).join(" and ")}`;
-      return this.finish({ status: result.message.replace(/^line 1: /, "").replace(/examples\[([\d, ]+)\]/g, named), suspects });
-    }
+    const named = (_, indexes) => `row ${indexes.split(",").map((index) => work.numbers[examples[+index]]).join(" and ")}`;
+    const message = result.message?.replace(/^line 1: /, "").replace(/examples\[([\d, ]+)\]/g, named);
     const [program] = result.programs;
+    if (!program) return this.finish({ status: message, suspects });
+    const isUnconvincing = result.status === "unconvincing";
     const outputs = new Map(open.map((row, place) => [row, result.outputs?.[place]]).filter(([, text]) => text));
-    const doubts = new Map((result.doubtful ?? []).filter(({ row }) => row < open.length).map((doubt) => [open[doubt.row], doubt]));
-    const check = doubts.size ? `Check ${plural(doubts.size, "row")}.` : "No row is in doubt.";
-    const ending = result.doubtful ? check : result.message ?? "Time ran out before the rows were checked.";
-    const status = `Filled ${plural(outputs.size, "row")} from ${plural(examples.length, "example")}. ${ending}`;
-    const answer = { status, doubts, suspects, program, task };
+    const doubts = doubtsByRow(result.doubtful ?? [], open);
+    const sentences = isUnconvincing
+      ? [`Not filled: ${message}.`, doubts.size && `An example in row ${work.numbers[[...doubts.keys()][0]]} would help most.`]
+      : [
+          `Filled ${plural(outputs.size, "row")} from ${plural(examples.length, "example")}.`,
+          message && `Warning: ${message}.`,
+          result.doubtful ? kinds(doubts.values()) : !message && "Time ran out before the rows were checked.",
+          result.confidence != null && open.length && chance(result.confidence),
+        ];
+    const answer = { status: sentences.filter(Boolean).join(" "), doubts, suspects, program, task, isUnconvincing };
     this.finish(answer, outputs, inputsIn(program.program.body).map((index) => inputs[index]));
     // The next search doesn't wait for the words, and a program that has none is no less usable.
     ask("programs/export", { program: program.program, to: "words" }).then(({ text }) => {

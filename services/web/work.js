@@ -10,6 +10,7 @@ export class Column {
   outputs = new Map();
   reads = []; // The columns that the outputs were made from.
   answer = null; // The latest search's answer: see search.js.
+  accepted = null; // The text of an unconvincing program that the user wants all the same.
   isBusy = false;
 
   // `markers` are its texts such as NULL. `covered` are the rows in which a merged cell hides it.
@@ -44,7 +45,7 @@ export class Column {
   }
 
   undo() {
-    Object.assign(this, { typed: new Map(), outputs: new Map(), reads: [], answer: null, isBusy: false });
+    Object.assign(this, { typed: new Map(), outputs: new Map(), reads: [], answer: null, accepted: null, isBusy: false });
   }
 }
 
@@ -104,6 +105,7 @@ export class Work {
       typed: [...column.typed],
       outputs: column === this.target ? [] : [...column.outputs], // The target is filled again.
       reads: column.reads.map((other) => this.columns.indexOf(other)),
+      accepted: column.accepted,
       isBusy: column.isBusy,
     }));
     const { file, ...settings } = this.upload;
@@ -112,8 +114,8 @@ export class Work {
 
   restore(saved) {
     for (const { name } of saved.columns.slice(this.columns.length)) this.add(name);
-    for (const [index, { typed, outputs, reads, isBusy }] of saved.columns.entries()) {
-      const restored = { typed: new Map(typed), outputs: new Map(outputs), reads: reads.map((other) => this.columns[other]), isBusy };
+    for (const [index, { typed, outputs, reads, accepted, isBusy }] of saved.columns.entries()) {
+      const restored = { typed: new Map(typed), outputs: new Map(outputs), reads: reads.map((other) => this.columns[other]), accepted, isBusy };
       Object.assign(this.columns[index], restored);
     }
     this.target = this.columns[saved.target];

@@ -16,6 +16,7 @@ from synthmill.search.program.expression import inputs_of
 from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.program import Program
 from synthmill.services.files.messages import name_examples
+from synthmill.services.files.tables.doubts import in_table, merged, rows_covered, with_disagreement
 from synthmill.services.files.tables.formulas import escape_formulas, unescape_formulas
 from synthmill.services.files.tables.markers import advice_on_markers, find_markers
 from synthmill.services.files.tables.saving import for_replay, used_columns
@@ -35,7 +36,6 @@ _ROWS_PER_SEARCH, _BYTES_PER_SEARCH = 200_000, 30_000_000
 _ROWS_TO_CHOOSE_COLUMNS = 500
 _PROGRAMS_TO_CHOOSE_COLUMNS = 5
 _TOO_LONG = f"has a cell of over {MAX_CELL_CHARACTERS:,} characters"
-_DISAGREE = "another program fits the examples nearly as well, and gives something else here"
 
 
 class NotFilled(Exception):
@@ -49,6 +49,9 @@ class Filling(NamedTuple):
     inputs: list[pa.Array]
     outputs: pa.Array
     doubts: list[Doubt] | None  # Each `row` is an index among the table's rows.
+    confidence: float | None
+    is_solved: bool  # False if the program is unconvincing, and was not accepted.
+    message: str | None  # Why it is unconvincing, or which limit the rows were past.
 
 
 class _Candidate(NamedTuple):
@@ -128,7 +131,10 @@ class LoadedTable:
 
 
 class Filler:
-    """Fills one column. Its `examples` map row indexes to outputs, and a caller may add to them."""
+    """Fills one column. Its `examples` map row indexes to outputs, and a caller may add to them.
+
+    Its `exceptions` are outputs that are written to their rows, but that no program has to give.
+    """
 
     def __init__(
         self,
@@ -167,6 +173,7 @@ class Filler:
         # Files that were concatenated repeat their header, and such a row is not an example.
         header = loaded.table.names[target], tuple(loaded.table.names[i] for i in self._sources)
         self.examples = {row: text for row, text, cells in filled if (text, cells) != header}
+        self.exceptions: dict[int, str] = {}
         if not self.examples:
             label = excerpt(loaded.labels[target])
             raise BadTable(f"the column {label} is empty: type the output of a row or two into it")
@@ -177,25 +184,36 @@ class Filler:
         sources, candidates = self._choose_columns(rows)
         size = sum(self.loaded.columns[index].nbytes for index in sources)
         searches = 1 + max(len(rows) // (_ROWS_PER_SEARCH + 1), size // _BYTES_PER_SEARCH)
-        best, doubts = self._search(sources, rows[::searches])
+        best, result = self._search(sources, rows[::searches])
+        outputs, is_solved = self._run(best), result["status"] == "solved"
+        results = [result]
         # A program that reads other columns may differ in a few rows that a sample would miss, so
         # it is run on all rows.
-        others = [(other, rows) for other in candidates if _competes(other, best)]
-        for first in range(1, searches):
-            other, more = self._search(sources, rows[first::searches])
-            doubts = None if doubts is None or more is None else doubts + more
+        others = [(other, rows) for other in candidates if is_solved and _competes(other, best)]
+        for first in range(1, searches) if is_solved else ():
+            other, more = self._search(sources, rows[first::searches], accept=True)
+            results.append(more)
             others += [(other, rows[first::searches])] * (other != best)
-        outputs = self._run(best)
-        for other, checked in others if doubts is not None else ():
-            doubts = _with_disagreements(doubts or [], outputs, self._run(other), checked)
-        return Filling(best.program, self._input_columns(best), outputs, doubts)
+        doubts, confidence = self._check(results, outputs, others)
+        inputs, message = self._input_columns(best), result.get("message")
+        return Filling(best.program, inputs, outputs, doubts, confidence, is_solved, message)
+
+    @property
+    def answers(self) -> dict[int, str]:
+        """The examples and exceptions that the table doesn't have yet, in the order of its rows."""
+        given = sorted((self.exceptions | self.examples).items())
+        return {row: text for row, text in given if self._is_open[row]}
 
     def new_cells(self, filling: Filling) -> tuple[pa.Array, int]:
-        """Returns the column's edits, and how many cells were escaped as formulas."""
-        answered = sorted(row for row in self.examples if self._is_open[row])
-        is_answered = np.isin(np.arange(len(self._is_open)), answered)
-        answers = pa.array([self.examples[row] for row in answered], pa.string())
-        outputs = pc.replace_with_mask(filling.outputs, pa.array(is_answered), answers)
+        """Returns the column's edits, and how many cells were escaped as formulas.
+
+        With an unconvincing program, the edits are only the answers.
+        """
+        answered = self.answers
+        is_answered = np.isin(np.arange(len(self._is_open)), list(answered))
+        answers = pa.array(list(answered.values()), pa.string())
+        outputs = filling.outputs if filling.is_solved else pa.nulls(len(is_answered), pa.string())
+        outputs = pc.replace_with_mask(outputs, pa.array(is_answered), answers)
         is_new = pc.and_(pc.not_equal(outputs, ""), pa.array(self._is_open))
         cells = pc.if_else(is_new, outputs, None)
         return escape_formulas(cells) if self._escapes else (cells, 0)
@@ -229,17 +247,43 @@ class Filler:
             for shift, index in enumerate(self._sources)
         ]
         inputs = zip(*columns, strict=True)
-        found, _ = self._solve(self._sources, inputs, top_k=_PROGRAMS_TO_CHOOSE_COLUMNS)
+        found, _ = self._solve(
+            self._sources, inputs, top_k=_PROGRAMS_TO_CHOOSE_COLUMNS, accept=True
+        )
         return sorted({index for each in found for index in each.sources}), found
 
-    def _search(self, sources: list[int], rows: Numbers) -> tuple[_Candidate, list[Doubt] | None]:
-        """Returns the best program, and the doubtful ones of `rows`, or None if time ran out."""
-        found, doubtful = self._solve(sources, self._inputs_in(rows, sources))
-        if doubtful is None:
-            return found[0], None
-        # The last row of the task is the blank one that `_solve` added.
-        real = (doubt for doubt in doubtful if doubt["row"] < len(rows))
-        return found[0], [Doubt(int(rows[d["row"]]), d["reason"], d["alternatives"]) for d in real]
+    def _search(
+        self, sources: list[int], rows: Numbers, **more: Any
+    ) -> tuple[_Candidate, dict[str, Any]]:
+        """Returns the best program, and the result with its doubts numbered as in the table."""
+        found, result = self._solve(sources, self._inputs_in(rows, sources), **more)
+        if result["doubtful"]:
+            result["doubtful"] = in_table(result["doubtful"], rows.tolist())
+        return found[0], result | {"outputs": None}  # They would take much memory.
+
+    def _check(
+        self,
+        results: list[dict[str, Any]],
+        outputs: pa.Array,
+        others: list[tuple[_Candidate, Numbers]],
+    ) -> tuple[list[Doubt] | None, float | None]:
+        """Returns the doubts and the confidence for the whole table, from those for its parts.
+
+        `others` are programs that the searches didn't compare with the best, and rows to try.
+        """
+        if any(result["doubtful"] is None for result in results):
+            return None, None
+        doubts = merged(result["doubtful"] for result in results)
+        weighed = rows_covered(doubts)
+        for other, rows in others:
+            names = " and ".join(excerpt(column.name) for column in other.program.columns)
+            reason = f"another program, which reads {names}, fits the examples as well"
+            doubts = with_disagreement(doubts, reason, outputs, self._run(other), rows)
+        # The parts share their program, so they mostly go wrong together. No search's estimate
+        # takes account of a disagreement that it didn't see.
+        estimates = [result["confidence"] for result in results]
+        is_known = None not in estimates and rows_covered(doubts) == weighed
+        return doubts, min(estimates) if is_known else None
 
     def _input_columns(self, candidate: _Candidate) -> list[pa.Array]:
         return [self.loaded.columns[index] for index in candidate.sources]
@@ -252,8 +296,8 @@ class Filler:
 
     def _solve(
         self, sources: list[int], inputs: Iterable[tuple[str, ...]], **more: Any
-    ) -> tuple[list[_Candidate], list[dict[str, Any]] | None]:
-        """Returns the programs, best first, and the result's `doubtful` field."""
+    ) -> tuple[list[_Candidate], dict[str, Any]]:
+        """Returns the programs, best first, and the result, whose message names rows."""
         shown = sorted(self.examples)
         examples = zip(
             self._inputs_in(np.array(shown), sources), map(self.examples.get, shown), strict=True
@@ -266,14 +310,15 @@ class Filler:
             "inputs": [*inputs, ("",) * len(sources)],
         }
         result = solve_task(task | self._settings | more)
-        if result["status"] != "solved":
-            message = name_examples(result["message"], "row", self.loaded.numbers[shown].tolist)
+        if message := result.get("message"):
+            result["message"] = name_examples(message, "row", self.loaded.numbers[shown].tolist)
             if cause := self.loaded.table.hidden.get(self.target):
-                message += self.loaded.causes({self.target: cause})
-            raise (BadTable if result["status"] == "invalid" else NotFilled)(message)
+                result["message"] += self.loaded.causes({self.target: cause})
+        if not result["programs"]:
+            raise (BadTable if result["status"] == "invalid" else NotFilled)(result["message"])
         programs = (used_columns(load(found["program"])) for found in result["programs"])
         found = [_Candidate(program, [sources[i] for i in used]) for program, used in programs]
-        return found, result["doubtful"]
+        return found, result
 
     def _inputs_in(self, rows: Numbers, sources: list[int]) -> Iterator[tuple[str, ...]]:
         return zip(*(self.loaded.columns[i].take(rows).to_pylist() for i in sources), strict=True)
@@ -283,17 +328,3 @@ def _competes(other: _Candidate, best: _Candidate) -> bool:
     """True if the other program reads other columns, and is about as simple as the best."""
     is_simple = other.program.cost <= best.program.cost + AS_PLAIN
     return is_simple and other.sources != best.sources and bool(inputs_of(other.program.body))
-
-
-def _with_disagreements(
-    doubts: list[Doubt], outputs: pa.Array, others: pa.Array, rows: Numbers
-) -> list[Doubt]:
-    """Adds a doubt for each of `rows` where another program's output differs."""
-    own, other = outputs.take(rows).fill_null(""), others.take(rows).fill_null("")
-    differs = pc.and_(pc.not_equal(own, other), pc.not_equal(other, ""))
-    by_row = {doubt.row: doubt for doubt in doubts}
-    differing = rows[differs.to_numpy(zero_copy_only=False)].tolist()
-    for row, text in zip(differing, other.filter(differs).to_pylist(), strict=True):
-        doubt = by_row.setdefault(row, Doubt(row, _DISAGREE, []))
-        doubt.alternatives.extend({text} - set(doubt.alternatives))
-    return list(by_row.values())

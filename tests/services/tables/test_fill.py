@@ -216,7 +216,9 @@ def test_doubts_about_a_rival_column_are_the_same_at_any_size(
     for place in 7, 11, 18:
         lines[place] = f"{place};Ann {names[place]};{odd};"
     done = fill("\n".join(["id;billing;shipping;last", *lines]))
-    assert sorted(map(int, re.findall(r"row (\d+):", done.said))) == [9, 13, 20], done.said
+    asked = re.search(r"row (\d+): .*another program.*\n.*settle rows (\d+), (\d+)\.", done.said)
+    assert asked, done.said
+    assert sorted(map(int, asked.groups())) == [9, 13, 20]
 
 
 FORMULAS = [

@@ -1,0 +1,55 @@
+"""Puts together the doubts of a table's searches, with one entry for each kind."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from synthmill.domains.text.columns import Numbers
+from synthmill.search.core.result import Doubt
+
+
+def in_table(doubtful: Iterable[Mapping[str, Any]], rows: Sequence[int]) -> list[Doubt]:
+    """Renumbers a result's doubts by the table's `rows`, and drops any input after the last."""
+    doubts = []
+    for each in doubtful:
+        if real := [rows[place] for place in (each["row"], *each["similar"]) if place < len(rows)]:
+            alternatives = each["alternatives"] if each["row"] < len(rows) else []
+            doubts.append(Doubt(real[0], each["reason"], alternatives, real[1:]))
+    return doubts
+
+
+def merged(parts: Iterable[list[Doubt]]) -> list[Doubt]:
+    """Unites the doubts that have the same reason in different parts of a table."""
+    kinds: dict[tuple[str, int], Doubt] = {}
+    for doubts in parts:
+        seen = Counter[str]()  # One search may tell apart several kinds with the same reason.
+        for doubt in doubts:
+            seen[doubt.reason] += 1
+            kind = kinds.setdefault((doubt.reason, seen[doubt.reason]), doubt)
+            if kind is not doubt:
+                kind.similar = sorted([*kind.similar, doubt.row, *doubt.similar])
+    return list(kinds.values())
+
+
+def with_disagreement(
+    doubts: list[Doubt], reason: str, outputs: pa.Array, others: pa.Array, rows: Numbers
+) -> list[Doubt]:
+    """Adds one doubt for those of `rows`, not yet in doubt, where another program disagrees."""
+    own, other = outputs.take(rows).fill_null(""), others.take(rows).fill_null("")
+    differs = pc.and_(pc.not_equal(own, other), pc.not_equal(other, ""))
+    differing = set(rows[differs.to_numpy(zero_copy_only=False)].tolist())
+    for doubt in doubts:
+        if doubt.row in differing and (text := others[doubt.row].as_py()) not in doubt.alternatives:
+            doubt.alternatives.append(text)
+        differing.difference_update([doubt.row], doubt.similar)
+    if not differing:
+        return doubts
+    first, *rest = sorted(differing)
+    return merged([doubts, [Doubt(first, reason, [others[first].as_py()], rest)]])
+
+
+def rows_covered(doubts: Iterable[Doubt]) -> int:
+    return sum(1 + len(doubt.similar) for doubt in doubts)
