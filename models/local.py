@@ -1,13 +1,13 @@
 """Runs a network in this process, on ONNX Runtime."""
 
 import os
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from synthmill.models.weights import FOR_ONNX, find
-from synthmill.search.core.networks import Model, Request
+from synthmill.search.core.networks import Answer, Model, Request
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read on import.
 import onnxruntime
@@ -27,6 +27,21 @@ class LocalNetwork:
         own = self.answer(request)
         is_alike = (scores.shape, scores.dtype) == (own.shape, own.dtype)
         return is_alike and np.allclose(scores, own, rtol=0.01, atol=0.05)
+
+
+class InProcessClient:
+    """A `ModelClient` for training runs, which report no metrics."""
+
+    is_remote = False
+
+    def __init__(self, model: Model) -> None:
+        self._network = local_network(model)
+
+    def ask(self, request: Request) -> Answer:
+        return partial(self._network.answer, request)
+
+    def compare(self, predicted: float, reached: int) -> None:
+        pass
 
 
 @cache

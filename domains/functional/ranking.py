@@ -1,6 +1,6 @@
 """Ranks the programs that fit the examples, and says which rows to doubt."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from math import log2
 from random import Random
 from typing import Any
@@ -9,7 +9,15 @@ from synthmill.domains.functional.operators.library import constant_cost
 from synthmill.domains.functional.operators.values import Tree
 from synthmill.search.core.ranker import Ranker
 from synthmill.search.core.space import Problem
-from synthmill.search.diagnostics.checks import Finding
+from synthmill.search.diagnostics.checks import RowChecker
+from synthmill.search.diagnostics.survey import (
+    DIFFERS,
+    DISAGREE,
+    Survey,
+    Trait,
+    TraitReader,
+    Traits,
+)
 from synthmill.search.program.expression import (
     NO_OUTPUT,
     Call,
@@ -26,6 +34,7 @@ _NO_OUTPUT_PENALTY, _UNUSED_INPUT_PENALTY = 4, 1.5
 # These bound the ratio of a program's bits to the examples' bits, which scales the search.
 _LEAST_RATIO = 0.7  # A program that is surely right may still be longer than it need be.
 _MOST_RATIO = 3  # Where nearly anything fits, a longer search tells no more.
+_MARGIN = 2  # An alternative counts if it scores at most so much worse than the best.
 _NO_FIT = "the program doesn't fit this row"
 _BY_CHANCE = "the program is long for so few examples, and may fit them by chance"
 
@@ -40,28 +49,32 @@ class FunctionalRanker(Ranker):
         return term.cost + _NO_OUTPUT_PENALTY * fails + _UNUSED_INPUT_PENALTY * min(unused, 1)
 
 
-class FunctionalChecker:
-    margin = 4
+class FunctionalChecker(RowChecker):
+    """It has no learned model, so each of its reasons for doubt is enough to ask about."""
 
-    def gap(self, best: Expr, alternative: Expr, scores_apart: float) -> float:
-        return scores_apart
+    def traits(self, program: Expr) -> TraitReader:
+        def read(row: Row, output: Any) -> list[Traits]:
+            name = _NO_FIT if output is NO_OUTPUT else _BY_CHANCE
+            return [Traits([Trait(None, name, repr(tuple(map(shape, row))))])]
 
-    def findings(
-        self,
-        program: Expr,
-        examples: Sequence[tuple[Row, Any]],
-        outputs: Mapping[Row, Any],
-        is_trusted: Callable[[], bool],
-    ) -> Iterator[Finding]:
-        is_by_chance = _description_length(program) > evidence(examples)
-        for row, output in outputs.items():
-            if output is NO_OUTPUT:
-                yield Finding(row, _NO_FIT, (_NO_FIT, *map(shape, row)), 1)
-            elif is_by_chance:
-                yield Finding(row, _BY_CHANCE, (_BY_CHANCE, *map(shape, row)), 0.5)
+        return read
 
-    def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
-        return program
+    def hazards(self, survey: Survey) -> dict[Trait, float]:
+        examples = [(example.inputs, example.output) for example in survey.support.given[:100]]
+        examples += [(row, survey.outputs[row]) for row in survey.answered]
+        is_by_chance = _description_length(survey.support.program.expr) > evidence(examples)
+
+        def counts(trait: Trait) -> bool:
+            if isinstance(trait.site, int):
+                is_close = survey.alternatives[trait.site].gap <= _MARGIN
+                return trait.name == DIFFERS and is_close and survey.is_new(trait)
+            is_open = not set(survey.answered).issuperset(survey.rows_with(trait))
+            return survey.is_new(trait) if trait.name == _NO_FIT else is_by_chance and is_open
+
+        return dict.fromkeys(filter(counts, survey.counts), 1.0)
+
+    def reason(self, trait: Trait) -> str:
+        return DISAGREE if trait.name == DIFFERS else trait.name
 
 
 def improvement_budget(problem: Problem, program: Term) -> float:

@@ -31,7 +31,7 @@ def text_domain(language: Text) -> Domain:
         most_examples=8,
         hole_stop="optimal",
         checker=TextChecker(language),
-        outlier_detector=TextOutlierDetector(language),
+        outlier_detector=TextOutlierDetector(),
         explain=lambda _, examples: outside_knowledge([(e.inputs, e.output) for e in examples]),
     )
 

@@ -17,10 +17,10 @@ from synthmill.domains.text.solver.alternatives import ScreeningPolicy
 from synthmill.domains.text.solver.context import TextContext
 from synthmill.domains.text.solver.grammar import GRAMMAR
 from synthmill.domains.text.solver.specs import PIECE, PROGRAM, TEXT
-from synthmill.models.local import local_network
+from synthmill.models.local import InProcessClient
 from synthmill.models.text.tasks import SETTINGS, generate
 from synthmill.search.core.budget import Spent
-from synthmill.search.core.networks import Answer, Request
+from synthmill.search.core.networks import Request
 from synthmill.search.core.ranker import Ranked
 from synthmill.search.core.solver import Run
 from synthmill.search.core.space import INFINITY, Problem, Space
@@ -112,23 +112,11 @@ def _open_rules(context: TextContext, span: Span) -> list[bool]:
     return [*bounds, *[len(rules) == len(RULES) and bool(others)] * (len(RULES) - len(bounds))]
 
 
-class _LocalRankerClient:
-    """Runs the ranker's network in this process."""
-
-    is_remote = False
-
-    def ask(self, request: Request) -> Answer:
-        return lambda: local_network(RANKER).answer(request)
-
-    def compare(self, predicted: float, reached: int) -> None:
-        pass
-
-
 class _RecordingRanker(LearnedRanker):
     """Hands the final rankings to the tracer."""
 
     def __init__(self, tracer: _Tracer) -> None:
-        super().__init__(_TEXT, _LocalRankerClient())
+        super().__init__(_TEXT, InProcessClient(RANKER))
         self._tracer = tracer
 
     def rerank(self, problem: Problem, ranked: Ranked) -> Ranked:

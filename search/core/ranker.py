@@ -23,10 +23,6 @@ class Ranker:
         """Gives the final order of the whole pool. A learned ranker asks its network here."""
         return ranked
 
-    def is_sure(self, problem: Problem, ranked: Ranked) -> bool:
-        """Whether the program that `rerank` puts first is likely to be right on every row."""
-        return False
-
 
 def canonical(term: Term) -> tuple[int, str]:
     """Cheapest first, with ties broken in a way that no order of discovery can change."""

@@ -1,9 +1,12 @@
 """What a domain may offer for checking its outputs, and the examples that people typed."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from synthmill.search.core.solver import Outcome
+from synthmill.search.diagnostics.evidence import Support
+from synthmill.search.diagnostics.survey import Survey, Trait, TraitReader
 from synthmill.search.program.expression import Expr, Row, Term
 
 AS_PLAIN = 1  # A program that costs this much more than another is about as simple.
@@ -19,51 +22,42 @@ class Fit(NamedTuple):
     # Gives the other programs that fit, best first, each with how much worse it scores. They are
     # verified only as they are taken, since a task may have millions of examples.
     others: Callable[[], Iterable[tuple[Term, float]]] = tuple
-    is_penalised: bool = False  # Even the best program scores far worse than its cost.
-    is_trusted: Callable[[], bool] = lambda: False  # Whether the ranker is sure of the best.
 
 
-class Finding(NamedTuple):
-    row: Row
-    reason: str
-    kind: Hashable  # An answer for one row would settle all the rows of its kind.
-    weight: float  # How likely it is that the output is wrong, and that no one would notice.
+class RowChecker(ABC):
+    """Says how far to trust a program, and on which rows. The language's rows must be hashable."""
 
+    is_calibrated = False  # Whether its hazards are good enough to report a `confidence`.
 
-class RowChecker(Protocol):
-    """Says which rows to doubt. The language's rows must be hashable."""
+    @abstractmethod
+    def traits(self, program: Expr) -> TraitReader:
+        """Returns a function that describes how the program behaves on a row."""
 
-    # A program that scores within half this much of the best is a plausible alternative on any row.
-    # One that is as simple, and scores within all of it, is plausible on rows of a new shape.
-    margin: int
+    @abstractmethod
+    def hazards(self, survey: Survey) -> dict[Trait, float]:
+        """For each reason for doubt, minus the logarithm of the chance that it does no harm.
 
-    def gap(self, best: Expr, alternative: Expr, scores_apart: float) -> float:
-        """How far behind an alternative counts as being."""
-
-    def findings(
-        self,
-        program: Expr,
-        examples: Sequence[tuple[Row, Any]],
-        outputs: Mapping[Row, Any],
-        is_trusted: Callable[[], bool],
-    ) -> Iterable[Finding]:
-        """The rows whose outputs are in doubt, whatever the alternatives say.
-
-        `is_trusted` says whether the ranker is sure of the program. It may ask a network.
+        It is asked again after each `Survey.answer`.
         """
+
+    @abstractmethod
+    def reason(self, trait: Trait) -> str:
+        """Why a row with this trait is in doubt, in words for users."""
+
+    def objection(self, support: Support) -> str | None:
+        """Says what seems to be missing, if the program most likely fits by coincidence."""
+        return None
 
     def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
         """The program as users get it, once it is known which rows it will meet."""
+        return program
 
 
 class OutlierDetector(Protocol):
     """Tells a typo in an example from a special case. The language's rows must be hashable."""
 
-    def cases(self, program: Expr, rows: Sequence[Row]) -> Sequence[Hashable]:
-        """Which branch of a program each row takes."""
-
-    def stands_out(self, row: Row, others: Sequence[Row], sample: Sequence[Row]) -> bool:
-        """Whether something in a row is a reason to treat it unlike the others."""
+    def suspects(self, support: Support) -> Iterable[int]:
+        """The indexes of the examples that the program may only fit by a contortion."""
 
     def is_slip(self, typed: Any, meant: Any) -> bool:
         """Whether one output is so near another as to be a typo for it."""

@@ -1,24 +1,27 @@
 """Finds examples that contradict each other, and outliers that look like typos.
 
-An outlier is found by leaving it out: the other examples then have a much simpler program.
+An example is only called a typo if it is a near miss of a program that the others support well.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from synthmill.search.core.space import Evidence
-from synthmill.search.diagnostics.checks import Fit, OutlierDetector
+from synthmill.search.core.budget import Budget
+from synthmill.search.diagnostics.checks import Fit, OutlierDetector, RowChecker
+from synthmill.search.diagnostics.evidence import Support
+from synthmill.search.diagnostics.questions import confidence
+from synthmill.search.diagnostics.survey import Survey
 from synthmill.search.program.errors import excerpt
-from synthmill.search.program.expression import NO_OUTPUT
-from synthmill.search.program.language import Example, Language
+from synthmill.search.program.expression import NO_OUTPUT, Row
+from synthmill.search.program.language import Example
 
 _FEWEST_FOR_A_TYPO = 4
-_MOST_COMPARED = 1000  # Rows that a suspect is held against.
+_WELL_EVIDENCED = 0.8  # The least confidence in what the other examples imply.
 _AS_CHEAP = 20
 
 # Fits some examples, starting from those at these indexes.
-FitOthers = Callable[[list[Example], Sequence[int]], Fit]
+FitOthers = Callable[[list[Example], Sequence[int]], Support | None]
 
 
 class Conflict(NamedTuple):
@@ -60,71 +63,41 @@ def find_conflict(examples: Sequence[Example]) -> Conflict | None:
 
 
 def find_typo(
-    language: Language,
+    checker: RowChecker,
     detector: OutlierDetector,
     examples: Sequence[Example],
-    evidence: Evidence,
     fit: Fit,
+    support: Support | None,
     fit_others: FitOthers,
+    budget: Budget,
 ) -> Conflict | None:
-    """An example that is like the others, but which a simpler program for all of those fails."""
-    if len(examples) < _FEWEST_FOR_A_TYPO or not fit.outcome.is_complete:
+    """`support` is for the program that fits all the examples, if there is one."""
+    is_enough = len({example.inputs for example in examples}) >= _FEWEST_FOR_A_TYPO
+    if not is_enough or not fit.outcome.is_complete:
         return None
-    rows = list(dict.fromkeys(example.inputs for example in examples))  # A repeat proves nothing.
-    # The searched examples have no simple program, so a lone typo must be among them.
-    suspects = sorted(fit.shown) if len(rows) >= _FEWEST_FOR_A_TYPO else []
-    alone, is_contorted = suspects, False
-    if fit.programs:
-        cases = dict(zip(rows, detector.cases(fit.programs[0].expr, rows), strict=True))
-        sizes = Counter(cases.values())
-        alone = [index for index in suspects if sizes[cases[examples[index].inputs]] == 1]
-        # A typo may also have been fitted by a shared branch, or by substrings that fit by chance.
-        is_contorted = bool(alone) if len(sizes) > 1 else fit.is_penalised
-
-    def is_typo(index: int, prediction: _Prediction) -> bool:
-        if index in alone:
-            return True
-        is_simpler = prediction.cost + _AS_CHEAP < fit.programs[0].cost
-        return is_simpler and detector.is_slip(examples[index].output, prediction.implied)
-
     found = {}
-    for index in suspects if is_contorted else alone:
-        prediction = _without(index, examples, evidence, fit, fit_others, language, detector)
-        if prediction and is_typo(index, prediction):
-            found[index] = prediction
+    # If the searched examples have no program, a lone typo must be among them.
+    for index in sorted(detector.suspects(support) if support else fit.shown):
+        row, typed = examples[index].inputs, examples[index].output
+        kept = [i for i, example in enumerate(examples) if example.inputs != row]
+        first = [kept.index(i) for i in fit.shown if i in kept]
+        others = fit_others([examples[i] for i in kept], first if len(first) > 1 else ())
+        if others is None or (support and others.program.cost + _AS_CHEAP > support.program.cost):
+            continue
+        (implied,) = others.language.term(others.program.expr, [row]).values
+        is_near = implied is not NO_OUTPUT and detector.is_slip(typed, implied)
+        if is_near and _is_well_evidenced(checker, others, row, implied, budget):
+            found[index] = _Prediction(others.program.cost, implied)
     return _blame(found, examples) if found else None
 
 
-def _without(
-    index: int,
-    examples: Sequence[Example],
-    evidence: Evidence,
-    fit: Fit,
-    fit_others: FitOthers,
-    language: Language,
-    detector: OutlierDetector,
-) -> _Prediction | None:
-    """What the other examples predict for this one, if that differs from its output."""
-    suspect = examples[index]
-    kept = [i for i, example in enumerate(examples) if example.inputs != suspect.inputs]
-    rows = list(dict.fromkeys(examples[i].inputs for i in kept[:_MOST_COMPARED]))
-    stands_out = detector.stands_out(suspect.inputs, rows, evidence.sample)
-    if stands_out and fit.programs:
-        return None
-    first = [kept.index(i) for i in fit.shown if i in kept]
-    fitted = fit_others([examples[i] for i in kept], first if len(first) > 1 else ())
-    for term in fitted.programs[:1]:
-        value = language.evaluator(term.expr)(suspect.inputs)
-        if value is NO_OUTPUT or language.meets(value, suspect.output):
-            return None
-        # A conditional counts only if each branch has two examples, and no program fits all.
-        sizes = Counter(detector.cases(term.expr, rows)).values()
-        is_simple = len(sizes) == 1 or (min(sizes) > 1 and not fit.programs)
-        # If all the others have one output, they show one class of row and not the whole job.
-        is_vague = stands_out or len({repr(examples[i].output) for i in kept[:_MOST_COMPARED]}) == 1
-        if is_simple and (not is_vague or detector.is_slip(suspect.output, value)):
-            return _Prediction(term.cost, value)
-    return None
+def _is_well_evidenced(
+    checker: RowChecker, support: Support, row: Row, output: Any, budget: Budget
+) -> bool:
+    """Whether the program would be trusted on this row, had the row not been an example."""
+    with budget.paused():
+        survey = Survey(support, checker.traits(support.program.expr), {row: output}, budget)
+    return confidence(checker.hazards(survey)) >= _WELL_EVIDENCED
 
 
 def _blame(found: Mapping[int, _Prediction], examples: Sequence[Example]) -> Conflict:

@@ -6,7 +6,10 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from msgspec import structs
+
 from synthmill.search.core.budget import Reason
+from synthmill.search.core.frontier import local_frontier
 from synthmill.search.core.instance import Found, Instance, Verdict, find
 from synthmill.search.core.ranker import Ranked, Ranker, rank
 from synthmill.search.core.result import Answer, Result
@@ -14,9 +17,10 @@ from synthmill.search.core.solver import Run, Solver
 from synthmill.search.core.space import NO_EVIDENCE, Evidence, Problem
 from synthmill.search.core.task import Stop
 from synthmill.search.diagnostics.checks import Fit, OutlierDetector, RowChecker
+from synthmill.search.diagnostics.evidence import Support
 from synthmill.search.diagnostics.outliers import Conflict, find_conflict, find_typo
 from synthmill.search.pipeline.dataset import Dataset
-from synthmill.search.pipeline.outputs import report
+from synthmill.search.pipeline.outputs import Checks, report
 from synthmill.search.pipeline.probes import first_examples, gather_evidence
 from synthmill.search.program.errors import InvalidTask
 from synthmill.search.program.expression import Expr, Term
@@ -25,7 +29,6 @@ from synthmill.search.program.language import Example, Language
 from synthmill.search.program.program import Program
 
 _QUICK_TO_CHECK = 100  # Examples.
-_HIGH_PENALTY = 40
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,7 @@ class ExampleInstance(Instance):
     options: ExampleOptions
     evidence: Evidence = NO_EVIDENCE
     shown: Sequence[int] = ()  # The indexes of the examples that the solver sees.
-    # `rank` leaves these for the diagnostics: the order by score, and the order after reranking.
-    _ranked: Ranked = field(default_factory=list, init=False)
-    _reranked: Ranked = field(default_factory=list, init=False)
+    _ranked: Ranked = field(default_factory=list, init=False)  # `rank` leaves it for `_others`.
     _problem: Problem | None = field(default=None, init=False)
     _has_checked: bool = field(default=False, init=False)
 
@@ -80,9 +81,8 @@ class ExampleInstance(Instance):
             raise TypeError(f"a solver yields expressions, as `term.expr`, unlike {wrong[0]!r:.60}")
         problem = self.problem(run)
         terms = (self.language.term(expr, problem.rows) for expr in dict.fromkeys(candidates))
-        self._ranked = rank(problem, terms, run.ranker)
-        self._reranked = run.ranker.rerank(problem, self._ranked)
-        return [term.expr for term, _ in self._reranked]
+        self._ranked = run.ranker.rerank(problem, rank(problem, terms, run.ranker))
+        return [term.expr for term, _ in self._ranked]
 
     def verify(self, candidate: Expr, run: Run) -> Verdict:
         """It uses the plain evaluator, so that no fault in a kernel or a witness reaches a user."""
@@ -115,18 +115,26 @@ class ExampleInstance(Instance):
         evidence = self.evidence_for(run)
         fit = self.fit(solver, run, evidence)
 
-        def fit_others(kept: list[Example], first: Sequence[int]) -> Fit:
-            return self.on(self.language, kept).fit_once(solver, run, evidence, first)
+        checker, detector = options.checker, options.outlier_detector
+        support = partial(self._support, solver, run)
 
-        detector = options.outlier_detector
-        if detector and (
-            typo := find_typo(self.language, detector, examples, evidence, fit, fit_others)
-        ):
-            return self.conflicting(typo)
+        def fit_others(kept: list[Example], first: Sequence[int]) -> Support | None:
+            others = self.on(self.language, kept)
+            found = others.fit_once(solver, run, evidence, first)
+            return others._support(solver, run, found) if found.programs else None
+
+        whole = support(fit) if fit.programs else None
+        if checker and detector:
+            typo = find_typo(checker, detector, examples, fit, whole, fit_others, run.budget)
+            if typo:
+                return self.conflicting(typo)
         if not fit.programs:
             return self.failure(fit, run)
         refit = partial(self.fit, solver, run)
-        return report(self, self.language, self.dataset, fit, run, options.checker, evidence, refit)
+        checks = checker and Checks(
+            checker, evidence, refit, lambda it: whole if it is fit else support(it)
+        )
+        return report(self, self.language, self.dataset, fit, run, checks)
 
     def fit(self, solver: Solver, run: Run, evidence: Evidence, first: Sequence[int] = ()) -> Fit:
         """Like `fit_once`, with a second try on more examples if there is no program."""
@@ -148,15 +156,7 @@ class ExampleInstance(Instance):
         last: ExampleInstance = found.instance
         programs = [Term(expr, self.cost(expr), ()) for expr in found.programs]
         fit = Fit(programs, found.outcome, found.optimal, last.shown)
-        if found.is_refuted:
-            return fit
-        return fit._replace(
-            others=partial(last._others, run),
-            is_penalised=any(
-                score >= term.cost + _HIGH_PENALTY for term, score in last._ranked[:1]
-            ),
-            is_trusted=partial(run.ranker.is_sure, last.problem(run), last._ranked),
-        )
+        return fit if found.is_refuted else fit._replace(others=partial(last._others, run))
 
     def on(self, language: Language, examples: list[Example]) -> "ExampleInstance":
         """An instance with the same options for other examples, such as those of a hole."""
@@ -181,6 +181,15 @@ class ExampleInstance(Instance):
             result.message = f"{result.message}, or check the examples"
         return result
 
+    def _support(self, solver: Solver, run: Run, fit: Fit) -> Support:
+        def cheapest(examples: list[Example]) -> Term | None:
+            settings = structs.replace(run.settings, top_k=1)
+            plain = replace(run, settings=settings, ranker=Ranker(), frontier=local_frontier)
+            found = self.on(self.language, examples).fit_once(solver, plain, NO_EVIDENCE)
+            return found.programs[0] if found.programs and found.outcome.is_complete else None
+
+        return Support(self.language, fit.programs[0], self.dataset.examples, fit.shown, cheapest)
+
     def _why_none_fits(self, indexes: list[int], run: Run) -> str:
         explain, examples = self.options.explain, [self.dataset.examples[i] for i in indexes]
         cause = explain(self.language, examples) if explain else None
@@ -190,9 +199,9 @@ class ExampleInstance(Instance):
 
     def _others(self, run: Run) -> Iterator[tuple[Term, float]]:
         """The other programs that fit, best first, each with how much worse it scores."""
-        for term, score in self._reranked[1:]:
+        for term, score in self._ranked[1:]:
             if self._may_check(run) and not self._failing(term.expr, 1):
-                yield term, score - self._reranked[0][1]
+                yield term, score - self._ranked[0][1]
 
     def _may_check(self, run: Run) -> bool:
         """Once time is up, only one program is worth a long check."""

@@ -1,27 +1,37 @@
 """Runs the best program on a task's rows, and searches again if those rows show a reason to."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from synthmill.search.core.budget import Budget, Reason, Spent
 from synthmill.search.core.instance import Found, Instance
 from synthmill.search.core.result import Doubt, Result, Tests
 from synthmill.search.core.solver import Run
-from synthmill.search.core.space import NO_EVIDENCE, Evidence
+from synthmill.search.core.space import Evidence
 from synthmill.search.diagnostics.checks import Fit, RowChecker
-from synthmill.search.diagnostics.doubt import find_doubts
+from synthmill.search.diagnostics.evidence import Support
+from synthmill.search.diagnostics.questions import SURE, ask, confidence, one_of_each_kind
 from synthmill.search.diagnostics.rows import in_time, outputs_for
+from synthmill.search.diagnostics.survey import Alternative, Survey
 from synthmill.search.pipeline.dataset import Dataset
-from synthmill.search.pipeline.probes import with_every_shape, with_misfits
+from synthmill.search.pipeline.probes import with_kinds, with_misfits
 from synthmill.search.program.expression import NO_OUTPUT, Row
 from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.language import Language
 
-# Fits the same examples with other evidence, starting from those at these indexes.
-Refit = Callable[[Evidence, Sequence[int]], Fit]
-
 _MISFITS_TRIED, _OTHERS_TRIED = 5000, 6
+
+
+class Checks(NamedTuple):
+    """What it takes to check a program's outputs."""
+
+    checker: RowChecker
+    evidence: Evidence
+    # Fits the same examples with other evidence, starting from those at these indexes.
+    refit: Callable[[Evidence, Sequence[int]], Fit]
+    support: Callable[[Fit], Support]
 
 
 def report(
@@ -30,23 +40,26 @@ def report(
     dataset: Dataset,
     fit: Fit,
     run: Run,
-    checker: RowChecker | None = None,
-    evidence: Evidence = NO_EVIDENCE,
-    refit: Refit | None = None,
+    checks: Checks | None = None,
 ) -> Result:
-    """The result of a solved task, with its outputs, its doubtful rows and its tests.
+    """The result of a task that some program fits, with its outputs, its doubts and its tests.
 
     The programs are kept, even if the rows turn out to be past a limit.
     """
-    column = _Column(language, dataset, fit, run.budget, evidence, refit)
+    column = _Column(language, dataset, fit, run.budget)
     doubts, missing = None, []
     try:
-        doubts = column.fill(checker)
+        doubts = column.fill(checks)
     except (Spent, OutOfFuel) as cause:
         what = "has no outputs" if column.values is None else "was not checked for doubtful rows"
         missing.append(f"{what}, since {_why_stopped(cause, 'inputs', run)}")
     result = Found(instance, column.programs, column.fit.outcome, column.fit.optimal).result(run)
-    result.doubtful = doubts
+    result.doubtful, result.confidence = doubts, column.confidence
+    if column.objection:
+        result.message = column.objection
+        if not run.settings.accept:
+            result.status = "unconvincing"
+            return result
     if column.values is not None:
         pairs = zip(dataset.inputs, column.values, strict=True)
         result.outputs = [_shown(language, row, value) for row, value in pairs]
@@ -64,41 +77,56 @@ def report(
 
 
 class _Column:
-    def __init__(
-        self,
-        language: Language,
-        dataset: Dataset,
-        fit: Fit,
-        budget: Budget,
-        evidence: Evidence,
-        refit: Refit | None,
-    ) -> None:
-        self._dataset, self._evidence, self._refit = dataset, evidence, refit
-        self._language, self._budget = language, budget
+    def __init__(self, language: Language, dataset: Dataset, fit: Fit, budget: Budget) -> None:
+        self._dataset, self._language, self._budget = dataset, language, budget
         self._shown = [example.inputs for example in dataset.examples]
         self._outputs: dict[Row, Any] = {}  # For each distinct row.
         self._is_complete = fit.outcome.is_complete
         self.fit = fit
         self.programs = [term.expr for term in fit.programs]
         self.values: list[Any] | None = None
+        self.objection: str | None = None
+        self.confidence: float | None = None
 
-    def fill(self, checker: RowChecker | None) -> list[Doubt] | None:
+    def fill(self, checks: Checks | None) -> list[Doubt] | None:
         """Works out the values, and returns the doubts."""
         rows = self._dataset.inputs
-        if checker is None or not rows:
+        if checks is None:
             run = self._language.evaluator(self.programs[0])
             self.values = outputs_for(run, rows, self._budget)
             return None
-        self._adopt(self.fit, checker)
-        if (evidence := self._evidence_from_misfits()) and (better := self._search_again(evidence)):
-            self._evidence = evidence
-            self._adopt(better, checker)
-        # The program is chosen by now. What follows only looks for reasons to doubt it.
-        doubts = self._doubts(checker, self.fit)
-        # Before it says that all is well, it looks for alternatives on a row of every shape.
-        if not doubts and (wider := self._search_again(self._evidence_from_shapes())):
-            doubts = self._doubts(checker, wider)
+        checker, evidence = checks.checker, checks.evidence
+        try:
+            self._adopt(self.fit, checker)
+            wider = self._evidence_from_misfits(evidence)
+            if wider and (better := self._search_again(checks, wider)):
+                evidence = wider
+                self._adopt(better, checker)
+        finally:
+            # The program is chosen by now. What follows only looks for reasons to doubt it.
+            support = checks.support(self.fit)
+            if len(support.examples) > 1:
+                self.objection = checker.objection(support)
+        if not rows:
+            return None
+        with self._budget.paused():
+            survey = Survey(
+                support, checker.traits(support.program.expr), self._outputs, self._budget
+            )
+            survey.compare(self._alternatives(self.fit))
+        hazards = checker.hazards(survey)
+        # Before it says that all is well, it looks for alternatives on a row of every kind.
+        if confidence(hazards) >= SURE:
+            wider = with_kinds(evidence, one_of_each_kind(hazards, survey, evidence.probes))
+            if wider and (other := self._search_again(checks, wider)):
+                with self._budget.paused():
+                    survey.compare(self._alternatives(other))
+                hazards = checker.hazards(survey)
+        with self._budget.paused():
+            doubts = self._doubts(checker, survey)
         # A search that was cut short may have missed an alternative.
+        if self._is_complete and checker.is_calibrated:
+            self.confidence = round(confidence(hazards), 4)
         return doubts or ([] if self._is_complete else None)
 
     def _adopt(self, fit: Fit, checker: RowChecker) -> None:
@@ -118,16 +146,16 @@ class _Column:
 
             self.values = outputs_for(run_once, rows, self._budget)
 
-    def _search_again(self, evidence: Evidence | None) -> Fit | None:
+    def _search_again(self, checks: Checks, evidence: Evidence) -> Fit | None:
         """Searches with more probes. Gives None unless that search finishes with a program."""
-        if evidence is None or not self._is_complete or not self._refit:
+        if not self._is_complete:
             return None
-        fit = self._refit(evidence, self.fit.shown)
+        fit = checks.refit(evidence, self.fit.shown)
         self._is_complete = fit.outcome.is_complete
         return fit if self._is_complete and fit.programs else None
 
-    def _evidence_from_misfits(self) -> Evidence | None:
-        language, known = self._language, {*self._shown, *self._evidence.probes}
+    def _evidence_from_misfits(self, evidence: Evidence) -> Evidence | None:
+        language, known = self._language, {*self._shown, *evidence.probes}
         with self._budget.paused():
             failing = [row for row, value in self._outputs.items() if value is NO_OUTPUT]
             misfits = [row for row in failing if row not in known and not language.is_blank(row)]
@@ -137,30 +165,24 @@ class _Column:
                 run, rows = language.evaluator(term.expr), in_time(tried, self._budget)
                 if saved := [row for row in rows if run(row) is not NO_OUTPUT]:
                     break
-            return with_misfits(
-                self._evidence, misfits, saved, known.intersection(failing), language
-            )
+            return with_misfits(evidence, misfits, saved, known.intersection(failing), language)
 
-    def _evidence_from_shapes(self) -> Evidence | None:
-        with self._budget.paused():
-            rows = [row for row in self._outputs if not self._language.is_blank(row)]
-            return with_every_shape(self._evidence, rows, self._shown, self._language)
+    def _alternatives(self, fit: Fit) -> list[Alternative]:
+        """If `fit` prefers another program to the chosen one, that is the first of them."""
+        found = chain([(fit.programs[0], 0.0)], fit.others())
+        others = (Alternative(*each) for each in found if each[0].expr != self.fit.programs[0].expr)
+        return list(islice(others, _OTHERS_TRIED))
 
-    def _doubts(self, checker: RowChecker, fit: Fit) -> list[Doubt]:
-        """`fit` has the alternatives. If it prefers another program, that is the first of them."""
-        dataset, best = self._dataset, self.fit.programs[0]
-        with self._budget.paused():
-            return find_doubts(
-                self._language,
-                checker,
-                best,
-                chain([(fit.programs[0], 0.0)] * (fit.programs[0] != best), fit.others()),
-                dataset.examples,
-                dataset.inputs,
-                self._outputs,
-                fit.is_trusted,
-                self._budget,
-            )
+    def _doubts(self, checker: RowChecker, survey: Survey) -> list[Doubt]:
+        questions, places = ask(checker, survey), defaultdict(list)
+        for place, row in enumerate(self._dataset.inputs if questions else ()):
+            places[row].append(place)
+        doubts = []
+        for row, about, similar in questions:
+            first, *others = (place for each in (row, *similar) for place in places[each])
+            outputs = list(map(self._language.write, survey.other_outputs[row]))
+            doubts.append(Doubt(first, checker.reason(about), outputs, sorted(others)))
+        return doubts
 
 
 def _why_stopped(cause: Spent | OutOfFuel, field: str, run: Run) -> str:

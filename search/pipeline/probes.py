@@ -15,7 +15,7 @@ _SAMPLE = 200
 _MOST_MISFITS = 3
 # The weights of probes that are added: one that tells two programs apart, and any other.
 _TELLING, _RARE = 0.25, 0.001
-_MOST_MORE_PROBES = 200
+_MOST_MORE_PROBES = 24
 
 
 def first_examples(examples: Sequence[Example], language: Language, count: int) -> list[int]:
@@ -64,12 +64,9 @@ def with_misfits(
     return None if wider is evidence else wider
 
 
-def with_every_shape(
-    evidence: Evidence, rows: Sequence[Row], shown: Iterable[Row], language: Language
-) -> Evidence | None:
-    """More probes, so that alternatives have the chance to differ on each shape."""
-    more = _new_shapes(rows, [*shown, *evidence.probes], language)
-    return _with_probes(evidence, more[:_MOST_MORE_PROBES], _RARE)
+def with_kinds(evidence: Evidence, rows: Sequence[Row]) -> Evidence | None:
+    """More probes, so that alternatives have the chance to differ on each kind of row."""
+    return _with_probes(evidence, rows[:_MOST_MORE_PROBES], _RARE)
 
 
 def _with_probes(evidence: Evidence, more: Sequence[Row], weight: float) -> Evidence | None:

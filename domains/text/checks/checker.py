@@ -1,60 +1,46 @@
-"""The text domain's `RowChecker`, which runs all the checks on a filled column."""
+"""The text domain's `RowChecker`, which joins its traits to the learned models."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from synthmill.domains.text.checks import guesses, inputs, outputs, readings
-from synthmill.domains.text.checks.survey import Survey
+from synthmill.domains.text.checks import reasons
+from synthmill.domains.text.checks.evidence import Evidence
+from synthmill.domains.text.checks.model import models
+from synthmill.domains.text.checks.risks import hazards, risks
+from synthmill.domains.text.checks.traits import TextTraits
+from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.choices.blanks import guard_blanks
-from synthmill.domains.text.operators.choices.branching import branches
-from synthmill.search.diagnostics.checks import Finding
+from synthmill.domains.text.solver.context import RankedLanguage
+from synthmill.search.diagnostics.checks import RowChecker
+from synthmill.search.diagnostics.evidence import Support
+from synthmill.search.diagnostics.survey import Survey, Trait, TraitReader
 from synthmill.search.program.expression import Expr, Row
-from synthmill.search.program.language import Language
 
-# If several checks flag a row, the last one's reason is shown, so the most specific come last.
-_SHAPE_CHECKS = inputs.new_shapes, outputs.new_layouts, outputs.new_kinds
-_CHECKS = (
-    outputs.dropped_words,
-    outputs.overlapping_cuts,
-    outputs.doubled_constants,
-    readings.new_surroundings,
-    readings.other_marks,
-    guesses.odd_steps,
-    guesses.finished_words,
-    guesses.shared_by_chance,
-    guesses.lone_branches,
-    guesses.trivial_program,
-    inputs.misfits,
-)
+_evidence = cached(2)(Evidence)
 
 
-class TextChecker:
+class TextChecker(RowChecker):
+    is_calibrated = True
     margin = 12
 
-    def __init__(self, language: Language) -> None:
+    def __init__(self, language: RankedLanguage) -> None:
         self._language = language
 
-    def gap(self, best: Expr, alternative: Expr, scores_apart: float) -> float:
-        """Programs that differ only in their predicates are close, since those are guesses."""
-        first, second = ({text for _, text in branches(program)} for program in (best, alternative))
-        return min(scores_apart, self.margin / 2) if first == second else scores_apart
+    def traits(self, program: Expr) -> TraitReader:
+        return TextTraits(self._language, program)
 
-    def findings(
-        self,
-        program: Expr,
-        examples: Sequence[tuple[Row, Any]],
-        outputs: Mapping[Row, Any],
-        is_trusted: Callable[[], bool],
-    ) -> Iterator[Finding]:
-        survey = Survey(self._language, program, examples, outputs)
-        by_shape = [finding for check in _SHAPE_CHECKS for finding in check(survey)]
-        # A trusted program excuses rows that only look unusual, unless they have an empty cell or
-        # the column is long.
-        if by_shape and len(outputs) < inputs.LONG_COLUMN and is_trusted():
-            by_shape = [each for each in by_shape if not all(map(str.strip, each.row))]
-        yield from by_shape
-        for check in _CHECKS:
-            yield from check(survey)
+    def hazards(self, survey: Survey) -> dict[Trait, float]:
+        return hazards(risks(survey, self.evidence(survey.support)))
+
+    def reason(self, trait: Trait) -> str:
+        return reasons.reason(trait)
+
+    def objection(self, support: Support) -> str | None:
+        evidence = self.evidence(support)
+        (odds,) = models()["coincidence"]([evidence.features()])
+        return reasons.objection(evidence) if odds > 0 else None
 
     def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
         return guard_blanks(self._language, program, examples, rows)
+
+    def evidence(self, support: Support) -> Evidence:
+        return _evidence(support, self._language.ranker)

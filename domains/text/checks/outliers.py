@@ -1,63 +1,50 @@
-"""Tells a mistyped example from a special case, when no program without a choice fits them all."""
+"""Tells a mistyped example from a special case, and says why no program fits."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Sequence
 
 import regex
 
-from synthmill.domains.text.operators.choices.branching import routes
-from synthmill.domains.text.operators.graphemes import fold, strip_marks
-from synthmill.domains.text.shapes import outline
+from synthmill.domains.text.operators.choices.branching import branches, is_choice, routes
+from synthmill.domains.text.operators.graphemes import common_start, fold, strip_marks
+from synthmill.search.diagnostics.evidence import Support
 from synthmill.search.program.errors import excerpt
-from synthmill.search.program.expression import Expr, Row
-from synthmill.search.program.language import Language
+from synthmill.search.program.expression import NO_OUTPUT, Row
 
-_LONGEST_COMPARED = 200
-_CLOSE = 0.75
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]+")
+_NUMBER = regex.compile(r"[0-9]{1,30}")
 
 
 class TextOutlierDetector:
-    def __init__(self, language: Language) -> None:
-        self._language = language
-
-    def cases(self, program: Expr, rows: Sequence[Row]) -> Sequence[Hashable]:
-        return routes(self._language, program, rows)
-
-    def stands_out(self, row: Row, others: Sequence[Row], sample: Sequence[Row]) -> bool:
-        """Whether the row differs from the others enough to deserve a branch of its own.
-
-        It does if it alone has some kind of character, lacks a feature that all the others have,
-        has a code of a very different length, or has a value that recurs where theirs don't.
-        """
-        for column, cell in enumerate(row):
-            cells = [other[column] for other in others]
-            rows_with = Counter(sampled[column] for sampled in sample)
-            length, *more = {sum(map(str.isdecimal, other)) for other in cells}
-            if length and not more and abs(sum(map(str.isdecimal, cell)) - length) > 1:
-                return True
-            if rows_with[cell] > 1 and all(rows_with[other] <= 1 for other in cells):
-                return True
-        own = _features(row)
-        counts = Counter(feature for other in others for feature in _features(other))
-        lacks = any(n == len(others) and feature not in own for feature, n in counts.items())
-        return lacks or any(feature[0] == "character" and feature not in counts for feature in own)
+    def suspects(self, support: Support) -> Iterator[int]:
+        """For a choice, the examples that another branch nearly fits. Searching is slow there."""
+        language, program = support.language, support.program.expr
+        if not is_choice(program):
+            trials = zip(support.shown, support.left_out, strict=False)
+            yield from (index for index, trial in trials if not trial.is_predicted)
+            return
+        rows = [example.inputs for example in support.examples.values()]
+        paths = routes(language, program, rows)
+        sizes, texts = Counter(paths), [text for _, text in branches(program)]
+        for (index, example), path in zip(support.examples.items(), paths, strict=True):
+            if index in support.shown and 2 * sizes[path] <= len(rows):
+                values = (language.term(text, [example.inputs]).values[0] for text in texts)
+                if any(v is not NO_OUTPUT and self.is_slip(example.output, v) for v in values):
+                    yield index
 
     def is_slip(self, typed: str, meant: str) -> bool:
-        """Whether two texts differ as little as by a typo, and not by a whole word."""
-        is_short = max(len(typed), len(meant)) <= _LONGEST_COMPARED
-        is_close = is_short and SequenceMatcher(None, typed, meant).ratio() >= _CLOSE
-        return is_close and outline(typed) == outline(meant)
+        """Whether one character is wrong, missing or extra, or two are swapped, in a longer text.
 
-
-def _features(row: Row) -> set[tuple[str, int, Hashable]]:
-    features: set[tuple[str, int, Hashable]] = set()
-    for column, cell in enumerate(row):
-        features.add(("words", column, len(cell.split())))
-        features.update(("word", column, word) for word in cell.split())
-        features.update(("character", column, kind) for kind in outline(cell))
-    return features
+        Another case, or a number that is off by one, is more likely to be meant: names, rounding
+        and fiscal years give those.
+        """
+        start = len(common_start([typed, meant]))
+        end = len(common_start([typed[start:][::-1], meant[start:][::-1]]))
+        a, b = (text[start : len(text) - end] for text in (typed, meant))
+        is_one_edit = max(len(a), len(b)) == 1 or (len(a) == 2 and a == b[::-1])
+        numbers = zip(_NUMBER.findall(typed), _NUMBER.findall(meant), strict=False)
+        is_off_by_one = len(a) == len(b) and any(abs(int(m) - int(n)) == 1 for m, n in numbers)
+        return is_one_edit and start + end > 1 and a.lower() != b.lower() and not is_off_by_one
 
 
 def outside_knowledge(examples: Sequence[tuple[Row, str]]) -> str | None:

@@ -64,18 +64,31 @@ def branches(program: Expr, path: Path = ()) -> Iterator[tuple[Path, Expr]]:
 
 def routes(language: Language, program: Expr, rows: Sequence[Row]) -> list[Path | None]:
     """The path of the branch that each row takes, or None for a key that a lookup lacks."""
+    return list(map(router(language, program), rows))
+
+
+def router(language: Language, program: Expr) -> Callable[[Row], Path | None]:
+    """Like `routes`, as a function of one row."""
     if not isinstance(program, Call) or not is_choice(program):
-        return [()] * len(rows)
-    values = list(map(evaluator(program.args[0], language.operators), rows))
+        return lambda _: ()
+    first = evaluator(program.args[0], language.operators)
     if program.operator == lookup.name:
         keys = [evaluator(key, language.operators)(()) for key in program.args[1::2]]
-        return [(2 + 2 * keys.index(value),) if value in keys else None for value in values]
-    if program.operator == conditional.name:
-        places = [1 if value is True else 2 for value in values]
+        places = {key: 2 + 2 * keys.index(key) for key in keys}
     else:
-        places = [1 if value is NO_OUTPUT else 0 for value in values]
-    below = {place: routes(language, program.args[place], rows) for place in set(places)}
-    return [(place, *(below[place][index] or ())) for index, place in enumerate(places)]
+        is_test = program.operator == conditional.name
+        places = {True: 1, False: 2} if is_test else {True: 0, False: 1}
+    below = {place: router(language, program.args[place]) for place in places.values()}
+
+    def route(row: Row) -> Path | None:
+        value = first(row)
+        if program.operator != lookup.name:
+            value = value is True if is_test else value is not NO_OUTPUT
+        place = places.get(value)
+        rest = None if place is None else below[place](row)
+        return None if place is None or rest is None else (place, *rest)
+
+    return route
 
 
 def with_branch(program: Expr, path: Path, branch: Expr) -> Expr:

@@ -1,0 +1,1 @@
+"""Fits the learned models behind `confidence`, `doubtful` and `unconvincing`."""

@@ -1,0 +1,79 @@
+"""Chooses the few rows that a user should answer, and says how likely the column is to be right."""
+
+from collections.abc import Iterable, Mapping
+from heapq import nlargest
+from math import exp, fsum
+from typing import NamedTuple
+
+from synthmill.search.diagnostics.checks import RowChecker
+from synthmill.search.diagnostics.survey import Survey, Trait
+from synthmill.search.program.expression import Row
+
+SURE = 0.9  # Asking stops at this confidence.
+_MOST_QUESTIONS = 20
+_COMPARED = 8  # A question is chosen among so many rows of each of so many traits.
+
+
+class Question(NamedTuple):
+    row: Row
+    about: Trait  # Its greatest hazard.
+    similar: list[Row]  # The other rows that its answer would settle.
+
+
+def confidence(hazards: Mapping[Trait, float]) -> float:
+    """The chance that none of the traits makes an output wrong, if each acts independently."""
+    return exp(-fsum(hazards.values()))
+
+
+def ask(checker: RowChecker, survey: Survey, most: int = _MOST_QUESTIONS) -> list[Question]:
+    """The questions that would make the column sure, if each answer confirmed the program."""
+    asked: dict[Trait, tuple[Row, set[Trait]]] = {}
+    hazards = checker.hazards(survey)
+    while confidence(hazards) < SURE and len(survey.answered) < most:
+        survey.answer(row := _riskiest(survey, hazards))
+        before, hazards = hazards, checker.hazards(survey)
+        gains = {trait: hazard - hazards.get(trait, 0) for trait, hazard in before.items()}
+        own = survey.traits_of(row)
+        about = max((trait for trait in gains if trait in own), key=gains.__getitem__)
+        if about in asked:  # One answer was not enough, but the kind is listed once.
+            asked[about][1].clear()
+        else:
+            # An answer also settles other values of that trait, if it takes most of their hazard.
+            values = (trait for trait in gains if trait[:2] == about[:2])
+            asked[about] = row, {trait for trait in values if 2 * gains[trait] > before[trait]}
+    survey.forget_answers()
+
+    questions, first = [], {row for row, _ in asked.values()}
+    for about, (row, settled) in asked.items():
+        # A row that is in doubt for another reason too would not be settled.
+        unsettled = set(asked).union(*(traits for _, traits in asked.values()))
+        unsettled -= survey.traits_of(row) | (settled - asked.keys())
+        elsewhere = first.union(*map(survey.rows_with, unsettled))
+        rows = dict.fromkeys(each for trait in settled for each in survey.rows_with(trait))
+        questions.append(Question(row, about, [each for each in rows if each not in elsewhere]))
+    return questions
+
+
+def one_of_each_kind(
+    hazards: Mapping[Trait, float], survey: Survey, known: Iterable[Row]
+) -> list[Row]:
+    """Rows that between them have every trait that the examples and the `known` rows lack.
+
+    The riskiest come first.
+    """
+    rows = []
+    covered = set[Trait]().union(*(survey.traits_of(r) for r in known if r in survey.outputs))
+    for trait in sorted(hazards, key=hazards.__getitem__, reverse=True):
+        if trait not in covered:
+            rows.append(survey.rows_with(trait)[0])
+            covered |= survey.traits_of(rows[-1])
+    return rows
+
+
+def _riskiest(survey: Survey, hazards: Mapping[Trait, float]) -> Row:
+    """Of some rows that have the greatest hazards, the one that has the most hazard in all."""
+    answered, candidates = set(survey.answered), []
+    for trait in nlargest(_COMPARED, hazards, key=hazards.__getitem__):
+        rows = [row for row in survey.rows_with(trait) if row not in answered]
+        candidates += rows[:: len(rows) // _COMPARED + 1]
+    return max(candidates, key=lambda row: fsum(hazards.get(t, 0) for t in survey.traits_of(row)))
