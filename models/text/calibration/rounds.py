@@ -11,7 +11,7 @@ from synthmill.domains.text.guidance import models
 from synthmill.models.local import InProcessClient
 from synthmill.models.text.jobs.job import JobMaker
 from synthmill.models.text.messy import COMPUTED, RESHAPING
-from synthmill.models.text.tasks import JOBS, any_faker
+from synthmill.models.text.tasks import _JOBS, _LOCALES, _faker
 from synthmill.search.core.budget import Budget
 from synthmill.search.core.instance import Instance
 from synthmill.search.core.solver import Run
@@ -26,7 +26,7 @@ from synthmill.search.program.language import Example
 
 # The timeout is short because the few tasks that take longer would take most of the time.
 _SETTINGS = resolve(Settings(timeout=1), DOMAIN)
-_FAMILIES = JOBS, RESHAPING, COMPUTED
+_FAMILIES = _JOBS, RESHAPING, COMPUTED
 _SHARES = 30, 55, 15
 _FEWEST_ROWS, _MOST_ROWS = 4, 600
 _HIDDEN_ROWS = 30
@@ -94,7 +94,9 @@ def play(
 
 def _rows(random: Random, family: dict[JobMaker, int], count: int) -> list[Example]:
     maker = random.choices(list(family), list(family.values()))[0]
-    job = maker(random, any_faker(random))
+    fake = _faker(random.choices(list(_LOCALES), list(_LOCALES.values()))[0])
+    fake.seed_instance(random.getrandbits(32))
+    job = maker(random, fake)
     made = [(cells.split("\t"), output) for cells, output in (job() for _ in range(count))]
     width = max(len(cells) for cells, _ in made)
     outputs = {(*cells, *[""] * (width - len(cells))): output for cells, output in made}
@@ -102,7 +104,7 @@ def _rows(random: Random, family: dict[JobMaker, int], count: int) -> list[Examp
 
 
 def _solve(task: Task) -> tuple[Survey | None, int | None]:
-    """The task's survey if its search finished with a program, and the first row that it asks for."""
+    """The task's survey, if it has a program, and the first row that it asks about."""
     checker = _RecordingChecker(TEXT)
 
     def load(task: Task) -> Instance:
