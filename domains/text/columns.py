@@ -37,6 +37,7 @@ from synthmill.search.program.program import Program
 Numbers = NDArray[Any]
 
 _BETWEEN_CELLS = b"\xff"  # This byte never occurs in UTF-8.
+_UNIT_REACH = 4  # A space and three letters.
 _ROWS_FOR_A_PLAN = 8
 _MOST_PLANS = 10_000
 _LONGEST_PLANNED = 2000
@@ -72,18 +73,32 @@ def cooked(offsets: Numbers, data: Any, kind: pa.DataType) -> pa.Array:
     return pa.Array.from_buffers(kind, len(offsets) - 1, buffers)
 
 
-def layouts(texts: pa.Array, named: str = "") -> tuple[list[bytes], Numbers]:
+def as_rows(columns: Sequence[pa.Array]) -> pa.Array:
+    """Joins each row's cells into one string of bytes."""
+    cells = [column.view(pa.binary()) for column in columns]
+    return pc.binary_join_element_wise(*cells, _BETWEEN_CELLS) if cells[1:] else cells[0]
+
+
+def layouts(
+    texts: pa.Array, named: str = "", keeps_units: bool = False
+) -> tuple[list[bytes], Numbers]:
     """The distinct layouts of some texts, and the index of each text's layout.
 
     Characters in `named` stay as they are. Any other letter or digit becomes the first of its
-    alphabet that is not named.
+    alphabet that is not named. With `keeps_units`, letters just after a digit stay too.
     """
     table = bytearray(range(256))
     for alphabet in _alphabets(named):
         for byte in alphabet:
             table[byte] = alphabet[0]
     offsets, data = raw(texts)
-    coded = cooked(offsets, data.tobytes().translate(table), pa.binary()).dictionary_encode()
+    classes: Any = data.tobytes().translate(table)
+    if keeps_units:
+        is_digit, is_near = (data >= ord("0")) & (data <= ord("9")), np.zeros(len(data), bool)
+        for distance in range(1, _UNIT_REACH + 1):
+            is_near[distance:] |= is_digit[:-distance]
+        classes = np.where(is_near & ~is_digit, data, np.frombuffer(classes, np.uint8))
+    coded = cooked(offsets, classes, pa.binary()).dictionary_encode()
     return coded.dictionary.to_pylist(), coded.indices.to_numpy()
 
 
@@ -97,9 +112,9 @@ class ColumnRunner:
 
     def __init__(self, program: Program) -> None:
         self._run = program.run
-        self._named = _named_characters(program.body)
+        self._named = named_characters(program.body)
         self._alphabets = _alphabets(self._named)
-        self._base = min(map(len, self._alphabets)) if _depends_only_on_layout(program.body) else 0
+        self._base = min(map(len, self._alphabets)) if depends_only_on_layout(program.body) else 0
         constants = (part.value for part in walk(program.body) if isinstance(part, Const))
         self._output_per_row = _OUTPUT_PER_ROW + sum(len(str(c).encode()) for c in constants)
         self._plans: dict[bytes, Numbers | None] = {}
@@ -112,8 +127,7 @@ class ColumnRunner:
 
     def __call__(self, columns: Sequence[pa.Array]) -> pa.Array:
         """The outputs, with null for no output. The columns have no nulls. Raises OutOfFuel."""
-        cells = [column.view(pa.binary()) for column in columns]
-        rows = pc.binary_join_element_wise(*cells, _BETWEEN_CELLS) if cells[1:] else cells[0]
+        rows = as_rows(columns)
         if self._base < 2 or not len(rows):
             return self._one_by_one(rows, np.arange(len(rows)))
         kinds, kind_of = layouts(rows, self._named)
@@ -223,7 +237,7 @@ def _apply_plans(
     return texts if has_output.all() else pc.if_else(has_output, texts, None)
 
 
-def _depends_only_on_layout(program: Expr) -> bool:
+def depends_only_on_layout(program: Expr) -> bool:
     """Whether the program treats all letters alike, and all digits, except in its literals."""
     for call in (expr for expr in walk(program) if isinstance(expr, Call)):
         # The text that another is compared with, or searched for, must not come from the row.
@@ -237,7 +251,7 @@ def _depends_only_on_layout(program: Expr) -> bool:
     return True
 
 
-def _named_characters(program: Expr) -> str:
+def named_characters(program: Expr) -> str:
     """The characters of the program's literals, except constants that go straight to the output."""
     for path, text in list(branches(program)):
         pieces = [piece for piece in concat.parts(text) if constant_text(piece) is None]

@@ -16,6 +16,9 @@ from synthmill.search.program.language import Example, Language
 FORMAT_VERSION = 1
 _MOST_FRAMES = 930  # Python's stack has 1,000.
 
+# For each part of a program, and each trait of its behaviour there, the values that rows had.
+RecordedTraits = dict[str, dict[str, list[str | int]]]
+
 
 class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
@@ -27,8 +30,9 @@ class Origin(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fi
 
     output: str | None = None  # The column that it fills.
     examples: list[Example] = []
+    traits: RecordedTraits = {}
     # These two are keyed by input column. A column that is left out isn't checked.
-    shapes: dict[str, list[str]] = {}
+    shapes: dict[str, list[str]] = {}  # Version 0.1.0 saved these in place of traits.
     conventions: dict[str, list[str]] = {}
 
 

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from itertools import islice
 from typing import IO
 
-from synthmill.domains.text.checks.drift import Trouble
+from synthmill.domains.text.checks.drift import Kind, Trouble
 from synthmill.search.core.result import Doubt
 from synthmill.search.program.printing import visible
 from synthmill.services.files.messages import counted
@@ -97,7 +97,7 @@ def _kinds(doubts: list[Doubt]) -> str:
     )
 
 
-def _chance(confidence: float) -> str:
+def chance(confidence: float) -> str:
     """It rounds down, and never claims certainty."""
     percent = min(int(100 * confidence), 99)
     share = f"about {percent}%" if percent else "under 1%"
@@ -115,7 +115,7 @@ def report_filling(filler: Filler, filling: Filling, filled: int, escaped: int) 
         rows = _numbers(filler, sorted(filler.exceptions))
         say(f"Warning: the program doesn't give what you typed for {rows}, so others may be wrong.")
     elif filling.confidence is not None:
-        say(_chance(filling.confidence))
+        say(chance(filling.confidence))
     if filling.doubts is None:
         say("Time ran out before the rows were checked: allow a longer --timeout.")
     elif not filling.doubts:
@@ -198,15 +198,17 @@ class DriftReport:
     """Keeps the first few findings of each kind, and writes all to the report file, if any."""
 
     def __init__(self, report: IO[bytes] | None) -> None:
-        self._listed_rows = defaultdict[tuple[str, Trouble], list[Finding]](list)
+        self._listed_rows = defaultdict[tuple[str, Kind], list[Finding]](list)
         self._report = report
 
     def note(self, findings: Iterator[Finding]) -> None:
         for finding in findings if self._report else islice(findings, _MAX_LISTED):
-            listed = self._listed_rows[finding.column, finding.trouble]
+            listed = self._listed_rows[finding.column, finding.kind]
             listed += [finding] * (len(listed) < _MAX_LISTED)
             if self._report:
-                fields = finding._asdict() | {"trouble": finding.trouble.name.lower()}
+                row, column, (trouble, reason), inputs = finding
+                fields = {"row": row, "column": column, "trouble": trouble.name.lower()}
+                fields |= {"inputs": inputs} | ({"reason": reason} if reason else {})
                 self._report.write(f"{json.dumps(fields, ensure_ascii=False)}\n".encode())
 
     def print_summary(self, replay: Replay, names: Iterable[str], is_written: bool) -> bool:
@@ -225,13 +227,15 @@ class DriftReport:
             elif is_written and not filled:
                 say("  Nothing was filled. If that is expected, --lenient exits with 0.")
             needs_a_check |= bool(advice) or not filled
-            for trouble, meaning in _TROUBLES.items():
-                if count := replay.counts[name, trouble]:
-                    say(f"  {_rows(count)} {meaning}:")
-                    for finding in self._listed_rows[name, trouble]:
-                        say(f"    row {finding.row}: {_listed(finding.inputs)}")
-                    if count > _MAX_LISTED:
-                        say(f"    and {count - _MAX_LISTED:,} more, which --report FILE lists")
+            kinds = [kind for column, kind in self._listed_rows if column == name]
+            for kind in sorted(kinds, key=lambda k: (-k.trouble, -replay.counts[name, k])):
+                count, why = replay.counts[name, kind], kind.reason
+                meaning = f"where {visible(why)}" if why else _TROUBLES[kind.trouble]
+                say(f"  {_rows(count)} {meaning}:")
+                for finding in self._listed_rows[name, kind]:
+                    say(f"    row {finding.row}: {_listed(finding.inputs)}")
+                if count > _MAX_LISTED:
+                    say(f"    and {count - _MAX_LISTED:,} more, which --report FILE lists")
         if not is_written:
             say(
                 "No table is written, since its dates or numbers may be misread. Run `fill` on "

@@ -41,7 +41,7 @@ async function downloadTable(raw) {
 async function downloadProgram(to) {
   checkNames();
   const { program, task } = work.target.answer;
-  // The server takes the shapes of the rows from these, and saves none of the rows.
+  // The server records how the program behaves on these rows, and saves none of them.
   const origin = to === "json" && { output: work.target.name, examples: task.examples, inputs: task.inputs };
   const exported = await ask("programs/export", { program: program.program, to, ...origin });
   download(`program.${EXTENSIONS[to]}`, exported.text);

@@ -109,7 +109,7 @@ export class Search {
     if (!program) return this.finish({ status: message, suspects });
     const isUnconvincing = result.status === "unconvincing";
     const outputs = new Map(open.map((row, place) => [row, result.outputs?.[place]]).filter(([, text]) => text));
-    const doubts = doubtsByRow(result.doubtful ?? [], open);
+    const doubts = doubtsByRow((result.doubtful ?? []).slice(0, isUnconvincing ? 1 : undefined), open);
     const sentences = isUnconvincing
       ? [`Not filled: ${message}.`, doubts.size && `An example in row ${work.numbers[[...doubts.keys()][0]]} would help most.`]
       : [

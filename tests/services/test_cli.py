@@ -13,6 +13,7 @@ import pytest
 from deploy.local.commands import SYNTHMILL
 from synthmill.services.files import task_file
 from tests.helpers import ROOT, as_lines, cli, from_lines, task
+from tests.services import coincidence
 
 EASY = [task((f"José{i} Díaz", "Díaz"), id=f"t{i}", inputs=[["a b\u2028c"]]) for i in range(3)]
 SLOW = task(("a," * 1000, "a;" * 900), id="slow", timeout=600)
@@ -192,6 +193,16 @@ def is_running(process):
     return False
 
 
+def test_a_tasks_own_accept_overrides_the_flag():
+    lines = as_lines(coincidence.TASK | own for own in ({}, {"accept": True}, {"accept": False}))
+    for flags, first in ([], "unconvincing"), (["--accept"], "solved"):
+        done = cli("solve", "-", "--jobs", 1, *flags, input=lines)
+        results = from_lines(done.stdout)
+        assert [result["status"] for result in results] == [first, "solved", "unconvincing"]
+        assert [result["outputs"] is None for result in results[1:]] == [False, True]
+        assert (done.returncode, " unconvincing" in done.stderr) == (0, True)
+
+
 @pytest.mark.parametrize("torn", [0, 3, 50])
 def test_resume_keeps_the_results_so_far(tasks, output, torn):
     tasks.write_text("not json\n" + as_lines(EASY), encoding="utf-8")
@@ -210,6 +221,7 @@ def test_resume_keeps_the_results_so_far(tasks, output, torn):
     [
         (EASY[::-1], [], "", "another task"),
         (EASY[:2], [], "", "more results than there are tasks"),
+        (EASY, ["--accept"], "", "accept False, not True"),
         (EASY, ["--timeout", 9], "", "timeout 5.0, not 9.0"),
         (EASY * 2, [], "my notes", "line 4 is not a result"),
         (EASY * 2, [], '{"id":"t0","examples":[]}', "line 4 is not a result"),

@@ -1,6 +1,7 @@
 import pytest
 
 import synthmill
+from tests.services.coincidence import SUMS
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,14 @@ def test_no_program_carries_the_result():
     with pytest.raises(synthmill.NoProgram, match=r"conflict: examples\[0\]") as caught:
         synthmill.solve([("a", "b"), ("a", "c")])
     assert caught.value.result["suspects"] == [0, 1]
+
+
+def test_an_unconvincing_program_is_returned_only_if_it_is_accepted():
+    with pytest.raises(synthmill.NoProgram, match=r"unconvincing: .*accept=True") as caught:
+        synthmill.solve(SUMS)
+    program = synthmill.solve(SUMS, accept=True)
+    assert str(program) == caught.value.result["programs"][0]["text"]
+    assert program.apply(list(SUMS)) == list(SUMS.values())
 
 
 @pytest.mark.parametrize(

@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthmill.domains.text.columns import Numbers, layouts
+from synthmill.domains.text.checks.reasons import reason
+from synthmill.domains.text.checks.recording import NewTraits, record
+from synthmill.domains.text.columns import ColumnRunner, Numbers, layouts
+from synthmill.domains.text.language import Text
 from synthmill.domains.text.shapes import outline
+from synthmill.search.diagnostics.survey import Trait
 from synthmill.search.program.expression import Call, Const, Expr, inputs_of, walk
 from synthmill.search.program.program import Program
-
-# A column with more shapes than this is free text, and its shapes aren't recorded.
-MOST_SHAPES = 2000
 
 _SMALL, _LARGE, _MARK = "(0?[1-9]|1[0-2])", r"(1[3-9]|2\d|3[01])", "([-/.]|\\. )"
 _DATE = r"(^|[^\d./-]){0}{2}{1}{2}(\d\d|\d{{4}})($|[^\d./-])"
@@ -40,10 +41,16 @@ class Trouble(IntEnum):
     """What may be wrong with a row. If several apply, the row has the last."""
 
     NONE = 0
-    NEW_SHAPE = 1
-    MISFIT = 2
-    OTHER_MARK = 3
-    OTHER_ORDER = 4
+    NEW_TRAIT = 1
+    NEW_SHAPE = 2  # Only programs that version 0.1.0 saved have shapes.
+    MISFIT = 3
+    OTHER_MARK = 4
+    OTHER_ORDER = 5
+
+
+class Kind(NamedTuple):
+    trouble: Trouble
+    reason: str | None = None  # For a new trait.
 
 
 # One such row casts doubt on every row that could be read either way.
@@ -51,18 +58,19 @@ CONTRADICTIONS = Trouble.OTHER_MARK, Trouble.OTHER_ORDER
 
 
 def observe(program: Program, columns: Sequence[pa.Array]) -> dict[str, Any]:
-    """The `shapes` and `conventions` of the columns, to be saved in a program's origin."""
-    shapes, conventions = {}, {}
+    """The `traits` and `conventions` of the columns, to be saved in a program's origin."""
+    if not isinstance(program.language, Text):
+        return {}
+    conventions = {}
     for index, (column, cells) in enumerate(zip(program.columns, columns, strict=True)):
-        if len(seen := set(map(_shape, layouts(cells)[0]))) <= MOST_SHAPES:
-            shapes[column.name] = sorted(seen)
         found, read = list[str](), _read_as(program.body, index)
-        for pair in _PAIRS if any("0" in shape for shape in seen) else ():
+        for pair in _PAIRS if pc.any(pc.match_substring_regex(cells, r"\pN")).as_py() else ():
             shown = read.intersection(pair) or {n for n in pair if _shows(cells, n).any()}
             found += shown if len(shown) == 1 else ()
         if found:
             conventions[column.name] = found
-    return {"shapes": shapes, "conventions": conventions}
+    traits = record(program, columns, ColumnRunner(program)(columns))
+    return {"traits": traits, "conventions": conventions}
 
 
 def has_conventions(program: Program) -> bool:
@@ -71,29 +79,50 @@ def has_conventions(program: Program) -> bool:
     return any(program.origin.conventions.values()) or any(read)
 
 
-def troubles(program: Program, columns: Sequence[pa.Array], outputs: pa.Array) -> Numbers:
-    """The `Trouble` of each row, by what the program recorded of the table it was learned on."""
-    found = np.zeros(len(outputs), np.uint8)
-    is_blank = np.ones(len(outputs), bool)
+class DriftCheck:
+    """Compares blocks of rows with what a program recorded of the table that it was learned on."""
 
-    def note(trouble: Trouble, rows: Numbers) -> None:
-        np.maximum(found, rows * np.uint8(trouble), out=found)
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._new_traits = NewTraits(program, self._number) if program.origin.traits else None
+        # Each `Trouble` is the index of its own kind. Each reason for a new trait adds another.
+        self.kinds = list(map(Kind, Trouble))
 
-    for index, (column, cells) in enumerate(zip(program.columns, columns, strict=True)):
-        kinds, kind_of = layouts(cells)
-        shapes = list(map(_shape, kinds))
-        is_blank &= np.array([not shape.strip() for shape in shapes], bool)[kind_of]
-        if known := set(program.origin.shapes.get(column.name, ())):
-            is_new = np.array([shape not in known for shape in shapes], bool)
-            note(Trouble.NEW_SHAPE, is_new[kind_of])
-        names = {*program.origin.conventions.get(column.name, ()), *_read_as(program.body, index)}
-        for name in names & _OPPOSITE.keys():
-            if _OPPOSITE[name] not in names:
-                trouble = Trouble.OTHER_ORDER if name in _PAIRS[0] else Trouble.OTHER_MARK
-                note(trouble, _shows(cells, _OPPOSITE[name]))
-    note(Trouble.MISFIT, outputs.is_null().to_numpy(zero_copy_only=False))
-    found[is_blank] = Trouble.NONE
-    return found
+    def __call__(self, columns: Sequence[pa.Array], outputs: pa.Array) -> Numbers:
+        """For each row, the index in `kinds` of what may be wrong with it."""
+        found = self._troubles(columns, outputs).astype(np.int32)
+        if self._new_traits:
+            found = np.where(found, found, self._new_traits(columns, outputs))
+        if len(places := np.flatnonzero(found)):
+            sizes = (pc.binary_length(pc.utf8_trim_whitespace(c.take(places))) for c in columns)
+            found[places[sum(size.to_numpy() for size in sizes) == 0]] = Trouble.NONE
+        return found
+
+    def _number(self, trait: Trait) -> int:
+        # Here a row is compared with the whole table that was filled, and not with its examples.
+        kind = Kind(Trouble.NEW_TRAIT, reason(trait).replace("example", "earlier row"))
+        self.kinds += [kind] * (kind not in self.kinds)
+        return self.kinds.index(kind)
+
+    def _troubles(self, columns: Sequence[pa.Array], outputs: pa.Array) -> Numbers:
+        program, found = self._program, np.zeros(len(outputs), np.uint8)
+
+        def note(trouble: Trouble, rows: Numbers) -> None:
+            np.maximum(found, rows * np.uint8(trouble), out=found)
+
+        for index, (column, cells) in enumerate(zip(program.columns, columns, strict=True)):
+            if known := set(program.origin.shapes.get(column.name, ())):
+                kinds, kind_of = layouts(cells)
+                is_new = np.array([_shape(kind) not in known for kind in kinds], bool)
+                note(Trouble.NEW_SHAPE, is_new[kind_of])
+            names = _read_as(program.body, index)
+            names.update(program.origin.conventions.get(column.name, ()))
+            for name in names & _OPPOSITE.keys():
+                if _OPPOSITE[name] not in names:
+                    trouble = Trouble.OTHER_ORDER if name in _PAIRS[0] else Trouble.OTHER_MARK
+                    note(trouble, _shows(cells, _OPPOSITE[name]))
+        note(Trouble.MISFIT, outputs.is_null().to_numpy(zero_copy_only=False))
+        return found
 
 
 @lru_cache(1 << 14)

@@ -41,6 +41,9 @@ def export_program(asked: Export) -> Exported:
     if isinstance(name, str) and name in DOMAINS and not DOMAINS.is_at_hand(name):
         # A plug-in's import and its exporters have no fuel, and may hang or crash.
         return call_isolated(_export, asked, f"the plug-in for {name}")
+    if asked.to == "json" and (asked.examples or asked.inputs):
+        # Fuel limits the work on each row, but not on all of them.
+        return call_isolated(_export, asked, "running the program on the rows")
     return _export(asked)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthmill.domains.text.checks.drift import CONTRADICTIONS, Trouble, troubles
+from synthmill.domains.text.checks.drift import CONTRADICTIONS, DriftCheck, Kind
 from synthmill.domains.text.columns import ColumnRunner, Numbers
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.fuel import OutOfFuel
@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 
     row: int
     column: str
-    trouble: Trouble
+    kind: Kind
     inputs: list[str]
 
 
@@ -46,7 +46,7 @@ class _StepResult(NamedTuple):
 
     inputs: list[pa.Array]
     new: pa.Array
-    troubles: Numbers
+    kinds: Numbers  # For each row, an index in its check's `kinds`.
     kept: int  # The number of cells that had a value already.
     escaped: int  # The number of cells that were escaped as formulas.
     markers: set[str]  # Texts such as NULL among the cells that were kept.
@@ -54,8 +54,8 @@ class _StepResult(NamedTuple):
 
 class _Step(NamedTuple):
     name: str
-    program: Program
     run: ColumnRunner
+    check: DriftCheck
     sources: list[int]
     target: int
 
@@ -70,9 +70,9 @@ class Replay:
         self._markers = defaultdict[str, set[str]](set)
         self._table, self._steps, self.added = table, list[_Step](), list[str]()
         self.rows = 0
-        # For each column, this counts the rows with each trouble, and the cells that were "filled",
-        # "kept" and "escaped".
-        self.counts = Counter[tuple[str, Trouble | str]]()
+        # For each column, this counts the rows of each kind of drift, and the cells that were
+        # "filled", "kept" and "escaped".
+        self.counts = Counter[tuple[str, Kind | str]]()
         for name, program in programs.items():
             sources = [self._find(column.name) for column in program.columns]
             self.added += [name] * (not table.indexes_of(name))
@@ -80,12 +80,16 @@ class Replay:
                 raise BadTable(f"the program reads {excerpt(name)}: name another with --column")
             if any(target in step.sources for step in self._steps):
                 raise BadTable(f"a program reads {excerpt(name)} before it is filled: reorder them")
-            self._steps.append(_Step(name, program, ColumnRunner(program), sources, target))
+            self._steps.append(
+                _Step(name, ColumnRunner(program), DriftCheck(program), sources, target)
+            )
 
     @property
     def is_contradicted(self) -> bool:
         """True if a date or a number follows another convention than a program expects."""
-        return any(what in CONTRADICTIONS for _, what in self.counts)
+        return any(
+            isinstance(what, Kind) and what.trouble in CONTRADICTIONS for _, what in self.counts
+        )
 
     def advice_on_markers(self, name: str) -> str | None:
         has_empty_cells = self.counts[name, "kept"] < self.rows
@@ -114,7 +118,7 @@ class Replay:
             inputs = [written[i] if i in written else block.column(i) for i in step.sources]
             try:
                 new = step.run(inputs)
-                found = troubles(step.program, inputs, new)
+                found = step.check(inputs, new)
             except OutOfFuel as error:
                 raise refusal_for(error, block.numbers) from None
             is_open = ~self._table.is_reserved(step.target, block.numbers)
@@ -140,12 +144,12 @@ class Replay:
         self.counts[step.name, "kept"] += result.kept
         self.counts[step.name, "escaped"] += result.escaped
         self._markers[step.name] |= result.markers
-        for trouble in map(Trouble, np.unique(result.troubles[result.troubles > 0]).tolist()):
-            places = np.flatnonzero(result.troubles == trouble)
-            self.counts[step.name, trouble] += len(places)
+        for number in np.unique(result.kinds[result.kinds > 0]).tolist():
+            kind, places = step.check.kinds[number], np.flatnonzero(result.kinds == number)
+            self.counts[step.name, kind] += len(places)
             note(
                 Finding(
-                    int(block.numbers[p]), step.name, trouble, [c[p].as_py() for c in result.inputs]
+                    int(block.numbers[p]), step.name, kind, [c[p].as_py() for c in result.inputs]
                 )
                 for p in places.tolist()
             )

@@ -4,11 +4,8 @@ from string import ascii_lowercase, ascii_uppercase, digits
 import pyarrow as pa
 import pytest
 
-from synthmill.domains.text.checks.drift import Trouble, observe, troubles
 from synthmill.domains.text.columns import ColumnRunner
 from synthmill.domains.text.export.words import PHRASES, in_words
-from synthmill.search.program.program import Origin
-from synthmill.services.files.tables.saving import for_replay, used_columns
 from tests.domains.text import hostile
 from tests.domains.text.programs import TEXT, parse
 
@@ -40,40 +37,6 @@ def test_rows_of_one_layout_take_a_few_runs_of_the_evaluator():
     assert ColumnRunner(program)(rows)[-1].as_py() == "AB9998, c"
     assert len(runs) < 5
     assert ColumnRunner(program)([column[:0] for column in rows]).to_pylist() == []
-
-
-COPY = 'split(x, "/", 3) + "-" + split(x, "/", 1)'
-READ = 'format_date(read_date(x, "mdy", "en", 1), "{YYYY}", "en")'
-
-
-@pytest.mark.parametrize(
-    ("source", "before", "now", "trouble"),
-    [
-        ("match(x, word, 2)", "Ada King", "BO EK", Trouble.NONE),
-        ("match(x, word, 2)", "Ada King", "Dr. Bo Ek", Trouble.NEW_SHAPE),
-        ("match(x, word, 2)", "Ada King", "Cher", Trouble.MISFIT),
-        ("match(x, word, 2)", "Ada King", " ", Trouble.NONE),
-        (READ, "03/04/2024", "25/03/2024", Trouble.OTHER_ORDER),
-        (READ, "03/04/2024", "03/25/2024", Trouble.NONE),
-        (READ, "03/04/2024", "25/25/2024", Trouble.MISFIT),
-        (COPY, "03/24/2024", "25/03/2024", Trouble.OTHER_ORDER),
-        (COPY, "24/03/2024", "03/25/2024", Trouble.OTHER_ORDER),
-        (COPY, "03/04/2024", "25/03/2024", Trouble.NONE),
-        ('replace(x, ",", "")', "$1,250.50", "$1.250,50", Trouble.OTHER_MARK),
-        ('replace(x, ",", "")', "1,250,000", "12,50", Trouble.OTHER_MARK),
-        ('format_number(read_number(x, ",", 1), "0")', "1,250", "12.5", Trouble.OTHER_MARK),
-        ('format_number(read_number(x, ",", 1), "0")', "1,250", "12,5", Trouble.NONE),
-    ],
-)
-def test_drift(source, before, now, trouble):
-    program = for_replay(used_columns(hostile.program(source))[0], "out", [pa.array([before])], {})
-    column = [pa.array([now])]
-    assert troubles(program, column, ColumnRunner(program)(column)).tolist() == [trouble]
-
-
-def test_free_text_has_no_shapes_to_keep_to():
-    texts = pa.array([f"{n:b}".replace("0", "-").replace("1", "+") for n in range(3000)])
-    assert Origin(**observe(used_columns(hostile.program("x"))[0], [texts])) == Origin()
 
 
 @pytest.mark.parametrize(

@@ -22,11 +22,18 @@ def followed_by(text):
     )
 
 
+def test_the_saved_form_has_the_traits_of_the_rows():
+    args = [UPPER, {"is": "const", "value": "-"}, {"is": "const", "value": 1}]
+    body = {"is": "call", "operator": "split", "args": args}
+    saved = export_program(Export(program(body), "json", inputs=[["a-b"], ["cd-e"]]))
+    traits = synthmill.load(json.loads(saved.text)).origin.traits
+    assert [1] in [own.get("delimiters") for own in traits.values()]
+
+
 def test_examples_are_saved_only_on_request():
     rows = {"examples": [Example(("Oslo",), "OSLO")], "inputs": [["Lima"]]}
     plain = export_program(Export(program(UPPER), "json", "loud", **rows))
     assert ("oslo" in plain.text.lower(), plain.note) == (False, None)
-    assert synthmill.load(json.loads(plain.text)).origin.shapes
     asked = export_program(Export(program(UPPER), "json", "loud", **rows, save_examples=True))
     assert json.loads(asked.text)["examples"] == [{"inputs": ["Oslo"], "output": "OSLO"}]
 

@@ -16,6 +16,7 @@ from synthmill import ServerError
 from synthmill.search import VERSION
 from synthmill.store.database import Database
 from tests.helpers import ROOT, as_lines, endless, from_lines, small_tasks, task
+from tests.services import coincidence
 
 LINES = {"Content-Type": "application/x-ndjson"}
 GOOD = task(("a b", "b"))
@@ -66,6 +67,14 @@ def test_a_messy_file_gives_what_a_local_run_gives(api, deployment, tmp_path, se
     assert timeless(from_lines(remote.stdout)) == local
     job = post(api, file.read_bytes(), timeout=30, **settings).json()
     assert timeless(api.client.results(job["id"])) == local
+
+
+def test_an_unconvincing_task_is_counted_apart_unless_the_job_accepts_it(api):
+    for settings, status, rate in ({}, "unconvincing", 0), ({"accept": True}, "solved", 1):
+        job = api.client.submit([coincidence.TASK], **settings)["id"]
+        assert [result["status"] for result in api.client.results(job)] == [status]
+        summary = api.client.job(job)
+        assert (summary["counts"], summary["scores"]["solve_rate"]) == ({status: 1}, rate)
 
 
 def test_a_job_has_its_scores_and_an_analyst_has_its_columns(api, deployment):

@@ -7,6 +7,7 @@ import openpyxl
 from playwright.sync_api import expect
 
 from synthmill import load
+from tests.services import coincidence
 from tests.services.page.steps import (
     choose,
     click,
@@ -38,6 +39,32 @@ def test_from_the_keyboard_a_column_fills_and_an_alternative_is_taken(page):
     expect(output(page, 5)).to_have_value("1000")
     expect(output(page, 4)).to_be_focused()
     assert downloaded(page) == b"n,output\n542,500\n1210,1000\n1290,1500\n777,1000"
+
+
+def test_one_row_of_a_kind_is_asked_about_and_the_others_are_marked(page):
+    long = "".join(f"Ann {middle} Lee,\n" for middle in ("Bea", "Cia", "Dee"))
+    paste(page, "name,part\nAda King,King\nBo Ek,Ek\n" + long)
+    choose(page, "part")
+    expect(page.locator("#status")).to_contain_text("needs a check. It covers 3 rows.")
+    expect(page.locator("#status")).to_contain_text("The chance that every row is right is")
+    expect(page.locator("tr.similar")).to_have_count(2)
+    for _ in range(2):
+        click(page, "Next row to check")
+        expect(page.locator("tr.doubt textarea")).to_be_focused()
+
+
+def test_an_unconvincing_program_fills_nothing_until_it_is_accepted(page):
+    paste(page, coincidence.table())
+    choose(page, "sum")
+    expect(page.locator("#status")).to_contain_text("Not filled: ")
+    expect(page.locator("tr.doubt")).to_have_count(1)
+    expect(page.get_by_role("button", name="Save it")).to_be_disabled()
+    assert downloaded(page).decode() == coincidence.table()
+    click(page, "Fill it anyway")
+    expect(page.locator("#status")).to_contain_text("Warning: ")
+    expect(page.get_by_role("button", name="Save it")).to_be_enabled()
+    expect(page.get_by_role("button", name="Fill it anyway")).to_be_hidden()
+    assert downloaded(page).decode() != coincidence.table()
 
 
 def test_the_program_is_shown_saved_and_exported(page):

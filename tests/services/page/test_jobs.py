@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.helpers import endless, small_tasks, task
+from tests.services import coincidence
 
 
 def test_jobs_show_their_progress_scores_plot_and_programs(page, api):
@@ -19,6 +20,15 @@ def test_jobs_show_their_progress_scores_plot_and_programs(page, api):
     api.client.cancel(job)
     expect(row).to_contain_text("cancelled4 of 4")
     expect(page.locator("#plot-caption")).to_contain_text("3 of 4 tasks solved")
+
+
+def test_an_unconvincing_task_shows_its_program_and_its_message(page, api):
+    job = api.client.submit([coincidence.TASK])["id"]
+    (result,) = api.client.results(job)
+    page.goto(f"{api.url}/#jobs/{job}")
+    expect(page.locator("#task-list code")).to_have_text(result["programs"][0]["text"])
+    expect(page.locator("#task-list")).to_contain_text(result["message"])
+    expect(page.locator("#plot-caption")).to_contain_text("0 of 1 task solved")
 
 
 def test_a_deleted_job_leaves_the_screen(page, api):

@@ -12,7 +12,7 @@ from synthmill.services.files.tables.replay import Replay
 from synthmill.services.files.tables.saving import used_columns
 from synthmill.services.files.tables.table import ReadOptions
 from tests.domains.text import hostile
-from tests.helpers import cli
+from tests.helpers import cli, from_lines
 
 
 @pytest.fixture
@@ -48,15 +48,22 @@ def test_drifted_rows_are_counted_and_listed(apply, tmp_path):
     assert "1 row with the day and the month in another order" in done.said
     assert 'row 4: "soon"' in done.said
     report = map(json.loads, (tmp_path / "report.jsonl").read_text().splitlines())
-    assert {line["row"]: line["trouble"] for line in report} == {
-        3: "other_order",
-        4: "misfit",
-        5: "new_shape",
-    }
+    assert {line["row"]: line["trouble"] for line in report} == {3: "other_order", 4: "misfit"}
     assert apply("day\n4/5/2025\nsoon\n", "iso.json")[:2] == (
         1,
         b"day,iso\n4/5/2025,2025-04-05\nsoon,\n",
     )
+
+
+def test_rows_on_which_the_program_behaves_in_a_new_way_are_listed_by_kind(fill, apply, tmp_path):
+    fill("size,bytes\n£3.2M,3200000\n£14.5M,14500000\n£820K,820000\n£1.7M,\n", "--save", "n.json")
+    done = apply("size\n£9.1M\n¥6.3M\n£8.8Cr\n$4.4M\n", "n.json", "--report", "report.jsonl")
+    assert (done.status, done.output.splitlines()[1].decode()) == (1, "£9.1M,9100000")
+    report = from_lines((tmp_path / "report.jsonl").read_text("utf-8"))
+    reasons = {line["row"]: line["reason"] for line in report if line["trouble"] == "new_trait"}
+    assert sorted(reasons) == [3, 4, 5]
+    assert f"2 rows where {reasons[3]}:" in done.said
+    assert f"1 row where {reasons[4]}:" in done.said
 
 
 @pytest.mark.parametrize("last", ["25/03/2025,", "25/03/2025,typed"])

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from synthmill import load
+from synthmill.services.cli.dialogue import chance
 from synthmill.services.files.tables import fill as filling
 from tests.helpers import cli
 
@@ -160,6 +161,12 @@ def test_the_saved_program_has_its_columns_and_examples_and_leaves_blank_rows_em
     assert (load(saved).to_json(), load(saved).apply(["Cy", ""])) == (saved, ["Dear Cy", None])
 
 
+def rows_named(said):
+    """The rows to answer, and those that their answers would settle."""
+    found = re.findall(r"(?:^  row|settle rows?) (\d+(?:, \d+)*)", said, re.MULTILINE)
+    return {int(number) for each in found for number in each.split(", ")}
+
+
 ROUNDED = "n,out\n542,500\n1210,\n1290,\n777,\n"
 
 
@@ -167,15 +174,21 @@ def test_doubtful_rows_are_listed_with_their_alternatives(fill):
     assert 'row 4: "1290" gives "1300": another program' in fill(ROUNDED).said
 
 
-@pytest.mark.parametrize(("answer", "others"), [("Byron", "Orr"), (":9\n:1", "Orr"), ("", "Lee")])
-def test_interactive_asks_until_nothing_is_in_doubt(fill, answer, others):
-    table = "name,part\nAda King,King\nAnne Byron Noel,\nEd Orr Lee,\nBo Ek,\n"
-    done = fill(table, "--interactive", answers=answer + "\n")
-    assert done.output.endswith(f"Ed Orr Lee,{others}\nBo Ek,Ek\n".encode())
-    assert (done.said.count("> "), "No row is in doubt" in done.said) == (
-        1 + answer.count("\n"),
-        True,
-    )
+LONG_NAMES = "name,part\nAda King,King\nAnne Orr Lee,\nEd Orr Lee,\nBo Ek,Ek\n"
+
+
+@pytest.mark.parametrize(("answer", "wanted"), [("Orr", "Orr"), ("", "Lee")])
+def test_interactive_asks_until_nothing_is_in_doubt(fill, answer, wanted):
+    done = fill(LONG_NAMES, "--interactive", answers=f"{answer}\n" * 2)
+    assert done.output.decode() == LONG_NAMES.replace("Lee,", f"Lee,{wanted}")
+    assert "No row is in doubt" in done.said
+
+
+def test_interactive_takes_a_choice_and_explains_an_unknown_one(fill):
+    done = fill(LONG_NAMES, "--interactive", answers=":9\n:1\n")
+    row, choice = re.search(r'row \d: "([^"]+)".*\n  :1  "([^"]+)"', done.said).groups()
+    assert f"{row},{choice}\n" in done.output.decode()
+    assert done.said.count("Type the right output, or") == 2
 
 
 def test_interactive_shows_control_characters_as_text(fill):
@@ -191,13 +204,36 @@ def test_interactive_keeps_what_it_has_when_the_answers_end(fill):
     assert done.output == b"n,out\n542,500\n1210,1200\n1290,1300\n777,800\n"
 
 
+def test_skipping_a_question_skips_the_rows_that_it_would_settle(fill):
+    long = [f"Ann {middle} Lee," for middle in ("Bea", "Cia", "Dee", "Eve", "Flo", "Gia")]
+    table = "\n".join(["name,part", "Ada King,King", "Bo Ek,Ek", *long])
+    questions, _, report = fill(table, "--interactive", answers=":skip\n" * 9).said.partition(
+        "Filled"
+    )
+    assert questions.count('"Ann ') == 1
+    assert "covers 6 rows" in report
+
+
+def test_an_answer_that_no_program_fits_is_kept_for_its_row(fill):
+    table = "name,part\nAda King,King\nAnne Byron Noel,\nEd Orr Lee,\nBo Ek,\n"
+    done = fill(table, "--interactive", answers="Zq7#w\n")
+    assert done.output.count(b",Zq7#w\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("confidence", "words"), [(1.0, "99%"), (0.9999, "99%"), (0.879, "87%"), (0.004, "under 1%")]
+)
+def test_the_chance_is_never_rounded_up(confidence, words):
+    assert chance(confidence).endswith(f" {words}.")
+
+
 def test_a_table_larger_than_the_search_takes_is_filled_and_checked_whole(fill, monkeypatch):
     monkeypatch.setattr(filling, "_ROWS_PER_SEARCH", 50)
     rows = [f"{n},Ann Lee{chr(97 + n % 26)}," for n in range(400)]
     rows[101] = "101,Dr. Ann Lee Jr.,"
     done = fill("\n".join(["id,name,last", "0,Ada King,King", *rows]))
     assert done.output.count(b",Lee") >= 399
-    assert "row 104" in done.said
+    assert 104 in rows_named(done.said)
 
 
 @pytest.mark.parametrize(("rows", "a_search"), [(20, 10**6), (12_000, 10**6), (12_000, 5000)])
@@ -216,9 +252,8 @@ def test_doubts_about_a_rival_column_are_the_same_at_any_size(
     for place in 7, 11, 18:
         lines[place] = f"{place};Ann {names[place]};{odd};"
     done = fill("\n".join(["id;billing;shipping;last", *lines]))
-    asked = re.search(r"row (\d+): .*another program.*\n.*settle rows (\d+), (\d+)\.", done.said)
-    assert asked, done.said
-    assert sorted(map(int, asked.groups())) == [9, 13, 20]
+    assert {9, 13, 20} <= rows_named(done.said), done.said
+    assert done.said.count(" gives ") <= 4
 
 
 FORMULAS = [

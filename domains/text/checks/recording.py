@@ -1,0 +1,189 @@
+"""Records a program's traits on whole columns, and finds later rows that have other values.
+
+Rows with one layout have the same traits, so they are worked out for one row of each layout.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from string import ascii_lowercase, digits
+from zlib import crc32
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from synthmill.domains.text.checks.observations import QUOTING
+from synthmill.domains.text.checks.risks import worth_recording
+from synthmill.domains.text.checks.traits import Site, TextTraits
+from synthmill.domains.text.columns import (
+    Numbers,
+    as_rows,
+    depends_only_on_layout,
+    layouts,
+    named_characters,
+)
+from synthmill.domains.text.operators.choices.branching import Path, is_choice, router
+from synthmill.domains.text.operators.origins import calls_in
+from synthmill.search.diagnostics.survey import Trait, Traits
+from synthmill.search.program.expression import Row
+from synthmill.search.program.program import Program, RecordedTraits
+
+# These traits differ between rows of one layout, so they can't be recorded.
+_BY_VALUE = QUOTING | {"shared", "equal pieces", "constants", "rounding", "place in step"}
+_BY_VALUE |= {"other day", "century", "decade", "quarter", "hour", "magnitude"}
+_TELL_ZEROS_APART = {"first", "last", "sign"}
+_UNIT = "unit"
+_FORM = "outline", "length", "case"
+_MOST_OUTLINES = 12  # A column with more is free text.
+_MOST_CACHED = 20_000
+
+
+def record(program: Program, columns: Sequence[pa.Array], outputs: pa.Array) -> RecordedTraits:
+    """The values that the rows have, for each trait of which a new value would be risky."""
+    recorded: RecordedTraits = {}
+    for sites in _survey(program, columns, outputs).values():
+        for site, name in _chosen(sites):
+            values = {_as_saved(name, value) for value in sites[site].values[name]}
+            recorded.setdefault(_label(site), {})[name] = sorted(values, key=str)
+    return recorded
+
+
+@dataclass
+class _Seen:
+    """How many rows reach a site, and how many have each value of each of its traits."""
+
+    rows: int = 0
+    values: dict[str, Counter[str | int]] = field(default_factory=lambda: defaultdict(Counter))
+
+
+def _survey(
+    program: Program, columns: Sequence[pa.Array], outputs: pa.Array
+) -> dict[Path, dict[Site, _Seen]]:
+    observers = TextTraits(program.language, program.body).observers
+    route = router(program.language, program.body)
+    _, kind_of = _sorter(program, {*_TELL_ZEROS_APART, _UNIT})(columns, outputs)
+    found = {path: {site: _Seen() for site, _ in own} for path, own in observers.items()}
+    groups = defaultdict[Site, Counter[Traits]](Counter)
+    samples = _samples(columns, outputs, _one_of_each(kind_of))
+    for (row, output), count in zip(samples, np.bincount(kind_of).tolist(), strict=True):
+        if output is None or program.language.is_blank(row) or (path := route(row)) is None:
+            continue
+        for site, read in observers[path]:
+            found[path][site].rows += count
+            for group in read(row, output):
+                groups[site][group] += count
+    for site, counts in groups.items():
+        for group, count in counts.items():
+            for _, name, value in group:
+                found[site.branch or ()][site].values[name][value] += count
+    return found
+
+
+def _chosen(sites: dict[Site, _Seen]) -> Iterator[tuple[Site, str]]:
+    """The traits to record, among those of one branch."""
+    cells = (seen for site, seen in sites.items() if site.role == "cell")
+    pieces = {site: seen for site, seen in sites.items() if site.role.endswith(" piece")}
+    # Free text has delimiters by chance. If what is taken from it always has the same form, such as
+    # two capitals, that form shows better whether the right part was taken.
+    goes_by_form = any(len(seen.values["outline"]) > _MOST_OUTLINES for seen in cells) and all(
+        len(seen.values[name]) == 1 for seen in pieces.values() for name in _FORM
+    )
+    for site, seen in sites.items():
+        if goes_by_form and site in pieces:
+            yield from ((site, name) for name in _FORM)
+        elif not (goes_by_form and site.role in ("split", "match")):
+            for name, values in sorted(seen.values.items()):
+                # If most rows have a value of their own, a later row is bound to have a new one.
+                is_open = len(values) > 1 and 2 * list(values.values()).count(1) > seen.rows
+                is_usable = values and name not in _BY_VALUE and not is_open
+                if is_usable and worth_recording(site, name, values, seen.rows):
+                    yield site, name
+
+
+class NewTraits:
+    """Finds the rows on which a trait that the program recorded has a new value."""
+
+    def __init__(self, program: Program, number: Callable[[Trait], int]) -> None:
+        """`number` gives a positive number for a new trait, which its rows then get."""
+        recorded, self._number = program.origin.traits, number
+        observers = TextTraits(program.language, program.body).observers
+        self._observers = {
+            path: [(read, recorded[_label(site)]) for site, read in own if _label(site) in recorded]
+            for path, own in observers.items()
+        }
+        self._route = router(program.language, program.body)
+        self._sort = _sorter(program, {name for own in recorded.values() for name in own})
+        self._by_layout: dict[bytes, int] = {}
+        self._by_group: dict[Traits, int] = {}
+
+    def __call__(self, columns: Sequence[pa.Array], outputs: pa.Array) -> Numbers:
+        """For each row, the number of its first new trait, or 0."""
+        if len(self._by_layout) + len(self._by_group) > _MOST_CACHED:
+            self._by_layout, self._by_group = {}, {}
+        known, (kinds, kind_of) = self._by_layout, self._sort(columns, outputs)
+        if new := [place for place, kind in enumerate(kinds) if kind not in known]:
+            samples = _samples(columns, outputs, _one_of_each(kind_of)[new])
+            for place, (row, output) in zip(new, samples, strict=True):
+                known[kinds[place]] = 0 if output is None else self._check(row, output)
+        return np.array([known[kind] for kind in kinds], np.int32)[kind_of]
+
+    def _check(self, row: Row, output: str) -> int:
+        path = self._route(row)
+        for read, recorded in self._observers[path] if path is not None else ():
+            for group in read(row, output):
+                if (number := self._by_group.get(group)) is None:
+                    new = [
+                        trait
+                        for trait in group
+                        if (values := recorded.get(trait.name))
+                        and _as_saved(trait.name, trait.value) not in values
+                    ]
+                    number = self._by_group[group] = self._number(min(new, key=str)) if new else 0
+                if number:
+                    return number
+        return 0
+
+
+def _label(site: Site) -> str:
+    return f"{site.number} {site.role}"
+
+
+def _as_saved(name: str, value: str | int) -> str | int:
+    """A unit may be a short word of a cell, so only one byte of its checksum is saved."""
+    return crc32(str(value).encode()) % 256 if name == _UNIT else value
+
+
+def _sorter(
+    program: Program, names: Collection[str]
+) -> Callable[[Sequence[pa.Array], pa.Array], tuple[list[bytes], Numbers]]:
+    """Returns a function like `layouts`, whose layouts are fine enough to decide these traits."""
+    named = named_characters(program.body) + "0" * (not _TELL_ZEROS_APART.isdisjoint(names))
+    tests = (call.args[0] for call in calls_in(program.body) if is_choice(call) and call.args)
+    if not all(map(depends_only_on_layout, tests)):
+        named = ascii_lowercase + digits
+    only_moves = depends_only_on_layout(program.body)
+
+    def sort(columns: Sequence[pa.Array], outputs: pa.Array) -> tuple[list[bytes], Numbers]:
+        if only_moves:
+            return layouts(as_rows(columns), named)
+        # A program that reads values may fit only some rows of a layout, and write them unalike.
+        # The padding keeps the start of a cell from passing for the unit of the cell before it.
+        written = pc.binary_join_element_wise(outputs, "", "====").fill_null("")
+        return layouts(as_rows([written, *columns]), named, keeps_units=_UNIT in names)
+
+    return sort
+
+
+def _one_of_each(kind_of: Numbers) -> Numbers:
+    """The index of some row of each layout."""
+    places = np.zeros(kind_of.max(initial=-1) + 1, int)
+    places[kind_of] = np.arange(len(kind_of))
+    return places
+
+
+def _samples(
+    columns: Sequence[pa.Array], outputs: pa.Array, places: Numbers
+) -> Iterator[tuple[Row, str | None]]:
+    rows = zip(*(column.take(places).to_pylist() for column in columns), strict=True)
+    return zip(rows, outputs.take(places).to_pylist(), strict=True)
