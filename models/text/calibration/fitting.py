@@ -1,0 +1,151 @@
+"""Fits the models to recorded rounds, by maximum likelihood.
+
+Each reason for doubt has a hazard, and a column is right with the chance that none of them strikes,
+as in a noisy-or. That calibrates the confidence. A second loss moves the hazard of a wrong column to
+the traits whose rows are the wrong ones, so that a question finds the mistake.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
+
+from synthmill.domains.text import TEXT
+from synthmill.domains.text.checks.checker import TextChecker
+from synthmill.domains.text.checks.model import Features, Weights
+from synthmill.domains.text.checks.risks import risks
+from synthmill.models.text.calibration.rounds import Round
+from synthmill.search.program.expression import NO_OUTPUT
+from synthmill.search.program.fuel import clear_caches
+
+_HAZARDS = "trait", "alternative", "branch"
+HIDDEN, STEPS, BATCHES, RATE, DECAY, POINTING = 8, 400, 8, 0.02, 4.0, 0.5
+_FEWEST_USES = 10  # A feature that fewer rounds have gets no weight.
+
+
+class Labelled(NamedTuple):
+    """A round's features, and what became of its rows."""
+
+    risks: list[tuple[str, Features, float]]  # The model, and the share of its rows that are wrong.
+    is_right: bool
+    evidence: Features | None  # None with one example, which is never called a coincidence.
+    is_coincidence: bool  # Most of the job's other rows get a wrong value.
+
+
+def label(played: Round) -> Labelled:
+    checker = TextChecker(TEXT)
+    survey, truth = played.survey(checker), {row.inputs: row.output for row in played.rows}
+    wrong = {row for row, value in survey.outputs.items() if not TEXT.meets(value, truth[row])}
+    evidence = checker.evidence(survey.support)
+    found = [
+        (model, features, len(wrong.intersection(survey.rows_with(trait))) / survey.counts[trait])
+        for trait, model, features in risks(survey, evidence)
+    ]
+    others = [row for row in played.rows + played.hidden if row not in played.examples]
+    values = TEXT.term(played.program.expr, [row.inputs for row in others]).values
+    misses = sum(v not in (NO_OUTPUT, row.output) for v, row in zip(values, others, strict=True))
+    features = evidence.features() if len(survey.support.examples) > 1 else None
+    clear_caches()
+    return Labelled(found, not wrong, features, 2 * misses > len(others))
+
+
+class _Bags(NamedTuple):
+    """Sets of features, as `nn.EmbeddingBag` takes them."""
+
+    indexes: Tensor
+    offsets: Tensor
+    values: Tensor
+
+
+class _Network(nn.Module):
+    """The trainable twin of `Model`."""
+
+    def __init__(self, by_round: Sequence[Sequence[Features]], bias: float) -> None:
+        super().__init__()
+        uses = Counter(name for some in by_round for name in set().union(*some))
+        names = ["bias", *sorted(name for name, count in uses.items() if count >= _FEWEST_USES)]
+        self._index = {name: index for index, name in enumerate(names)}
+        self.first = nn.EmbeddingBag(len(names), 1 + HIDDEN, mode="sum")
+        self.output = nn.Parameter(torch.randn(HIDDEN) / 4)
+        with torch.no_grad():
+            self.first.weight.normal_(0, 0.1)[:, 0] = 0
+            self.first.weight[0, 0] = bias
+
+    def bags(self, batch: Sequence[Features]) -> _Bags:
+        indexes, offsets, values = list[int](), [], list[float]()
+        for features in batch:
+            known = {self._index[n]: value for n, value in features.items() if n in self._index}
+            offsets.append(len(indexes))
+            indexes += [0, *known]
+            values += [1, *known.values()]
+        whole = (torch.tensor(each, dtype=torch.long) for each in (indexes, offsets))
+        return _Bags(*whole, torch.tensor(values, dtype=torch.float))
+
+    def forward(self, bags: _Bags) -> Tensor:
+        units = self.first(*bags)
+        odds: Tensor = units[:, 0] + units[:, 1:].relu() @ self.output
+        return odds
+
+    def size(self) -> Tensor:
+        return self.first.weight[1:].square().sum() + self.output.square().sum()
+
+    def weights(self) -> Weights:
+        rows = self.first.weight.detach().double().round(decimals=3).tolist()
+        output = self.output.detach().double().round(decimals=3).tolist()
+        return Weights(dict(zip(self._index, rows, strict=True)), output)
+
+
+class _Batch:
+    def __init__(self, rounds: Sequence[Labelled], networks: dict[str, _Network]) -> None:
+        self._networks = networks
+        found = {
+            name: [
+                (n, *risk[1:])
+                for n, each in enumerate(rounds)
+                for risk in each.risks
+                if risk[0] == name
+            ]
+            for name in _HAZARDS
+        }
+        self._bags = {name: networks[name].bags([f for _, f, _ in found[name]]) for name in found}
+        self._round = torch.tensor([n for some in found.values() for n, _, _ in some])
+        self._wrong = torch.tensor([share for some in found.values() for _, _, share in some])
+        self._is_right = torch.tensor([each.is_right for each in rounds])
+        judged = [(each.evidence, each.is_coincidence) for each in rounds if each.evidence]
+        self._evidence = networks["coincidence"].bags([features for features, _ in judged])
+        self._is_coincidence = torch.tensor([float(label) for _, label in judged])
+
+    def loss(self) -> Tensor:
+        """The sum over the batch's rounds."""
+        odds = torch.cat([self._networks[name](bags) for name, bags in self._bags.items()])
+        hazards, zeros = softplus(odds), torch.full((len(self._is_right),), 1e-4)
+        total = zeros.index_add(0, self._round, hazards)
+        on_wrong_rows = zeros.index_add(0, self._round, hazards * self._wrong)
+        if_wrong = -(-(-total).expm1()).log() - POINTING * (on_wrong_rows / total).log()
+        coincidence = binary_cross_entropy_with_logits(
+            self._networks["coincidence"](self._evidence), self._is_coincidence, reduction="sum"
+        )
+        return torch.where(self._is_right, total, if_wrong).sum() + coincidence
+
+
+def fit(rounds: Sequence[Labelled], seed: int = 0) -> dict[str, Weights]:
+    torch.manual_seed(seed)
+    torch.set_num_threads(1)
+    networks = {
+        name: _Network([[f for model, f, _ in each.risks if model == name] for each in rounds], -4)
+        for name in _HAZARDS
+    }
+    networks["coincidence"] = _Network([[each.evidence or {}] for each in rounds], -2)
+    batches = [_Batch(rounds[start::BATCHES], networks) for start in range(BATCHES)]
+    optimizer = torch.optim.Adam(nn.ModuleDict(networks).parameters(), RATE)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, STEPS)
+    for step in range(STEPS):
+        prior = DECAY * torch.stack([network.size() for network in networks.values()]).sum()
+        (batches[step % BATCHES].loss() + prior / BATCHES).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+    return {name: network.weights() for name, network in networks.items()}
