@@ -132,11 +132,11 @@ def report_unconvincing(filler: Filler, filling: Filling) -> None:
     say(f"{_quoted(filler.loaded.labels[filler.target])} is not filled: {_why(filling)}")
     say("The best program is:")
     _show_program(filling)
-    if filling.doubts:
+    if doubts := [doubt for doubt in filling.doubts or () if doubt.row not in filler.exceptions]:
         say("An example in this row would help most:")
-        _show_doubt(filler, filling, filling.doubts[0])
-    if answers := filler.answers:
-        say(f"The table is written with only your {counted(len(answers), 'answer')} added.")
+        _show_doubt(filler, filling, doubts[0])
+    if filler.answers:
+        say("The table is written with only what you typed added.")
     say("Add examples, or add --accept to fill the column with this program all the same.")
 
 
@@ -155,7 +155,7 @@ def ask_until_sure(filler: Filler) -> Filling:
         say(_HELP)
     while doubt := next((d for d in filling.doubts or () if d.row not in skipped), None):
         if not filling.is_solved and filling.message != warned:
-            say(f"The program is unconvincing so far: {_why(filling)}")
+            say(f"Warning: {_why(filling)}")
         warned = filling.message
         answer = _ask(filler, filling, doubt)
         if answer is _Command.QUIT:
@@ -170,7 +170,6 @@ def ask_until_sure(filler: Filler) -> Filling:
         except NotFilled as error:
             filler.exceptions[doubt.row] = filler.examples.pop(doubt.row)
             say(f"No program was found with that answer: {visible(str(error))}")
-            say("It is kept for this row alone. Type another to correct it, or Enter to go on.")
         except BadTable as error:
             del filler.examples[doubt.row]
             say(f"That answer can't be used: {visible(str(error))}")
@@ -179,11 +178,15 @@ def ask_until_sure(filler: Filler) -> Filling:
 
 def _ask(filler: Filler, filling: Filling, doubt: Doubt) -> str | _Command:
     others = f" (and {_rows(len(doubt.similar))} like it)" * bool(doubt.similar)
-    say(f"{_describe(filler, filling, doubt)}{others}")
+    if (shown := filler.exceptions.get(doubt.row)) is None:
+        shown = filling.outputs[doubt.row].as_py() or ""
+        say(f"{_describe(filler, filling, doubt)}{others}")
+    else:
+        number = filler.loaded.numbers[doubt.row]
+        say(f"row {number} alone keeps {_quoted(shown)}. Press Enter to go on, or correct it")
     offers = {f":{number}": text for number, text in enumerate(doubt.alternatives[:5], 1)}
     for key, text in offers.items():
         say(f"  {key}  {_quoted(text)}")
-    shown = filler.exceptions.get(doubt.row, filling.outputs[doubt.row].as_py() or "")
     choices: dict[str, str | _Command] = {**offers, "": shown, ":empty": "", ":skip": _Command.SKIP}
     choices |= dict.fromkeys([":quit", ":q"], _Command.QUIT)
     while True:

@@ -103,7 +103,7 @@ export class Search {
     }
     showError(null);
     const suspects = new Map((result.suspects ?? []).map((index, place) => [examples[index], result.implied?.[place]]));
-    const named = (_, indexes) => `row ${indexes.split(",").map((index) => work.numbers[examples[+index]]).join(" and ")}`;
+    const named = (_, indexes) => `row${indexes.includes(",") ? "s" : ""} ${indexes.split(",").map((index) => work.numbers[examples[+index]]).join(" and ")}`;
     const message = result.message?.replace(/^line 1: /, "").replace(/examples\[([\d, ]+)\]/g, named);
     const [program] = result.programs;
     if (!program) return this.finish({ status: message, suspects });

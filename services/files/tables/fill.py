@@ -276,7 +276,7 @@ class Filler:
         doubts = merged(result["doubtful"] for result in results)
         weighed = rows_covered(doubts)
         for other, rows in others:
-            names = " and ".join(excerpt(column.name) for column in other.program.columns)
+            names = ", ".join(excerpt(column.name) for column in other.program.columns)
             reason = f"another program, which reads {names}, fits the examples as well"
             doubts = with_disagreement(doubts, reason, outputs, self._run(other), rows)
         # The parts share their program, so they mostly go wrong together. No search's estimate

@@ -214,10 +214,10 @@ def test_skipping_a_question_skips_the_rows_that_it_would_settle(fill):
     assert "covers 6 rows" in report
 
 
-def test_an_answer_that_no_program_fits_is_kept_for_its_row(fill):
-    table = "name,part\nAda King,King\nAnne Byron Noel,\nEd Orr Lee,\nBo Ek,\n"
-    done = fill(table, "--interactive", answers="Zq7#w\n")
-    assert done.output.count(b",Zq7#w\n") == 1
+def test_an_answer_is_written_whatever_becomes_of_the_program(fill):
+    done = fill(LONG_NAMES, "--interactive", answers="Zq7#w\n")
+    asked = re.search(r'row \d: "([^"]+)"', done.said)[1]
+    assert f"{asked},Zq7#w\n" in done.output.decode()
 
 
 @pytest.mark.parametrize(
