@@ -21,6 +21,7 @@ from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Row, inpu
 from synthmill.search.program.language import Language
 
 _DIGIT_BITS, _OTHER_BITS = 3.3, 4.7  # The logarithms of 10 and of 26.
+_CONTEXT = "cost", "penalty", "branches", "changes nothing", "unneeded"
 _MOST_ROWS = 12  # Of a branch's examples. More tell no more about how it is made.
 
 
@@ -51,9 +52,15 @@ class Evidence:
                 taken[path].append(index)
         self.branches = {p: self._branch(text, taken[p]) for p, text in branches(self._program)}
         self._features = self._of_program()
+        self._of_weakest = self._of_branch(self.weakest)
 
     def features(self) -> Features:
-        return self._features | self._of_branch(self.weakest)
+        return self._features | self._of_weakest
+
+    def context(self) -> Features:
+        """The few features that bear on every reason for doubt."""
+        features = self.features()
+        return {name: features[name] for name in _CONTEXT}
 
     def for_rows(self, path: Path, confirmed: int, confirmed_here: int) -> Features:
         """The features for one branch, if so many more examples had confirmed the program."""

@@ -63,21 +63,21 @@ def _survey(
     observers = TextTraits(program.language, program.body).observers
     route = router(program.language, program.body)
     _, kind_of = _sorter(program, {*_TELL_ZEROS_APART, _UNIT})(columns, outputs)
-    found = {path: {site: _Seen() for site, _ in own} for path, own in observers.items()}
+    by_site = defaultdict[Site, _Seen](_Seen)
     groups = defaultdict[Site, Counter[Traits]](Counter)
     samples = _samples(columns, outputs, _one_of_each(kind_of))
     for (row, output), count in zip(samples, np.bincount(kind_of).tolist(), strict=True):
         if output is None or program.language.is_blank(row) or (path := route(row)) is None:
             continue
         for site, read in observers[path]:
-            found[path][site].rows += count
+            by_site[site].rows += count
             for group in read(row, output):
                 groups[site][group] += count
     for site, counts in groups.items():
         for group, count in counts.items():
             for _, name, value in group:
-                found[site.branch or ()][site].values[name][value] += count
-    return found
+                by_site[site].values[name][value] += count
+    return {path: {site: by_site[site] for site, _ in own} for path, own in observers.items()}
 
 
 def _chosen(sites: dict[Site, _Seen]) -> Iterator[tuple[Site, str]]:

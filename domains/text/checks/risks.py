@@ -38,11 +38,13 @@ def risks(survey: Survey, evidence: Evidence) -> Iterator[Risk]:
     new: dict[tuple[Hashable, str], dict[str | int, int]] = defaultdict(dict)
     answered = Counter(trait for row in survey.answered for trait in survey.traits_of(row))
     objections = set()
+    context = evidence.context()
+    context["new traits"] = log1p(len({t[:2] for t in survey.counts if survey.is_new(t)})) - 2
     for trait, count in survey.counts.items():
         if trait.name == BRANCH and isinstance(trait.site, Site):
             if left := count - answered[trait]:
                 own = evidence.for_rows(trait.site.branch or (), len(survey.answered), count - left)
-                yield Risk(trait, "branch", own | _extent(left, rows))
+                yield Risk(trait, "branch", context | own | _extent(left, rows))
         elif not survey.is_new(trait):
             continue
         elif isinstance(trait.site, Site):
@@ -50,11 +52,15 @@ def risks(survey: Survey, evidence: Evidence) -> Iterator[Risk]:
         # Alternatives that object to the same rows are one reason for doubt.
         elif (objection := (trait.name, *survey.rows_with(trait))) not in objections:
             objections.add(objection)
-            yield Risk(trait, "alternative", _of_alternative(survey, trait) | _extent(count, rows))
+            yield Risk(
+                trait,
+                "alternative",
+                context | _of_alternative(survey, trait) | _extent(count, rows),
+            )
     for (site, name), values in new.items():
         assert isinstance(site, Site)
         variation = Variation(survey.seen[site, name], survey.reached[site], values)
-        shared = _of_variation(site, name, variation, rows)
+        shared = context | _of_variation(site, name, variation, rows)
         for value, count in values.items():
             own = _of_value(name, value, variation, literals) | _extent(count, rows)
             yield Risk(Trait(site, name, value), "trait", shared | own)
@@ -108,7 +114,6 @@ def _of_variation(site: Site, name: str, variation: Variation, rows: int) -> Fea
         f"role {site.role}": 1,
         f"name {name}": 1,
         f"{name} of {site.role}": 1,
-        "in a branch": bool(site.branch),
         "examples": log1p(min(reached, 30)) - 1,
         f"{min(reached, 3)} examples": 1,
         "values seen": log(len(seen) or 1),

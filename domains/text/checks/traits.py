@@ -5,8 +5,9 @@ record sites and traits by these names and numbers, so neither may change its me
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import combinations, count, pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from synthmill.domains.text.checks import observations as observe
@@ -14,7 +15,6 @@ from synthmill.domains.text.checks.observations import Observations
 from synthmill.domains.text.operators.choices.branching import Path, branches, router
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.operators.loops.bodies import as_program
-from synthmill.domains.text.operators.origins import calls_in
 from synthmill.domains.text.operators.patterns import LETTERS_OR_DIGITS, matched
 from synthmill.search.diagnostics.survey import Trait, Traits
 from synthmill.search.program.evaluate import Evaluator
@@ -25,7 +25,9 @@ from synthmill.search.program.expression import (
     Input,
     Lambda,
     Row,
+    free_variables,
     inputs_of,
+    parts_of,
 )
 from synthmill.search.program.language import Language
 
@@ -35,9 +37,9 @@ _MOST_ITEMS = 20  # A loop's body is observed on so many items of a row.
 
 
 class Site(NamedTuple):
-    branch: Path | None  # None for rows that are blank or have no output.
     number: int  # It tells the sites of one program apart.
     role: str  # An operator's name, or what the text is to the program, such as `cell`.
+    branch: Path | None = None  # None for a part of the program, which branches may share.
 
 
 class Observer(NamedTuple):
@@ -47,60 +49,65 @@ class Observer(NamedTuple):
     read: Callable[[Row, str], Iterable[Traits]]
 
 
+_Look = Callable[[Row, str], Iterable[Observations]]
+
+
 class TextTraits:
     """A `TraitReader` for one program."""
 
     def __init__(self, language: Language, program: Expr) -> None:
         self._language, self._numbers = language, count()
-        self._route = router(language, program)
-        self._columns = inputs_of(program)
-        self._blank, self._misfit = (self._site(None, role) for role in ("blank", "misfit"))
+        self._route, self._columns = router(language, program), inputs_of(program)
+        self._run, self._plain = cache(self._remembering), cache(language.evaluator)
+        self._of_part = cache(self._observers_of)
+        self._blank, self._misfit = (Site(next(self._numbers), r) for r in ("blank", "misfit"))
         self._pieces = {path: concat.parts(text) for path, text in branches(program)}
         self.observers = {path: list(self._of_branch(path)) for path in self._pieces}
-        self._runs = {p: list(map(language.evaluator, some)) for p, some in self._pieces.items()}
 
     def __call__(self, row: Row, output: Any) -> list[Traits]:
-        cells = [row[column] for column in self._columns] or row
-        if self._language.is_blank(tuple(cells)):
+        cells = tuple([row[column] for column in self._columns]) or row
+        if self._language.is_blank(cells):
             return [_group(self._blank, (("blank", 1),))]
         path = self._route(row)
         if path is None or output is NO_OUTPUT:
-            runs = self._runs.get(path, []) if path is not None else []
-            failing = next((n for n, run in enumerate(runs) if run(row) is NO_OUTPUT), None)
+            pieces = enumerate(() if path is None else self._pieces[path])
+            failing = next((n for n, piece in pieces if self._plain(piece)(row) is NO_OUTPUT), None)
             return [_group(self._misfit, observe.misfit(cells, path, failing))]
-        return [group for observer in self.observers[path] for group in observer.read(row, output)]
+        return [group for _, read in self.observers[path] for group in read(row, output)]
 
     def _of_branch(self, path: Path) -> Iterator[Observer]:
         pieces = self._pieces[path]
-        yield self._observer(path, BRANCH, lambda *_: [((BRANCH, 1),)])
-        whole = [piece.index for piece in pieces if isinstance(piece, Input)]
+        yield self._observer(BRANCH, lambda *_: [((BRANCH, 1),)], path)
         for column in self._columns:
-            if column not in whole:
-                yield self._observer(path, "cell", partial(_of_cell, column))
+            if Input(column) not in pieces:
+                yield self._observer("cell", partial(_of_text, itemgetter(column)), path)
         for a, b in pairwise(self._columns[:_MOST_COMPARED]):
-            yield self._observer(path, "cells", partial(_of_cells, a, b))
-        yield from self._of_pieces(path, pieces)
+            yield self._observer("cells", partial(_of_cells, a, b), path)
+        yield from self._of_pieces(pieces, None)
         constants = " ".join(constant_text(piece) or "" for piece in pieces)
         texts = [*LETTERS_OR_DIGITS.findall(constants), *constants.split()]
-        runs = [self._language.evaluator(p) for p in pieces if constant_text(p) is None]
+        runs = [self._run(piece) for piece in pieces if constant_text(piece) is None]
         compare = partial(_of_output, self._columns, [*dict.fromkeys(texts)], runs[:_MOST_COMPARED])
-        yield self._observer(path, "output", compare)
+        yield self._observer("output", compare, path)
 
-    def _of_pieces(self, path: Path, pieces: Sequence[Expr]) -> Iterator[Observer]:
-        for piece in dict.fromkeys(pieces):
-            if constant_text(piece) is None:
-                role = piece.operator if isinstance(piece, Call) else "column"
-                run = self._language.evaluator(piece)
-                yield self._observer(path, f"{role} piece", partial(_of_piece, run))
-        for call in dict.fromkeys(call for piece in pieces for call in calls_in(piece)):
-            if call.args and isinstance(body := call.args[-1], Lambda):
-                yield from self._of_loop(path, call, concat.parts(as_program(body.body)))
-            elif of_call := observe.CALLS.get(call.operator):
-                runs = list(map(self._language.evaluator, (call, *call.args)))
-                yield self._observer(path, call.operator, partial(_of_call, of_call, runs))
+    def _of_pieces(self, pieces: Sequence[Expr], loop: Call | None) -> Iterator[Observer]:
+        parts = [(piece, True) for piece in pieces if constant_text(piece) is None]
+        parts += [(call, False) for piece in pieces for call in self._calls_in(piece)]
+        for expr, is_piece in dict.fromkeys(parts):
+            yield from self._of_part(expr, is_piece, loop)
 
-    def _of_loop(self, path: Path, loop: Call, body: Sequence[Expr]) -> Iterator[Observer]:
-        source, second = map(self._language.evaluator, loop.args[:2])
+    def _observers_of(self, expr: Expr, is_piece: bool, loop: Call | None) -> list[Observer]:
+        """For the text of a piece, or else for a call. Those in a `loop` are sites of their own."""
+        name = expr.operator if isinstance(expr, Call) else "column"
+        if is_piece or not isinstance(expr, Call):
+            return [self._observer(f"{name} piece", partial(_of_text, self._run(expr)))]
+        if expr.args and isinstance(body := expr.args[-1], Lambda):
+            return [] if loop else list(self._of_loop(expr, concat.parts(as_program(body.body))))
+        runs = list(map(self._run, (expr, *expr.args))) if name in observe.CALLS else []
+        return [self._observer(name, partial(_of_call, observe.CALLS[name], runs))] if runs else []
+
+    def _of_loop(self, loop: Call, body: Sequence[Expr]) -> Iterator[Observer]:
+        source, second = map(self._run, loop.args[:2])
 
         def items(row: Row) -> Sequence[str]:
             found: Any = source(row)
@@ -109,34 +116,52 @@ class TextTraits:
         def on_items(read: Callable[[Row, str], Iterable[Traits]], row: Row, _: str) -> Any:
             return {group for item in items(row)[:_MOST_ITEMS] for group in read((item,), "")}
 
-        yield self._observer(path, loop.operator, lambda row, _: [(("items", len(items(row))),)])
-        for site, read in self._of_pieces(path, body):
-            yield Observer(site, partial(on_items, read))
+        yield self._observer(loop.operator, lambda row, _: [(("items", len(items(row))),)])
+        # A sketch's loop may read more than its item, and its body is then not looked into.
+        if not inputs_of(loop.args[-1]) and not any(map(free_variables, body)):
+            for site, read in self._of_pieces(body, loop):
+                yield Observer(site, partial(on_items, read))
 
-    def _observer(
-        self, path: Path, role: str, look: Callable[[Row, str], Iterable[Observations]]
-    ) -> Observer:
-        site = self._site(path, role)
+    def _calls_in(self, expr: Expr) -> Iterator[Call]:
+        """The calls that are sure to have a value wherever the expression has one."""
+        if isinstance(expr, Call) and not self._language.operators[expr.operator].lazy:
+            yield expr
+            for arg in expr.args:
+                yield from self._calls_in(arg)
+
+    def _remembering(self, expr: Expr) -> Evaluator:
+        """Runs an expression on a row where the program has an output, so it needs no fuel.
+
+        It keeps its last value, which the expressions and observers above it ask for again.
+        """
+        is_strict = isinstance(expr, Call) and not self._language.operators[expr.operator].lazy
+        if not inputs_of(expr):
+            value = self._plain(expr)(())
+            return lambda _: value
+        if not is_strict or any(isinstance(part, Lambda) for part in parts_of(expr)):
+            return lru_cache(1)(self._plain(expr))
+        assert isinstance(expr, Call)
+        function, args = (
+            self._language.operators[expr.operator].function,
+            [*map(self._run, expr.args)],
+        )
+        return lru_cache(1)(lambda row: function(*[arg(row) for arg in args]))
+
+    def _observer(self, role: str, look: _Look, branch: Path | None = None) -> Observer:
+        site = Site(next(self._numbers), role, branch)
         group = lru_cache(1 << 14)(partial(_group, site))  # Equal groups then share their memory.
         return Observer(site, lambda row, output: map(group, look(row, output)))
-
-    def _site(self, path: Path | None, role: str) -> Site:
-        return Site(path, next(self._numbers), role)
 
 
 def _group(site: Site, observations: Observations) -> Traits:
     return Traits([Trait(site, name, value) for name, value in observations])
 
 
-def _of_cell(column: int, row: Row, _: str) -> Iterable[Observations]:
-    return observe.text(row[column])
-
-
 def _of_cells(a: int, b: int, row: Row, _: str) -> Iterable[Observations]:
     return [observe.pair(row[a], row[b])]
 
 
-def _of_piece(run: Evaluator, row: Row, _: str) -> Iterable[Observations]:
+def _of_text(run: Evaluator, row: Row, _: str) -> Iterable[Observations]:
     return observe.text(run(row))
 
 

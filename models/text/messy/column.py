@@ -93,7 +93,7 @@ def messy(maker: Callable[[Column], Job]) -> JobMaker:
             return make(random, fake)
         spaced = column.forms("{}", "{} |{} | {}|{}  ", 0.12)
         placeholder = column.rarely(None, [random.choice(_PLACEHOLDERS)], 0.25)
-        missing = column.pick("|||||{}|Unknown")
+        missing = column.pick("||||||||||||{}|Unknown")
         source = random.choices(["{0}", "{1}\t{0}", "{0}\t{1}"], [14, 1, 1])[0]
         others: list[Sampler[str]] = [column.last_name, lambda: str(random.randint(1, 5000))]
         other = random.choice(others)
