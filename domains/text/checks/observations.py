@@ -149,8 +149,11 @@ def _rewritten(value: str, source: str, *_: Any) -> Iterable[Observations]:
 
 def _read_number(value: Decimal, source: str, style: str, n: int) -> Iterable[Observations]:
     found = numbers(source, style)
-    digits = found[nth_index(n, len(found)) or 0].digits
-    before, _, after = source.partition(digits)
+    start = stop = 0
+    for digits, _ in found[: (nth_index(n, len(found)) or 0) + 1]:
+        start = source.index(digits, stop)
+        stop = start + len(digits)
+    before, after = source[:start], source[stop:]
     unit = _UNIT.match(after)
     assert unit
     traits: Observations = (

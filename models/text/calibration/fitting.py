@@ -1,7 +1,7 @@
 """Fits the models to recorded rounds, by maximum likelihood.
 
 Each reason for doubt has a hazard, and a column is right with the chance that none of them strikes,
-as in a noisy-or. That calibrates the confidence. A second loss moves the hazard of a wrong column to
+as in a noisy-or. That calibrates the confidence. A second loss moves a wrong column's hazard to
 the traits whose rows are the wrong ones, so that a question finds the mistake.
 """
 

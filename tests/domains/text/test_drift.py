@@ -123,7 +123,7 @@ def test_rows_of_one_layout_are_observed_once_in_all_blocks(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "source", [*hostile.CUTS, *hostile.ONLY_IN_PYTHON, *hostile.NUMBERS[2:], *hostile.DATES]
+    "source", [*hostile.CUTS, *hostile.ONLY_IN_PYTHON, *hostile.NUMBERS, *hostile.DATES]
 )
 def test_a_row_is_judged_alike_alone_and_among_others_and_no_saved_row_is_new(source):
     program, random = hostile.program(source), Random(0)
