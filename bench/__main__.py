@@ -2,6 +2,7 @@ import sys
 
 from bench import (
     batches,
+    converging,
     costs,
     functional,
     guidance,
@@ -20,6 +21,7 @@ BENCHMARKS = {
     "controllers": text.controllers,
     "column": text.long_columns,
     "large": text.large_tasks,
+    "converging": converging.converging,
     "lists": lists.by_length,
     "kernel": lists.kernel_against_evaluator,
     "pruning": lists.pruning_rules,

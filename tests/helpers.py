@@ -54,7 +54,10 @@ def space_of(language, problem):
     """The space that the language's default solver searches. A test's own language has its own."""
     if hasattr(language, "space"):
         return language.space(problem)
-    return next(iter(DOMAINS[language.name].solvers.values())).space(language, problem)
+    solvers = DOMAINS[language.name].solvers
+    # The default solver for text may leave some of its space out.
+    solver = solvers["astar"] if language.name == "text" else next(iter(solvers.values()))
+    return solver.space(language, problem)
 
 
 def solve_with_parts(domain, asked, settings=None, **parts):

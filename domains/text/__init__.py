@@ -9,6 +9,7 @@ from synthmill.domains.text.language import Text
 from synthmill.domains.text.operators.dates.names import languages_of
 from synthmill.domains.text.solver.context import TextContext
 from synthmill.domains.text.solver.grammar import CONVERSIONS, GRAMMAR
+from synthmill.domains.text.solver.space import BoundedSpace
 from synthmill.domains.text.solver.specs import PROGRAM
 from synthmill.search.core.best_first import BestFirst, NodeOrder, astar, branch_and_bound
 from synthmill.search.core.domain import Domain, PolicyFactory, RankerFactory
@@ -22,12 +23,14 @@ from synthmill.search.pipeline.loading import example_loader
 from synthmill.search.program.program import Program
 
 _EXAMPLES_SEEN = 1000
+_SpaceType = type[DeductiveSpace[TextContext]]
 
 
 def text_domain(language: Text) -> Domain:
     """A plug-in may call this with a subclass of the language that has another name."""
     options = ExampleOptions(
         first_examples=2,
+        growth=2,
         most_examples=8,
         hole_stop="optimal",
         checker=TextChecker(language),
@@ -35,9 +38,9 @@ def text_domain(language: Text) -> Domain:
         explain=lambda _, examples: outside_knowledge([(e.inputs, e.output) for e in examples]),
     )
 
-    def solver(order: NodeOrder) -> BestFirst:
+    def solver(order: NodeOrder, kind: _SpaceType = DeductiveSpace) -> BestFirst:
         return BestFirst(
-            space,
+            partial(space, kind=kind),
             order,
             lambda own, p, found, run: own.alternatives(p, found, run.ranker, run.policy),
         )
@@ -46,7 +49,7 @@ def text_domain(language: Text) -> Domain:
         language.name,
         example_loader(language, options, f"{__name__}.solver.sketches:TextSketcher"),
         solvers={
-            "threshold": solver(astar),
+            "threshold": solver(astar, BoundedSpace),
             "astar": solver(astar),
             "bnb": solver(branch_and_bound),
         },
@@ -65,9 +68,11 @@ def text_domain(language: Text) -> Domain:
     )
 
 
-def space(language: Text, problem: Problem) -> DeductiveSpace[TextContext]:
+def space(
+    language: Text, problem: Problem, kind: _SpaceType = DeductiveSpace
+) -> DeductiveSpace[TextContext]:
     deducer = Deducer(language, GRAMMAR, TextContext(language, CONVERSIONS, problem), problem)
-    return DeductiveSpace(deducer, Spec.exactly(PROGRAM, problem.outputs))
+    return kind(deducer, Spec.exactly(PROGRAM, problem.outputs))
 
 
 def _to_python(program: Program) -> str:

@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from synthmill.domains.text.operators.choices.branching import branches, with_branch
+from synthmill.domains.text.operators.choices.branching import with_texts
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.operators.patterns import FURTHER_TOKENS, TOKENS
 from synthmill.search.program.expression import (
@@ -253,9 +253,11 @@ def depends_only_on_layout(program: Expr) -> bool:
 
 def named_characters(program: Expr) -> str:
     """The characters of the program's literals, except constants that go straight to the output."""
-    for path, text in list(branches(program)):
-        pieces = [piece for piece in concat.parts(text) if constant_text(piece) is None]
-        program = with_branch(program, path, Call(concat.name, tuple(pieces)))
+
+    def copies(text: Expr) -> Expr:
+        return concat.call(*(p for p in concat.parts(text) if constant_text(p) is None))
+
+    program = with_texts(program, copies)
     return "".join(
         str(e.value) for e in walk(program) if isinstance(e, Const) and isinstance(e.value, str)
     ).lower()

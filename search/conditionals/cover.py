@@ -3,6 +3,7 @@
 The greedy merging of examples follows FlashFill's partitioning (Gulwani 2011).
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +20,7 @@ Test = TypeVar("Test")
 # A program for two groups may cost this much more than their two programs together. One that costs
 # still more is likely to fit them by chance.
 _SLACK = 40
+_TRIES = 2  # A group that merges with neither of the two most like it is left as it is.
 FALLBACK_COST = 8  # The cost of the test whether a program has an output.
 
 
@@ -46,32 +48,42 @@ def cover(
     count: int,
     fit: Callable[[Examples, int], BranchProgram | None],
     likeness: Callable[[int, int], float],
+    ceiling: int,
 ) -> list[BranchProgram]:
     """Finds a program for each example, and then for ever larger groups, the most alike first.
 
     `fit` takes some examples and a ceiling on cost. It is never called with all the examples.
-    `likeness` compares two examples. The result is empty if some example has no program.
+    `likeness` compares two examples. `ceiling` limits what two programs may cost together. The
+    result is empty if some example has no program within that.
     """
     groups: dict[Examples, BranchProgram] = {}
     for example in range(count):
         if not any(example in group for group in groups):
-            if (branch := fit(frozenset([example]), INFINITY)) is None:
+            least = min((branch.term.cost for branch in groups.values()), default=0)
+            if (branch := fit(frozenset([example]), ceiling - least)) is None:
                 return []
             groups[branch.fits.difference(*groups)] = branch
     branches = list(groups.values())
+    ceiling -= min(branch.term.cost for branch in branches)
     refuted: list[Examples] = []
+    failures: Counter[Examples] = Counter()
+    likeness = cache(likeness)
     while pairs := [
         (a, b)
         for a, b in combinations(groups, 2)
-        if len(a | b) < count and not any(a | b >= some for some in refuted)
+        if len(a | b) < count and min(failures[a], failures[b]) < _TRIES
+        if not any(a | b >= some for some in refuted)
     ]:
         a, b = max(pairs, key=lambda pair: max(likeness(i, j) for i, j in product(*pair)))
-        if branch := fit(a | b, groups[a].term.cost + groups[b].term.cost + _SLACK):
-            del groups[a], groups[b]
-            groups[a | b] = branch
+        if branch := fit(a | b, min(groups[a].term.cost + groups[b].term.cost + _SLACK, ceiling)):
+            merged = [group for group in groups if group <= branch.fits]
+            for group in merged:
+                del groups[group]
+            groups[a.union(*merged)] = branch
             branches.append(branch)
         else:
             refuted.append(a | b)
+            failures.update((a, b))
     return branches
 
 
@@ -88,19 +100,35 @@ def decision_list(
     an output. The last step takes the rest, and each other step costs `price`. The result has at
     most `longest` steps, and is empty if there is no such list.
     """
-    costs = {split.holds: split.cost for split in sorted(splits, key=lambda s: -s.cost)}
+    costs: dict[Examples, int] = {}
+    for split in sorted(splits, key=lambda split: split.cost):
+        costs.setdefault(split.holds, split.cost)
+
+    @cache
+    def moves(left: Examples) -> list[tuple[BranchProgram, Examples, int]]:
+        """The possible next steps, but none that a step with more examples matches in cost."""
+        budget.check()
+        parts = {holds & left: cost for holds, cost in reversed(costs.items())}
+        found = []
+        for branch in branches:
+            own = [*parts.items(), (branch.defined_on & left, FALLBACK_COST)]
+            fitting = [(taken, cost) for taken, cost in own if taken and taken <= branch.fits]
+            kept: list[Examples] = []
+            for taken, cost in sorted(fitting, key=lambda move: (move[1], -len(move[0]))):
+                if not any(taken <= other for other in kept):
+                    kept.append(taken)
+                    found.append((branch, taken, price + cost + branch.term.cost))
+        return found
 
     @cache
     def best(left: Examples, room: int) -> tuple[int, Steps]:
-        budget.check()
         found = [(each.term.cost, ((each, left),)) for each in branches if each.fits >= left]
         plans: list[tuple[int, Steps]] = [*found, (INFINITY, ())]
-        for branch in branches if room > 1 and not found else ():
-            for holds, cost in [*costs.items(), (branch.defined_on, FALLBACK_COST)]:
-                if (taken := holds & left) and taken <= branch.fits:
-                    rest, steps = best(left - taken, room - 1)
-                    total = price + cost + branch.term.cost + rest
-                    plans.append((total, ((branch, taken), *steps)))
+        if not found and room * max(len(each.fits & left) for each in branches) >= len(left):
+            for branch, taken, cost in moves(left) if room > 1 else ():
+                rest, steps = best(left - taken, room - 1)
+                plans.append((cost + rest, ((branch, taken), *steps)))
         return min(plans, key=lambda plan: plan[0])
 
-    return best(frozenset().union(*(branch.fits for branch in branches)), longest)[1]
+    every = frozenset().union(*(branch.fits for branch in branches))
+    return best(every, longest)[1] if branches else ()

@@ -41,6 +41,7 @@ PHRASES = {
     "line": "line",
     "digit": "digit",
     "letter": "letter",
+    "non_digits": "run of anything but digits",
     "punctuation": "punctuation mark",
     "emoji": "emoji",
     "control": "invisible character",

@@ -110,7 +110,8 @@ class _PruningSpace(_GuidedSpace):
     @property
     def lowest_cut(self) -> int:
         """In a shared search nothing is proven, since other workers don't report what they drop."""
-        return self._lowest_dropped if self._budget.workers == 1 else 0
+        lowest = min(self._lowest_dropped, self._space.lowest_cut)
+        return lowest if self._budget.workers == 1 else 0
 
 
 class Ordering(Policy):

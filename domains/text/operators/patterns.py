@@ -58,6 +58,7 @@ LINE = _token("line", 3, r"\S\s", r"\S(?:[^\r\n]*\S)?")
 DIGIT = _token("digit", 2, r"\p{Nd}", r"\p{Nd}")
 LETTER = _token("letter", 3, r"\p{L}", r"\p{L}")
 PUNCTUATION = _token("punctuation", 2, r"\p{P}\p{S}", r"[\p{P}\p{Sm}\p{Sc}\p{Sk}]")
+NON_DIGITS = _token("non_digits", 2, r"\P{Nd}")
 _ADDRESSES = (
     _token("email", 4, r"\S", r"(?<![\w.+%-])[\w.+%-]++@[\w-]++(?:\.[\w-]++)+"),
     _token("url", 4, r"\S", r"(?:https?://|www\.)[^\s<>\"]*[^\s<>\".,;:!?')\]]"),
@@ -68,6 +69,7 @@ FURTHER_TOKENS = (
     DIGIT,
     LETTER,
     PUNCTUATION,
+    NON_DIGITS,
     _token("emoji", 3, r"\p{So}", r"[\p{So}\p{Emoji_Presentation}]"),
     _token("control", 3, r"\p{C}", r"[\p{Cc}\p{Cf}]"),
     _token("tag", 2, r"\S\s", r"</?[A-Za-z][^<>]*>"),

@@ -21,6 +21,9 @@ from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, NoOutput
 from synthmill.search.program.operators import operator
 
 SUBSTRING_COST = 5
+# A separator that a row has more often than this is not cut from it, since in a long line the
+# positions of all those take most of a search's time.
+_MOST_SEPARATORS = 8
 
 
 def _price(_: Expr, start: Expr, stop: Expr) -> int:
@@ -46,6 +49,9 @@ def substring_witness(
     Positions come in classes that agree on the examples, so each pair of classes is checked once.
     """
     index, text = pivot(spec)
+    is_separator = len(text) == 1 and not text.isalnum()
+    if is_separator and "".join(deducer.problem.inputs[index]).count(text) > _MOST_SEPARATORS:
+        return
     is_padded = isinstance(spec.constraints[index], Padded)
     initials = list(map(_initial, spec.constraints))
     for source in sources(source_type, deducer, spec, ceiling - SUBSTRING_COST):
@@ -132,17 +138,19 @@ def _fits(source: Term, firsts: Sequence[int], lasts: Sequence[int], spec: Spec)
 
 def _empties(
     source: Term, firsts: Sequence[int], lasts: Sequence[int], outputs: Sequence[str]
-) -> bool:
-    """Whether a substring is empty on some example where neither its source nor the output is."""
+) -> list[tuple[str, str]]:
+    """The source and the output of each example on which a substring of some text is empty."""
     rows = zip(source.values, firsts, lasts, outputs, strict=False)
-    return any(first == last and text and output for text, first, last, output in rows)
+    return [(text, output) for text, first, last, output in rows if first == last and text]
 
 
-def _is_searched(start: Position, stop: Position, empties: bool) -> bool:
+def _is_searched(start: Position, stop: Position, empties: list[tuple[str, str]]) -> bool:
     """False for the pairs of positions that no user is likely to mean."""
     # Substrings that each serve one example, and are empty on the others, could memorise any
     # outputs.
-    if empties and stop != END:
-        return False
+    for text, output in empties:
+        is_past_the_edge = any(isinstance(at, int) and abs(at) > len(text) for at in (start, stop))
+        if is_past_the_edge or (output and stop != END):
+            return False
     # An end that is counted from the left needs a start that is too.
     return not isinstance(stop, int) or stop < 0 or (isinstance(start, int) and start >= 0)

@@ -9,12 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
 
-from synthmill.domains.text.operators.choices.branching import (
-    Path,
-    branches,
-    is_choice,
-    with_branch,
-)
+from synthmill.domains.text.operators.choices.branching import is_choice, with_texts
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.operators.graphemes import fold
 from synthmill.domains.text.operators.origins import is_copy, is_cut
@@ -24,9 +19,9 @@ from synthmill.domains.text.solver.context import (
     TextDeducer,
     word_cut_points,
 )
-from synthmill.domains.text.solver.grammar import CONVERSIONS, GRAMMAR
+from synthmill.domains.text.solver.grammar import CHOICES, CONVERSIONS, GRAMMAR
 from synthmill.domains.text.solver.specs import COLUMN, CUT, PART, PIECE, PROGRAM, TEXT
-from synthmill.domains.text.solver.subsearch import branch_problems
+from synthmill.domains.text.solver.subsearch import text_problems
 from synthmill.domains.text.solver.variants import (
     as_plain,
     other_kinds,
@@ -122,6 +117,9 @@ class AlternativeSearch:
     def _whole(self, type: str) -> Iterator[Expr]:
         """Searches again for whole programs of a nonterminal, by the scores of their pieces."""
         language, problem, cheapest = self._language, self._problem, self._cheapest
+        if is_choice(cheapest[0].expr):
+            yield from self._other_choices()
+            return
         margin = _MARGIN if self._has_rows else 0
         scores = list(map(self._score, cheapest))
         if margin and self._is_beyond_doubt(cheapest[0], scores[0]):
@@ -148,25 +146,32 @@ class AlternativeSearch:
             deducer = self._deducer(many, best[0], self._looks_bad(best[0]))
             yield from (term.expr for term in self._search(deducer, type, clash, best))
 
+    def _other_choices(self) -> Iterator[Expr]:
+        """A concatenation that costs more than a choice fits by chance, so none is looked for."""
+        known, spec = self._cheapest[0], Spec.exactly(PROGRAM, self._problem.outputs)
+        deducer = self._deducer(_ALTERNATIVES_IN_DOUBT, known, may_fail=True)
+        for rule in CHOICES:
+            terms = deducer.close(spec, rule, self._score(known) + _MARGIN + 1)
+            yield from (term.expr for term in terms)
+
     def _by_branch(self, programs: list[Expr]) -> Iterator[Expr]:
         """Searches and ranks each branch of the best choice anew, on the rows that take it."""
         language, problem, ranker = self._language, self._problem, self._ranker
-        changes: dict[Path, tuple[Expr, list[Expr]]] = {}
-        for path, branch, part in branch_problems(language, problem, programs[0]):
-            if constant_text(branch) is None:
-                known = language.term(branch, part.rows)
+        changes: dict[Expr, list[Expr]] = {}
+        for text, part in text_problems(language, problem, programs[0]):
+            if constant_text(text) is None:
+                known = language.term(text, part.rows)
                 inner = AlternativeSearch(language, ranker, self._policy, part, [known])
                 pool = [known, *(language.term(expr, part.rows) for expr in inner._whole(TEXT))]
-                changes[path] = branch, [term.expr for term, _ in rank(part, pool, ranker)]
+                changes[text] = [term.expr for term, _ in rank(part, pool, ranker)]
 
-        def improved(program: Expr) -> Expr:
-            better = {old: ranked[0] for old, ranked in changes.values()}
-            for path, branch in branches(program):
-                program = with_branch(program, path, better.get(branch, branch))
-            return program
+        def changed(program: Expr, texts: dict[Expr, Expr]) -> Expr:
+            return with_texts(program, lambda text: texts.get(text, text))
 
-        best, *others = map(improved, programs)
-        others += [with_branch(best, path, e) for path, (_, some) in changes.items() for e in some]
+        better = {text: ranked[0] for text, ranked in changes.items()}
+        best, *others = (changed(program, better) for program in programs)
+        for text, ranked in changes.items():
+            others += [changed(programs[0], better | {text: other}) for other in ranked]
         # A new branch of an `or` may take other rows than the old one, so the examples are checked
         # again.
         for program in best, *others:
@@ -238,7 +243,8 @@ class AlternativeSearch:
         return round(self._ranker.score(self._problem, term))
 
     def _scored_pieces(self, program: Term) -> list[Term]:
-        terms = (self._language.term(p, self._problem.rows) for p in concat.parts(program.expr))
+        pieces = [program.expr] if is_choice(program.expr) else concat.parts(program.expr)
+        terms = (self._language.term(piece, self._problem.rows) for piece in pieces)
         return [term.at_cost(self._score(term)) for term in terms]
 
     def _by_pieces(self, program: Term) -> Term:

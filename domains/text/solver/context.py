@@ -14,7 +14,7 @@ from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.costs import COLUMN_COST
 from synthmill.domains.text.operators.graphemes import bases, cuts, fold
 from synthmill.domains.text.solver.bounds import OutputBounds, Shared
-from synthmill.domains.text.solver.views import find_views
+from synthmill.domains.text.solver.views import LONGEST_CODE, find_views
 from synthmill.search.core.policy import Policy
 from synthmill.search.core.ranker import Ranker
 from synthmill.search.core.space import Problem
@@ -121,9 +121,13 @@ class TextContext:
         return OutputBounds(output, row, folded_row, shared, made, budget)
 
     def _viewed(self, example: int, index: int) -> tuple[int, frozenset[str]]:
-        """A view's cost, and the runs of the output's whole words that the view contains."""
+        """A view's cost, and the runs of the output's whole words that the view contains.
+
+        A view without separators has no words, so any substring of it counts.
+        """
         output, cell = self.problem.outputs[example], self.folded_rows[example][index]
-        cut_points = sorted({0, *word_cut_points(output)})
+        is_code = cell.isalnum() and len(cell) <= LONGEST_CODE
+        cut_points = list(cuts(output)) if is_code else sorted({0, *word_cut_points(output)})
         found: set[str] = set()
         for place, start in enumerate(cut_points):
             self.problem.budget.check()

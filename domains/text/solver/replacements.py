@@ -191,7 +191,10 @@ def _may_be_replaced(old: str, sample: Sequence[str]) -> bool:
     if not any(map(str.isalnum, old)) or (len(old) == 1 and not old.isascii()):
         return True
     word = old.strip("&#;.")
-    return sum(old in cell and word in LETTERS_OR_DIGITS.findall(cell) for cell in set(sample)) > 1
+    cells = (
+        cell for cell in set(sample) if old in cell and word in LETTERS_OR_DIGITS.findall(cell)
+    )
+    return len(list(islice(cells, 2))) == 2
 
 
 def _replaced(cell: str, old: Pattern, new: str) -> str:

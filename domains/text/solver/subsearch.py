@@ -2,11 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 
 from synthmill.domains.text.operators.caches import cached
-from synthmill.domains.text.operators.choices.branching import Path, branches, routes
-from synthmill.domains.text.solver.context import TextContext, TextDeducer, word_cut_points
-from synthmill.domains.text.solver.specs import TEXT
+from synthmill.domains.text.operators.choices.branching import Path, branches, routes, texts_run
+from synthmill.domains.text.operators.concat import concat, join
+from synthmill.domains.text.operators.costs import JOIN_COST
+from synthmill.domains.text.solver.context import (
+    RankedLanguage,
+    TextContext,
+    TextDeducer,
+    runs_of,
+    word_cut_points,
+)
+from synthmill.domains.text.solver.specs import PIECE, TEXT
 from synthmill.search.core.best_first import astar, search
 from synthmill.search.core.budget import Reason, Spent
 from synthmill.search.core.frontier import LocalFrontier
@@ -20,6 +29,8 @@ from synthmill.search.program.expression import Expr, Row, Term
 from synthmill.search.program.language import Language
 
 _CHANCE_PENALTY = 40  # With such a penalty, a branch is taken to fit its one example by chance.
+_NODES_PER_CUT_POINT = 20
+_LEAST_NODES = 120
 
 
 @dataclass
@@ -28,6 +39,7 @@ class _Memo:
 
     complete_below: int = 0  # No program but `term` costs less than this.
     term: Term | None = None
+    plausible: list[Term] | None = None  # What `_plausible` gave, once it has run.
 
 
 @cached(1024)
@@ -61,12 +73,51 @@ def branch_problems(
             yield path, branch, narrowed(problem, examples, probes)
 
 
+def text_problems(
+    language: Language, problem: Problem, choice: Expr
+) -> Iterator[tuple[Expr, Problem]]:
+    """Each part without a choice, with the rows that run it and what it gives on those examples."""
+    shown = len(problem.inputs)
+    runs = [list(texts_run(language, choice, row)) for row in problem.rows]
+    for text in dict.fromkeys(text for own in runs[:shown] for text in own):
+        examples = [index for index, own in enumerate(runs[:shown]) if text in own]
+        probes = [index for index, own in enumerate(runs[shown:]) if text in own]
+        part = narrowed(problem, examples, probes)
+        yield text, replace(part, outputs=language.term(text, part.inputs).values)
+
+
+@cached(4)
+def _given_up(sample: tuple[Row, ...]) -> list[frozenset[tuple[Row, str]]]:
+    """The sets of a task's examples for which a search ran out of nodes with no concatenation."""
+    return []
+
+
+def _examples(problem: Problem) -> frozenset[tuple[Row, str]]:
+    return frozenset(zip(problem.inputs, problem.outputs, strict=True))
+
+
+def give_up(problem: Problem) -> None:
+    _given_up(problem.sample).append(_examples(problem))
+
+
+def most_nodes(problem: Problem) -> int:
+    """How long to look for one concatenation for several examples, where a choice would also do.
+
+    If some of them have had that search in vain, more of them only get a short one.
+    """
+    if any(map(_examples(problem).issuperset, _given_up(problem.sample))):
+        return _LEAST_NODES
+    cut_points = max(len(word_cut_points(output)) for output in problem.outputs)
+    return _LEAST_NODES + _NODES_PER_CUT_POINT * cut_points
+
+
 def cheapest(
     parent: TextDeducer, problem: Problem, ceiling: int, is_coarse: bool = False
 ) -> Term | None:
     """The cheapest concatenation for a problem with no probes, if it costs less than the ceiling.
 
-    If `is_coarse`, it has no loop, and its pieces cut no word of the output.
+    If `is_coarse`, it has no loop, and its pieces cut no word of the output. Otherwise a search on
+    several examples is for a branch, and gives up after `most_nodes`.
     """
     memo = _memo(problem.inputs, problem.outputs, problem.sample, is_coarse)
     if memo.term is None and memo.complete_below < ceiling:
@@ -77,23 +128,62 @@ def cheapest(
         space = DeductiveSpace(deducer, Spec.exactly(TEXT, problem.outputs))
         frontier = LocalFrontier(problem)
         frontier.limit = ceiling
-        reason = search(space, frontier, astar, Policy(), problem.budget, "optimal")
-        if reason is not Reason.EXHAUSTED:
+        budget = problem.budget
+        nodes = inf if is_coarse or len(problem.inputs) == 1 else most_nodes(problem)
+        reason = search(space, frontier, astar, Policy(), budget, "optimal", nodes)
+        gave_up = reason is Reason.ENOUGH and budget.nodes < budget.last_node
+        if reason is not Reason.EXHAUSTED and not gave_up:
             raise Spent(reason)
-        memo.complete_below, memo.term = ceiling, next(iter(frontier.programs), None)
+        memo.complete_below = ceiling
+        memo.term = next(iter(frontier.programs), None)
+        if gave_up and memo.term is None:
+            give_up(problem)
+            memo.term = _one_piece(deducer, ceiling) or _word_by_word(parent, problem, ceiling)
     return memo.term if memo.term and memo.term.cost < ceiling else None
+
+
+def _one_piece(deducer: TextDeducer, ceiling: int) -> Term | None:
+    spec = Spec.exactly(PIECE, deducer.problem.outputs)
+    return next((term for term in deducer.terms(spec, ceiling) if term.cost < ceiling), None)
+
+
+def _word_by_word(parent: TextDeducer, problem: Problem, ceiling: int) -> Term | None:
+    """Fits the outputs' first words, then their second words and so on, if they have as many.
+
+    These searches are small, since they need not find where each example's pieces meet.
+    """
+    runs = list(map(runs_of, problem.outputs))
+    if len(set(map(len, runs))) > 1 or len(runs[0]) < 2:
+        return None
+    pieces: list[Expr] = []
+    for texts in zip(*runs, strict=True):
+        if (term := cheapest(parent, replace(problem, outputs=texts), ceiling)) is None:
+            return None
+        pieces += concat.parts(term.expr)
+        ceiling -= term.cost + JOIN_COST
+    return parent.language.term(join(pieces), problem.inputs)
 
 
 def fit_branch(parent: TextDeducer, problem: Problem, ceiling: int) -> Term | None:
     """Like `cheapest`, but rejects a program that fits its only example by chance."""
-    language, term = parent.context.language, cheapest(parent, problem, ceiling)
+    term = cheapest(parent, problem, ceiling)
+    if term is None or len(problem.inputs) > 1:
+        return term
+    memo = _memo(problem.inputs, problem.outputs, problem.sample, False)
+    if memo.plausible is None:
+        memo.plausible = _plausible(parent.context.language, problem, term)
+    return next(iter(memo.plausible), None)
+
+
+def _plausible(language: RankedLanguage, problem: Problem, term: Term) -> list[Term]:
+    """The term, or its best alternative if it fits by chance. Empty if that does too."""
 
     def is_chance(term: Term) -> bool:
         return language.ranker.score(problem, term) >= term.cost + _CHANCE_PENALTY
 
-    if term is None or len(problem.inputs) > 1 or not is_chance(term):
-        return term
+    if not is_chance(term):
+        return [term]
     alternatives = language.alternatives(problem, [term], language.ranker, Policy())
     terms = [term, *(language.term(alternative, problem.rows) for alternative in alternatives)]
     best, _ = rank(problem, terms, language.ranker)[0]
-    return None if is_chance(best) else best
+    return [] if is_chance(best) else [best]

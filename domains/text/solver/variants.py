@@ -11,7 +11,7 @@ from synthmill.domains.text.operators.loops.bodies import ITEM
 from synthmill.domains.text.operators.loops.lists import matches
 from synthmill.domains.text.operators.numbers.reading import read_number
 from synthmill.domains.text.operators.numbers.writing import format_number
-from synthmill.domains.text.operators.origins import is_copy, takes_a_part
+from synthmill.domains.text.operators.origins import is_copy, is_cut, takes_a_part
 from synthmill.domains.text.operators.substring import substring
 from synthmill.domains.text.shapes import layout
 from synthmill.domains.text.solver.context import TextDeducer
@@ -116,7 +116,11 @@ def with_padding(language: Language, problem: Problem, program: Expr) -> Expr:
     """
 
     def padded(piece: Expr) -> Expr:
-        values = language.term(piece, problem.rows).values if is_copy(piece) else ()
+        values = (
+            language.term(piece, problem.rows).values
+            if is_copy(piece) and not is_cut(piece)
+            else ()
+        )
         if not values or not all(
             v is not NO_OUTPUT and v.isascii() and v.isdigit() for v in values
         ):

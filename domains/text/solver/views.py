@@ -4,12 +4,19 @@ A rewritten column, or *view*, is then a source like any column, so all other op
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.graphemes import cuts, fold
-from synthmill.domains.text.operators.patterns import pattern_expr
+from synthmill.domains.text.operators.patterns import (
+    NON_DIGITS,
+    PUNCTUATION,
+    TOKEN,
+    Token,
+    matched,
+    pattern_expr,
+)
 from synthmill.domains.text.operators.rewrites import (
     NORMAL_FORMS,
     normalize,
@@ -18,12 +25,21 @@ from synthmill.domains.text.operators.rewrites import (
     unaccent,
     without_marks,
 )
-from synthmill.domains.text.solver.replacements import find_replacements
+from synthmill.domains.text.shapes import layout
+from synthmill.domains.text.solver.replacements import Step, find_replacements
 from synthmill.search.core.space import Problem
 from synthmill.search.program.expression import Const, Expr, Input, Row
 from synthmill.search.program.operators import Operator
 
 _MOST_VIEWS = 6  # This many are kept for each column.
+LONGEST_CODE = 60  # No longer cell is stripped of its separators.
+_WORD = TOKEN["alphanumeric"]
+_SEPARATORS: list[tuple[Token, ...]] = [
+    (NON_DIGITS,),
+    (TOKEN["spaces"],),
+    (PUNCTUATION,),
+    (PUNCTUATION, TOKEN["spaces"]),
+]
 _RESPELLINGS: list[tuple[Operator, tuple[str, ...]]] = [
     (unaccent, ()),
     (without_marks, ()),
@@ -55,7 +71,34 @@ def _views(
         views += _replaced(view, outputs, [row[index] for row in sample])
     if all(output == " ".join(output.split()) for output in outputs):
         views += [squeezed for view in views if (squeezed := _squeezed(view))]
-    return [view.expr for view in views[1 : 1 + _MOST_VIEWS]]
+    kept = [view.expr for view in views[1 : 1 + _MOST_VIEWS]]
+    return list(dict.fromkeys([*kept, *islice(_stripped(column, outputs), 1)]))
+
+
+def _stripped(column: _View, outputs: Sequence[str]) -> Iterator[Expr]:
+    """The column without its separators, if cells of several layouts have to be regrouped.
+
+    That is so if some word of an output is no word of its cell, and all such words are in the view.
+    """
+    if len(set(map(layout, column.cells))) == 1 or max(map(len, column.cells)) > LONGEST_CODE:
+        return
+    words = [set(matched(fold(output), _WORD)) for output in outputs]
+    shared = set.intersection(*words)
+    wanted = [own - shared for own in words]
+    pairs = list(zip(map(fold, column.cells), wanted, strict=True))
+    if all(own.issubset(matched(cell, _WORD)) for cell, own in pairs):
+        return
+    for tokens in _SEPARATORS:
+        view = _with_steps(column, [(token, "") for token in tokens])
+        cells = list(map(fold, view.cells))
+        # A word may start or end with constants, so half of it is enough.
+        has_all = all(
+            word[: len(word) // 2 + 1] in cell or word[len(word) // 2 :] in cell
+            for cell, own in zip(cells, wanted, strict=True)
+            for word in own
+        )
+        if has_all and all(map(str.isalnum, cells)) and view.cells != column.cells:
+            yield view.expr
 
 
 def _respelt(column: _View, outputs: Sequence[str]) -> Iterator[_View]:
@@ -76,11 +119,15 @@ def _respelt(column: _View, outputs: Sequence[str]) -> Iterator[_View]:
 
 def _replaced(view: _View, outputs: Sequence[str], sample: Sequence[str]) -> Iterator[_View]:
     for steps in find_replacements(view.cells, outputs, sample):
-        expr, cells = view
-        for old, new in steps:
-            expr = replace.call(expr, pattern_expr(old), Const(new))
-            cells = tuple(replace.function(cell, old, new) for cell in cells)
-        yield _View(expr, cells)
+        yield _with_steps(view, steps)
+
+
+def _with_steps(view: _View, steps: Sequence[Step]) -> _View:
+    expr, cells = view
+    for old, new in steps:
+        expr = replace.call(expr, pattern_expr(old), Const(new))
+        cells = tuple(replace.function(cell, old, new) for cell in cells)
+    return _View(expr, cells)
 
 
 def _squeezed(view: _View) -> _View | None:

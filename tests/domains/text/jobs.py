@@ -7,7 +7,9 @@ from tests.helpers import task
 def fill(rows, shown=1, **fields):
     """`rows` maps each input, or tuple of inputs, to its output."""
     inputs = [list(row) if isinstance(row, tuple) else [row] for row in rows]
-    return solve_task(task(*list(rows.items())[:shown], inputs=inputs, timeout=60, **fields))
+    return solve_task(
+        task(*list(rows.items())[:shown], inputs=inputs, timeout=60, accept=True, **fields)
+    )
 
 
 def filled(rows, shown=1):

@@ -176,7 +176,7 @@ def test_a_typo_is_found_though_it_is_repeated_or_a_twisted_program_fits_it():
         ("Cy Young", "Young"),
         ("Di Ross", "Ross"),
     ]
-    assert solve_task(task(*names, names[1]))["suspects"] == [1]
+    assert solve_task(task(*names, names[1]))["suspects"] == [1, 4]
     orders = {
         "Order #58213 has shipped": "5821",
         "Refund for order #7741": "7741",

@@ -110,6 +110,7 @@ PROGRAMS = {
         [["emoji", "control", "tag", 'enclosed("()")']],
         listed(words, " <i>(1)👍\u200b "),
     ),
+    "non_digits": ('replace(x, non_digits, "")', [], listed(counts, " no. ", 3)),
     "whole": ('replace(x, whole("St"), "Street")', [], listed(words, " St Stone ")),
     "squeeze": ("squeeze(x)", [], listed(words, "   ")),
     "unaccent": ("lower(unaccent(x))", [], listed(accented)),

@@ -1,21 +1,29 @@
 """The operators that choose a branch (`if`, `or` and `lookup`), and which branch a row takes."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, product
 
+from synthmill.domains.text.operators.concat import concat, constant, join
 from synthmill.search.conditionals.cover import FALLBACK_COST
 from synthmill.search.program.evaluate import evaluator
-from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, NoOutput, Row
+from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Expr, NoOutput, Row
 from synthmill.search.program.language import Language
 from synthmill.search.program.operators import operator
 
 # A choice costs as much as several pieces, so the search uses one only as a last resort.
 CHOICE_COST = 120
+OPTIONAL_COST = 60  # For a choice between some text and none.
 LOOKUP_COST = 100
+_EMPTY = constant.call(Const(""))
 
 Branch = Callable[[], str | NoOutput]
 
 
-@operator(CHOICE_COST, name="if", lazy=True)
+def _price(*args: Expr) -> int:
+    return OPTIONAL_COST if _EMPTY in args else CHOICE_COST
+
+
+@operator(_price, name="if", lazy=True)
 def conditional(
     test: Callable[[], bool | NoOutput], then: Branch, otherwise: Branch
 ) -> str | NoOutput:
@@ -23,7 +31,7 @@ def conditional(
     return NO_OUTPUT if holds is NO_OUTPUT else then() if holds else otherwise()
 
 
-@operator(CHOICE_COST + FALLBACK_COST, name="or", infix=" or ", lazy=True)
+@operator(lambda *args: _price(*args) + FALLBACK_COST, name="or", infix=" or ", lazy=True)
 def fallback(first: Branch, second: Branch) -> str | NoOutput:
     value = first()
     return second() if value is NO_OUTPUT else value
@@ -45,21 +53,36 @@ def nothing() -> str | NoOutput:
 
 CHOOSERS = {op.name: op for op in (conditional, fallback, lookup)}
 
-Path = tuple[int, ...]  # The indexes of the arguments that lead from a program's root to a branch.
+# The index of the argument that each choice takes on the way to a branch, from left to right.
+Path = tuple[int, ...]
 
 
 def is_choice(program: Expr) -> bool:
-    return isinstance(program, Call) and program.operator in CHOOSERS
+    """Whether the program is a choice, or a concatenation with a choice among its pieces."""
+    return any(isinstance(p, Call) and p.operator in CHOOSERS for p in concat.parts(program))
 
 
-def branches(program: Expr, path: Path = ()) -> Iterator[tuple[Path, Expr]]:
-    """Each branch of nested choices, with its path. A program with no choice is its only branch."""
+def _places(choice: Call) -> range:
+    """The indexes of the arguments that are branches."""
+    start, step = {conditional.name: (1, 1), fallback.name: (0, 1)}.get(choice.operator, (2, 2))
+    return range(start, len(choice.args), step)
+
+
+def branches(program: Expr) -> Iterator[tuple[Path, Expr]]:
+    """Each program without choices that a row may run, with its path.
+
+    A concatenation has one for each combination of its pieces' branches.
+    """
     if not isinstance(program, Call) or not is_choice(program):
-        yield path, program
-        return
-    start, step = {conditional.name: (1, 1), fallback.name: (0, 1)}.get(program.operator, (2, 2))
-    for place in range(start, len(program.args), step):
-        yield from branches(program.args[place], (*path, place))
+        yield (), program
+    elif program.operator == concat.name:
+        for chosen in product(*map(branches, program.args)):
+            pieces = [piece for _, text in chosen for piece in concat.parts(text)]
+            path = tuple(place for own, _ in chosen for place in own)
+            yield path, join([piece for piece in pieces if piece != _EMPTY] or [_EMPTY])
+    else:
+        for place in _places(program):
+            yield from (((place, *path), text) for path, text in branches(program.args[place]))
 
 
 def routes(language: Language, program: Expr, rows: Sequence[Row]) -> list[Path | None]:
@@ -71,31 +94,59 @@ def router(language: Language, program: Expr) -> Callable[[Row], Path | None]:
     """Like `routes`, as a function of one row."""
     if not isinstance(program, Call) or not is_choice(program):
         return lambda _: ()
-    first = evaluator(program.args[0], language.operators)
-    if program.operator == lookup.name:
-        keys = [evaluator(key, language.operators)(()) for key in program.args[1::2]]
-        places = {key: 2 + 2 * keys.index(key) for key in keys}
-    else:
-        is_test = program.operator == conditional.name
-        places = {True: 1, False: 2} if is_test else {True: 0, False: 1}
-    below = {place: router(language, program.args[place]) for place in places.values()}
+    if program.operator == concat.name:
+        pieces = [router(language, piece) for piece in program.args if is_choice(piece)]
+        return lambda row: _chained([route(row) for route in pieces])
+    choose = _chooser(language, program)
+    below = {place: router(language, program.args[place]) for place in _places(program)}
 
     def route(row: Row) -> Path | None:
-        value = first(row)
-        if program.operator != lookup.name:
-            value = value is True if is_test else value is not NO_OUTPUT
-        place = places.get(value)
-        rest = None if place is None else below[place](row)
-        return None if place is None or rest is None else (place, *rest)
+        place = choose(row)
+        return None if place is None else _chained([(place,), below[place](row)])
 
     return route
 
 
-def with_branch(program: Expr, path: Path, branch: Expr) -> Expr:
-    """The program with the branch at `path` replaced."""
-    if not path:
-        return branch
-    assert isinstance(program, Call)
+def _chained(paths: Sequence[Path | None]) -> Path | None:
+    return None if None in paths else tuple([place for path in paths for place in path or ()])
+
+
+def _chooser(language: Language, choice: Call) -> Callable[[Row], int | None]:
+    """Gives the index of the argument that a row takes."""
+    first = evaluator(choice.args[0], language.operators)
+    if choice.operator == lookup.name:
+        keys = [evaluator(key, language.operators)(()) for key in choice.args[1::2]]
+        places = {key: 2 + 2 * keys.index(key) for key in keys if key is not NO_OUTPUT}
+        return lambda row: places.get(first(row))
+    if choice.operator == conditional.name:
+        return lambda row: 1 if first(row) is True else 2
+    return lambda row: 1 if first(row) is NO_OUTPUT else 0
+
+
+def _runs(program: Call) -> list[Expr]:
+    """A concatenation's choices, and the texts between them."""
+    groups = [list(pieces) for _, pieces in groupby(program.args, key=is_choice)]
+    return [run for group in groups for run in (group if is_choice(group[0]) else [join(group)])]
+
+
+def texts_run(language: Language, program: Expr, row: Row) -> Iterator[Expr]:
+    """The longest parts without a choice, as the program is written, that make a row's output."""
+    if not isinstance(program, Call) or not is_choice(program):
+        yield program
+    elif program.operator == concat.name:
+        for run in _runs(program):
+            yield from texts_run(language, run, row)
+    elif (place := _chooser(language, program)(row)) is not None:
+        yield from texts_run(language, program.args[place], row)
+
+
+def with_texts(program: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """The program with each of its longest parts without a choice changed."""
+    if not isinstance(program, Call) or not is_choice(program):
+        return change(program)
+    if program.operator == concat.name:
+        return concat.call(*(with_texts(run, change) for run in _runs(program)))
     args = list(program.args)
-    args[path[0]] = with_branch(args[path[0]], path[1:], branch)
+    for place in _places(program):
+        args[place] = with_texts(args[place], change)
     return Call(program.operator, tuple(args))

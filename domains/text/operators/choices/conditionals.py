@@ -1,141 +1,142 @@
 """The witness function for conditionals.
 
-As in FlashFill, it partitions the examples into groups that one program fits each, and then learns
-the predicates that tell the groups apart. The result is a decision list.
+A conditional is one decision list for the whole output, or a concatenation in which only some parts
+have one. The second kind learns what the outputs share from all the examples, and each optional
+part on its own, so it also fits combinations of those parts that no example has.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from operator import itemgetter
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 
-from synthmill.domains.text.operators.choices.branching import CHOICE_COST, conditional, fallback
-from synthmill.domains.text.operators.choices.predicates import negation, tests_for
-from synthmill.domains.text.operators.concat import concat, constant_text
-from synthmill.domains.text.operators.patterns import LETTERS_OR_DIGITS
-from synthmill.domains.text.shapes import likeness
-from synthmill.domains.text.solver.context import TextDeducer
-from synthmill.domains.text.solver.subsearch import fit_branch, narrowed
-from synthmill.search.conditionals.cover import (
-    FALLBACK_COST,
-    BranchProgram,
-    Examples,
-    Split,
-    cover,
-    decision_list,
+from synthmill.domains.text.operators.choices.branching import (
+    CHOICE_COST,
+    OPTIONAL_COST,
+    branches,
+    is_choice,
 )
+from synthmill.domains.text.operators.choices.decisions import Fitted, learn_decisions
+from synthmill.domains.text.operators.choices.segments import Segment, Texts, joined, segmentations
+from synthmill.domains.text.operators.concat import concat, join
+from synthmill.domains.text.operators.costs import COLUMN_COST, CONSTANT_COST, JOIN_COST
+from synthmill.domains.text.shapes import shape
+from synthmill.domains.text.solver.context import TextContext, TextDeducer
+from synthmill.domains.text.solver.subsearch import fit_branch, narrowed
 from synthmill.search.core.ranker import distinct, rank
+from synthmill.search.core.space import INFINITY
 from synthmill.search.deduction.deducer import Case
 from synthmill.search.deduction.spec import Spec
-from synthmill.search.program.expression import NO_OUTPUT, Expr
+from synthmill.search.program.expression import Expr, Term, inputs_of
 
-_MOST_BRANCHES = 5
-_MOST_TESTS = 60  # How many alternative predicates are tried at each step of the decision list.
+_MOST_CHOICES = 4  # In one concatenation.
+# One branch may write a constant word, such as `N/A`, for a single example. With more such
+# branches, a program just memorises the outputs.
+_MOST_INVENTIONS = 1
+_MARGIN = 40  # One decision list for the whole output is an alternative if it costs so much more.
 
 
-class _Test(NamedTuple):
-    expr: Expr | None  # None stands for the test whether the branch has an output, as in `a or b`.
-    is_negated: bool = False
+def conditional_bound(context: TextContext, spec: Spec) -> int:
+    """A conditional needs two examples. Outputs of one shape have no optional part."""
+    outputs = context.problem.outputs
+    if len(spec.constraints) < 2:
+        return INFINITY
+    if len(set(map(shape, outputs))) == 1:
+        return CHOICE_COST + 2 * CONSTANT_COST
+    return OPTIONAL_COST + 2 * CONSTANT_COST + (JOIN_COST + COLUMN_COST) * all(outputs)
 
 
 def conditional_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Case]:
-    """Yields the cheapest decision list, and its best variants that differ in one predicate."""
-    problem = deducer.problem
-    tests = _splits(deducer)
-    if not tests:
-        return
-    fit = partial(_fit, deducer, ceiling - CHOICE_COST)
-    branches = cover(len(problem.inputs), fit, partial(_likeness, deducer))
-    steps = decision_list(branches, tests, CHOICE_COST, _MOST_BRANCHES, problem.budget)
-    if len(steps) < 2 or _memorises(deducer, steps):
-        return
-    programs = [branch.term.expr for branch, _ in steps]
-    options = [_tests_at(place, steps, tests) for place in range(len(steps) - 1)]
-    firsts = [some[0] for some in options]
-    chains = [firsts] + [
-        [*firsts[:place], test, *firsts[place + 1 :]]
-        for place, some in enumerate(options if problem.probes else ())
-        for test in some[1:_MOST_TESTS]
-    ]
-    language = deducer.context.language
-    terms = [language.term(_chain(tests, programs), deducer.rows) for tests in chains]
-    # Predicates differ little in cost, so only the ranker can say which few are worth keeping.
-    ranked = rank(problem, distinct(terms), language.ranker)
-    yield from ((term,) for term in (terms[0], *(term for term, _ in ranked[: problem.keep])))
+    """Yields the cheapest conditionals, and their best variants that differ in one predicate."""
+    problem, language = deducer.problem, deducer.context.language
+    found = list(fit_by_segments(deducer, ceiling))
+    if not _explains(found):
+        costs = [language.cost(each.expr) + _MARGIN for each in found]
+        whole = learn_decisions(deducer, problem.outputs, min([ceiling, *costs]))
+        found += [whole] if whole and whole.inventions <= _MOST_INVENTIONS else []
+    for fitted in (each for each in found if is_choice(each.expr)):
+        terms = [language.term(expr, deducer.rows) for expr in (fitted.expr, *fitted.variants)]
+        yield (terms[0],)
+        # Predicates differ little in cost, so only the ranker can say which few are worth keeping.
+        if fitted.variants:
+            ranked = rank(problem, distinct(terms), language.ranker)
+            yield from ((term,) for term, _ in ranked[: problem.keep])
 
 
-def _splits(deducer: TextDeducer) -> list[Split[_Test]]:
-    """The predicates that split the examples, and their negations, cheapest first."""
-    problem, language = deducer.problem, deducer.language
-    every, splits = frozenset(range(len(problem.inputs))), []
-    for expr in tests_for(problem.inputs, deducer.context.literals, problem.sample):
-        problem.budget.check()
-        term = language.term(expr, problem.inputs)
-        holds = frozenset(index for index in every if term.values[index])
-        if holds and holds != every:
-            splits.append(Split(_Test(expr), term.cost, holds))
-            splits.append(Split(_Test(expr, is_negated=True), term.cost + 1, every - holds))
-    return sorted(splits, key=lambda split: split.cost)
+def has_optional_copies(deducer: TextDeducer, ceiling: int) -> bool:
+    """Whether empty cells and missing keys explain all that sets the examples apart."""
+    return _explains(fit_by_segments(deducer, ceiling))
 
 
-def _fit(
-    deducer: TextDeducer, max_cost: int, examples: Examples, ceiling: int
-) -> BranchProgram | None:
-    """The cheapest branch for some examples, with how it behaves on all of them."""
-    whole, language = deducer.problem, deducer.language
-    term = fit_branch(deducer, narrowed(whole, sorted(examples)), min(max_cost, ceiling))
-    if term is None:
+def _explains(found: Iterable[Fitted]) -> bool:
+    return any(each.is_guarded and is_choice(each.expr) for each in found)
+
+
+def fit_by_segments(deducer: TextDeducer, ceiling: int) -> Iterator[Fitted]:
+    """Programs that are learned one segment of the outputs at a time. They may have no choice."""
+    rows, outputs = tuple(deducer.context.rows), deducer.problem.outputs
+    for segments in segmentations(rows, outputs) if all(outputs) else ():
+        fitted = _by_segments(deducer, segments, ceiling)
+        if fitted and fitted.inventions <= _MOST_INVENTIONS:
+            yield fitted
+
+
+def _by_segments(deducer: TextDeducer, segments: Sequence[Segment], ceiling: int) -> Fitted | None:
+    """A concatenation with some piece that all the rows take from their input."""
+    spans = list(_spans(deducer, segments, ceiling))
+    unfitted = [texts for texts, plain in spans if plain is None]
+    shared = [plain for _, plain in spans if plain]
+    if len(unfitted) > _MOST_CHOICES or not any(inputs_of(term.expr) for term in shared):
         return None
-    term = language.term(term.expr, whole.inputs)
-    fits = (index for index, expected in enumerate(whole.outputs) if term.values[index] == expected)
-    defined_on = (index for index, value in enumerate(term.values) if value is not NO_OUTPUT)
-    return BranchProgram(term, frozenset(fits), frozenset(defined_on))
+    # Where several parts differ from row to row, they most likely differ by the row's layout.
+    if sum(map(all, unfitted)) > 1:
+        return None
+    room = ceiling - sum(term.cost for term in shared) - JOIN_COST * len(unfitted)
+    parts = []
+    for texts, plain in spans:
+        part = Fitted(plain.expr) if plain else learn_decisions(deducer, texts, room)
+        if part is None or (len(unfitted) == 1 and all(texts) and _is_a_default(part)):
+            return None
+        parts.append(part)
+        room -= 0 if plain else deducer.language.cost(part.expr)
+    exprs = [part.expr for part in parts]
+    variants = [
+        _concatenated([*exprs[:place], variant, *exprs[place + 1 :]])
+        for place, part in enumerate(parts)
+        for variant in part.variants
+    ]
+    inventions, is_guarded = sum(p.inventions for p in parts), all(p.is_guarded for p in parts)
+    return Fitted(_concatenated(exprs), variants, inventions, is_guarded)
 
 
-def _likeness(deducer: TextDeducer, a: int, b: int) -> float:
-    rows, outputs = deducer.problem.inputs, deducer.problem.outputs
-    return likeness((*rows[a], outputs[a]), (*rows[b], outputs[b]))
+def _is_a_default(part: Fitted) -> bool:
+    """Whether a choice gives a copy or a constant, by the row's layout.
 
-
-def _memorises(deducer: TextDeducer, steps: Sequence[tuple[BranchProgram, Examples]]) -> bool:
-    """Whether the decision list just memorises the outputs.
-
-    One branch may write a constant word, such as `N/A`, for a single example. Two or more may not.
+    The rest of the output then depends on the layout too, though the examples may not show that.
     """
-    outputs = deducer.problem.outputs
-    shared = set.intersection(
-        *(set(LETTERS_OR_DIGITS.findall(output)) for output in outputs if output)
-    )
-    inventions = 0
-    for branch, taken in steps:
-        constants = " ".join(constant_text(part) or "" for part in concat.parts(branch.term.expr))
-        inventions += len(taken) == 1 and not shared.issuperset(
-            LETTERS_OR_DIGITS.findall(constants)
-        )
-    return inventions > 1
+    are_constant = {not inputs_of(text) for _, text in branches(part.expr)}
+    return len(are_constant) > 1 and not part.is_guarded
 
 
-def _tests_at(
-    place: int, steps: Sequence[tuple[BranchProgram, Examples]], splits: Sequence[Split[_Test]]
-) -> list[_Test]:
-    """The predicates that hold on this step's examples and on no later step's, cheapest first."""
-    (branch, taken), *later = steps[place:]
-    rest = frozenset().union(*(examples for _, examples in later))
-    found = [(s.cost, s.test) for s in splits if s.holds >= taken and s.holds.isdisjoint(rest)]
-    if branch.defined_on.isdisjoint(rest):
-        found.append((FALLBACK_COST, _Test(None)))
-    if len(later) == 1 and later[0][0].defined_on.isdisjoint(taken):
-        found.append((FALLBACK_COST, _Test(None, is_negated=True)))
-    return [test for _, test in sorted(found, key=itemgetter(0))]
+def _concatenated(exprs: Sequence[Expr]) -> Expr:
+    return join(piece for expr in exprs for piece in concat.parts(expr))
 
 
-def _chain(tests: Sequence[_Test], programs: Sequence[Expr]) -> Expr:
-    """Nests the programs under their predicates, each in the `else` of the one before."""
-    if not tests:
-        return programs[0]
-    (test, is_negated), first, rest = tests[0], programs[0], _chain(tests[1:], programs[1:])
-    if is_negated and len(tests) == 1:
-        first, rest = rest, first
-    elif is_negated and test:
-        test = negation.call(test)
-    return conditional.call(test, first, rest) if test else fallback.call(first, rest)
+def _spans(
+    deducer: TextDeducer, segments: Sequence[Segment], ceiling: int
+) -> Iterator[tuple[Texts, Term | None]]:
+    """Each segment with its program, if that needs no choice. Or else each of its words."""
+
+    def fit(texts: Texts) -> Term | None:
+        problem = narrowed(replace(deducer.problem, outputs=texts), range(len(texts)))
+        return fit_branch(deducer, problem, ceiling)
+
+    for segment in segments:
+        texts = joined(segment)
+        if not all(texts):
+            yield texts, None
+        elif len(segments) > 1 and (plain := fit(texts)):
+            yield texts, plain
+        else:
+            runs = groupby(segment, key=lambda token: token[0][0].isalnum())
+            words = [joined(list(run)) for _, run in runs]
+            yield from ((word, fit(word) if len(words) > 1 else None) for word in words)

@@ -8,11 +8,14 @@ import regex
 
 from synthmill.domains.text.operators.casing import lower, trim
 from synthmill.domains.text.operators.choices.branching import LOOKUP_COST, lookup
+from synthmill.domains.text.operators.choices.conditionals import has_optional_copies
 from synthmill.domains.text.operators.concat import concat, constant, constant_text
+from synthmill.domains.text.operators.costs import CONSTANT_COST
 from synthmill.domains.text.operators.fields import match, split
 from synthmill.domains.text.operators.origins import is_copy
-from synthmill.domains.text.solver.context import TextDeducer
+from synthmill.domains.text.solver.context import TextContext, TextDeducer
 from synthmill.domains.text.solver.subsearch import fit_branch, narrowed
+from synthmill.search.core.space import INFINITY
 from synthmill.search.deduction.deducer import Case
 from synthmill.search.deduction.spec import Spec
 from synthmill.search.program.evaluate import evaluator
@@ -20,6 +23,7 @@ from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Expr, In
 
 _MOST_KEYS = 24
 _MOST_LOOKUPS = 4
+_MOST_UNITS = 12
 _MOST_DISTINCT = 0.7  # The greatest ratio of distinct keys to rows, for keys to count as recurring.
 _LONGEST_CODE = 3
 _MOST_DELIMITERS = 8
@@ -27,8 +31,14 @@ _WORD = regex.compile(r"[\p{L}\p{N}\p{Sc}]")
 _LONG_NUMBER = regex.compile(r"\d{5}")
 
 
+def lookup_bound(context: TextContext, spec: Spec) -> int:
+    return LOOKUP_COST + 2 * CONSTANT_COST if len(spec.constraints) > 1 else INFINITY
+
+
 def lookup_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Case]:
     problem, language = deducer.problem, deducer.language
+    if has_optional_copies(deducer, ceiling + LOOKUP_COST):
+        return
     found = 0
     for key in sorted(_keys(deducer), key=language.cost):
         problem.budget.check()
@@ -37,11 +47,17 @@ def lookup_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[C
         if NO_OUTPUT in keys or not 1 < len(set(keys) - {""}) <= _MOST_KEYS:
             continue
         is_code = isinstance(key, Input) and _are_codes(keys, problem.outputs, len(deducer.inputs))
-        if not is_code and not _recurs(key, keys, list(map(run, problem.sample))):
+        sampled = list(map(run, problem.sample))
+        if not is_code and not _recurs(key, keys, sampled):
             continue
-        args = _entries(deducer, key, keys, ceiling - LOOKUP_COST)
-        # A word, such as a unit, is a likelier key than a number is.
-        if args and ("".join(keys).isalpha() or _differ_in_labels(args[1::2])):
+        # Most keys already fail on their first examples, whose programs other rules need anyway.
+        for most in 1, len(keys):
+            args = _entries(deducer, key, keys, most, ceiling - LOOKUP_COST)
+            if not args or not (
+                _differ_in_labels(args[1::2]) or _are_units(keys, sampled, args[1::2])
+            ):
+                break
+        else:
             yield (language.term(lookup.call(key, *args), deducer.rows),)
             if (found := found + 1) == _MOST_LOOKUPS:
                 return
@@ -91,19 +107,35 @@ def _are_codes(keys: Sequence[str], outputs: Sequence[str], columns: int) -> boo
     )
 
 
-def _entries(deducer: TextDeducer, key: Expr, keys: Sequence[str], ceiling: int) -> list[Expr]:
-    """The table as a flat list of key, program, key, program. Empty if some key has no program."""
+def _entries(
+    deducer: TextDeducer, key: Expr, keys: Sequence[str], most: int, ceiling: int
+) -> list[Expr]:
+    """The table as a flat list of key, program, key, program. Empty if some key has no program.
+
+    Each program fits the first so many of its key's examples.
+    """
     problem, args = deducer.problem, []
     for known in dict.fromkeys(keys):
-        group = narrowed(problem, [index for index, other in enumerate(keys) if other == known])
+        group = narrowed(problem, [i for i, other in enumerate(keys) if other == known][:most])
         if len(deducer.inputs) == 1 and isinstance(key, Input):
             program: Expr = constant.call(Const(group.outputs[0]))
         elif term := fit_branch(deducer, group, ceiling):
-            program = term.expr
+            program, ceiling = term.expr, ceiling - term.cost
         else:
             return []
         args += [Const(known), program]
     return args
+
+
+def _are_units(keys: Sequence[str], sampled: Sequence[Any], programs: Sequence[Expr]) -> bool:
+    """Whether the keys are a few words, such as `kg` and `g`, that say how to convert a value."""
+    pieces = [[p for p in concat.parts(each) if constant_text(p) is None] for each in programs]
+    return (
+        "".join(keys).isalpha()
+        and len(set(sampled)) <= _MOST_UNITS
+        and len(set(map(len, pieces))) == 1
+        and not all(map(is_copy, chain(*pieces)))
+    ) or ("".join(keys).isalpha() and not any(pieces))
 
 
 def _differ_in_labels(programs: Sequence[Expr]) -> bool:

@@ -128,7 +128,7 @@ def _numbers_in(row: Row) -> list[tuple[str, Decimal]]:
     for cell in row:
         if not numbers(cell, "."):
             continue
-        texts = {cell, *(cell.replace(mark, "|") for mark in ", ")}
+        texts = {cell, *(cell.replace(mark, "|") for mark in ", eE")}
         styles = list(STYLE_COSTS)[: 4 if MAGNITUDE.search(cell) else 2]
         for some in (numbers(text, style) for text in sorted(texts) for style in styles):
             found += some[: _MOST_IN_A_CELL // 2] + some[-_MOST_IN_A_CELL // 2 :]

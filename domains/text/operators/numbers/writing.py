@@ -45,6 +45,8 @@ def format_number_witness(
     """Infers a value and some patterns from the first example's text, and asks for that value."""
     (text, _), *others = required_texts(spec)
     further = [numeral for other in others for numeral in numerals(*other)]
+    # Where digits run into the next piece's, only this example shows how wide the number is.
+    as_wide = ["0" * len(text)] * (bool(others) and text.isascii() and text.isdigit())
     for numeral in numerals(text):
         numbers = deducer.terms(
             on_one_example(number_type, spec, 0, numeral.near), ceiling - FORMAT_COST
@@ -56,7 +58,7 @@ def format_number_witness(
                 and number.expr.operator == remainder.name
                 and number.expr.args[1] in (Const(60), Const(100))
             )
-            for pattern in patterns_for((numeral, *further)) + ["00"] * is_rest:
+            for pattern in patterns_for((numeral, *further)) + ["00"] * is_rest + as_wide:
                 # Most patterns fail on the examples, so checking here saves a run on the probe
                 # rows.
                 shown = number.values[: len(spec.constraints)]
