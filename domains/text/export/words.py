@@ -54,6 +54,7 @@ PHRASES = {
     "enclosed": "part in {0:bare}",
     "replace": "{0} with each {1} replaced by {2}",
     "squeeze": "{0} with single spaces",
+    "unescape": "{0} with its HTML entities decoded",
     "unaccent": "{0} in plain letters",
     "strip_marks": "{0} without accents",
     "normalize": "{0} in Unicode's {1:bare}",

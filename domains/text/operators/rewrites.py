@@ -1,6 +1,8 @@
 """Operators that rewrite a whole text: replacing, squeezing spaces, and Unicode normalisation."""
 
+import re
 import unicodedata
+from html.entities import name2codepoint
 
 import regex
 
@@ -22,6 +24,10 @@ PLAIN_LETTERS = str.maketrans(
     dict(zip("ŁłØøĐđÐðĦħŦŧı", "LlOoDdDdHhTti", strict=True))
     | {"ß": "ss", "ẞ": "SS", "Æ": "AE", "æ": "ae", "Œ": "OE", "œ": "oe", "Þ": "Th", "þ": "th"}
 )
+ENTITY = re.compile("&(?:[A-Za-z][A-Za-z0-9]{1,7}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+NAMED_CHARACTERS = {name: chr(code) for name, code in name2codepoint.items()} | {"apos": "'"}
+# These ranges leave out the null character, the surrogates and a block of noncharacters.
+NUMBERED_CHARACTERS = (1, 0xD7FF), (0xE000, 0xFDCF), (0xFDF0, 0x10FFFF)
 
 
 def filler_cost(text: Expr) -> int:
@@ -53,6 +59,20 @@ def squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
+@operator(12)
+def unescape(text: str) -> str:
+    return ENTITY.sub(_character, text) if "&" in text else text
+
+
+def _character(entity: re.Match[str]) -> str:
+    """The character that a reference stands for, or else the reference as it is."""
+    name = entity[0][1:-1]
+    if name[0] != "#":
+        return NAMED_CHARACTERS.get(name, entity[0])
+    code = int(name[2:], 16) if name[1] in "xX" else int(name[1:])
+    return chr(code) if any(a <= code <= b for a, b in NUMBERED_CHARACTERS) else entity[0]
+
+
 def _reordered(text: str, *_: str) -> int:
     """Normalizing sorts each run of marks in quadratic time, and no signal interrupts it."""
     if len(text) < 1000 or text.isascii():
@@ -75,4 +95,4 @@ def normalize(text: str, form: str) -> str | NoOutput:
     return unicodedata.normalize(form, text) if form in _FORM_COSTS else NO_OUTPUT  # type: ignore[arg-type]
 
 
-REWRITES = {op.name: op for op in (replace, squeeze, unaccent, without_marks, normalize)}
+REWRITES = {op.name: op for op in (replace, squeeze, unescape, unaccent, without_marks, normalize)}

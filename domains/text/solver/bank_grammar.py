@@ -90,7 +90,7 @@ _CALLS = {
     "read_number empty contains starts_with ends_with length count equals at_least",
     2: "not replace squeeze reverse drop sort unique having after_each chunks round_date round "
     "multiply divide abs digits_of enclosed",
-    3: "between unaccent sentence headline quotient remainder",
+    3: "between unescape unaccent sentence headline quotient remainder",
 }
 COMPUTED = TEXT, "test", "count", "list", DATE, NUMBER  # These kinds may depend on the inputs.
 # Values of these kinds are too many to list, so witness functions infer them.

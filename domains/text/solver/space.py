@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from synthmill.domains.text.operators.choices.branching import is_choice
-from synthmill.domains.text.operators.choices.conditionals import fit_by_segments
 from synthmill.domains.text.solver.context import TextContext, TextDeducer
 from synthmill.domains.text.solver.grammar import CHOICES, GRAMMAR
 from synthmill.domains.text.solver.specs import PROGRAM
-from synthmill.domains.text.solver.subsearch import give_up, most_nodes
+from synthmill.domains.text.solver.subsearch import between_marks, give_up, most_nodes
 from synthmill.search.core.space import INFINITY, Node
 from synthmill.search.deduction.deducer import Rule
 from synthmill.search.deduction.space import Branch, DeductiveSpace
@@ -52,14 +51,13 @@ class BoundedSpace(DeductiveSpace[TextContext]):
             yield child
 
     def _fallbacks(self, limit: int) -> Iterator[Term]:
-        """Programs learned by segments, and the choices, which a policy may have put off."""
+        """A concatenation learned in parts, and the choices, which a policy may have put off."""
         deducer = self._deducer
         if not self._has_concatenation:
             give_up(deducer.problem)
-        for fitted in fit_by_segments(deducer, limit):
-            self._has_fallback = True
-            yield (term := deducer.language.term(fitted.expr, deducer.rows))
-            limit = min(limit, term.cost)
+        if term := between_marks(deducer, deducer.problem, limit):
+            self._has_fallback, limit = True, min(limit, term.cost)
+            yield term
         for rule in CHOICES:
             yield from self._noting_choices(deducer.close(self._spec, rule, limit))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from math import inf
 
 from synthmill.domains.text.operators.caches import cached
@@ -12,7 +13,6 @@ from synthmill.domains.text.solver.context import (
     RankedLanguage,
     TextContext,
     TextDeducer,
-    runs_of,
     word_cut_points,
 )
 from synthmill.domains.text.solver.specs import PIECE, TEXT
@@ -116,8 +116,8 @@ def cheapest(
 ) -> Term | None:
     """The cheapest concatenation for a problem with no probes, if it costs less than the ceiling.
 
-    If `is_coarse`, it has no loop, and its pieces cut no word of the output. Otherwise a search on
-    several examples is for a branch, and gives up after `most_nodes`.
+    If `is_coarse`, it has no loop, and its pieces cut no word of the output. A search on several
+    examples gives up after `most_nodes`, and then only tries what takes little work.
     """
     memo = _memo(problem.inputs, problem.outputs, problem.sample, is_coarse)
     if memo.term is None and memo.complete_below < ceiling:
@@ -129,16 +129,16 @@ def cheapest(
         frontier = LocalFrontier(problem)
         frontier.limit = ceiling
         budget = problem.budget
-        nodes = inf if is_coarse or len(problem.inputs) == 1 else most_nodes(problem)
+        nodes = inf if len(problem.inputs) == 1 else most_nodes(problem)
         reason = search(space, frontier, astar, Policy(), budget, "optimal", nodes)
         gave_up = reason is Reason.ENOUGH and budget.nodes < budget.last_node
         if reason is not Reason.EXHAUSTED and not gave_up:
             raise Spent(reason)
         memo.complete_below = ceiling
         memo.term = next(iter(frontier.programs), None)
-        if gave_up and memo.term is None:
+        if gave_up and memo.term is None and not is_coarse:
             give_up(problem)
-            memo.term = _one_piece(deducer, ceiling) or _word_by_word(parent, problem, ceiling)
+            memo.term = _one_piece(deducer, ceiling) or between_marks(parent, problem, ceiling)
     return memo.term if memo.term and memo.term.cost < ceiling else None
 
 
@@ -147,21 +147,26 @@ def _one_piece(deducer: TextDeducer, ceiling: int) -> Term | None:
     return next((term for term in deducer.terms(spec, ceiling) if term.cost < ceiling), None)
 
 
-def _word_by_word(parent: TextDeducer, problem: Problem, ceiling: int) -> Term | None:
-    """Fits the outputs' first words, then their second words and so on, if they have as many.
+def between_marks(parent: TextDeducer, problem: Problem, ceiling: int) -> Term | None:
+    """Cuts the outputs at the separators that they all have equally often, and fits each part.
 
     These searches are small, since they need not find where each example's pieces meet.
     """
-    runs = list(map(runs_of, problem.outputs))
+    first, *others = problem.outputs
+    marks = {
+        c for c in first if not c.isalnum() and all(o.count(c) == first.count(c) for o in others)
+    }
+    runs = [["".join(run) for _, run in groupby(o, marks.__contains__)] for o in problem.outputs]
     if len(set(map(len, runs))) > 1 or len(runs[0]) < 2:
         return None
     pieces: list[Expr] = []
     for texts in zip(*runs, strict=True):
-        if (term := cheapest(parent, replace(problem, outputs=texts), ceiling)) is None:
+        part = replace(problem, outputs=texts, probes=(), weights=(), keep=1)
+        if (term := cheapest(parent, part, ceiling)) is None:
             return None
         pieces += concat.parts(term.expr)
         ceiling -= term.cost + JOIN_COST
-    return parent.language.term(join(pieces), problem.inputs)
+    return parent.language.term(join(pieces), problem.rows)
 
 
 def fit_branch(parent: TextDeducer, problem: Problem, ceiling: int) -> Term | None:

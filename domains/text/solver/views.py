@@ -23,6 +23,7 @@ from synthmill.domains.text.operators.rewrites import (
     replace,
     squeeze,
     unaccent,
+    unescape,
     without_marks,
 )
 from synthmill.domains.text.shapes import layout
@@ -65,7 +66,7 @@ def _views(
     index: int, cells: tuple[str, ...], outputs: tuple[str, ...], sample: tuple[Row, ...]
 ) -> list[Expr]:
     column = _View(Input(index), cells)
-    respelt = list(_respelt(column, outputs))
+    respelt = [*_unescaped(column, outputs), *_respelt(column, outputs)]
     views = [column, *respelt]
     for view in (*respelt[:1], column):
         views += _replaced(view, outputs, [row[index] for row in sample])
@@ -99,6 +100,13 @@ def _stripped(column: _View, outputs: Sequence[str]) -> Iterator[Expr]:
         )
         if has_all and all(map(str.isalnum, cells)) and view.cells != column.cells:
             yield view.expr
+
+
+def _unescaped(column: _View, outputs: Sequence[str]) -> Iterator[_View]:
+    """The column with its HTML entities decoded, if it has some and the outputs have none."""
+    cells = tuple(map(unescape.function, column.cells))
+    if cells != column.cells and all(unescape.function(output) == output for output in outputs):
+        yield _View(unescape.call(column.expr), cells)
 
 
 def _respelt(column: _View, outputs: Sequence[str]) -> Iterator[_View]:

@@ -113,6 +113,7 @@ PROGRAMS = {
     "non_digits": ('replace(x, non_digits, "")', [], listed(counts, " no. ", 3)),
     "whole": ('replace(x, whole("St"), "Street")', [], listed(words, " St Stone ")),
     "squeeze": ("squeeze(x)", [], listed(words, "   ")),
+    "unescape": ("unescape(x)", [], listed(words, " &amp;&#39;&#xE9; ")),
     "unaccent": ("lower(unaccent(x))", [], listed(accented)),
     "strip_marks": ("strip_marks(x)", [], listed(accented)),
     "normalize": ('normalize(x, "%s")', [["NFKC", "NFD"]], listed(accented, "１")),

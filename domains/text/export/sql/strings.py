@@ -16,6 +16,7 @@ from synthmill.domains.text.export.sql.syntax import (
     each,
     joined,
     literal,
+    look_up,
     those,
 )
 from synthmill.domains.text.export.sql.unicode import changed, class_of, is_ascii
@@ -23,7 +24,12 @@ from synthmill.domains.text.operators import casing
 from synthmill.domains.text.operators.graphemes import strip_marks as without_marks
 from synthmill.domains.text.operators.patterns import Pattern, Token
 from synthmill.domains.text.operators.positions import Position
-from synthmill.domains.text.operators.rewrites import PLAIN_LETTERS
+from synthmill.domains.text.operators.rewrites import (
+    ENTITY,
+    NAMED_CHARACTERS,
+    NUMBERED_CHARACTERS,
+    PLAIN_LETTERS,
+)
 
 _SPACE = re.compile(r"\s")
 _MAY_CHANGE_CASE = regex.compile(r"\p{Changes_When_Casemapped}")
@@ -103,6 +109,22 @@ def trim(text: str) -> str:
 
 def squeeze(text: str) -> str:
     return f"trim(regexp_replace({text}, {simple(_SPACE, '{}+')}, ' ', 'g'), ' ')"
+
+
+def unescape(text: str) -> str:
+    def character(entity: str) -> str:
+        scope = Scope()
+        code = scope.let(f"TRY_CAST('0' || lower({entity}[3:-2]) AS INTEGER)")
+        is_valid = " OR ".join(f"{code} BETWEEN {a} AND {b}" for a, b in NUMBERED_CHARACTERS)
+        numbered = scope.gives(case(is_valid, f"chr({code})"))
+        named = look_up(f"{entity}[2:-2]", NAMED_CHARACTERS)
+        is_numbered = f"{entity}[2] = '#'"
+        return f"coalesce({case(is_numbered, numbered, named)}, {entity})"
+
+    def decoded(piece: str, index: str) -> str:
+        return case(f"{index} % 2 = 0", character(piece), piece)
+
+    return joined(each(regexes.pieces(text, ENTITY, by_grapheme=False), decoded, 2))
 
 
 def _cased(text: str, change: Callable[[str], str], name: str) -> str:

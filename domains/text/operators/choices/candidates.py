@@ -25,7 +25,7 @@ from synthmill.domains.text.operators.patterns import (
     Pattern,
     pattern_expr,
 )
-from synthmill.search.program.expression import Const, Expr, Input, Row
+from synthmill.search.program.expression import Call, Const, Expr, Input, Row
 
 _TOKENS: list[Pattern] = [
     TOKEN[n] for n in ("digits", "letters", "spaces", "lowercase", "capitals")
@@ -37,6 +37,7 @@ _MOST_LENGTHS = 4  # A column with more distinct lengths than this holds no fixe
 _SHORT = 3
 _COLUMNS_COMPARED = 8
 _MOST_DELIMITERS = 4
+_RARE_SHARE = 0.1
 
 
 def tests_for(
@@ -63,6 +64,15 @@ def tests_for(
                 own = [[split.function(cell, mark, n) for cell in some] for some in (cells, others)]
                 field = split.call(column, Const(mark), Const(n))
                 yield from _field_tests(field, own[0], marks, own[1])
+
+
+def is_rare(test: Expr, sample: Sequence[Row]) -> bool:
+    """Whether the test is for a word or a cell that few of the sampled rows have."""
+    match test:
+        case Call(_, (_, Const(str(word)))) if any(map(str.isalnum, word)):
+            rows_with = sum(word.lower() in "\0".join(row).lower() for row in sample)
+            return rows_with < _RARE_SHARE * len(sample)
+    return False
 
 
 def _fields(

@@ -48,7 +48,7 @@ def conditional_bound(context: TextContext, spec: Spec) -> int:
 def conditional_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Case]:
     """Yields the cheapest conditionals, and their best variants that differ in one predicate."""
     problem, language = deducer.problem, deducer.context.language
-    found = list(fit_by_segments(deducer, ceiling))
+    found = list(_fit_by_segments(deducer, ceiling))
     if not _explains(found):
         costs = [language.cost(each.expr) + _MARGIN for each in found]
         whole = learn_decisions(deducer, problem.outputs, min([ceiling, *costs]))
@@ -64,16 +64,16 @@ def conditional_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Itera
 
 def has_optional_copies(deducer: TextDeducer, ceiling: int) -> bool:
     """Whether empty cells and missing keys explain all that sets the examples apart."""
-    return _explains(fit_by_segments(deducer, ceiling))
+    return _explains(_fit_by_segments(deducer, ceiling))
 
 
 def _explains(found: Iterable[Fitted]) -> bool:
     return any(each.is_guarded and is_choice(each.expr) for each in found)
 
 
-def fit_by_segments(deducer: TextDeducer, ceiling: int) -> Iterator[Fitted]:
+def _fit_by_segments(deducer: TextDeducer, ceiling: int) -> Iterator[Fitted]:
     """Programs that are learned one segment of the outputs at a time. They may have no choice."""
-    rows, outputs = tuple(deducer.context.rows), deducer.problem.outputs
+    rows, outputs = deducer.problem.inputs, deducer.problem.outputs
     for segments in segmentations(rows, outputs) if all(outputs) else ():
         fitted = _by_segments(deducer, segments, ceiling)
         if fitted and fitted.inventions <= _MOST_INVENTIONS:

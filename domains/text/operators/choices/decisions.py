@@ -17,7 +17,7 @@ from synthmill.domains.text.operators.choices.branching import (
     conditional,
     fallback,
 )
-from synthmill.domains.text.operators.choices.candidates import tests_for
+from synthmill.domains.text.operators.choices.candidates import is_rare, tests_for
 from synthmill.domains.text.operators.choices.predicates import contains, empty, negation
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.operators.graphemes import fold
@@ -41,6 +41,8 @@ from synthmill.search.program.language import Language
 
 _MOST_BRANCHES = 8
 _MOST_TESTS = 60  # How many alternative predicates are tried at each step of the decision list.
+# A test for a rare word that one example has may just memorise it, so any other test comes first.
+_RARE_COST = 60
 
 
 class _Test(NamedTuple):
@@ -97,8 +99,9 @@ def _splits(
         term = language.term(expr, rows)
         holds = frozenset(index for index in every if term.values[index])
         if holds and holds != every and NO_OUTPUT not in term.values:
-            splits.append(Split(_Test(expr), term.cost, holds))
-            splits.append(Split(_Test(expr, is_negated=True), term.cost + 1, every - holds))
+            cost = term.cost + _RARE_COST * (len(holds) == 1 and is_rare(expr, sample))
+            splits.append(Split(_Test(expr), cost, holds))
+            splits.append(Split(_Test(expr, is_negated=True), cost + 1, every - holds))
     return sorted(splits, key=lambda split: split.cost)
 
 
@@ -152,7 +155,8 @@ def _tests_at(problem: Problem, steps: Steps, splits: Sequence[Split[_Test]]) ->
         found.append((FALLBACK_COST, _Test(None)))
     if len(later) == 1 and later[0][0].defined_on.isdisjoint(taken):
         found.append((FALLBACK_COST, _Test(None, is_negated=True)))
-    return [test for _, test in sorted(found, key=itemgetter(0))]
+    found.sort(key=itemgetter(0))
+    return [test for cost, test in found if cost < found[0][0] + _RARE_COST / 2]
 
 
 def _guards_a_copy(problem: Problem, test: Expr | None, steps: Steps) -> bool:

@@ -134,7 +134,8 @@ def _lists(
     delimiters = [s for s in literals if s.strip(" \r\n") and any(s in text for text in texts)]
     del delimiters[_MOST_DELIMITERS:]
     for size in _CHUNKS if all(map(str.isalnum, texts)) else ():
-        yield chunks.call(column, Const(size)), tuple(chunks.function(text, size) for text in texts)
+        if size < max(map(len, texts)):
+            yield chunks.call(column, Const(size)), tuple(chunks.function(t, size) for t in texts)
     firsts: list[tuple[Operator, Pattern]] = [(matches, token) for token in tokens]
     for maker, pattern in firsts + list(product((items, after_each), delimiters)):
         lists = tuple([maker.function(text, pattern) for text in texts])
