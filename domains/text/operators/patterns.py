@@ -58,7 +58,7 @@ LINE = _token("line", 3, r"\S\s", r"\S(?:[^\r\n]*\S)?")
 DIGIT = _token("digit", 2, r"\p{Nd}", r"\p{Nd}")
 LETTER = _token("letter", 3, r"\p{L}", r"\p{L}")
 PUNCTUATION = _token("punctuation", 2, r"\p{P}\p{S}", r"[\p{P}\p{Sm}\p{Sc}\p{Sk}]")
-NON_DIGITS = _token("non_digits", 2, r"\P{Nd}")
+NON_DIGITS = _token("non_digits", 2, r"^\p{Nd}")
 _ADDRESSES = (
     _token("email", 4, r"\S", r"(?<![\w.+%-])[\w.+%-]++@[\w-]++(?:\.[\w-]++)+"),
     _token("url", 4, r"\S", r"(?:https?://|www\.)[^\s<>\"]*[^\s<>\".,;:!?')\]]"),
