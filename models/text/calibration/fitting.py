@@ -9,47 +9,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
-from synthmill.domains.text import TEXT
-from synthmill.domains.text.checks.checker import TextChecker
 from synthmill.domains.text.checks.model import Features, Weights
-from synthmill.domains.text.checks.risks import risks
-from synthmill.models.text.calibration.rounds import Round
-from synthmill.search.program.expression import NO_OUTPUT
-from synthmill.search.program.fuel import clear_caches
+from synthmill.models.text.calibration.labels import Labelled
 
 _HAZARDS = "trait", "alternative", "branch"
 HIDDEN, STEPS, BATCHES, RATE, DECAY, POINTING = 8, 400, 8, 0.02, 4.0, 0.5
 _FEWEST_USES = 10  # A feature that fewer rounds have gets no weight.
-
-
-class Labelled(NamedTuple):
-    """A round's features, and what became of its rows."""
-
-    risks: list[tuple[str, Features, float]]  # The model, and the share of its rows that are wrong.
-    is_right: bool
-    evidence: Features | None  # None with one example, which is never called a coincidence.
-    is_coincidence: bool  # Most of the job's other rows get a wrong value.
-
-
-def label(played: Round) -> Labelled:
-    checker = TextChecker(TEXT)
-    survey, truth = played.survey(checker), {row.inputs: row.output for row in played.rows}
-    wrong = {row for row, value in survey.outputs.items() if not TEXT.meets(value, truth[row])}
-    evidence = checker.evidence(survey.support)
-    found = [
-        (model, features, len(wrong.intersection(survey.rows_with(trait))) / survey.counts[trait])
-        for trait, model, features in risks(survey, evidence)
-    ]
-    others = [row for row in played.rows + played.hidden if row not in played.examples]
-    values = TEXT.term(played.program.expr, [row.inputs for row in others]).values
-    misses = sum(v not in (NO_OUTPUT, row.output) for v, row in zip(values, others, strict=True))
-    features = evidence.features() if len(survey.support.examples) > 1 else None
-    clear_caches()
-    return Labelled(found, not wrong, features, 2 * misses > len(others))
 
 
 class _Bags(NamedTuple):
@@ -149,3 +119,8 @@ def fit(rounds: Sequence[Labelled], seed: int = 0) -> dict[str, Weights]:
         optimizer.zero_grad()
         schedule.step()
     return {name: network.weights() for name, network in networks.items()}
+
+
+def as_file(weights: dict[str, Weights]) -> bytes:
+    """JSON with a line for each feature, so that it can be read and compared."""
+    return msgspec.json.encode(weights).replace(b'],"', b'],\n"') + b"\n"
