@@ -28,13 +28,14 @@ _SpaceType = type[DeductiveSpace[TextContext]]
 
 def text_domain(language: Text) -> Domain:
     """A plug-in may call this with a subclass of the language that has another name."""
+    checker = TextChecker(language)
     options = ExampleOptions(
         first_examples=2,
         growth=2,
         most_examples=8,
         hole_stop="optimal",
-        checker=TextChecker(language),
-        outlier_detector=TextOutlierDetector(),
+        checker=checker,
+        outlier_detector=TextOutlierDetector(checker),
         explain=lambda _, examples: outside_knowledge([(e.inputs, e.output) for e in examples]),
     )
 

@@ -8,6 +8,7 @@ from synthmill.search.core.solver import Outcome
 from synthmill.search.diagnostics.evidence import Support
 from synthmill.search.diagnostics.survey import Survey, Trait, TraitReader
 from synthmill.search.program.expression import Expr, Row, Term
+from synthmill.search.program.language import Example, Language
 
 AS_PLAIN = 1  # A program that costs this much more than another is about as simple.
 
@@ -22,6 +23,9 @@ class Fit(NamedTuple):
     # Gives the other programs that fit, best first, each with how much worse it scores. They are
     # verified only as they are taken, since a task may have millions of examples.
     others: Callable[[], Iterable[tuple[Term, float]]] = tuple
+
+    def support(self, language: Language, examples: Sequence[Example]) -> Support:
+        return Support(language, self.programs[0], examples, self.shown)
 
 
 class RowChecker(ABC):

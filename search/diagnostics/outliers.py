@@ -5,23 +5,20 @@ An example is only called a typo if it is a near miss of a program that the othe
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 from synthmill.search.core.budget import Budget
 from synthmill.search.diagnostics.checks import Fit, OutlierDetector, RowChecker
-from synthmill.search.diagnostics.evidence import Support
 from synthmill.search.diagnostics.questions import confidence
 from synthmill.search.diagnostics.survey import Survey
 from synthmill.search.program.errors import excerpt
-from synthmill.search.program.expression import NO_OUTPUT, Row
-from synthmill.search.program.language import Example
+from synthmill.search.program.expression import NO_OUTPUT
+from synthmill.search.program.language import Example, Language
 
 _FEWEST_FOR_A_TYPO = 4
 _WELL_EVIDENCED = 0.8  # The least confidence in what the other examples imply.
 _AS_CHEAP = 20
-
-# Fits some examples, starting from those at these indexes.
-FitOthers = Callable[[list[Example], Sequence[int]], Support | None]
 
 
 class Conflict(NamedTuple):
@@ -62,42 +59,48 @@ def find_conflict(examples: Sequence[Example]) -> Conflict | None:
     return Conflict(suspects, [implied[i] for i in suspects], message) if suspects else None
 
 
-def find_typo(
-    checker: RowChecker,
-    detector: OutlierDetector,
-    examples: Sequence[Example],
-    fit: Fit,
-    support: Support | None,
-    fit_others: FitOthers,
-    budget: Budget,
-) -> Conflict | None:
-    """`support` is for the program that fits all the examples, if there is one."""
-    is_enough = len({example.inputs for example in examples}) >= _FEWEST_FOR_A_TYPO
-    if not is_enough or not fit.outcome.is_complete:
-        return None
-    found = {}
-    # If the searched examples have no program, a lone typo must be among them.
-    for index in sorted(detector.suspects(support) if support else fit.shown):
-        row, typed = examples[index].inputs, examples[index].output
+class TypoSearch(NamedTuple):
+    """Leaves out each suspect in turn, and sees what the other examples imply for it."""
+
+    language: Language
+    checker: RowChecker
+    detector: OutlierDetector
+    # Fits some examples, starting from those at these indexes.
+    fit_others: Callable[[list[Example], Sequence[int]], Fit]
+    budget: Budget
+
+    def find(self, examples: Sequence[Example], fit: Fit) -> Conflict | None:
+        is_enough = len({example.inputs for example in examples}) >= _FEWEST_FOR_A_TYPO
+        if not is_enough or not fit.outcome.is_complete:
+            return None
+        # If the searched examples have no program, a lone typo must be among them.
+        suspects, most_cost = fit.shown, inf
+        if fit.programs:
+            suspects = [*self.detector.suspects(fit.support(self.language, examples))]
+            most_cost = fit.programs[0].cost - _AS_CHEAP
+        found = {index: self._without(index, examples, fit.shown) for index in sorted(suspects)}
+        near = {index: each for index, each in found.items() if each and each.cost <= most_cost}
+        return _blame(near, examples) if near else None
+
+    def _without(
+        self, index: int, examples: Sequence[Example], shown: Sequence[int]
+    ) -> _Prediction | None:
+        """What the others imply for an example, if they are sure of it and it is a near miss."""
+        row = examples[index].inputs
         kept = [i for i, example in enumerate(examples) if example.inputs != row]
-        first = [kept.index(i) for i in fit.shown if i in kept]
-        others = fit_others([examples[i] for i in kept], first if len(first) > 1 else ())
-        if others is None or (support and others.program.cost + _AS_CHEAP > support.program.cost):
-            continue
-        (implied,) = others.language.term(others.program.expr, [row]).values
-        is_near = implied is not NO_OUTPUT and detector.is_slip(typed, implied)
-        if is_near and _is_well_evidenced(checker, others, row, implied, budget):
-            found[index] = _Prediction(others.program.cost, implied)
-    return _blame(found, examples) if found else None
-
-
-def _is_well_evidenced(
-    checker: RowChecker, support: Support, row: Row, output: Any, budget: Budget
-) -> bool:
-    """Whether the program would be trusted on this row, had the row not been an example."""
-    with budget.paused():
-        survey = Survey(support, checker.traits(support.program.expr), {row: output}, budget)
-    return confidence(checker.hazards(survey)) >= _WELL_EVIDENCED
+        others, first = [examples[i] for i in kept], [kept.index(i) for i in shown if i in kept]
+        fit = self.fit_others(others, first if len(first) > 1 else ())
+        for program in fit.programs[:1]:
+            (implied,) = self.language.term(program.expr, [row]).values
+            if implied is not NO_OUTPUT and self.detector.is_slip(examples[index].output, implied):
+                support, traits = (
+                    fit.support(self.language, others),
+                    self.checker.traits(program.expr),
+                )
+                survey = Survey(support, traits, {row: implied}, self.budget)
+                if confidence(self.checker.hazards(survey)) >= _WELL_EVIDENCED:
+                    return _Prediction(program.cost, implied)
+        return None
 
 
 def _blame(found: Mapping[int, _Prediction], examples: Sequence[Example]) -> Conflict:

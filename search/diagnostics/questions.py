@@ -25,11 +25,17 @@ def confidence(hazards: Mapping[Trait, float]) -> float:
     return exp(-fsum(hazards.values()))
 
 
+def is_sure(survey: Survey, hazards: Mapping[Trait, float]) -> bool:
+    """One example is never enough, if any row could test the program."""
+    is_tested = len(survey.support.examples) + len(survey.answered) > 1
+    return not hazards or (is_tested and confidence(hazards) >= SURE)
+
+
 def ask(checker: RowChecker, survey: Survey, most: int = _MOST_QUESTIONS) -> list[Question]:
     """The questions that would make the column sure, if each answer confirmed the program."""
     asked: dict[Trait, tuple[Row, set[Trait]]] = {}
     hazards = checker.hazards(survey)
-    while confidence(hazards) < SURE and len(survey.answered) < most:
+    while not is_sure(survey, hazards) and len(survey.answered) < most:
         survey.answer(row := _riskiest(survey, hazards))
         before, hazards = hazards, checker.hazards(survey)
         gains = {trait: hazard - hazards.get(trait, 0) for trait, hazard in before.items()}

@@ -6,10 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from msgspec import structs
-
 from synthmill.search.core.budget import Reason
-from synthmill.search.core.frontier import local_frontier
 from synthmill.search.core.instance import Found, Instance, Verdict, find
 from synthmill.search.core.ranker import Ranked, Ranker, rank
 from synthmill.search.core.result import Answer, Result
@@ -17,8 +14,7 @@ from synthmill.search.core.solver import Run, Solver
 from synthmill.search.core.space import NO_EVIDENCE, Evidence, Problem
 from synthmill.search.core.task import Stop
 from synthmill.search.diagnostics.checks import Fit, OutlierDetector, RowChecker
-from synthmill.search.diagnostics.evidence import Support
-from synthmill.search.diagnostics.outliers import Conflict, find_conflict, find_typo
+from synthmill.search.diagnostics.outliers import Conflict, TypoSearch, find_conflict
 from synthmill.search.pipeline.dataset import Dataset
 from synthmill.search.pipeline.outputs import Checks, report
 from synthmill.search.pipeline.probes import first_examples, gather_evidence
@@ -116,24 +112,17 @@ class ExampleInstance(Instance):
         fit = self.fit(solver, run, evidence)
 
         checker, detector = options.checker, options.outlier_detector
-        support = partial(self._support, solver, run)
 
-        def fit_others(kept: list[Example], first: Sequence[int]) -> Support | None:
-            others = self.on(self.language, kept)
-            found = others.fit_once(solver, run, evidence, first)
-            return others._support(solver, run, found) if found.programs else None
+        def fit_others(kept: list[Example], first: Sequence[int]) -> Fit:
+            return self.on(self.language, kept).fit_once(solver, run, evidence, first)
 
-        whole = support(fit) if fit.programs else None
         if checker and detector:
-            typo = find_typo(checker, detector, examples, fit, whole, fit_others, run.budget)
-            if typo:
+            typos = TypoSearch(self.language, checker, detector, fit_others, run.budget)
+            if typo := typos.find(examples, fit):
                 return self.conflicting(typo)
         if not fit.programs:
             return self.failure(fit, run)
-        refit = partial(self.fit, solver, run)
-        checks = checker and Checks(
-            checker, evidence, refit, lambda it: whole if it is fit else support(it)
-        )
+        checks = checker and Checks(checker, evidence, partial(self.fit, solver, run))
         return report(self, self.language, self.dataset, fit, run, checks)
 
     def fit(self, solver: Solver, run: Run, evidence: Evidence, first: Sequence[int] = ()) -> Fit:
@@ -180,15 +169,6 @@ class ExampleInstance(Instance):
         else:
             result.message = f"{result.message}, or check the examples"
         return result
-
-    def _support(self, solver: Solver, run: Run, fit: Fit) -> Support:
-        def cheapest(examples: list[Example]) -> Term | None:
-            settings = structs.replace(run.settings, top_k=1)
-            plain = replace(run, settings=settings, ranker=Ranker(), frontier=local_frontier)
-            found = self.on(self.language, examples).fit_once(solver, plain, NO_EVIDENCE)
-            return found.programs[0] if found.programs and found.outcome.is_complete else None
-
-        return Support(self.language, fit.programs[0], self.dataset.examples, fit.shown, cheapest)
 
     def _why_none_fits(self, indexes: list[int], run: Run) -> str:
         explain, examples = self.options.explain, [self.dataset.examples[i] for i in indexes]

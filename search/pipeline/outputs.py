@@ -11,8 +11,7 @@ from synthmill.search.core.result import Doubt, Result, Tests
 from synthmill.search.core.solver import Run
 from synthmill.search.core.space import Evidence
 from synthmill.search.diagnostics.checks import Fit, RowChecker
-from synthmill.search.diagnostics.evidence import Support
-from synthmill.search.diagnostics.questions import SURE, ask, confidence, one_of_each_kind
+from synthmill.search.diagnostics.questions import ask, confidence, is_sure, one_of_each_kind
 from synthmill.search.diagnostics.rows import in_time, outputs_for
 from synthmill.search.diagnostics.survey import Alternative, Survey
 from synthmill.search.pipeline.dataset import Dataset
@@ -31,7 +30,6 @@ class Checks(NamedTuple):
     evidence: Evidence
     # Fits the same examples with other evidence, starting from those at these indexes.
     refit: Callable[[Evidence, Sequence[int]], Fit]
-    support: Callable[[Fit], Support]
 
 
 def report(
@@ -104,9 +102,8 @@ class _Column:
                 self._adopt(better, checker)
         finally:
             # The program is chosen by now. What follows only looks for reasons to doubt it.
-            support = checks.support(self.fit)
-            if len(support.examples) > 1:
-                self.objection = checker.objection(support)
+            support = self.fit.support(self._language, self._dataset.examples)
+            self.objection = checker.objection(support)
         if not rows:
             return None
         with self._budget.paused():
@@ -116,7 +113,7 @@ class _Column:
             survey.compare(self._alternatives(self.fit))
         hazards = checker.hazards(survey)
         # Before it says that all is well, it looks for alternatives on a row of every kind.
-        if confidence(hazards) >= SURE:
+        if is_sure(survey, hazards):
             wider = with_kinds(evidence, one_of_each_kind(hazards, survey, evidence.probes))
             if wider and (other := self._search_again(checks, wider)):
                 with self._budget.paused():

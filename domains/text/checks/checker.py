@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from synthmill.domains.text.checks import reasons
 from synthmill.domains.text.checks.evidence import Evidence
-from synthmill.domains.text.checks.model import models
-from synthmill.domains.text.checks.risks import hazards, risks
+from synthmill.domains.text.checks.risks import hazards
 from synthmill.domains.text.checks.traits import TextTraits
 from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.choices.blanks import guard_blanks
@@ -29,15 +28,14 @@ class TextChecker(RowChecker):
         return TextTraits(self._language, program)
 
     def hazards(self, survey: Survey) -> dict[Trait, float]:
-        return hazards(risks(survey, self.evidence(survey.support)))
+        return hazards(survey, self.evidence(survey.support))
 
     def reason(self, trait: Trait) -> str:
         return reasons.reason(trait)
 
     def objection(self, support: Support) -> str | None:
         evidence = self.evidence(support)
-        (odds,) = models()["coincidence"]([evidence.features()])
-        return reasons.objection(evidence) if odds > 0 else None
+        return reasons.objection(evidence) if evidence.is_unconvincing else None
 
     def finish(self, program: Expr, examples: Sequence[Row], rows: Sequence[Row]) -> Expr:
         return guard_blanks(self._language, program, examples, rows)

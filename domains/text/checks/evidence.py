@@ -5,10 +5,11 @@ The main one is description length: what a program costs, against the bits of ou
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from math import inf, log1p
 from typing import NamedTuple
 
-from synthmill.domains.text.checks.model import Features
+from synthmill.domains.text.checks.model import Features, models
 from synthmill.domains.text.operators.choices.branching import Path, branches, lookup, routes
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.operators.graphemes import common_start
@@ -21,6 +22,7 @@ from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Row, inpu
 from synthmill.search.program.language import Language
 
 _DIGIT_BITS, _OTHER_BITS = 3.3, 4.7  # The logarithms of 10 and of 26.
+_MOST_ODDS = -0.5  # This loses about one in a hundred right answers to generated jobs.
 _CONTEXT = "cost", "penalty", "branches", "changes nothing", "unneeded"
 _MOST_ROWS = 12  # Of a branch's examples. More tell no more about how it is made.
 
@@ -56,6 +58,15 @@ class Evidence:
 
     def features(self) -> Features:
         return self._features | self._of_weakest
+
+    @cached_property
+    def coincidence(self) -> float:
+        """The log-odds that the program is wrong on most other rows of the job."""
+        return models()["coincidence"]([self.features()])[0]
+
+    @property
+    def is_unconvincing(self) -> bool:
+        return len(self._support.examples) > 1 and self.coincidence > _MOST_ODDS
 
     def context(self) -> Features:
         """The few features that bear on every reason for doubt."""
@@ -103,14 +114,6 @@ class Evidence:
         features |= {f"program has {name}": 1 for name in calls}
         if isinstance(self._program, Call) and self._program.operator == lookup.name:
             features["key is a cell"] = not isinstance(self._program.args[0], Call)
-        if len(every) == 1 and (trials := support.left_out):
-            savings = [max(trial.saving, 0) for trial in trials]
-            features |= {
-                "left out": 1,
-                "predicted": sum(trial.is_predicted for trial in trials) / len(trials),
-                "least saving": log1p(min(savings)) / 2,
-                "most saving": log1p(max(savings)) / 2,
-            }
         return features | self._counts(0)
 
     def _counts(self, confirmed: int) -> Features:

@@ -5,23 +5,28 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
+from synthmill.domains.text.checks.checker import TextChecker
 from synthmill.domains.text.operators.choices.branching import branches, is_choice, routes
 from synthmill.domains.text.operators.graphemes import common_start, fold, strip_marks
 from synthmill.search.diagnostics.evidence import Support
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import NO_OUTPUT, Row
 
+_CONTORTED = -4  # With lower log-odds of coincidence, a program is too plain to hide a typo.
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]+")
 _NUMBER = regex.compile(r"[0-9]{1,30}")
 
 
 class TextOutlierDetector:
+    def __init__(self, checker: TextChecker) -> None:
+        self._checker = checker
+
     def suspects(self, support: Support) -> Iterator[int]:
         """For a choice, the examples that another branch nearly fits. Searching is slow there."""
         language, program = support.language, support.program.expr
         if not is_choice(program):
-            trials = zip(support.shown, support.left_out, strict=False)
-            yield from (index for index, trial in trials if not trial.is_predicted)
+            is_contorted = self._checker.evidence(support).coincidence > _CONTORTED
+            yield from support.shown if is_contorted else ()
             return
         rows = [example.inputs for example in support.examples.values()]
         paths = routes(language, program, rows)

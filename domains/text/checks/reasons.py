@@ -20,6 +20,7 @@ _REASONS = {
     "length": "no example has this length for {what}",
     "digit runs": "no example has this number of digits in {what}",
     "outline": "{what} is laid out unlike any example's",
+    "unread cells": "this row and the examples differ in which of their unused cells are empty",
     "shared": "these cells agree in other parts than they do in any example",
     "unchanged": "this row and the examples differ in whether the program changes them",
     "empty": "this row and the examples differ in whether the output is empty",

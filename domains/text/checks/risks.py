@@ -66,15 +66,25 @@ def risks(survey: Survey, evidence: Evidence) -> Iterator[Risk]:
             yield Risk(Trait(site, name, value), "trait", shared | own)
 
 
-def hazards(found: Iterator[Risk]) -> dict[Trait, float]:
+def hazards(survey: Survey, evidence: Evidence) -> dict[Trait, float]:
     by_model = defaultdict(list)
-    for risk in found:
+    for risk in risks(survey, evidence):
         by_model[risk.model].append(risk)
-    return {
-        risk.trait: log1p(exp(min(odds, 30)))
+    found = {
+        risk.trait: _hazard(odds)
         for name, some in by_model.items()
         for risk, odds in zip(some, models()[name]([each.features for each in some]), strict=True)
     }
+    # An unconvincing program is in doubt on all its rows, whatever they are like.
+    if evidence.is_unconvincing and not survey.answered:
+        for risk in by_model["branch"]:
+            share = survey.counts[risk.trait] / len(survey.outputs)
+            found[risk.trait] = max(found[risk.trait], share * _hazard(evidence.coincidence))
+    return found
+
+
+def _hazard(odds: float) -> float:
+    return log1p(exp(min(odds, 30)))
 
 
 def worth_recording(site: Site, name: str, seen: Mapping[str | int, int], rows: int) -> bool:

@@ -81,6 +81,7 @@ class TextTraits:
         for column in self._columns:
             if Input(column) not in pieces:
                 yield self._observer("cell", partial(_of_text, itemgetter(column)), path)
+        yield self._observer("row", partial(_of_unread, self._columns), path)
         for a, b in pairwise(self._columns[:_MOST_COMPARED]):
             yield self._observer("cells", partial(_of_cells, a, b), path)
         yield from self._of_pieces(pieces, None)
@@ -155,6 +156,12 @@ class TextTraits:
 
 def _group(site: Site, observations: Observations) -> Traits:
     return Traits([Trait(site, name, value) for name, value in observations])
+
+
+def _of_unread(columns: Sequence[int], row: Row, _: str) -> Iterable[Observations]:
+    cells = enumerate(row[:_MOST_COMPARED])
+    filled = [str(column) for column, cell in cells if column not in columns and cell.strip()]
+    return [(("unread cells", " ".join(filled)),)] if len(columns) < len(row) else []
 
 
 def _of_cells(a: int, b: int, row: Row, _: str) -> Iterable[Observations]:

@@ -12,13 +12,13 @@ from typing import NamedTuple
 import msgspec
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, softplus
+from torch.nn.functional import binary_cross_entropy_with_logits, dropout, softplus
 
 from synthmill.domains.text.checks.model import Features, Weights
 from synthmill.models.text.calibration.labels import Labelled
 
 _HAZARDS = "trait", "alternative", "branch"
-HIDDEN, STEPS, BATCHES, RATE, DECAY, POINTING = 8, 400, 8, 0.02, 4.0, 0.5
+HIDDEN, STEPS, BATCHES, RATE, DECAY, POINTING, DROPOUT = 24, 800, 16, 0.02, 2.0, 0.3, 0.2
 _FEWEST_USES = 10  # A feature that fewer rounds have gets no weight.
 
 
@@ -56,7 +56,7 @@ class _Network(nn.Module):
 
     def forward(self, bags: _Bags) -> Tensor:
         units = self.first(*bags)
-        odds: Tensor = units[:, 0] + units[:, 1:].relu() @ self.output
+        odds: Tensor = units[:, 0] + dropout(units[:, 1:].relu(), DROPOUT) @ self.output
         return odds
 
     def size(self) -> Tensor:
@@ -84,9 +84,8 @@ class _Batch:
         self._round = torch.tensor([n for some in found.values() for n, _, _ in some])
         self._wrong = torch.tensor([share for some in found.values() for _, _, share in some])
         self._is_right = torch.tensor([each.is_right for each in rounds])
-        judged = [(each.evidence, each.is_coincidence) for each in rounds if each.evidence]
-        self._evidence = networks["coincidence"].bags([features for features, _ in judged])
-        self._is_coincidence = torch.tensor([float(label) for _, label in judged])
+        self._evidence = networks["coincidence"].bags([each.evidence for each in rounds])
+        self._is_coincidence = torch.tensor([float(each.is_coincidence) for each in rounds])
 
     def loss(self) -> Tensor:
         """The sum over the batch's rounds."""
@@ -108,7 +107,7 @@ def fit(rounds: Sequence[Labelled], seed: int = 0) -> dict[str, Weights]:
         name: _Network([[f for model, f, _ in each.risks if model == name] for each in rounds], -4)
         for name in _HAZARDS
     }
-    networks["coincidence"] = _Network([[each.evidence or {}] for each in rounds], -2)
+    networks["coincidence"] = _Network([[each.evidence] for each in rounds], -2)
     batches = [_Batch(rounds[start::BATCHES], networks) for start in range(BATCHES)]
     optimizer = torch.optim.Adam(nn.ModuleDict(networks).parameters(), RATE)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, STEPS)

@@ -16,8 +16,8 @@ class Labelled(NamedTuple):
 
     risks: list[tuple[str, Features, float]]  # The model, and the share of its rows that are wrong.
     is_right: bool
-    evidence: Features | None  # None with one example, which is never called a coincidence.
-    is_coincidence: bool  # Most of the job's other rows get a wrong value.
+    evidence: Features
+    is_coincidence: bool  # Most of the values that it gives the job's other rows are wrong.
 
 
 def label(played: Round) -> Labelled:
@@ -31,10 +31,10 @@ def label(played: Round) -> Labelled:
     ]
     others = [row for row in played.rows + played.hidden if row not in played.examples]
     values = TEXT.term(played.program.expr, [row.inputs for row in others]).values
-    misses = sum(v not in (NO_OUTPUT, row.output) for v, row in zip(values, others, strict=True))
-    features = evidence.features() if len(survey.support.examples) > 1 else None
+    given = [v == row.output for v, row in zip(values, others, strict=True) if v is not NO_OUTPUT]
+    features = evidence.features()
     clear_caches()
-    return Labelled(found, not wrong, features, 2 * misses > len(others))
+    return Labelled(found, not wrong, features, 2 * sum(given) <= len(given))
 
 
 def labelled_rounds(seed: int) -> list[Labelled]:

@@ -20,7 +20,7 @@ from synthmill.search.core.budget import Budget
 from synthmill.search.core.instance import Instance
 from synthmill.search.core.solver import Run
 from synthmill.search.core.task import Settings, Task
-from synthmill.search.diagnostics.evidence import LeftOut, Support
+from synthmill.search.diagnostics.evidence import Support
 from synthmill.search.diagnostics.survey import Alternative, Survey, Trait
 from synthmill.search.pipeline.examples import ExampleInstance
 from synthmill.search.pipeline.settings import resolve
@@ -46,12 +46,10 @@ class Round(NamedTuple):
     examples: list[Example]
     program: Term
     shown: list[int]
-    left_out: list[LeftOut]
     alternatives: list[Alternative]
 
     def survey(self, checker: TextChecker) -> Survey:
-        support = Support(TEXT, self.program, self.examples, self.shown, lambda _: None)
-        vars(support)["left_out"] = self.left_out
+        support = Support(TEXT, self.program, self.examples, self.shown)
         rows = [row.inputs for row in self.rows]
         program = checker.finish(self.program.expr, [each.inputs for each in self.examples], rows)
         outputs = dict(zip(rows, TEXT.term(program, rows).values, strict=True))
@@ -102,9 +100,7 @@ def play(
         if survey is None or not survey.outputs:
             break
         support, others = survey.support, survey.alternatives
-        left_out = vars(support).get("left_out", [])
-        found = support.program, [*support.shown], left_out, others
-        played.append(Round(rows, hidden, examples, *found))
+        played.append(Round(rows, hidden, examples, support.program, [*support.shown], others))
         if not follows or question is None:
             break
         examples = [*examples, rows[question]]
