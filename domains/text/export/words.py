@@ -54,6 +54,7 @@ PHRASES = {
     "enclosed": "part in {0:bare}",
     "replace": "{0} with each {1} replaced by {2}",
     "squeeze": "{0} with single spaces",
+    "zero_pad": "{0} with zeros in front, up to {1} characters",
     "unescape": "{0} with its HTML entities decoded",
     "unaccent": "{0} in plain letters",
     "strip_marks": "{0} without accents",

@@ -7,7 +7,7 @@ from html.entities import name2codepoint
 import regex
 
 from synthmill.domains.text.operators.costs import JOIN_COST, character_costs
-from synthmill.domains.text.operators.graphemes import strip_marks
+from synthmill.domains.text.operators.graphemes import cuts, strip_marks
 from synthmill.domains.text.operators.patterns import Pattern, locator_price, spans, unmatched
 from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, NoOutput
 from synthmill.search.program.operators import operator, priced_by_literals
@@ -59,6 +59,11 @@ def squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
+@operator(14, fuel=lambda _, width: max(width, 0))
+def zero_pad(text: str, width: int) -> str:
+    return "0" * (width - len(cuts(text)) + 1) + text
+
+
 @operator(12)
 def unescape(text: str) -> str:
     return ENTITY.sub(_character, text) if "&" in text else text
@@ -95,4 +100,6 @@ def normalize(text: str, form: str) -> str | NoOutput:
     return unicodedata.normalize(form, text) if form in _FORM_COSTS else NO_OUTPUT  # type: ignore[arg-type]
 
 
-REWRITES = {op.name: op for op in (replace, squeeze, unescape, unaccent, without_marks, normalize)}
+REWRITES = {
+    op.name: op for op in (replace, squeeze, zero_pad, unescape, unaccent, without_marks, normalize)
+}

@@ -156,7 +156,7 @@ class TextContext:
         for runs in cells:
             for left, between, right in zip(runs, runs[1:], runs[2:], strict=False):
                 left_in_output, right_in_output = fold(left) in in_output, fold(right) in in_output
-                if left[0].isalpha() and not left_in_output:
+                if left[0].isalpha() and (between == "=" or not left_in_output):
                     (near if right_in_output else far).append(left + between)
                 if right[0].isalpha() and left_in_output and not right_in_output:
                     near.append(between + right)

@@ -29,8 +29,9 @@ from synthmill.search.program.expression import Expr, Row, Term
 from synthmill.search.program.language import Language
 
 _CHANCE_PENALTY = 40  # With such a penalty, a branch is taken to fit its one example by chance.
+# These limit a search for one concatenation. It counts nodes, so that no clock decides its answer.
 _NODES_PER_CUT_POINT = 20
-_LEAST_NODES = 120
+LEAST_NODES = 120
 
 
 @dataclass
@@ -106,9 +107,9 @@ def most_nodes(problem: Problem) -> int:
     If some of them have had that search in vain, more of them only get a short one.
     """
     if any(map(_examples(problem).issuperset, _given_up(problem.sample))):
-        return _LEAST_NODES
+        return LEAST_NODES
     cut_points = max(len(word_cut_points(output)) for output in problem.outputs)
-    return _LEAST_NODES + _NODES_PER_CUT_POINT * cut_points
+    return LEAST_NODES + _NODES_PER_CUT_POINT * cut_points
 
 
 def cheapest(

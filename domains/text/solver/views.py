@@ -25,6 +25,7 @@ from synthmill.domains.text.operators.rewrites import (
     unaccent,
     unescape,
     without_marks,
+    zero_pad,
 )
 from synthmill.domains.text.shapes import layout
 from synthmill.domains.text.solver.replacements import Step, find_replacements
@@ -67,7 +68,7 @@ def _views(
 ) -> list[Expr]:
     column = _View(Input(index), cells)
     respelt = [*_unescaped(column, outputs), *_respelt(column, outputs)]
-    views = [column, *respelt]
+    views = [column, *_padded(column, outputs), *respelt]
     for view in (*respelt[:1], column):
         views += _replaced(view, outputs, [row[index] for row in sample])
     if all(output == " ".join(output.split()) for output in outputs):
@@ -100,6 +101,16 @@ def _stripped(column: _View, outputs: Sequence[str]) -> Iterator[Expr]:
         )
         if has_all and all(map(str.isalnum, cells)) and view.cells != column.cells:
             yield view.expr
+
+
+def _padded(column: _View, outputs: Sequence[str]) -> Iterator[_View]:
+    """The column with the leading zeros that some cells have lost, if the outputs cut it up."""
+    codes = tuple(replace.function(output, NON_DIGITS, "") for output in outputs)
+    width = len(codes[0])
+    if len(set(map(len, column.cells))) > 1 and width <= LONGEST_CODE:
+        cells = tuple(zero_pad.function(cell, width) for cell in column.cells)
+        if cells == codes and not any(map(str.__contains__, outputs, cells)):
+            yield _View(zero_pad.call(column.expr, Const(width)), cells)
 
 
 def _unescaped(column: _View, outputs: Sequence[str]) -> Iterator[_View]:

@@ -23,6 +23,7 @@ CUTS = [
     "substring(x, between(letters, punctuation, 1), end)",
     'substring(x, before(capitals, 2), after(spaces, -1)) or "\'\\"\\\\\\n\\x00{0}%s$1?"',
     'unescape(x + "&amp;lt;&#233;&#X1F600;&eacute;&#0;&#xD800;&#9999999;&no;&#;" + y)',
+    "zero_pad(x, 5) + zero_pad(y, -1)",
     "upper(x) + lower(y) + title(x) + trim(y)",
     'squeeze(x) + unaccent(y) + strip_marks(x) + replace(x, digit, "#")',
     'join(sort(unique(items(x, ","))), ";", item -> upper(substring(item, 0, 1)))',

@@ -113,6 +113,11 @@ PROGRAMS = {
     "non_digits": ('replace(x, non_digits, "")', [], listed(counts, " no. ", 3)),
     "whole": ('replace(x, whole("St"), "Street")', [], listed(words, " St Stone ")),
     "squeeze": ("squeeze(x)", [], listed(words, "   ")),
+    "zero_pad": (
+        'substring(zero_pad(x, 6), 0, 4) + "/" + substring(x, -2, end)',
+        [],
+        one_of(["1357", "24680", "975318"]),
+    ),
     "unescape": ("unescape(x)", [], listed(words, " &amp;&#39;&#xE9; ")),
     "unaccent": ("lower(unaccent(x))", [], listed(accented)),
     "strip_marks": ("strip_marks(x)", [], listed(accented)),

@@ -35,7 +35,7 @@ def _lookup(key: str = "NULL", *pairs: str) -> str:
 
 _STRINGS = """match split substring trim squeeze upper lower title strip_marks unaccent normalize
     replace matches items after_each chunks having drop reverse unique sort join rewrite
-    unescape empty count contains starts_with ends_with length"""
+    zero_pad unescape empty count contains starts_with ends_with length"""
 # Each takes SQL for its first argument, which is never NULL, and the values of the others.
 _OPERATORS: dict[str, Callable[..., str]] = {
     **{name: getattr(strings, name) for name in _STRINGS.split()},

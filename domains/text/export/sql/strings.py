@@ -111,6 +111,10 @@ def squeeze(text: str) -> str:
     return f"trim(regexp_replace({text}, {simple(_SPACE, '{}+')}, ' ', 'g'), ' ')"
 
 
+def zero_pad(text: str, width: int) -> str:
+    return concat(f"repeat('0', {width} - {length(text)})", text)
+
+
 def unescape(text: str) -> str:
     def character(entity: str) -> str:
         scope = Scope()

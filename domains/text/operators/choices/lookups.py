@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise, product
+from operator import eq
 from typing import Any
 
 import regex
@@ -54,7 +55,7 @@ def lookup_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[C
         for most in 1, len(keys):
             args = _entries(deducer, key, keys, most, ceiling - LOOKUP_COST)
             if not args or not (
-                _differ_in_labels(args[1::2]) or _are_units(keys, sampled, args[1::2])
+                _differ_in_labels(args[1::2]) or _are_units(key, keys, sampled, args[1::2])
             ):
                 break
         else:
@@ -114,7 +115,9 @@ def _entries(
 
     Each program fits the first so many of its key's examples.
     """
-    problem, args = deducer.problem, []
+    problem, are_fixed = deducer.problem, True
+    args: list[Expr] = []
+    labels: list[Expr] = []
     for known in dict.fromkeys(keys):
         group = narrowed(problem, [i for i, other in enumerate(keys) if other == known][:most])
         if len(deducer.inputs) == 1 and isinstance(key, Input):
@@ -124,18 +127,26 @@ def _entries(
         else:
             return []
         args += [Const(known), program]
+        labels.append(constant.call(Const(group.outputs[0])))
+        are_fixed &= len(set(group.outputs)) == 1
+    # Among labels, one may happen to be in its rows too.
+    if are_fixed and 2 * sum(map(eq, args[1::2], labels)) > len(labels):
+        args[1::2] = labels
     return args
 
 
-def _are_units(keys: Sequence[str], sampled: Sequence[Any], programs: Sequence[Expr]) -> bool:
-    """Whether the keys are a few words, such as `kg` and `g`, that say how to convert a value."""
+def _are_units(
+    key: Expr, keys: Sequence[str], sampled: Sequence[Any], programs: Sequence[Expr]
+) -> bool:
+    """Whether the keys are a few words, such as `kg` and `g`, that say how to treat the row.
+
+    Any first or last word would pass for a key if the programs only had to copy different parts.
+    """
     pieces = [[p for p in concat.parts(each) if constant_text(p) is None] for each in programs]
-    return (
-        "".join(keys).isalpha()
-        and len(set(sampled)) <= _MOST_UNITS
-        and len(set(map(len, pieces))) == 1
-        and not all(map(is_copy, chain(*pieces)))
-    ) or ("".join(keys).isalpha() and not any(pieces))
+    if not "".join(keys).isalpha() or len(set(map(len, pieces))) > 1:
+        return False
+    converts = isinstance(key, Input) or not all(map(is_copy, chain(*pieces)))
+    return not pieces[0] or (converts and len(set(sampled)) <= _MOST_UNITS)
 
 
 def _differ_in_labels(programs: Sequence[Expr]) -> bool:
