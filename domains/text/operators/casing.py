@@ -14,7 +14,7 @@ from synthmill.domains.text.operators.graphemes import (
     is_plain,
 )
 from synthmill.domains.text.solver.context import TextDeducer
-from synthmill.domains.text.solver.specs import PART, Padded, pivot, required_texts
+from synthmill.domains.text.solver.specs import CUT, PART, Padded, pivot, required_texts
 from synthmill.search.deduction.deducer import Case
 from synthmill.search.deduction.spec import Constraint, OneOf, Prefix, Preimage, Spec
 from synthmill.search.program.expression import Row
@@ -141,6 +141,8 @@ def trim_witness(
     """Asks for the required text with white space around it, or without if another row has some."""
     index, text = pivot(spec)
     if trim.function(text) != text:
+        return
+    if source_type == CUT and deducer.context.has_long_rows and not _spacing_varies(deducer.rows):
         return
     constraints: list[Constraint] = [
         Preimage(trim.function, constraint) for constraint in spec.constraints

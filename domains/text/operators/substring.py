@@ -21,9 +21,6 @@ from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, NoOutput
 from synthmill.search.program.operators import operator
 
 SUBSTRING_COST = 5
-# A separator that a row has more often than this is not cut from it, since in a long line the
-# positions of all those take most of a search's time.
-_MOST_SEPARATORS = 8
 
 
 def _price(_: Expr, start: Expr, stop: Expr) -> int:
@@ -49,9 +46,6 @@ def substring_witness(
     Positions come in classes that agree on the examples, so each pair of classes is checked once.
     """
     index, text = pivot(spec)
-    is_separator = len(text) == 1 and not text.isalnum()
-    if is_separator and "".join(deducer.problem.inputs[index]).count(text) > _MOST_SEPARATORS:
-        return
     is_padded = isinstance(spec.constraints[index], Padded)
     initials = list(map(_initial, spec.constraints))
     for source in sources(source_type, deducer, spec, ceiling - SUBSTRING_COST):

@@ -25,6 +25,7 @@ from synthmill.search.program.language import Language
 _RUN = regex.compile(r"[\p{L}\p{N}]+|[^\p{L}\p{N}]+")
 _MOST_SEPARATORS = 200
 _MOST_KEYS = 16
+_LONG_ROW = 80
 _MAX_CHEAP_VIEW_COST = 30
 _CASELESS = regex.compile(r"\p{Lo}")
 
@@ -81,6 +82,9 @@ class TextContext:
         # A key such as `user=` must also occur in at least half of these rows.
         self._others = others
         self.problem = problem
+        lengths = [sum(map(len, row)) for row in problem.inputs]
+        # With several examples of such rows, the search leaves out some slow and rare cuts.
+        self.has_long_rows = len(lengths) > 1 and max(lengths) > _LONG_ROW
         # A witness function keeps here what all its specs share.
         self.memo: dict[Hashable, Any] = {}
         self._substrings: dict[tuple[Conversion, int], frozenset[str]] = {}

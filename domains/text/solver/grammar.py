@@ -31,6 +31,10 @@ def _copying(cost: int, any_case: bool = False) -> Callable[[TextContext, Spec],
 
     def bound(context: TextContext, spec: Spec) -> int:
         index, text = pivot(spec)
+        # A long row has a separator in so many places that cutting it out would take most of the
+        # search. It may still be a whole field.
+        if cost > fields.FIELD_COST and context.has_long_rows and not any(map(str.isalnum, text)):
+            return INFINITY
         text = fold(text) if any_case else text
         for column, cell in enumerate((context.folded_rows if any_case else context.rows)[index]):
             if text and text in cell:

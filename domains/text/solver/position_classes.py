@@ -88,8 +88,11 @@ def _find(
     for cost, position in sorted(found, key=itemgetter(0)):
         if cost >= ceiling:
             break
-        located = [offset if i == example else locate(t, position) for i, t in enumerate(texts)]
-        offsets = tuple([at for at in located if at is not None])
-        if len(offsets) == len(texts):
-            members.setdefault(offsets, []).append((cost, position))
+        offsets = []
+        for text in texts:
+            if (at := offset if text is texts[example] else locate(text, position)) is None:
+                break
+            offsets.append(at)
+        else:
+            members.setdefault(tuple(offsets), []).append((cost, position))
     return [PositionClass(deducer, source, *each) for each in members.items()]
