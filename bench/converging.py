@@ -127,13 +127,15 @@ class Round(NamedTuple):
     seconds: float
 
 
-def corrections(rows: list[Row]) -> Iterator[Round]:
+def corrections(rows: list[Row], timeout: float = 10) -> Iterator[Round]:
     """Starts with the first row as the example, and adds the first wrong row after each round."""
     shown = [0]
     while len(shown) <= _MOST_EXAMPLES:
         examples = [{"inputs": rows[index][0], "output": rows[index][1]} for index in shown]
-        start = process_time()
-        result = solve_task({"examples": examples, "inputs": [row for row, _ in rows]})
+        inputs, start = [row for row, _ in rows], process_time()
+        result = solve_task(
+            {"examples": examples, "inputs": inputs, "timeout": timeout, "accept": True}
+        )
         seconds, outputs = process_time() - start, result["outputs"] or [None] * len(rows)
         wrong = [index for index, row in enumerate(rows) if (outputs[index] or "") != row[1]]
         yield Round(result, wrong, seconds)

@@ -11,6 +11,7 @@ from synthmill.domains.text.guidance.encoding import Encoded, Incumbent, Span, e
 from synthmill.domains.text.guidance.models import RANKER, RULES
 from synthmill.domains.text.guidance.predictions import WORST_REGRET
 from synthmill.domains.text.operators.casing import CASES, trim
+from synthmill.domains.text.operators.choices.branching import is_choice
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.ranking.learned import LearnedRanker
 from synthmill.domains.text.solver.alternatives import ScreeningPolicy
@@ -84,7 +85,8 @@ class _Tracer(ScreeningPolicy):
     def _branches(self, program: Term, context: TextContext) -> Iterator[tuple[Span, int]]:
         """The span and the rule of each branch that leads to the program."""
         start, end = 0, len(program.values[0])
-        for piece in concat.parts(program.expr):
+        # One rule gives a whole conditional, even if its choices are among other pieces.
+        for piece in [program.expr] if is_choice(program.expr) else concat.parts(program.expr):
             stop = start + len(_TEXT.term(piece, context.problem.inputs[:1]).values[0])
             if stop < end:
                 yield (start, end), _CONCAT
