@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 
-from synthmill.domains.text.operators.choices.branching import conditional, routes
-from synthmill.domains.text.operators.choices.predicates import count, length
-from synthmill.domains.text.operators.concat import constant_text
-from synthmill.domains.text.operators.origins import calls_in
+from synthmill.domains.text.operators.choices.branching import routes
 from synthmill.domains.text.ranking.weights import FIRST_ROW, WEIGHTS
 from synthmill.domains.text.shapes import likeness, outline
 from synthmill.domains.text.solver.subsearch import branch_problems
 from synthmill.search.core.space import Problem
-from synthmill.search.program.expression import NO_OUTPUT, Call, Term
+from synthmill.search.program.expression import NO_OUTPUT, Term
 from synthmill.search.program.language import Language
 
 
@@ -25,11 +22,6 @@ def choice_penalty(
     for _, branch, part in branch_problems(language, problem, choice.expr):
         penalty += of_text(part, language.term(branch, part.rows))
         penalty += WEIGHTS["a branch for one example"] * (len(part.inputs) == 1)
-    # A constant label usually depends on what a row says, and not on a count or a length.
-    for call in calls_in(choice.expr):
-        match call:
-            case Call(conditional.name, (Call(_, (Call(count.name | length.name, _), _)), *texts)):
-                penalty += WEIGHTS["labels by a count"] * all(constant_text(t) for t in texts)
     if not any(problem.weights):
         return penalty
 

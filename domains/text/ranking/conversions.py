@@ -11,7 +11,6 @@ from synthmill.domains.text.operators.concat import constant_text
 from synthmill.domains.text.operators.dates.forms import moments
 from synthmill.domains.text.operators.dates.names import ENGLISH
 from synthmill.domains.text.operators.dates.ranges import date_range
-from synthmill.domains.text.operators.dates.rounding import round_date
 from synthmill.domains.text.operators.dates.writing import format_date
 from synthmill.domains.text.operators.numbers.arithmetic import quotient, remainder
 from synthmill.domains.text.operators.numbers.numerals import numerals
@@ -47,7 +46,7 @@ def _failures(are_dates: bool, row: Row, value: Any) -> Iterator[Penalty]:
     if value is NO_OUTPUT:
         found = (moments(cell, order, ENGLISH) for cell in row for order in ("mdy", "dmy"))
         is_malformed = are_dates and any(None in some for some in found)
-        yield "malformed" if is_malformed else "can't be converted", 0
+        yield "malformed" if is_malformed else "no output", 0
 
 
 def _priors(language: Language, piece: Call, rows: Rows, values: tuple[str, ...]) -> Iterator[str]:
@@ -61,16 +60,11 @@ def _priors(language: Language, piece: Call, rows: Rows, values: tuple[str, ...]
     source = piece.args[0]
     assert isinstance(source, Call)
     is_computed = not source.operator.startswith("read")
-    match source:
-        case Call(round_date.name, (Call(_, (_, Const("hm"), *_)), *_)) if len(rows) == 1:
-            yield "rounds what may be no time"
     # Some arithmetic or some field of a date gives any short constant, so that may be chance.
     if len(set(values)) == 1 and len(values[0].lstrip("0")) <= _SHORT + is_computed:
         is_division = source.operator in (quotient.name, remainder.name)
         if not values[0].strip("0.,") or (len(values) > 1 and not is_division):
-            yield "computes a constant"
-        elif len(values[0]) == 1:
-            yield "one digit of a date" if piece.operator == format_date.name else "short result"
+            yield "fits by chance"
 
 
 def _is_spelt_out(language: Language, piece: Call, rows: Rows, values: tuple[str, ...]) -> bool:
@@ -105,12 +99,11 @@ def _losses(number: Callable[[Row], Any], row: Row, value: Any) -> Iterator[Pena
         is_malformed = any(
             found.value is None for cell in row for s in ".," for found in numbers(cell, s)
         )
-        yield "malformed" if is_malformed else "can't be converted", 0
+        yield "malformed" if is_malformed else "no output", 0
         return
-    if number(row) not in [numeral.near.value for numeral in numerals(value)]:
+    is_rounded = number(row) not in [numeral.near.value for numeral in numerals(value)]
+    if is_rounded or (not LEADING_ZERO.search(value) and any(map(LEADING_ZERO.match, row))):
         yield "loses digits", 0
-    if not LEADING_ZERO.search(value) and any(map(LEADING_ZERO.match, row)):
-        yield "loses leading zeros", 0
 
 
 def division_penalty(pieces: tuple[Expr, ...]) -> int:
@@ -125,10 +118,9 @@ def division_penalty(pieces: tuple[Expr, ...]) -> int:
             case Call(_, (Call(quotient.name | remainder.name as name, (_, Const(divisor))), *_)):
                 (wholes if name == quotient.name else rests).add(divisor)
     is_paired = wholes & rests or (wholes and has_middle)
-    unpaired = 0 if is_paired else len(wholes) + len(rests) + has_middle
-    penalty = WEIGHTS["half a division"] * unpaired
+    faults = 0 if is_paired else len(wholes) + len(rests) + has_middle
     for before, piece in pairwise(pieces):
         match constant_text(before), piece:
             case ":" | ".", Call(_, (Call(remainder.name, _), Const("0" | "0.*"))):
-                penalty += WEIGHTS["unpadded after a colon"]
-    return penalty
+                faults += 1
+    return WEIGHTS["odd division"] * faults

@@ -12,7 +12,6 @@ from synthmill.domains.text.shapes import layout, shape
 from synthmill.search.program.expression import NO_OUTPUT, Row
 
 _FRACTION = re.compile(r"\d[.,]\d+$")
-_NAME_MARKS = " -_'’."  # A text with letters may have these anywhere without a penalty.
 
 
 class Expectation:
@@ -30,18 +29,12 @@ class Expectation:
         self._layouts = set(map(layout, values))
         self._shapes = set(map(shape, values))
         self._kinds = _kinds("".join(self._layouts))
-        self._marks = set("Aa0" + _NAME_MARKS * ("a" in self._kinds)).union(*self._layouts)
         self._is_free_text = "a" in self._kinds and all(len(v.split()) > 1 for v in values)
         self._is_column = all(map(_is_whole_cell, rows, values))
 
         found = [place for places in map(self._placements, rows, values) for place in places]
         self._is_fixed_width = self._has_probes and any(
             len({len(row[column]) for row in (*rows, *probes)}) == 1
-            for column in {place.column for place in found}
-        )
-        self._is_tabular = self._has_probes and any(
-            len(counts := {row[column].count(" ") for row in (*rows, *probes)}) == 1
-            and min(counts) > 3
             for column in {place.column for place in found}
         )
         # If the examples have the text in several places, those with the least penalty are taken to
@@ -52,7 +45,7 @@ class Expectation:
         self._is_counted = len(set(map(len, values))) == 1 and all(
             self._counts(place.left) or self._counts(place.right) for place in self._places
         )
-        keys = {edge.key for place in self._places for edge in (place.left, place.right)} - {""}
+        keys = {place.left.key for place in self._places} - {""}
         self._keys = {k for k in keys if 2 * sum(_has(row, k) for row in probes) > len(probes)}
         self._known: dict[tuple[Row, Any], list[Penalty]] = {}
 
@@ -67,11 +60,11 @@ class Expectation:
             return [("no output", 0)]
         if not value:
             is_usual = not all(self._values) or any(_has_empty_field(row, p) for p in self._places)
-            return [] if is_usual else [("empty", 0)]
+            return [] if is_usual else [("no output", 0)]
         pairs = product(self._places, self._placements(row, value))
         found = min((self._compare(*pair, row) for pair in pairs), key=weigh, default=[])
         if value != value.strip() and all(shown == shown.strip() for shown in self._values):
-            found.append(("padded", 0))
+            found.append(("untidy", 0))
         if layout(value) in self._layouts or (self._is_column and _is_whole_cell(row, value)):
             return found
         return found + [(name, 0) for name in self._value_penalties(value)]
@@ -82,75 +75,51 @@ class Expectation:
             end, *other_ends = {value[side] for value in values}
             is_separator = end.isspace() or (edge.touches and layout(end) not in "Aa0$")
             if is_separator and not other_ends and not self._is_column:
-                yield "takes a separator along"
+                yield "ragged edge"
         text, left, right = values[0], place.left.in_word, place.right.in_word
-        if (left or right) and self._is_free_text and not self._is_fixed_width:
-            yield "counts across words"
         if right and _FRACTION.search(text):
-            yield "cuts a fraction short"
-        # A text that is the same in every example may be in the input by chance.
+            yield "ragged edge"
+        if self._is_fixed_width and len(text) > 1:
+            return
+        # A part of a word may be in the input by chance if it is the same in every example. That
+        # isn't so of an initial, or of a run of digits that ends a number.
         is_one_digit = len(text) == 1 and text.isdigit()
-        if len(set(values)) == 1 and (left or (right and is_one_digit)):
-            if len(text) > 1 and (
-                self._is_fixed_width or (text.isdigit() and not self._has_probes)
-            ):
-                yield "inside a fixed width"
-            elif left and right:
-                yield "buried in a word"
-            elif is_one_digit or not text.isdigit():
-                yield "end of a word"
+        is_digits = text.isdigit() and not (right and self._has_probes)
+        is_suspect = (left or right) if is_one_digit else (left and not is_digits)
+        if (left or right) and self._is_free_text:
+            yield from ("ragged edge", "fits by chance")
+        elif is_suspect and len(set(values)) == 1:
+            yield "fits by chance"
 
     def _value_penalties(self, value: str) -> Iterator[str]:
-        if new_marks := set(layout(value)) - self._marks:
-            yield "new punctuation"
-            edges = [edge for place in self._places for edge in (place.left, place.right)]
-            if not self._is_free_text and any(edge.marks[:1] in new_marks for edge in edges):
-                yield "holds its delimiter"
-        if self._is_counted and len(value) != len(self._values[0]):
-            yield "other length"
         kinds = _kinds(layout(value))
         is_other_kind = kinds.isdisjoint(self._kinds) or "a" in kinds - self._kinds
-        if is_other_kind and not self._is_fixed_width:
+        is_other_length = self._is_counted and len(value) != len(self._values[0])
+        if is_other_length or (is_other_kind and not self._is_fixed_width):
             yield "other kind"
-        if self._kinds == {"0"} and "0" not in kinds:
-            yield "no digits"
-        if self._is_free_text:
-            if len(value.split()) == 1:
-                yield "fewer words"
-        elif shape(value) not in self._shapes:
-            yield "other shape" if "a" in self._kinds else "other number layout"
-        elif "a" not in self._kinds:
-            yield "other width"
+        if len(value.split()) == 1 if self._is_free_text else shape(value) not in self._shapes:
+            yield "other shape"
 
     def _compare(self, shown: Placement, here: Placement, row: Row) -> list[Penalty]:
         """The penalties for how a piece's surroundings on a row differ from those on an example."""
-        found = [(name, -1) for name in self._edge_penalties(shown.left, here.left, row, "before")]
-        found += [(name, 1) for name in self._edge_penalties(shown.right, here.right, row, "after")]
-        if self._is_fixed_width and self._is_counted and shown.offset != here.offset:
-            found.append(("other offset", 0))
-        # A record with as many delimiters as the example's should have the piece in the same field.
-        has_key = shown.left.key == here.left.key in self._keys
-        has_moved = shown.field != here.field and sum(shown.field) == sum(here.field) > 1
-        if not has_key and (has_moved or (self._is_tabular and shown.word != here.word)):
-            found.append(("other field", 0))
+        found = [(name, -1) for name in self._edge_penalties(shown.left, here.left)]
+        found += [(name, 1) for name in self._edge_penalties(shown.right, here.right)]
+        key = shown.left.key
+        if key in self._keys and key != here.left.key and _has(row, key):
+            found.append(("misses its key", -1))
         return found
 
-    def _edge_penalties(self, shown: Edge, here: Edge, row: Row, side: str) -> Iterator[str]:
-        if shown.key in self._keys and shown.key != here.key and _has(row, shown.key):
-            yield f"misses the key {side} it"
+    def _edge_penalties(self, shown: Edge, here: Edge) -> Iterator[str]:
         if self._counts(shown):
             return
-        if here.in_word:
+        splits_a_compound = here.in_compound > shown.in_compound and "a" in self._kinds
+        if here.in_word or here.touches > shown.touches or splits_a_compound:
             yield "splits a word"
-        elif here.touches and not shown.touches:
-            yield "touches a word"
-        if here.in_compound and not shown.in_compound and "a" in self._kinds:
-            yield "splits a compound"
-        if shown.at_end != here.at_end:
-            yield "meets the end"
-        if shown.marks != here.marks:
-            is_kept = here.marks.startswith(shown.marks[:1])
-            yield "other punctuation" if is_kept else "lacks its punctuation"
+        is_kept = here.marks.startswith(shown.marks[:1])
+        if not is_kept:
+            yield "lacks its punctuation"
+        if (is_kept and here.marks != shown.marks) or here.at_end != shown.at_end:
+            yield "other punctuation"
 
     def _counts(self, edge: Edge) -> bool:
         """Whether this edge seems to be found by counting characters."""

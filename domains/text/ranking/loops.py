@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from synthmill.domains.text.operators.loops.lists import LISTS
-from synthmill.domains.text.ranking.weights import WEIGHTS, Penalty, Rows
+from synthmill.domains.text.ranking.weights import Penalty, Rows
 from synthmill.domains.text.shapes import marks_in, outline
 from synthmill.search.program.evaluate import evaluator
 from synthmill.search.program.expression import NO_OUTPUT, Call, Row
@@ -18,37 +18,28 @@ _MINUS = re.compile(r"(?:^|(?<=[\s,;(]))-(?=\0)")
 class LoopExpectation:
     """A loop's items and results on the examples, against which other rows are compared."""
 
-    def __init__(
-        self, language: Language, loop: Call, rows: Rows, values: tuple[str, ...], probes: Rows
-    ) -> None:
+    def __init__(self, language: Language, loop: Call, rows: Rows, values: tuple[str, ...]) -> None:
         self.items = evaluator(loop.args[0], language.operators)
         source = loop.args[0]
         while isinstance(source, Call) and source.operator in _LIST_NAMES:
             source = source.args[0]
         self._text = evaluator(source, language.operators)
         self._values = values
-        self._counts = {len(self.items(row)) for row in rows}
         self._gaps = {gap for row in rows for gap in self._gaps_in(row)}
         self._marks = marks_in("".join(values)) | {" "}
         self._skipped = {kind for row in rows for kind in self._skips(row)}
-        is_pair = bool(probes) and self._counts | {len(self.items(row)) for row in probes} == {2}
-        self.prior = WEIGHTS["always two items"] * is_pair
-        self.prior += WEIGHTS["two items at most"] * (max(self._counts) <= 2)
 
     def penalties(self, row: Row, value: Any) -> Iterator[Penalty]:
         if value is NO_OUTPUT or (not value and all(self._values)):
-            yield "no output" if value else "empty", 0
+            yield "no output", 0
             return
         if not self._marks >= marks_in(value):
-            yield "leaves other marks", 0
-        if not self._skipped.issuperset(self._skips(row)):
-            yield "drops a word", 0
-        if len(self.items(row)) not in self._counts:
-            yield "other number of items", 0
+            yield "untidy", 0
         # Any punctuation may separate numbers, but words and names have these characters inside.
         inner = {" ", "-", "_", "'"} if any(map(str.isalpha, value)) else {" "}
-        if inner.intersection(self._gaps_in(row)) - self._gaps:
-            yield "splits an item", 0
+        splits_an_item = inner.intersection(self._gaps_in(row)) - self._gaps
+        if splits_an_item or not self._skipped.issuperset(self._skips(row)):
+            yield "cuts an item", 0
 
     def _skips(self, row: Row) -> set[str]:
         """Which of letters, digits and minus signs lie outside the items."""

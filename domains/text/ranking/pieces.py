@@ -39,17 +39,15 @@ def piece_penalty(language: Language, problem: Problem, piece: Term) -> int:
     values, others = piece.values[:shown], piece.values[shown:]
     prior, rule = _penalties(language, problem, piece.expr, values)
     vanishes = any(output and not v for output, v in zip(problem.outputs, values, strict=True))
-    prior += WEIGHTS["vanishes on an example"] * (vanishes and is_cut(piece.expr))
-    if not is_real:  # Invented rows only show how brittle a copy is.
-        is_brittle = NO_OUTPUT in others and is_copy(piece.expr)
+    prior += WEIGHTS["fits by chance"] * (vanishes and is_cut(piece.expr))
+    if not is_real:  # Invented rows only show how brittle a copy or a loop is.
+        is_loop = isinstance(piece.expr, Call) and piece.expr.operator == join.name
+        is_brittle = "" in others if is_loop else NO_OUTPUT in others and is_copy(piece.expr)
         return prior + WEIGHTS["fails on an invented row"] * is_brittle
     shares: dict[Penalty, float] = {}
     for row, value, weight in zip(problem.probes, others, problem.weights, strict=True):
-        for penalty in rule(row, value):
+        for penalty in dict.fromkeys(rule(row, value)):
             shares[penalty] = shares.get(penalty, FIRST_ROW) + weight
-    # Where most of the column gives numbers, the penalty for a word would favour no output.
-    if shares.get(("no digits", 0), 0) > FIRST_ROW + 1 / 2:
-        del shares["no digits", 0]
     return prior + round(sum([WEIGHTS[name] * share for (name, _), share in shares.items()]))
 
 
@@ -65,9 +63,9 @@ def _penalties(
         return 0, lambda row, value: [("no output", 0)] * (value is NO_OUTPUT)
     if piece.operator != join.name:
         return conversion_penalties(language, piece, rows, values)
-    expected = LoopExpectation(language, piece, rows, values, probes)
+    expected = LoopExpectation(language, piece, rows, values)
     items = tuple((item,) for row in rows for item in expected.items(row))[:_ITEMS_SCORED]
-    return expected.prior + _body_penalty(language, problem, piece, items), expected.penalties
+    return _body_penalty(language, problem, piece, items), expected.penalties
 
 
 def _copy_penalties(
@@ -100,7 +98,7 @@ def _view_penalties(
 
     def rule(row: Row, value: Any) -> list[Penalty]:
         is_untidy = value is not NO_OUTPUT and not gaps >= _gaps(value)
-        return expected.penalties((view(row),), value) + [("leaves other marks", 0)] * is_untidy
+        return expected.penalties((view(row),), value) + [("untidy", 0)] * is_untidy
 
     return expected.prior, rule
 
@@ -133,11 +131,4 @@ def _body_penalty(language: Language, problem: Problem, loop: Call, items: Rows)
     outputs = language.term(body, items).values
     inner = replace(problem, inputs=items, outputs=outputs, probes=(), weights=())
     pieces = [language.term(part, items) for part in concat.parts(body)]
-    penalty = sum(piece_penalty(language, inner, piece) for piece in pieces)
-    # Cutting at a fixed length that leaves some items whole is weak evidence about the others.
-    is_cut_by_count = (
-        is_cut(body)
-        and len({len(output) for output in outputs}) > 1
-        and any(item == (output,) for item, output in zip(items, outputs, strict=True))
-    )
-    return penalty + WEIGHTS["cuts only some items"] * is_cut_by_count
+    return sum(piece_penalty(language, inner, piece) for piece in pieces)

@@ -27,9 +27,6 @@ class Edge(NamedTuple):
 
 class Placement(NamedTuple):
     column: int
-    offset: int
-    word: int  # How many spaces come before it.
-    field: tuple[int, int]  # How often the nearest punctuation comes before and after it.
     left: Edge
     right: Edge
 
@@ -48,9 +45,7 @@ def placements(row: Row, value: str, any_case: bool) -> list[Placement]:
             before, after = folded[max(start - _REACH, 0) : start], folded[stop : stop + _REACH]
             left = _edge(before, -1, cell[max(start - 1, 0) : start + 1])
             right = _edge(after, 1, cell[stop - 1 : stop + 1])
-            mark = (left.marks or right.marks)[:1]
-            field = (cell.count(mark, 0, start), cell.count(mark, stop)) if mark else (0, 0)
-            found.append(Placement(column, start, cell.count(" ", 0, start), field, left, right))
+            found.append(Placement(column, left, right))
             start = text.find(sought, start + 1)
     return found
 

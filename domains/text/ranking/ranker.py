@@ -47,7 +47,7 @@ class WrittenRanker(Ranker):
         return sum(penalties) + self._reuse_penalty(problem, pieces) + division_penalty(parts)
 
     def _reuse_penalty(self, problem: Problem, pieces: Sequence[Term]) -> float:
-        """Penalises copying the same characters twice, and finishing half a word by a constant."""
+        """Penalises copying the same characters twice."""
         row, shown = problem.inputs[0], len(problem.inputs)
         copies = {
             place: origin(self._language, piece.expr, row)
@@ -64,26 +64,18 @@ class WrittenRanker(Ranker):
         constants = ["", *(constant_text(piece.expr) or "" for piece in pieces), ""]
         for place, here in copies.items():
             before, after = constants[place], constants[place + 2]
-            if after[:1].islower() and _stops_inside_a_word(row[here.column], here.stop):
-                penalty += WEIGHTS["finishes half a word"]
             if _is_glued(before, after):
                 penalty += _TIE_BREAK
             is_unvarying = len(set(pieces[place].values[:shown])) == 1
             is_suspect = place in reused and is_unvarying
             if is_suspect and _looks_like_chance(pieces[place].values[0], here, row, before, after):
-                penalty += WEIGHTS["copies twice by chance"]
+                penalty += WEIGHTS["fits by chance"]
         return penalty
 
 
 def _is_initial(piece: Term) -> bool:
     text: str = piece.values[0]
     return len(text) == 1 and text.isalpha()
-
-
-def _stops_inside_a_word(cell: str, stop: int) -> bool:
-    """Whether a copy stops inside a word, after more than the word's initial."""
-    around = cell[max(stop - 2, 0) : stop + 1]
-    return len(around) == 3 and around.isalpha() and around[1:].islower()
 
 
 def _is_glued(before: str, after: str) -> bool:
