@@ -1,24 +1,47 @@
 """The learned ranker's training data: the programs found for a task, and each one's accuracy."""
 
+from contextlib import closing
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from synthmill.domains.text import DOMAIN
-from synthmill.domains.text import TEXT as _TEXT
+from synthmill.domains.text import DOMAIN, TEXT
 from synthmill.domains.text.ranking.features import describe
 from synthmill.domains.text.ranking.ranker import WrittenRanker
-from synthmill.models.text.tasks import SETTINGS, generate
+from synthmill.models.text.tasks import SETTINGS, generate, generate_messy
+from synthmill.search.core.budget import Budget, Reason
 from synthmill.search.core.networks import Request
 from synthmill.search.core.ranker import Ranked
 from synthmill.search.core.solver import Run
 from synthmill.search.core.space import Problem
-from synthmill.search.pipeline.solve import solve
+from synthmill.search.core.task import MAX_TIMEOUT, Task
+from synthmill.search.pipeline.examples import ExampleOptions
+from synthmill.search.pipeline.loading import load_examples
+from synthmill.search.program.language import Example
+
+# With no checker, a task takes one search and no more.
+_OPTIONS = ExampleOptions(first_examples=2, most_examples=8)
+# The few tasks that need more steps would take most of the time.
+_MOST_STEPS = 10_000
+_SHARE_WITH_FEW_ROWS = 0.15
 
 
 class Pool(NamedTuple):
     request: Request
     right: Any  # For each program, the share of the unseen rows that it is right on.
+
+
+class _StepBudget(Budget):
+    """Counts a search's checks in place of its time, so the data is the same on every machine."""
+
+    _steps = 0
+
+    def check(self) -> None:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            self._end(Reason.WORK)
 
 
 class _RecordingRanker(WrittenRanker):
@@ -35,13 +58,30 @@ class _RecordingRanker(WrittenRanker):
 
 
 def pools_of(seed: int) -> list[Pool]:
-    generated, ranker = generate(seed), _RecordingRanker(_TEXT)
-    result = solve(generated.task, DOMAIN, Run.start(SETTINGS, ranker=ranker))
-    if result.doubtful is None or not ranker.last or not any(ranker.last[0].weights):
+    """The pool of one generated task, or none if its search leaves nothing to choose between."""
+    task, unseen = _task(seed)
+    if (found := _search(task)) is None:
         return []
-    problem, ranked = ranker.last
-    unseen = generated.rows[generated.shown :]
+    problem, ranked = found
+    if len(ranked) < 2 or not any(problem.weights):
+        return []
     rows, expected = [row.inputs for row in unseen], [row.output for row in unseen]
-    given = (_TEXT.term(term.expr, rows).values for term, _ in ranked)
-    right = [np.mean(list(map(_TEXT.meets, values, expected))) for values in given]
+    given = (TEXT.term(term.expr, rows).values for term, _ in ranked)
+    right = [np.mean(list(map(TEXT.meets, values, expected))) for values in given]
     return [Pool(describe(problem, ranked), np.array(right, np.float32))]
+
+
+def _task(seed: int) -> tuple[Task, list[Example]]:
+    """A task, and the rows that judge its programs. Some tasks show only one or two of them."""
+    random = Random(seed)
+    rows, shown = random.choice([generate, generate_messy])(random.getrandbits(32))
+    count = shown + random.randint(1, 2) if random.random() < _SHARE_WITH_FEW_ROWS else None
+    return Task(examples=rows[:shown], inputs=[row.inputs for row in rows[:count]]), rows[shown:]
+
+
+def _search(task: Task) -> tuple[Problem, Ranked] | None:
+    settings, ranker = replace(SETTINGS, timeout=MAX_TIMEOUT), _RecordingRanker(TEXT)
+    run = Run(settings, _StepBudget(settings.timeout, settings.memory), ranker=ranker)
+    with closing(load_examples(task, TEXT, _OPTIONS)) as instance:
+        result = instance.solve(DOMAIN.solvers["astar"], run)
+    return ranker.last if result.programs and not run.budget.cut_short else None

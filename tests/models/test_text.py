@@ -10,7 +10,8 @@ import pytest
 from synthmill.domains.text.guidance.models import BRANCHES, RANKER, RULES
 from synthmill.models import training
 from synthmill.models.architectures import ARCHITECTURES, restore
-from synthmill.models.text.tasks import generate
+from synthmill.models.text.pools import pools_of
+from synthmill.models.text.tasks import generate, generate_messy
 from synthmill.models.weights import FOR_TORCH, find
 from tests.helpers import as_lines, cli, from_lines, task
 
@@ -42,6 +43,25 @@ def test_tasks_are_seeded_varied_and_have_a_job():
         assert 1 <= shown <= len(rows)
         assert len({len(row.inputs) for row in rows}) == 1
         assert any(row.inputs != (row.output,) for row in rows)
+
+
+def test_messy_tasks_are_seeded_and_mostly_long():
+    tasks = list(map(generate_messy, range(200)))
+    assert tasks[:20] == list(map(generate_messy, range(20)))
+    assert {shown for _, shown in tasks} == {1, 2, 3, 4}
+    assert sum(len(rows) >= 25 for rows, _ in tasks) > 100
+    for rows, _ in tasks:
+        assert len({row.inputs for row in rows}) == len(rows)
+        assert len({len(row.inputs) for row in rows}) == 1
+
+
+def test_a_seed_gives_the_same_pool_of_several_programs():
+    pools = [*chain(*map(pools_of, range(30)))]
+    assert len(pools) > 15
+    for pool, earlier in zip(pools, corpus(RANKER), strict=False):
+        assert len(pool.right) > 1
+        assert np.array_equal(pool.right, earlier.right)
+        assert np.array_equal(pool.request["features"], earlier.request["features"])
 
 
 def test_a_traces_best_branches_make_up_the_whole_output():

@@ -9,7 +9,7 @@ from synthmill.search.core.task import Settings
 from synthmill.search.program.language import Language
 
 # Raise a version with any change to that network's inputs or architecture.
-_BRANCH_ENCODING, _RANKER_ENCODING = 1, 1
+_BRANCH_ENCODING, _RANKER_ENCODING = 1, 2
 
 RULES = [rule.operator.name if rule.operator else "" for rule in GRAMMAR[PROGRAM]]
 

@@ -4,6 +4,7 @@ Ranking by behaviour on unlabelled rows follows Ellis and Gulwani (2017), "Learn
 Programs from Examples: Going Beyond Program Structure".
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from math import log1p
 from operator import eq
@@ -14,20 +15,23 @@ from zlib import crc32
 import numpy as np
 import regex
 
+from synthmill.domains.text.operators.numbers.reading import read_number
+from synthmill.domains.text.operators.origins import calls_in
 from synthmill.domains.text.ranking.conversions import LEADING_ZERO
 from synthmill.domains.text.ranking.structure import words_for
 from synthmill.domains.text.shapes import count_unseen, layout, marks_in, outline, shape
 from synthmill.search.core.networks import Request
 from synthmill.search.core.ranker import Ranked
 from synthmill.search.core.space import Problem
-from synthmill.search.program.expression import NO_OUTPUT, Row
+from synthmill.search.program.expression import NO_OUTPUT, Row, Term
 
 WORDS = 1024  # Each word that describes a program is hashed to a number below this. 0 is padding.
 MOST_WORDS = 32
 _VALUE_FEATURES = 24
-WIDTH = 14 + 3 * _VALUE_FEATURES + 13
-# Indexes of two features. The gap is log(1 + the written score's distance from the best).
-WRITTEN_GAP, IS_WRITTEN_BEST = 0, 2
+WIDTH = 17 + 3 * _VALUE_FEATURES + 14
+# Indexes of three features. The gap is log(1 + the written score's distance from the best), and the
+# last is log(1 + the number of probes).
+WRITTEN_GAP, IS_WRITTEN_BEST, PROBE_COUNT = 0, 2, WIDTH - 12
 _MOST_CHARACTERS = 200  # Longer rows and values are cut short.
 
 _RUN = regex.compile(r"\p{L}+|\p{N}+")
@@ -73,6 +77,7 @@ def describe(problem: Problem, ranked: Ranked) -> Request:
             log1p(term.cost),
             log1p(max(score - term.cost, 0)),
             fmean(map(eq, term.values[shown:], best.values[shown:])),
+            *_digits_lost(term, best),
             *_variety(term.values),
         )
         for term, score in ranked
@@ -83,8 +88,7 @@ def describe(problem: Problem, ranked: Ranked) -> Request:
     for row, (term, _) in zip(words, ranked, strict=True):
         own = [crc32(word.encode()) % (WORDS - 1) + 1 for word in words_for(term.expr)][:MOST_WORDS]
         row[: len(own)] = own
-    # The shipped network's inputs have these names.
-    return {"traits": np.concatenate(columns, 1, dtype=np.float32), "words": words}
+    return {"features": np.concatenate(columns, 1, dtype=np.float32), "words": words}
 
 
 class _ProbeFeatures:
@@ -166,6 +170,26 @@ def _has_padded(text: str, other: str) -> bool:
     return not padded.isdisjoint(_DIGITS.findall(other))
 
 
+def _digits_lost(program: Term, best: Term) -> tuple[bool, bool, bool]:
+    """Whether it loses digits that the best keeps, does so by rounding a copy, or keeps more."""
+    pairs = [
+        (_digits(own), _digits(other))
+        for own, other in zip(program.values, best.values, strict=True)
+        if own != other and NO_OUTPUT not in (own, other)
+    ]
+    loses = any(other - own for own, other in pairs)
+    rounds = loses and _reads_a_number(program) and not _reads_a_number(best)
+    return loses, rounds, any(own - other for own, other in pairs)
+
+
+def _digits(value: str) -> Counter[str]:
+    return Counter("".join(_DIGITS.findall(value[:_MOST_CHARACTERS])).replace("0", ""))
+
+
+def _reads_a_number(program: Term) -> bool:
+    return any(call.operator == read_number.name for call in calls_in(program.expr))
+
+
 def _variety(values: Sequence[Any]) -> list[float]:
     """How much a program's outputs vary, and whether their last digits never do."""
     texts = [value[:_MOST_CHARACTERS] for value in values if value is not NO_OUTPUT and value]
@@ -193,6 +217,7 @@ def _task_features(problem: Problem) -> list[float]:
     output, count = problem.outputs[0][:_MOST_CHARACTERS], len(probes)
     return [
         len(shown) == 1,
+        log1p(len(shown)),
         log1p(count),
         log1p(len(output)),
         all(o in row for row, o in zip(problem.inputs, problem.outputs, strict=True)),

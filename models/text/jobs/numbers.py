@@ -95,6 +95,22 @@ def _rounded(number: Decimal, step: Decimal, mode: str) -> Decimal:
     return (number / step).quantize(Decimal(1), mode) * step + 0  # The sum drops the sign of -0.
 
 
+def extracting(random: Random, fake: Faker) -> Job:
+    """Copies a number out of other text as it is written, though its decimals vary."""
+    digits, places = random.randint(1, 5), random.choice([0, 1, 2, 2])
+    style, raggedness = random.choice(["f", "f", ",f"]), random.choice([0.1, 0.3, 0.6])
+    source = random.choice(["{1} {0}", "{1}: {0}", "{0} {1}", "{1} ({0})", "{1}={0};", "${0}"])
+    word = fake.word()
+
+    def row() -> tuple[str, str]:
+        own = random.randint(0, 3) if random.random() < raggedness else places
+        size = max(digits - random.randint(0, 2), 1) + own
+        number = format(Decimal(random.randrange(1, 10**size)).scaleb(-own), style)
+        return source.format(number, word), number
+
+    return framed(random, fake, row)
+
+
 def padding(random: Random, fake: Faker) -> Job:
     """Pads codes with leading zeros, or strips those zeros."""
     widths = [random.randint(2, 6) for _ in range(random.choice([1, 1, 2, 3]))]

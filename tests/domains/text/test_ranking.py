@@ -147,16 +147,37 @@ def test_a_range_may_be_between_two_times():
     assert fill(rows)["outputs"] == list(rows.values())
 
 
-def test_a_rankers_network_that_gives_no_numbers_leaves_the_written_order():
-    class Broken:
-        def ask(self, request):
-            return lambda: np.full((len(request["traits"]), 2), np.nan)
+class FixedNetwork:
+    def __init__(self, odds):
+        self.odds = np.array(odds)[:, None]
 
-    rows = [("Ada Lovelace",), ("Grace B. Hopper",), ("Al Roe",), ("Bo Ek",)]
-    asked = problem(rows[:1], ["Lovelace"], probes=tuple(rows[1:]), weights=(0.4, 0.3, 0.3))
+    def ask(self, request):
+        assert len(request["features"]) == len(self.odds)
+        return lambda: self.odds
+
+
+def last_and_second_word(weight):
+    """A problem with one other row, and two programs that differ on it, in the written order."""
+    rows = [("Ada Lovelace",), ("Grace B. Hopper",)]
+    asked = problem(rows[:1], ["Lovelace"], probes=tuple(rows[1:]), weights=(weight,))
     exprs = (match.call(Input(0), Call("word"), Const(n)) for n in (2, -1))
-    ranked = rank(asked, [TEXT.term(expr, rows) for expr in exprs], TEXT.ranker)
-    reranked = LearnedRanker(TEXT, Broken()).rerank(asked, ranked)
+    return asked, rank(asked, [TEXT.term(expr, rows) for expr in exprs], TEXT.ranker)
+
+
+def test_the_networks_order_stands_with_twelve_units_of_cost_for_a_nat():
+    asked, ranked = last_and_second_word(weight=1.0)
+    reranked = LearnedRanker(TEXT, FixedNetwork([1.0, 1.5])).rerank(asked, ranked)
+    assert reranked == [(ranked[1][0], 0), (ranked[0][0], 6)]
+
+
+def test_invented_rows_leave_the_written_order():
+    asked, ranked = last_and_second_word(weight=0.0)
+    assert LearnedRanker(TEXT, FixedNetwork([1.0, 1.5])).rerank(asked, ranked) == ranked
+
+
+def test_a_rankers_network_that_gives_no_numbers_leaves_the_written_order():
+    asked, ranked = last_and_second_word(weight=1.0)
+    reranked = LearnedRanker(TEXT, FixedNetwork([np.nan] * 2)).rerank(asked, ranked)
     assert [term for term, _ in reranked] == [term for term, _ in ranked]
 
 
