@@ -23,9 +23,10 @@ class Fit(NamedTuple):
     # Gives the other programs that fit, best first, each with how much worse it scores. They are
     # verified only as they are taken, since a task may have millions of examples.
     others: Callable[[], Iterable[tuple[Term, float]]] = tuple
+    sample: Sequence[Row] = ()
 
     def support(self, language: Language, examples: Sequence[Example]) -> Support:
-        return Support(language, self.programs[0], examples, self.shown)
+        return Support(language, self.programs[0], examples, self.shown, self.sample)
 
 
 class RowChecker(ABC):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from synthmill.search.program.expression import Term
+from synthmill.search.program.expression import Row, Term
 from synthmill.search.program.language import Example, Language
 
 _MOST_EXAMPLES = 200  # More add nothing to the evidence, and take time.
@@ -19,6 +19,7 @@ class Support:
     given: Sequence[Example]  # All the task's examples.
     # The indexes of those that the search needed. The program predicted the others unseen.
     shown: Sequence[int]
+    sample: Sequence[Row]  # Rows from all over the task, examples included.
 
     @cached_property
     def examples(self) -> dict[int, Example]:

@@ -122,7 +122,7 @@ class ExampleInstance(Instance):
                 return self.conflicting(typo)
         if not fit.programs:
             return self.failure(fit, run)
-        checks = checker and Checks(checker, evidence, partial(self.fit, solver, run))
+        checks = Checks(checker, evidence, partial(self.fit, solver, run)) if checker else None
         return report(self, self.language, self.dataset, fit, run, checks)
 
     def fit(self, solver: Solver, run: Run, evidence: Evidence, first: Sequence[int] = ()) -> Fit:
@@ -144,7 +144,7 @@ class ExampleInstance(Instance):
         found = find(replace(self, evidence=evidence, shown=shown), solver, run)
         last: ExampleInstance = found.instance
         programs = [Term(expr, self.cost(expr), ()) for expr in found.programs]
-        fit = Fit(programs, found.outcome, found.optimal, last.shown)
+        fit = Fit(programs, found.outcome, found.optimal, last.shown, sample=evidence.sample)
         return fit if found.is_refuted else fit._replace(others=partial(last._others, run))
 
     def on(self, language: Language, examples: list[Example]) -> "ExampleInstance":

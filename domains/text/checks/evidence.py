@@ -3,7 +3,7 @@
 The main one is description length: what a program costs, against the bits of output that it gives.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from math import inf, log1p
@@ -45,19 +45,24 @@ class Evidence:
     def __init__(self, support: Support, ranker: Ranker) -> None:
         self._support, self._ranker = support, ranker
         self._language, self._program = support.language, support.program.expr
-        taken = defaultdict(list)
+        taken = defaultdict[Path | None, list[int]](list)
         rows = [example.inputs for example in support.examples.values()]
         paths = routes(self._language, self._program, rows)
         for index, path in zip(support.examples, paths, strict=True):
             # Nearly any program meets an example that has no output.
             if support.examples[index].output or path:
                 taken[path].append(index)
-        self.branches = {p: self._branch(text, taken[p]) for p, text in branches(self._program)}
+        # A program may have many more combinations of branches than any row takes.
+        self._texts, self._taken = dict(branches(self._program)), taken
+        self.branches = {path: self._branch(path) for path in self._texts if taken[path]}
+        self.branches = self.branches or {path: self._branch(path) for path in self._texts}
+        self._rows = Counter(routes(self._language, self._program, support.sample))
         self._features = self._of_program()
-        self._of_weakest = self._of_branch(self.weakest)
+        self._of_main = self._of_branch(self.branches[max(self.branches, key=self._importance)])
 
     def features(self) -> Features:
-        return self._features | self._of_weakest
+        """Those of the program, and of the branch that most rows take."""
+        return self._features | self._of_main
 
     @cached_property
     def coincidence(self) -> float:
@@ -75,14 +80,14 @@ class Evidence:
 
     def for_rows(self, path: Path, confirmed: int, confirmed_here: int) -> Features:
         """The features for one branch, if so many more examples had confirmed the program."""
-        own = self._of_branch(self.branches[path], confirmed_here)
+        own = self._of_branch(self.branches.get(path) or self._branch(path), confirmed_here)
         return self._features | own | self._counts(confirmed)
 
-    @property
-    def weakest(self) -> Branch:
-        return min(self.branches.values(), key=lambda b: (len(b.examples), -b.cost - b.penalty))
+    def _importance(self, path: Path) -> tuple[int, float]:
+        return self._rows[path], self.branches[path].cost + self.branches[path].penalty
 
-    def _branch(self, text: Expr, indexes: list[int]) -> Branch:
+    def _branch(self, path: Path) -> Branch:
+        text, indexes = self._texts[path], self._taken[path]
         examples = [self._support.examples[index] for index in indexes[:_MOST_ROWS]]
         rows = tuple(example.inputs for example in examples if example.output)
         outputs = tuple(example.output for example in examples if example.output)
@@ -98,14 +103,18 @@ class Evidence:
     def _of_program(self) -> Features:
         support, every = self._support, self.branches.values()
         cost, bits = support.program.cost, sum(branch.bits for branch in every)
-        lone = [branch for branch in every if len(branch.examples) == 1]
+        lone = {p: b for p, b in self.branches.items() if len(b.examples) == 1 < len(every)}
+        rows = self._rows.total() or 1
         width = len(support.given[0].inputs)
         features: Features = {
             "cost": log1p(cost) - 4,
             "bits": log1p(bits) - 2,
             "branches": log1p(len(every) - 1),
-            "lone branches": len(lone) * (len(every) > 1),
-            "cost of lone branches": log1p(sum(b.cost for b in lone)) * (len(every) > 1) / 4,
+            "lone branches": log1p(len(lone)),
+            "rows on lone branches": sum(map(self._rows.__getitem__, lone)) / rows,
+            "rows with no branch": self._rows[None] / rows,
+            "cost of lone branches": log1p(sum(b.cost for b in lone.values())) / 4,
+            "invented by lone branches": log1p(sum(b.invented for b in lone.values())),
             "penalty": log1p(sum(branch.penalty for branch in every)) / 2,
             "unread columns": len(inputs_of(self._program)) < width,
             "columns": width > 1,

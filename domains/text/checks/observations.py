@@ -215,4 +215,5 @@ CALLS: dict[str, Callable[..., Iterable[Observations]]] = {
     "round": _round,
     "round_date": _round_date,
     "read_date": _read_date,
-} | dict.fromkeys(["trim", "squeeze", "unaccent", "lower", "upper", "title"], _rewritten)
+    **dict.fromkeys(["trim", "squeeze", "unaccent", "lower", "upper", "title"], _rewritten),
+}

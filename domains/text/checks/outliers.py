@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import starmap
 
 import regex
 
@@ -14,7 +16,7 @@ from synthmill.search.program.expression import NO_OUTPUT, Row
 
 _CONTORTED = -4  # With lower log-odds of coincidence, a program is too plain to hide a typo.
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]+")
-_NUMBER = regex.compile(r"[0-9]{1,30}")
+_NUMBER = regex.compile(r"[0-9]{1,12}(?:\.[0-9]{1,12})?")
 
 
 class TextOutlierDetector:
@@ -40,16 +42,26 @@ class TextOutlierDetector:
     def is_slip(self, typed: str, meant: str) -> bool:
         """Whether one character is wrong, missing or extra, or two are swapped, in a longer text.
 
-        Another case, or a number that is off by one, is more likely to be meant: names, rounding
-        and fiscal years give those.
+        Another case, or a number that is equal or off by one, is more likely to be meant: names,
+        padding, rounding and fiscal years give those.
         """
         start = len(common_start([typed, meant]))
         end = len(common_start([typed[start:][::-1], meant[start:][::-1]]))
         a, b = (text[start : len(text) - end] for text in (typed, meant))
         is_one_edit = max(len(a), len(b)) == 1 or (len(a) == 2 and a == b[::-1])
-        numbers = zip(_NUMBER.findall(typed), _NUMBER.findall(meant), strict=False)
-        is_off_by_one = len(a) == len(b) and any(abs(int(m) - int(n)) == 1 for m, n in numbers)
-        return is_one_edit and start + end > 1 and a.lower() != b.lower() and not is_off_by_one
+        numbers = zip(
+            *(map(Decimal, _NUMBER.findall(text)) for text in (typed, meant)), strict=False
+        )
+        is_meant = a.lower() == b.lower() or (
+            (a + b).isdecimal() and all(starmap(_are_next, numbers))
+        )
+        return is_one_edit and start + end > 1 and not is_meant
+
+
+def _are_next(first: Decimal, second: Decimal) -> bool:
+    """Whether two numbers differ by at most one in the last place that either has."""
+    place = min(int(number.as_tuple().exponent) for number in (first, second))
+    return abs(first - second) <= Decimal(1).scaleb(place)
 
 
 def outside_knowledge(examples: Sequence[tuple[Row, str]]) -> str | None:

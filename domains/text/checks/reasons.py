@@ -88,13 +88,13 @@ def reason(trait: Trait) -> str:
 
 
 def objection(evidence: Evidence) -> str:
-    lone = sorted(b.examples[0] for b in evidence.branches.values() if len(b.examples) == 1)
+    lone = [branch for branch in evidence.branches.values() if len(branch.examples) == 1]
     if len(evidence.branches) > 1 and lone:
-        own = evidence.weakest.examples[:1] or lone[:1]
-        others = [index for index in lone if index not in own]
-        cause = f"examples[{own[0]}] needs a branch of its own" + (
-            f", as {'do' if others[1:] else 'does'} examples{others}" if others else ""
-        )
+        # The example with the most intricate branch is the likeliest to be a mistake.
+        oddest = max(lone, key=lambda branch: branch.cost + branch.penalty)
+        others = sorted(branch.examples[0] for branch in lone if branch is not oddest)
+        cause = f"examples{oddest.examples} needs a branch of its own"
+        cause += f", as {'do' if others[1:] else 'does'} examples{others}" if others else ""
     elif len(evidence.branches) > 1:
         cause = "it sorts the examples into cases that may have nothing to do with their outputs"
     else:

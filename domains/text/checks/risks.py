@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from math import exp, log, log1p
 from typing import NamedTuple
+from unicodedata import category
 
 from synthmill.domains.text.checks.evidence import Evidence
 from synthmill.domains.text.checks.model import Features, models
@@ -142,8 +143,11 @@ def _of_value(name: str, value: str | int, variation: Variation, literals: str) 
         features |= {side: 1, f"{name} {side}": 1, "distance": log(distance)}
     if name in _NAMED_VALUES:
         features[f"{name} is {value}"] = 1
-    if name == "character":
-        features["is a literal"] = str(value) in literals and not str(value).isalnum()
+    if name == "character" and not str(value).isalnum():
+        mark = str(value)[:1]
+        features["is a literal"] = mark in literals
+        features["is outside ASCII"] = not mark.isascii()
+        features[f"is in the category {category(mark)}"] = 1
     return features
 
 

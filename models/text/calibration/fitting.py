@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 import torch
-from torch import Tensor, nn
+from torch import FloatTensor, LongTensor, Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout, softplus
 
 from synthmill.domains.text.checks.model import Features, Weights
@@ -51,8 +51,7 @@ class _Network(nn.Module):
             offsets.append(len(indexes))
             indexes += [0, *known]
             values += [1, *known.values()]
-        whole = (torch.tensor(each, dtype=torch.long) for each in (indexes, offsets))
-        return _Bags(*whole, torch.tensor(values, dtype=torch.float))
+        return _Bags(LongTensor(indexes), LongTensor(offsets), FloatTensor(values))
 
     def forward(self, bags: _Bags) -> Tensor:
         units = self.first(*bags)
@@ -113,7 +112,7 @@ def fit(rounds: Sequence[Labelled], seed: int = 0) -> dict[str, Weights]:
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, STEPS)
     for step in range(STEPS):
         prior = DECAY * torch.stack([network.size() for network in networks.values()]).sum()
-        (batches[step % BATCHES].loss() + prior / BATCHES).backward()
+        (batches[step % BATCHES].loss() + prior / BATCHES).backward()  # type: ignore[no-untyped-call]
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()

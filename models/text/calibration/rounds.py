@@ -23,6 +23,7 @@ from synthmill.search.core.task import Settings, Task
 from synthmill.search.diagnostics.evidence import Support
 from synthmill.search.diagnostics.survey import Alternative, Survey, Trait
 from synthmill.search.pipeline.examples import ExampleInstance
+from synthmill.search.pipeline.probes import gather_evidence
 from synthmill.search.pipeline.settings import resolve
 from synthmill.search.pipeline.solve import solve
 from synthmill.search.program.expression import Term
@@ -49,8 +50,9 @@ class Round(NamedTuple):
     alternatives: list[Alternative]
 
     def survey(self, checker: TextChecker) -> Survey:
-        support = Support(TEXT, self.program, self.examples, self.shown)
         rows = [row.inputs for row in self.rows]
+        sample = gather_evidence(self.examples, rows, TEXT).sample
+        support = Support(TEXT, self.program, self.examples, self.shown, sample)
         program = checker.finish(self.program.expr, [each.inputs for each in self.examples], rows)
         outputs = dict(zip(rows, TEXT.term(program, rows).values, strict=True))
         survey = Survey(support, checker.traits(self.program.expr), outputs, Budget(inf, inf))
