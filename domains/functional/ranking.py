@@ -49,15 +49,17 @@ class FunctionalRanker(Ranker):
         return term.cost + _NO_OUTPUT_PENALTY * fails + _UNUSED_INPUT_PENALTY * min(unused, 1)
 
 
+class _Shapes(TraitReader):
+    def __call__(self, row: Row, output: Any) -> list[Traits]:
+        name = _NO_FIT if output is NO_OUTPUT else _BY_CHANCE
+        return [Traits([Trait(None, name, repr(tuple(map(shape, row))))])]
+
+
 class FunctionalChecker(RowChecker):
     """It has no learned model, so each of its reasons for doubt is enough to ask about."""
 
     def traits(self, program: Expr) -> TraitReader:
-        def read(row: Row, output: Any) -> list[Traits]:
-            name = _NO_FIT if output is NO_OUTPUT else _BY_CHANCE
-            return [Traits([Trait(None, name, repr(tuple(map(shape, row))))])]
-
-        return read
+        return _Shapes()
 
     def hazards(self, survey: Survey) -> dict[Trait, float]:
         examples = [(example.inputs, example.output) for example in survey.support.given[:100]]

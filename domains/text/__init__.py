@@ -3,6 +3,7 @@
 from functools import partial
 
 from synthmill.domains.text.checks.checker import TextChecker
+from synthmill.domains.text.checks.model import models as confidence_models
 from synthmill.domains.text.checks.outliers import TextOutlierDetector, outside_knowledge
 from synthmill.domains.text.guidance import models
 from synthmill.domains.text.language import Text
@@ -65,7 +66,7 @@ def text_domain(language: Text) -> Domain:
         exporters={"python": _to_python, "duckdb": _to_duckdb},
         restore=partial(Program.from_json, language),
         detect=_detect,
-        warm_up=lambda _: languages_of(()),
+        warm_up=lambda _: (languages_of(()), confidence_models()),
     )
 
 

@@ -71,7 +71,7 @@ def one_of_each_kind(
     covered = set[Trait]().union(*(survey.traits_of(r) for r in known if r in survey.outputs))
     for trait in sorted(hazards, key=hazards.__getitem__, reverse=True):
         if trait not in covered:
-            rows.append(survey.rows_with(trait)[0])
+            rows.append(survey.rows_read_with(trait)[0])
             covered |= survey.traits_of(rows[-1])
     return rows
 
@@ -80,6 +80,6 @@ def _riskiest(survey: Survey, hazards: Mapping[Trait, float]) -> Row:
     """Of some rows that have the greatest hazards, the one that has the most hazard in all."""
     answered, candidates = set(survey.answered), []
     for trait in nlargest(_COMPARED, hazards, key=hazards.__getitem__):
-        rows = [row for row in survey.rows_with(trait) if row not in answered]
+        rows = [row for row in survey.rows_read_with(trait) if row not in answered]
         candidates += rows[:: len(rows) // _COMPARED + 1]
     return max(candidates, key=lambda row: fsum(hazards.get(t, 0) for t in survey.traits_of(row)))

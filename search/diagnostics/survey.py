@@ -4,8 +4,10 @@ A row is judged by its traits, such as how often a delimiter occurs in it. A tra
 has is known to be handled well. Any other is a possible reason for doubt.
 """
 
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from synthmill.search.core.budget import Budget, Reason, Spent
@@ -17,6 +19,7 @@ from synthmill.search.program.fuel import size
 # A trait's less common texts count as one value, or else free text would have a kind for each row.
 _MOST_VALUES = 12
 RARE = "\0"
+_MOST_SAMPLED = 5000  # Reading a row's traits takes several times as long as running the program.
 # The names of the traits that an alternative gives. Their site is its index in `alternatives`.
 DIFFERS, FAILS = "differs", "fails"
 DISAGREE = "another program fits the examples nearly as well, and gives something else here"
@@ -29,8 +32,19 @@ class Trait(NamedTuple):
 
 
 Traits = frozenset[Trait]
-# From a row and its output to its traits. They come in groups, which many rows share.
-TraitReader = Callable[[Row, Any], Iterable[Traits]]
+_Alike = list[Row]  # A row whose traits were read, and then those that are taken to have the same.
+
+
+class TraitReader(ABC):
+    """Describes how one program behaves on a row."""
+
+    @abstractmethod
+    def __call__(self, row: Row, output: Any) -> list[Traits]:
+        """The row's traits. They come in groups, which many rows share."""
+
+    def layout(self, row: Row, output: Any) -> Hashable:
+        """A key that is quick to work out. Rows with the same one have nearly the same traits."""
+        return row
 
 
 class Alternative(NamedTuple):
@@ -56,26 +70,22 @@ class Survey:
         self.outputs = {row: value for row, value in outputs.items() if row not in given}
         self.alternatives: list[Alternative] = []
         self.other_outputs: dict[Row, list[Any]] = defaultdict(list)
-        self._groups = {
-            row: list(traits(row, value)) for row, value in in_time(self.outputs.items(), budget)
-        }
+        self._groups: dict[Row, list[Traits]] = {}
+        self._objections: dict[Row, set[Trait]] = defaultdict(set)
+        members = self._read(traits)
         run = support.language.evaluator(support.program.expr)
-        shown = [list(traits(row, run(row))) for row in in_time(given, budget)]
-
-        members: dict[Traits, list[Row]] = defaultdict(list)
-        for row, groups in self._groups.items():
-            for group in groups:
-                members[group].append(row)
-        sizes = Counter(group for groups in shown for group in groups)
-        sizes.update({group: len(rows) for group, rows in members.items()})
-        self._pooled = _with_rare_values_pooled(sizes)
-        self._rows: dict[Trait, list[list[Row]]] = defaultdict(list)
-        for group, rows in members.items():
+        shown = [traits(row, run(row)) for row in in_time(given, budget)]
+        sizes = Counter({group: sum(map(len, alike)) for group, alike in members.items()})
+        self._pooled = _with_rare_values_pooled(sizes + Counter(chain.from_iterable(shown)))
+        self._rows: dict[Trait, list[list[_Alike]]] = defaultdict(list)
+        counts = Counter[Trait]()
+        for group, alike in members.items():
             for trait in self._pooled[group]:
-                self._rows[trait].append(rows)
+                self._rows[trait].append(alike)
+                counts[trait] += sizes[group]
         # How many of the rows that are no examples have each trait. The order is repeatable.
-        self.counts = {t: sum(map(len, self._rows[t])) for t in sorted(self._rows, key=repr)}
-        self._shown = [self._merged(groups) for groups in shown]
+        self.counts = {trait: counts[trait] for trait in sorted(counts, key=repr)}
+        self._shown = Counter(map(self._merged, shown))
         self.forget_answers()
 
     def forget_answers(self) -> None:
@@ -83,22 +93,26 @@ class Survey:
         self.seen: dict[tuple[Hashable, str], Counter[str | int]] = defaultdict(Counter)
         self.reached: Counter[Hashable] = Counter()
         self.answered: list[Row] = []
-        for traits in self._shown:
-            self._see(traits)
+        for traits, examples in self._shown.items():
+            self._see(traits, examples)
 
     def answer(self, row: Row) -> None:
         """Supposes that a user has confirmed this row's output."""
         self.answered.append(row)
-        self._see(self.traits_of(row))
+        self._see(self.traits_of(row), 1)
 
     def is_new(self, trait: Trait) -> bool:
         return trait.value not in self.seen[trait[:2]]
 
     def traits_of(self, row: Row) -> Traits:
-        return self._merged(self._groups[row])
+        return self._merged(self._groups[row]).union(self._objections.get(row, ()))
 
     def rows_with(self, trait: Trait) -> list[Row]:
-        return [row for rows in self._rows[trait] for row in rows]
+        return [row for alike in chain(*self._rows[trait]) for row in alike]
+
+    def rows_read_with(self, trait: Trait) -> list[Row]:
+        """Those that are sure to have the trait."""
+        return [alike[0] for alike in chain(*self._rows[trait])]
 
     def compare(self, alternatives: Iterable[Alternative]) -> None:
         """Adds a trait to the rows where each alternative gives another output, or none."""
@@ -113,7 +127,7 @@ class Survey:
             for number, run in enumerate(() if language.is_blank(row) else runs):
                 other = run(row)
                 if other is NO_OUTPUT:
-                    if not language.meets(other, value) and value is not NO_OUTPUT:
+                    if value is not NO_OUTPUT and not language.meets(other, value):
                         found[number, FAILS].append(row)
                 elif not language.meets(value, other):
                     found[number, DIFFERS].append(row)
@@ -123,18 +137,32 @@ class Survey:
                             raise Spent(Reason.MEMORY)
         for (number, name), rows in sorted(found.items()):
             trait = Trait(len(self.alternatives) - len(new) + number, name, 1)
-            group = frozenset([trait])
-            self._pooled[group], self._rows[trait], self.counts[trait] = group, [rows], len(rows)
+            self._rows[trait], self.counts[trait] = [[[row] for row in rows]], len(rows)
             for row in rows:
-                self._groups[row].append(group)
+                self._objections[row].add(trait)
+
+    def _read(self, traits: TraitReader) -> dict[Traits, list[_Alike]]:
+        """The rows that have each group. In a long column, it reads a sample and each layout."""
+        members, latest = defaultdict(list), dict[Hashable, _Alike]()
+        step = len(self.outputs) // _MOST_SAMPLED + 1
+        for place, (row, output) in enumerate(in_time(self.outputs.items(), self._budget)):
+            layout = traits.layout(row, output) if step > 1 else None
+            if place % step and (alike := latest.get(layout)):
+                alike.append(row)
+                self._groups[row] = self._groups[alike[0]]
+                continue
+            latest[layout], self._groups[row] = [row], traits(row, output)
+            for group in self._groups[row]:
+                members[group].append(latest[layout])
+        return members
 
     def _merged(self, groups: Sequence[Traits]) -> Traits:
         return Traits().union(*map(self._pooled.__getitem__, groups))
 
-    def _see(self, traits: Traits) -> None:
-        self.reached.update({trait.site for trait in traits})
+    def _see(self, traits: Traits, examples: int) -> None:
+        self.reached.update(dict.fromkeys([trait.site for trait in traits], examples))
         for site, name, value in traits:
-            self.seen[site, name][value] += 1
+            self.seen[site, name][value] += examples
 
 
 def _with_rare_values_pooled(sizes: Mapping[Traits, int]) -> dict[Traits, Traits]:

@@ -4,10 +4,10 @@ They are part of every text task's result, whatever its ranker and policy. So th
 search's own process, and their weights are a file of this package.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate, chain, repeat
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -27,25 +27,21 @@ class Model:
     def __init__(self, weights: Weights) -> None:
         import numpy as np  # It loads slowly, and commands that solve nothing don't need it.
 
-        self._index = {name: row for row, name in enumerate(weights.features)}
-        self._first = np.array(list(weights.features.values()))
+        self._rows = {name: row for row, name in enumerate(weights.features)}
+        self._first = np.array([*weights.features.values(), [0] * (1 + len(weights.output))])
         self._output = np.array(weights.output)
-        self._zeros = np.zeros
 
-    def __call__(self, batch: Sequence[Mapping[str, float]]) -> list[float]:
-        """The log-odds for each set of features."""
-        index, width = self._index, len(self._index)
-        pairs = [
-            (row * width + index[name], value)
-            for row, features in enumerate(batch)
-            for name, value in features.items()
-            if name in index
-        ]
-        inputs: Any = self._zeros((len(batch), width))
-        inputs.put(*zip(*pairs, strict=True)) if pairs else None
-        units = inputs @ self._first[:, 1:] + self._first[index["bias"], 1:]
-        linear = inputs @ self._first[:, 0] + self._first[index["bias"], 0]
-        odds: list[float] = (linear + units.clip(0) @ self._output).tolist()
+    def __call__(self, batch: Sequence[Features]) -> list[float]:
+        """The log-odds for each set of features, none of which is empty."""
+        import numpy as np
+
+        # The last row of weights, for unknown features, is zero.
+        rows = list(map(self._rows.get, chain(*batch), repeat(-1)))
+        values = np.fromiter(chain(*map(dict.values, batch)), float, len(rows))
+        starts = [0, *accumulate(map(len, batch[:-1]))]
+        units = np.add.reduceat(self._first[rows] * values[:, None], starts)
+        units += self._first[self._rows["bias"]]
+        odds: list[float] = (units[:, 0] + (units[:, 1:].clip(0) * self._output).sum(1)).tolist()
         return odds
 
 

@@ -3,6 +3,7 @@
 No observation says that something is wrong. How much a new value of each matters is learned.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from string import ascii_lowercase, ascii_uppercase
@@ -31,7 +32,13 @@ _CLASSES = str.maketrans(
 )
 _NEIGHBOUR = regex.compile(r"([^\p{L}\p{N}]{0,3})(?:(\p{L}+)|(\p{N}))?")
 _UNIT = regex.compile(r" ?(?:\p{L}{1,3}(?!\p{L})|[%\p{Sc}]|(\p{L}))|")
+_SHORT_WORD_AFTER_DIGIT = re.compile(r"[0-9] ?([A-Za-z]{1,3})\b")
 _DIGIT_RUN = regex.compile(r"\d+")
+
+
+def fine_layout(value: str) -> tuple[str, ...]:
+    """The classes of a text's characters, and its short words after digits, which may be units."""
+    return value.translate(_CLASSES), *_SHORT_WORD_AFTER_DIGIT.findall(value)
 
 
 def text(value: str) -> Iterable[Observations]:

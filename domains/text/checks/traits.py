@@ -4,7 +4,7 @@ Each part of the program is a *site*, which has traits on each row that reaches 
 record sites and traits by these names and numbers, so neither may change its meaning.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from itertools import combinations, count, pairwise
 from operator import itemgetter
@@ -16,7 +16,7 @@ from synthmill.domains.text.operators.choices.branching import Path, branches, r
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.operators.loops.bodies import as_program
 from synthmill.domains.text.operators.patterns import LETTERS_OR_DIGITS, matched
-from synthmill.search.diagnostics.survey import Trait, Traits
+from synthmill.search.diagnostics.survey import Trait, TraitReader, Traits
 from synthmill.search.program.evaluate import Evaluator
 from synthmill.search.program.expression import (
     NO_OUTPUT,
@@ -52,9 +52,7 @@ class Observer(NamedTuple):
 _Look = Callable[[Row, str], Iterable[Observations]]
 
 
-class TextTraits:
-    """A `TraitReader` for one program."""
-
+class TextTraits(TraitReader):
     def __init__(self, language: Language, program: Expr) -> None:
         self._language, self._numbers = language, count()
         self._route, self._columns = router(language, program), inputs_of(program)
@@ -74,6 +72,9 @@ class TextTraits:
             failing = next((n for n, piece in pieces if self._plain(piece)(row) is NO_OUTPUT), None)
             return [_group(self._misfit, observe.misfit(cells, path, failing))]
         return [group for _, read in self.observers[path] for group in read(row, output)]
+
+    def layout(self, row: Row, output: Any) -> Hashable:
+        return observe.fine_layout("\0".join([*row, str(output)]))
 
     def _of_branch(self, path: Path) -> Iterator[Observer]:
         pieces = self._pieces[path]
