@@ -20,7 +20,7 @@ SETTINGS = Settings(timeout=1, strategy="astar", stop="optimal")
 _LOCALES = {"en_US": 10, "en_GB": 2, "en_IN": 1, "ja_JP": 0.3, "ru_RU": 0.5} | dict.fromkeys(
     ["de_DE", "fr_FR", "es_MX", "pt_BR", "it_IT", "nl_NL", "pl_PL", "tr_TR"], 0.8
 )
-_JOBS: dict[JobMaker, int] = {
+JOBS: dict[JobMaker, int] = {
     fields.rearranging: 40,
     dates.dating: 18,
     dates.rounding: 12,
@@ -53,7 +53,7 @@ class Generated(NamedTuple):
 
 def generate(seed: int) -> Generated:
     random = Random(seed)
-    maker, rows = _draw(random, seed, _JOBS, _ROWS)
+    maker, rows = draw(random, seed, JOBS, _ROWS)
     # No one asks for a job that changes nothing.
     if all(row.inputs == (row.output,) for row in rows):
         return generate(random.getrandbits(32))
@@ -73,7 +73,7 @@ def generate(seed: int) -> Generated:
 def generate_messy(seed: int) -> Generated:
     """A job on a longer column like those of real exports, where a few rows are unusual."""
     random = Random(seed)
-    _, rows = _draw(random, seed, _MESSY_JOBS, _MESSY_ROWS)
+    _, rows = draw(random, seed, _MESSY_JOBS, _MESSY_ROWS)
     shown = max(1, min(random.choices(range(1, 5), [10, 6, 3, 1])[0], len(rows) - 1))
     # A user who answers questions gives examples of unusual rows, and others type the first few.
     for place in range(1, shown) if random.random() < 0.5 else ():
@@ -83,7 +83,7 @@ def generate_messy(seed: int) -> Generated:
     return Generated(rows, shown)
 
 
-def _draw(
+def draw(
     random: Random, seed: int, jobs: dict[JobMaker, int], counts: list[int]
 ) -> tuple[JobMaker, list[Example]]:
     """One of the jobs, and its distinct rows."""

@@ -19,7 +19,6 @@ _evidence = cached(2)(Evidence)
 
 class TextChecker(RowChecker):
     is_calibrated = True
-    margin = 12
 
     def __init__(self, language: RankedLanguage) -> None:
         self._language = language

@@ -13,9 +13,8 @@ from synthmill.domains.text import DOMAIN, TEXT
 from synthmill.domains.text.checks.checker import TextChecker
 from synthmill.domains.text.guidance import models
 from synthmill.models.local import InProcessClient
-from synthmill.models.text.jobs.job import JobMaker
 from synthmill.models.text.messy import COMPUTED, RESHAPING
-from synthmill.models.text.tasks import _JOBS, _LOCALES, _faker
+from synthmill.models.text.tasks import JOBS, draw
 from synthmill.search.core.budget import Budget
 from synthmill.search.core.instance import Instance
 from synthmill.search.core.solver import Run
@@ -31,7 +30,7 @@ from synthmill.search.program.language import Example
 
 # The timeout is short because the few tasks that take longer would take most of the time.
 _SETTINGS = resolve(Settings(timeout=1), DOMAIN)
-_FAMILIES = _JOBS, RESHAPING, COMPUTED
+_FAMILIES = JOBS, RESHAPING, COMPUTED
 _SHARES = 50, 38, 12
 _SHARE_FROM_FILE = 0.6
 _FEWEST_ROWS, _MOST_ROWS = 4, 800
@@ -78,7 +77,7 @@ def rounds_of(seed: int) -> list[Round]:
         if random.random() < 0.6:
             random.shuffle(rows)
     else:
-        rows = _rows(random, random.choices(_FAMILIES, _SHARES)[0], count + _HIDDEN_ROWS)
+        _, rows = draw(random, seed, random.choices(_FAMILIES, _SHARES)[0], [count + _HIDDEN_ROWS])
     rows, hidden = rows[:count], rows[count : count + _HIDDEN_ROWS]
     follows = random.random() < 0.4
     first = 1 if follows else random.choices([2, 3, 4, 5], [4, 6, 1, 1])[0]
@@ -107,17 +106,6 @@ def play(
             break
         examples = [*examples, rows[question]]
     return played
-
-
-def _rows(random: Random, family: dict[JobMaker, int], count: int) -> list[Example]:
-    maker = random.choices(list(family), list(family.values()))[0]
-    fake = _faker(random.choices(list(_LOCALES), list(_LOCALES.values()))[0])
-    fake.seed_instance(random.getrandbits(32))
-    job = maker(random, fake)
-    made = [(cells.split("\t"), output) for cells, output in (job() for _ in range(count))]
-    width = max(len(cells) for cells, _ in made)
-    outputs = {(*cells, *[""] * (width - len(cells))): output for cells, output in made}
-    return [Example(*pair) for pair in outputs.items()]
 
 
 def _solve(task: Task) -> tuple[Survey | None, int | None]:
