@@ -3,7 +3,6 @@
 The greedy merging of examples follows FlashFill's partitioning (Gulwani 2011).
 """
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -20,7 +19,6 @@ Test = TypeVar("Test")
 # A program for two groups may cost this much more than their two programs together. One that costs
 # still more is likely to fit them by chance.
 _SLACK = 40
-_TRIES = 2  # A group that merges with neither of the two most like it is left as it is.
 FALLBACK_COST = 8  # The cost of the test whether a program has an output.
 
 
@@ -66,13 +64,11 @@ def cover(
     branches = list(groups.values())
     ceiling -= min(branch.term.cost for branch in branches)
     refuted: list[Examples] = []
-    failures: Counter[Examples] = Counter()
     likeness = cache(likeness)
     while pairs := [
         (a, b)
         for a, b in combinations(groups, 2)
-        if len(a | b) < count and min(failures[a], failures[b]) < _TRIES
-        if not any(a | b >= some for some in refuted)
+        if len(a | b) < count and not any(a | b >= some for some in refuted)
     ]:
         a, b = max(pairs, key=lambda pair: max(likeness(i, j) for i, j in product(*pair)))
         if branch := fit(a | b, min(groups[a].term.cost + groups[b].term.cost + _SLACK, ceiling)):
@@ -83,7 +79,6 @@ def cover(
             branches.append(branch)
         else:
             refuted.append(a | b)
-            failures.update((a, b))
     return branches
 
 

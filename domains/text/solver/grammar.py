@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from synthmill.domains.text.operators import casing, concat, fields, positions, substring
-from synthmill.domains.text.operators.choices import conditionals, lookups
+from synthmill.domains.text.operators.choices import branching, conditionals, lookups
+from synthmill.domains.text.operators.costs import CONSTANT_COST
 from synthmill.domains.text.operators.dates import rules as dates
 from synthmill.domains.text.operators.graphemes import fold
 from synthmill.domains.text.operators.loops import in_place, joining
@@ -62,6 +63,11 @@ def _trims(source: str, source_cost: int) -> Rule[TextContext]:
     return Rule(casing.trim, partial(casing.trim_witness, source), bound)
 
 
+def _choosing(cost: int) -> Callable[[TextContext, Spec], int]:
+    """The bound for a choice, which needs two examples and costs at least two constants more."""
+    return lambda _, spec: cost + 2 * CONSTANT_COST if len(spec.constraints) > 1 else INFINITY
+
+
 _CONVERTERS = [*dates.CONVERTERS, *numbers.CONVERTERS]
 CONVERSIONS = [*(converter.conversion for converter in _CONVERTERS), joining.LOOPS]
 
@@ -95,8 +101,8 @@ PLAIN_PIECES = [*_COLUMNS, *_FIELDS, _SUBSTRING, *_CONVERTING]
 _CONCAT = OpenRule(concat.concat, concat.concat_witness, (concat.concat_rest,), concat.concat_bound)
 
 CHOICES = [
-    Rule(None, conditionals.conditional_witness, conditionals.conditional_bound),
-    Rule(None, lookups.lookup_witness, lookups.lookup_bound),
+    Rule(None, conditionals.conditional_witness, _choosing(branching.CHOICE_COST)),
+    Rule(None, lookups.lookup_witness, _choosing(branching.LOOKUP_COST)),
 ]
 SEARCHING = [LOOP, *CHOICES]  # Their witness functions run whole searches of their own.
 # The witness functions of these rules take a good part of a millisecond, or more.

@@ -12,18 +12,13 @@ from synthmill.search.program.operators import operator
 
 # A choice costs as much as several pieces, so the search uses one only as a last resort.
 CHOICE_COST = 120
-OPTIONAL_COST = 60  # For a choice between some text and none.
 LOOKUP_COST = 100
 _EMPTY = constant.call(Const(""))
 
 Branch = Callable[[], str | NoOutput]
 
 
-def _price(*args: Expr) -> int:
-    return OPTIONAL_COST if _EMPTY in args else CHOICE_COST
-
-
-@operator(_price, name="if", lazy=True)
+@operator(CHOICE_COST, name="if", lazy=True)
 def conditional(
     test: Callable[[], bool | NoOutput], then: Branch, otherwise: Branch
 ) -> str | NoOutput:
@@ -31,7 +26,7 @@ def conditional(
     return NO_OUTPUT if holds is NO_OUTPUT else then() if holds else otherwise()
 
 
-@operator(lambda *args: _price(*args) + FALLBACK_COST, name="or", infix=" or ", lazy=True)
+@operator(CHOICE_COST + FALLBACK_COST, name="or", infix=" or ", lazy=True)
 def fallback(first: Branch, second: Branch) -> str | NoOutput:
     value = first()
     return second() if value is NO_OUTPUT else value

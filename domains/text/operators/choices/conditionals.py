@@ -10,20 +10,16 @@ from dataclasses import replace
 from itertools import groupby
 
 from synthmill.domains.text.operators.choices.branching import (
-    CHOICE_COST,
-    OPTIONAL_COST,
     branches,
     is_choice,
 )
 from synthmill.domains.text.operators.choices.decisions import Fitted, learn_decisions
 from synthmill.domains.text.operators.choices.segments import Segment, Texts, joined, segmentations
 from synthmill.domains.text.operators.concat import concat, join
-from synthmill.domains.text.operators.costs import COLUMN_COST, CONSTANT_COST, JOIN_COST
-from synthmill.domains.text.shapes import shape
-from synthmill.domains.text.solver.context import TextContext, TextDeducer
+from synthmill.domains.text.operators.costs import JOIN_COST
+from synthmill.domains.text.solver.context import TextDeducer
 from synthmill.domains.text.solver.subsearch import fit_branch, narrowed
 from synthmill.search.core.ranker import distinct, rank
-from synthmill.search.core.space import INFINITY
 from synthmill.search.deduction.deducer import Case
 from synthmill.search.deduction.spec import Spec
 from synthmill.search.program.expression import Expr, Term, inputs_of
@@ -33,16 +29,6 @@ _MOST_CHOICES = 4  # In one concatenation.
 # branches, a program just memorises the outputs.
 _MOST_INVENTIONS = 1
 _MARGIN = 40  # One decision list for the whole output is an alternative if it costs so much more.
-
-
-def conditional_bound(context: TextContext, spec: Spec) -> int:
-    """A conditional needs two examples. Outputs of one shape have no optional part."""
-    outputs = context.problem.outputs
-    if len(spec.constraints) < 2:
-        return INFINITY
-    if len(set(map(shape, outputs))) == 1:
-        return CHOICE_COST + 2 * CONSTANT_COST
-    return OPTIONAL_COST + 2 * CONSTANT_COST + (JOIN_COST + COLUMN_COST) * all(outputs)
 
 
 def conditional_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Case]:

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.choices.branching import (
     CHOICE_COST,
-    OPTIONAL_COST,
     conditional,
     fallback,
 )
@@ -66,9 +65,8 @@ def learn_decisions(deducer: TextDeducer, outputs: tuple[str, ...], ceiling: int
     splits = _splits(deducer.language, problem.inputs, literals, problem.sample, problem.budget)
     if not splits:
         return None
-    room = ceiling - (CHOICE_COST if all(outputs) else OPTIONAL_COST)
     fit = partial(_fit, deducer, problem)
-    branches = cover(len(outputs), fit, partial(_likeness, problem), room)
+    branches = cover(len(outputs), fit, partial(_likeness, problem), ceiling - CHOICE_COST)
     steps = decision_list(branches, splits, CHOICE_COST, _MOST_BRANCHES, problem.budget)
     if len(steps) < 2:
         return None

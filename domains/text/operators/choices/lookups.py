@@ -11,12 +11,10 @@ from synthmill.domains.text.operators.casing import lower, trim
 from synthmill.domains.text.operators.choices.branching import LOOKUP_COST, lookup
 from synthmill.domains.text.operators.choices.conditionals import has_optional_copies
 from synthmill.domains.text.operators.concat import concat, constant, constant_text
-from synthmill.domains.text.operators.costs import CONSTANT_COST
 from synthmill.domains.text.operators.fields import match, split
 from synthmill.domains.text.operators.origins import is_copy
-from synthmill.domains.text.solver.context import TextContext, TextDeducer
+from synthmill.domains.text.solver.context import TextDeducer
 from synthmill.domains.text.solver.subsearch import fit_branch, narrowed
-from synthmill.search.core.space import INFINITY
 from synthmill.search.deduction.deducer import Case
 from synthmill.search.deduction.spec import Spec
 from synthmill.search.program.evaluate import evaluator
@@ -30,10 +28,6 @@ _LONGEST_CODE = 3
 _MOST_DELIMITERS = 8
 _WORD = regex.compile(r"[\p{L}\p{N}\p{Sc}]")
 _LONG_NUMBER = regex.compile(r"\d{5}")
-
-
-def lookup_bound(context: TextContext, spec: Spec) -> int:
-    return LOOKUP_COST + 2 * CONSTANT_COST if len(spec.constraints) > 1 else INFINITY
 
 
 def lookup_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Case]:
