@@ -37,7 +37,7 @@ JOBS: dict[JobMaker, int] = {
     compounds.repeating: 6,
 }
 _ROWS = [4, 5, 5, 6, 8, 8, 10, 12, 20, 40]
-_MESSY_JOBS = RESHAPING | {numbers.extracting: 6}
+_MESSY_JOBS = RESHAPING | {numbers.extracting: 6, numbers.ranging: 5}
 _MESSY_ROWS = [12, 30, 60, 100]
 _JUNK = ["", "", "N/A", "unknown", "-"]
 

@@ -125,3 +125,18 @@ def padding(random: Random, fake: Faker) -> Job:
         return source.join(before), prefix + joint.join(after)
 
     return row
+
+
+def ranging(random: Random, fake: Faker) -> Job:
+    """Joins the two ends of a range, or writes one of them if they are equal."""
+    low, spread = random.choice([1, 10, 100, 1990, 2015]), random.choice([3, 6, 20])
+    joint, equal_share = random.choice(["-", " - ", " to ", ".."]), random.uniform(0.25, 0.5)
+
+    def row() -> tuple[str, str]:
+        start = low + random.randrange(spread)
+        if random.random() < equal_share:
+            return f"{start}\t{start}", str(start)
+        stop = start + random.randint(1, spread)
+        return f"{start}\t{stop}", f"{start}{joint}{stop}"
+
+    return row

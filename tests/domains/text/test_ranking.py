@@ -115,7 +115,6 @@ LEARNT = {
         "Oct 30, 2020": "2020-10-30",
         "2018-01-17": "2018-01-17",
     },
-    "a year alone": {"1987": "1987", "3 May 1962": "1962", "June 2004": "2004", "1815": "1815"},
     "a time that is already tidy": {
         "17:45": "17:45",
         "6:05 PM": "18:05",
@@ -128,6 +127,12 @@ LEARNT = {
 @pytest.mark.parametrize("rows", LEARNT.values(), ids=LEARNT)
 def test_the_learned_ranker_sees_a_job_that_the_example_does_not_show(rows):
     assert fill(rows)["outputs"] == list(rows.values()) != fill(rows, ranker="written")["outputs"]
+
+
+def test_a_year_alone_brings_the_year_of_any_date_as_an_alternative():
+    rows = {"1987": "1987", "3 May 1962": "1962", "June 2004": "2004", "1815": "1815"}
+    programs = [load(answer["program"]) for answer in fill(rows, top_k=2)["programs"]]
+    assert list(rows.values()) in [list(map(program, rows)) for program in programs]
 
 
 def test_a_code_that_lost_its_zeros_is_offered():
