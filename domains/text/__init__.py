@@ -32,7 +32,7 @@ def text_domain(language: Text) -> Domain:
     checker = TextChecker(language)
     options = ExampleOptions(
         first_examples=2,
-        growth=2,
+        growth=4,
         most_examples=8,
         hole_stop="optimal",
         checker=checker,

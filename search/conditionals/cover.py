@@ -28,6 +28,8 @@ class BranchProgram(NamedTuple):
     term: Term
     fits: Examples  # It gives the right output on these.
     defined_on: Examples  # It gives some output on these.
+    # It fits by chance, so it is no branch. Its examples may still have one together with others.
+    is_chance: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ def cover(
             branches.append(branch)
         else:
             refuted.append(a | b)
-    return branches
+    kept = [branch for branch in branches if not branch.is_chance]
+    return kept if len(frozenset().union(*(branch.fits for branch in kept))) == count else []
 
 
 def decision_list(

@@ -9,6 +9,7 @@ from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.choices.branching import Path, branches, routes, texts_run
 from synthmill.domains.text.operators.concat import concat, join
 from synthmill.domains.text.operators.costs import JOIN_COST
+from synthmill.domains.text.ranking.weights import WEIGHTS
 from synthmill.domains.text.solver.context import (
     RankedLanguage,
     TextContext,
@@ -28,7 +29,6 @@ from synthmill.search.deduction.spec import Spec
 from synthmill.search.program.expression import Expr, Row, Term
 from synthmill.search.program.language import Language
 
-_CHANCE_PENALTY = 40  # With such a penalty, a branch is taken to fit its one example by chance.
 # These limit a search for one concatenation. It counts nodes, so that no clock decides its answer.
 _NODES_PER_CUT_POINT = 20
 LEAST_NODES = 120
@@ -185,7 +185,7 @@ def _plausible(language: RankedLanguage, problem: Problem, term: Term) -> list[T
     """The term, or its best alternative if it fits by chance. Empty if that does too."""
 
     def is_chance(term: Term) -> bool:
-        return language.ranker.score(problem, term) >= term.cost + _CHANCE_PENALTY
+        return language.ranker.score(problem, term) >= term.cost + WEIGHTS["fits by chance"]
 
     if not is_chance(term):
         return [term]

@@ -118,6 +118,17 @@ JOBS = {
             ("D-90", "B-14"): "D-90..B-14",
         },
     ),
+    "a constant word that one row spells by chance": (
+        4,
+        {
+            "Orwell/Huxley": "Orwell or Huxley",
+            "Keats": "only Keats",
+            "Plath/Hughes": "Plath or Hughes",
+            "Blake": "only Blake",
+            "Eliot/Pound": "Eliot or Pound",
+            "Yeats": "only Yeats",
+        },
+    ),
     "a mark in the last field": (
         5,
         {

@@ -17,13 +17,13 @@ from synthmill.domains.text.operators.choices.branching import (
     fallback,
 )
 from synthmill.domains.text.operators.choices.candidates import is_rare, tests_for
-from synthmill.domains.text.operators.choices.predicates import contains, empty, negation
+from synthmill.domains.text.operators.choices.predicates import contains, empty, equals, negation
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.operators.graphemes import fold
 from synthmill.domains.text.operators.patterns import LETTERS_OR_DIGITS
 from synthmill.domains.text.shapes import likeness
 from synthmill.domains.text.solver.context import TextDeducer
-from synthmill.domains.text.solver.subsearch import fit_branch, narrowed
+from synthmill.domains.text.solver.subsearch import cheapest, fit_branch, narrowed
 from synthmill.search.conditionals.cover import (
     FALLBACK_COST,
     BranchProgram,
@@ -114,14 +114,14 @@ def _fit(
     language, part = deducer.context.language, narrowed(whole, sorted(examples))
     if any(part.outputs) and not all(part.outputs):
         return None
-    term = fit_branch(deducer, part, ceiling)
-    if term is None:
+    plausible = fit_branch(deducer, part, ceiling)
+    if (term := plausible or cheapest(deducer, part, ceiling)) is None:
         return None
     score = round(language.ranker.score(part, term))
     term = language.term(term.expr, whole.inputs).at_cost(score)
     fits = (index for index, expected in enumerate(whole.outputs) if term.values[index] == expected)
     defined_on = (index for index, value in enumerate(term.values) if value is not NO_OUTPUT)
-    return BranchProgram(term, frozenset(fits), frozenset(defined_on))
+    return BranchProgram(term, frozenset(fits), frozenset(defined_on), plausible is None)
 
 
 def _likeness(problem: Problem, a: int, b: int) -> float:
@@ -158,10 +158,15 @@ def _tests_at(problem: Problem, steps: Steps, splits: Sequence[Split[_Test]]) ->
 
 
 def _guards_a_copy(problem: Problem, test: Expr | None, steps: Steps) -> bool:
-    """Whether the test is for an empty cell that a branch reads, or a key whose value it writes."""
+    """Whether the test asks if there is anything new to copy.
+
+    It is for an empty cell that a branch reads, a repeated cell, or a key whose value is written.
+    """
     match test:
         case Call(empty.name, (Input(column),)):
             return any(column in inputs_of(branch.term.expr) for branch, _ in steps)
+        case Call(equals.name, (Input(), Input())):
+            return True
         case Call(contains.name, (Input(column), Const(str(key)))) if _is_a_key(key):
             pairs = zip(problem.inputs, problem.outputs, strict=True)
             values = [(row[column].partition(key)[2], o) for row, o in pairs if key in row[column]]
