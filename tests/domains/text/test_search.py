@@ -9,7 +9,9 @@ from tests.helpers import best_costs, problem, task
 @pytest.mark.parametrize("stop", [None, "optimal"])
 @given(case=cases())
 def test_a_random_programs_examples_lead_to_a_program_that_fits_them(stop, case):
-    result = solve_task(task(*zip(case.rows, case.outputs, strict=True), timeout=60, stop=stop))
+    result = solve_task(
+        task(*zip(case.rows, case.outputs, strict=True), timeout=60, stop=stop, accept=True)
+    )
     assert result["status"] == "solved"
     assert result["optimal"] or not stop
     program = load(result["programs"][0]["program"])
