@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
@@ -42,6 +43,28 @@ def controllers() -> Iterator[str]:
         )
 
 
+def following() -> Iterator[str]:
+    """text_tasks.jsonl, from one example and an answer to each first question, up to eight."""
+    pending = [(case["rows"], case["rows"][:1]) for case in _cases()]
+    endings, sizes = Counter[str](), []
+    for _ in range(9):
+        results, asking = solve([_task(*pair) for pair in pending]).results, []
+        for (rows, examples), result in zip(pending, results, strict=True):
+            if result["doubtful"]:
+                asking.append((rows, [*examples, rows[result["doubtful"][0]["row"]]]))
+            elif result["status"] != "solved" or result["doubtful"] is None:
+                endings["with no sure program"] += 1
+            elif _wrong_rows(rows, result):
+                endings["sure but wrong"] += 1
+            else:
+                endings["sure and right"] += 1
+                sizes.append(len(examples))
+        if not (pending := asking):
+            break
+    yield from (f"{count} end {ending}" for ending, count in endings.most_common())
+    yield f"{len(pending)} are still asking, and the right ones took {fmean(sizes):.2f} examples"
+
+
 def _cases() -> list[Json]:
     with Path(__file__).with_name("text_tasks.jsonl").open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
@@ -78,15 +101,15 @@ def _wrong_rows(rows: list[Json], result: Json) -> list[int]:
 
 def _doubt(results: list[Json], wrong: list[list[int]]) -> str:
     """A wrong task is silent unless a wrong row is null or among the first three in doubt."""
-    silent = alarms = 0
+    silent, confident = 0, []
     for result, rows in zip(results, wrong, strict=True):
         doubted = {doubt["row"] for doubt in (result["doubtful"] or [])[:3]}
         is_shown = any(
             i in doubted or not result["outputs"] or result["outputs"][i] is None for i in rows
         )
         silent += bool(rows) and not is_shown
-        alarms += not rows and bool(doubted)
-    return f"{silent} silently wrong, {alarms} false alarms"
+        confident += [not rows] * ((result["confidence"] or 0) > 0.95)
+    return f"{silent} silently wrong, {sum(confident)} right of {len(confident)} confident"
 
 
 def long_columns() -> Iterator[str]:
@@ -102,11 +125,12 @@ def long_columns() -> Iterator[str]:
             odd = {n: f"{cell()} {'#' * (1 + n // 1000)}" for n in range(777, count, 1000)}
             inputs = [[odd.get(n) or cell()] for n in range(count)]
             (result,) = solve([{"examples": [shown], "inputs": inputs}]).results
-            doubted = {doubt["row"] for doubt in result["doubtful"]}
+            doubted = {row for d in result["doubtful"] for row in (d["row"], *d["similar"])}
             seconds.append(result["stats"]["seconds"])
             yield (
                 f"{count:,} {label}: {seconds[-1]:.2f} s, {len(doubted & set(odd))} of {len(odd)} "
-                f"odd rows in doubt, and {len(doubted - set(odd))} others"
+                f"odd rows in doubt, and {len(doubted - set(odd))} others, in "
+                f"{len(result['doubtful'])} questions"
             )
         yield f"{label}: {seconds[1] / seconds[0]:.1f} times as long"
 

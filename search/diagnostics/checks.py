@@ -49,6 +49,10 @@ class RowChecker(ABC):
     def reason(self, trait: Trait) -> str:
         """Why a row with this trait is in doubt, in words for users."""
 
+    def must_ask(self, trait: Trait) -> bool:
+        """Whether a reason for doubt is asked about however small its hazard is."""
+        return False
+
     def objection(self, support: Support) -> str | None:
         """Says what seems to be missing, if the program most likely fits by coincidence."""
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from heapq import nlargest
-from math import exp, fsum
+from math import exp, fsum, log
 from typing import NamedTuple
 
 from synthmill.search.diagnostics.checks import RowChecker
@@ -34,10 +34,10 @@ def is_sure(survey: Survey, hazards: Mapping[Trait, float]) -> bool:
 def ask(checker: RowChecker, survey: Survey, most: int = _MOST_QUESTIONS) -> list[Question]:
     """The questions that would make the column sure, if each answer confirmed the program."""
     asked: dict[Trait, tuple[Row, set[Trait]]] = {}
-    hazards = checker.hazards(survey)
+    hazards = _to_ask_by(checker, survey)
     while not is_sure(survey, hazards) and len(survey.answered) < most:
         survey.answer(row := _riskiest(survey, hazards))
-        before, hazards = hazards, checker.hazards(survey)
+        before, hazards = hazards, _to_ask_by(checker, survey)
         gains = {trait: hazard - hazards.get(trait, 0) for trait, hazard in before.items()}
         own = survey.traits_of(row)
         about = max((trait for trait in gains if trait in own), key=gains.__getitem__)
@@ -74,6 +74,12 @@ def one_of_each_kind(
             rows.append(survey.rows_read_with(trait)[0])
             covered |= survey.traits_of(rows[-1])
     return rows
+
+
+def _to_ask_by(checker: RowChecker, survey: Survey) -> dict[Trait, float]:
+    """The hazards, of which each that must be asked about is raised so far that it will be."""
+    hazards = checker.hazards(survey)
+    return hazards | {t: hazards[t] - log(SURE) for t in hazards if checker.must_ask(t)}
 
 
 def _riskiest(survey: Survey, hazards: Mapping[Trait, float]) -> Row:

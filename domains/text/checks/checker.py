@@ -32,6 +32,10 @@ class TextChecker(RowChecker):
     def reason(self, trait: Trait) -> str:
         return reasons.reason(trait)
 
+    def must_ask(self, trait: Trait) -> bool:
+        """No row goes without an output unnoticed, unless an example like it has none either."""
+        return trait.name in ("no key", "content")
+
     def objection(self, support: Support) -> str | None:
         evidence = self.evidence(support)
         return reasons.objection(evidence) if evidence.is_unconvincing else None

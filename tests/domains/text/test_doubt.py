@@ -1,124 +1,149 @@
-import msgspec
+"""The models' weights change with each training, so these are cases that any sane model gets."""
+
+from random import Random
+
 import pytest
 
 from synthmill import solve_task
 from synthmill.domains.text.checks.checker import TextChecker
 from synthmill.domains.text.solver import alternatives
-from synthmill.models.text.tasks import generate
 from synthmill.search.core.budget import Reason
 from synthmill.search.core.ranker import rank
-from synthmill.search.program.expression import Input
+from synthmill.search.diagnostics import questions, survey
 from tests.domains.text.jobs import fill
 from tests.domains.text.programs import parse
 from tests.helpers import LANGUAGES, problem, task
 
-
-def doubts(example, output, *others):
-    result = fill({example: output} | dict.fromkeys(others))
-    return [(others[d["row"] - 1], d["reason"], d["alternatives"]) for d in result["doubtful"]]
+TOWNS = ["Ely", "Bath", "St. Ives", "Stow-on-the-Wold", "King's Lynn", "Rye", "Bury St Edmunds", "Hull", "Leigh"]
+PLACES = ["Library", "Town Hall", "Museum", "Fire & Rescue", "Market", "Pier"]
 
 
-def test_rows_like_the_example_are_not_in_doubt():
-    assert doubts("Ada King", "King", "Bo Ek", "Christopher Hay", "") == []
+def in_doubt(result):
+    return {row for doubt in result["doubtful"] for row in (doubt["row"], *doubt["similar"])}
 
 
-def test_rivals_give_their_alternatives():
-    ((row, reason, alternatives),) = doubts("a/b", "b", "c/d", "e/f/g")
-    assert (row, alternatives[0]) == ("e/f/g", "f")
-    assert "program" in reason or "shape" in reason
+def follow(rows, most=9):
+    """Answers each first question, and returns the last result and the number of examples."""
+    pairs, inputs = list(rows.items()), [list(r) if isinstance(r, tuple) else [r] for r in rows]
+    shown = pairs[:1]
+    while True:
+        result = solve_task(task(*shown, inputs=inputs, timeout=60))
+        if not result["doubtful"] or len(shown) == most:
+            return result, len(shown)
+        shown.append(pairs[result["doubtful"][0]["row"]])
 
 
-@pytest.mark.parametrize(
-    ("example", "output", "odd", "reason"),
-    [
-        ("1 May 2020", "01/05", "never", "doesn't fit"),
-        ("Ada King", "Ada", "4-5/6", "shape"),
-        (("12", "345"), "12-345-12", ("1", "345"), "laid out"),
-        ("[a1", "[a1]", "[b2]", "already has"),
-        ("1756", "1756", "May 1933", "no example changes"),
-        ("Portugal", "Lisbon", "Kenya", "appears nowhere"),
-        ("Ada King", "King, Ada", "Mary Ann Lee", "left out"),
-        ("953719917", "95371-9917", "49500", "twice"),
-        ("1.5 kg", "1500", "500 g", "unit"),
-        ("nut - 12.5", "12.50", "bolt (5)", "brackets"),
-        ("room 12 is 4.5", "4.50", "room 4 is free", "count of numbers"),
-        ("03/25/85", "1985-03-25", "04/01/45", "century"),
-        ("CA", "California", "WA", 'adds "lifornia"'),
-        ("100", "120", "200", "step of"),
-        ("Human Resources", "HR", "sales team", "upper case"),
-        (("Flat 2", "Ely"), "Flat 2, Ely", ("", "Bath"), "shape"),
-        ("14.20", "99", "7.65", "scales by 7"),
-        ("5", "005", "7A", "letters beside"),
-        ("10%", "0.1", "0.5", "percent"),
-        ("abc", "", "12", "no example has an output"),
-    ],
-)
-def test_reasons(example, output, odd, reason):
-    ((row, why, _),) = doubts(example, output, odd)
-    assert row == odd
-    assert reason in why
+def agencies(count):
+    random = Random(0)
+    names = [f"{random.choice(TOWNS)} {random.choice(PLACES)}" for _ in range(count)]
+    return [(name, random.choice(["UK", "IE", "NZ", "AU", "CA", "ZA"])) for name in names]
 
 
-def test_a_number_with_other_marks_is_in_doubt_though_it_is_only_copied():
-    assert [
-        (row, why)
-        for row, why, _ in doubts("1,420.50", "1,420.50 €", "7.25", "2.318,75")
-        if "mark" in why
-    ] == [("2.318,75", "this number has a different decimal mark from the examples")]
+def test_one_example_brings_a_question_and_its_answer_makes_a_plain_column_sure():
+    rows = {"Ada King": "King", "Bo Ek": "Ek", "Christopher Hay": "Hay", "Di Ross": "Ross"}
+    first, (last, examples) = fill(rows), follow(rows)
+    assert (first["status"], len(first["doubtful"])) == ("solved", 1)
+    assert (last["doubtful"], last["outputs"], examples) == ([], list(rows.values()), 2)
+    assert last["confidence"] >= questions.SURE
+
+
+ODD_ROWS = {
+    "a counter that passes 9": (
+        {f"V{v:02}P{p:02}": f"Volume {v}, Part {p}" for v in (1, 2) for p in range(1, 13)}
+    ),
+    "a second comma": {f"{name}, {code}": name for name, code in agencies(40)}
+    | {"Office of Roads, Rail and Ports, NZ": "Office of Roads, Rail and Ports"},
+    "a line that lacks the field": {f"ok user=u{n} took={n}ms": f"u{n}" for n in range(10, 40)}
+    | {"ok took=31ms": None},
+    "a longer number": {f"{n}": f"{str(n)[:3]}-{str(n)[3:]}" for n in range(4_412_345, 9**7, 9_871)}
+    | {"20844123456": "208-44123456"},
+    "a minus sign": {f"dx {n} m": f"{n}" for n in range(11, 400, 13)} | {"dx -52 m": "-52"},
+    "a century": {f"Jun-{year}": f"19{year}-06" for year in range(71, 99)} | {"Jun-08": "2008-06"},
+    "an optional cell": {(town, "", "UK"): f"{town}, UK" for town in TOWNS}
+    | {("Hove", "Sussex", "UK"): "Hove, Sussex, UK"},
+}
+
+
+@pytest.mark.parametrize("rows", ODD_ROWS.values(), ids=ODD_ROWS)
+def test_following_the_questions_ends_sure_and_right(rows):
+    result, examples = follow(rows)
+    assert (result["doubtful"], result["outputs"]) == ([], list(rows.values()))
+    assert examples <= 5
+
+
+def test_a_right_split_of_free_text_brings_few_questions():
+    rows = {f"{name}, {code}": code for name, code in agencies(3000)}
+    result = fill(rows, 3)
+    assert result["outputs"] == list(rows.values())
+    assert len(result["doubtful"]) <= 2
+
+
+def test_an_answer_settles_its_similar_rows_and_their_repeats():
+    rows = [(f"{name}, {code}", name) for name, code in agencies(30)]
+    odd = [(f"{town}, {place}, UK", town) for town in TOWNS[:2] for place in PLACES[::2]]
+    pairs = rows + odd + odd[:1]
+    inputs = [[cell] for cell, _ in pairs]
+    doubt = solve_task(task(*rows[:3], inputs=inputs))["doubtful"][0]
+    assert {doubt["row"], *doubt["similar"]} == set(range(len(rows), len(pairs)))
+    after = solve_task(task(*rows[:3], pairs[doubt["row"]], inputs=inputs))
+    assert in_doubt(after).isdisjoint(doubt["similar"])
+
+
+def test_a_disagreement_shows_the_other_outputs():
+    (doubt, *_) = fill({"a/b": "b", "c/d": "d", "h/i": None, "e/f/g": None}, 2)["doubtful"]
+    assert (doubt["row"], doubt["alternatives"][0]) == (3, "f")
+
+
+def test_a_rare_row_is_found_in_a_column_too_long_to_read_whole(monkeypatch):
+    monkeypatch.setattr(survey, "_MOST_SAMPLED", 50)
+    rows = {f"{n % 90 + 10}.{n % 7} kg of lot {n}": None for n in range(1000, 3000)}
+    rows = {"1.5 kg of lot 7": "1500", "20.25 kg of lot 86": "20250"} | rows
+    rows |= {"12.5 mg of lot 1234": None} | {f"10.1 kg of lot {n}": None for n in range(3000, 3050)}
+    assert 2002 in in_doubt(fill(rows, 2))
+
+
+def test_a_row_with_no_output_is_asked_about_until_an_example_like_it_has_none():
+    rows = {"2020-01-05": "Jan 5", "2021-11-23": "Nov 23", "2019-07-30": "Jul 30", "n/a": ""}
+    rows |= {"tbd": None, "2020-02-30": None, "": None}
+    assert in_doubt(fill(rows, 3)) >= {3, 5}
+    assert in_doubt(fill(rows, 4)) == {5}
+
+
+def test_rivals_are_looked_for_on_kinds_that_the_probes_missed(monkeypatch):
+    monkeypatch.setattr(
+        TextChecker, "hazards", lambda _, s: dict.fromkeys(filter(s.is_new, s.counts), 1e-5)
+    )
+    monkeypatch.setattr(TextChecker, "must_ask", lambda _, trait: trait.name == survey.DIFFERS)
+    rows = {f"{n} ab{mark}c d/e": None for mark in "!$%&*+=?^~" for n in (1, 2)}
+    result = fill({"7 xy z k/m": "m", "8 v w p/q": "q"} | rows | {"1 ab c d/e/f": None}, 2)
+    assert [d["alternatives"][0] for d in result["doubtful"] if d["row"] == 22] == ["e"]
+
+
+def test_a_search_that_is_cut_short_does_not_say_that_all_is_well(monkeypatch):
+    monkeypatch.setattr(alternatives, "search", lambda *_: Reason.TIME)
+    pairs = ("Ada King", "King"), ("Cy Young", "Young"), ("Di Ross", "Ross")
+    result = solve_task(task(*pairs, inputs=[["bo ek"]]))
+    assert (result["outputs"], result["confidence"]) == (["ek"], None)
+    assert result["doubtful"] != []
+
+
+def test_doubt_changes_no_program(monkeypatch):
+    def solved(sure):
+        monkeypatch.setattr(questions, "SURE", sure)
+        return [solve_task(each) for each in asked]
+
+    rows = [["Anne Byron Noel"], ["Ed  Orr"], [" Bo Ek "], ["Cy"], ["Dr. Di Ross, Jr."]]
+    rows += [[f"Jo{mark} Roy"] for mark in "!$%&*+=?^~"]
+    outputs = ("King", "Lee"), ("ADA KING", "JO LEE"), ("A. King", "J. Lee")
+    asked = [task(("Ada King", a), ("Jo Lee", b), inputs=rows, timeout=60) for a, b in outputs]
+    lax, strict = solved(1e-9), solved(0.999)
+    assert [each["programs"] for each in lax] == [each["programs"] for each in strict]
+    assert [each["doubtful"] for each in lax] != [each["doubtful"] for each in strict]
 
 
 def test_a_word_in_a_column_of_numbers_gives_null():
     rows = {"order 12": "#12", "order 7": "#7", "order 30": "#30", "no order": None}
     assert fill(rows)["outputs"] == list(rows.values())
-
-
-def test_the_first_row_settles_most_and_repeats_come_last():
-    inputs = [["none"], ["1290"], ["1290"], ["1260"], ["1380"], ["1480"]]
-    result = solve_task(task(("542", "500"), inputs=inputs))
-    rows = [doubt["row"] for doubt in result["doubtful"]]
-    assert (sorted(rows), rows[-1]) == ([0, 1, 2, 3, 4, 5], 2)
-    assert rows[0] != 0
-
-
-def test_answering_the_first_row_leads_to_an_empty_list():
-    rows = {str(n): str(n // 100 * 100) for n in (542, 1290, 75, 1210, 860, 3999, 450)}
-    shown = list(rows.items())[:1]
-    for _ in range(4):
-        result = solve_task(task(*shown, inputs=[[row] for row in rows]))
-        shown += [list(rows.items())[doubt["row"]] for doubt in result["doubtful"][:1]]
-    assert (result["doubtful"], result["outputs"]) == ([], list(rows.values()))
-
-
-def test_each_shape_of_a_long_column_is_seen():
-    odd = {3: "Cy Di Ek", 7777: "Bo", 12_345: "Jo-Ann Roy", 19_999: "R2 D2"}
-    names = [
-        f"{'Ab' + 'c' * (n % 7)} {'D' + chr(97 + n % 26) * (1 + n % 11)}" for n in range(20_000)
-    ]
-    inputs = [[odd.get(n, name)] for n, name in enumerate(names)]
-    result = solve_task(task(("Ada King", "Ada"), inputs=inputs, timeout=60))
-    assert {doubt["row"] for doubt in result["doubtful"]} == set(odd)
-
-
-def test_rivals_are_looked_for_on_shapes_that_the_probes_missed():
-    marks = "!$%&*+=?^~"
-    rows = {f"{n} ab{mark}c d/e": None for mark in marks for n in (1, 2)} | {"1 ab c d/e/f": None}
-    result = fill({"7 xy z k/m": "m"} | rows)
-    assert [(d["row"], d["alternatives"][0]) for d in result["doubtful"]] == [(21, "e")]
-
-
-def test_a_search_that_is_cut_short_does_not_say_that_all_is_well(monkeypatch):
-    def late(space, frontier, *args):
-        return Reason.TIME
-
-    monkeypatch.setattr(alternatives, "search", late)
-    result = solve_task(task(("Ada King", "King"), inputs=[["bo ek"]]))
-    assert (result["outputs"], result["doubtful"]) == (["ek"], None)
-
-
-def test_a_branch_with_one_example_is_in_doubt_beside_a_branch_with_many():
-    rows = {"a b": "B", "c d": "D", "e f": "F", "g-h i": "(g-h)", "j k": "K", "l-m n": "(l-m)"}
-    (doubt,) = fill(rows, 4)["doubtful"]
-    assert (doubt["row"], "one example" in doubt["reason"]) == (5, True)
 
 
 def test_rows_where_equally_good_tests_disagree_are_in_doubt():
@@ -127,32 +152,9 @@ def test_rows_where_equally_good_tests_disagree_are_in_doubt():
     assert (doubt["row"], {result["outputs"][2], *doubt["alternatives"]}) == (2, {"7", "-"})
 
 
-def test_probes_are_spread_over_a_sorted_column():
-    days = [f"2020-{month:02}-{day}" for month in (12, 11, 10, 9) for day in range(10, 29)]
-    result = fill({"2019-12-25": "25/12/2019"} | dict.fromkeys(days), ranker="written")
-    assert {result["outputs"][doubt["row"]][3:5] for doubt in result["doubtful"]} == {"09"}
-
-
-def test_an_empty_example_excuses_only_rows_like_it():
-    result = fill({"2020-01-05": "Jan 5", "n/a": "", "tbd": None, "2020-02-30": None}, 2)
-    assert (result["outputs"][2:], [d["row"] for d in result["doubtful"]]) == ([None, None], [3])
-
-
-def test_digits_that_the_examples_share_by_chance_are_in_doubt():
-    rows = {"555-123-4567": "(555) 123-4567", "5551234568": "(555) 123-4568", "2128675309": None}
-    result = fill(rows, 2)
-    assert result["outputs"][2] == "(212) 867-5309" or [d["row"] for d in result["doubtful"]] == [2]
-
-
-def test_a_column_with_both_orders_leaves_its_open_dates_in_doubt():
-    rows = ["05/06/2021", "25/06/2021", "06/26/2021", "06/27/2021"]
-    assert ["2021-06-05"] in [
-        a for row, _, a in doubts("Mar 5, 2024", "2024-03-05", *rows) if row == rows[0]
-    ]
-
-
-def test_equal_parts_leave_rows_of_the_same_shape_in_doubt():
-    assert [row for row, _, _ in doubts("Jo Jo", "Jo", "Bo Ek", "Al Al")] == ["Bo Ek"]
+def test_dates_that_may_be_in_either_order_are_in_doubt():
+    rows = {"Mar 5, 2024": "2024-03-05", "Oct 17, 2023": "2023-10-17", "05/06/2021": None}
+    assert ["2021-06-05"] in [doubt["alternatives"] for doubt in fill(rows, 2)["doubtful"]]
 
 
 def test_doubtful_is_null_where_no_rivals_were_looked_for():
@@ -165,40 +167,3 @@ def test_of_equals_the_ranker_takes_the_quicker():
     terms = [text.term(parse(p), asked.rows) for p in ("match(x, letters, 1)", 'split(x, " ", 1)')]
     assert terms[0].cost == terms[1].cost
     assert rank(asked, terms, text.ranker)[0][0] == terms[1]
-
-
-@pytest.mark.parametrize(
-    ("rows", "is_sure", "doubted"),
-    [(10, False, {"Costa Rica", ""}), (10, True, {""}), (300, True, {"Costa Rica", ""})],
-)
-def test_a_sure_ranker_excuses_a_new_shape_but_no_empty_cell_or_long_column(rows, is_sure, doubted):
-    places = ["Costa Rica", "", *["Peru"] * rows]
-    outputs = {(place, f"{n}1"): place for n, place in enumerate(places)}
-    examples = [(("Chile", "11"), "Chile")]
-    found = TextChecker(LANGUAGES["text"]).findings(Input(0), examples, outputs, lambda: is_sure)
-    assert {finding.row[0] for finding in found} == doubted
-
-
-def test_the_learned_ranker_raises_fewer_false_alarms():
-    tasks = [made for made in map(generate, range(150)) if made.shown == 1]
-
-    def alarms(ranker):
-        results = (solve_task(msgspec.to_builtins(t.task) | {"ranker": ranker}) for t in tasks)
-        pairs = zip(tasks, results, strict=True)
-        right = [r for t, r in pairs if r["outputs"] == [row.output or None for row in t.rows]]
-        return sum(bool(result["doubtful"]) for result in right) / len(right)
-
-    assert alarms("learned") < alarms("written")
-
-
-def test_the_margin_for_doubt_changes_the_doubts_and_no_program(monkeypatch):
-    def solved(margin):
-        monkeypatch.setattr(TextChecker, "margin", margin)
-        return [solve_task(each) for each in asked]
-
-    rows = [["Anne Byron Noel"], ["Ed  Orr"], [" Bo Ek "], ["Cy"], ["Dr. Di Ross, Jr."]]
-    outputs = "King", "ADA KING", "Ada", "A. King"
-    asked = [task(("Ada King", output), inputs=rows, timeout=60) for output in outputs]
-    narrow, wide = solved(-1), solved(40)
-    assert [each["programs"] for each in narrow] == [each["programs"] for each in wide]
-    assert [each["doubtful"] for each in narrow] != [each["doubtful"] for each in wide]

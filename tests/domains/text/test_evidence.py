@@ -1,0 +1,86 @@
+"""Programs that fit by coincidence, and examples that are or aren't typos."""
+
+import pytest
+
+from synthmill import solve_task
+from synthmill.domains.text.checks.outliers import TextOutlierDetector
+from tests.domains.text.jobs import fill
+from tests.helpers import task
+
+OUTSIDE_THE_LANGUAGE = {
+    "nights": {
+        ("2023-03-02", "2023-03-06"): "4",
+        ("2023-08-29", "2023-09-05"): "7",
+        ("2022-12-30", "2023-01-12"): "13",
+    },
+    "a product": {("4", "2.25"): "9.00", ("11", "3.10"): "34.10", ("6", "12.00"): "72.00"},
+    "a sum": {("14", "9"): "23", ("31", "17"): "48", ("5", "6"): "11"},
+    "minutes": {"1h 5m": "65", "2h 40m": "160", "3h 1m": "181"},
+}
+
+
+@pytest.mark.parametrize("rows", OUTSIDE_THE_LANGUAGE.values(), ids=OUTSIDE_THE_LANGUAGE)
+def test_a_job_outside_the_language_is_declined(rows):
+    assert solve_task(task(*rows.items(), timeout=60))["status"] in ("unconvincing", "unsolvable")
+
+
+def test_an_unconvincing_result_has_a_program_a_cause_and_a_question_but_no_outputs():
+    rows = OUTSIDE_THE_LANGUAGE["a sum"] | {("20", "22"): "42", ("8", "13"): "21"}
+    declined, accepted = fill(rows, 3), fill(rows, 3, accept=True)
+    assert (declined["status"], declined["outputs"]) == ("unconvincing", None)
+    assert "arithmetic" in declined["message"]
+    assert declined["doubtful"][0]["row"] in (3, 4)
+    assert declined["confidence"] < 0.6
+    assert (accepted["status"], accepted["programs"]) == ("solved", declined["programs"])
+    assert accepted["outputs"][:3] == ["23", "48", "11"]
+
+
+def test_one_example_is_never_unconvincing_however_often_it_is_repeated():
+    pair = ("14", "9"), "23"
+    result = solve_task(task(pair, pair, inputs=[["31", "17"]]))
+    assert (result["status"], len(result["doubtful"])) == ("solved", 1)
+    assert result["confidence"] < 0.5
+
+
+def test_a_long_program_is_convincing_if_it_explains_long_outputs():
+    rows = {
+        "Ada King;London;1815;maths": "KING/ada (1815) - Maths @ LON",
+        "Niels Bohr;Copenhagen;1885;physics": "BOHR/niels (1885) - Physics @ COP",
+        "Rosalind Franklin;Notting Hill;1920;biology": "FRANKLIN/rosalind (1920) - Biology @ NOT",
+    }
+    assert fill(rows, 3)["status"] == "solved"
+
+
+FISCAL = {"2021-02-10": "FY2021", "2019-05-03": "FY2019", "2023-08-17": "FY2023"}
+MEANT = {
+    "a band with an open end": {"12": "0-29 days", "45": "30-59 days", "71": "60-89 days"}
+    | {"33": "30-59 days", "140": "Over 90 days"},
+    "a fiscal year": FISCAL | {"2022-06-21": "FY2022", "2020-11-30": "FY2021"},
+    "a suffix": {"Ann Lee": "Lee, Ann", "Jo B. King": "King, Jo", "Bo Ek": "Ek, Bo"}
+    | {"Cy Hay": "Hay, Cy", "Tom Orr Sr.": "Orr, Tom"},
+    "a capital inside": {"LEE": "Lee", "KING": "King", "YOUNG": "Young", "MCKAY": "McKay"},
+}
+
+
+@pytest.mark.parametrize("rows", MEANT.values(), ids=MEANT)
+def test_an_example_that_is_no_near_miss_is_not_called_a_typo(rows):
+    assert fill(rows, len(rows))["status"] != "conflict"
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant", "is_slip"),
+    [
+        ("Smiht", "Smith", True),
+        ("Smth", "Smith", True),
+        ("King J.", "King, J.", True),
+        ("2021-06-19", "2021-06-09", True),
+        ("Smith", "Jones", False),
+        ("McKay", "Mckay", False),
+        ("FY2021", "FY2020", False),
+        ("1.50", "1.5", False),
+        ("07:15", "7:15", False),
+        ("Y", "N", False),
+    ],
+)
+def test_near_misses(typed, meant, is_slip):
+    assert TextOutlierDetector(None).is_slip(typed, meant) == is_slip
