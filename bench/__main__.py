@@ -18,6 +18,7 @@ from bench import (
 
 BENCHMARKS = {
     "text": text.accuracy,
+    "following": text.following,
     "controllers": text.controllers,
     "column": text.long_columns,
     "large": text.large_tasks,

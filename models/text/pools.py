@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from synthmill.domains.text import DOMAIN, TEXT
 from synthmill.domains.text.ranking.features import describe
 from synthmill.domains.text.ranking.ranker import WrittenRanker
-from synthmill.models.text.tasks import SETTINGS, generate, generate_messy
+from synthmill.models.text.tasks import SETTINGS, generate, generate_messy, generate_written
 from synthmill.search.core.budget import Budget, Reason
 from synthmill.search.core.networks import Request
 from synthmill.search.core.ranker import Ranked
@@ -26,6 +26,7 @@ _OPTIONS = ExampleOptions(first_examples=2, most_examples=8)
 # The few tasks that need more steps would take most of the time.
 _MOST_STEPS = 10_000
 _SHARE_WITH_FEW_ROWS = 0.15
+_GENERATORS = generate, generate, generate_messy, generate_written
 
 
 class Pool(NamedTuple):
@@ -74,7 +75,7 @@ def pools_of(seed: int) -> list[Pool]:
 def _task(seed: int) -> tuple[Task, list[Example]]:
     """A task, and the rows that judge its programs. Some tasks show only one or two of them."""
     random = Random(seed)
-    rows, shown = random.choice([generate, generate_messy])(random.getrandbits(32))
+    rows, shown = random.choice(_GENERATORS)(random.getrandbits(32))
     count = shown + random.randint(1, 2) if random.random() < _SHARE_WITH_FEW_ROWS else None
     return Task(examples=rows[:shown], inputs=[row.inputs for row in rows[:count]]), rows[shown:]
 

@@ -45,7 +45,7 @@ class PoolRanker(FromCorpus[Pool]):
     rest. The validation figures count only the tasks that have several programs.
     """
 
-    steps = 1_500
+    steps = 3_500
     tasks_a_step = 8
     trace = staticmethod(pools_of)
     questions = "features"

@@ -1,6 +1,9 @@
 """Generated text tasks, with the right output for every row."""
 
+import json
+import lzma
 from functools import cache
+from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
@@ -73,7 +76,16 @@ def generate(seed: int) -> Generated:
 def generate_messy(seed: int) -> Generated:
     """A job on a longer column like those of real exports, where a few rows are unusual."""
     random = Random(seed)
-    _, rows = draw(random, seed, _MESSY_JOBS, _MESSY_ROWS)
+    return _with_examples(random, draw(random, seed, _MESSY_JOBS, _MESSY_ROWS)[1])
+
+
+def generate_written(seed: int) -> Generated:
+    """Some rows of a job that a language model wrote."""
+    random = Random(seed)
+    return _with_examples(random, draw_written(random)[: random.choice(_MESSY_ROWS)])
+
+
+def _with_examples(random: Random, rows: list[Example]) -> Generated:
     shown = max(1, min(random.choices(range(1, 5), [10, 6, 3, 1])[0], len(rows) - 1))
     # A user who answers questions gives examples of unusual rows, and others type the first few.
     for place in range(1, shown) if random.random() < 0.5 else ():
@@ -95,6 +107,20 @@ def draw(
     outputs: dict[Row, str] = {tuple(cells.split("\t")): output for cells, output in made}
     width = max(map(len, outputs))
     return maker, [Example(row + ("",) * (width - len(row)), out) for row, out in outputs.items()]
+
+
+def draw_written(random: Random) -> list[Example]:
+    """The rows of a written job. Some keep their order, in which the first may be much alike."""
+    rows = random.choice(_written_jobs())
+    return random.sample(rows, len(rows)) if random.random() < 0.6 else [*rows]
+
+
+@cache
+def _written_jobs() -> list[list[Example]]:
+    """A language model wrote these jobs and their outputs, in imitation of real columns."""
+    with lzma.open(Path(__file__).with_name("written_jobs.jsonl.xz")) as lines:
+        jobs = [json.loads(line)["rows"] for line in lines]
+    return [[Example(tuple(inputs), output) for *inputs, output in rows] for rows in jobs]
 
 
 @cache

@@ -1,11 +1,7 @@
 """Plays a user who fills a generated column, and records what the checks saw in each round."""
 
-import json
-import lzma
 from dataclasses import replace
-from functools import cache
 from math import exp, inf, log
-from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
@@ -14,7 +10,7 @@ from synthmill.domains.text.checks.checker import TextChecker
 from synthmill.domains.text.guidance import models
 from synthmill.models.local import InProcessClient
 from synthmill.models.text.messy import COMPUTED, RESHAPING
-from synthmill.models.text.tasks import JOBS, draw
+from synthmill.models.text.tasks import JOBS, draw, draw_written
 from synthmill.search.core.budget import Budget
 from synthmill.search.core.instance import Instance
 from synthmill.search.core.solver import Run
@@ -32,7 +28,7 @@ from synthmill.search.program.language import Example
 _SETTINGS = resolve(Settings(timeout=1), DOMAIN)
 _FAMILIES = JOBS, RESHAPING, COMPUTED
 _SHARES = 50, 38, 12
-_SHARE_FROM_FILE = 0.6
+_SHARE_WRITTEN = 0.6
 _FEWEST_ROWS, _MOST_ROWS = 4, 800
 _HIDDEN_ROWS = 30
 _MOST_EXAMPLES = 6
@@ -71,25 +67,14 @@ def rounds_of(seed: int) -> list[Round]:
     """The user types the first few rows, and then may go on to answer the questions."""
     random = Random(seed)
     count = round(exp(random.uniform(log(_FEWEST_ROWS), log(_MOST_ROWS))))
-    if random.random() < _SHARE_FROM_FILE:
-        rows = [*random.choice(_jobs_in_file())]
-        # A column may be sorted, so that its first rows are much alike.
-        if random.random() < 0.6:
-            random.shuffle(rows)
+    if random.random() < _SHARE_WRITTEN:
+        rows = draw_written(random)
     else:
         _, rows = draw(random, seed, random.choices(_FAMILIES, _SHARES)[0], [count + _HIDDEN_ROWS])
     rows, hidden = rows[:count], rows[count : count + _HIDDEN_ROWS]
     follows = random.random() < 0.4
     first = 1 if follows else random.choices([2, 3, 4, 5], [4, 6, 1, 1])[0]
     return play(rows, hidden, rows[: min(first, len(rows) - 1)], follows)
-
-
-@cache
-def _jobs_in_file() -> list[list[Example]]:
-    """A language model wrote these jobs and their outputs, in imitation of real columns."""
-    with lzma.open(Path(__file__).with_name("jobs.jsonl.xz")) as lines:
-        jobs = [json.loads(line)["rows"] for line in lines]
-    return [[Example(tuple(inputs), output) for *inputs, output in rows] for rows in jobs]
 
 
 def play(

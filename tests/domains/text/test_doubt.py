@@ -14,7 +14,17 @@ from tests.domains.text.jobs import fill
 from tests.domains.text.programs import parse
 from tests.helpers import LANGUAGES, problem, task
 
-TOWNS = ["Ely", "Bath", "St. Ives", "Stow-on-the-Wold", "King's Lynn", "Rye", "Bury St Edmunds", "Hull", "Leigh"]
+TOWNS = [
+    "Ely",
+    "Bath",
+    "St. Ives",
+    "Stow-on-the-Wold",
+    "King's Lynn",
+    "Rye",
+    "Bury St Edmunds",
+    "Hull",
+    "Leigh",
+]
 PLACES = ["Library", "Town Hall", "Museum", "Fire & Rescue", "Market", "Pier"]
 
 
