@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 
 from synthmill.search.core.budget import Budget
 from synthmill.search.diagnostics.checks import Fit, OutlierDetector, RowChecker
-from synthmill.search.diagnostics.questions import confidence
+from synthmill.search.diagnostics.questions import SURE, confidence
 from synthmill.search.diagnostics.survey import Survey
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import NO_OUTPUT
 from synthmill.search.program.language import Example, Language
 
 _FEWEST_FOR_A_TYPO = 4
-_WELL_EVIDENCED = 0.8  # The least confidence in what the other examples imply.
 _AS_CHEAP = 20
 
 
@@ -98,7 +97,7 @@ class TypoSearch(NamedTuple):
                     self.checker.traits(program.expr),
                 )
                 survey = Survey(support, traits, {row: implied}, self.budget)
-                if confidence(self.checker.hazards(survey)) >= _WELL_EVIDENCED:
+                if confidence(self.checker.hazards(survey)) >= SURE:
                     return _Prediction(program.cost, implied)
         return None
 

@@ -11,6 +11,7 @@ from synthmill.search.program.expression import Row
 
 SURE = 0.9  # Asking stops at this confidence.
 _MOST_QUESTIONS = 20
+_LEAST_SHARE = 0.25
 _COMPARED = 8  # A question is chosen among so many rows of each of so many traits.
 
 
@@ -44,9 +45,9 @@ def ask(checker: RowChecker, survey: Survey, most: int = _MOST_QUESTIONS) -> lis
         if about in asked:  # One answer was not enough, but the kind is listed once.
             asked[about][1].clear()
         else:
-            # An answer also settles other values of that trait, if it takes most of their hazard.
-            values = (trait for trait in gains if trait[:2] == about[:2])
-            asked[about] = row, {trait for trait in values if 2 * gains[trait] > before[trait]}
+            # The answer settles each trait whose hazard it halves, but only the larger are listed.
+            least = gains[about] * _LEAST_SHARE
+            asked[about] = row, {t for t in gains if gains[t] > max(least, before[t] / 2)}
     survey.forget_answers()
 
     questions, first = [], {row for row, _ in asked.values()}

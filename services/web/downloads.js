@@ -42,8 +42,8 @@ async function downloadProgram(to) {
   checkNames();
   const { program, task } = work.target.answer;
   // The server records how the program behaves on these rows, and saves none of them.
-  const origin = to === "json" && { output: work.target.name, examples: task.examples, inputs: task.inputs };
-  const exported = await ask("programs/export", { program: program.program, to, ...origin });
+  const origin = to === "json" && { output: work.target.name, inputs: task.inputs };
+  const exported = await ask("programs/export", { program: program.program, to, examples: task.examples, ...origin });
   download(`program.${EXTENSIONS[to]}`, exported.text);
   showError(null);
   note("export-note", ...(exported.note ? [exported.note] : []));

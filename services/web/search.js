@@ -12,10 +12,7 @@ const inputsIn = (node) => (node?.is === "input" ? [node.index] : Object.values(
 
 // Renumbers a result's doubts by the table's rows. The blank row after the `open` ones is left out.
 function doubtsByRow(doubtful, open) {
-  return new Map(doubtful.flatMap((doubt) => {
-    const [row, ...similar] = [doubt.row, ...doubt.similar].filter((place) => place < open.length).map((place) => open[place]);
-    return row === undefined ? [] : [[row, { ...doubt, similar, alternatives: doubt.row < open.length ? doubt.alternatives : [] }]];
-  }));
+  return new Map(doubtful.map((doubt) => [open[doubt.row], { ...doubt, similar: doubt.similar.map((place) => open[place]) }]));
 }
 
 function kinds([first, ...others]) {
@@ -87,8 +84,7 @@ export class Search {
       columns: inputs.map(({ name }) => name),
       timeout,
       examples: examples.map((row) => ({ inputs: cells(row), output: column.given(row) })),
-      // With a blank row, the program learns to leave those of any later table empty.
-      inputs: [...open.map(cells), inputs.map(() => "")],
+      inputs: open.map(cells),
     };
     let result = await ask("solve?keep=false", task);
     // The user accepts one program, and not whichever comes after it.
@@ -115,7 +111,7 @@ export class Search {
       : [
           `Filled ${plural(outputs.size, "row")} from ${plural(examples.length, "example")}.`,
           message && `Warning: ${message}.`,
-          result.doubtful ? kinds(doubts.values()) : !message && "Time ran out before the rows were checked.",
+          result.doubtful || !open.length ? kinds(doubts.values()) : !message && "Time ran out before the rows were checked.",
           result.confidence != null && open.length && chance(result.confidence),
         ];
     const answer = { status: sentences.filter(Boolean).join(" "), doubts, suspects, program, task, isUnconvincing };

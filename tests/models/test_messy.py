@@ -6,12 +6,14 @@ from random import Random
 import pytest
 from faker import Faker
 
-from synthmill.models.text.messy import COMPUTED, RESHAPING
+from synthmill.models.text.messy import COMPUTED, EXCEPTIONS, RESHAPING
 from synthmill.models.text.messy.column import Column
 from synthmill.models.text.messy.templates import render
 
 FAKE = Faker("en_US", use_weighting=False)
-every_maker = pytest.mark.parametrize("maker", [*RESHAPING, *COMPUTED], ids=lambda m: m.__name__)
+every_maker = pytest.mark.parametrize(
+    "maker", [*RESHAPING, *COMPUTED, *EXCEPTIONS], ids=lambda m: m.__name__
+)
 
 
 def rows(maker, seed, count):

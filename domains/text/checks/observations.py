@@ -22,8 +22,6 @@ from synthmill.domains.text.shapes import layout, outline
 
 Observations = tuple[tuple[str, str | int], ...]
 
-# These traits' values are words of a cell, so they are never saved.
-QUOTING = frozenset(["word before", "word after"])
 _REACH = 24  # How many characters of an outline, or on each side of a piece, are looked at.
 _MOST_WORDS = 6
 # Like a layout, but it keeps zeros, currency signs and letters outside ASCII apart from the rest.

@@ -1,6 +1,5 @@
 """Tells a mistyped example from a special case, and says why no program fits."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import starmap
@@ -8,7 +7,7 @@ from itertools import starmap
 import regex
 
 from synthmill.domains.text.checks.checker import TextChecker
-from synthmill.domains.text.operators.choices.branching import branches, is_choice, routes
+from synthmill.domains.text.operators.choices.branching import is_choice
 from synthmill.domains.text.operators.graphemes import common_start, fold, strip_marks
 from synthmill.search.diagnostics.evidence import Support
 from synthmill.search.program.errors import excerpt
@@ -24,20 +23,16 @@ class TextOutlierDetector:
         self._checker = checker
 
     def suspects(self, support: Support) -> Iterator[int]:
-        """For a choice, the examples that another branch nearly fits. Searching is slow there."""
+        """In a choice, another branch must nearly fit the example, since searches are slow."""
         language, program = support.language, support.program.expr
-        if not is_choice(program):
-            is_contorted = self._checker.evidence(support).coincidence > _CONTORTED
-            yield from support.shown if is_contorted else ()
-            return
-        rows = [example.inputs for example in support.examples.values()]
-        paths = routes(language, program, rows)
-        sizes, texts = Counter(paths), [text for _, text in branches(program)]
-        for (index, example), path in zip(support.examples.items(), paths, strict=True):
-            if index in support.shown and 2 * sizes[path] <= len(rows):
-                values = (language.term(text, [example.inputs]).values[0] for text in texts)
-                if any(v is not NO_OUTPUT and self.is_slip(example.output, v) for v in values):
-                    yield index
+        evidence = self._checker.evidence(support)
+        lone = [b.examples[0] for b in evidence.branches.values() if len(b.examples) == 1]
+        for index in support.shown if evidence.coincidence > _CONTORTED else lone:
+            row, typed = support.given[index].inputs, support.given[index].output
+            values = (language.term(b.text, [row]).values[0] for b in evidence.branches.values())
+            near = (value is not NO_OUTPUT and self.is_slip(typed, value) for value in values)
+            if not is_choice(program) or any(near):
+                yield index
 
     def is_slip(self, typed: str, meant: str) -> bool:
         """Whether one character is wrong, missing or extra, or two are swapped, in a longer text.

@@ -2,9 +2,9 @@
 
 from synthmill.domains.text.checks.evidence import Evidence
 from synthmill.domains.text.checks.traits import BRANCH, Site
-from synthmill.domains.text.operators.origins import calls_in
 from synthmill.search.diagnostics.survey import DIFFERS, DISAGREE, FAILS, RARE, Trait
 from synthmill.search.program.errors import excerpt
+from synthmill.search.program.expression import Call, walk
 
 # By a trait's name. {what} is the text that the site looks at.
 _REASONS = {
@@ -99,8 +99,8 @@ def objection(evidence: Evidence) -> str:
         cause = "it sorts the examples into cases that may have nothing to do with their outputs"
     else:
         cause = "it is too intricate for what the examples show"
-    calls = (call for branch in evidence.branches.values() for call in calls_in(branch.text))
-    if any(call.operator.startswith("read_") for call in calls):
+    calls = (part for branch in evidence.branches.values() for part in walk(branch.text))
+    if any(isinstance(call, Call) and call.operator.startswith("read_") for call in calls):
         missing = "arithmetic on numbers or dates that Synthmill doesn't have"
     else:
         missing = "a rule or outside knowledge that Synthmill doesn't have"

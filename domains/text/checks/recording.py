@@ -13,8 +13,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthmill.domains.text.checks.observations import QUOTING
-from synthmill.domains.text.checks.risks import worth_recording
 from synthmill.domains.text.checks.traits import Site, TextTraits
 from synthmill.domains.text.columns import (
     Numbers,
@@ -29,10 +27,12 @@ from synthmill.search.diagnostics.survey import Trait, Traits
 from synthmill.search.program.expression import Row
 from synthmill.search.program.program import Program, RecordedTraits
 
-# These traits differ between rows of one layout, so they can't be recorded.
-_BY_VALUE = QUOTING | {"shared", "equal pieces", "constants", "rounding", "place in step"}
-_BY_VALUE |= {"other day", "century", "decade", "quarter", "hour", "magnitude"}
-_TELL_ZEROS_APART = {"first", "last", "sign"}
+# These traits say what a program found in a row and beside it. The others change with every name
+# or amount, or differ between rows of one layout. None of these holds a cell's text, but the unit.
+_RECORDED = {"delimiters", "matches", "starts", "stops", "source length", "edge before"}
+_RECORDED |= {"edge after", "numbers", "sign", "marks", "unit", "dates", "parts"}
+_MOST_VALUES = 6  # A trait with more values varies freely.
+_TELL_ZEROS_APART = {"sign"}
 _UNIT = "unit"
 _FORM = "outline", "length", "case"
 _MOST_OUTLINES = 12  # A column with more is free text.
@@ -96,8 +96,7 @@ def _chosen(sites: dict[Site, _Seen]) -> Iterator[tuple[Site, str]]:
             for name, values in sorted(seen.values.items()):
                 # If most rows have a value of their own, a later row is bound to have a new one.
                 is_open = len(values) > 1 and 2 * list(values.values()).count(1) > seen.rows
-                is_usable = values and name not in _BY_VALUE and not is_open
-                if is_usable and worth_recording(site, name, values, seen.rows):
+                if name in _RECORDED and 0 < len(values) <= _MOST_VALUES and not is_open:
                     yield site, name
 
 

@@ -8,7 +8,6 @@ from unicodedata import category
 
 from synthmill.domains.text.checks.evidence import Evidence
 from synthmill.domains.text.checks.model import Features, models
-from synthmill.domains.text.checks.observations import QUOTING
 from synthmill.domains.text.checks.traits import BRANCH, Site
 from synthmill.domains.text.operators.choices.branching import branches
 from synthmill.search.diagnostics.survey import DIFFERS, RARE, Survey, Trait
@@ -86,33 +85,6 @@ def hazards(survey: Survey, evidence: Evidence) -> dict[Trait, float]:
 
 def _hazard(odds: float) -> float:
     return log1p(exp(min(odds, 30)))
-
-
-def worth_recording(site: Site, name: str, seen: Mapping[str | int, int], rows: int) -> bool:
-    """Whether a later row with a new value of this trait should be listed as drift.
-
-    `seen` counts each value among the `rows` of the filled table that reach the site.
-    """
-    return (
-        name not in QUOTING
-        and len(seen) <= 6
-        and name
-        in (
-            "delimiters",
-            "matches",
-            "starts",
-            "stops",
-            "unit",
-            "edge before",
-            "edge after",
-            "sign",
-            "marks",
-            "numbers",
-            "dates",
-            "parts",
-            "source length",
-        )
-    )
 
 
 def _extent(count: int, rows: int) -> Features:

@@ -9,7 +9,7 @@ from synthmill.domains.text import DOMAIN, TEXT
 from synthmill.domains.text.checks.checker import TextChecker
 from synthmill.domains.text.guidance import models
 from synthmill.models.local import InProcessClient
-from synthmill.models.text.messy import COMPUTED, RESHAPING
+from synthmill.models.text.messy import COMPUTED, EXCEPTIONS, RESHAPING
 from synthmill.models.text.tasks import JOBS, draw, draw_written
 from synthmill.search.core.budget import Budget
 from synthmill.search.core.instance import Instance
@@ -26,8 +26,8 @@ from synthmill.search.program.language import Example
 
 # The timeout is short because the few tasks that take longer would take most of the time.
 _SETTINGS = resolve(Settings(timeout=1), DOMAIN)
-_FAMILIES = JOBS, RESHAPING, COMPUTED
-_SHARES = 50, 38, 12
+_FAMILIES = JOBS, RESHAPING, COMPUTED, EXCEPTIONS
+_SHARES = 48, 30, 10, 12
 _SHARE_WRITTEN = 0.6
 _FEWEST_ROWS, _MOST_ROWS = 4, 800
 _HIDDEN_ROWS = 30

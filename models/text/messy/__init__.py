@@ -1,7 +1,7 @@
 """Generators of jobs on long columns like those of real exports, where a few rows are unusual."""
 
 from synthmill.models.text.jobs.job import JobMaker
-from synthmill.models.text.messy import computed, formats, reshaping
+from synthmill.models.text.messy import computed, exceptions, formats, reshaping
 
 # These jobs need only the text of a row, and the formats of dates and numbers.
 RESHAPING: dict[JobMaker, int] = {
@@ -24,3 +24,5 @@ COMPUTED: dict[JobMaker, int] = {
     computed.renumbering: 12,
     computed.knowing: 9,
 }
+# In these jobs a rare row looks nearly like the others, but means something else.
+EXCEPTIONS: dict[JobMaker, int] = {exceptions.measuring: 3, exceptions.logging: 1}

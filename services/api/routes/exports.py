@@ -21,9 +21,10 @@ _MOST_PARTS, _MOST_BYTES = 1000, 500_000  # In a program.
 class Export(Struct, forbid_unknown_fields=True):
     program: dict[str, Any]
     to: str  # "words", "json", or a target of the program's domain, such as "python".
-    # For json: the column that it fills, and the rows that it was made for.
-    output: str | None = None
+    # With its examples, a text program gets a guard that leaves blank rows empty, if it needs one.
     examples: list[Example] = []
+    # For json: the column that it fills, and the other rows that it was made for.
+    output: str | None = None
     inputs: list[list[str]] = []
     save_examples: bool = False  # Whether the saved program keeps the examples' values.
 
@@ -41,7 +42,7 @@ def export_program(asked: Export) -> Exported:
     if isinstance(name, str) and name in DOMAINS and not DOMAINS.is_at_hand(name):
         # A plug-in's import and its exporters have no fuel, and may hang or crash.
         return call_isolated(_export, asked, f"the plug-in for {name}")
-    if asked.to == "json" and (asked.examples or asked.inputs):
+    if asked.examples or asked.inputs:
         # Fuel limits the work on each row, but not on all of them.
         return call_isolated(_export, asked, "running the program on the rows")
     return _export(asked)
@@ -67,17 +68,20 @@ def _export_expression(whole: Program, asked: Export) -> Exported:
     from synthmill.services.files.tables.saving import (
         as_file,
         for_replay,
+        leaving_blanks_empty,
         used_columns,
         values_note,
     )
 
-    program, used = used_columns(whole)
-    if asked.to != "json":
-        return Exported(export(program, asked.to), values_note(program))
-    rows = [*(example.inputs for example in asked.examples), *asked.inputs]
-    given = {place: example.output for place, example in enumerate(asked.examples)}
+    shown = [example.inputs for example in asked.examples]
+    rows = [*shown, *asked.inputs]
     if any(len(row) != len(whole.columns) or {*map(type, row)} != {str} for row in rows):
         raise ValueError(f"each row needs {len(whole.columns)} texts")
+    is_guarded = shown and whole.language.cells_are_text
+    program, used = used_columns(leaving_blanks_empty(whole, shown) if is_guarded else whole)
+    if asked.to != "json":
+        return Exported(export(program, asked.to), values_note(program))
+    given = {place: example.output for place, example in enumerate(asked.examples)}
     columns = [pa.array([row[index] for row in rows], pa.string()) for index in used]
     saved = for_replay(program, asked.output, columns, given if asked.save_examples else {})
     return Exported(as_file(saved), values_note(saved))

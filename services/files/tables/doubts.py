@@ -12,13 +12,11 @@ from synthmill.search.core.result import Doubt
 
 
 def in_table(doubtful: Iterable[Mapping[str, Any]], rows: Sequence[int]) -> list[Doubt]:
-    """Renumbers a result's doubts by the table's `rows`, and drops any input after the last."""
-    doubts = []
-    for each in doubtful:
-        if real := [rows[place] for place in (each["row"], *each["similar"]) if place < len(rows)]:
-            alternatives = each["alternatives"] if each["row"] < len(rows) else []
-            doubts.append(Doubt(real[0], each["reason"], alternatives, real[1:]))
-    return doubts
+    """Renumbers a result's doubts by the table's `rows`."""
+    return [
+        Doubt(rows[d["row"]], d["reason"], d["alternatives"], [rows[n] for n in d["similar"]])
+        for d in doubtful
+    ]
 
 
 def merged(parts: Iterable[list[Doubt]]) -> list[Doubt]:

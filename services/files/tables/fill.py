@@ -19,7 +19,7 @@ from synthmill.services.files.messages import name_examples
 from synthmill.services.files.tables.doubts import in_table, merged, rows_covered, with_disagreement
 from synthmill.services.files.tables.formulas import escape_formulas, unescape_formulas
 from synthmill.services.files.tables.markers import advice_on_markers, find_markers
-from synthmill.services.files.tables.saving import for_replay, used_columns
+from synthmill.services.files.tables.saving import for_replay, leaving_blanks_empty, used_columns
 from synthmill.services.files.tables.table import (
     BadTable,
     Block,
@@ -259,6 +259,8 @@ class Filler:
         found, result = self._solve(sources, self._inputs_in(rows, sources), **more)
         if result["doubtful"]:
             result["doubtful"] = in_table(result["doubtful"], rows.tolist())
+        elif not len(rows):
+            result["doubtful"] = []
         return found[0], result | {"outputs": None}  # They would take much memory.
 
     def _check(
@@ -299,15 +301,13 @@ class Filler:
     ) -> tuple[list[_Candidate], dict[str, Any]]:
         """Returns the programs, best first, and the result, whose message names rows."""
         shown = sorted(self.examples)
-        examples = zip(
-            self._inputs_in(np.array(shown), sources), map(self.examples.get, shown), strict=True
-        )
+        shown_rows = list(self._inputs_in(np.array(shown), sources))
+        examples = zip(shown_rows, map(self.examples.get, shown), strict=True)
         task = {
             "domain": "text",
             "columns": [self.loaded.labels[index] for index in sources],
             "examples": [{"inputs": row, "output": output} for row, output in examples],
-            # With a blank row, the program learns to leave those of any later table empty.
-            "inputs": [*inputs, ("",) * len(sources)],
+            "inputs": list(inputs),
         }
         result = solve_task(task | self._settings | more)
         if message := result.get("message"):
@@ -316,7 +316,8 @@ class Filler:
                 result["message"] += self.loaded.causes({self.target: cause})
         if not result["programs"]:
             raise (BadTable if result["status"] == "invalid" else NotFilled)(result["message"])
-        programs = (used_columns(load(found["program"])) for found in result["programs"])
+        loaded = (load(found["program"]) for found in result["programs"])
+        programs = (used_columns(leaving_blanks_empty(each, shown_rows)) for each in loaded)
         found = [_Candidate(program, [sources[i] for i in used]) for program, used in programs]
         return found, result
 

@@ -8,11 +8,12 @@ import pyarrow as pa
 from msgspec import structs
 
 from synthmill.domains.text.checks.drift import observe
+from synthmill.domains.text.operators.choices.blanks import guard_blanks
 from synthmill.domains.text.operators.dates import rules as dates
 from synthmill.domains.text.operators.numbers import rules as numbers
 from synthmill.domains.text.operators.patterns import like
 from synthmill.search.program.errors import excerpt
-from synthmill.search.program.expression import Call, Const, inputs_of, walk, with_inputs
+from synthmill.search.program.expression import Call, Const, Row, inputs_of, walk, with_inputs
 from synthmill.search.program.language import Example
 from synthmill.search.program.program import Column, Origin, Program
 
@@ -29,6 +30,12 @@ def used_columns(program: Program) -> tuple[Program, list[int]]:
     used = inputs_of(program.body) or [0]
     columns = tuple(program.columns[index] for index in used)
     return replace(program, columns=columns, body=with_inputs(program.body, used)), used
+
+
+def leaving_blanks_empty(program: Program, examples: Sequence[Row]) -> Program:
+    """The program as a later table needs it, which may have blank rows where this one has none."""
+    blank = ("",) * len(program.columns)
+    return replace(program, body=guard_blanks(program.language, program.body, examples, [blank]))
 
 
 def for_replay(

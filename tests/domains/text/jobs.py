@@ -4,11 +4,11 @@ from synthmill import solve_task
 from tests.helpers import task
 
 
-def fill(rows, shown=1, **fields):
+def fill(rows, shown=1, accept=True, **fields):
     """`rows` maps each input, or tuple of inputs, to its output."""
     inputs = [list(row) if isinstance(row, tuple) else [row] for row in rows]
     return solve_task(
-        task(*list(rows.items())[:shown], inputs=inputs, timeout=60, accept=True, **fields)
+        task(*list(rows.items())[:shown], inputs=inputs, timeout=60, accept=accept, **fields)
     )
 
 

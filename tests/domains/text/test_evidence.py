@@ -26,7 +26,7 @@ def test_a_job_outside_the_language_is_declined(rows):
 
 def test_an_unconvincing_result_has_a_program_a_cause_and_a_question_but_no_outputs():
     rows = OUTSIDE_THE_LANGUAGE["a sum"] | {("20", "22"): "42", ("8", "13"): "21"}
-    declined, accepted = fill(rows, 3), fill(rows, 3, accept=True)
+    declined, accepted = fill(rows, 3, accept=False), fill(rows, 3)
     assert (declined["status"], declined["outputs"]) == ("unconvincing", None)
     assert "arithmetic" in declined["message"]
     assert declined["doubtful"][0]["row"] in (3, 4)
@@ -48,7 +48,7 @@ def test_a_long_program_is_convincing_if_it_explains_long_outputs():
         "Niels Bohr;Copenhagen;1885;physics": "BOHR/niels (1885) - Physics @ COP",
         "Rosalind Franklin;Notting Hill;1920;biology": "FRANKLIN/rosalind (1920) - Biology @ NOT",
     }
-    assert fill(rows, 3)["status"] == "solved"
+    assert fill(rows, 3, accept=False)["status"] == "solved"
 
 
 FISCAL = {"2021-02-10": "FY2021", "2019-05-03": "FY2019", "2023-08-17": "FY2023"}
