@@ -134,3 +134,10 @@ def test_a_row_is_judged_alike_alone_and_among_others_and_no_saved_row_is_new(so
     assert Trouble.NEW_TRAIT not in [kind.trouble for kind in kinds(program, *before)]
     alone = [kinds(program, *zip(row))[0] for row in rows]
     assert kinds(program, *zip(*rows, strict=True)) == alone
+
+
+def test_a_program_with_a_billion_combinations_of_branches_is_saved_without_traits():
+    flags = " + ".join(f'if(contains(x, "<{n}>"), "y", "n")' for n in range(30))
+    program = saved(f'split(x, "-", 2) + {flags}', ["a-<1>", "b-<2>"])
+    assert not program.origin.traits
+    assert listed(program, ["c-<3>", "d"]) == ["d"]
