@@ -10,7 +10,7 @@ const PAUSE_MILLISECONDS = 700;
 
 const inputsIn = (node) => (node?.is === "input" ? [node.index] : Object.values(node ?? {}).flatMap((part) => (typeof part === "object" ? inputsIn(part) : [])));
 
-// Renumbers a result's doubts by the table's rows. The blank row after the `open` ones is left out.
+// Renumbers a result's doubts by the table's rows.
 function doubtsByRow(doubtful, open) {
   return new Map(doubtful.map((doubt) => [open[doubt.row], { ...doubt, similar: doubt.similar.map((place) => open[place]) }]));
 }
