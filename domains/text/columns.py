@@ -37,7 +37,7 @@ from synthmill.search.program.program import Program
 Numbers = NDArray[Any]
 
 _BETWEEN_CELLS = b"\xff"  # This byte never occurs in UTF-8.
-_UNIT_REACH = 4  # A space and three letters.
+_UNIT_REACH = 4  # A unit is taken to be at most a space and three letters.
 _ROWS_FOR_A_PLAN = 8
 _MOST_PLANS = 10_000
 _LONGEST_PLANNED = 2000

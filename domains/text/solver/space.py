@@ -29,7 +29,7 @@ class BoundedSpace(DeductiveSpace[TextContext]):
         super().__init__(deducer, spec)
         self._nodes_left = most_nodes(deducer.problem)
         self._has_fallback = self._has_concatenation = self._is_explained = False
-        self._lowest_cut = INFINITY
+        self._lowest_cut = self._least_cost = INFINITY
 
     def expand(self, nodes: Sequence[Node[Branch]], limit: int) -> Iterator[Node[Branch] | Term]:
         for node in nodes:
@@ -44,6 +44,7 @@ class BoundedSpace(DeductiveSpace[TextContext]):
                 yield from self._fallbacks(limit)
 
     def _noted(self, program: Term) -> Term:
+        self._least_cost = min(self._least_cost, program.cost)
         if not is_choice(program.expr):
             self._has_concatenation = True
         elif not self._has_fallback:
@@ -56,6 +57,9 @@ class BoundedSpace(DeductiveSpace[TextContext]):
     def _fallbacks(self, limit: int) -> Iterator[Term]:
         """A concatenation learned in parts, and the choices, which a policy may have put off."""
         deducer = self._deducer
+        # In a shared search, another worker's program may have set the limit. If it is one of
+        # these, this worker has to find it too, or it would never settle.
+        limit += limit < self._least_cost
         if not self._has_concatenation:
             give_up(deducer.problem)
         if not self._is_explained and (term := between_marks(deducer, deducer.problem, limit)):

@@ -29,7 +29,7 @@ from synthmill.search.deduction.spec import Spec
 from synthmill.search.program.expression import Expr, Row, Term
 from synthmill.search.program.language import Language
 
-# These limit a search for one concatenation. It counts nodes, so that no clock decides its answer.
+# A search for one concatenation is limited in nodes, so that no clock decides its answer.
 _NODES_PER_CUT_POINT = 20
 LEAST_NODES = 120
 
@@ -38,7 +38,7 @@ LEAST_NODES = 120
 class _Memo:
     """What earlier searches found out about one problem."""
 
-    complete_below: int = 0  # No program but `term` costs less than this.
+    searched_below: int = 0  # The highest ceiling of a search that ended or gave up.
     term: Term | None = None
     plausible: list[Term] | None = None  # What `_plausible` gave, once it has run.
 
@@ -98,6 +98,7 @@ def _examples(problem: Problem) -> frozenset[tuple[Row, str]]:
 
 
 def give_up(problem: Problem) -> None:
+    """Shortens the task's later searches on these examples, and on any that include them."""
     _given_up(problem.sample).append(_examples(problem))
 
 
@@ -121,7 +122,7 @@ def cheapest(
     examples gives up after `most_nodes`, and then only tries what takes little work.
     """
     memo = _memo(problem.inputs, problem.outputs, problem.sample, is_coarse)
-    if memo.term is None and memo.complete_below < ceiling:
+    if memo.term is None and memo.searched_below < ceiling:
         conversions = [c for c in parent.context.conversions if not (is_coarse and c.is_loop)]
         cut_points = word_cut_points(problem.outputs[0]) if is_coarse else None
         context = TextContext(parent.context.language, conversions, problem, cut_points)
@@ -135,7 +136,7 @@ def cheapest(
         gave_up = reason is Reason.ENOUGH and budget.nodes < budget.last_node
         if reason is not Reason.EXHAUSTED and not gave_up:
             raise Spent(reason)
-        memo.complete_below = ceiling
+        memo.searched_below = ceiling
         memo.term = next(iter(frontier.programs), None)
         if gave_up and memo.term is None and not is_coarse:
             give_up(problem)

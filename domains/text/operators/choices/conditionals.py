@@ -9,10 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from synthmill.domains.text.operators.choices.branching import (
-    branches,
-    is_choice,
-)
+from synthmill.domains.text.operators.choices.branching import branches, is_choice
 from synthmill.domains.text.operators.choices.decisions import Fitted, learn_decisions
 from synthmill.domains.text.operators.choices.segments import Segment, Texts, joined, segmentations
 from synthmill.domains.text.operators.concat import concat, join
@@ -24,11 +21,12 @@ from synthmill.search.deduction.deducer import Case
 from synthmill.search.deduction.spec import Spec
 from synthmill.search.program.expression import Expr, Term, inputs_of
 
-_MOST_CHOICES = 4  # In one concatenation.
+_MOST_CHOICES = 4  # A concatenation has at most this many choices among its pieces.
 # One branch may write a constant word, such as `N/A`, for a single example. With more such
 # branches, a program just memorises the outputs.
 _MOST_INVENTIONS = 1
-_MARGIN = 40  # One decision list for the whole output is an alternative if it costs so much more.
+# One decision list for the whole output is kept as an alternative if it costs up to this much more.
+_MARGIN = 40
 
 
 def conditional_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Case]:
@@ -110,7 +108,10 @@ def _concatenated(exprs: Sequence[Expr]) -> Expr:
 def _spans(
     deducer: TextDeducer, segments: Sequence[Segment], ceiling: int
 ) -> Iterator[tuple[Texts, Term | None]]:
-    """Each segment with its program, if that needs no choice. Or else each of its words."""
+    """Yields each segment with its program, or with None if it needs a choice.
+
+    A segment that every example has, but that no concatenation fits, is yielded word by word.
+    """
 
     def fit(texts: Texts) -> Term | None:
         problem = narrowed(replace(deducer.problem, outputs=texts), range(len(texts)))
