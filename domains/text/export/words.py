@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from synthmill.domains.text.operators.choices.branching import CHOOSERS
 from synthmill.domains.text.operators.dates.moment import EPOCH, Moment
 from synthmill.domains.text.operators.dates.writing import format_date
 from synthmill.domains.text.operators.numbers.exact import EXACT
@@ -140,7 +141,7 @@ def in_words(program: Expr, columns: Sequence[str]) -> str:
             case Lambda(_, body):
                 return say(body)
             case Call("concat" | "spaced" as name, args):
-                return (", then " if name == "concat" else " and ").join(map(say, args))
+                return (", then " if name == "concat" else " and ").join(map(piece, args))
             case Call("substring", (text, start, stop)):
                 return stretch(say(text), start, stop)
             case Call("drop", (items, Const(int(n)))):
@@ -153,6 +154,12 @@ def in_words(program: Expr, columns: Sequence[str]) -> str:
             case Call(name, args):
                 return f"{name} of {' and '.join(map(say, args))}"
         return "it"
+
+    def piece(expr: Expr) -> str:
+        """A choice is in parentheses, or later pieces would seem to belong to its last branch."""
+        return (
+            f"({say(expr)})" if isinstance(expr, Call) and expr.operator in CHOOSERS else say(expr)
+        )
 
     def stretch(text: str, start: Expr, stop: Expr) -> str:
         match start, stop:

@@ -61,7 +61,7 @@ def squeeze(text: str) -> str:
 
 @operator(14, fuel=lambda _, width: max(width, 0))
 def zero_pad(text: str, width: int) -> str:
-    return "0" * (width - len(cuts(text)) + 1) + text
+    return "0" * max(width - len(cuts(text)) + 1, 0) + text
 
 
 @operator(12)

@@ -57,7 +57,7 @@ _PARAMETERS = {
     **dict.fromkeys(["left", "right", "old", "pattern"], "pattern"),
     **dict.fromkeys(["delimiter", "separator", "new", "part", "word", "form"], "literal"),
     **dict.fromkeys(["start", "stop"], "position"),
-    **dict.fromkeys(["size", "length", "least"], "size"),
+    **dict.fromkeys(["size", "length", "least", "width"], "size"),
     **dict.fromkeys(["factor", "divisor", "step", "low", "high"], "amount"),
     **dict.fromkeys(["date_range start", "date_range length", "date_range step"], "duration"),
     **dict.fromkeys(["format_date pattern", "date_range pattern"], "date pattern"),

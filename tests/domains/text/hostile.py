@@ -23,7 +23,7 @@ CUTS = [
     "substring(x, between(letters, punctuation, 1), end)",
     'substring(x, before(capitals, 2), after(spaces, -1)) or "\'\\"\\\\\\n\\x00{0}%s$1?"',
     'unescape(x + "&amp;lt;&#233;&#X1F600;&eacute;&#0;&#xD800;&#9999999;&no;&#;" + y)',
-    "zero_pad(x, 5) + zero_pad(y, -1)",
+    f"zero_pad(x, 5) + zero_pad(y, -1) + zero_pad(y, {-(10**30)})",
     "upper(x) + lower(y) + title(x) + trim(y)",
     'squeeze(x) + unaccent(y) + strip_marks(x) + replace(x, digit, "#")',
     'join(sort(unique(items(x, ","))), ";", item -> upper(substring(item, 0, 1)))',
@@ -33,6 +33,7 @@ CUTS = [
     'if(empty(x), nothing, if(contains(x, "a"), "A", if(starts_with(x, digits), x, "é")))',
     'if(not(ends_with(x, ".")), if(count(x, word) >= 2, "many", "one"), match(x, digits, 3))',
     'lookup(lower(substring(x, 0, 1)), "a", "1", "7", y, "\'", "quote")',
+    'x + if(empty(y), "", "-" + y) + "/a" + (match(x, digits, 1) or "n7") + "!"',
     'if(x == y, "same", normalize(x, "NFC"))',
 ]
 ONLY_IN_PYTHON = ["sentence(x)", "headline(x)", 'normalize(x, "NFKC")', "split(x, y, 1)"]

@@ -55,6 +55,10 @@ def test_rows_of_one_layout_take_a_few_runs_of_the_evaluator():
             "If [name] is empty: nothing. "
             'Otherwise: [name] from just after the 11th ":" to 3 before the end.',
         ),
+        (
+            'if(empty(x), "", x) + "!"',
+            '(if [name] is empty: "". Otherwise: [name]), then "!".',
+        ),
     ],
 )
 def test_in_words(source, words):

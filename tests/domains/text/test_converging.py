@@ -1,15 +1,28 @@
 """More examples lead to the right column, and don't make the search much longer."""
 
+from math import inf
 from random import Random
+from string import ascii_lowercase
 
+import pyarrow as pa
 import pytest
 
 from bench.converging import COLUMNS, corrections, phones_with_extensions
 from synthmill import solve_task
+from synthmill.domains.text import DOMAIN, space
+from synthmill.domains.text.checks.drift import observe
 from synthmill.domains.text.operators.choices.branching import branches, routes, with_texts
 from synthmill.domains.text.operators.choices.segments import joined, segmentations
 from synthmill.domains.text.solver import subsearch
+from synthmill.domains.text.solver.space import BoundedSpace
+from synthmill.search.core.best_first import astar, search
+from synthmill.search.core.budget import Budget, Reason
+from synthmill.search.core.frontier import LocalFrontier
+from synthmill.search.core.policy import Policy
+from synthmill.search.core.space import INFINITY, Problem
 from synthmill.search.program.evaluate import evaluator
+from synthmill.search.program.fuel import OutOfFuel, clear_caches
+from tests.domains.text import hostile
 from tests.domains.text.jobs import fill, filled
 from tests.domains.text.programs import TEXT, parse
 from tests.helpers import task
@@ -50,7 +63,24 @@ def test_a_search_that_settles_claims_no_proof_and_leaves_nothing_behind():
     )
 
 
-# Each with how many of its rows are examples.
+def test_a_worker_settles_for_the_choice_that_another_has_found():
+    rows = rows_of(phones_with_extensions, 6)
+    inputs, outputs = tuple(tuple(cells) for cells, _ in rows), tuple(text for _, text in rows)
+
+    def cost_found(limit):
+        problem = Problem(inputs, outputs, Budget(inf, inf))
+        frontier, own = LocalFrontier(problem), space(TEXT, problem, BoundedSpace)
+        frontier.limit = limit
+        reason = search(own, frontier, astar, Policy(), problem.budget, "optimal", 3000)
+        clear_caches()
+        assert reason is Reason.EXHAUSTED
+        return frontier.programs[0].cost
+
+    cost = cost_found(INFINITY)
+    assert cost_found(cost) == cost
+
+
+# Each job has the number of its rows that are examples, and then the rows.
 JOBS = {
     "optional cells in a combination that no example has": (
         3,
@@ -179,3 +209,23 @@ def test_each_row_runs_the_branch_that_its_path_names():
     outputs = [evaluator(texts[p], TEXT.operators)(row) for p, row in zip(paths, rows, strict=True)]
     assert outputs == ["a1-b/1", "a1/1", "c-b/none", "c/none"]
     assert with_texts(program, lambda text: text) == program
+
+
+def test_a_program_that_joins_many_choices_is_recorded_as_one_branch():
+    choices = " + ".join(f'if(contains(x, "{c}"), x, y)' for c in ascii_lowercase)
+    program = hostile.program(f'split(x, "-", 1) + {choices}')
+    assert next(branches(program.body)) == ((), program.body)
+    assert observe(program, [pa.array(["a-b", "x-y"]), pa.array(["p", "q"])])["traits"]
+
+
+def test_a_sketch_may_leave_the_width_of_padding_open():
+    result = solve_task(task(("7", "007"), ("12", "012"), sketch="zero_pad(x, ??const)"))
+    assert result["programs"][0]["text"] == "zero_pad(x, 3)"
+
+
+def test_huge_padding_is_neither_run_nor_exported():
+    program = hostile.program(f"zero_pad(x, {10**9})")
+    with pytest.raises(OutOfFuel):
+        program("1", "")
+    with pytest.raises(OutOfFuel, match="too large to export"):
+        DOMAIN.exporters["duckdb"](program)

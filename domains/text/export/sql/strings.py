@@ -30,6 +30,7 @@ from synthmill.domains.text.operators.rewrites import (
     NUMBERED_CHARACTERS,
     PLAIN_LETTERS,
 )
+from synthmill.search.program.fuel import burn
 
 _SPACE = re.compile(r"\s")
 _MAY_CHANGE_CASE = regex.compile(r"\p{Changes_When_Casemapped}")
@@ -112,6 +113,7 @@ def squeeze(text: str) -> str:
 
 
 def zero_pad(text: str, width: int) -> str:
+    burn(width := max(width, 0))  # A few characters of SQL must not ask for gigabytes on each row.
     return concat(f"repeat('0', {width} - {length(text)})", text)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, product
+from math import prod
 
 from synthmill.domains.text.operators.concat import concat, constant, join
 from synthmill.search.conditionals.cover import FALLBACK_COST
@@ -13,6 +14,8 @@ from synthmill.search.program.operators import operator
 # A choice costs as much as several pieces, so the search uses one only as a last resort.
 CHOICE_COST = 120
 LOOKUP_COST = 100
+# The search joins at most four choices of eight branches each. A sketch may join any number.
+_MOST_COMBINATIONS = 8**4
 _EMPTY = constant.call(Const(""))
 
 Branch = Callable[[], str | NoOutput]
@@ -53,8 +56,22 @@ Path = tuple[int, ...]
 
 
 def is_choice(program: Expr) -> bool:
-    """Whether the program is a choice, or a concatenation with a choice among its pieces."""
-    return any(isinstance(p, Call) and p.operator in CHOOSERS for p in concat.parts(program))
+    """Whether the program is a choice, or a concatenation with a choice among its pieces.
+
+    A concatenation with too many combinations of branches to list counts as a single branch.
+    """
+    pieces = concat.parts(program)
+    has_choice = any(isinstance(p, Call) and p.operator in CHOOSERS for p in pieces)
+    return has_choice and (not pieces[1:] or prod(map(_count, pieces)) <= _MOST_COMBINATIONS)
+
+
+def _count(program: Expr) -> int:
+    """How many branches the program has."""
+    if isinstance(program, Call) and program.operator in CHOOSERS:
+        return max(sum(_count(program.args[place]) for place in _places(program)), 1)
+    if isinstance(program, Call) and program.operator == concat.name:
+        return prod(map(_count, program.args))
+    return 1
 
 
 def _places(choice: Call) -> range:
