@@ -11,13 +11,13 @@ from synthmill.search.program.expression import Row
 
 SURE = 0.9  # Asking stops at this confidence.
 _MOST_QUESTIONS = 20
-_LEAST_SHARE = 0.25
+_LEAST_SHARE = 0.25  # Of its greatest hazard, for a question to list another trait's rows too.
 _COMPARED = 8  # A question is chosen among so many rows of each of so many traits.
 
 
 class Question(NamedTuple):
     row: Row
-    about: Trait  # Its greatest hazard.
+    about: Trait  # The trait whose hazard its answer lowers most.
     similar: list[Row]  # The other rows that its answer would settle.
 
 
@@ -32,11 +32,11 @@ def is_sure(survey: Survey, hazards: Mapping[Trait, float]) -> bool:
     return not hazards or (is_tested and confidence(hazards) >= SURE)
 
 
-def ask(checker: RowChecker, survey: Survey, most: int = _MOST_QUESTIONS) -> list[Question]:
+def ask(checker: RowChecker, survey: Survey) -> list[Question]:
     """The questions that would make the column sure, if each answer confirmed the program."""
     asked: dict[Trait, tuple[Row, set[Trait]]] = {}
     hazards = _to_ask_by(checker, survey)
-    while not is_sure(survey, hazards) and len(survey.answered) < most:
+    while not is_sure(survey, hazards) and len(survey.answered) < _MOST_QUESTIONS:
         survey.answer(row := _riskiest(survey, hazards))
         before, hazards = hazards, _to_ask_by(checker, survey)
         gains = {trait: hazard - hazards.get(trait, 0) for trait, hazard in before.items()}
