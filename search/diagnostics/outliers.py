@@ -66,7 +66,6 @@ class TypoSearch(NamedTuple):
     detector: OutlierDetector
     # Fits some examples, starting from those at these indexes.
     fit_others: Callable[[list[Example], Sequence[int]], Fit]
-    budget: Budget
 
     def find(self, examples: Sequence[Example], fit: Fit) -> Conflict | None:
         is_enough = len({example.inputs for example in examples}) >= _FEWEST_FOR_A_TYPO
@@ -96,7 +95,7 @@ class TypoSearch(NamedTuple):
                     fit.support(self.language, others),
                     self.checker.traits(program.expr),
                 )
-                survey = Survey(support, traits, {row: implied}, self.budget)
+                survey = Survey(support, traits, {row: implied}, Budget(inf, inf))
                 if confidence(self.checker.hazards(survey)) >= SURE:
                     return _Prediction(program.cost, implied)
         return None

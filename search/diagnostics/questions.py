@@ -88,5 +88,6 @@ def _riskiest(survey: Survey, hazards: Mapping[Trait, float]) -> Row:
     answered, candidates = set(survey.answered), []
     for trait in nlargest(_COMPARED, hazards, key=hazards.__getitem__):
         rows = [row for row in survey.rows_read_with(trait) if row not in answered]
+        rows = rows or [row for row in survey.rows_with(trait) if row not in answered]
         candidates += rows[:: len(rows) // _COMPARED + 1]
     return max(candidates, key=lambda row: fsum(hazards.get(t, 0) for t in survey.traits_of(row)))

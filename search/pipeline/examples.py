@@ -117,7 +117,7 @@ class ExampleInstance(Instance):
             return self.on(self.language, kept).fit_once(solver, run, evidence, first)
 
         if checker and detector:
-            typos = TypoSearch(self.language, checker, detector, fit_others, run.budget)
+            typos = TypoSearch(self.language, checker, detector, fit_others)
             if typo := typos.find(examples, fit):
                 return self.conflicting(typo)
         if not fit.programs:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from msgspec import UNSET
+
 from synthmill.search.core.budget import Budget, Reason, Spent
 from synthmill.search.core.instance import Found, Instance
 from synthmill.search.core.result import Doubt, Result, Tests
@@ -53,15 +55,15 @@ def report(
         missing.append(f"{what}, since {_why_stopped(cause, 'inputs', run)}")
     result = Found(instance, column.programs, column.fit.outcome, column.fit.optimal).result(run)
     result.doubtful, result.confidence = doubts, column.confidence
-    if column.objection:
-        result.message = column.objection
-        if not run.settings.accept:
-            result.status = "unconvincing"
-            return result
-    if column.values is not None:
+    is_declined = (
+        column.objection and not run.settings.accept and not _asks_nothing_new(dataset, language)
+    )
+    if is_declined:
+        result.status = "unconvincing"
+    elif column.values is not None:
         pairs = zip(dataset.inputs, column.values, strict=True)
         result.outputs = [_shown(language, row, value) for row, value in pairs]
-    if dataset.tests:
+    if dataset.tests and not is_declined:
         result.tests = tests = Tests(0, len(dataset.tests))
         program = language.evaluator(column.programs[0])
         try:
@@ -69,9 +71,15 @@ def report(
                 tests.passed += language.meets(program(test.inputs), test.output)
         except (Spent, OutOfFuel) as cause:
             missing.append(f"did not run all its tests, since {_why_stopped(cause, 'tests', run)}")
-    if missing:
-        result.message = f"the program fits the examples, but {'. It also '.join(missing)}"
+    limits = f"the program fits the examples, but {'. It also '.join(missing)}" * bool(missing)
+    result.message = "; and ".join(filter(None, [column.objection, limits])) or UNSET
     return result
+
+
+def _asks_nothing_new(dataset: Dataset, language: Language) -> bool:
+    """Whether there are inputs, and the examples give all their outputs, whatever the program."""
+    known = {example.inputs for example in dataset.examples}
+    return bool(dataset.inputs) and all(r in known or language.is_blank(r) for r in dataset.inputs)
 
 
 class _Column:

@@ -1,4 +1,4 @@
-"""The small learned models behind `confidence`. `models/text/calibration.py` fits their weights.
+"""The small learned models behind `confidence`. `models/text/calibration/` fits their weights.
 
 They are part of every text task's result, whatever its ranker and policy. So they run in the
 search's own process, and their weights are a file of this package.

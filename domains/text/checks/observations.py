@@ -28,7 +28,10 @@ _MOST_WORDS = 6
 _CLASSES = str.maketrans(
     ascii_lowercase + ascii_uppercase + "123456789", "a" * 26 + "A" * 26 + "9" * 9
 )
-_NEIGHBOUR = regex.compile(r"([^\p{L}\p{N}]{0,3})(?:(\p{L}+)|(\p{N}))?")
+_NEIGHBOUR = regex.compile(r"([^\p{L}\p{M}\p{N}]{0,3})(?:([\p{L}\p{M}]+)|(\p{N}))?")
+_PICTURES = regex.compile(
+    r"[\p{So}\p{Sk}\p{Cf}\p{Cn}\p{Co}]+"
+)  # They are content, and not punctuation.
 _UNIT = regex.compile(r" ?(?:\p{L}{1,3}(?!\p{L})|[%\p{Sc}]|(\p{L}))|")
 _SHORT_WORD_AFTER_DIGIT = re.compile(r"[0-9] ?([A-Za-z]{1,3})\b")
 _DIGIT_RUN = regex.compile(r"\d+")
@@ -96,10 +99,11 @@ def output(value: str, cells: str, constants: Sequence[str], equal: int) -> Iter
     return found, (("lost", str(lost)),), (("outline", outline(value)[:_REACH]),)
 
 
-def misfit(cells: Sequence[str], branch: object, piece: int | None) -> Observations:
+def misfit(cells: Sequence[str], failure: str) -> Observations:
+    """`failure` says which piece has no output."""
     whole = outline("\t".join(cells))
     return (
-        ("no key", 1) if branch is None else ("failure", f"{branch} {piece}"),
+        ("failure", failure),
         ("content", " ".join(sorted(set(whole) & {"a", "0"}))),
         ("outline", whole[:_REACH]),
     )
@@ -116,7 +120,7 @@ def _side(side: str, beyond: str) -> Sequence[Observations]:
     found = _NEIGHBOUR.match(beyond)
     assert found
     marks, word, digit = found.groups("")
-    edge = marks + ("a" if word else "0" if digit else "")
+    edge = _PICTURES.sub("*", marks) + ("a" if word else "0" if digit else "")
     rest = outline(beyond)[: _REACH // 2]
     return ((f"edge {side}", edge),), ((f"word {side}", word.lower()),), ((f"rest {side}", rest),)
 

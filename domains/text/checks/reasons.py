@@ -4,7 +4,7 @@ from synthmill.domains.text.checks.evidence import Evidence
 from synthmill.domains.text.checks.traits import BRANCH, Site
 from synthmill.search.diagnostics.survey import DIFFERS, DISAGREE, FAILS, RARE, Trait
 from synthmill.search.program.errors import excerpt
-from synthmill.search.program.expression import Call, walk
+from synthmill.search.program.expression import Call, inputs_of, walk
 
 # By a trait's name. {what} is the text that the site looks at.
 _REASONS = {
@@ -97,6 +97,8 @@ def objection(evidence: Evidence) -> str:
         cause += f", as {'do' if others[1:] else 'does'} examples{others}" if others else ""
     elif len(evidence.branches) > 1:
         cause = "it sorts the examples into cases that may have nothing to do with their outputs"
+    elif not any(inputs_of(branch.text) for branch in evidence.branches.values()):
+        cause = "it gives every row the same output"
     else:
         cause = "it is too intricate for what the examples show"
     calls = (part for branch in evidence.branches.values() for part in walk(branch.text))

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 from synthmill.domains.text.checks import observations as observe
 from synthmill.domains.text.checks.observations import Observations
-from synthmill.domains.text.operators.choices.branching import Path, branches, router
+from synthmill.domains.text.operators.choices.branching import Path, branches, lookup, router
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.operators.loops.bodies import as_program
+from synthmill.domains.text.operators.origins import calls_in
 from synthmill.domains.text.operators.patterns import LETTERS_OR_DIGITS, matched
 from synthmill.search.diagnostics.survey import Trait, TraitReader, Traits
 from synthmill.search.program.evaluate import Evaluator
@@ -57,6 +58,8 @@ class TextTraits(TraitReader):
         self._language, self._numbers = language, count()
         self._route, self._columns = router(language, program), inputs_of(program)
         self._run, self._plain = cache(self._remembering), cache(language.evaluator)
+        tables = (c for c in calls_in(program) if c.operator == lookup.name and c.args)
+        self._keys = [table.args[0] for table in tables]
         self._of_part = cache(self._observers_of)
         self._blank, self._misfit = (Site(next(self._numbers), r) for r in ("blank", "misfit"))
         self._pieces = {path: concat.parts(text) for path, text in branches(program)}
@@ -67,10 +70,13 @@ class TextTraits(TraitReader):
         if self._language.is_blank(cells):
             return [_group(self._blank, (("blank", 1),))]
         path = self._route(row)
-        if path is None or output is NO_OUTPUT:
-            pieces = enumerate(() if path is None else self._pieces[path])
+        if path is None:
+            keys = "\0".join([str(self._plain(key)(row)) for key in self._keys])
+            return [_group(self._misfit, (("no key", keys),))]
+        if output is NO_OUTPUT:
+            pieces = enumerate(self._pieces[path])
             failing = next((n for n, piece in pieces if self._plain(piece)(row) is NO_OUTPUT), None)
-            return [_group(self._misfit, observe.misfit(cells, path, failing))]
+            return [_group(self._misfit, observe.misfit(cells, f"{path} {failing}"))]
         return [group for _, read in self.observers[path] for group in read(row, output)]
 
     def layout(self, row: Row, output: Any) -> Hashable:
@@ -116,7 +122,8 @@ class TextTraits(TraitReader):
             return matched(found, second(row)) if isinstance(found, str) else found
 
         def on_items(read: Callable[[Row, str], Iterable[Traits]], row: Row, _: str) -> Any:
-            return {group for item in items(row)[:_MOST_ITEMS] for group in read((item,), "")}
+            some = items(row)[:_MOST_ITEMS]
+            return dict.fromkeys([group for item in some for group in read((item,), "")])
 
         yield self._observer(loop.operator, lambda row, _: [(("items", len(items(row))),)])
         # A sketch's loop may read more than its item, and its body is then not looked into.

@@ -165,3 +165,18 @@ def test_of_equals_the_ranker_takes_the_quicker():
     terms = [text.term(parse(p), asked.rows) for p in ("match(x, letters, 1)", 'split(x, " ", 1)')]
     assert terms[0].cost == terms[1].cost
     assert rank(asked, terms, text.ranker)[0][0] == terms[1]
+
+
+def test_each_unknown_key_is_a_kind_of_its_own():
+    known = ("FR", "France"), ("DE", "Germany"), ("ES", "Spain")
+    keys = ["FR", "DE", "ES", "IT", "PT"] * 4
+    result = solve_task(task(*known, inputs=[[key] for key in keys], accept=True))
+    kinds = [{keys[row] for row in (d["row"], *d["similar"])} for d in result["doubtful"]]
+    assert sorted(map(sorted, kinds)) == [["IT"], ["PT"]]
+
+
+def test_asking_goes_on_to_rows_whose_traits_were_not_read(monkeypatch):
+    monkeypatch.setattr(survey, "_MOST_SAMPLED", 1)
+    monkeypatch.setattr(questions, "SURE", 1)
+    rows = {"q1-x7": "7:1"} | {f"q{n}-x{n}": None for n in range(2, 9)}
+    assert fill(rows)["doubtful"]

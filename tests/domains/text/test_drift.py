@@ -141,3 +141,13 @@ def test_a_program_with_a_billion_combinations_of_branches_is_saved_without_trai
     program = saved(f'split(x, "-", 2) + {flags}', ["a-<1>", "b-<2>"])
     assert not program.origin.traits
     assert listed(program, ["c-<3>", "d"]) == ["d"]
+
+
+def test_combining_marks_and_emoji_are_content_and_are_not_recorded():
+    program = saved('split(x, " ", 2)', ["रामी सीता", "Jose\u0301 Paz", "a🤰 b", "Ann Lee"] * 3)
+    assert json.dumps(program.origin.traits, ensure_ascii=False).isascii()
+    assert listed(program, ["मोहनो दास", "b🎉 c"]) == []
+
+
+def test_a_lookup_whose_key_reads_a_cell_is_saved():
+    assert listed(saved('lookup(x, lower(x), "plain")', ["a", "b"]), ["c", "D"]) == ["D"]

@@ -6,6 +6,7 @@ from synthmill import solve_task
 from synthmill.domains.text.checks.outliers import TextOutlierDetector
 from tests.domains.text.jobs import fill
 from tests.helpers import task
+from tests.services.coincidence import OTHER_SUMS, SUMS
 
 OUTSIDE_THE_LANGUAGE = {
     "nights": {
@@ -25,14 +26,14 @@ def test_a_job_outside_the_language_is_declined(rows):
 
 
 def test_an_unconvincing_result_has_a_program_a_cause_and_a_question_but_no_outputs():
-    rows = OUTSIDE_THE_LANGUAGE["a sum"] | {("20", "22"): "42", ("8", "13"): "21"}
+    rows = SUMS | OTHER_SUMS
     declined, accepted = fill(rows, 3, accept=False), fill(rows, 3)
     assert (declined["status"], declined["outputs"]) == ("unconvincing", None)
     assert "arithmetic" in declined["message"]
-    assert declined["doubtful"][0]["row"] in (3, 4)
+    assert declined["doubtful"][0]["row"] >= len(SUMS)
     assert declined["confidence"] < 0.6
     assert (accepted["status"], accepted["programs"]) == ("solved", declined["programs"])
-    assert accepted["outputs"][:3] == ["23", "48", "11"]
+    assert accepted["outputs"][:3] == list(SUMS.values())
 
 
 def test_one_example_is_never_unconvincing_however_often_it_is_repeated():
@@ -84,3 +85,9 @@ def test_an_example_that_is_no_near_miss_is_not_called_a_typo(rows):
 )
 def test_near_misses(typed, meant, is_slip):
     assert TextOutlierDetector(None).is_slip(typed, meant) == is_slip
+
+
+def test_a_task_whose_inputs_are_all_examples_is_solved_with_the_warning():
+    result = fill(SUMS, len(SUMS), accept=False)
+    assert (result["status"], result["outputs"]) == ("solved", list(SUMS.values()))
+    assert "coincidence" in result["message"]

@@ -127,9 +127,14 @@ def _chooser(language: Language, choice: Call) -> Callable[[Row], int | None]:
     """Gives the index of the argument that a row takes."""
     first = evaluator(choice.args[0], language.operators)
     if choice.operator == lookup.name:
-        keys = [evaluator(key, language.operators)(()) for key in choice.args[1::2]]
-        places = {key: 2 + 2 * keys.index(key) for key in keys if key is not NO_OUTPUT}
-        return lambda row: places.get(first(row))
+        keys = [evaluator(key, language.operators) for key in choice.args[1::2]]
+
+        def place(row: Row) -> int | None:
+            value = first(row)
+            places = (2 + 2 * n for n, key in enumerate(keys) if key(row) == value)
+            return None if value is NO_OUTPUT else next(places, None)
+
+        return place
     if choice.operator == conditional.name:
         return lambda row: 1 if first(row) is True else 2
     return lambda row: 1 if first(row) is NO_OUTPUT else 0
