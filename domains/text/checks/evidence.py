@@ -22,7 +22,6 @@ from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Row, inpu
 from synthmill.search.program.language import Language
 
 _DIGIT_BITS, _OTHER_BITS = 3.3, 4.7  # The logarithms of 10 and of 26.
-_MOST_ODDS = -0.5  # This loses about one in a hundred right answers to generated jobs.
 _CONTEXT = "cost", "penalty", "branches", "changes nothing", "unneeded"
 _MOST_ROWS = 12  # Of a branch's examples. More tell no more about how it is made.
 
@@ -71,7 +70,7 @@ class Evidence:
 
     @property
     def is_unconvincing(self) -> bool:
-        return len(self._support.examples) > 1 and self.coincidence > _MOST_ODDS
+        return len(self._support.examples) > 1 and self.coincidence > 0
 
     def context(self) -> Features:
         """The few features that bear on every reason for doubt."""

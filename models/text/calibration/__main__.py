@@ -12,7 +12,7 @@ from synthmill.models.text.calibration.fitting import as_file, fit
 from synthmill.models.text.calibration.labels import labelled_rounds
 
 
-def main(jobs: int = 8000) -> None:
+def main(jobs: int = 11_000) -> None:
     # A fork would copy torch's threads in the middle of their work.
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         played = tqdm(pool.map(labelled_rounds, range(jobs), chunksize=8), "filling", jobs)

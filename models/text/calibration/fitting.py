@@ -18,7 +18,10 @@ from synthmill.domains.text.checks.model import Features, Weights
 from synthmill.models.text.calibration.labels import Labelled
 
 _HAZARDS = "trait", "alternative", "branch"
-HIDDEN, STEPS, BATCHES, RATE, DECAY, POINTING, DROPOUT = 24, 800, 16, 0.02, 2.0, 0.3, 0.2
+_HIDDEN, _DROPOUT = 24, 0.3
+_STEPS, _BATCHES, _RATE = 1600, 32, 0.02
+_DECAY = 3.0  # The weight of the squares of all the weights, against the loss of all the rounds.
+_POINTING = 0.3  # The weight of the second loss.
 _FEWEST_USES = 10  # A feature that fewer rounds have gets no weight.
 
 
@@ -38,8 +41,8 @@ class _Network(nn.Module):
         uses = Counter(name for some in by_round for name in set().union(*some))
         names = ["bias", *sorted(name for name, count in uses.items() if count >= _FEWEST_USES)]
         self._index = {name: index for index, name in enumerate(names)}
-        self.first = nn.EmbeddingBag(len(names), 1 + HIDDEN, mode="sum")
-        self.output = nn.Parameter(torch.randn(HIDDEN) / 4)
+        self.first = nn.EmbeddingBag(len(names), 1 + _HIDDEN, mode="sum")
+        self.output = nn.Parameter(torch.randn(_HIDDEN) / 4)
         with torch.no_grad():
             self.first.weight.normal_(0, 0.1)[:, 0] = 0
             self.first.weight[0, 0] = bias
@@ -55,7 +58,7 @@ class _Network(nn.Module):
 
     def forward(self, bags: _Bags) -> Tensor:
         units = self.first(*bags)
-        odds: Tensor = units[:, 0] + dropout(units[:, 1:].relu(), DROPOUT) @ self.output
+        odds: Tensor = units[:, 0] + dropout(units[:, 1:].relu(), _DROPOUT) @ self.output
         return odds
 
     def size(self) -> Tensor:
@@ -92,7 +95,7 @@ class _Batch:
         hazards, zeros = softplus(odds), torch.full((len(self._is_right),), 1e-4)
         total = zeros.index_add(0, self._round, hazards)
         on_wrong_rows = zeros.index_add(0, self._round, hazards * self._wrong)
-        if_wrong = -(-(-total).expm1()).log() - POINTING * (on_wrong_rows / total).log()
+        if_wrong = -(-(-total).expm1()).log() - _POINTING * (on_wrong_rows / total).log()
         coincidence = binary_cross_entropy_with_logits(
             self._networks["coincidence"](self._evidence), self._is_coincidence, reduction="sum"
         )
@@ -107,12 +110,12 @@ def fit(rounds: Sequence[Labelled], seed: int = 0) -> dict[str, Weights]:
         for name in _HAZARDS
     }
     networks["coincidence"] = _Network([[each.evidence] for each in rounds], -2)
-    batches = [_Batch(rounds[start::BATCHES], networks) for start in range(BATCHES)]
-    optimizer = torch.optim.Adam(nn.ModuleDict(networks).parameters(), RATE)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, STEPS)
-    for step in range(STEPS):
-        prior = DECAY * torch.stack([network.size() for network in networks.values()]).sum()
-        (batches[step % BATCHES].loss() + prior / BATCHES).backward()  # type: ignore[no-untyped-call]
+    batches = [_Batch(rounds[start::_BATCHES], networks) for start in range(_BATCHES)]
+    optimizer = torch.optim.Adam(nn.ModuleDict(networks).parameters(), _RATE)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, _STEPS)
+    for step in range(_STEPS):
+        prior = _DECAY * torch.stack([network.size() for network in networks.values()]).sum()
+        (batches[step % _BATCHES].loss() + prior / _BATCHES).backward()  # type: ignore[no-untyped-call]
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()

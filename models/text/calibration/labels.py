@@ -34,7 +34,7 @@ def label(played: Round) -> Labelled:
     given = [v == row.output for v, row in zip(values, others, strict=True) if v is not NO_OUTPUT]
     features = evidence.features()
     clear_caches()
-    return Labelled(found, not wrong, features, 2 * sum(given) <= len(given))
+    return Labelled(found, not wrong, features, 2 * sum(given) < len(given))
 
 
 def labelled_rounds(seed: int) -> list[Labelled]:
