@@ -93,6 +93,7 @@ def output(value: str, cells: str, constants: Sequence[str], equal: int) -> Iter
     found: Observations = (
         ("unchanged", int(value == cells)),
         ("empty", int(not value)),
+        ("unclosed", sum(map(value.count, "([{")) - sum(map(value.count, ")]}"))),
         ("equal pieces", str(equal)),
         ("constants", " ".join(in_row)),
     )

@@ -24,6 +24,7 @@ _REASONS = {
     "shared": "these cells agree in other parts than they do in any example",
     "unchanged": "this row and the examples differ in whether the program changes them",
     "empty": "this row and the examples differ in whether the output is empty",
+    "unclosed": "the output's brackets pair up differently than in any example",
     "equal pieces": "this row and the examples differ in which parts of the output are equal",
     "constants": "this row and the examples differ in having text that the program adds",
     "lost": "the output keeps more or less of the row than in any example",

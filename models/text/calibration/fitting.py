@@ -7,6 +7,7 @@ the traits whose rows are the wrong ones, so that a question finds the mistake.
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
@@ -18,9 +19,9 @@ from synthmill.domains.text.checks.model import Features, Weights
 from synthmill.models.text.calibration.labels import Labelled
 
 _HAZARDS = "trait", "alternative", "branch"
-_HIDDEN, _DROPOUT = 24, 0.3
+_MEMBERS, _HIDDEN, _DROPOUT = 4, 16, 0.2
 _STEPS, _BATCHES, _RATE = 1600, 32, 0.02
-_DECAY = 3.0  # The weight of the squares of all the weights, against the loss of all the rounds.
+_DECAY = 2.0  # The weight of the squares of all the weights, against the loss of all the rounds.
 _POINTING = 0.3  # The weight of the second loss.
 _FEWEST_USES = 10  # A feature that fewer rounds have gets no weight.
 
@@ -65,9 +66,8 @@ class _Network(nn.Module):
         return self.first.weight[1:].square().sum() + self.output.square().sum()
 
     def weights(self) -> Weights:
-        rows = self.first.weight.detach().double().round(decimals=3).tolist()
-        output = self.output.detach().double().round(decimals=3).tolist()
-        return Weights(dict(zip(self._index, rows, strict=True)), output)
+        rows = self.first.weight.tolist()
+        return Weights(dict(zip(self._index, rows, strict=True)), self.output.tolist())
 
 
 class _Batch:
@@ -102,7 +102,24 @@ class _Batch:
         return torch.where(self._is_right, total, if_wrong).sum() + coincidence
 
 
-def fit(rounds: Sequence[Labelled], seed: int = 0) -> dict[str, Weights]:
+def fit(rounds: Sequence[Labelled]) -> dict[str, Weights]:
+    """Each model is the mean of an ensemble, since single fits differ much on unusual rows."""
+    members = [_fit_once(rounds, seed) for seed in range(_MEMBERS)]
+    return {name: _mean([member[name] for member in members]) for name in members[0]}
+
+
+def _mean(members: Sequence[Weights]) -> Weights:
+    """The model whose log-odds are the mean of theirs. It has all their hidden units."""
+    features = {}
+    for name in members[0].features:
+        rows = [member.features[name] for member in members]
+        linear = round(fmean(row[0] for row in rows), 3)
+        features[name] = [linear, *(round(weight, 2) for row in rows for weight in row[1:])]
+    output = [round(weight / len(members), 4) for member in members for weight in member.output]
+    return Weights(features, output)
+
+
+def _fit_once(rounds: Sequence[Labelled], seed: int) -> dict[str, Weights]:
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     networks = {

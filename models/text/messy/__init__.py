@@ -25,4 +25,8 @@ COMPUTED: dict[JobMaker, int] = {
     computed.knowing: 9,
 }
 # In these jobs a rare row looks nearly like the others, but means something else.
-EXCEPTIONS: dict[JobMaker, int] = {exceptions.measuring: 3, exceptions.logging: 1}
+EXCEPTIONS: dict[JobMaker, int] = {
+    exceptions.measuring: 3,
+    exceptions.logging: 1,
+    exceptions.cleaning: 3,
+}

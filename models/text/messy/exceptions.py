@@ -1,5 +1,6 @@
-"""Jobs whose rare rows look nearly like the others: another unit, a sign, or a missing field."""
+"""Jobs whose rare rows look nearly like the others: another unit, a missing field, or dirt."""
 
+from collections.abc import Callable
 from decimal import Decimal
 
 from synthmill.models.text.jobs.job import Job
@@ -20,6 +21,10 @@ _UNITS: list[dict[str, int | None]] = [
     {"{} EUR": 1, "{} CHF": None, "{} SEK": None},
     {"USD {}": 1, "GBP {}": None, "INR {}": None},
 ]
+# What a space or a letter becomes in a row that was pasted, scraped or badly decoded.
+_DIRT = [(" ", odd) for odd in ("\xa0", "  ", "\u2009", "\u200b ", "\n", "&nbsp;", " &amp; ", "_")]
+_DIRT += [("e", "Ã©"), ("e", "&eacute;"), ("a", "\ufffd"), ("n", "n\xad"), ("s", "s*")]
+_CASES: list[Callable[[str], str]] = [str, str, str.upper, str.lower, str.title]
 _KEYS = "user|id|host|ref|status|path|took|size|region|job"
 
 
@@ -60,5 +65,23 @@ def logging(column: Column) -> Job:
     def row() -> tuple[str, str]:
         own = {key: fields[key]() for key in layout()}
         return joint.join(field.format(*pair) for pair in own.items()), own.get(wanted, "")
+
+    return row
+
+
+@messy
+def cleaning(column: Column) -> Job:
+    """Copies a text, in which a rare row has dirt that most people would want removed."""
+    random = column.random
+    text = random.choice([values.organisation, values.title, values.full_name, values.city])(column)
+    number, dirt = values.integer(column), column.rarely(("", ""), _DIRT, 0.9)
+    source = column.pick("{0}|{0}|{0}\t{1}|{1}: {0}|{0} ({1})")
+    target = column.pick("{0}|{0}|{0} [{1}]|{1} - {0}") if "1" in source else "{0}"
+    case, is_kept = random.choice(_CASES), column.chance(0.2)
+
+    def row() -> tuple[str, str]:
+        clean, other = text(), number()
+        dirty = clean.replace(*dirt(), 1)
+        return source.format(dirty, other), target.format(case(dirty if is_kept else clean), other)
 
     return row
