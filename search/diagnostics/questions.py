@@ -56,7 +56,9 @@ def ask(checker: RowChecker, survey: Survey) -> list[Question]:
         unsettled = set(asked).union(*(traits for _, traits in asked.values()))
         unsettled -= survey.traits_of(row) | (settled - asked.keys())
         elsewhere = first.union(*map(survey.rows_with, unsettled))
-        rows = dict.fromkeys(each for trait in settled for each in survey.rows_with(trait))
+        # A question that only confirms the program is about no rows in particular.
+        listed = (t for t in settled if survey.is_new(t) or survey.counts[t] < len(survey.outputs))
+        rows = dict.fromkeys(each for trait in listed for each in survey.rows_with(trait))
         questions.append(Question(row, about, [each for each in rows if each not in elsewhere]))
     return questions
 

@@ -24,7 +24,8 @@ def test_a_result_has_outputs_scores_and_settings():
     tests = task(("c-d", "d"), ("e-f", "wrong"))["examples"]
     result = solve_task(task(("a-b", "b"), id="t", inputs=[["x-y"]], tests=tests))
     assert (result["id"], result["status"], result["domain"]) == ("t", "solved", "text")
-    assert (result["outputs"], result["doubtful"], result["optimal"]) == (["y"], [], True)
+    assert (result["outputs"], result["optimal"]) == (["y"], True)
+    assert ([doubt["row"] for doubt in result["doubtful"]], result["confidence"] < 1) == ([0], True)
     assert result["tests"] == {"passed": 1, "total": 2}
     assert result["stats"].keys() == {"seconds", "nodes", "candidates", "policy_calls", "workers"}
     assert result["settings"].keys() >= {"strategy", "policy", "timeout", "engine", "task"}

@@ -6,7 +6,6 @@ Rows with one layout have the same traits, so they are worked out for one row of
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from math import prod
 from string import ascii_lowercase, digits
 from zlib import crc32
 
@@ -23,10 +22,9 @@ from synthmill.domains.text.columns import (
     named_characters,
 )
 from synthmill.domains.text.operators.choices.branching import Path, is_choice, router
-from synthmill.domains.text.operators.concat import concat
 from synthmill.domains.text.operators.origins import calls_in
 from synthmill.search.diagnostics.survey import Trait, Traits
-from synthmill.search.program.expression import Call, Expr, Row
+from synthmill.search.program.expression import Row
 from synthmill.search.program.program import Program, RecordedTraits
 
 # These traits say what a program found in a row and beside it. The others change with every name
@@ -39,27 +37,16 @@ _UNIT = "unit"
 _FORM = "outline", "length", "case"
 _MOST_OUTLINES = 12  # A column with more is free text.
 _MOST_CACHED = 20_000
-_MOST_PATHS = 10_000  # Each has observers of its own, so more would take seconds to set up.
 
 
 def record(program: Program, columns: Sequence[pa.Array], outputs: pa.Array) -> RecordedTraits:
     """The values that the rows have, for each trait of which a new value would be risky."""
     recorded: RecordedTraits = {}
-    if _most_paths(program.body) > _MOST_PATHS:
-        return recorded
     for sites in _survey(program, columns, outputs).values():
         for site, name in _chosen(sites):
             values = {_as_saved(name, value) for value in sites[site].values[name]}
             recorded.setdefault(_label(site), {})[name] = sorted(values, key=str)
     return recorded
-
-
-def _most_paths(program: Expr) -> int:
-    """An upper bound on the combinations of branches, found without listing them."""
-    if not isinstance(program, Call) or not is_choice(program):
-        return 1
-    counts = list(map(_most_paths, program.args))
-    return prod(counts) if program.operator == concat.name else sum(counts)
 
 
 @dataclass

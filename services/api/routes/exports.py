@@ -21,11 +21,10 @@ _MOST_PARTS, _MOST_BYTES = 1000, 500_000  # In a program.
 class Export(Struct, forbid_unknown_fields=True):
     program: dict[str, Any]
     to: str  # "words", "json", or a target of the program's domain, such as "python".
+    output: str | None = None  # For json: the column that it fills.
     # With its examples, a text program gets a guard that leaves blank rows empty, if it needs one.
     examples: list[Example] = []
-    # For json: the column that it fills, and the other rows that it was made for.
-    output: str | None = None
-    inputs: list[list[str]] = []
+    inputs: list[list[str]] = []  # For json: the other rows that it was made for.
     save_examples: bool = False  # Whether the saved program keeps the examples' values.
 
 

@@ -35,16 +35,19 @@ def merged(parts: Iterable[list[Doubt]]) -> list[Doubt]:
 def with_disagreement(
     doubts: list[Doubt], reason: str, outputs: pa.Array, others: pa.Array, rows: Numbers
 ) -> list[Doubt]:
-    """Adds one doubt for those of `rows`, not yet in doubt, where another program disagrees."""
+    """Adds a doubt for those of `rows` where another program disagrees, unless one is asked."""
     own, other = outputs.take(rows).fill_null(""), others.take(rows).fill_null("")
     differs = pc.and_(pc.not_equal(own, other), pc.not_equal(other, ""))
     differing = set(rows[differs.to_numpy(zero_copy_only=False)].tolist())
-    for doubt in doubts:
-        if doubt.row in differing and (text := others[doubt.row].as_py()) not in doubt.alternatives:
-            doubt.alternatives.append(text)
-        differing.difference_update([doubt.row], doubt.similar)
     if not differing:
         return doubts
+    if asked := next((doubt for doubt in doubts if doubt.row in differing), None):
+        if (text := others[asked.row].as_py()) not in asked.alternatives:
+            asked.alternatives.append(text)
+        asked.similar = sorted(differing.union(asked.similar).difference(d.row for d in doubts))
+        return doubts
+    for doubt in doubts:  # No other answer would settle these rows.
+        doubt.similar = [row for row in doubt.similar if row not in differing]
     first, *rest = sorted(differing)
     return merged([doubts, [Doubt(first, reason, [others[first].as_py()], rest)]])
 

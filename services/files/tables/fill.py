@@ -276,7 +276,7 @@ class Filler:
         if any(result["doubtful"] is None for result in results):
             return None, None
         doubts = merged(result["doubtful"] for result in results)
-        weighed = rows_covered(doubts)
+        weighed = len(doubts), rows_covered(doubts)
         for other, rows in others:
             names = ", ".join(excerpt(column.name) for column in other.program.columns)
             reason = f"another program, which reads {names}, fits the examples as well"
@@ -284,7 +284,7 @@ class Filler:
         # The parts share their program, so they mostly go wrong together. No search's estimate
         # takes account of a disagreement that it didn't see.
         estimates = [result["confidence"] for result in results]
-        is_known = None not in estimates and rows_covered(doubts) == weighed
+        is_known = None not in estimates and (len(doubts), rows_covered(doubts)) == weighed
         return doubts, min(estimates) if is_known else None
 
     def _input_columns(self, candidate: _Candidate) -> list[pa.Array]:

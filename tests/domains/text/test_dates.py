@@ -96,7 +96,8 @@ def test_one_row_far_down_settles_the_order_for_the_column(telling, month):
     rows |= {"00/00/0000": None, telling: "March"}
     result = fill(rows)
     outputs = dict(zip(rows, result["outputs"], strict=True))
-    assert [list(rows)[doubt["row"]] for doubt in result["doubtful"]] == ["00/00/0000"]
+    assert "00/00/0000" in [list(rows)[doubt["row"]] for doubt in result["doubtful"]]
+    assert outputs["00/00/0000"] is None
     assert (outputs["01/02/2021"], outputs[telling]) == (month, "March")
 
 

@@ -136,10 +136,9 @@ def test_a_row_is_judged_alike_alone_and_among_others_and_no_saved_row_is_new(so
     assert kinds(program, *zip(*rows, strict=True)) == alone
 
 
-def test_a_program_with_a_billion_combinations_of_branches_is_saved_without_traits():
+def test_a_program_with_a_billion_combinations_of_branches_is_saved_and_checked():
     flags = " + ".join(f'if(contains(x, "<{n}>"), "y", "n")' for n in range(30))
     program = saved(f'split(x, "-", 2) + {flags}', ["a-<1>", "b-<2>"])
-    assert not program.origin.traits
     assert listed(program, ["c-<3>", "d"]) == ["d"]
 
 
