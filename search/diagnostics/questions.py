@@ -12,6 +12,7 @@ from synthmill.search.program.expression import Row
 SURE = 0.9  # Asking stops at this confidence.
 _MOST_QUESTIONS = 20
 _LEAST_SHARE = 0.25  # Of its greatest hazard, for a question to list another trait's rows too.
+_PER_SHARE = 0.02  # What a trait that every row has counts for, on top of its hazard.
 _COMPARED = 8  # A question is chosen among so many rows of each of so many traits.
 
 
@@ -86,10 +87,15 @@ def _to_ask_by(checker: RowChecker, survey: Survey) -> dict[Trait, float]:
 
 
 def _riskiest(survey: Survey, hazards: Mapping[Trait, float]) -> Row:
-    """Of some rows that have the greatest hazards, the one that has the most hazard in all."""
+    """Of some rows that have the greatest hazards, the one that has the most hazard in all.
+
+    A common trait counts for a little more, since a mistake about it would spoil many rows.
+    """
+    rows = len(survey.outputs)
+    stakes = {t: hazard + _PER_SHARE * survey.counts[t] / rows for t, hazard in hazards.items()}
     answered, candidates = set(survey.answered), []
-    for trait in nlargest(_COMPARED, hazards, key=hazards.__getitem__):
-        rows = [row for row in survey.rows_read_with(trait) if row not in answered]
-        rows = rows or [row for row in survey.rows_with(trait) if row not in answered]
-        candidates += rows[:: len(rows) // _COMPARED + 1]
-    return max(candidates, key=lambda row: fsum(hazards.get(t, 0) for t in survey.traits_of(row)))
+    for trait in nlargest(_COMPARED, stakes, key=stakes.__getitem__):
+        open_rows = [row for row in survey.rows_read_with(trait) if row not in answered]
+        open_rows = open_rows or [row for row in survey.rows_with(trait) if row not in answered]
+        candidates += open_rows[:: len(open_rows) // _COMPARED + 1]
+    return max(candidates, key=lambda row: fsum(stakes.get(t, 0) for t in survey.traits_of(row)))

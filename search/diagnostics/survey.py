@@ -170,7 +170,8 @@ def _with_rare_values_pooled(sizes: Mapping[Traits, int]) -> dict[Traits, Traits
     counts: dict[tuple[Hashable, str], dict[Trait, int]] = defaultdict(Counter)
     for group, rows in sizes.items():
         for trait in group:
-            if isinstance(trait.value, str):
+            # Single characters are few, and each rare one may be a kind of dirt of its own.
+            if isinstance(trait.value, str) and len(trait.value) > 1:
                 counts[trait[:2]][trait] += rows
     rare = {
         trait: trait._replace(value=RARE)

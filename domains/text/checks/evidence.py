@@ -22,6 +22,7 @@ from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Row, inpu
 from synthmill.search.program.language import Language
 
 _DIGIT_BITS, _OTHER_BITS = 3.3, 4.7  # The logarithms of 10 and of 26.
+_MOST_ODDS = -0.25  # On held-out jobs, this declines one or two in a hundred right programs.
 _CONTEXT = "cost", "penalty", "branches", "changes nothing", "unneeded"
 _MOST_ROWS = 12  # Of a branch's examples. More tell no more about how it is made.
 
@@ -70,7 +71,7 @@ class Evidence:
 
     @property
     def is_unconvincing(self) -> bool:
-        return len(self._support.examples) > 1 and self.coincidence > 0
+        return len(self._support.examples) > 1 and self.coincidence > _MOST_ODDS
 
     def context(self) -> Features:
         """The few features that bear on every reason for doubt."""

@@ -68,7 +68,7 @@ def _of_classes(value: str) -> Iterable[Observations]:
 def _character(character: str) -> str:
     if layout(character) in ("a", "A", ""):
         return "a" if character.isascii() else "é"
-    return "0" if character.isalnum() else character
+    return "0" if character.isalnum() else _PICTURES.sub("☺", character)
 
 
 def _case(kinds: str) -> str:

@@ -2,7 +2,7 @@
 
 from synthmill.domains.text.checks.evidence import Evidence
 from synthmill.domains.text.checks.traits import BRANCH, Site
-from synthmill.search.diagnostics.survey import DIFFERS, DISAGREE, FAILS, RARE, Trait
+from synthmill.search.diagnostics.survey import DIFFERS, DISAGREE, FAILS, Trait
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import Call, inputs_of, walk
 
@@ -72,7 +72,7 @@ _CHARACTERS = {
     "0": "digits",
     " ": "a space",
     "  ": "two spaces in a row",
-    RARE: "some character of this row",
+    "☺": "a symbol or an invisible character",
 }
 
 
