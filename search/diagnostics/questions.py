@@ -11,14 +11,14 @@ from synthmill.search.program.expression import Row
 
 SURE = 0.9  # Asking stops at this confidence.
 _MOST_QUESTIONS = 20
-_LEAST_SHARE = 0.25  # Of its greatest hazard, for a question to list another trait's rows too.
+_LEAST_SHARE = 0.25  # A trait counts for a question if it has this share of the greatest gain.
 _PER_SHARE = 0.02  # What a trait that every row has counts for, on top of its hazard.
 _COMPARED = 8  # A question is chosen among so many rows of each of so many traits.
 
 
 class Question(NamedTuple):
     row: Row
-    about: Trait  # The trait whose hazard its answer lowers most.
+    about: Trait  # The main reason to ask.
     similar: list[Row]  # The other rows that its answer would settle.
 
 
@@ -42,13 +42,17 @@ def ask(checker: RowChecker, survey: Survey) -> list[Question]:
         before, hazards = hazards, _to_ask_by(checker, survey)
         gains = {trait: hazard - hazards.get(trait, 0) for trait, hazard in before.items()}
         own = survey.traits_of(row)
-        about = max((trait for trait in gains if trait in own), key=gains.__getitem__)
+        least = max(gains.get(trait, 0) for trait in own) * _LEAST_SHARE
+        # A trait that is new says more to a user than that the examples are few.
+        about = max(
+            (trait for trait in gains if trait in own),
+            key=lambda trait: (trait not in hazards and gains[trait] >= least, gains[trait]),
+        )
         if about in asked:  # One answer was not enough, but the kind is listed once.
             asked[about][1].clear()
         else:
             # The answer settles each trait whose hazard it halves, but only the larger are listed.
-            least = gains[about] * _LEAST_SHARE
-            asked[about] = row, {t for t in gains if gains[t] > max(least, before[t] / 2)}
+            asked[about] = row, {t for t in gains if gains[t] >= max(least, before[t] / 2)}
     survey.forget_answers()
 
     questions, first = [], {row for row, _ in asked.values()}

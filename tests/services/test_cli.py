@@ -140,7 +140,7 @@ def test_a_text_task_imports_no_numba(tasks):
     assert "torch" not in log
     flags = "--jobs", 1, "--policy", "none", "--ranker", "written"
     log = cli("solve", tasks, *flags, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "numpy" not in log
+    assert "onnxruntime" not in log
 
 
 def test_the_results_do_not_depend_on_the_process(tmp_path):

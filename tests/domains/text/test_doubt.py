@@ -93,8 +93,9 @@ def test_an_answer_settles_its_similar_rows_and_their_repeats():
 
 
 def test_a_disagreement_shows_the_other_outputs():
-    (doubt, *_) = fill({"a/b": "b", "c/d": "d", "h/i": None, "e/f/g": None}, 2)["doubtful"]
-    assert (doubt["row"], doubt["alternatives"][0]) == (3, "f")
+    result = fill({"a/b": "b", "e/f/g": None})
+    (doubt,) = result["doubtful"]
+    assert {result["outputs"][1], *doubt["alternatives"]} >= {"f", "g"}
 
 
 def test_a_rare_row_is_found_in_a_column_too_long_to_read_whole(monkeypatch):

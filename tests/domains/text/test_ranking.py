@@ -84,7 +84,8 @@ def test_an_end_can_be_counted_from_the_start():
 
 
 def test_null_is_an_empty_cell():
-    program = solve({("Ada", None, "King"): "AK", ("Alan", "Mathison", "Turing"): "AMT"})
+    initials = {("Ada", None, "King"): "AK", ("Alan", "Mathison", "Turing"): "AMT"}
+    program = solve(initials, accept=True)
     assert program("Grace", "", "Hopper") == program("Grace", None, "Hopper") == "GH"
 
 

@@ -30,7 +30,7 @@ def test_from_the_keyboard_a_column_fills_and_an_alternative_is_taken(page):
     expect(output(page, 2)).to_be_focused()
     page.keyboard.type("500")
     expect(output(page, 4)).to_have_value("1300")
-    expect(page.locator("tr.doubt").filter(has_text="1290")).to_contain_text("another program")
+    expect(page.locator("tr.doubt").filter(has_text="1290")).to_contain_text("Use “1200”")
     page.keyboard.press("Enter")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Tab")

@@ -11,11 +11,8 @@ def entry(row, *similar):
     return {"row": row, "reason": "why", "alternatives": ["other"], "similar": list(similar)}
 
 
-def test_the_padding_row_is_in_no_doubt():
-    rows = [10, 20, 30]
-    assert in_table([entry(1, 0, 3)], rows) == [Doubt(20, "why", ["other"], [10])]
-    assert in_table([entry(3, 0, 2)], rows) == [Doubt(10, "why", [], [30])]
-    assert in_table([entry(3)], rows) == []
+def test_rows_are_numbered_as_in_the_table():
+    assert in_table([entry(1, 0, 2)], [10, 20, 30]) == [Doubt(20, "why", ["other"], [10, 30])]
 
 
 def test_parts_are_merged_by_reason_and_one_search_keeps_its_kinds():
@@ -29,7 +26,15 @@ def test_parts_are_merged_by_reason_and_one_search_keeps_its_kinds():
     ]
 
 
-def test_another_program_adds_one_doubt_for_the_rows_that_were_in_none():
+def disagreeing(doubt):
     outputs, others = pa.array(list("aaaaaaa")), pa.array(["b", "c", "a", "d", None, "e", "f"])
-    doubts = with_disagreement([Doubt(0, "odd", [], [1])], "other", outputs, others, np.arange(6))
-    assert doubts == [Doubt(0, "odd", ["b"], [1]), Doubt(3, "other", ["d"], [5])]
+    return with_disagreement([doubt], "other", outputs, others, np.arange(6))
+
+
+def test_another_program_gets_one_doubt_whose_rows_no_other_answer_settles():
+    doubts = disagreeing(Doubt(2, "odd", [], [1, 4]))
+    assert doubts == [Doubt(2, "odd", [], [4]), Doubt(0, "other", ["b"], [1, 3, 5])]
+
+
+def test_a_question_about_a_row_where_another_program_differs_settles_that_too():
+    assert disagreeing(Doubt(0, "odd", [], [2])) == [Doubt(0, "odd", ["b"], [1, 2, 3, 5])]
