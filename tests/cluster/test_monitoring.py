@@ -15,6 +15,7 @@ from bench.generate import list_task
 from deploy import dashboards
 from deploy.local.servers import ALERTS, eventually
 from tests.helpers import endless, small_tasks, task
+from tests.services import coincidence
 
 RULES = {rule["alert"]: rule for rule in yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]}
 RULE_TESTS = Path(__file__).with_name("alerts.test.yaml")
@@ -65,7 +66,7 @@ def test_every_query_finds_something(cluster, postgres, prometheus):
         start = scraped()
         for _ in range(2):  # A rate needs two samples.
             run([*small_tasks(300), task(("a b", "b"), tests=[{"inputs": ["c d"], "output": "d"}])])
-            run(lists)
+            run([*lists, coincidence.TASK])
             scraped()
         eventually(lambda: run([endless(timeout=1, policy="none")])[0]["stats"]["workers"] == 2)
         turn = scraped()

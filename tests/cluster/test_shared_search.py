@@ -68,9 +68,9 @@ def test_helpers_make_way_for_tasks_and_cancelling_frees_everything(cluster, red
 
 
 @pytest.mark.slow
-def test_a_guided_text_search_is_shared_and_claims_no_proof_it_lacks(cluster):
-    words = [[f"{letter}{n}x" for n in range(22)] for letter in "pq"]
-    order = [(9 * n) % 22 for n in range(22)]
+def test_a_default_text_search_is_shared_and_claims_no_proof_it_lacks(cluster):
+    words = [[f"{letter}{n}x" for n in range(83)] for letter in "pq"]
+    order = [(34 * n) % 83 for n in range(83)]
     pairs = [(" ".join(some), "/".join(some[n] for n in order)) for some in words]
     api, _ = cluster.serve(), cluster.worker(2)
     (result,) = api.client.results(api.client.submit([task(*pairs, timeout=60)])["id"])

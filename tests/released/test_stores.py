@@ -77,8 +77,9 @@ def as_stored(job):
     """A cancelled task has no stored result. The running version says how it would have run it."""
     job = deepcopy(job)
     for result in job["results"]:
-        for name in ("engine", "stop", "strategy") if result["status"] == "cancelled" else ():
-            del result["settings"][name]
+        if result["status"] == "cancelled":
+            for name in "engine", "stop", "strategy", "ranker_model":
+                result["settings"].pop(name, None)
     return job
 
 
