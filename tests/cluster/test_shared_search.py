@@ -73,6 +73,6 @@ def test_a_default_text_search_is_shared_and_claims_no_proof_it_lacks(cluster):
     order = [(34 * n) % 83 for n in range(83)]
     pairs = [(" ".join(some), "/".join(some[n] for n in order)) for some in words]
     api, _ = cluster.serve(), cluster.worker(2)
-    (result,) = api.client.results(api.client.submit([task(*pairs, timeout=60)])["id"])
+    (result,) = api.client.results(api.client.submit([task(*pairs, timeout=60, accept=True)])["id"])
     assert (result["status"], result["settings"]["strategy"]) == ("solved", "threshold")
     assert (result["stats"]["workers"], result["optimal"]) == (2, False)
