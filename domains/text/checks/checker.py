@@ -33,8 +33,8 @@ class TextChecker(RowChecker):
         return reasons.reason(trait)
 
     def must_ask(self, trait: Trait) -> bool:
-        """No row goes without an output unnoticed, unless an example like it has none either."""
-        return trait.name in ("no key", "content")
+        """A missing output, or a century that is only a guess, never passes unnoticed."""
+        return trait.name in ("no key", "content", "century")
 
     def objection(self, support: Support) -> str | None:
         evidence = self.evidence(support)

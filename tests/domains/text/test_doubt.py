@@ -92,6 +92,11 @@ def test_an_answer_settles_its_similar_rows_and_their_repeats():
     assert in_doubt(after).isdisjoint(doubt["similar"])
 
 
+def test_a_century_that_no_example_has_is_asked_about():
+    rows = {"Jan-83": "1983-01", "May-77": "1977-05", "Nov-91": None, "Jul-12": None}
+    assert 3 in in_doubt(fill(rows, 2))
+
+
 def test_a_disagreement_shows_the_other_outputs():
     result = fill({"a/b": "b", "e/f/g": None})
     (doubt,) = result["doubtful"]
