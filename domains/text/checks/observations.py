@@ -24,6 +24,7 @@ Observations = tuple[tuple[str, str | int], ...]
 
 _REACH = 24  # How many characters of an outline, or on each side of a piece, are looked at.
 _MOST_WORDS = 6
+_SURELY_RECENT = 30  # A later year of two digits is as likely a birth as a due date.
 # Like a layout, but it keeps zeros, currency signs and letters outside ASCII apart from the rest.
 _CLASSES = str.maketrans(
     ascii_lowercase + ascii_uppercase + "123456789", "a" * 26 + "A" * 26 + "9" * 9
@@ -206,7 +207,8 @@ def _read_date(
         ("parts", known),
     ]
     if "y" in known and str(at.year) not in source:
-        found += [("century", str(at.year // 100)), ("decade", at.year % 100 // 10)]
+        century, year = divmod(at.year, 100)
+        found += [("century", f"{century} {year < _SURELY_RECENT}"), ("decade", year // 10)]
     if "m" in known:
         found.append(("quarter", str((at.month + 2) // 3)))
     if "H" in known:

@@ -93,7 +93,7 @@ def test_an_answer_settles_its_similar_rows_and_their_repeats():
 
 
 def test_a_century_that_no_example_has_is_asked_about():
-    rows = {"Jan-83": "1983-01", "May-77": "1977-05", "Nov-91": None, "Jul-12": None}
+    rows = {"Jan-53": "1953-01", "May-47": "1947-05", "Nov-61": None, "Jul-12": None}
     assert 3 in in_doubt(fill(rows, 2))
 
 
