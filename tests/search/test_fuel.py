@@ -9,9 +9,9 @@ import pytest
 
 import synthmill
 from synthmill.domains.sygus.language import Sygus
-from synthmill.domains.text.columns import ColumnRunner
 from synthmill.domains.text.language import MAX_CELL_CHARACTERS
 from synthmill.domains.text.operators.patterns import spans
+from synthmill.domains.text.runner import ColumnRunner
 from synthmill.search.program.expression import Call, Const, Input, Lambda, Let, Var
 from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.parsing import Parser

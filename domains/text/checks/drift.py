@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 
 from synthmill.domains.text.checks.reasons import reason
 from synthmill.domains.text.checks.recording import NewTraits, record
-from synthmill.domains.text.columns import ColumnRunner, Numbers, layouts
+from synthmill.domains.text.columns import Numbers, layouts
 from synthmill.domains.text.language import Text
+from synthmill.domains.text.runner import ColumnRunner
 from synthmill.domains.text.shapes import outline
 from synthmill.search.diagnostics.survey import Trait
 from synthmill.search.program.expression import Call, Const, Expr, inputs_of, walk

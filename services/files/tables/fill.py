@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthmill.domains.text.columns import ColumnRunner, Numbers
+from synthmill.domains.text.columns import Numbers
 from synthmill.domains.text.language import MAX_CELL_CHARACTERS, Text
+from synthmill.domains.text.runner import ColumnRunner
 from synthmill.search.core.result import Doubt
 from synthmill.search.diagnostics.checks import AS_PLAIN
 from synthmill.search.program.errors import excerpt

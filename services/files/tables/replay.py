@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from synthmill.domains.text.checks.drift import CONTRADICTIONS, DriftCheck, Kind
-from synthmill.domains.text.columns import ColumnRunner, Numbers
+from synthmill.domains.text.columns import Numbers
+from synthmill.domains.text.runner import ColumnRunner
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.program import Program

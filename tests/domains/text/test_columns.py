@@ -4,8 +4,8 @@ from string import ascii_lowercase, ascii_uppercase, digits
 import pyarrow as pa
 import pytest
 
-from synthmill.domains.text.columns import ColumnRunner
 from synthmill.domains.text.export.words import PHRASES, in_words
+from synthmill.domains.text.runner import ColumnRunner
 from tests.domains.text import hostile
 from tests.domains.text.programs import TEXT, parse
 

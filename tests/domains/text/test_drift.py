@@ -10,7 +10,7 @@ import pytest
 from synthmill import load
 from synthmill.domains.text.checks import recording
 from synthmill.domains.text.checks.drift import DriftCheck, Trouble
-from synthmill.domains.text.columns import ColumnRunner
+from synthmill.domains.text.runner import ColumnRunner
 from synthmill.search.program.program import Origin
 from synthmill.services.files.tables.saving import as_file, for_replay, used_columns
 from tests.domains.text import hostile
