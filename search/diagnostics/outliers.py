@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from synthmill.search.core.budget import Budget
 from synthmill.search.diagnostics.checks import Fit, OutlierDetector, RowChecker
 from synthmill.search.diagnostics.questions import SURE, confidence
+from synthmill.search.diagnostics.rows import Outputs
 from synthmill.search.diagnostics.survey import Survey
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import NO_OUTPUT
@@ -95,7 +96,7 @@ class TypoSearch(NamedTuple):
                     fit.support(self.language, others),
                     self.checker.traits(program.expr),
                 )
-                survey = Survey(support, traits, {row: implied}, Budget(inf, inf))
+                survey = Survey(support, traits, Outputs({row: implied}), Budget(inf, inf))
                 if confidence(self.checker.hazards(survey)) >= SURE:
                     return _Prediction(program.cost, implied)
         return None

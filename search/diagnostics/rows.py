@@ -1,14 +1,61 @@
-"""Runs a program that was found on a task's own rows, within the task's time and memory."""
+"""Runs the programs that were found on a task's own rows, within the task's time and memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from synthmill.search.core.budget import Budget, Reason, Spent
 from synthmill.search.program.evaluate import Evaluator
-from synthmill.search.program.expression import Row
+from synthmill.search.program.expression import NO_OUTPUT, Expr, Row
 from synthmill.search.program.fuel import OutOfFuel, size
+from synthmill.search.program.language import Language
 
 T = TypeVar("T")
+
+
+class Disagreement(NamedTuple):
+    """The rows, other than blank ones, on which another program is at odds with the chosen one."""
+
+    differs: list[Row]  # It gives another output.
+    fails: list[Row]  # It gives none.
+
+
+class Outputs(dict[Row, Any]):
+    """A program's value for each distinct row."""
+
+    def layouts(self, layout: Callable[[Row, Any], Hashable]) -> Iterable[Hashable]:
+        """A key for each row. Two rows have the same one if `layout` gives them the same."""
+        return map(layout, self, self.values())
+
+    def compare(
+        self, language: Language, programs: Sequence[Expr], budget: Budget
+    ) -> Iterable[Disagreement]:
+        runs = [(language.evaluator(program), Disagreement([], [])) for program in programs]
+        # Row by row, so that what one program works out for a row is still cached for the next.
+        for row, value in in_time(self.items(), budget) if runs else ():
+            for run, found in () if language.is_blank(row) else runs:
+                other = run(row)
+                if other is NO_OUTPUT:
+                    if value is not NO_OUTPUT and not language.meets(other, value):
+                        found.fails.append(row)
+                elif not language.meets(value, other):
+                    found.differs.append(row)
+        return [found for _, found in runs]
+
+
+class Inputs(list[Row]):
+    """A task's unlabelled rows. A subclass may run programs on them in a quicker way."""
+
+    lists_outputs = True  # Whether the task's result has the output of each row.
+
+    def run(self, language: Language, program: Expr, budget: Budget) -> Outputs:
+        """Raises as `outputs_for` does."""
+        outputs, run = Outputs(), language.evaluator(program)
+
+        def run_once(row: Row) -> Any:
+            return outputs[row] if row in outputs else outputs.setdefault(row, run(row))
+
+        outputs_for(run_once, self, budget)
+        return outputs
 
 
 def in_time(items: Iterable[T], budget: Budget) -> Iterator[T]:

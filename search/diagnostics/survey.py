@@ -7,14 +7,13 @@ has is known to be handled well. Any other is a possible reason for doubt.
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
-from synthmill.search.core.budget import Budget, Reason, Spent
+from synthmill.search.core.budget import Budget
 from synthmill.search.diagnostics.evidence import Support
-from synthmill.search.diagnostics.rows import in_time
-from synthmill.search.program.expression import NO_OUTPUT, Row, Term
-from synthmill.search.program.fuel import size
+from synthmill.search.diagnostics.rows import Outputs, in_time
+from synthmill.search.program.expression import Row, Term
 
 # A trait's less common texts count as one value, or else free text would have a kind for each row.
 _MOST_VALUES = 12
@@ -61,17 +60,18 @@ class Survey:
         self,
         support: Support,
         traits: TraitReader,
-        outputs: Mapping[Row, Any],
+        outputs: Outputs,
         budget: Budget,
     ) -> None:
-        """`outputs` has the program's value for each distinct row. Raises Spent past the budget."""
-        self.support, self._budget = support, budget
+        """Raises Spent past the budget."""
+        self.support, self._all_outputs, self._budget = support, outputs, budget
         given = dict.fromkeys(example.inputs for example in support.given)
-        self.outputs = {row: value for row, value in outputs.items() if row not in given}
+        self.outputs = outputs.copy()  # Those of the rows that are no examples.
+        for row in given:
+            self.outputs.pop(row, None)
         self.alternatives: list[Alternative] = []
-        self.other_outputs: dict[Row, list[Any]] = defaultdict(list)
         self._groups: dict[Row, list[Traits]] = {}
-        self._objections: dict[Row, set[Trait]] = defaultdict(set)
+        self._objections: dict[Trait, set[Row]] = {}
         members = self._read(traits)
         run = support.language.evaluator(support.program.expr)
         shown = [traits(row, run(row)) for row in in_time(given, budget)]
@@ -105,53 +105,54 @@ class Survey:
         return trait.value not in self.seen[trait[:2]]
 
     def traits_of(self, row: Row) -> Traits:
-        return self._merged(self._groups[row]).union(self._objections.get(row, ()))
+        objections = (trait for trait, rows in self._objections.items() if row in rows)
+        return self._merged(self._groups[row]).union(objections)
 
     def rows_with(self, trait: Trait) -> list[Row]:
-        return [row for alike in chain(*self._rows[trait]) for row in alike]
+        return list(chain.from_iterable(chain(*self._rows[trait])))
 
     def rows_read_with(self, trait: Trait) -> list[Row]:
         """Those that are sure to have the trait."""
+        if trait in self._objections:
+            return self.rows_with(trait)
         return [alike[0] for alike in chain(*self._rows[trait])]
+
+    def other_outputs(self, row: Row) -> list[Any]:
+        """What the alternatives that differ on a row give for it."""
+        others: list[Any] = []
+        for number, (program, _) in enumerate(self.alternatives):
+            if row in self._objections.get(Trait(number, DIFFERS, 1), ()):
+                other = self.support.language.evaluator(program.expr)(row)
+                others += [other] * (other not in others)
+        return others
 
     def compare(self, alternatives: Iterable[Alternative]) -> None:
         """Adds a trait to the rows where each alternative gives another output, or none."""
-        language, room = self.support.language, self._budget.output_bytes
         known = {each.program.expr for each in self.alternatives}
         new = [each for each in alternatives if each.program.expr not in known]
+        programs = [each.program.expr for each in new]
+        found = self._all_outputs.compare(self.support.language, programs, self._budget)
+        for number, disagreement in enumerate(found, len(self.alternatives)):
+            for name, rows in zip((DIFFERS, FAILS), disagreement, strict=True):
+                if rows:
+                    trait = Trait(number, name, 1)
+                    self._rows[trait], self.counts[trait] = [[rows]], len(rows)
+                    self._objections[trait] = set(rows)
         self.alternatives += new
-        runs = [language.evaluator(each.program.expr) for each in new]
-        found: dict[tuple[int, str], list[Row]] = defaultdict(list)
-        # Row by row, so that what one alternative works out for a row is still cached for the next.
-        for row, value in in_time(self.outputs.items(), self._budget) if new else ():
-            for number, run in enumerate(() if language.is_blank(row) else runs):
-                other = run(row)
-                if other is NO_OUTPUT:
-                    if value is not NO_OUTPUT and not language.meets(other, value):
-                        found[number, FAILS].append(row)
-                elif not language.meets(value, other):
-                    found[number, DIFFERS].append(row)
-                    if other not in self.other_outputs[row]:
-                        self.other_outputs[row].append(other)
-                        if (room := room - size(other)) < 0:
-                            raise Spent(Reason.MEMORY)
-        for (number, name), rows in sorted(found.items()):
-            trait = Trait(len(self.alternatives) - len(new) + number, name, 1)
-            self._rows[trait], self.counts[trait] = [[[row] for row in rows]], len(rows)
-            for row in rows:
-                self._objections[row].add(trait)
 
     def _read(self, traits: TraitReader) -> dict[Traits, list[_Alike]]:
         """The rows that have each group. In a long column, it reads a sample and each layout."""
         members, latest = defaultdict(list), dict[Hashable, _Alike]()
         step = len(self.outputs) // _MOST_SAMPLED + 1
-        for place, (row, output) in enumerate(in_time(self.outputs.items(), self._budget)):
-            layout = traits.layout(row, output) if step > 1 else None
+        layouts = self._all_outputs.layouts(traits.layout) if step > 1 else repeat(None)
+        layouts = compress(layouts, map(self.outputs.__contains__, self._all_outputs))
+        rows = zip(in_time(self.outputs, self._budget), layouts, strict=False)
+        for place, (row, layout) in enumerate(rows):
             if place % step and (alike := latest.get(layout)):
                 alike.append(row)
                 self._groups[row] = self._groups[alike[0]]
                 continue
-            latest[layout], self._groups[row] = [row], traits(row, output)
+            latest[layout], self._groups[row] = [row], traits(row, self.outputs[row])
             for group in self._groups[row]:
                 members[group].append(latest[layout])
         return members

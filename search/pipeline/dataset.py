@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from synthmill.search.core.task import Task
+from synthmill.search.diagnostics.rows import Inputs
 from synthmill.search.program.errors import InvalidTask, excerpt
-from synthmill.search.program.expression import Row
 from synthmill.search.program.language import Example, Language
 from synthmill.search.program.program import Column
 
@@ -15,7 +15,7 @@ from synthmill.search.program.program import Column
 class Dataset:
     columns: tuple[Column, ...]
     examples: list[Example]
-    inputs: list[Row]
+    inputs: Inputs
     tests: list[Example]
 
 
@@ -54,9 +54,10 @@ def read_dataset(task: Task, language: Language) -> Dataset:
     examples = rows("examples", task.examples)
     names = _column_names(task, width)
     columns = tuple(Column(name, str(kind)) for name, kind in zip(names, types, strict=False))
-    return Dataset(
-        columns, examples, rows("inputs", task.inputs or ()), rows("tests", task.tests or ())
-    )
+    inputs: Any = task.inputs
+    if not isinstance(inputs, Inputs):  # Those come from a caller that has checked them.
+        inputs = Inputs(rows("inputs", inputs or ()))
+    return Dataset(columns, examples, inputs, rows("tests", task.tests or ()))
 
 
 def _column_names(task: Task, width: int) -> list[str]:

@@ -1,8 +1,8 @@
 """Runs the best program on a task's rows, and searches again if those rows show a reason to."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, compress, islice
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
@@ -14,7 +14,7 @@ from synthmill.search.core.solver import Run
 from synthmill.search.core.space import Evidence
 from synthmill.search.diagnostics.checks import Fit, RowChecker
 from synthmill.search.diagnostics.questions import ask, confidence, is_sure, one_of_each_kind
-from synthmill.search.diagnostics.rows import in_time, outputs_for
+from synthmill.search.diagnostics.rows import Outputs, in_time, outputs_for
 from synthmill.search.diagnostics.survey import Alternative, Survey
 from synthmill.search.pipeline.dataset import Dataset
 from synthmill.search.pipeline.probes import with_kinds, with_misfits
@@ -60,7 +60,7 @@ def report(
     )
     if is_declined:
         result.status = "unconvincing"
-    elif column.values is not None:
+    elif column.values is not None and dataset.inputs.lists_outputs:
         pairs = zip(dataset.inputs, column.values, strict=True)
         result.outputs = [_shown(language, row, value) for row, value in pairs]
     if dataset.tests and not is_declined:
@@ -86,11 +86,11 @@ class _Column:
     def __init__(self, language: Language, dataset: Dataset, fit: Fit, budget: Budget) -> None:
         self._dataset, self._language, self._budget = dataset, language, budget
         self._shown = [example.inputs for example in dataset.examples]
-        self._outputs: dict[Row, Any] = {}  # For each distinct row.
+        self._outputs = Outputs()
         self._is_complete = fit.outcome.is_complete
         self.fit = fit
         self.programs = [term.expr for term in fit.programs]
-        self.values: list[Any] | None = None
+        self.values: Iterable[Any] | None = None
         self.objection: str | None = None
         self.confidence: float | None = None
 
@@ -142,14 +142,9 @@ class _Column:
             self.fit, self.programs = fit, programs
             if not is_new:
                 return
-            outputs: dict[Row, Any] = {}
-            self.values, self._outputs = None, outputs
-            run = self._language.evaluator(programs[0])
-
-            def run_once(row: Row) -> Any:
-                return outputs[row] if row in outputs else outputs.setdefault(row, run(row))
-
-            self.values = outputs_for(run_once, rows, self._budget)
+            self.values, self._outputs = None, Outputs()
+            self._outputs = rows.run(self._language, programs[0], self._budget)
+            self.values = map(self._outputs.__getitem__, rows)
 
     def _search_again(self, checks: Checks, evidence: Evidence) -> Fit | None:
         """Searches with more probes. Gives None unless that search finishes with a program."""
@@ -180,12 +175,14 @@ class _Column:
 
     def _doubts(self, checker: RowChecker, survey: Survey) -> list[Doubt]:
         questions, places = ask(checker, survey), defaultdict(list)
-        for place, row in enumerate(self._dataset.inputs if questions else ()):
-            places[row].append(place)
+        rows = self._dataset.inputs if questions else []
+        listed = {each for row, _, similar in questions for each in (row, *similar)}
+        for place in compress(range(len(rows)), map(listed.__contains__, rows)):
+            places[rows[place]].append(place)
         doubts = []
         for row, about, similar in questions:
             first, *others = (place for each in (row, *similar) for place in places[each])
-            outputs = list(map(self._language.write, survey.other_outputs[row]))
+            outputs = list(map(self._language.write, survey.other_outputs(row)))
             doubts.append(Doubt(first, checker.reason(about), outputs, sorted(others)))
         return doubts
 

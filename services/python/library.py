@@ -12,7 +12,7 @@ from synthmill.search.core.domain import Domain
 from synthmill.search.core.task import Defaults
 from synthmill.search.program.errors import InvalidTask
 from synthmill.search.program.program import Program
-from synthmill.workers.runner import prepare
+from synthmill.workers.runner import Prepared, prepare
 from synthmill.workers.runs import warm_up
 
 _MEMORY = Defaults().memory
@@ -69,11 +69,18 @@ def solve(
 
 def solve_task(task: Mapping[str, Any], *, memory: int = _MEMORY) -> dict[str, Any]:
     """Take a task and give its result, both as `synthmill solve` has them in its files."""
+    return result_of(prepare_task(task, memory))
+
+
+def prepare_task(task: Mapping[str, Any], memory: int = _MEMORY) -> Prepared:
     if memory < 1:
         raise InvalidTask("memory must be at least 1 MB")
     if domain := _own_domain(task):
         DOMAINS.add(domain)
-    prepared = prepare(task_line(task), 0, Defaults(memory=memory))
+    return prepare(task_line(task), 0, Defaults(memory=memory))
+
+
+def result_of(prepared: Prepared) -> dict[str, Any]:
     for settings in prepared.searches:
         warm_up(settings)
     result: dict[str, Any] = msgspec.to_builtins(prepared.run())

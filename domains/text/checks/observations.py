@@ -43,6 +43,11 @@ def fine_layout(value: str) -> tuple[str, ...]:
     return value.translate(_CLASSES), *_SHORT_WORD_AFTER_DIGIT.findall(value)
 
 
+def has_unit(value: str) -> bool:
+    """Whether a text's fine layout has a short word. Its letters and digits can be any."""
+    return bool(_SHORT_WORD_AFTER_DIGIT.search(value))
+
+
 def text(value: str) -> Iterable[Observations]:
     return _of_classes(value.translate(_CLASSES))
 

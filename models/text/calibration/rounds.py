@@ -16,6 +16,7 @@ from synthmill.search.core.instance import Instance
 from synthmill.search.core.solver import Run
 from synthmill.search.core.task import Settings, Task
 from synthmill.search.diagnostics.evidence import Support
+from synthmill.search.diagnostics.rows import Outputs
 from synthmill.search.diagnostics.survey import Alternative, Survey, Trait
 from synthmill.search.pipeline.examples import ExampleInstance
 from synthmill.search.pipeline.probes import gather_evidence
@@ -49,7 +50,7 @@ class Round(NamedTuple):
         sample = gather_evidence(self.examples, rows, TEXT).sample
         support = Support(TEXT, self.program, self.examples, self.shown, sample)
         program = checker.finish(self.program.expr, [each.inputs for each in self.examples], rows)
-        outputs = dict(zip(rows, TEXT.term(program, rows).values, strict=True))
+        outputs = Outputs(zip(rows, TEXT.term(program, rows).values, strict=True))
         survey = Survey(support, checker.traits(self.program.expr), outputs, Budget(inf, inf))
         survey.compare(self.alternatives)
         return survey

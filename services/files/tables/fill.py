@@ -19,6 +19,7 @@ from synthmill.search.program.program import Program
 from synthmill.services.files.messages import name_examples
 from synthmill.services.files.tables.doubts import in_table, merged, rows_covered, with_disagreement
 from synthmill.services.files.tables.formulas import escape_formulas, unescape_formulas
+from synthmill.services.files.tables.inputs import solve_for
 from synthmill.services.files.tables.markers import advice_on_markers, find_markers
 from synthmill.services.files.tables.saving import for_replay, leaving_blanks_empty, used_columns
 from synthmill.services.files.tables.table import (
@@ -30,7 +31,7 @@ from synthmill.services.files.tables.table import (
     is_blank,
     refusal_for,
 )
-from synthmill.services.python.library import load, solve_task
+from synthmill.services.python.library import load
 
 # One search checks at most this much of a table, so a larger table takes several searches.
 _ROWS_PER_SEARCH, _BYTES_PER_SEARCH = 200_000, 30_000_000
@@ -150,11 +151,16 @@ class Filler:
         self.loaded, self.target, self._settings = loaded, target, settings
         self._sources = list(dict.fromkeys(map(loaded.table.find, names)))
         self.left_out: dict[int, str] = {}
+        lengths = {i: pc.utf8_length(loaded.columns[i]) for i in self._sources or loaded.columns}
+        longest = {index: pc.max(own).as_py() or 0 for index, own in lengths.items()}
+        too_long = dict.fromkeys(
+            (i for i in longest if longest[i] > MAX_CELL_CHARACTERS), _TOO_LONG
+        )
         if not names:
-            longest = {i: pc.max(pc.utf8_length(c)).as_py() or 0 for i, c in loaded.columns.items()}
-            too_long = [index for index, length in longest.items() if length > MAX_CELL_CHARACTERS]
-            self.left_out = dict.fromkeys(too_long, _TOO_LONG) | dict(loaded.table.unreadable)
+            self.left_out = too_long | dict(loaded.table.unreadable)
             self._sources = [i for i, n in longest.items() if n and i not in (target, *too_long)]
+        elif too_long:
+            raise BadTable(f"--from names a column that can't be read{loaded.causes(too_long)}")
         if len(self._sources) > Text.max_inputs:
             raise BadTable(
                 f"a program reads up to {Text.max_inputs:,} columns: name some with --from"
@@ -181,7 +187,7 @@ class Filler:
 
     def fill(self) -> Filling:
         """Finds the best program and runs it on every row. Raises NotFilled if there is none."""
-        rows = np.setdiff1d(np.flatnonzero(self._is_open), list(self.examples))
+        rows = np.setdiff1d(np.flatnonzero(self._is_open), list(self.examples), assume_unique=True)
         sources, candidates = self._choose_columns(rows)
         size = sum(self.loaded.columns[index].nbytes for index in sources)
         searches = 1 + max(len(rows) // (_ROWS_PER_SEARCH + 1), size // _BYTES_PER_SEARCH)
@@ -244,12 +250,11 @@ class Filler:
             :: 1 + max(len(sample) // _ROWS_TO_CHOOSE_COLUMNS, size // _BYTES_PER_SEARCH)
         ]
         columns = [
-            self.loaded.columns[index].take(np.roll(sample, shift)).to_pylist()
+            self.loaded.columns[index].take(np.roll(sample, shift))
             for shift, index in enumerate(self._sources)
         ]
-        inputs = zip(*columns, strict=True)
         found, _ = self._solve(
-            self._sources, inputs, top_k=_PROGRAMS_TO_CHOOSE_COLUMNS, accept=True
+            self._sources, columns, top_k=_PROGRAMS_TO_CHOOSE_COLUMNS, accept=True
         )
         return sorted({index for each in found for index in each.sources}), found
 
@@ -257,12 +262,13 @@ class Filler:
         self, sources: list[int], rows: Numbers, **more: Any
     ) -> tuple[_Candidate, dict[str, Any]]:
         """Returns the best program, and the result with its doubts numbered as in the table."""
-        found, result = self._solve(sources, self._inputs_in(rows, sources), **more)
+        columns = [self.loaded.columns[index].take(rows) for index in sources]
+        found, result = self._solve(sources, columns, **more)
         if result["doubtful"]:
             result["doubtful"] = in_table(result["doubtful"], rows.tolist())
         elif not len(rows):
             result["doubtful"] = []
-        return found[0], result | {"outputs": None}  # They would take much memory.
+        return found[0], result
 
     def _check(
         self,
@@ -298,7 +304,7 @@ class Filler:
             raise refusal_for(error, self.loaded.numbers) from None
 
     def _solve(
-        self, sources: list[int], inputs: Iterable[tuple[str, ...]], **more: Any
+        self, sources: list[int], inputs: Sequence[pa.Array], **more: Any
     ) -> tuple[list[_Candidate], dict[str, Any]]:
         """Returns the programs, best first, and the result, whose message names rows."""
         shown = sorted(self.examples)
@@ -308,9 +314,8 @@ class Filler:
             "domain": "text",
             "columns": [self.loaded.labels[index] for index in sources],
             "examples": [{"inputs": row, "output": output} for row, output in examples],
-            "inputs": list(inputs),
         }
-        result = solve_task(task | self._settings | more)
+        result = solve_for(task | self._settings | more, inputs)
         if message := result.get("message"):
             result["message"] = name_examples(message, "row", self.loaded.numbers[shown].tolist)
             if cause := self.loaded.table.hidden.get(self.target):
