@@ -1,6 +1,7 @@
 import sys
 
 from bench import (
+    apply,
     batches,
     converging,
     costs,
@@ -38,7 +39,7 @@ BENCHMARKS = {
     "grammar": sygus.learned_grammar,
     "sketches": sketches.with_and_without,
     "constants": sketches.constant_holes,
-    "apply": tables.apply,
+    "apply": apply.against_polars,
     "fill": tables.fill,
     "keystroke": tables.keystroke,
     "exports": tables.exports,

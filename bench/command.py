@@ -1,4 +1,4 @@
-"""Runs `synthmill solve` as a user would, and measures it from outside."""
+"""Runs commands as a user would, and measures them from outside."""
 
 import json
 import subprocess
@@ -13,6 +13,12 @@ from typing import Any, NamedTuple
 import psutil
 
 Json = dict[str, Any]
+
+_MEASURED = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)
+"""
 
 
 class Run(NamedTuple):
@@ -46,6 +52,13 @@ def _largest_process(pid: int) -> int:
         parent = psutil.Process(pid)
         return max(process.memory_info().rss for process in (parent, *parent.children()))
     return 0
+
+
+def measured(*command: object) -> tuple[float, int]:
+    """A command's seconds and its peak megabytes."""
+    start = perf_counter()
+    peak = subprocess.check_output([sys.executable, "-S", "-c", _MEASURED, *map(str, command)])
+    return perf_counter() - start, int(peak)
 
 
 def example(*inputs: Any, output: Any) -> Json:

@@ -2,8 +2,6 @@
 
 import csv
 import json
-import subprocess
-import sys
 from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import cycle, islice
@@ -20,26 +18,12 @@ import pyarrow.parquet
 import xlsxwriter
 
 import synthmill
+from bench.command import measured
 from bench.generate import word
 from deploy.local.commands import SYNTHMILL, Deployment
 from tests.browser import chromium
 
 _AS_DATES = {"default_date_format": "yyyy-mm-dd"}
-_BY_HAND = """
-import csv, sys
-with open(sys.argv[1], newline="") as source, open(sys.argv[2], "w", newline="") as sink:
-    rows, writer = csv.reader(source), csv.writer(sink, lineterminator="\\n")
-    writer.writerow([*next(rows), "short"])
-    for row in rows:
-        words = row[1].split()
-        row.append(f"{words[-1]}, {words[0]}")
-        writer.writerow(row)
-"""
-_MEASURED = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)
-"""
 _KEYSTROKE = """async (text) => {
     const input = document.querySelector("#grid textarea"), grid = document.getElementById("grid");
     const start = performance.now();
@@ -62,49 +46,20 @@ def _people(count: int) -> Iterator[list[str]]:
         yield [str(n), " ".join(cells[:2]), cells[2]]
 
 
-def _write(path: Path, count: int, example: bool) -> Path:
-    """With an example, there is a column to fill."""
+def _write(path: Path, count: int) -> Path:
+    """The last column is the one to fill, and has one example."""
     with path.open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["id", "name", "joined"] + ["short"] * example)
+        writer.writerow(["id", "name", "joined", "short"])
         for n, row in enumerate(_people(count)):
-            writer.writerow(row + ["" if n else ", ".join(row[1].split()[::-1])] * example)
+            writer.writerow([*row, "" if n else ", ".join(row[1].split()[::-1])])
     return path
-
-
-def _run(*command: object) -> tuple[float, int]:
-    """Its seconds and its peak megabytes."""
-    start = perf_counter()
-    peak = subprocess.check_output([sys.executable, "-S", "-c", _MEASURED, *map(str, command)])
-    return perf_counter() - start, int(peak)
-
-
-def apply() -> Iterator[str]:
-    """A name-reordering program on CSV, against a loop with the csv module. Three turns each."""
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        saved, ours, theirs = (folder / n for n in ("program.json", "ours.csv", "theirs.csv"))
-        _run(SYNTHMILL, "fill", _write(folder / "a.csv", 1000, True), "-o", ours, "--save", saved)
-        for count in 500_000, 5_000_000:
-            table = _write(folder / "table.csv", count, False)
-            turns = [
-                (
-                    _run(SYNTHMILL, "apply", saved, table, "-o", ours),
-                    _run(sys.executable, "-c", _BY_HAND, table, theirs),
-                )
-                for _ in range(3)
-            ]
-            if ours.read_bytes() != theirs.read_bytes():
-                raise AssertionError("the outputs differ")
-            own, by_hand = (median(turn[side][0] for turn in turns) for side in (0, 1))
-            peak = max(turn[0][1] for turn in turns)
-            yield f"{count:,} rows: {own:.1f} s, {by_hand / own:.1f} times as fast, {peak} MB"
 
 
 def fill() -> Iterator[str]:
     """One example and 100,000 rows of three columns, from start to exit. The median of three."""
     with TemporaryDirectory() as name:
-        text = _write(Path(name, "table.csv"), 100_000, True)
+        text = _write(Path(name, "table.csv"), 100_000)
         table = pyarrow.csv.read_csv(text)
         pyarrow.parquet.write_table(table, text.with_suffix(".parquet"))
         rows = list(csv.DictReader(text.read_text().splitlines()))
@@ -117,7 +72,7 @@ def fill() -> Iterator[str]:
                 sheet.write_row(number, 0, row)
         for suffix in ".csv", ".jsonl", ".parquet", ".xlsx":
             command = SYNTHMILL, "fill", text.with_suffix(suffix), "-o", Path(name, "out")
-            seconds, peak = median(_run(*command) for _ in range(3))
+            seconds, peak = median(measured(*command) for _ in range(3))
             yield f"{suffix[1:]}: {seconds:.1f} s, {peak} MB"
 
 
