@@ -6,6 +6,10 @@ from contextlib import contextmanager
 from io import TextIOWrapper
 from typing import IO
 
+import numpy as np
+import pyarrow as pa
+
+from synthmill.domains.text.columns import cooked
 from synthmill.search.program.errors import excerpt
 from synthmill.services.files.tables.table import BadTable
 
@@ -30,20 +34,30 @@ class TextFile:
         )
         self.mark = "\ufeff".encode(marked) if marked else b""
         file.seek(len(self.mark))
-        self._text = TextIOWrapper(file, self.encoding, newline="")
+        # Blocks are wanted in UTF-8. Latin-1 passes a file that is so already through unchanged,
+        # and several times as fast.
+        self._passes_through = self.encoding == "utf-8"
+        self._text = TextIOWrapper(
+            file, "latin-1" if self._passes_through else self.encoding, newline=""
+        )
 
-    def skip(self, characters: int) -> None:
+    def skip(self, text: str) -> None:
+        """Passes over this text, which comes next."""
         with self._decoding():
-            self._text.read(characters)
+            self._text.read(len(text.encode() if self._passes_through else text))
 
-    def block(self) -> str:
-        """Returns the next run of whole lines, or "" at the end."""
+    def block(self) -> bytes:
+        """Returns the next run of whole lines in UTF-8, which is empty at the end."""
         with self._decoding():
-            return self._text.read(_BLOCK_CHARACTERS) + self._text.readline()
+            return self._as_utf8(self._text.read(_BLOCK_CHARACTERS) + self._text.readline())
+
+    def line(self) -> bytes:
+        with self._decoding():
+            return self._as_utf8(self._text.readline())
 
     def head(self) -> str:
         """Returns the first block, and rewinds."""
-        text = self.block()
+        text = self.block().decode()
         self.rewind()
         if "\0" in text[:4]:
             raise BadTable("the file is binary, or UTF-16 with no BOM: try --encoding utf-16-le")
@@ -59,11 +73,18 @@ class TextFile:
             letter = excerpt(error.object[error.start])
             raise BadTable(f"{self.encoding} has no {letter}: save the file as UTF-8") from None
 
+    def _as_utf8(self, text: str) -> bytes:
+        if not self._passes_through:
+            return text.encode()
+        data = text.encode("latin-1")
+        cooked(np.array([0, len(data)]), data, pa.string()).validate(full=True)
+        return data
+
     @contextmanager
     def _decoding(self) -> Iterator[None]:
         try:
             yield
-        except UnicodeError:
+        except (UnicodeError, pa.ArrowInvalid):
             raise BadTable(
                 f"the text is not {self.encoding.upper()}: name its encoding with --encoding. "
                 "Excel's CSV is often cp1252"

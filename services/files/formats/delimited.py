@@ -1,26 +1,28 @@
 """CSV and TSV. New cells are spliced into the file's own text, so that no other byte changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from synthmill.services.files.formats.decoding import TextFile
 from synthmill.services.files.formats.dialect import Row
+from synthmill.services.files.formats.scanning import Cells, measure, scan
 from synthmill.services.files.formats.sniffing import fits, sniff, unreadable_row
 from synthmill.services.files.formats.splicing import Records
+from synthmill.services.files.tables.parallel import in_parallel
 from synthmill.services.files.tables.table import (
     Block,
     EditedBlocks,
+    Edits,
     ReadOptions,
     Table,
-    as_columns,
     without_blank_rows,
 )
 
 _CELLS_PER_BLOCK, _CHARACTERS_PER_BLOCK = 1_000_000, 1 << 21
+_LINES_TO_CLOSE_A_QUOTE = 200
 
 
 class Delimited(Table):
@@ -30,17 +32,20 @@ class Delimited(Table):
         self._file = TextFile(file, reading.encoding)
         self._dialect, top = sniff(self._file.head(), reading, suffix)
         self._top, self._rows_read = "".join(row.text for row in top), len(top)
-        self._file.skip(len(self._top))
+        self._file.skip(self._top)
         names = enumerate(top[-1].cells or ())
         self.names = [self._dialect.read(pa.array([name]), i)[0].as_py() for i, name in names]
 
     def read_blocks(self) -> Iterator[Block]:
-        while text := self._file.block():
-            regular = self._parse_with_arrow(text)
-            for found in [regular] if regular else self._parse_in_python(text):
-                numbers = np.arange(-len(found.cells[0]), 0) + self._rows_read + 1
-                block, kept = without_blank_rows(numbers, found.cells)
-                block.source = found, kept
+        scanned = in_parallel(self._scan, iter(self._next_rows, b""))
+
+        def more() -> str:
+            return next(scanned, (b"",))[0].decode()
+
+        for data, regular in scanned:
+            for block in [regular] if regular else self._parse_in_python(data.decode(), more):
+                block.numbers += self._rows_read + 1
+                self._rows_read += block.source[0].rows
                 yield block
 
     def write(self, sink: IO[bytes], added: Sequence[str], edited: EditedBlocks) -> None:
@@ -48,52 +53,37 @@ class Delimited(Table):
         body = self._top.rstrip("\r\n")
         top = self._dialect.separator.join([body, *names]) + self._top[len(body) :]
         sink.write(self._file.mark + bytes(self._file.encode(top.encode())))
-        for block, edits in edited:
-            found, kept = block.source
-            sink.write(self._file.encode(found.with_edits(kept, edits)))
+        sink.writelines(in_parallel(self._spliced, edited))
 
-    def _parse_with_arrow(self, text: str) -> Records | None:
-        """The fast path, for a block with one full row on each line. Otherwise returns None.
+    def _spliced(self, edited: tuple[Block, Edits]) -> bytes | memoryview:
+        block, edits = edited
+        records, kept = block.source
+        return self._file.encode(records.with_edits(kept, edits))
 
-        Arrow parses many times as fast as Python does, but accepts no row with missing cells.
-        """
-        dialect = self._dialect
-        has_quotes = bool(dialect.quote) and dialect.quote in text
-        if (has_quotes and dialect.is_padded) or (dialect.backslash and "\\" in text):
-            return None
-        data, names = text.encode(), list(map(str, range(len(self.names))))
-        starts = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1)
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(data),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=len(data) + 1, column_names=names
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=dialect.separator,
-                    quote_char=dialect.quote or False,
-                    ignore_empty_lines=False,
-                ),
-                pyarrow.csv.ConvertOptions(
-                    check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        if len(table) != len(starts):
-            return None
-        cells = [column.combine_chunks() for column in table.columns]
-        widths = np.full(len(starts), len(names))
-        found = Records(data, starts, cells, widths, dialect, are_unquoted=has_quotes)
-        if not found.are_whole_lines():
-            return None
-        self._rows_read += len(starts)
-        return found
+    def _next_rows(self) -> bytes:
+        """Reads a block, and a few more lines if it seems to end inside a quoted cell."""
+        parts = [self._file.block()]
+        is_open = self._dialect.quote and _has_odd_quotes(parts[0])
+        while is_open and len(parts) <= _LINES_TO_CLOSE_A_QUOTE:
+            parts.append(self._file.line())
+            is_open = not _has_odd_quotes(parts[-1])
+        return b"".join(parts)
 
-    def _parse_in_python(self, text: str) -> Iterator[Records]:
-        """The slow path, which also reads short rows, escapes and cells with line breaks."""
+    def _scan(self, data: bytes) -> tuple[bytes, Block | None]:
+        cells = scan(data, len(self.names), self._dialect)
+        return data, self._block(cells) if cells else None
+
+    def _block(self, cells: Cells) -> Block:
+        """Its rows are numbered from 0, since the blocks before it may not be counted yet."""
+        records = Records(cells, len(self.names), self._dialect)
+        block, kept = without_blank_rows(np.arange(records.rows), records)
+        block.source = records, kept
+        return block
+
+    def _parse_in_python(self, text: str, more: Callable[[], str]) -> Iterator[Block]:
+        """The slow path, which also reads escapes and padded quotes, and explains a bad row."""
         width = len(self.names)
-        rows = self._dialect.rows(text, self._file.block)
+        rows = self._dialect.rows(text, more)
         while some := list(_one_block(rows, width)):
             written = [row.cells or [] for row in some]
             widths = np.array(list(map(len, written)))
@@ -102,15 +92,15 @@ class Delimited(Table):
                     number = self._rows_read + place + 1
                     raise unreadable_row(some[place], number, width, self._dialect)
                 del written[place][width:]
-            self._rows_read += len(some)
-            encoded = [row.text.encode() for row in some]
-            starts = np.cumsum([0, *map(len, encoded[:-1])])
-            cells = as_columns(written, width)
-            yield Records(b"".join(encoded), starts, cells, widths, self._dialect)
+            yield self._block(measure([row.text for row in some], written))
+
+
+def _has_odd_quotes(data: bytes) -> bool:
+    return b'"' in data and bool(np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')) % 2)
 
 
 def _one_block(rows: Iterator[Row], width: int) -> Iterator[Row]:
-    """Takes one block's worth of rows. A short row counts in full, since it will be padded."""
+    """Takes one block's worth of rows. A short row counts in full, since it may be padded."""
     size = 0
     for count, row in enumerate(rows, 1):
         yield row

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
-from synthmill.domains.text.columns import raw
+from synthmill.domains.text.columns import between, raw
 from synthmill.services.files.tables.table import BadTable
 
 _LONGEST_ROW = 1 << 24
@@ -83,33 +83,33 @@ class Dialect:
                 texts = _cut(texts, pc.ends_with(texts, " "), 0, -1)
         if not self.quote:
             return self._unescaped(texts)
-        if not pc.any(is_quoted := pc.starts_with(trimmed, self.quote)).as_py():
+        if not (raw(cells)[1] == ord(self.quote)).any():
             return texts
-        inner = pc.utf8_slice_codeunits(trimmed, 1, -1)
-        inner = self._unescaped(inner) if self.backslash else pc.replace_substring(inner, '""', '"')
-        return pc.if_else(is_quoted, inner, texts)
+        is_quoted = np.asarray(pc.starts_with(trimmed, self.quote))
+        offsets, data = raw(trimmed)
+        inner = between(data, offsets[:-1] + is_quoted, offsets[1:] - is_quoted)
+        inner = self._unescaped(inner) if self.backslash else _replaced(inner, {'""': '"'})
+        return _either(pa.array(is_quoted), inner, texts)
 
     def write(self, texts: pa.Array, index: int) -> pa.Array:
         """Returns the cells to write for a column's new texts. This is the inverse of `read`."""
         style = self.styles.get(index, self.added)
         before, after = " " * style.before, " " * style.after
         if not self.quote:
-            return _between(before, self._without_quotes(texts), after)
+            return _wrapped(before, self._without_quotes(texts), after)
         special = self.separator + self.quote + "\r\n" + "\\" * self.backslash
         needs_quotes = _has_any(texts, special)
         if self.is_padded:
             needs_quotes = pc.or_(needs_quotes, pc.not_equal(pc.utf8_trim(texts, " "), texts))
         if style.is_quoted:
             needs_quotes = pc.not_equal(texts, "")
-        plain = _between(before, texts, after)
+        plain = _wrapped(before, texts, after)
         if not pc.any(needs_quotes).as_py():
             return plain
         escapes = {"\\": "\\\\", '"': '\\"'} if self.backslash else {'"': '""'}
         # A reader that doesn't skip spaces would miss a quote behind one.
         opening, closing = (before + '"', '"' + after) if self.pads_quotes else ('"', '"')
-        return pc.if_else(
-            needs_quotes, _between(opening, _replaced(texts, escapes), closing), plain
-        )
+        return _either(needs_quotes, _wrapped(opening, _replaced(texts, escapes), closing), plain)
 
     def _without_quotes(self, texts: pa.Array) -> pa.Array:
         if self.backslash:
@@ -155,17 +155,21 @@ class Dialect:
         return re.compile(rf"({cell}(?:{separator}{cell})*+)(?:\r\n?|\n|\Z)", re.DOTALL)
 
 
+def _either(test: pa.Array, then: pa.Array, otherwise: pa.Array) -> pa.Array:
+    return pc.if_else(test, then, otherwise) if test.false_count else then
+
+
 def _cut(texts: pa.Array, where: pa.Array, start: int, stop: int | None) -> pa.Array:
     return pc.if_else(where, pc.utf8_slice_codeunits(texts, start, stop), texts)
 
 
-def _between(before: str, texts: pa.Array, after: str) -> pa.Array:
+def _wrapped(before: str, texts: pa.Array, after: str) -> pa.Array:
     return pc.binary_join_element_wise(before, texts, after, "") if before or after else texts
 
 
 def _replaced(texts: pa.Array, replacements: Mapping[str, str]) -> pa.Array:
     for old, new in replacements.items():
-        if (raw(texts)[1] == ord(old)).any():
+        if (raw(texts)[1] == ord(old[0])).any():
             texts = pc.replace_substring(texts, old, new)
     return texts
 

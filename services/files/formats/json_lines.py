@@ -38,7 +38,7 @@ class JsonLines(Table):
         # look like the column to fill. So in these columns of numbers, which the user didn't name,
         # it is read as the text "NaN".
         self._with_nan = set[str]()
-        while text := self._file.block():
+        while text := self._file.block().decode():
             try:
                 records = _RECORD.decode_lines(text)
             except (msgspec.DecodeError, RecursionError):
@@ -56,7 +56,7 @@ class JsonLines(Table):
 
     def read_blocks(self) -> Iterator[Block]:
         first = 1
-        while text := self._file.block():
+        while text := self._file.block().decode():
             lines, places, records = _lines(text, first)
             numbers = np.array(places, int) + first
             yield Block(numbers, partial(self._column, records), (lines, places, records))

@@ -1,101 +1,115 @@
-"""Finds where parsed CSV cells lie in their text, and puts other cells there."""
+"""Takes columns out of a block of CSV text, and puts other cells into it."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthmill.domains.text.columns import Numbers, cooked, raw
+from synthmill.domains.text.columns import Numbers, between, cooked, raw
 from synthmill.services.files.formats.dialect import Dialect
+from synthmill.services.files.formats.scanning import Cells
 from synthmill.services.files.tables.table import Edits
 
 
+class _Replacements(NamedTuple):
+    """Spans of a block, in order, and what takes the place of each."""
+
+    starts: Numbers
+    stops: Numbers
+    separators: Numbers  # How many go before each text, for the cells that its row lacks.
+    texts: pa.Array
+
+
 class Records:
-    """A block of CSV text, with the byte span of each of its cells."""
+    """A block of CSV text as a sequence of columns. A column is only copied when it is read."""
 
-    def __init__(
-        self,
-        data: bytes,
-        starts: Numbers,
-        cells: Sequence[pa.Array],
-        widths: Numbers,
-        dialect: Dialect,
-        are_unquoted: bool = False,
-    ) -> None:
-        """`starts` are the rows' offsets in `data`, and `widths` their numbers of cells.
+    def __init__(self, cells: Cells, width: int, dialect: Dialect) -> None:
+        self._cells, self._width, self._dialect = cells, width, dialect
+        self.rows = len(cells.starts)
+        self._firsts = cells.widths.cumsum() - cells.widths
+        self._full_width = int(cells.widths.min())  # Every row has this many cells.
+        self._columns: dict[int, pa.Array] = {}
 
-        `cells` are as they are written, unless `are_unquoted` says that Arrow has stripped their
-        quotes.
-        """
-        self._data, self._starts, self._widths, self._dialect = data, starts, widths, dialect
-        self.cells = cells if are_unquoted else [dialect.read(c, i) for i, c in enumerate(cells)]
-        self._bytes = np.frombuffer(data + b"\n\n", np.uint8)
-        self._spans: list[tuple[Numbers, Numbers]] = []
-        self._are_closed, stop = True, starts
-        for index, column in enumerate(cells):
-            start = stop + (widths > index if index else 0)
-            stop = start + np.diff(raw(column)[0])
-            if are_unquoted and (is_quoted := self._has(start, '"')).any():
-                stop += is_quoted * (2 + pc.count_substring(column, '"').to_numpy())
-                self._are_closed &= bool(self._has(stop[is_quoted] - 1, '"').all())
-            self._spans.append((start, stop))
+    def __len__(self) -> int:
+        return self._width
 
-    def are_whole_lines(self) -> bool:
-        """Whether the cells account for every byte."""
-        stop = self._spans[-1][1]
-        stop = stop + self._has(stop, "\r")
-        is_next = np.array_equal(stop[:-1] + 1, self._starts[1:])
-        return self._are_closed and is_next and stop[-1] == len(self._data.removesuffix(b"\n"))
+    def __getitem__(self, index: int) -> pa.Array:
+        if index not in self._columns:
+            written = between(self._cells.data, *self._spans(index))
+            self._columns[index] = self._dialect.read(written, index)
+        return self._columns[index]
 
     def with_edits(self, kept: Numbers | slice, edits: Edits) -> bytes | memoryview:
         """Returns the block's bytes with the edits made. `kept` are the rows that aren't blank."""
-        rows, widths = np.arange(len(self._starts))[kept], self._widths.copy()
-        starts, stops, texts = [], [], []
+        widths, replacements = self._cells.widths.copy(), []
         for index, values in sorted(edits.items()):
-            is_added = index >= len(self.cells)
-            changed = rows[values.is_valid().to_numpy(zero_copy_only=False)]
-            if is_added:
-                changed, values = self._whole_column(rows, values)
-            start, stop = (side[changed] for side in self._spans[-1 if is_added else index])
-            text = self._dialect.write(values.drop_null(), index)
-            missing = index + 1 - widths[changed]
-            if (missing > 0).any():
-                separators = pc.binary_repeat(self._dialect.separator, missing.clip(0))
-                text = pc.binary_join_element_wise(separators, text, "")
-                widths[changed] += missing.clip(0)
-            starts.append(stop if is_added else start)
-            stops.append(stop)
-            texts.append(text.view(pa.binary()))
-        return _splice(self._data, starts, stops, texts) if texts else self._data
+            changed = kept
+            if index >= self._width:
+                changed, values = self._whole_column(kept, values)
+            elif values.null_count:
+                changed = np.arange(self.rows)[kept][np.asarray(values.is_valid())]
+                values = values.drop_null()
+            starts, stops = (side[changed] for side in self._spans(index))
+            missing = np.maximum(index + 1 - widths[changed], 0)
+            widths[changed] += missing
+            texts = self._dialect.write(values, index)
+            replacements.append(_Replacements(starts, stops, missing, texts))
+        if not replacements:
+            return self._cells.data
+        return _splice(self._cells.data, _merged(replacements), self._dialect.separator)
 
-    def _whole_column(self, rows: Numbers, values: pa.Array) -> tuple[Numbers, pa.Array]:
+    def _spans(self, index: int) -> tuple[Numbers, Numbers]:
+        """Where a column's cells start and stop. A cell that a row lacks is empty, at its end."""
+        _, starts, widths, stops = self._cells
+        if index < self._full_width:
+            places = self._firsts + index
+            return stops.take(places - 1) + 1 if index else starts, stops.take(places)
+        places = self._firsts + np.minimum(index, widths - 1)
+        own = stops.take(places)
+        if index >= self._width:
+            return own, own
+        return np.where(index < widths, stops.take(places - 1) + 1, own), own
+
+    def _whole_column(
+        self, kept: Numbers | slice, values: pa.Array
+    ) -> tuple[Numbers | slice, pa.Array]:
         """Returns the rows that get a cell of an added column, and those cells.
 
         Every row with data gets one, and so does a blank row that has all its separators.
         """
-        if len(rows) == len(self._starts):
-            return rows, values.fill_null("")
-        places = np.full(len(self._starts), -1)
-        places[rows] = np.arange(len(rows))
-        rows = np.flatnonzero((places >= 0) | (self._widths >= max(len(self.cells), 2)))
+        if len(values) == self.rows:
+            return kept, values.fill_null("")
+        places = np.full(self.rows, -1)
+        places[kept] = np.arange(len(values))
+        rows = np.flatnonzero((places >= 0) | (self._cells.widths >= max(self._width, 2)))
         return rows, values.take(pa.array(places[rows], mask=places[rows] < 0)).fill_null("")
 
-    def _has(self, places: Numbers, character: str) -> Numbers:
-        found: Numbers = self._bytes.take(places, mode="clip") == ord(character)
-        return found
+
+def _merged(columns: list[_Replacements]) -> _Replacements:
+    if len(columns) == 1:
+        return columns[0]
+    *numbers, texts = zip(*columns, strict=True)
+    starts, stops, separators = map(np.concatenate, numbers)
+    order = np.argsort(starts, kind="stable")
+    return _Replacements(
+        starts[order], stops[order], separators[order], pa.concat_arrays(texts).take(order)
+    )
 
 
-def _splice(
-    data: bytes, starts: list[Numbers], stops: list[Numbers], texts: list[pa.Array]
-) -> memoryview:
-    """Replaces each span of `data` with its text, in one vectorised operation."""
-    start, stop = np.concatenate(starts), np.concatenate(stops)
-    order = np.argsort(start, kind="stable")
-    edges = np.concatenate([[0], np.stack([start[order], stop[order]], 1).ravel(), [len(data)]])
-    # The edges cut the data into pieces to keep and pieces to replace, alternately. The new texts
-    # are appended, and `taken` picks each of them in place of the piece that it replaces.
-    parts = pa.concat_arrays([cooked(edges, data, pa.binary()), *texts])
-    taken = np.arange(len(edges) - 1)
-    taken[1::2] = len(taken) + order
-    return raw(parts.take(taken))[1].data
+def _splice(data: bytes, replacements: _Replacements, separator: str) -> memoryview:
+    """Makes all the replacements in one vectorised operation."""
+    starts, stops, separators, texts = replacements
+    count = len(starts)
+    # The edges cut the data into pieces to keep and pieces to replace, alternately.
+    edges = np.empty(2 * count + 2, np.int32)
+    edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, starts, stops, len(data)
+    is_needed = np.bincount(separators) > 0
+    runs = pc.binary_repeat(separator, np.arange(len(is_needed)) * is_needed)
+    pieces = pa.concat_arrays([cooked(edges, data, pa.string()), texts, runs])
+    # For each replacement this takes the piece before it, a run of separators and its text.
+    taken = np.empty(3 * count + 1, np.int32)
+    taken[::3] = np.arange(0, 2 * count + 1, 2, np.int32)
+    taken[1::3] = separators + (3 * count + 1)
+    taken[2::3] = np.arange(2 * count + 1, 3 * count + 1, dtype=np.int32)
+    return raw(pc.take(pieces, taken, boundscheck=False))[1].data

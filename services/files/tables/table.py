@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -139,13 +139,19 @@ def as_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
     return [pa.array(column[1:], pa.string()) for column in columns]
 
 
-def without_blank_rows(
-    numbers: Numbers, columns: Sequence[pa.Array]
-) -> tuple[Block, Numbers | slice]:
+class Columns(Protocol):
+    """A list of columns, or something that makes each when it is asked for."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> pa.Array: ...
+
+
+def without_blank_rows(numbers: Numbers, columns: Columns) -> tuple[Block, Numbers | slice]:
     """Makes a block of the rows that aren't blank, and also returns their indexes."""
     blank = np.flatnonzero(is_blank(columns[0]))
-    for column in columns[1:]:
-        blank = blank[is_blank(column.take(blank))]
+    for index in range(1, len(columns)):
+        if len(blank):
+            blank = blank[is_blank(columns[index].take(blank))]
     if not len(blank):
         return Block(numbers, columns.__getitem__), slice(None)
     kept = np.delete(np.arange(len(numbers)), blank)

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from synthmill.services.files.formats import decoding
 from synthmill.services.files.formats.delimited import Delimited
+from synthmill.services.files.formats.dialect import Dialect
+from synthmill.services.files.formats.scanning import measure, scan
 from synthmill.services.files.tables.table import ReadOptions
 
 
@@ -158,6 +160,28 @@ def test_any_texts_are_read_and_written_in_each_dialect(rows, kind, block):
     if kind != "no quotes":
         options = {"skipinitialspace": True} if kind == "padded" else {"escapechar": "\\"}
         assert list(csv.reader(io.StringIO(written, newline=""), **options)) == wanted
+
+
+def test_a_new_cell_goes_under_its_name_in_a_row_with_spare_separators():
+    written = with_column('a,b\n1,2,\n3,4\n5,6,,""\n', ["x", "y", "z"], header_row=1)
+    assert written == 'a,b,new\n1,2,x,\n3,4,y\n5,6,z,,""\n'
+
+
+@given(
+    st.lists(st.sampled_from([*'aé ,,,"\\\r\n', '""', '"a,"', '"\n"', "\r\n"]), min_size=1),
+    st.builds(Dialect, st.just(","), st.sampled_from(['"', ""]), st.booleans(), st.booleans()),
+)
+def test_the_fast_scan_finds_the_cells_that_the_parser_does_or_declines(parts, dialect):
+    text = "".join(parts)
+    if fast := scan(text.encode(), 4, dialect):
+        rows = list(dialect.rows(text))
+        slow = measure([row.text for row in rows], [row.cells for row in rows])
+        assert list(map(list, fast)) == list(map(list, slow))
+
+
+@pytest.mark.parametrize("text", ['a,5" disk\n', '"a\nb","c""d"\r\n\r\n', "a\nb,c"])
+def test_the_fast_scan_takes_inches_line_breaks_and_short_rows(text):
+    assert scan(text.encode(), 2, Dialect(",")) is not None
 
 
 def test_blocks_stay_small_if_each_ends_inside_a_long_cell():
