@@ -5,7 +5,7 @@ import json
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -191,7 +191,8 @@ def apply(
         replay = Replay(found, programs, raw)
         findings = dialogue.DriftReport(outputs.file(report) if report else None)
         write = opening.open_output(found, table, output, outputs, may_discard)
-        write(replay.added, replay.edited(findings.note))
+        with closing(replay.edited(findings.note)) as edited:
+            write(replay.added, edited)
         if is_discarded := may_discard and replay.is_contradicted:
             outputs.discard(output)
     raise typer.Exit(findings.print_summary(replay, programs, not is_discarded) and not lenient)

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from synthmill.domains.text.checks.grouping import Groups, group_by
 from synthmill.domains.text.checks.reasons import reason
 from synthmill.domains.text.checks.recording import NewTraits, record
-from synthmill.domains.text.columns import Numbers, layouts
+from synthmill.domains.text.columns import Numbers
 from synthmill.domains.text.language import Text
+from synthmill.domains.text.layouts import Layouts
 from synthmill.domains.text.runner import ColumnRunner
 from synthmill.domains.text.shapes import outline
 from synthmill.search.diagnostics.survey import Trait
@@ -80,21 +82,46 @@ def has_conventions(program: Program) -> bool:
     return any(program.origin.conventions.values()) or any(read)
 
 
+class Scan(NamedTuple):
+    """A block of rows, with all of its check that needs no other block."""
+
+    columns: Sequence[pa.Array]
+    outputs: pa.Array
+    troubles: Numbers  # For each row, its `Trouble` other than a new trait.
+    groups: Groups | None
+
+
 class DriftCheck:
-    """Compares blocks of rows with what a program recorded of the table that it was learned on."""
+    """Compares blocks of rows with what a program recorded of the table that it was learned on.
+
+    `scan` does most of the work, and several threads may call it at once. `finish` remembers what
+    it has seen, and so takes the blocks in order.
+    """
 
     def __init__(self, program: Program) -> None:
         self._program = program
         self._new_traits = NewTraits(program, self._number) if program.origin.traits else None
+        self._layouts = Layouts(may_fold=lambda _: True, longest_run=1)
         # Each `Trouble` is the index of its own kind. Each reason for a new trait adds another.
         self.kinds = list(map(Kind, Trouble))
 
-    def __call__(self, columns: Sequence[pa.Array], outputs: pa.Array) -> Numbers:
-        """For each row, the index in `kinds` of what may be wrong with it."""
-        found = self._troubles(columns, outputs).astype(np.int32)
+    def stop(self) -> None:
+        """Makes a `scan` in another thread end soon."""
         if self._new_traits:
-            found = np.where(found, found, self._new_traits(columns, outputs))
-        if len(places := np.flatnonzero(found)):
+            self._new_traits.group.stop()
+
+    def scan(self, columns: Sequence[pa.Array], outputs: pa.Array) -> Scan:
+        groups = self._new_traits.group(columns, outputs) if self._new_traits else None
+        return Scan(columns, outputs, self._troubles(columns, outputs), groups)
+
+    def finish(self, scan: Scan) -> Numbers:
+        """For each row, the index in `kinds` of what may be wrong with it."""
+        columns, outputs, found, groups = scan
+        if self._new_traits and groups:
+            new = self._new_traits(columns, outputs, groups)
+            found = np.where(found, found, new) if found.any() else new
+        if found.any():
+            places = np.flatnonzero(found)
             sizes = (pc.binary_length(pc.utf8_trim_whitespace(c.take(places))) for c in columns)
             found[places[sum(size.to_numpy() for size in sizes) == 0]] = Trouble.NONE
         return found
@@ -113,9 +140,9 @@ class DriftCheck:
 
         for index, (column, cells) in enumerate(zip(program.columns, columns, strict=True)):
             if known := set(program.origin.shapes.get(column.name, ())):
-                kinds, kind_of = layouts(cells)
-                is_new = np.array([_shape(kind) not in known for kind in kinds], bool)
-                note(Trouble.NEW_SHAPE, is_new[kind_of])
+                groups = group_by([self._layouts(cells)])
+                shapes = map(outline, cells.take(groups.samples).to_pylist())
+                note(Trouble.NEW_SHAPE, groups.spread([s not in known for s in shapes]) > 0)
             names = _read_as(program.body, index)
             names.update(program.origin.conventions.get(column.name, ()))
             for name in names & _OPPOSITE.keys():
@@ -126,14 +153,11 @@ class DriftCheck:
         return found
 
 
-@lru_cache(1 << 14)
-def _shape(layout: bytes) -> str:
-    return outline(layout.decode())
-
-
 def _shows(cells: pa.Array, convention: str) -> Numbers:
     """For each cell, whether it can only be read by this convention."""
-    return np.asarray(pc.match_substring_regex(cells, _SIGNS[convention]))
+    # Polars matches faster than Arrow. Its classes of digits would take in other scripts.
+    pattern = _SIGNS[convention].replace(r"\d", "[0-9]").replace(r"\D", "[^0-9]")
+    return pl.Series(cells).str.contains(pattern).to_numpy()
 
 
 def _read_as(program: Expr, index: int) -> set[str]:

@@ -1,28 +1,20 @@
 """Records a program's traits on whole columns, and finds later rows that have other values.
 
-Rows with one layout have the same traits, so they are worked out for one row of each layout.
+Traits are worked out for one row of each group of rows that must have the same ones.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from string import ascii_lowercase, digits
 from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from synthmill.domains.text.checks.grouping import Grouper, Groups
 from synthmill.domains.text.checks.traits import Site, TextTraits
-from synthmill.domains.text.columns import (
-    Numbers,
-    as_rows,
-    depends_only_on_layout,
-    layouts,
-    named_characters,
-)
-from synthmill.domains.text.operators.choices.branching import Path, is_choice, router
-from synthmill.domains.text.operators.origins import calls_in
+from synthmill.domains.text.columns import Numbers
+from synthmill.domains.text.operators.choices.branching import Path, router
 from synthmill.search.diagnostics.survey import Trait, Traits
 from synthmill.search.program.expression import Row
 from synthmill.search.program.program import Program, RecordedTraits
@@ -32,7 +24,6 @@ from synthmill.search.program.program import Program, RecordedTraits
 _RECORDED = {"delimiters", "matches", "starts", "stops", "source length", "edge before"}
 _RECORDED |= {"edge after", "numbers", "sign", "marks", "unit", "dates", "parts"}
 _MOST_VALUES = 6  # A trait with more values varies freely.
-_TELL_ZEROS_APART = {"sign"}
 _UNIT = "unit"
 _FORM = "outline", "length", "case"
 _MOST_OUTLINES = 12  # A column with more is free text.
@@ -62,11 +53,11 @@ def _survey(
 ) -> dict[Path, dict[Site, _Seen]]:
     observers = TextTraits(program.language, program.body).observers
     route = router(program.language, program.body)
-    _, kind_of = _sorter(program, {*_TELL_ZEROS_APART, _UNIT})(columns, outputs)
+    _, places, group_of = Grouper(program, {*_RECORDED, *_FORM})(columns, outputs)
     by_site = defaultdict[Site, _Seen](_Seen)
     groups = defaultdict[Site, Counter[Traits]](Counter)
-    samples = _samples(columns, outputs, _one_of_each(kind_of))
-    for (row, output), count in zip(samples, np.bincount(kind_of).tolist(), strict=True):
+    samples = _samples(columns, outputs, places)
+    for (row, output), count in zip(samples, np.bincount(group_of).tolist(), strict=True):
         if output is None or program.language.is_blank(row) or (path := route(row)) is None:
             continue
         for site, read in observers[path]:
@@ -112,33 +103,33 @@ class NewTraits:
             for path, own in observers.items()
         }
         self._route = router(program.language, program.body)
-        self._sort = _sorter(program, {name for own in recorded.values() for name in own})
-        self._by_layout: dict[bytes, int] = {}
-        self._by_group: dict[Traits, int] = {}
+        self.group = Grouper(program, {name for own in recorded.values() for name in own})
+        self._by_key: dict[Hashable, int] = {}
+        self._by_traits: dict[Traits, int] = {}
 
-    def __call__(self, columns: Sequence[pa.Array], outputs: pa.Array) -> Numbers:
-        """For each row, the number of its first new trait, or 0."""
-        if len(self._by_layout) + len(self._by_group) > _MOST_CACHED:
-            self._by_layout, self._by_group = {}, {}
-        known, (kinds, kind_of) = self._by_layout, self._sort(columns, outputs)
-        if new := [place for place, kind in enumerate(kinds) if kind not in known]:
-            samples = _samples(columns, outputs, _one_of_each(kind_of)[new])
+    def __call__(self, columns: Sequence[pa.Array], outputs: pa.Array, groups: Groups) -> Numbers:
+        """For each row, the number of its first new trait, or 0. `groups` come from `group`."""
+        if len(self._by_key) + len(self._by_traits) > _MOST_CACHED:
+            self._by_key, self._by_traits = {}, {}
+        known, keys = self._by_key, groups.keys
+        if new := [place for place, key in enumerate(keys) if key not in known]:
+            samples = _samples(columns, outputs, groups.samples[new])
             for place, (row, output) in zip(new, samples, strict=True):
-                known[kinds[place]] = 0 if output is None else self._check(row, output)
-        return np.array([known[kind] for kind in kinds], np.int32)[kind_of]
+                known[keys[place]] = 0 if output is None else self._check(row, output)
+        return groups.spread([known[key] for key in keys])
 
     def _check(self, row: Row, output: str) -> int:
         path = self._route(row)
         for read, recorded in self._observers[path] if path is not None else ():
             for group in read(row, output):
-                if (number := self._by_group.get(group)) is None:
+                if (number := self._by_traits.get(group)) is None:
                     new = [
                         trait
                         for trait in group
                         if (values := recorded.get(trait.name))
                         and _as_saved(trait.name, trait.value) not in values
                     ]
-                    number = self._by_group[group] = self._number(min(new, key=str)) if new else 0
+                    number = self._by_traits[group] = self._number(min(new, key=str)) if new else 0
                 if number:
                     return number
         return 0
@@ -151,34 +142,6 @@ def _label(site: Site) -> str:
 def _as_saved(name: str, value: str | int) -> str | int:
     """A unit may be a short word of a cell, so only one byte of its checksum is saved."""
     return crc32(str(value).encode()) % 256 if name == _UNIT else value
-
-
-def _sorter(
-    program: Program, names: Collection[str]
-) -> Callable[[Sequence[pa.Array], pa.Array], tuple[list[bytes], Numbers]]:
-    """Returns a function like `layouts`, whose layouts are fine enough to decide these traits."""
-    named = named_characters(program.body) + "0" * (not _TELL_ZEROS_APART.isdisjoint(names))
-    tests = (call.args[0] for call in calls_in(program.body) if is_choice(call) and call.args)
-    if not all(map(depends_only_on_layout, tests)):
-        named = ascii_lowercase + digits
-    only_moves = depends_only_on_layout(program.body)
-
-    def sort(columns: Sequence[pa.Array], outputs: pa.Array) -> tuple[list[bytes], Numbers]:
-        if only_moves:
-            return layouts(as_rows(columns), named)
-        # A program that reads values may fit only some rows of a layout, and write them unalike.
-        # The padding keeps the start of a cell from passing for the unit of the cell before it.
-        written = pc.binary_join_element_wise(outputs, "", "====").fill_null("")
-        return layouts(as_rows([written, *columns]), named, keeps_units=_UNIT in names)
-
-    return sort
-
-
-def _one_of_each(kind_of: Numbers) -> Numbers:
-    """The index of some row of each layout."""
-    places = np.zeros(kind_of.max(initial=-1) + 1, int)
-    places[kind_of] = np.arange(len(kind_of))
-    return places
 
 
 def _samples(

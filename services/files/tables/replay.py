@@ -1,15 +1,15 @@
 """Runs saved programs on a table in one pass, and notes the rows that need a check."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthmill.domains.text.checks.drift import CONTRADICTIONS, DriftCheck, Kind
+from synthmill.domains.text.checks.drift import CONTRADICTIONS, DriftCheck, Kind, Scan
 from synthmill.domains.text.columns import Numbers
 from synthmill.domains.text.runner import ColumnRunner
 from synthmill.search.program.errors import excerpt
@@ -17,16 +17,15 @@ from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.program import Program
 from synthmill.services.files.tables.formulas import escape_formulas
 from synthmill.services.files.tables.markers import advice_on_markers, find_markers
+from synthmill.services.files.tables.parallel import in_parallel
 from synthmill.services.files.tables.table import (
     BadTable,
     Block,
-    EditedBlocks,
+    Edits,
     Table,
     is_blank,
     refusal_for,
 )
-
-_Item = TypeVar("_Item")
 
 
 class Finding(NamedTuple):
@@ -45,9 +44,9 @@ Note = Callable[[Iterator[Finding]], None]
 class _StepResult(NamedTuple):
     """What one program gave on one block."""
 
-    inputs: list[pa.Array]
     new: pa.Array
-    kinds: Numbers  # For each row, an index in its check's `kinds`.
+    scan: Scan
+    is_open: Numbers  # For each row, whether its cell may be filled.
     kept: int  # The number of cells that had a value already.
     escaped: int  # The number of cells that were escaped as formulas.
     markers: set[str]  # Texts such as NULL among the cells that were kept.
@@ -101,27 +100,33 @@ class Replay:
             return len(self._table.names) + self.added.index(name)
         return self._table.find(name, ": if it has another name here, give that with --from")
 
-    def edited(self, note: Note) -> EditedBlocks:
-        """Yields the blocks and edits for the table's `write`, which also takes `added`."""
-        ran = ((block, self._run(block)) for block in _prefetched(self._table.blocks()))
-        for block, results in _prefetched(ran, [step.run for step in self._steps]):
-            self.rows += len(block.numbers)
-            edits = {}
-            for step, result in zip(self._steps, results, strict=True):
-                self._count(block, step, result, note)
-                edits[step.target] = result.new
-            yield block, edits
+    def edited(self, note: Note) -> Generator[tuple[Block, Edits], None, None]:
+        """Yields the blocks and edits for the table's `write`, which also takes `added`.
 
-    def _run(self, block: Block) -> list[_StepResult]:
+        Other threads work ahead until it is exhausted or closed.
+        """
+        with closing(in_parallel(self._run, self._table.blocks(), self._stop)) as ran:
+            for block, results in ran:
+                self.rows += len(block.numbers)
+                edits = {}
+                for step, result in zip(self._steps, results, strict=True):
+                    self._count(block, step, result, note)
+                    edits[step.target] = result.new
+                yield block, edits
+
+    def _stop(self) -> None:
+        for step in self._steps:
+            step.run.stop()
+            step.check.stop()
+
+    def _run(self, block: Block) -> tuple[Block, list[_StepResult]]:
         written: dict[int, pa.Array] = {}
         results = []
         for step in self._steps:
             inputs = [written[i] if i in written else block.column(i) for i in step.sources]
-            try:
+            with _naming_the_row(block):
                 new = step.run(inputs)
-                found = step.check(inputs, new)
-            except OutOfFuel as error:
-                raise refusal_for(error, block.numbers) from None
+            scan = step.check.scan(inputs, new)
             is_open = ~self._table.is_reserved(step.target, block.numbers)
             old, kept, escaped, markers = pa.scalar(""), 0, 0, set[str]()
             if step.target < len(self._table.names):
@@ -131,43 +136,37 @@ class Replay:
             written[step.target], is_new = new.fill_null(""), pc.not_equal(new, "")
             if not is_open.all():
                 written[step.target] = pc.if_else(is_open, written[step.target], old)
-                # A row that is filled already still shows how the table writes its dates.
-                found = found * (is_open | np.isin(found, CONTRADICTIONS))
                 is_new = pc.and_(is_new, pa.array(is_open))
             new = new if pc.all(is_new).as_py() else pc.if_else(is_new, new, None)
             if self._escapes:
                 new, escaped = escape_formulas(new)
-            results.append(_StepResult(inputs, new, found, kept, escaped, markers))
-        return results
+            results.append(_StepResult(new, scan, is_open, kept, escaped, markers))
+        return block, results
 
     def _count(self, block: Block, step: _Step, result: _StepResult, note: Note) -> None:
         self.counts[step.name, "filled"] += len(result.new) - result.new.null_count
         self.counts[step.name, "kept"] += result.kept
         self.counts[step.name, "escaped"] += result.escaped
         self._markers[step.name] |= result.markers
-        for number in np.unique(result.kinds[result.kinds > 0]).tolist():
-            kind, places = step.check.kinds[number], np.flatnonzero(result.kinds == number)
+        with _naming_the_row(block):
+            found = step.check.finish(result.scan)
+        if not found.any():
+            return
+        # A row that is filled already still shows how the table writes its dates.
+        found *= result.is_open | np.isin(found, CONTRADICTIONS)
+        inputs = result.scan.columns
+        for number in np.flatnonzero(np.bincount(found[found > 0])).tolist():
+            kind, places = step.check.kinds[number], np.flatnonzero(found == number)
             self.counts[step.name, kind] += len(places)
             note(
-                Finding(
-                    int(block.numbers[p]), step.name, kind, [c[p].as_py() for c in result.inputs]
-                )
-                for p in places.tolist()
+                Finding(int(block.numbers[p]), step.name, kind, [c[p].as_py() for c in inputs])
+                for p in places
             )
 
 
-def _prefetched(items: Iterator[_Item], runners: Sequence[ColumnRunner] = ()) -> Iterator[_Item]:
-    """Computes the next item in another thread while this one is used.
-
-    NumPy and Arrow release the GIL, so the two threads overlap. The `runners` are stopped at the
-    end, so that a signal needn't wait for a block to finish.
-    """
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        try:
-            while (item := coming.result()) is not None:
-                coming = thread.submit(next, items, None)
-                yield item
-        finally:
-            for runner in runners:
-                runner.stop()
+@contextmanager
+def _naming_the_row(block: Block) -> Iterator[None]:
+    try:
+        yield
+    except OutOfFuel as error:
+        raise refusal_for(error, block.numbers) from None

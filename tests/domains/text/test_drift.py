@@ -28,7 +28,8 @@ def saved(source, cells):
 
 def kinds(program, *columns):
     columns, check = list(map(pa.array, columns)), DriftCheck(program)
-    return [check.kinds[n] for n in check(columns, ColumnRunner(program)(columns))]
+    scan = check.scan(columns, ColumnRunner(program)(columns))
+    return [check.kinds[n] for n in check.finish(scan)]
 
 
 def listed(program, cells):
@@ -118,7 +119,7 @@ def test_rows_of_one_layout_are_observed_once_in_all_blocks(monkeypatch):
     )
     check, block = DriftCheck(program), [pa.array([f"xy-{n}" for n in range(1000, 9999)])]
     for _ in range(2):
-        assert not check(block, ColumnRunner(program)(block)).any()
+        assert not check.finish(check.scan(block, ColumnRunner(program)(block))).any()
     assert len(checked) == 1
 
 
