@@ -22,7 +22,7 @@ from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.language import Language
 from synthmill.search.program.program import Column, Program
 from synthmill.services.files.tables.saving import used_columns
-from synthmill.services.files.tables.table import is_blank
+from synthmill.services.files.tables.table import is_blank, marks
 from synthmill.services.python.library import prepare_task, result_of
 
 
@@ -76,7 +76,7 @@ class _ColumnOutputs(Outputs):
     def __init__(self, inputs: ColumnInputs, texts: pa.Array) -> None:
         super().__init__(zip(inputs.distinct_rows, texts.to_pylist(), strict=True))
         self._inputs, self._texts = inputs, texts
-        self.update(dict.fromkeys(self._rows_where(_marks(texts.is_null())), NO_OUTPUT))
+        self.update(dict.fromkeys(self._rows_where(marks(texts.is_null())), NO_OUTPUT))
 
     def layouts(self, layout: Callable[[Row, Any], Hashable]) -> list[Hashable]:
         """The classes of its characters decide a row's layout, unless it has a unit."""
@@ -93,16 +93,11 @@ class _ColumnOutputs(Outputs):
         self, language: Language, programs: Sequence[Expr], budget: Budget
     ) -> Iterator[Disagreement]:
         own, counts = self._texts.fill_null(""), ~self._inputs.is_blank
-        has_text = _marks(pc.not_equal(own, ""))
+        has_text = marks(pc.not_equal(own, ""))
         for program in in_time(programs, budget):
             other = self._inputs.texts(language, program)
-            differs, fails = _marks(pc.not_equal(other, own)), _marks(other.is_null()) & has_text
+            differs, fails = marks(pc.not_equal(other, own)), marks(other.is_null()) & has_text
             yield Disagreement(self._rows_where(differs & counts), self._rows_where(fails & counts))
 
-    def _rows_where(self, marks: Numbers) -> list[Row]:
-        return list(map(self._inputs.distinct_rows.__getitem__, np.flatnonzero(marks).tolist()))
-
-
-def _marks(flags: pa.Array) -> Numbers:
-    marks: Numbers = flags.fill_null(False).to_numpy(zero_copy_only=False)
-    return marks
+    def _rows_where(self, marked: Numbers) -> list[Row]:
+        return list(map(self._inputs.distinct_rows.__getitem__, np.flatnonzero(marked).tolist()))

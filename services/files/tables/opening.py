@@ -53,7 +53,7 @@ def _read_format(
     if start.startswith(b"PK\x03\x04"):
         from synthmill.services.files.formats.xlsx.workbook import Workbook
 
-        return Workbook(file, reading, megabytes)
+        return Workbook(file, reading, megabytes, is_whole)
     if start.startswith(b"PAR1") and suffix not in _FORMATS["Delimited"]:
         from synthmill.services.files.formats.parquet import Parquet
 

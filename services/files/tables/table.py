@@ -122,6 +122,12 @@ class Table(ABC):
         return f"The columns are {', '.join(map(excerpt, self.names[:20]))}{more}"
 
 
+def marks(flags: pa.Array) -> Numbers:
+    """Arrow's Booleans as NumPy's. Null is false."""
+    marked: Numbers = flags.fill_null(False).to_numpy(zero_copy_only=False)
+    return marked
+
+
 def is_blank(texts: pa.Array) -> Numbers:
     offsets, data = raw(texts)
     blank: Numbers = np.diff(offsets) == 0

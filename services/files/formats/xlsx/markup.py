@@ -6,6 +6,7 @@ strict namespace.
 
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO
 from xml.parsers import expat
@@ -13,12 +14,17 @@ from xml.sax.saxutils import quoteattr
 
 from synthmill.services.files.tables.table import BadTable
 
-# With larger chunks, more cells are alive at once, and collecting garbage takes half of the time.
-CHUNK = 1 << 12
+CHUNK = 1 << 14
 _TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 # XML can't hold these characters. A text that looks like an escape must be escaped too.
-_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+CONTROLS = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
+_NEEDS_ESCAPE = re.compile(CONTROLS + "|_(?=x[0-9A-Fa-f]{4}_)")
+# Character references are right whichever encoding a part declares.
+_ENCODING = "ascii", "xmlcharrefreplace"
 _ESCAPES = re.compile("(?:_x[0-9A-Fa-f]{4}_)+")
+
+# The offsets of an element's start tag and end tag, and its replacement. An end of 0 only inserts.
+Splice = tuple[int, int, str]
 
 
 @dataclass(slots=True)
@@ -103,47 +109,51 @@ class Editor:
             raise BadTable("the workbook's XML is in UTF-16: open the workbook and save it")
 
     def insert(self, offset: int, xml: str) -> None:
-        self._advance(offset)
-        self._write(xml)
+        self.splice([(offset, 0, xml)])
 
     def replace(self, element: Element, xml: str) -> None:
-        self._advance(element.start)
-        if not self._drop_tag().endswith(b"/>"):
-            self._advance(element.end, is_kept=False)
-            self._drop_tag()
-        self._write(xml)
+        self.splice([(element.start, element.end, xml)])
 
     def update(self, element: Element, **attributes: str) -> None:
         self._advance(element.start)
-        is_empty = self._drop_tag().endswith(b"/>")
-        self._write(start_tag(element.tag, element.attributes | attributes, is_empty))
+        while not (tag := _TAG.match(self._buffer, self._at)):
+            self._read_more()
+        xml = start_tag(element.tag, element.attributes | attributes, tag[0].endswith(b"/>"))
+        self._at = tag.end()
+        self._sink.write(xml.encode(*_ENCODING))
+
+    def splice(self, edits: Sequence[Splice]) -> None:
+        """Makes one or more edits. The XML from the first to the last is held in memory."""
+        self._advance(edits[0][0])
+        last = max(edits[-1][:2])
+        while self._buffer.find(b">", last - self._buffer_start) < 0:
+            self._read_more(last - self._buffer_start)
+        buffer, base, at, pieces = self._buffer, self._buffer_start, self._at, list[bytes]()
+        for start, end, xml in edits:
+            pieces += buffer[at : start - base], xml.encode(*_ENCODING)
+            at = start - base
+            if end:
+                tag = _TAG.match(buffer, at)
+                assert tag
+                at = tag.end() if tag[0].endswith(b"/>") else buffer.index(b">", end - base) + 1
+        self._at = at
+        self._sink.write(b"".join(pieces))
 
     def finish(self) -> None:
         self._sink.write(self._buffer[self._at :])
         shutil.copyfileobj(self._source, self._sink)
 
-    def _write(self, xml: str) -> None:
-        # Character references are right whichever encoding the part declares.
-        self._sink.write(xml.encode("ascii", "xmlcharrefreplace"))
-
-    def _advance(self, offset: int, is_kept: bool = True) -> None:
+    def _advance(self, offset: int) -> None:
         while True:
             stop = min(offset - self._buffer_start, len(self._buffer))
-            if is_kept:
-                self._sink.write(self._buffer[self._at : stop])
+            self._sink.write(self._buffer[self._at : stop])
             self._at = stop
             if self._buffer_start + stop == offset:
                 return
             self._read_more()
 
-    def _drop_tag(self) -> bytes:
-        while not (tag := _TAG.match(self._buffer, self._at)):
-            self._read_more()
-        self._at = tag.end()
-        return tag[0]
-
-    def _read_more(self) -> None:
-        if not (more := self._source.read(CHUNK)):
+    def _read_more(self, size: int = 0) -> None:
+        if not (more := self._source.read(max(size, CHUNK))):
             raise EOFError("the XML ends early")
         self._buffer_start += self._at
         self._buffer, self._at = self._buffer[self._at :] + more, 0

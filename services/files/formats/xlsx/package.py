@@ -4,17 +4,18 @@ import posixpath
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from copy import copy
 from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 from urllib.parse import unquote
-from zipfile import ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from synthmill.services.files.formats.xlsx.markup import Editor, Element, named, parse
 from synthmill.services.files.tables.table import BadTable
 
 _CONTENT_TYPES = "[content_types].xml"
 _MAX_BYTES_IN_MEMORY = 16 << 20
+_COMPRESSION = 3  # zlib's default takes three times as long, for a file that is a tenth smaller.
+_ZIP64 = 2_000_000_000  # A larger part needs this extension, which some readers lack.
 
 
 class Relationship(NamedTuple):
@@ -111,14 +112,12 @@ class EditedPackage(ExitStack):
                     editor.replace(entry, "")
 
     def save(self, sink: IO[bytes]) -> None:
-        with ZipFile(sink, "w") as archive:
+        with ZipFile(sink, "w", ZIP_DEFLATED, compresslevel=_COMPRESSION) as archive:
             for part, info in self._package.parts.items():
                 if part in self._removed:
                     continue
-                entry = copy(info)
                 with self._edited.get(part) or self._package.open(part) as content:
-                    if part in self._edited:
-                        entry.file_size = content.tell()  # zipfile decides on Zip64 by this.
-                        content.seek(0)
-                    with archive.open(entry, "w") as stored:
+                    size = content.tell() if part in self._edited else info.file_size
+                    content.seek(0)
+                    with archive.open(info.filename, "w", force_zip64=size > _ZIP64) as stored:
                         shutil.copyfileobj(content, stored)

@@ -6,11 +6,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from decimal import Decimal
-from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 
-from synthmill.services.files.formats.xlsx.cells import Cell, read_shared_strings
+from synthmill.domains.text.columns import Numbers
+from synthmill.services.files.formats.xlsx.cells import Batch, Cell, read_shared_strings
 from synthmill.services.files.formats.xlsx.dates import DAY_ZERO_1900, DAY_ZERO_1904
 from synthmill.services.files.formats.xlsx.format_codes import GENERAL, sections
 from synthmill.services.files.formats.xlsx.markup import unescape_controls
@@ -18,10 +21,12 @@ from synthmill.services.files.formats.xlsx.numbers import MAX_DIGITS
 from synthmill.services.files.formats.xlsx.package import Package
 from synthmill.services.files.formats.xlsx.shown import number_behind, shown
 from synthmill.services.files.formats.xlsx.styles import Styles
+from synthmill.services.files.tables.table import marks
 
 _MAX_FORMATS_TRIED = 10
 _BOOLEANS = ("FALSE", "TRUE")
-_DIGIT = re.compile(r"\d")
+# General shows a number that is stored in this way as it is, unless it has too many digits.
+_PLAIN_NUMBER = r"^(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])$"
 _DECIMAL = re.compile(r"-?\d+\.(\d{1,15})")
 
 
@@ -34,35 +39,58 @@ class ColumnProfile:
     texts_with_digits: int = 0
     has_booleans: bool = False
 
-
-class Stored(NamedTuple):
-    kind: str  # The cell's `t` attribute.
-    value: str
-    style: str
+    @property
+    def has_only_texts(self) -> bool:
+        return not (self.has_booleans or self.formats)
 
 
 class Values:
     def __init__(self, package: Package, book: str, is_1904: bool) -> None:
-        self.styles, self._strings = Styles(package, book), list[str]()
+        self._package, self.styles = package, Styles(package, book)
         self._day_zero = DAY_ZERO_1904 if is_1904 else DAY_ZERO_1900
+        self._strings = pa.array([], pa.string())
         for part in package.related(book, "sharedStrings"):
             with package.open(part) as xml:
                 self._strings = read_shared_strings(xml)
+        self._sizes = pc.binary_length(self._strings)
 
-    def text(self, cell: Cell) -> str:
-        """Returns the text that a cell shows.
+    def texts(self, batch: Batch, wanted: Numbers) -> pa.Array:
+        """Returns the text that each cell shows. Only those marked as `wanted` are right."""
+        texts, is_shared = batch.values.fill_null(""), batch.is_kind("s") & wanted
+        indexes = pc.ascii_trim_whitespace(texts.filter(is_shared)).cast(pa.int64())
+        # Many cells may share one long string, so the file's size doesn't bound that of the texts.
+        if (pc.sum(self._sizes.take(indexes)).as_py() or 0) > self._package.max_bytes // 4:
+            raise self._package.too_large
+        is_left = batch.has_value & wanted & ~is_shared & ~self._shows_as_stored(batch)
+        fields = (each.filter(is_left) for each in (batch.kinds, batch.values, batch.styles))
+        coded = pc.binary_join_element_wise(*fields, "\0").dictionary_encode()
+        distinct = (Cell(*each.split("\0")) for each in coded.dictionary.to_pylist())
+        others = pa.array(map(self._text, distinct), pa.string()).take(coded.indices)
+        texts = pc.replace_with_mask(texts, pa.array(is_left), others)
+        return pc.replace_with_mask(texts, pa.array(is_shared), self._strings.take(indexes))
+
+    def _shows_as_stored(self, batch: Batch) -> Numbers:
+        styles = batch.styles.dictionary_encode()
+        codes = map(self.styles.code, map(self.styles.format_id, styles.dictionary.to_pylist()))
+        is_general = np.array([code == GENERAL for code in codes], bool)[styles.indices.to_numpy()]
+        is_plain = batch.is_kind("n") & is_general
+        is_plain &= marks(pc.less_equal(pc.binary_length(batch.values), MAX_DIGITS))
+        numbers = batch.values.filter(is_plain)
+        is_plain[is_plain.copy()] = marks(pc.match_substring_regex(numbers, _PLAIN_NUMBER))
+        has_escapes = marks(pc.match_substring(batch.values, "_x"))
+        is_same: Numbers = is_plain | (batch.is_kind("inlineStr", "str") & ~has_escapes)
+        return is_same
+
+    def _text(self, cell: Cell) -> str:
+        """Returns the text that a cell shows, unless it is a shared string.
 
         A number that its format hides is read as the plain number, so that the cell isn't taken for
         empty.
         """
-        if not (value := cell.value):
-            return ""
-        kind = cell.attributes.get("t", "n")
-        if kind == "s":
-            return self._strings[int(value)]
+        kind, value = cell.kind, cell.value or ""
         if kind == "b":
             return _BOOLEANS[value.strip() in ("1", "true")]
-        if (number := self._number(cell)) is None:
+        if (number := self.number(cell)) is None:
             return unescape_controls(value)
         code = self.styles.code(self._format_id(cell))
         if kind == "d" and not sections(code)[0].fields:
@@ -71,34 +99,20 @@ class Values:
 
     def is_hidden(self, cell: Cell) -> bool:
         """True if the cell has a number for which its format, such as `;;;`, shows nothing."""
-        number, code = self._number(cell), self.styles.code(self._format_id(cell))
+        number, code = self.number(cell), self.styles.code(self._format_id(cell))
         return number is not None and not shown(number, code, self._day_zero)
 
-    def note(self, cell: Cell, profile: ColumnProfile) -> None:
-        """Adds a cell to the profile of its column."""
-        kind = cell.attributes.get("t", "n")
-        if kind in ("n", "d"):
-            format_id = self._format_id(cell)
-            if format_id not in profile.numbers:
-                if (number := self._number(cell)) is None:
-                    return
-                profile.numbers[format_id] = number
-            profile.formats[format_id] += 1
-        elif kind == "b":
-            profile.has_booleans = True
-        elif kind != "e" and _DIGIT.search(self.text(cell)[:100]):
-            profile.texts_with_digits += 1
-
-    def stored(self, text: str, old: Cell | None, style: str, profile: ColumnProfile) -> Stored:
-        """Chooses how to store a new text.
+    def stored(self, text: str, old: Cell, profile: ColumnProfile) -> Cell:
+        """Chooses how to store a new text in a cell.
 
         It becomes a number or a date if the column has such values, and one of their formats shows
         some value as exactly this text.
         """
+        style = old.style
         if profile.has_booleans and text in _BOOLEANS:
-            return Stored("b", str(_BOOLEANS.index(text)), style)
+            return Cell("b", str(_BOOLEANS.index(text)), style)
         formats = {}
-        if old and (number := self._number(old)) is not None:
+        if (number := self.number(old)) is not None:
             formats[self._format_id(old)] = number
         # A column of codes may have a few that were typed as numbers.
         if profile.formats.total() >= profile.texts_with_digits:
@@ -108,8 +122,8 @@ class Values:
         if found := self._as_number(text, formats):
             number, format_id = found
             if restyled := self.styles.with_format(style, format_id):
-                return Stored("n", repr(float(number)).removesuffix(".0"), restyled)
-        return Stored("inlineStr", text, style)
+                return Cell("n", repr(float(number)).removesuffix(".0"), restyled)
+        return Cell("inlineStr", text, style)
 
     def _as_number(self, text: str, formats: dict[int, Decimal]) -> tuple[Decimal, int] | None:
         """Returns the number and its format's id. `formats` maps each id to an example value."""
@@ -132,14 +146,14 @@ class Values:
         return None
 
     def _format_id(self, cell: Cell) -> int:
-        return self.styles.format_id(cell.attributes.get("s", "0"))
+        return self.styles.format_id(cell.style)
 
-    def _number(self, cell: Cell) -> Decimal | None:
+    def number(self, cell: Cell) -> Decimal | None:
         """Returns a cell's number, if it has one.
 
         A date gives its serial number, even where the strict form stores it as ISO 8601.
         """
-        kind, value = cell.attributes.get("t", "n"), cell.value
+        kind, value, _ = cell
         if not value or kind not in ("n", "d"):
             return None
         try:

@@ -6,41 +6,38 @@ tables and the values of formulas.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from itertools import chain, islice, product, takewhile
+from functools import cached_property, partial
+from itertools import tee
 from typing import IO, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from synthmill.domains.text.columns import Numbers
 from synthmill.search.program.errors import excerpt
-from synthmill.services.files.formats.xlsx.cells import Row, address, read_sheet
-from synthmill.services.files.formats.xlsx.markup import Element, named
+from synthmill.services.files.formats.xlsx.cells import Batch, read_sheet
+from synthmill.services.files.formats.xlsx.markup import named
 from synthmill.services.files.formats.xlsx.package import EditedPackage, Package
 from synthmill.services.files.formats.xlsx.ranges import ExcelTable, NewColumns
 from synthmill.services.files.formats.xlsx.survey import Survey
 from synthmill.services.files.formats.xlsx.values import Values
-from synthmill.services.files.formats.xlsx.writer import RowWriter
+from synthmill.services.files.formats.xlsx.writer import CellWriter
 from synthmill.services.files.tables.header import ROWS_TO_LOOK_AT, filled, find_header, has_names
 from synthmill.services.files.tables.table import (
     BadTable,
     Block,
     EditedBlocks,
-    Edits,
     ReadOptions,
     Table,
-    as_columns,
-    without_blank_rows,
+    is_blank,
 )
 
-_CELLS_PER_BLOCK = 100_000
+_CELLS_PER_BLOCK, _CELLS_FOR_THE_HEAD = 100_000, 2000
 _UNCALCULATED = "has formulas that were never calculated: open the workbook and save it"
 _HIDDEN = (
     "has values that their number format hides, as in {}, and they count as examples: "
     "clear those cells to have them filled"
 )
-
-_RowEdits = tuple[int, dict[int, str]]  # A row's number, and its new texts by column.
 
 
 class _Sheet(NamedTuple):
@@ -53,7 +50,10 @@ class _Sheet(NamedTuple):
 class Workbook(Table):
     is_binary = True
 
-    def __init__(self, file: IO[bytes], reading: ReadOptions, megabytes: int) -> None:
+    def __init__(
+        self, file: IO[bytes], reading: ReadOptions, megabytes: int, is_whole: bool = False
+    ) -> None:
+        """With `is_whole`, the sheet is parsed only once, and is held in memory."""
         with _refusing_damage():
             self._package = package = Package(file, megabytes)
             self._book = next(iter(package.related("", "officeDocument")), "")
@@ -69,6 +69,7 @@ class Workbook(Table):
             self._tables = [ExcelTable(part, package.elements(part)) for part in parts]
             own = [table for table in self._tables if table.is_headed_by(self._header)]
             self._totals = {row for table in own for row in table.totals[-1:]}
+        self._held = self._read(self._sheet, _CELLS_PER_BLOCK) if is_whole else None
         # A column with no name may have cells too, and an added column must not overwrite them.
         names, width = head[self._header - 1], max(map(len, head[self._header - 1 :]))
         self.names = names + [""] * (width - len(names))
@@ -82,25 +83,22 @@ class Workbook(Table):
     def hidden(self) -> Mapping[int, str]:  # type: ignore[override]
         """Finding these takes another pass over the sheet, so only a refusal asks for them."""
         causes: dict[int, str] = {}
-        for row in self._xml_rows(self._sheet):
-            for column, cell in row.cells.items() if self._is_data(row.number) else ():
+        for batch in self._batches():
+            places = np.flatnonzero(batch.is_kind("n", "d") & self._is_data(batch)[batch.rows])
+            for place, cell in zip(places.tolist(), batch.cells(places), strict=True):
+                column = int(batch.columns[place])
                 if column not in causes and self._values.is_hidden(cell):
-                    causes[column] = _HIDDEN.format(address(column, row.number))
+                    causes[column] = _HIDDEN.format(batch.address(place))
         return causes
 
     def read_blocks(self) -> Iterator[Block]:
-        width = len(self.names)
-        rows = (
-            (number, texts[:width])
-            for number, texts in self._rows(self._sheet)
-            if texts and self._is_data(number)
-        )
-        while some := dict(islice(rows, _CELLS_PER_BLOCK // width + 1)):
-            # Many cells may share one long string, so the file's size doesn't bound the block's.
-            if sum(map(len, chain.from_iterable(some.values()))) > self._package.max_bytes // 4:
-                raise self._package.too_large
-            columns = as_columns(list(some.values()), width)
-            yield without_blank_rows(np.array(list(some)), columns)[0]
+        """Every batch is a block, even with no row of the table, since `write` needs them all."""
+        for batch in self._batches():
+            wanted = self._is_data(batch)[batch.rows] & (batch.columns < len(self.names))
+            with _refusing_damage():
+                texts = self._values.texts(batch, wanted)
+            rows = np.flatnonzero(np.bincount(batch.rows[wanted & ~is_blank(texts)]))
+            yield Block(batch.numbers[rows], partial(_column, batch, texts, rows), batch)
 
     def is_covered(self, index: int, numbers: Numbers) -> Numbers:
         return self._survey.is_covered(index, numbers)
@@ -114,12 +112,10 @@ class Workbook(Table):
         for cells in self._survey.merged if added else ():
             if cells.min_row <= self._header <= cells.max_row and cells.max_col > len(self.names):
                 raise BadTable(f"the merged cells {cells} cover the new column's name: split them")
-        names = self._header, dict(enumerate(added, len(self.names)))
-        rows = chain([names], chain.from_iterable(self._by_row(*pair) for pair in edited))
         with EditedPackage(self._package) as package:
             with _refusing_damage(OSError):
                 new.widen_table(package)
-            has_removed_formulas = self._write_sheet(package, rows, new)
+            has_removed_formulas = self._write_sheet(package, edited, new)
             with _refusing_damage(OSError):
                 if has_removed_formulas:
                     # The calculation chain lists the cells with formulas, so it is now stale. A
@@ -133,7 +129,7 @@ class Workbook(Table):
     def _survey(self) -> Survey:
         """It reads the whole sheet, so it waits until a caller has had a chance to refuse."""
         with _refusing_damage():
-            return Survey(self._elements(self._sheet), self._values, self._header, self._totals)
+            return Survey(self._batches(), self._values, self._header, self._totals)
 
     def _sheets(self) -> list[_Sheet]:
         links, sheets = self._package.relationships(self._book), []
@@ -146,65 +142,51 @@ class Workbook(Table):
             raise BadTable("the workbook has no sheet with cells")
         return sheets
 
-    def _elements(self, sheet: _Sheet) -> Iterator[Element]:
+    def _batches(self) -> Iterator[Batch]:
+        if self._held is None:
+            return self._read(self._sheet, _CELLS_PER_BLOCK)
+        self._held, batches = tee(self._held)
+        return batches
+
+    def _read(self, sheet: _Sheet, size: int) -> Iterator[Batch]:
         with _refusing_damage(), self._package.open(sheet.part) as xml:
-            yield from read_sheet(xml)
+            yield from read_sheet(xml, size)
 
-    def _xml_rows(self, sheet: _Sheet) -> Iterator[Row]:
-        return (element for element in self._elements(sheet) if isinstance(element, Row))
-
-    def _is_data(self, number: int) -> bool:
-        return number > self._header and number not in self._totals
-
-    def _rows(self, sheet: _Sheet) -> Iterator[tuple[int, list[str]]]:
-        """Each row's number, and its texts up to the last that isn't empty."""
-        with _refusing_damage():
-            for row in self._xml_rows(sheet):
-                texts = {i: t for i, cell in row.cells.items() if (t := self._values.text(cell))}
-                yield row.number, [texts.get(i, "") for i in range(max(texts, default=-1) + 1)]
+    def _is_data(self, batch: Batch) -> Numbers:
+        """Marks the rows below the header that are no totals."""
+        return (batch.numbers > self._header) & ~np.isin(batch.numbers, list(self._totals))
 
     def _head(self, sheet: _Sheet, reading: ReadOptions) -> list[list[str]]:
-        last = ROWS_TO_LOOK_AT + (reading.header_row or 0)
-        rows = dict(takewhile(lambda row: row[0] <= last, self._rows(sheet)))
-        return [rows.get(number, []) for number in range(1, max(rows, default=0) + 1)]
+        """The first rows, each with its texts up to the last that isn't empty."""
+        last, head = ROWS_TO_LOOK_AT + (reading.header_row or 0), list[list[str]]()
+        for batch in self._read(sheet, _CELLS_FOR_THE_HEAD):
+            head += (
+                [] for _ in range(len(head), batch.numbers[batch.numbers <= last].max(initial=0))
+            )
+            numbers = batch.numbers[batch.rows]
+            texts = self._values.texts(batch, numbers <= last).to_pylist()
+            for number, column, text in zip(numbers, batch.columns, texts, strict=True):
+                if text and number <= last:
+                    row = head[number - 1]
+                    row[column:] = [*[""] * (column - len(row)), text]
+            if batch.numbers.max(initial=0) >= last:
+                break
+        return head
 
-    def _by_row(self, block: Block, edits: Edits) -> Iterator[_RowEdits]:
-        columns = {index: values.to_pylist() for index, values in edits.items()}
-        for index, texts in columns.items():
-            for place in np.flatnonzero(self.is_covered(index, block.numbers)).tolist():
-                if texts[place]:  # A merged cell would hide this text.
-                    texts[place] = None
-        for cells, (index, texts) in product(self._survey.arrays, columns.items()):
-            if cells.min_col <= index + 1 <= cells.max_col:
-                for place in range(*block.numbers.searchsorted([cells.min_row, cells.max_row + 1])):
-                    if texts[place] is not None:
-                        raise BadTable(
-                            f"{address(index, block.numbers[place])} is part of the array formula "
-                            f"in {cells}, which can only be changed whole, in the spreadsheet"
-                        )
-        for number, *texts in zip(block.numbers.tolist(), *columns.values(), strict=True):
-            yield number, {i: t for i, t in zip(edits, texts, strict=True) if t is not None}
-
-    def _write_sheet(
-        self, package: EditedPackage, rows: Iterator[_RowEdits], new: NewColumns
-    ) -> bool:
+    def _write_sheet(self, package: EditedPackage, edited: EditedBlocks, new: NewColumns) -> bool:
         """Returns whether a formula was replaced."""
-        width, coming = len(self.names), next(rows, None)
+        writer = CellWriter(self._values, self._survey, len(self.names), self._header, new.names)
         with package.edit(self._sheet.part) as editor:
-            writer = RowWriter(editor, self._values, self._survey, width, self._header)
-            for element in self._elements(self._sheet):
-                if not isinstance(element, Row):
-                    new.widen_setting(editor, element)
-                elif coming and coming[0] == element.number:
-                    texts = {i: t for i, t in coming[1].items() if self._changes(element, i, t)}
-                    writer.write(element, texts)
-                    coming = next(rows, None)
-                else:
-                    writer.write(element, {})
+            for block, edits in edited:
+                splices = writer.splices(block.source, block.numbers, edits)
+                for setting in block.source.settings:
+                    if splices and splices[0][0] < setting.start:
+                        editor.splice(splices)
+                        splices = []
+                    new.widen_setting(editor, setting)
+                if splices:
+                    editor.splice(splices)
         return writer.has_removed_formulas
-
-    def _changes(self, row: Row, column: int, text: str) -> bool:
-        return bool(text) or (column in row.cells and column < len(self.names))
 
     def _write_settings(self, package: EditedPackage, new: NewColumns) -> None:
         with package.edit(self._book) as editor:
@@ -214,6 +196,10 @@ class Workbook(Table):
                     editor.update(element, fullCalcOnLoad="1")
                 elif element.attributes.get("localSheetId") == str(self._sheet.position):
                     new.widen_name(editor, element)
+
+
+def _column(batch: Batch, texts: pa.Array, rows: Numbers, index: int) -> pa.Array:
+    return texts.take(batch.find(rows, index)).fill_null("")
 
 
 @contextmanager

@@ -1,71 +1,134 @@
 """Puts new values into the rows of a sheet as its XML streams by."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from operator import itemgetter
 from xml.sax.saxutils import escape
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from openpyxl.formula.tokenizer import TokenizerError
 from openpyxl.formula.translate import Translator, TranslatorError
+from openpyxl.utils import get_column_letter
 
-from synthmill.services.files.formats.xlsx.cells import Row, address
-from synthmill.services.files.formats.xlsx.markup import Editor, Element, escape_controls
+from synthmill.domains.text.columns import Numbers
+from synthmill.services.files.formats.xlsx.cells import Batch, Cell, address
+from synthmill.services.files.formats.xlsx.markup import CONTROLS, Element, Splice, escape_controls
 from synthmill.services.files.formats.xlsx.survey import Survey
-from synthmill.services.files.formats.xlsx.values import Stored, Values
-from synthmill.services.files.tables.table import BadTable
+from synthmill.services.files.formats.xlsx.values import Values
+from synthmill.services.files.tables.table import BadTable, Edits, marks
 
 _LONGEST_TEXT = 32_767
+_INLINE = "inlineStr"  # Such a string is never a formula or a number, whatever it looks like.
 
 
-class RowWriter:
+class CellWriter:
     def __init__(
-        self, editor: Editor, values: Values, survey: Survey, width: int, header: int
+        self, values: Values, survey: Survey, width: int, header: int, added: Sequence[str]
     ) -> None:
-        """Columns from index `width` on are added ones. `header` is the header's row number."""
-        self._editor, self._values, self._survey = editor, values, survey
-        self._width, self._header = width, header
+        """The `added` columns follow `width` old ones. `header` is the header's row number."""
+        self._values, self._survey = values, survey
+        self._width, self._header, self._added = width, header, added
         self.has_removed_formulas = False
         # The shared formulas whose first cell was replaced: each one's text and cell, by its id.
         self._orphaned: dict[str | None, tuple[str, str]] = {}
 
-    def write(self, row: Row, texts: Mapping[int, str]) -> None:
-        """Writes new texts, by column index, into a row. An empty text clears its cell."""
-        waiting = sorted((column for column in texts if column not in row.cells), reverse=True)
-        for column, cell in row.cells.items() if texts or self._orphaned else ():
-            while waiting and waiting[-1] < column:
-                self._editor.insert(cell.start, self._cell(row, waiting[-1], texts[waiting.pop()]))
-            if column in texts:
-                self._editor.replace(cell, self._cell(row, column, texts[column]))
-            elif cell.formula and cell.formula.attributes.get("si", "") in self._orphaned:
-                self._unshare(cell.formula, address(column, row.number))
-        for column in reversed(waiting):
-            self._editor.insert(row.end, self._cell(row, column, texts[column]))
+    def splices(self, batch: Batch, numbers: Numbers, edits: Edits) -> list[Splice]:
+        """The changes to the XML, in order, that put these edits into the rows with `numbers`."""
+        splices, rows = self._names(batch), batch.numbers.searchsorted(numbers)
+        for column, texts in sorted(edits.items(), key=itemgetter(0)):
+            is_new = self._changes(numbers, column, texts)
+            # An empty text only matters where there is a cell to clear.
+            can_clear = marks(batch.find(rows, column).is_valid()) & (column < self._width)
+            is_new &= marks(pc.not_equal(texts, "")) | can_clear
+            stored = self._stored(batch, rows[is_new], column, texts.filter(is_new))
+            splices += self._cells(batch, rows[is_new], column, *stored)
+        splices += self._formulas(batch, splices)
+        # The sort is stable, so cells at one offset stay in the order of their columns.
+        return sorted(splices, key=itemgetter(0))
 
-    def _cell(self, row: Row, column: int, text: str) -> str:
-        old, place, p = row.cells.get(column), address(column, row.number), row.prefix
-        if old and column >= self._width and (old.value or old.formula):
-            raise BadTable(f"the new column would overwrite {place}: give that column a name")
-        if len(text) > _LONGEST_TEXT // 2 and len(text.encode("utf-16-le")) > 2 * _LONGEST_TEXT:
-            raise BadTable(
-                f"{place} would have more than the {_LONGEST_TEXT:,} characters of a cell"
-            )
-        if old and old.formula:
-            self.has_removed_formulas = True
-            if old.formula.attributes.get("t") == "shared" and old.formula.text:
-                self._orphaned[old.formula.attributes.get("si")] = old.formula.text, place
-        if row.number == self._header:  # A new column's name takes the style of the last old one.
-            kind, value, style = Stored("inlineStr", text, self._survey.style(row, self._width - 1))
-        else:
-            style, profile = self._survey.style(row, column), self._survey.profiles[column]
-            kind, value, style = self._values.stored(text, old, style, profile)
-        start = f'<{p}c r="{place}"' + f' s="{style}"' * (style != "0" and style.isdecimal())
-        if not text:
-            return f"{start}/>"
-        if kind != "inlineStr":
-            return f'{start} t="{kind}"><{p}v>{value}</{p}v></{p}c>'
-        # An inline string is never a formula or a number, whatever it looks like.
-        inner = f'<{p}t xml:space="preserve">{escape_controls(escape(value))}</{p}t>'
-        return f'{start} t="{kind}"><{p}is>{inner}</{p}is></{p}c>'
+    def _names(self, batch: Batch) -> list[Splice]:
+        """A new column's name takes the style of the last old one."""
+        rows, splices = np.flatnonzero(batch.numbers == self._header), []
+        for column, name in enumerate(self._added if len(rows) else (), self._width):
+            styles = self._survey.styles(batch, rows, self._width - 1)
+            if name:
+                splices += self._cells(
+                    batch, rows, column, pa.array([_INLINE]), pa.array([name]), styles
+                )
+        return splices
 
-    def _unshare(self, formula: Element, place: str) -> None:
+    def _changes(self, numbers: Numbers, column: int, texts: pa.Array) -> Numbers:
+        """Marks the texts to write. A merged cell would hide those in the cells that it covers."""
+        is_hidden = self._survey.is_covered(column, numbers) & marks(pc.not_equal(texts, ""))
+        is_new: Numbers = marks(texts.is_valid()) & ~is_hidden
+        changed = numbers[is_new]
+        for cells in self._survey.arrays:
+            if cells.min_col <= column + 1 <= cells.max_col:
+                for place in range(*changed.searchsorted([cells.min_row, cells.max_row + 1])):
+                    raise BadTable(
+                        f"{address(column, changed[place])} is part of the array formula "
+                        f"in {cells}, which can only be changed whole, in the spreadsheet"
+                    )
+        return is_new
+
+    def _stored(self, batch: Batch, rows: Numbers, column: int, texts: pa.Array) -> list[pa.Array]:
+        """The kinds, values and styles of the cells that hold these texts."""
+        profile, styles = self._survey.profiles[column], self._survey.styles(batch, rows, column)
+        if profile.has_only_texts or not len(rows):
+            return [pa.repeat(_INLINE, len(rows)), texts, styles]
+        old = batch.find(rows, column)
+        fields = batch.kinds.take(old).fill_null("n"), batch.values.take(old), styles
+        cells = map(Cell, *(each.to_pylist() for each in fields))
+        store = lru_cache(None)(partial(self._values.stored, profile=profile))
+        stored = map(store, texts.to_pylist(), cells)
+        return [pa.array(each, pa.string()) for each in zip(*stored, strict=True)]
+
+    def _cells(
+        self,
+        batch: Batch,
+        rows: Numbers,
+        column: int,
+        kinds: pa.Array,
+        values: pa.Array,
+        styles: pa.Array,
+    ) -> list[Splice]:
+        old, numbers = batch.find(rows, column), batch.numbers[rows]
+        is_replaced, places = marks(old.is_valid()), old.drop_null().to_numpy()
+        if column >= self._width:
+            for place in places[batch.has_value[places] | np.isin(places, list(batch.formulas))]:
+                cell = batch.address(place)
+                raise BadTable(f"the new column would overwrite {cell}: give that column a name")
+        for long in np.flatnonzero(marks(pc.greater(pc.binary_length(values), _LONGEST_TEXT))):
+            if len(values[long].as_py().encode("utf-16-le")) > 2 * _LONGEST_TEXT:
+                raise BadTable(
+                    f"{address(column, numbers[long])} would have more than the "
+                    f"{_LONGEST_TEXT:,} characters of a cell"
+                )
+        starts, ends = batch.gaps(rows, column), np.zeros(len(rows), int)
+        starts[is_replaced], ends[is_replaced] = batch.starts[places], batch.ends[places]
+        addresses = _joined(get_column_letter(column + 1), pa.array(numbers).cast(pa.string()))
+        xml = _as_xml(batch.prefix, addresses, kinds, values, styles)
+        return list(zip(starts.tolist(), ends.tolist(), xml.to_pylist(), strict=True))
+
+    def _formulas(self, batch: Batch, splices: list[Splice]) -> list[Splice]:
+        """Notes the formulas that these splices replace, and mends those that shared them."""
+        replaced = {start for start, end, _ in splices if end} if batch.formulas else set()
+        mended = []
+        for place, formula in batch.formulas.items() if replaced or self._orphaned else ():
+            if batch.starts[place] in replaced:
+                self.has_removed_formulas = True
+                if formula.attributes.get("t") == "shared" and formula.text:
+                    self._orphaned[formula.attributes.get("si")] = (
+                        formula.text,
+                        batch.address(place),
+                    )
+            elif formula.attributes.get("si", "") in self._orphaned:
+                mended.append(self._unshare(formula, batch.address(place)))
+        return mended
+
+    def _unshare(self, formula: Element, place: str) -> Splice:
         """Only the first cell of a shared formula has its text, so the others now need theirs."""
         text, origin = self._orphaned[formula.attributes["si"]]
         try:
@@ -74,4 +137,26 @@ class RowWriter:
             raise BadTable(
                 f"{place} shares the formula of {origin}: change {origin} in the spreadsheet"
             ) from None
-        self._editor.replace(formula, f"<{formula.tag}>{escape(moved[1:])}</{formula.tag}>")
+        return formula.start, formula.end, f"<{formula.tag}>{escape(moved[1:])}</{formula.tag}>"
+
+
+def _as_xml(
+    p: str, addresses: pa.Array, kinds: pa.Array, values: pa.Array, styles: pa.Array
+) -> pa.Array:
+    """The element of each cell. `p` is the namespace's prefix."""
+    is_marked = pc.match_substring_regex(values, f"[&<>]|_x|{CONTROLS}")
+    escaped = [escape_controls(escape(text)) for text in values.filter(is_marked).to_pylist()]
+    values = pc.replace_with_mask(values, is_marked, pa.array(escaped, pa.string()))
+    is_styled = pc.and_(pc.not_equal(styles, "0"), pc.ascii_is_decimal(styles))
+    style = pc.if_else(is_styled, _joined(' s="', styles, '"'), "")
+    content = pc.if_else(
+        pc.equal(kinds, _INLINE),
+        _joined(f'<{p}is><{p}t xml:space="preserve">', values, f"</{p}t></{p}is>"),
+        _joined(f"<{p}v>", values, f"</{p}v>"),
+    )
+    rest = pc.if_else(pc.equal(values, ""), "/>", _joined(' t="', kinds, '">', content, f"</{p}c>"))
+    return _joined(f'<{p}c r="', addresses, '"', style, rest)
+
+
+def _joined(*parts: pa.Array | str) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, "")
