@@ -1,10 +1,11 @@
 """Formats a spreadsheet's serial day number as a date or a time, and parses such a text back."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
+from typing import NamedTuple
 
 from synthmill.domains.text.operators.dates.names import ENGLISH, names
 from synthmill.services.files.formats.xlsx.format_codes import Section, literal
@@ -15,42 +16,67 @@ _SECONDS = {"d": 86_400, "h": 3600, "n": 60, "s": 1, "[h": 3600, "[m": 60, "[s":
 _LAST_TWO_DIGIT_YEAR = 2029  # Excel takes a typed 29 for 2029, and 30 for 1930.
 
 
+class _Time(NamedTuple):
+    year: int
+    month: int
+    day: int
+    weekday: int
+    seconds: int  # Since day zero.
+    fraction: int  # The decimals of the seconds.
+
+
 def show_date(serial: Decimal, section: Section, day_zero: date) -> str:
     """Formats a serial number. Raises OverflowError outside the years 1 to 9999."""
     fields = section.fields
     if serial < 0 and not any(field.startswith(("y", "m")) for field in fields):
         return "-" + show_date(-serial, section, day_zero)
-    places = max(field.count("0") for field in fields)
+    places, writers = _writers(section)
     ticks = int((serial * 86_400).scaleb(places).to_integral_value(ROUND_HALF_UP))
     seconds, fraction = divmod(ticks, 10**places)
-    year, month, day, weekday = _calendar(seconds // 86_400, day_zero)
-    hour, words = seconds // 3600 % 24, names()[ENGLISH]
-    numbers = {"m": month, "d": day, "h": hour, "n": seconds // 60 % 60, "s": seconds % 60}
-    if "am/pm" in fields or "a/p" in fields:
-        numbers["h"] = (hour - 1) % 12 + 1
+    at = _Time(*_calendar(seconds // 86_400, day_zero), seconds, fraction)
+    return "".join([write(at) for write in writers])
 
-    def show(token: str, field: str) -> str:
+
+@lru_cache(1024)
+def _writers(section: Section) -> tuple[int, list[Callable[[_Time], str]]]:
+    """The decimal places of the seconds, and a function that gives the text of each token."""
+    places, words = max(field.count("0") for field in section.fields), names()[ENGLISH]
+    has_12_hours = "am/pm" in section.fields or "a/p" in section.fields
+
+    def writer(token: str, field: str) -> Callable[[_Time], str]:
         width = len(field.strip("[]").partition(".")[0])
+        text, padded = literal(token), f"{{:0{min(width, 2)}}}".format
         match _kind(field):
             case "":
-                return literal(token)
+                return lambda _: text
             case "a":
-                before, after = (token if field == "a/p" else "AM/PM").split("/")
-                return after if hour >= 12 else before
+                halves = (token if field == "a/p" else "AM/PM").split("/")
+                return lambda at: halves[at.seconds // 43_200 % 2]
             case "y":
-                return f"{year:04}"[-4 if width > 2 else -2 :]
+                return lambda at: f"{at.year:04}"[-4 if width > 2 else -2 :]
             case "month":
-                name = words["mon" if width == 3 else "month"][month - 1]
-                return name[0] if width == 5 else name
+                months = words["mon" if width == 3 else "month"]
+                return lambda at: months[at.month - 1][: 1 if width == 5 else None]
             case "weekday":
-                return words["wkd" if width == 3 else "weekday"][weekday]
-            case kind if kind in numbers:
-                decimals = f".{fraction:0{places}}" if "." in field else ""
-                return f"{numbers[kind]:0{min(width, 2)}}{decimals}"
+                return lambda at: words["wkd" if width == 3 else "weekday"][at.weekday]
+            case "m":
+                return lambda at: padded(at.month)
+            case "d":
+                return lambda at: padded(at.day)
+            case "h" if has_12_hours:
+                return lambda at: padded((at.seconds // 3600 - 1) % 12 + 1)
+            case "h":
+                return lambda at: padded(at.seconds // 3600 % 24)
+            case "n":
+                return lambda at: padded(at.seconds // 60 % 60)
+            case "s" if "." in field:
+                return lambda at: f"{padded(at.seconds % 60)}.{at.fraction:0{places}}"
+            case "s":
+                return lambda at: padded(at.seconds % 60)
             case elapsed:
-                return f"{seconds // _SECONDS[elapsed]:0{width}}"
+                return lambda at: f"{at.seconds // _SECONDS[elapsed]:0{width}}"
 
-    return "".join(map(show, section.tokens, fields))
+    return places, list(map(writer, section.tokens, section.fields))
 
 
 def guess_dates(text: str, section: Section, day_zero: date, example: Decimal) -> Iterator[Decimal]:
@@ -79,6 +105,7 @@ def guess_dates(text: str, section: Section, day_zero: date, example: Decimal) -
         yield seconds / 86_400
 
 
+@lru_cache(256)
 def _kind(field: str) -> str:
     if field.startswith(("mmm", "ddd")):
         return "month" if field[0] == "m" else "weekday"

@@ -2,7 +2,6 @@
 
 from datetime import date
 from decimal import Decimal
-from functools import lru_cache
 
 from synthmill.services.files.formats.xlsx.dates import guess_dates, show_date
 from synthmill.services.files.formats.xlsx.format_codes import (
@@ -19,27 +18,27 @@ from synthmill.services.files.formats.xlsx.numbers import guess_numbers, show_nu
 _LONGEST_NUMBER = 300
 
 
-@lru_cache(1 << 15)
 def shown(number: Decimal, code: str, day_zero: date) -> str:
     """Returns the text that the format `code` shows for a number, which is "" if it hides it."""
     if code == DATE_OR_TIME:
         code = ISO_TIME if 0 <= number < 1 else ISO_DATE_TIME if float(number) % 1 else ISO_DATE
-    parts, size = sections(code), number.copy_abs()
-
-    def show(value: Decimal, section: Section) -> str:
-        if section.fields:
-            return show_date(value, section, day_zero)
-        text = show_number(value.copy_abs(), section)
-        return "-" * (value < 0 and text != show_number(Decimal(0), section)) + text
-
+    parts = sections(code)
     try:
         if number < 0 and parts[1:]:
-            text = show(size, parts[1])
+            size = number.copy_abs()
+            text, positive = (_in_section(size, part, day_zero) for part in (parts[1], parts[0]))
             # Where only a colour tells it from a positive number, the text needs its sign.
-            return show(number, parts[0]) if text == show(size, parts[0]) else text
-        return show(number, parts[2 if not number and parts[2:] else 0])
+            return _in_section(number, parts[0], day_zero) if text == positive else text
+        return _in_section(number, parts[2 if not number and parts[2:] else 0], day_zero)
     except OverflowError:
         return shown(number, GENERAL, day_zero)
+
+
+def _in_section(number: Decimal, section: Section, day_zero: date) -> str:
+    if section.fields:
+        return show_date(number, section, day_zero)
+    text = show_number(number.copy_abs(), section)
+    return f"-{text}" if number < 0 and text != show_number(Decimal(0), section) else text
 
 
 def number_behind(text: str, code: str, day_zero: date, example: Decimal) -> Decimal | None:

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from decimal import Decimal
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -52,6 +53,7 @@ class Values:
         for part in package.related(book, "sharedStrings"):
             with package.open(part) as xml:
                 self._strings = read_shared_strings(xml)
+        self._code = cache(lambda style: self.styles.code(self.styles.format_id(style)))
         self._sizes = pc.binary_length(self._strings)
 
     def texts(self, batch: Batch, wanted: Numbers) -> pa.Array:
@@ -71,7 +73,7 @@ class Values:
 
     def _shows_as_stored(self, batch: Batch) -> Numbers:
         styles = batch.styles.dictionary_encode()
-        codes = map(self.styles.code, map(self.styles.format_id, styles.dictionary.to_pylist()))
+        codes = map(self._code, styles.dictionary.to_pylist())
         is_general = np.array([code == GENERAL for code in codes], bool)[styles.indices.to_numpy()]
         is_plain = batch.is_kind("n") & is_general
         is_plain &= marks(pc.less_equal(pc.binary_length(batch.values), MAX_DIGITS))
@@ -92,14 +94,14 @@ class Values:
             return _BOOLEANS[value.strip() in ("1", "true")]
         if (number := self.number(cell)) is None:
             return unescape_controls(value)
-        code = self.styles.code(self._format_id(cell))
+        code = self._code(cell.style)
         if kind == "d" and not sections(code)[0].fields:
             return value
         return shown(number, code, self._day_zero) or shown(number, GENERAL, self._day_zero)
 
     def is_hidden(self, cell: Cell) -> bool:
         """True if the cell has a number for which its format, such as `;;;`, shows nothing."""
-        number, code = self.number(cell), self.styles.code(self._format_id(cell))
+        number, code = self.number(cell), self._code(cell.style)
         return number is not None and not shown(number, code, self._day_zero)
 
     def stored(self, text: str, old: Cell, profile: ColumnProfile) -> Cell:
@@ -113,7 +115,7 @@ class Values:
             return Cell("b", str(_BOOLEANS.index(text)), style)
         formats = {}
         if (number := self.number(old)) is not None:
-            formats[self._format_id(old)] = number
+            formats[self.styles.format_id(style)] = number
         # A column of codes may have a few that were typed as numbers.
         if profile.formats.total() >= profile.texts_with_digits:
             common = [each for each, _ in profile.formats.most_common(_MAX_FORMATS_TRIED)]
@@ -144,9 +146,6 @@ class Values:
         ):
             return number, self.styles.id_of(code)
         return None
-
-    def _format_id(self, cell: Cell) -> int:
-        return self.styles.format_id(cell.style)
 
     def number(self, cell: Cell) -> Decimal | None:
         """Returns a cell's number, if it has one.
