@@ -1,6 +1,5 @@
 """The commands for table files. They import Arrow only when called."""
 
-import gc
 import json
 import signal
 import sys
@@ -19,6 +18,7 @@ from synthmill.search.program.printing import visible
 from synthmill.search.program.program import Program
 from synthmill.services.cli.flags import check, notify, refuse, setting
 from synthmill.services.cli.models import Models, choose_networks
+from synthmill.services.cli.startup import start_for_tables
 from synthmill.services.files.outputs import Outputs, is_same_file
 from synthmill.services.files.task_file import STANDARD_STREAM
 from synthmill.services.python.library import load
@@ -79,6 +79,7 @@ def fill(
     models: Models = None,
 ) -> None:
     """Fill a column, with its filled cells as the examples."""
+    start_for_tables()
     from synthmill.services.cli import dialogue
     from synthmill.services.files.tables import opening
     from synthmill.services.files.tables.fill import Filler, LoadedTable, NotFilled
@@ -87,8 +88,6 @@ def fill(
 
     check("timeout", timeout, Timeout)
     choose_networks(models)
-    # Rows form no reference cycles, and collecting garbage would take a fifth of the time.
-    gc.set_threshold(1_000_000)
     if save_examples and not save:
         refuse("--save-examples needs a file to keep them in: name one with --save")
     if interactive and table == STANDARD_STREAM:
