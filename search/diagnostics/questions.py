@@ -1,6 +1,7 @@
 """Chooses the few rows that a user should answer, and says how likely the column is to be right."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from heapq import nlargest
 from math import exp, fsum, log
 from typing import NamedTuple
@@ -19,7 +20,7 @@ _COMPARED = 8  # A question is chosen among so many rows of each of so many trai
 class Question(NamedTuple):
     row: Row
     about: Trait  # The main reason to ask.
-    similar: list[Row]  # The other rows that its answer would settle.
+    similar: set[Row]  # The other rows that its answer would settle.
 
 
 def confidence(hazards: Mapping[Trait, float]) -> float:
@@ -56,15 +57,17 @@ def ask(checker: RowChecker, survey: Survey) -> list[Question]:
     survey.forget_answers()
 
     questions, first = [], {row for row, _ in asked.values()}
+    rows_with = cache(lambda trait: set(survey.rows_with(trait)))
     for about, (row, settled) in asked.items():
         # A row that is in doubt for another reason too would not be settled.
         unsettled = set(asked).union(*(traits for _, traits in asked.values()))
         unsettled -= survey.traits_of(row) | (settled - asked.keys())
-        elsewhere = first.union(*map(survey.rows_with, unsettled))
         # A question that only confirms the program is about no rows in particular.
         listed = (t for t in settled if survey.is_new(t) or survey.counts[t] < len(survey.outputs))
-        rows = dict.fromkeys(each for trait in listed for each in survey.rows_with(trait))
-        questions.append(Question(row, about, [each for each in rows if each not in elsewhere]))
+        rows = set[Row]().union(*map(rows_with, listed)) - first
+        for trait in unsettled:
+            rows -= rows & rows_with(trait)  # An intersection only goes through the smaller set.
+        questions.append(Question(row, about, rows))
     return questions
 
 

@@ -1,12 +1,10 @@
-"""The command for SyGuS files."""
+"""The command for SyGuS files. It imports their domain only when called."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from synthmill.domains.sygus.parsing.reader import Reader
-from synthmill.domains.sygus.parsing.syntax import MAX_CHARACTERS
 from synthmill.search.core.task import Defaults, Stop, Timeout
 from synthmill.services.cli.flags import check, notify, refuse, setting
 from synthmill.services.cli.models import Models, choose_networks
@@ -33,6 +31,9 @@ def sygus(
     models: Models = None,
 ) -> None:
     """Solve a SyGuS problem, and print its define-fun."""
+    from synthmill.domains.sygus.parsing.reader import Reader
+    from synthmill.domains.sygus.parsing.syntax import MAX_CHARACTERS
+
     check("timeout", timeout, Timeout)
     check("stop", stop, Stop)
     choose_networks(models)

@@ -19,7 +19,8 @@ def guard_blanks(
     def is_blank(row: Row) -> bool:
         return not any(row[column].strip() for column in columns)
 
-    blank = next(filter(is_blank, rows), None)
+    # Testing one cell first makes a long column several times as quick.
+    blank = next((row for row in rows if not row[columns[0]].strip() and is_blank(row)), None)
     if blank is None or any(map(is_blank, examples)):
         return program
     if language.meets(evaluator(program, language.operators)(blank), ""):

@@ -20,6 +20,7 @@ from synthmill.services.files.formats.xlsx.markup import (
 from synthmill.services.files.tables.table import marks
 
 MAX_COLUMNS = 16_384
+INLINE = "inlineStr"  # A cell of this kind is never a formula or a number, whatever it looks like.
 _SETTINGS = {"dimension", "col", "autoFilter", "sortState", "mergeCell"}
 _ATTRIBUTES = pa.struct(dict.fromkeys("rts", pa.string()))
 

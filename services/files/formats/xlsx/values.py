@@ -3,10 +3,11 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 
 from synthmill.domains.text.columns import Numbers
-from synthmill.services.files.formats.xlsx.cells import Batch, Cell, read_shared_strings
+from synthmill.services.files.formats.xlsx.cells import INLINE, Batch, Cell, read_shared_strings
 from synthmill.services.files.formats.xlsx.dates import DAY_ZERO_1900, DAY_ZERO_1904
 from synthmill.services.files.formats.xlsx.format_codes import GENERAL, sections
 from synthmill.services.files.formats.xlsx.markup import unescape_controls
@@ -80,7 +81,7 @@ class Values:
         numbers = batch.values.filter(is_plain)
         is_plain[is_plain.copy()] = marks(pc.match_substring_regex(numbers, _PLAIN_NUMBER))
         has_escapes = marks(pc.match_substring(batch.values, "_x"))
-        is_same: Numbers = is_plain | (batch.is_kind("inlineStr", "str") & ~has_escapes)
+        is_same: Numbers = is_plain | (batch.is_kind(INLINE, "str") & ~has_escapes)
         return is_same
 
     def _text(self, cell: Cell) -> str:
@@ -104,34 +105,42 @@ class Values:
         number, code = self.number(cell), self._code(cell.style)
         return number is not None and not shown(number, code, self._day_zero)
 
-    def stored(self, text: str, old: Cell, profile: ColumnProfile) -> Cell:
-        """Chooses how to store a new text in a cell.
+    def stored(self, texts: Iterable[str], old: Iterable[Cell], profile: ColumnProfile) -> list[Cell]:
+        """Chooses how to store new texts in some cells of a column.
 
-        It becomes a number or a date if the column has such values, and one of their formats shows
-        some value as exactly this text.
+        A text becomes a number or a date if the column has such values, and one of their formats
+        shows some value as exactly this text.
         """
-        style = old.style
-        if profile.has_booleans and text in _BOOLEANS:
-            return Cell("b", str(_BOOLEANS.index(text)), style)
-        formats = {}
+        formats_for = cache(partial(self._formats, profile=profile))
+
+        @cache
+        def store(text: str, old: Cell) -> Cell:
+            if profile.has_booleans and text in _BOOLEANS:
+                return Cell("b", str(_BOOLEANS.index(text)), old.style)
+            if found := self._as_number(text, formats_for(old)):
+                number, format_id = found
+                if restyled := self.styles.with_format(old.style, format_id):
+                    return Cell("n", repr(float(number)).removesuffix(".0"), restyled)
+            return Cell(INLINE, text, old.style)
+
+        return list(map(store, texts, old))
+
+    def _formats(self, old: Cell, profile: ColumnProfile) -> dict[int, Decimal]:
+        """The ids of the formats to try for a cell, in order, each with an example value."""
+        formats, own = {}, self.styles.format_id(old.style)
         if (number := self.number(old)) is not None:
-            formats[self.styles.format_id(style)] = number
+            formats[own] = number
         # A column of codes may have a few that were typed as numbers.
         if profile.formats.total() >= profile.texts_with_digits:
             common = [each for each, _ in profile.formats.most_common(_MAX_FORMATS_TRIED)]
-            for format_id in sorted(common, key=lambda each: each != self.styles.format_id(style)):
+            for format_id in sorted(common, key=lambda each: each != own):
                 formats.setdefault(format_id, profile.numbers[format_id])
-        if found := self._as_number(text, formats):
-            number, format_id = found
-            if restyled := self.styles.with_format(style, format_id):
-                return Cell("n", repr(float(number)).removesuffix(".0"), restyled)
-        return Cell("inlineStr", text, style)
+        return formats
 
     def _as_number(self, text: str, formats: dict[int, Decimal]) -> tuple[Decimal, int] | None:
-        """Returns the number and its format's id. `formats` maps each id to an example value."""
-        codes = {format_id: self.styles.code(format_id) for format_id in formats}
+        """Returns the number and its format's id."""
         for format_id, example in formats.items():
-            number = number_behind(text, codes[format_id], self._day_zero, example)
+            number = number_behind(text, self.styles.code(format_id), self._day_zero, example)
             if number is not None:
                 return number, format_id
         # General would show 3.50 as 3.5, and a format that hides numbers would show nothing. So in
@@ -142,7 +151,7 @@ class Values:
         if number is not None and any(
             shown(number, own, self._day_zero) in ("", shown(number, GENERAL, self._day_zero))
             and not sections(own)[0].fields
-            for own in codes.values()
+            for own in map(self.styles.code, formats)
         ):
             return number, self.styles.id_of(code)
         return None

@@ -1,7 +1,6 @@
 """Puts new values into the rows of a sheet as its XML streams by."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
 from operator import itemgetter
 from xml.sax.saxutils import escape
 
@@ -13,14 +12,13 @@ from openpyxl.formula.translate import Translator, TranslatorError
 from openpyxl.utils import get_column_letter
 
 from synthmill.domains.text.columns import Numbers
-from synthmill.services.files.formats.xlsx.cells import Batch, Cell, address
+from synthmill.services.files.formats.xlsx.cells import INLINE, Batch, Cell, address
 from synthmill.services.files.formats.xlsx.markup import CONTROLS, Element, Splice, escape_controls
 from synthmill.services.files.formats.xlsx.survey import Survey
 from synthmill.services.files.formats.xlsx.values import Values
 from synthmill.services.files.tables.table import BadTable, Edits, marks
 
 _LONGEST_TEXT = 32_767
-_INLINE = "inlineStr"  # Such a string is never a formula or a number, whatever it looks like.
 
 
 class CellWriter:
@@ -51,12 +49,10 @@ class CellWriter:
     def _names(self, batch: Batch) -> list[Splice]:
         """A new column's name takes the style of the last old one."""
         rows, splices = np.flatnonzero(batch.numbers == self._header), []
-        for column, name in enumerate(self._added if len(rows) else (), self._width):
-            styles = self._survey.styles(batch, rows, self._width - 1)
-            if name:
-                splices += self._cells(
-                    batch, rows, column, pa.array([_INLINE]), pa.array([name]), styles
-                )
+        kinds, styles = pa.array([INLINE]), self._survey.styles(batch, rows, self._width - 1)
+        for column, name in enumerate(self._added, self._width):
+            if name and len(rows):
+                splices += self._cells(batch, rows, column, kinds, pa.array([name]), styles)
         return splices
 
     def _changes(self, numbers: Numbers, column: int, texts: pa.Array) -> Numbers:
@@ -66,9 +62,10 @@ class CellWriter:
         changed = numbers[is_new]
         for cells in self._survey.arrays:
             if cells.min_col <= column + 1 <= cells.max_col:
-                for place in range(*changed.searchsorted([cells.min_row, cells.max_row + 1])):
+                first, stop = changed.searchsorted([cells.min_row, cells.max_row + 1])
+                if first < stop:
                     raise BadTable(
-                        f"{address(column, changed[place])} is part of the array formula "
+                        f"{address(column, changed[first])} is part of the array formula "
                         f"in {cells}, which can only be changed whole, in the spreadsheet"
                     )
         return is_new
@@ -77,12 +74,11 @@ class CellWriter:
         """The kinds, values and styles of the cells that hold these texts."""
         profile, styles = self._survey.profiles[column], self._survey.styles(batch, rows, column)
         if profile.has_only_texts or not len(rows):
-            return [pa.repeat(_INLINE, len(rows)), texts, styles]
+            return [pa.repeat(INLINE, len(rows)), texts, styles]
         old = batch.find(rows, column)
         fields = batch.kinds.take(old).fill_null("n"), batch.values.take(old), styles
         cells = map(Cell, *(each.to_pylist() for each in fields))
-        store = lru_cache(None)(partial(self._values.stored, profile=profile))
-        stored = map(store, texts.to_pylist(), cells)
+        stored = self._values.stored(texts.to_pylist(), cells, profile)
         return [pa.array(each, pa.string()) for each in zip(*stored, strict=True)]
 
     def _cells(
@@ -97,8 +93,9 @@ class CellWriter:
         old, numbers = batch.find(rows, column), batch.numbers[rows]
         is_replaced, places = marks(old.is_valid()), old.drop_null().to_numpy()
         if column >= self._width:
-            for place in places[batch.has_value[places] | np.isin(places, list(batch.formulas))]:
-                cell = batch.address(place)
+            is_used = batch.has_value[places] | np.isin(places, list(batch.formulas))
+            if is_used.any():
+                cell = batch.address(places[is_used.argmax()])
                 raise BadTable(f"the new column would overwrite {cell}: give that column a name")
         for long in np.flatnonzero(marks(pc.greater(pc.binary_length(values), _LONGEST_TEXT))):
             if len(values[long].as_py().encode("utf-16-le")) > 2 * _LONGEST_TEXT:
@@ -120,10 +117,8 @@ class CellWriter:
             if batch.starts[place] in replaced:
                 self.has_removed_formulas = True
                 if formula.attributes.get("t") == "shared" and formula.text:
-                    self._orphaned[formula.attributes.get("si")] = (
-                        formula.text,
-                        batch.address(place),
-                    )
+                    origin = batch.address(place)
+                    self._orphaned[formula.attributes.get("si")] = formula.text, origin
             elif formula.attributes.get("si", "") in self._orphaned:
                 mended.append(self._unshare(formula, batch.address(place)))
         return mended
@@ -150,7 +145,7 @@ def _as_xml(
     is_styled = pc.and_(pc.not_equal(styles, "0"), pc.ascii_is_decimal(styles))
     style = pc.if_else(is_styled, _joined(' s="', styles, '"'), "")
     content = pc.if_else(
-        pc.equal(kinds, _INLINE),
+        pc.equal(kinds, INLINE),
         _joined(f'<{p}is><{p}t xml:space="preserve">', values, f"</{p}t></{p}is>"),
         _joined(f"<{p}v>", values, f"</{p}v>"),
     )
