@@ -46,6 +46,7 @@ class Inputs(list[Row]):
     """A task's unlabelled rows. A subclass may run programs on them in a quicker way."""
 
     lists_outputs = True  # Whether the task's result has the output of each row.
+    is_checked = True  # If false, the rows only help to choose a program, and get no doubts.
 
     def run(self, language: Language, program: Expr, budget: Budget) -> Outputs:
         """Raises as `outputs_for` does."""

@@ -112,7 +112,7 @@ class _Column:
             # The program is chosen by now. What follows only looks for reasons to doubt it.
             support = self.fit.support(self._language, self._dataset.examples)
             self.objection = checker.objection(support)
-        if not rows:
+        if not (rows and rows.is_checked):
             return None
         with self._budget.paused():
             survey = Survey(

@@ -254,7 +254,7 @@ class Filler:
             for shift, index in enumerate(self._sources)
         ]
         found, _ = self._solve(
-            self._sources, columns, top_k=_PROGRAMS_TO_CHOOSE_COLUMNS, accept=True
+            self._sources, columns, is_checked=False, top_k=_PROGRAMS_TO_CHOOSE_COLUMNS, accept=True
         )
         return sorted({index for each in found for index in each.sources}), found
 
@@ -304,7 +304,7 @@ class Filler:
             raise refusal_for(error, self.loaded.numbers) from None
 
     def _solve(
-        self, sources: list[int], inputs: Sequence[pa.Array], **more: Any
+        self, sources: list[int], inputs: Sequence[pa.Array], is_checked: bool = True, **more: Any
     ) -> tuple[list[_Candidate], dict[str, Any]]:
         """Returns the programs, best first, and the result, whose message names rows."""
         shown = sorted(self.examples)
@@ -315,7 +315,7 @@ class Filler:
             "columns": [self.loaded.labels[index] for index in sources],
             "examples": [{"inputs": row, "output": output} for row, output in examples],
         }
-        result = solve_for(task | self._settings | more, inputs)
+        result = solve_for(task | self._settings | more, inputs, is_checked)
         if message := result.get("message"):
             result["message"] = name_examples(message, "row", self.loaded.numbers[shown].tolist)
             if cause := self.loaded.table.hidden.get(self.target):

@@ -26,9 +26,11 @@ from synthmill.services.files.tables.table import is_blank, marks
 from synthmill.services.python.library import prepare_task, result_of
 
 
-def solve_for(task: Mapping[str, Any], columns: Sequence[pa.Array]) -> dict[str, Any]:
+def solve_for(
+    task: Mapping[str, Any], columns: Sequence[pa.Array], is_checked: bool = True
+) -> dict[str, Any]:
     """Like `solve_task` with these columns as the inputs, but the result lists no outputs."""
-    prepared, inputs = prepare_task(task), ColumnInputs(columns)
+    prepared, inputs = prepare_task(task), ColumnInputs(columns, is_checked)
     if isinstance(prepared.task, Task):
         whole = structs.replace(prepared.task, inputs=inputs)
         prepared = replace(prepared, task=whole, characters=prepared.characters + inputs.nbytes)
@@ -40,8 +42,9 @@ class ColumnInputs(Inputs):
 
     lists_outputs = False
 
-    def __init__(self, columns: Sequence[pa.Array]) -> None:
+    def __init__(self, columns: Sequence[pa.Array], is_checked: bool) -> None:
         super().__init__(zip(*(column.to_pylist() for column in columns), strict=True))
+        self.is_checked = is_checked
         self.nbytes: int = sum(column.nbytes for column in columns)
         codes = as_rows(columns).dictionary_encode().indices.to_numpy()
         # Codes are given in order, so a row is new if its code is the highest so far.

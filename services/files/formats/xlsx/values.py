@@ -105,7 +105,9 @@ class Values:
         number, code = self.number(cell), self._code(cell.style)
         return number is not None and not shown(number, code, self._day_zero)
 
-    def stored(self, texts: Iterable[str], old: Iterable[Cell], profile: ColumnProfile) -> list[Cell]:
+    def stored(
+        self, texts: Iterable[str], old: Iterable[Cell], profile: ColumnProfile
+    ) -> list[Cell]:
         """Chooses how to store new texts in some cells of a column.
 
         A text becomes a number or a date if the column has such values, and one of their formats
