@@ -166,6 +166,7 @@ def apply(
     raw: Raw = False,
 ) -> None:
     """Run saved programs on a table of any size, and list the rows that need a check."""
+    start_for_tables()
     from synthmill.domains.text.checks.drift import has_conventions
     from synthmill.services.cli import dialogue
     from synthmill.services.files.tables import opening

@@ -23,18 +23,28 @@ from synthmill.search.program.program import Program
 
 _SMALL, _LARGE, _MARK = "(0?[1-9]|1[0-2])", r"(1[3-9]|2\d|3[01])", "([-/.]|\\. )"
 _DATE = r"(^|[^\d./-]){0}{2}{1}{2}(\d\d|\d{{4}})($|[^\d./-])"
-# Matches a cell with one number that can be read in only one way. {0} is its decimal mark, and {1}
-# its group mark.
+# Matches a cell with one number that can be read in only one way. {0} is its decimal mark, {1} its
+# group mark, and {2} a zero.
 _NUMBER = (
-    r"^\D*((\d+|\d{{1,3}}([ '’\x{{a0}}\x{{202f}}]\d{{3}})+){0}(\d\d?|\d{{4,}})|(0|\d{{4,}}){0}\d+"
+    r"^\D*((\d+|\d{{1,3}}([ '’\x{{a0}}\x{{202f}}]\d{{3}})+){0}(\d\d?|\d{{4,}})|({2}|\d{{4,}}){0}\d+"
     r"|\d{{1,3}}({1}\d{{2,3}})*{1}\d{{3}}({0}\d+|{1}\d{{3}}))\D*$"
 )
-_SIGNS = {
-    "month first": _DATE.format(_SMALL, _LARGE, _MARK),
-    "day first": _DATE.format(_LARGE, _SMALL, _MARK),
-    "decimal point": _NUMBER.format(r"\.", ","),
-    "decimal comma": _NUMBER.format(",", r"\."),
-}
+
+
+def _signs(small: str, large: str, zero: str) -> dict[str, str]:
+    """For each convention, a pattern for the cells that can only be read by it."""
+    signs = {
+        "month first": _DATE.format(small, large, _MARK),
+        "day first": _DATE.format(large, small, _MARK),
+        "decimal point": _NUMBER.format(r"\.", ",", zero),
+        "decimal comma": _NUMBER.format(",", r"\.", zero),
+    }
+    # In Polars these two classes go by the digits of every script.
+    return {name: s.replace(r"\d", "[0-9]").replace(r"\D", "[^0-9]") for name, s in signs.items()}
+
+
+_SIGNS = _signs(_SMALL, _LARGE, "0")
+_SIGNS_IN_LAYOUTS = _signs(r"\d\d?", r"\d\d", r"\d")  # These treat all digits alike.
 _PAIRS = ("month first", "day first"), ("decimal point", "decimal comma")
 _OPPOSITE = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
 _STYLES = {"mdy": "month first", "dmy": "day first", ".": "decimal point", ",": "decimal comma"}
@@ -68,7 +78,7 @@ def observe(program: Program, columns: Sequence[pa.Array]) -> dict[str, Any]:
     for index, (column, cells) in enumerate(zip(program.columns, columns, strict=True)):
         found, read = list[str](), _read_as(program.body, index)
         for pair in _PAIRS if pc.any(pc.match_substring_regex(cells, r"\pN")).as_py() else ():
-            shown = read.intersection(pair) or {n for n in pair if _shows(cells, n).any()}
+            shown = read.intersection(pair) or {n for n in pair if _matches(cells, _SIGNS[n]).any()}
             found += shown if len(shown) == 1 else ()
         if found:
             conventions[column.name] = found
@@ -112,7 +122,7 @@ class DriftCheck:
 
     def scan(self, columns: Sequence[pa.Array], outputs: pa.Array) -> Scan:
         groups = self._new_traits.group(columns, outputs) if self._new_traits else None
-        return Scan(columns, outputs, self._troubles(columns, outputs), groups)
+        return Scan(columns, outputs, self._troubles(columns, outputs, groups), groups)
 
     def finish(self, scan: Scan) -> Numbers:
         """For each row, the index in `kinds` of what may be wrong with it."""
@@ -132,7 +142,9 @@ class DriftCheck:
         self.kinds += [kind] * (kind not in self.kinds)
         return self.kinds.index(kind)
 
-    def _troubles(self, columns: Sequence[pa.Array], outputs: pa.Array) -> Numbers:
+    def _troubles(
+        self, columns: Sequence[pa.Array], outputs: pa.Array, groups: Groups | None
+    ) -> Numbers:
         program, found = self._program, np.zeros(len(outputs), np.uint8)
 
         def note(trouble: Trouble, rows: Numbers) -> None:
@@ -140,23 +152,25 @@ class DriftCheck:
 
         for index, (column, cells) in enumerate(zip(program.columns, columns, strict=True)):
             if known := set(program.origin.shapes.get(column.name, ())):
-                groups = group_by([self._layouts(cells)])
-                shapes = map(outline, cells.take(groups.samples).to_pylist())
-                note(Trouble.NEW_SHAPE, groups.spread([s not in known for s in shapes]) > 0)
+                own = group_by([self._layouts(cells)])
+                shapes = map(outline, cells.take(own.samples).to_pylist())
+                note(Trouble.NEW_SHAPE, own.spread([shape not in known for shape in shapes]) > 0)
             names = _read_as(program.body, index)
             names.update(program.origin.conventions.get(column.name, ()))
-            for name in names & _OPPOSITE.keys():
-                if _OPPOSITE[name] not in names:
-                    trouble = Trouble.OTHER_ORDER if name in _PAIRS[0] else Trouble.OTHER_MARK
-                    note(trouble, _shows(cells, _OPPOSITE[name]))
-        note(Trouble.MISFIT, outputs.is_null().to_numpy(zero_copy_only=False))
+            for other in {_OPPOSITE[name] for name in names & _OPPOSITE.keys()} - names:
+                # Most tables have no layout that could show it, and one row of each tells that.
+                if (
+                    not groups
+                    or _matches(cells.take(groups.samples), _SIGNS_IN_LAYOUTS[other]).any()
+                ):
+                    trouble = Trouble.OTHER_ORDER if other in _PAIRS[0] else Trouble.OTHER_MARK
+                    note(trouble, _matches(cells, _SIGNS[other]))
+        if outputs.null_count:
+            note(Trouble.MISFIT, np.asarray(outputs.is_null()))
         return found
 
 
-def _shows(cells: pa.Array, convention: str) -> Numbers:
-    """For each cell, whether it can only be read by this convention."""
-    # Polars matches faster than Arrow. Its classes of digits would take in other scripts.
-    pattern = _SIGNS[convention].replace(r"\d", "[0-9]").replace(r"\D", "[^0-9]")
+def _matches(cells: pa.Array, pattern: str) -> Numbers:
     return pl.Series(cells).str.contains(pattern).to_numpy()
 
 

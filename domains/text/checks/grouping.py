@@ -88,7 +88,7 @@ def group_by(parts: Sequence[pa.DictionaryArray]) -> Groups:
             pairs = group_of.astype(np.int64) * len(part.dictionary) + np.asarray(part.indices)
             coded = pc.dictionary_encode(pairs)
             group_of, count = np.asarray(coded.indices), len(coded.dictionary)
-    samples = np.zeros(count, int)
+    samples = np.zeros(count if len(group_of) else 0, int)
     samples[group_of] = np.arange(len(group_of))
     values = (part.take(samples).dictionary_decode().to_pylist() for part in parts)
     return Groups(list(zip(*values, strict=True)), samples, group_of)
@@ -107,8 +107,7 @@ class Grouper:
         plain = _for_texts(calls, traits)
         columns = range(len(program.columns))
         self._layouts = [_for_values(index, calls, traits) or plain for index in columns]
-        # A program that reads values may write the rows of one layout unalike.
-        self._of_outputs = None if all(map(_goes_by_layout, calls)) else plain
+        self._of_outputs = plain if _depend_on_values(calls, traits) else None
 
     def stop(self) -> None:
         if self._route:
@@ -116,7 +115,7 @@ class Grouper:
 
     def __call__(self, columns: Sequence[pa.Array], outputs: pa.Array) -> Groups:
         parts = [layouts(cells) for layouts, cells in zip(self._layouts, columns, strict=True)]
-        parts.append(outputs.is_null().dictionary_encode())
+        parts.append(_has_output(outputs))
         if self._of_outputs:
             parts.append(self._of_outputs(outputs))
         if self._route:
@@ -125,6 +124,12 @@ class Grouper:
                 routes = [self._route(columns).fill_null("")]
             parts += [route.dictionary_encode() for route in routes]
         return group_by(parts)
+
+
+def _has_output(outputs: pa.Array) -> pa.DictionaryArray:
+    if outputs.null_count:
+        return outputs.is_valid().dictionary_encode()
+    return pa.DictionaryArray.from_arrays(np.zeros(len(outputs), np.int32), [True], safe=False)
 
 
 def _route(program: Expr) -> Expr:
@@ -144,6 +149,14 @@ def _route(program: Expr) -> Expr:
     step = 1 if program.operator == conditional.name else 2
     args = (arg if n % step else marked(n, arg) for n, arg in enumerate(others, 1))
     return Call(program.operator, (first, *args))
+
+
+def _depend_on_values(calls: Sequence[Call], traits: Collection[str]) -> bool:
+    """Whether a trait describes a text that may differ in layout where the cells don't."""
+    if all(map(_goes_by_layout, calls)):
+        return False
+    on_texts = (call for call in calls if call.operator not in _ON_VALUES)
+    return "outline" in traits or not all(map(_all_go_by_layout, on_texts))
 
 
 def _for_texts(calls: Sequence[Call], traits: Collection[str]) -> Layouts:

@@ -16,6 +16,7 @@ from synthmill.services.files.tables.table import BadTable
 
 _LONGEST_ROW = 1 << 24
 _CONTEXT = 1 << 16
+_PAST_THE_END = 1 << 31
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
 _ESCAPE = re.compile(r'\\(.)|""', re.DOTALL)
 # What MySQL and Postgres write for control characters where cells have no quotes.
@@ -164,7 +165,10 @@ def _cut(texts: pa.Array, where: pa.Array, start: int, stop: int | None) -> pa.A
 
 
 def _wrapped(before: str, texts: pa.Array, after: str) -> pa.Array:
-    return pc.binary_join_element_wise(before, texts, after, "") if before or after else texts
+    """Two insertions take a third of the time of one `binary_join_element_wise`."""
+    for place, text in (0, before), (_PAST_THE_END, after):
+        texts = pc.binary_replace_slice(texts, place, place, text) if text else texts
+    return texts
 
 
 def _replaced(texts: pa.Array, replacements: Mapping[str, str]) -> pa.Array:
@@ -177,8 +181,9 @@ def _replaced(texts: pa.Array, replacements: Mapping[str, str]) -> pa.Array:
 def _has_any(texts: pa.Array, characters: str) -> pa.Array:
     """Marks the texts with any of these ASCII characters. NumPy does this faster than Arrow."""
     offsets, data = raw(texts)
-    is_special, found = np.zeros(len(data), bool), np.zeros(len(texts), bool)
+    is_special = np.zeros(len(data) + 1, bool)
     for character in characters:
-        is_special |= data == ord(character)
-    found[offsets.searchsorted(np.flatnonzero(is_special), "right") - 1] = True
-    return pa.array(found)
+        is_special[1:] |= data == ord(character)
+    if not is_special.any():
+        return pa.repeat(False, len(texts))
+    return pa.array(np.diff(is_special.cumsum(dtype=np.int32).take(offsets)) > 0)

@@ -27,8 +27,7 @@ class Records:
     def __init__(self, cells: Cells, width: int, dialect: Dialect) -> None:
         self._cells, self._width, self._dialect = cells, width, dialect
         self.rows = len(cells.starts)
-        self._firsts = cells.widths.cumsum() - cells.widths
-        self._full_width = int(cells.widths.min())  # Every row has this many cells.
+        self._is_full = len(cells.stops) == self.rows * width
         self._columns: dict[int, pa.Array] = {}
 
     def __len__(self) -> int:
@@ -62,14 +61,14 @@ class Records:
     def _spans(self, index: int) -> tuple[Numbers, Numbers]:
         """Where a column's cells start and stop. A cell that a row lacks is empty, at its end."""
         _, starts, widths, stops = self._cells
-        if index < self._full_width:
-            places = self._firsts + index
-            return stops.take(places - 1) + 1 if index else starts, stops.take(places)
-        places = self._firsts + np.minimum(index, widths - 1)
+        if self._is_full:
+            own = stops[min(index, self._width - 1) :: self._width]
+            if index >= self._width:
+                return own, own
+            return stops[index - 1 :: self._width] + 1 if index else starts, own
+        places = widths.cumsum() - np.maximum(widths - index, 1)
         own = stops.take(places)
-        if index >= self._width:
-            return own, own
-        return np.where(index < widths, stops.take(places - 1) + 1, own), own
+        return np.where(index < widths, stops.take(places - 1) + 1, own) if index else starts, own
 
     def _whole_column(
         self, kept: Numbers | slice, values: pa.Array

@@ -23,7 +23,7 @@ _MAY_START_A_FORMULA = np.isin(np.arange(256), list(b"=+-@ \t\r\n"))
 def escape_formulas(cells: pa.Array) -> tuple[pa.Array, int]:
     """Puts an apostrophe before each formula, and counts them. Nulls stay null."""
     offsets, data = raw(cells)
-    if not len(data) or not _MAY_START_A_FORMULA[data.take(offsets[:-1], mode="clip")].any():
+    if not len(data) or not _MAY_START_A_FORMULA.take(data.take(offsets[:-1], mode="clip")).any():
         return cells, 0
     is_formula = pc.match_substring_regex(cells, _FORMULA)
     if not pc.any(is_formula).as_py():
