@@ -27,6 +27,7 @@ from synthmill.search.program.expression import (
 
 Numbers = NDArray[Any]
 
+_PAST_THE_END = 1 << 31
 _BETWEEN_CELLS = b"\xff"  # This byte never occurs in UTF-8.
 _UNIT_REACH = 4  # A unit is taken to be at most a space and three letters.
 # These operators tell letters and digits apart only by comparing them with their arguments.
@@ -57,6 +58,24 @@ def between(data: Any, starts: Numbers, stops: Numbers) -> pa.Array:
     edges[1::2], edges[2::2] = starts, stops
     spans = np.arange(1, len(edges), 2, np.int32)
     return pc.take(cooked(edges, data, pa.string()), spans, boundscheck=False)
+
+
+def wrapped(before: str, texts: pa.Array, after: str) -> pa.Array:
+    """Two insertions take a third of the time of one `binary_join_element_wise`."""
+    for place, text in (0, before), (_PAST_THE_END, after):
+        texts = pc.binary_replace_slice(texts, place, place, text) if text else texts
+    return texts
+
+
+def has_any(texts: pa.Array, characters: str) -> pa.Array:
+    """Marks the texts with any of these ASCII characters. NumPy does this faster than Arrow."""
+    offsets, data = raw(texts)
+    is_special = np.zeros(len(data) + 1, bool)
+    for character in characters:
+        is_special[1:] |= data == ord(character)
+    if not is_special.any():
+        return pa.repeat(False, len(texts))
+    return pa.array(np.diff(is_special.cumsum(dtype=np.int32).take(offsets)) > 0)
 
 
 def as_rows(columns: Sequence[pa.Array]) -> pa.Array:

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from synthmill.services.files.formats.decoding import TextFile
 from synthmill.services.files.formats.dialect import Row
+from synthmill.services.files.formats.records import Records
 from synthmill.services.files.formats.scanning import Cells, measure, scan
 from synthmill.services.files.formats.sniffing import fits, sniff, unreadable_row
-from synthmill.services.files.formats.splicing import Records
 from synthmill.services.files.tables.parallel import in_parallel
 from synthmill.services.files.tables.table import (
     Block,

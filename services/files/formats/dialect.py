@@ -11,12 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
-from synthmill.domains.text.columns import between, raw
+from synthmill.domains.text.columns import between, has_any, raw, wrapped
 from synthmill.services.files.tables.table import BadTable
 
 _LONGEST_ROW = 1 << 24
 _CONTEXT = 1 << 16
-_PAST_THE_END = 1 << 31
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
 _ESCAPE = re.compile(r'\\(.)|""', re.DOTALL)
 # What MySQL and Postgres write for control characters where cells have no quotes.
@@ -97,27 +96,27 @@ class Dialect:
         style = self.styles.get(index, self.added)
         before, after = " " * style.before, " " * style.after
         if not self.quote:
-            return _wrapped(before, self._without_quotes(texts), after)
+            return wrapped(before, self._without_quotes(texts), after)
         special = self.separator + self.quote + "\r\n" + "\\" * self.backslash
-        needs_quotes = _has_any(texts, special)
+        needs_quotes = has_any(texts, special)
         if self.is_padded:
             needs_quotes = pc.or_(needs_quotes, pc.not_equal(pc.utf8_trim(texts, " "), texts))
         if style.is_quoted:
             needs_quotes = pc.not_equal(texts, "")
-        plain = _wrapped(before, texts, after)
+        plain = wrapped(before, texts, after)
         if not pc.any(needs_quotes).as_py():
             return plain
         escapes = {"\\": "\\\\", '"': '\\"'} if self.backslash else {'"': '""'}
         # A reader that doesn't skip spaces would miss a quote behind one.
         opening, closing = (before + '"', '"' + after) if self.pads_quotes else ('"', '"')
-        return _either(needs_quotes, _wrapped(opening, _replaced(texts, escapes), closing), plain)
+        return _either(needs_quotes, wrapped(opening, _replaced(texts, escapes), closing), plain)
 
     def _without_quotes(self, texts: pa.Array) -> pa.Array:
         if self.backslash:
             escapes = {"\\": "\\\\", "\0": r"\0", "\n": r"\n", "\r": r"\r"}
             separator = r"\t" if self.separator == "\t" else "\\" + self.separator
             return _replaced(texts, escapes | {self.separator: separator})
-        if pc.any(_has_any(texts, self.separator + "\r\n")).as_py():
+        if pc.any(has_any(texts, self.separator + "\r\n")).as_py():
             raise BadTable(
                 "an output has the separator or a line break, which a file with no quotes can't "
                 "hold: save the file with quotes, or with another separator"
@@ -134,7 +133,7 @@ class Dialect:
             """Any other backslash stays, as in a path or in MySQL's marker for NULL."""
             return meanings.get(escape[1], escape[0]) if escape[1] else self.quote or escape[0]
 
-        escaped = _has_any(texts, "\\" + self.quote)
+        escaped = has_any(texts, "\\" + self.quote)
         plain = [_ESCAPE.sub(meaning, text) for text in texts.filter(escaped).to_pylist()]
         return pc.replace_with_mask(texts, escaped, pa.array(plain, pa.string()))
 
@@ -164,26 +163,8 @@ def _cut(texts: pa.Array, where: pa.Array, start: int, stop: int | None) -> pa.A
     return pc.if_else(where, pc.utf8_slice_codeunits(texts, start, stop), texts)
 
 
-def _wrapped(before: str, texts: pa.Array, after: str) -> pa.Array:
-    """Two insertions take a third of the time of one `binary_join_element_wise`."""
-    for place, text in (0, before), (_PAST_THE_END, after):
-        texts = pc.binary_replace_slice(texts, place, place, text) if text else texts
-    return texts
-
-
 def _replaced(texts: pa.Array, replacements: Mapping[str, str]) -> pa.Array:
     for old, new in replacements.items():
         if (raw(texts)[1] == ord(old[0])).any():
             texts = pc.replace_substring(texts, old, new)
     return texts
-
-
-def _has_any(texts: pa.Array, characters: str) -> pa.Array:
-    """Marks the texts with any of these ASCII characters. NumPy does this faster than Arrow."""
-    offsets, data = raw(texts)
-    is_special = np.zeros(len(data) + 1, bool)
-    for character in characters:
-        is_special[1:] |= data == ord(character)
-    if not is_special.any():
-        return pa.repeat(False, len(texts))
-    return pa.array(np.diff(is_special.cumsum(dtype=np.int32).take(offsets)) > 0)

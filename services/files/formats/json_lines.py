@@ -1,27 +1,32 @@
 """JSON Lines, with an object for each row. A value that isn't a string is read as its JSON text."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from io import StringIO
-from itertools import chain
 from typing import IO
 
 import msgspec
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from synthmill.services.files.formats.decoding import TextFile
-from synthmill.services.files.tables.table import BadTable, Block, EditedBlocks, ReadOptions, Table
+from synthmill.services.files.formats.json_objects import Objects
+from synthmill.services.files.tables.parallel import in_parallel
+from synthmill.services.files.tables.table import (
+    BadTable,
+    Block,
+    EditedBlocks,
+    Edits,
+    ReadOptions,
+    Table,
+    is_blank,
+)
 
-Record = dict[str, msgspec.Raw]
-
-_RECORD, _STRING = msgspec.json.Decoder(Record), msgspec.json.Decoder(str)
-# Unlike msgspec, this reads Python's NaN and Infinity, and says where a value ends.
-_LENIENT = json.JSONDecoder(parse_int=str)
-_PUNCTUATION = re.compile(r"\s*[{:,]\s*")
+# This checks an object's syntax, and keeps none of its members.
+_OBJECT = msgspec.json.Decoder(msgspec.defstruct("Object", (), gc=False))
+_LENIENT = json.JSONDecoder(parse_int=str)  # Unlike msgspec, it reads Python's NaN and Infinity.
 _MAX_NAMES = 10_000
 
 
@@ -33,20 +38,15 @@ class JsonLines(Table):
         names.
         """
         names: dict[str, None] = {}
-        self._file, first = TextFile(file, reading.encoding), 1
+        self._file = TextFile(file, reading.encoding)
         # NaN normally counts as an empty cell. But one NaN must not make a column of measurements
         # look like the column to fill. So in these columns of numbers, which the user didn't name,
         # it is read as the text "NaN".
         self._with_nan = set[str]()
-        while text := self._file.block().decode():
-            try:
-                records = _RECORD.decode_lines(text)
-            except (msgspec.DecodeError, RecursionError):
-                records = _lines(text, first)[2]
-                if is_whole:
-                    self._with_nan |= _keys_of_numbers(records) - set(reading.expected)
-            names |= dict.fromkeys(chain.from_iterable(records))
-            first += text.count("\n")
+        for objects, _, is_standard in self._objects():
+            if is_whole and not is_standard:
+                self._with_nan |= objects.names_of_numbers() - set(reading.expected)
+            names |= dict.fromkeys(objects.names)
             if not is_whole and len(names) > _MAX_NAMES and names.keys() >= set(reading.expected):
                 break
         self._file.rewind()
@@ -55,88 +55,56 @@ class JsonLines(Table):
             raise BadTable("the table is empty")
 
     def read_blocks(self) -> Iterator[Block]:
-        first = 1
-        while text := self._file.block().decode():
-            lines, places, records = _lines(text, first)
-            numbers = np.array(places, int) + first
-            yield Block(numbers, partial(self._column, records), (lines, places, records))
-            first += len(lines)
+        for objects, first, _ in self._objects():
+            yield Block(objects.lines + first, partial(self._column, objects), objects)
 
     def write(self, sink: IO[bytes], added: Sequence[str], edited: EditedBlocks) -> None:
-        names = [*self.names, *added]
         sink.write(self._file.mark)
-        for block, edits in edited:
-            lines, places, records = block.source
-            for index, values in edits.items():
-                name, is_added = names[index], index >= len(self.names)
-                nan = "NaN" * (name in self._with_nan)
-                for place, record, value in zip(places, records, values.to_pylist(), strict=True):
-                    if value is None or value == (old := _text(record.get(name), nan)):
-                        continue
-                    # A key that seems new may exist in a line that the first pass didn't reach.
-                    if not (is_added and old.strip()):
-                        lines[place] = _with_value(lines[place], record, name, value)
-            sink.write(self._file.encode("".join(lines).encode()))
+        sink.writelines(in_parallel(partial(self._spliced, [*self.names, *added]), edited))
 
-    def _column(self, records: list[Record], index: int) -> pa.Array:
-        name = self.names[index]
-        nan = "NaN" * (name in self._with_nan)
-        return pa.array([_text(record.get(name), nan) for record in records], pa.string())
+    def _objects(self) -> Iterator[tuple[Objects, int, bool]]:
+        """Yields each block's objects, its first line's number, and whether it is standard JSON."""
+        first = 1
+        for data, standard in in_parallel(_if_standard, iter(self._file.block, b"")):
+            if not standard:
+                for number, line in enumerate(StringIO(data.decode(), newline=""), first):
+                    _check(line, number)
+            objects = standard or Objects(data)
+            yield objects, first, bool(standard)
+            first += objects.line_count
+
+    def _column(self, objects: Objects, index: int) -> pa.Array:
+        return objects.column(self.names[index], self.names[index] in self._with_nan)
+
+    def _spliced(self, names: list[str], edited: tuple[Block, Edits]) -> bytes | memoryview:
+        (block, edits), changes = edited, {}
+        for index, values in edits.items():
+            old = block.source.column(names[index], names[index] in self._with_nan)
+            is_changed = pc.not_equal(values, old)
+            # A key that seems new may exist in a line that the first pass didn't reach.
+            if index >= len(self.names):
+                is_changed = pc.and_(is_changed, is_blank(old))
+            changes[names[index]] = pc.if_else(is_changed, values, None)
+        return self._file.encode(block.source.with_values(changes))
 
 
-def _lines(text: str, first: int) -> tuple[list[str], list[int], list[Record]]:
-    """Returns the lines, the indexes of those that aren't blank, and the records in those."""
-    lines = StringIO(text, newline="").readlines()
-    places = [place for place, line in enumerate(lines) if not line.isspace()]
-    return lines, places, [_record(lines[place], first + place) for place in places]
+def _if_standard(data: bytes) -> tuple[bytes, Objects | None]:
+    """Gives back the data, with its objects if each is standard JSON on a line of its own."""
+    with suppress(msgspec.DecodeError, RecursionError):
+        _OBJECT.decode_lines(data)
+        if (objects := Objects(data)).are_one_a_line:
+            return data, objects
+    return data, None
 
 
-def _record(line: str, number: int) -> Record:
+def _check(line: str, number: int) -> None:
     try:
-        return _RECORD.decode(line)
+        _OBJECT.decode(line)
     except (msgspec.DecodeError, RecursionError) as error:
         with suppress(ValueError, RecursionError):
-            if isinstance(_LENIENT.decode(line), dict):
-                return {key: msgspec.Raw(line[span]) for key, span in _spans(line).items()}
+            if line.isspace() or isinstance(_LENIENT.decode(line), dict):
+                return
         cause = f"line {number:,} is not one whole JSON object: {error}"
         if number == 1 and line.lstrip().startswith("["):
             cause += ". If the file is a JSON array, `jq -c '.[]'` turns it into JSON Lines"
         raise BadTable(cause) from None
-
-
-def _spans(line: str) -> dict[str, slice]:
-    """Finds where each value of a valid object is written."""
-    spans, stop = {}, 0
-    while (before := _PUNCTUATION.match(line, stop)) and line[before.end()] != "}":
-        key, stop = _LENIENT.raw_decode(line, before.end())
-        start = next(_PUNCTUATION.finditer(line, stop)).end()
-        _, stop = _LENIENT.raw_decode(line, start)
-        spans[key] = slice(start, stop)
-    return spans
-
-
-def _keys_of_numbers(records: list[Record]) -> set[str]:
-    pairs = chain.from_iterable(record.items() for record in records)
-    return {key for key, value in pairs if bytes(value)[0] in b"-0123456789I"}
-
-
-def _text(value: msgspec.Raw | None, nan: str) -> str:
-    written = bytes(value or b"null")
-    if written[:1] != b'"':
-        return nan if written == b"NaN" else written.decode().removeprefix("null")
-    try:
-        return _STRING.decode(written)
-    except msgspec.DecodeError as error:
-        raise BadTable(f"a string is not valid Unicode: {error}") from None
-
-
-def _with_value(line: str, record: Record, name: str, value: str) -> str:
-    """Sets one value in a line, and changes nothing else. A new key is spaced like the others."""
-    is_new, record[name] = name not in record, msgspec.Raw(msgspec.json.encode(value or None))
-    written = bytes(record[name]).decode()
-    if not is_new:
-        span = _spans(line)[name]
-        return line[: span.start] + written + line[span.stop :]
-    stop, gap = len(line[: line.rindex("}")].rstrip()), " " * ('": ' in line)
-    comma = f",{gap}" * (len(record) > 1)
-    return f"{line[:stop]}{comma}{msgspec.json.encode(name).decode()}:{gap}{written}{line[stop:]}"

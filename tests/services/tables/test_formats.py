@@ -1,8 +1,10 @@
 """JSON Lines and Parquet, and the edits that each writer takes."""
 
 import io
+import json
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import partial
 
 import duckdb
 import pandas as pd
@@ -10,6 +12,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from synthmill.services.files.formats import decoding, json_lines
 from synthmill.services.files.tables.opening import read_table
@@ -73,6 +77,41 @@ def test_a_key_that_first_comes_late_keeps_its_values(apply, tmp_path, monkeypat
     assert done.output.decode() == '{"name":"Cy Ode","last":"Ode"}\n' + late
     if most_names:
         assert "Filled 1 of 2 rows" in done.said
+
+
+TEXTS = st.text(st.sampled_from('aé {}[]:,"\\\n'), max_size=4)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | TEXTS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(TEXTS, inner, max_size=2),
+    max_leaves=3,
+)
+
+
+@given(
+    st.lists(st.tuples(st.dictionaries(st.sampled_from('ab"é'), VALUES), TEXTS), max_size=5),
+    st.sampled_from([(",", ":"), (", ", ": "), (" ,\t", " :  ")]),
+    st.booleans(),
+    st.sampled_from(["\n", "\r\n", "\r", " \n\n"]),
+)
+def test_any_json_lines_are_read_and_edited_as_json_does(rows, separators, is_ascii, ending):
+    records, news = zip(({"a": "first"}, "new"), *rows, strict=True)
+    dumps = partial(json.dumps, separators=separators, ensure_ascii=is_ascii)
+    content = "".join(dumps(record) + ending for record in records).encode()
+    (block,) = read_table(io.BytesIO(content), "in.jsonl", ReadOptions(), True).blocks()
+    olds = [record.get("a") for record in records]
+    texts = ["" if old is None else old if isinstance(old, str) else dumps(old) for old in olds]
+    assert block.column(0).to_pylist() == texts
+    lines = edited(content, "in.jsonl", [], {0: news}).splitlines()
+    assert [json.loads(line) for line in lines if line] == [
+        record if new == text else record | {"a": new or None}
+        for record, text, new in zip(records, texts, news, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("line", ['{"a":\n1}', '{"a":[1,\n2]}', '{"a":1} {"a":2}'])
+def test_a_line_must_hold_exactly_one_object(line):
+    with pytest.raises(BadTable, match="line 2 is not one whole"):
+        edited(f'{{"a":0}}\n{line}\n'.encode(), "in.jsonl", [], {})
 
 
 EDITS = {3: ["n", None, ""], 1: ["", "y", None], 0: [None, "", "x"], 2: [None, "m", None]}
