@@ -23,6 +23,7 @@ from synthmill.search.pipeline.examples import ExampleOptions
 from synthmill.search.pipeline.loading import example_loader
 from synthmill.search.program.program import Program
 
+TARGETS = "python", "pandas", "polars", "duckdb", "postgres", "spark", "excel"
 _EXAMPLES_SEEN = 1000
 _SpaceType = type[DeductiveSpace[TextContext]]
 
@@ -63,7 +64,7 @@ def text_domain(language: Text) -> Domain:
             "learned": RankerFactory(partial(models.learned_ranker, language), models.RANKER),
             "written": RankerFactory(lambda *_: language.ranker),
         },
-        exporters={"python": _to_python, "duckdb": _to_duckdb},
+        exporters={to: partial(_export, to=to) for to in TARGETS},
         restore=partial(Program.from_json, language),
         detect=_detect,
         warm_up=lambda _: (languages_of(()), confidence_models()),
@@ -77,16 +78,10 @@ def space(
     return kind(deducer, Spec.exactly(PROGRAM, problem.outputs))
 
 
-def _to_python(program: Program) -> str:
-    from synthmill.domains.text.export.python import TextWriter
+def _export(program: Program, to: str) -> str:
+    from synthmill.domains.text.export.exporting import export
 
-    return TextWriter(program).module()
-
-
-def _to_duckdb(program: Program) -> str:
-    from synthmill.domains.text.export.sql.expression import to_duckdb
-
-    return to_duckdb(program) + "\n"
+    return export(program, to)
 
 
 def _detect(task: Task) -> bool:

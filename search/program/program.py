@@ -31,6 +31,8 @@ class Origin(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fi
     output: str | None = None  # The column that it fills.
     examples: list[Example] = []
     traits: RecordedTraits = {}
+    kinds: list[list[str]] = []  # Made-up rows of each kind that the table had, for exports.
+    places: list[int] = []  # Where each input column stood in the table, counting from 0.
     # These two are keyed by input column. A column that is left out isn't checked.
     shapes: dict[str, list[str]] = {}  # Version 0.1.0 saved these in place of traits.
     conventions: dict[str, list[str]] = {}

@@ -1,1 +1,1 @@
-"""Text programs in English and as code."""
+"""Writes a text program in words, or as code. Each target prints the same lowering."""

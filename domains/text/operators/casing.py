@@ -28,7 +28,7 @@ _LONGEST_SCANNED = 2000  # A longer cell is assumed to have any text in another 
 WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}{1,2}(?![\p{L}\p{M}]))?")
 _PADDING = regex.compile(r"\s*[^\s\p{L}\p{N}]\s+|\s+[^\s\p{L}\p{N}]?")
 _SENTENCE_START = regex.compile(r"(^[^\p{L}\p{N}]*|[.!?]\s+)(\p{L})")
-_MINOR_WORDS = frozenset(
+MINOR_WORDS = frozenset(
     "a an and as at but by for from in into nor of on or over the to vs with".split()  # noqa: SIM905
 )
 
@@ -60,7 +60,7 @@ def headline(text: str) -> str:
         while gap and text[gap - 1].isspace():
             gap -= 1
         is_inside = text[gap - 1 : gap] not in ":.!?" and word.end() < last
-        is_minor = word[0].lower() in _MINOR_WORDS and is_inside
+        is_minor = word[0].lower() in MINOR_WORDS and is_inside
         return word[0].lower() if is_minor else word[0].capitalize()
 
     last = max((word.end() for word in WORD.finditer(text)), default=0)

@@ -62,13 +62,7 @@ PARTS = re.compile(rf"\d+|{_NAME}")
 @cached(1024)
 def moments(text: str, style: str, language: str) -> tuple[Moment | None, ...]:
     """Parses whatever looks like a date or a time, from left to right. None is an invalid one."""
-    numbers = month_numbers(language)
-
-    def mark(word: str) -> str:
-        word = spelling(word)
-        return chr(JANUARY - 1 + numbers[word]) if word in numbers else word
-
-    marked = WORD.sub(lambda word: mark(word[0]), ascii_digits(text)).strip()
+    marked = WORD.sub(lambda word: marked_word(word[0], language), ascii_digits(text)).strip()
     if style in BARE_STYLES:
         pattern, read = BARE_STYLES[style]
         return tuple(_valid(read, *found.groups()) for found in pattern.finditer(marked))
@@ -77,6 +71,12 @@ def moments(text: str, style: str, language: str) -> tuple[Moment | None, ...]:
     if DATE_ALONE.fullmatch(marked):
         return (_valid(_date, marked, style),)
     return tuple(_valid(_moment, found, style) for found in FORMS.finditer(marked))
+
+
+def marked_word(word: str, language: str) -> str:
+    """A word as the patterns here expect it: in small letters, or as its month's character."""
+    numbers, word = month_numbers(language), spelling(word)
+    return chr(JANUARY - 1 + numbers[word]) if word in numbers else word
 
 
 def _valid(read: Callable[..., Moment], *args: object) -> Moment | None:
@@ -108,7 +108,7 @@ def _date(text: str, order: str, late_year: str | None = None) -> Moment:
         return Moment(datetime(year, 3 * quarter - 2, 1), "ymd")
     if DAY_OF_YEAR.fullmatch(text):
         return _day_of_year(*numbers)
-    parts = _roles(numbers, order)
+    parts = roles_of(numbers, order)
     if late_year:
         parts.setdefault("y", late_year)
     year = _year(parts["y"]) if "y" in parts else LEAP_YEAR
@@ -116,10 +116,10 @@ def _date(text: str, order: str, late_year: str | None = None) -> Moment:
     return Moment(at, "".join(unit for unit in "ymd" if unit in parts))
 
 
-def _roles(parts: list[str], order: str) -> dict[str, str]:
+def roles_of(parts: list[str], order: str) -> dict[str, str]:
     """Assigns the parts to year, month and day. `order` settles what their form leaves open."""
     if len(parts[0]) > 4:
-        parts = _uncompact(parts[0])
+        parts = uncompact(parts[0])
     roles = {"y" if p.isdecimal() else "m": p for p in parts if len(p) == 4 or not p.isdecimal()}
     if order[0] == "y" and len(parts) == 3 and len(parts[2]) == 4 and "m" not in roles:
         raise ValueError("the year is not first")
@@ -134,7 +134,7 @@ def _roles(parts: list[str], order: str) -> dict[str, str]:
     return roles | dict(zip(units, rest, strict=False))
 
 
-def _uncompact(digits: str) -> list[str]:
+def uncompact(digits: str) -> list[str]:
     """Splits a date that has no separators, such as `20240131`, into its three parts."""
     if len(digits) == 6:
         return [digits[:2], digits[2:4], digits[4:]]

@@ -1,0 +1,345 @@
+"""A lowered program as a Polars expression. `apply` runs this very code."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from synthmill.domains.text.export.python import loaded
+from synthmill.domains.text.export.python_syntax import (
+    Code,
+    Names,
+    constant,
+    index,
+    literal,
+    module,
+    shared,
+    step_name,
+    summary,
+    variable_for,
+)
+from synthmill.domains.text.export.target import (
+    Job,
+    Outputs,
+    Target,
+    one_by_one,
+    output_name,
+    source_for,
+)
+from synthmill.domains.text.lowering import regexes
+from synthmill.domains.text.lowering.facts import Fact
+from synthmill.domains.text.lowering.operations import NULL, may_be_null
+from synthmill.domains.text.lowering.state import Dialect, Feature
+from synthmill.search.core.domain import CannotExport
+from synthmill.search.export.python import FUNCTION, formatted, raw_string, string
+from synthmill.search.program.expression import (
+    Call,
+    Const,
+    Expr,
+    Input,
+    Lambda,
+    Var,
+    free_variables,
+    inputs_of,
+)
+from synthmill.search.program.program import Program
+
+DIALECT = Dialect(
+    Feature.PROPERTIES | Feature.UNICODE_CLASSES | Feature.UNICODE_CASE | Feature.TITLE
+)
+# The first argument is an expression. Any other may be a bare constant.
+_TEMPLATES = {
+    "cell": '{0}.fill_null("")',
+    "substring": "{0:atom}.str.slice({1}, ({2:sum}.cast(pl.Int64) - {1:product}).clip(0))",
+    "replace": "{0:atom}.str.replace_all({1}, {2}, literal=True)",
+    "translate": "{0:atom}.str.replace_many(list({1}), list({2}))",
+    "lower": "{0:atom}.str.to_lowercase()",
+    "upper": "{0:atom}.str.to_uppercase()",
+    "title": "{0:atom}.str.to_titlecase()",
+    "trim": "{0:atom}.str.strip_chars()",
+    "trim_end": "{0:atom}.str.strip_chars_end({1})",
+    "squeeze": r'{0:atom}.str.extract_all(r"\S+").list.join(" ")',
+    "pad": "{0:atom}.str.pad_start({1}, {2})",
+    "normalize": "{0:atom}.str.normalize({1})",
+    "nonempty": '{0:atom}.replace("", None)',
+    "length": "{0:atom}.str.len_chars()",
+    "count": "{0:atom}.str.count_matches({1}, literal=True)",
+    "split": "{0:atom}.str.split({1})",
+    "reverse": "{0:atom}.list.reverse()",
+    "unique": "{0:atom}.list.unique(maintain_order=True)",
+    "size": "{0:atom}.list.len()",
+    "contains": "{0:atom}.str.contains({1}, literal=True)",
+    "starts_with": "{0:atom}.str.starts_with({1})",
+    "ends_with": "{0:atom}.str.ends_with({1})",
+    "equals": "{0:sum} == {1:sum}",
+    "at_least": "{0:sum} >= {1:sum}",
+    "not": "~{0:atom}",
+    "not_null": "{0:atom}.is_not_null()",
+    "add": "{0:sum} + {1:product}",
+    "subtract": "{0:sum} - {1:product}",
+    "modulo": "{0:product} % {1:sign}",
+    "abs": "{0:atom}.abs()",
+    "round": '{0:atom}.round({1}, mode="half_away_from_zero")',
+    "floor": "{0:atom}.floor()",
+    "ceil": "{0:atom}.ceil()",
+    "trunc": "{0:atom}.truncate()",
+    "last_century": 'pl.when({0}.dt.year() > 2049).then({0}.dt.offset_by("-100y")).otherwise({0})',
+    "from_unix": 'pl.from_epoch(({0:atom}.cast(pl.Decimal(38, 6)) * 10**6).cast(pl.Int64, strict=False), "us")',
+}
+_NEGATIONS = {"equals": "{0:sum} != {1:sum}", "at_least": "{0:sum} < {1:sum}"}
+_UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
+_LONGEST_STEP = 70  # A longer expression gets a name before it is used in another.
+
+
+def _duration(seconds: int) -> str:
+    unit = next(unit for unit, size in _UNITS.items() if seconds % size == 0)
+    return f'"{seconds // _UNITS[unit]}{unit}"'
+
+
+def _slice(kind: str) -> Callable[[Code, int, int | None], str]:
+    def sliced(whole: Code, start: int, stop: int | None) -> str:
+        if start >= 0 and stop is not None and stop >= 0:
+            own = f"slice({start}, {stop - start})" if start else f"head({stop})"
+            return f"{whole:atom}.{kind}.{own}"
+        if kind == "list" and stop is not None:  # A list has no `head` for all but its last items.
+            return f"{whole:atom}.list.reverse().list.slice({-stop}).list.reverse()"
+        rest = f".{kind}.{'slice' if start > 0 else 'tail'}({abs(start)})" * bool(start)
+        return f"{whole:atom}{rest}" + f".str.head({stop})" * (stop is not None)
+
+    return sliced
+
+
+def _item(items: str, n: int) -> str:
+    edge = {1: "first()", -1: "last()"}.get(n, f"get({index(n)}, null_on_oob=True)")
+    return f"{Code(items):atom}.list.{edge}"
+
+
+def _word(text: Code, n: int) -> str:
+    if n == 1:
+        return rf'{text:atom}.str.extract(r"\S+", 0)'
+    if n == -1:
+        return rf'{text:atom}.str.strip_chars_end().str.extract(r"\S+$", 0)'
+    return _item(rf'{text:atom}.str.extract_all(r"\S+")', n)
+
+
+def _format_number(number: Code, places: int, is_grouped: bool) -> str:
+    text = f"{number:atom}.cast(pl.Decimal(38, {places})).cast(pl.String)"
+    if not is_grouped:
+        return text
+    # Groups are counted from the end, so the text is reversed for that.
+    groups = r'r"(\d{3})\B"'
+    if places > 3:
+        raise CannotExport("it has no format for groups of digits before four decimals or more")
+    return f'{text}.str.reverse().str.replace_all({groups}, "$1,").str.reverse()'
+
+
+def _scaled(symbol: str) -> Callable[[Code, Code, int], str]:
+    """The result of an operator has only as many decimals as an operand."""
+    return lambda a, b, scale: f"{a:atom}.cast(pl.Decimal(38, {scale})) {symbol} {b:sign}"
+
+
+def _add_time(date: Code, count: int, unit: str) -> str:
+    length = (
+        _duration(count) if unit == "second" else f'"{count}{"mo" if unit == "month" else "us"}"'
+    )
+    return f"{date:atom}.dt.offset_by({length})"
+
+
+def _floor_time(date: Code, seconds: int) -> str:
+    # Steps of several weeks would start on a Monday, and days count from 1970 as they should.
+    step = (
+        f'"{seconds // 86400}d"' if seconds > 604800 and not seconds % 86400 else _duration(seconds)
+    )
+    return f"{date:atom}.dt.truncate({step})"
+
+
+def _parse_date(text: Code, format: str) -> str:
+    return f"{text:atom}.str.to_datetime({string(format.replace('.%f', '%.f'))}, strict=False)"
+
+
+# These take their first argument's code, and the values of the rest.
+_WITH_CONSTANTS: dict[str, Callable[..., str]] = {
+    "slice": _slice("str"),
+    "sublist": _slice("list"),
+    "word": _word,
+    "item": _item,
+    "extract": lambda text, pattern, group, _: (
+        f"{text:atom}.str.extract({raw_string(pattern)}{f', {group}' * (group != 1)})"
+    ),
+    "replace_pattern": lambda text, pattern, new: (
+        f"{text:atom}.str.replace_all({raw_string(pattern)}, {string(new.replace('$', '$$'))})"
+    ),
+    "find_all": lambda text, pattern: f"{text:atom}.str.extract_all({raw_string(pattern)})",
+    "matches": lambda text, pattern: f"{text:atom}.str.contains({raw_string(pattern)})",
+    "parse_number": lambda text, whole, scale: (
+        f"{text:atom}.cast(pl.Decimal({whole + scale}, {scale}), strict=False)"
+    ),
+    "format_number": _format_number,
+    "parse_date": _parse_date,
+    "format_date": lambda date, format: (
+        f"{date:atom}.dt.strftime({string(format.replace('%f', '%6f'))})"
+    ),
+    "add_time": _add_time,
+    "floor_time": _floor_time,
+    "floor_month": lambda date, months: f'{date:atom}.dt.truncate("{months}mo")',
+}
+
+
+class _Steps:
+    """Prints expressions, and gives a name to each that is long or is used twice."""
+
+    def __init__(self, columns: Sequence[str], value: Expr) -> None:
+        self._columns, self._shared, self._names = columns, shared(value), Names(["frame"])
+        self._known: dict[Expr, Code] = {}
+        self.lines: list[str] = []
+        self.constants: list[str] = []
+
+    def expression(self, expr: Expr, is_last: bool = False) -> Code:
+        if isinstance(expr, Const):
+            return Code(f"pl.lit({constant(expr.value)})")
+        if isinstance(expr, Var):
+            return Code("pl.element()")
+        if expr not in self._known:
+            code, column = Code(self._code(expr)), self._column_of(expr)
+            is_named = column or expr in self._shared or (len(code) > _LONGEST_STEP and not is_last)
+            if not is_named or free_variables(expr):
+                return code
+            self._known[expr] = Code(self._names.new(column or step_name(expr)))
+            self.lines.append(f"{self._known[expr]} = {code}")
+        return self._known[expr]
+
+    def _column_of(self, expr: Expr) -> str:
+        match expr:
+            case Input(place) | Call("cell", (Input(place),)):
+                return variable_for(self._columns[place]) or "x"
+        return ""
+
+    def _operand(self, expr: Expr) -> Code:
+        return constant(expr.value) if isinstance(expr, Const) else self.expression(expr)
+
+    def _code(self, expr: Expr) -> str:
+        match expr:
+            case Input(place):
+                return _column(self._columns[place])
+            case Call("cell", (Input(place),)):
+                return _TEMPLATES["cell"].format(_column(self._columns[place]))
+            case Call("null"):
+                return "pl.lit(None, pl.String)"
+            case Call("not", (Call(name, (a, b)),)) if name in _NEGATIONS:
+                return _NEGATIONS[name].format(self.expression(a), self._operand(b))
+            case Call("last_century" | "substring" as name, args):
+                self._shared.update(args)
+                return _TEMPLATES[name].format(*map(self.expression, args))
+            case Call(name, (first, *rest)) if name in _TEMPLATES:
+                return _TEMPLATES[name].format(self.expression(first), *map(self._operand, rest))
+            case Call(name, (first, *rest)) if name in _WITH_CONSTANTS:
+                return _WITH_CONSTANTS[name](self.expression(first), *map(literal, rest))
+            case Call("multiply" | "divide" as name, (a, b, Const(scale))):
+                symbol = "*" if name == "multiply" else "/"
+                return _scaled(symbol)(self.expression(a), self._operand(b), scale)
+            case Call("field", (text, separator, Const(n))):
+                return _item(self.expression(Call("split", (text, separator))), n)
+            case Call("join", (items, separator)):
+                strict = ", ignore_nulls=False" * may_be_null(items)
+                return (
+                    f"{self.expression(items):atom}.list.join({self._operand(separator)}{strict})"
+                )
+            case Call("map" | "filter" as name, (items, Lambda((item,), body))):
+                if inputs_of(body) or free_variables(body) - {item}:
+                    raise CannotExport("the body of a loop can read nothing there but its item")
+                method = "eval" if name == "map" else "filter"
+                return f"{self.expression(items):atom}.list.{method}({self._per_item(body)})"
+            case Call("concat", pieces):
+                return self._concat(pieces)
+            case Call("and" | "or" as name, tests):
+                return f" {'&' if name == 'and' else '|'} ".join(
+                    f"{self.expression(test):sum}" for test in tests
+                )
+            case Call("coalesce", values):
+                return f"pl.coalesce({', '.join(map(self.expression, values))})"
+            case Call("when" | "if"):
+                return f"pl{self._cases(expr)}"
+            case Call("lookup", (key, default, *pairs)):
+                return self._lookup(key, default, list(zip(pairs[::2], pairs[1::2], strict=True)))
+        assert isinstance(expr, Call)
+        raise CannotExport(f"it has no function for `{expr.operator}`")
+
+    def _per_item(self, body: Expr) -> str:
+        """A body that doesn't read its item would be evaluated once for the whole list."""
+        code = self.expression(body)
+        return code if free_variables(body) else f"pl.element().str.head(0) + {code:product}"
+
+    def _concat(self, pieces: Sequence[Expr]) -> str:
+        texts = [piece.value if isinstance(piece, Const) else None for piece in pieces]
+        if len(pieces) == 2 or any("{" in text or "}" in text for text in texts if text):
+            return " + ".join(f"{self._operand(piece):sum}" for piece in pieces)
+        template = string("".join("{}" if text is None else text for text in texts))
+        codes = (self.expression(piece) for piece in pieces if not isinstance(piece, Const))
+        return f"pl.format({template}, {', '.join(codes)})"
+
+    def _cases(self, expr: Expr) -> str:
+        match expr:
+            case Call("when" | "if", (test, then, *rest)):
+                tests = test.args if isinstance(test, Call) and test.operator == "and" else [test]
+                case = (
+                    f".when({', '.join(map(self.expression, tests))}).then({self.expression(then)})"
+                )
+                return case + "".join(map(self._cases, rest))
+        return f".otherwise({self.expression(expr)})"
+
+    def _lookup(self, key: Expr, default: Expr, pairs: list[tuple[Expr, Expr]]) -> str:
+        if not all(isinstance(value, Const) for _, value in pairs):
+            self._shared.add(key)
+            cases = (
+                f".when({self.expression(key):sum} == {self._operand(known)}).then({self.expression(value)})"
+                for known, value in pairs
+            )
+            return f"pl{''.join(cases)}"
+        items = ", ".join(
+            f"{self._operand(known)}: {self._operand(value)}" for known, value in pairs
+        )
+        self.constants.append(f"{(table := self._names.new('TABLE'))} = {{{items}}}")
+        fallback = "None" if default == NULL else self._operand(default)
+        return f"{self.expression(key):atom}.replace_strict({table}, default={fallback})"
+
+
+def _column(name: str) -> str:
+    # Polars would take such a name for a pattern that selects columns.
+    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
+    return f"pl.col({raw_string(f'^{regexes.literal(name)}$') if is_pattern else string(name)})"
+
+
+def _function(program: Program, value: Expr, columns: Sequence[str], name: str) -> list[str]:
+    steps = _Steps(columns, value)
+    result = steps.expression(value, is_last=True)
+    if len(result) > _LONGEST_STEP // 2:
+        steps.lines.append(
+            f"{(own := Names([*steps._names.taken]).new(variable_for(name)))} = {result}"
+        )
+        result = Code(own)
+    lines = [*steps.lines, f"return frame.with_columns({result:atom}.alias({string(name)}))"]
+    head = f"def {FUNCTION}(frame: pl.DataFrame) -> pl.DataFrame:"
+    said = [line.replace("Returns", "Adds a column with", 1) for line in summary(program)]
+    return ["", *steps.constants, "\n".join([head, *said, *(f"    {line}" for line in lines)])]
+
+
+def _write(program: Program, facts: Collection[Fact]) -> str:
+    (value, note), columns = source_for(program, DIALECT, facts), [c.name for c in program.columns]
+    return formatted(module(note, _function(program, value, columns, output_name(program))))
+
+
+def expression(value: Expr, columns: Sequence[str]) -> Any:
+    """The Polars expression itself. Its code holds the user's texts only as literals."""
+    steps = _Steps(columns, value)
+    result = steps.expression(value, is_last=True)
+    body = "".join(f"    {line}\n" for line in [*steps.lines, f"return {result}"])
+    return loaded(module("", [*steps.constants, f"def {FUNCTION}():\n{body}"]))()
+
+
+def _run(job: Job) -> Outputs:
+    import polars as pl
+
+    schema = {column.name: pl.String for column in job.program.columns}
+    frame = loaded(job.code)(pl.DataFrame(job.rows, schema, orient="row"))
+    return list(frame.get_column(output_name(job.program)))
+
+
+TARGET = Target(_write, one_by_one(_run), lambda: True)

@@ -1,0 +1,176 @@
+"""The operations that are one expression in Python."""
+
+import re
+from collections.abc import Callable
+from datetime import timedelta
+
+from synthmill.domains.text.export.python_syntax import Code, constant, literal
+from synthmill.domains.text.lowering.regexes import respelled, whole
+from synthmill.search.export.python import escaped, raw_string
+from synthmill.search.program.expression import Call, Expr
+
+TEMPLATES = {
+    "substring": "{0:atom}[{1}:{2}]",
+    "replace": "{0:atom}.replace({1}, {2})",
+    "translate": "{0:atom}.translate({1})",
+    "lower": "{0:atom}.lower()",
+    "upper": "{0:atom}.upper()",
+    "title": "{0:atom}.title()",
+    "capitalize": "{0:atom}.capitalize()",
+    "trim": "{0:atom}.strip()",
+    "trim_end": "{0:atom}.rstrip({1})",
+    "squeeze": '" ".join({0:atom}.split())',
+    "pad": "{0:atom}.rjust({1}, {2})",
+    "normalize": "unicodedata.normalize({1}, {0})",
+    "length": "len({0})",
+    "count": "{0:atom}.count({1})",
+    "split": "{0:atom}.split({1})",
+    "reverse": "{0:atom}[::-1]",
+    "sort": "sorted({0}, key=lambda text: (text.casefold(), text))",
+    "unique": "list(dict.fromkeys({0}))",
+    "size": "len({0})",
+    "join": "{1:atom}.join({0})",
+    "contains": "{1:sum} in {0:sum}",
+    "starts_with": "{0:atom}.startswith({1})",
+    "ends_with": "{0:atom}.endswith({1})",
+    "equals": "{0:sum} == {1:sum}",
+    "at_least": "{0:sum} >= {1:sum}",
+    "parse_number": "Decimal({0})",
+    "add": "{0:sum} + {1:product}",
+    "subtract": "{0:sum} - {1:product}",
+    "multiply": "{0:product} * {1:sign}",
+    "divide": "{0:product} / {1:sign}",
+    "modulo": "{0:product} % {1:sign}",
+    "abs": "abs({0})",
+    "floor": "{0:atom}.to_integral_value(ROUND_FLOOR)",
+    "ceil": "{0:atom}.to_integral_value(ROUND_CEILING)",
+    "trunc": "{0:atom}.to_integral_value(ROUND_DOWN)",
+    "last_century": "{0}.replace(year={0}.year - 100) if {0}.year > 2049 else {0}",
+    "from_unix": "datetime(1970, 1, 1) + timedelta(seconds=float({0}))",
+}
+NEGATIONS = {
+    "contains": "{1:sum} not in {0:sum}",
+    "equals": "{0:sum} != {1:sum}",
+    "at_least": "{0:sum} < {1:sum}",
+}
+REPEAT_THEIR_ARGUMENT = "last_century", "floor_time", "floor_month", "add_time", "format_date"
+# The fields that strftime lacks, or has only on some systems. The date takes the place of `@`.
+_FIELDS = {
+    "%-m": "@.month",
+    "%-d": "@.day",
+    "%-H": "@.hour",
+    "%-I": "@.hour % 12 or 12",
+    "%-M": "@.minute",
+    "%-S": "@.second",
+    "%q": "(@.month + 2) // 3",
+    "%s": "(@ - datetime(1970, 1, 1)) // timedelta(seconds=1)",
+}
+_UNITS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
+HELPERS = {
+    "unescape": '''
+def unescape(text: str) -> str:
+    """Decodes HTML's entities, but only those that end with a semicolon."""
+    return re.sub(r"&#?\\w+;", lambda entity: html.unescape(entity[0]), text)
+''',
+}
+
+
+def pattern(expr: Expr) -> str:
+    return raw_string(respelled(literal(expr), r"\Z"))
+
+
+def search(text: Code, source: Expr) -> Code:
+    if (inner := whole(literal(source))) is not None:
+        return Code(f"re.fullmatch({raw_string(respelled(inner, chr(92) + 'Z'))}, {text})")
+    return Code(f"re.search({pattern(source)}, {text})")
+
+
+def length_of(seconds: int) -> str:
+    unit = next(unit for unit, size in _UNITS.items() if seconds % size == 0)
+    return f"timedelta({unit}={seconds // _UNITS[unit]})"
+
+
+def _sliced(text: Code, start: int, stop: int | None) -> str:
+    return f"{text:atom}[{start or ''}:{'' if stop is None else stop}]"
+
+
+def _add_time(date: Code, count: int, unit: str) -> str:
+    if unit == "month":  # It is only ever added to the first day of a month.
+        return f"({date} + timedelta(days={31 * count})).replace(day=1)"
+    length = length_of(abs(count)) if unit == "second" else f"timedelta(microseconds={abs(count)})"
+    return f"{date} {'+' if count > 0 else '-'} {length}"
+
+
+def _floor_time(date: Code, seconds: int) -> str:
+    step = timedelta(seconds=seconds)
+    is_usual = step == timedelta(7) or not timedelta(1) % step
+    origin = "datetime.min" if is_usual else "datetime(1970, 1, 1)"
+    return f"{date} - ({date} - {origin}) % {length_of(seconds)}"
+
+
+def _floor_month(date: Code, months: int) -> str:
+    back = f" - ({date}.month - 1) % {months}" * (months > 1)
+    return f"datetime({date}.year, {date}.month{back}, 1)"
+
+
+def _format_date(date: Code, format: str) -> str:
+    def field(part: str) -> str:
+        if part in _FIELDS:
+            return "{" + _FIELDS[part].replace("@", date) + "}"
+        before, codes, after = re.fullmatch(r"([^%]*)(.*%.)?(.*)", part).groups("")  # type: ignore[union-attr]
+        return before + f"{{{date}:{codes}}}" * bool(codes) + after
+
+    return 'f"' + "".join(map(field, re.split(f"({'|'.join(_FIELDS)})", format))) + '"'
+
+
+def _format_number(number: Code, places: int, is_grouped: bool) -> str:
+    spec = f"z{',' * is_grouped}.{places}f"
+    return f'f"{{{number}:{spec}}}"' if fits_in_f_string(number) else f'format({number}, "{spec}")'
+
+
+def fits_in_f_string(code: str) -> bool:
+    return len(code) <= 40 and not re.search(r"""["'\\#{}!]|lambda""", code)
+
+
+def f_string(pieces: list[Code | str]) -> Code | None:
+    """One f-string of these expressions and plain texts, or None if one of them doesn't fit in it."""
+    parts = []
+    for piece in pieces:
+        if not isinstance(piece, Code):
+            parts.append(escaped(piece).replace("{", "{{").replace("}", "}}"))
+        elif re.fullmatch(r'f"[^"]*"', piece):
+            parts.append(piece[2:-1])
+        elif fits_in_f_string(piece):
+            parts.append(f"{{{piece}}}")
+        else:
+            return None
+    return Code(f'f"{"".join(parts)}"')
+
+
+# These take their first argument's code, and the values of the rest.
+WITH_CONSTANTS: dict[str, Callable[..., str]] = {
+    "slice": _sliced,
+    "sublist": _sliced,
+    "round": lambda number, places: (
+        f'{number:atom}.quantize(Decimal("{10**-places:.{places}f}"), ROUND_HALF_UP)'
+    ),
+    "format_number": _format_number,
+    "add_time": _add_time,
+    "floor_time": _floor_time,
+    "floor_month": _floor_month,
+    "format_date": _format_date,
+}
+
+
+def with_pattern(call: Call, text: Code) -> Code | None:
+    """The operations that take a regular expression, and always have a value."""
+    match call:
+        case Call("find_all", (_, source)):
+            is_words = literal(source) == r"\S+"
+            return Code(
+                f"{text:atom}.split()" if is_words else f"re.findall({pattern(source)}, {text})"
+            )
+        case Call("replace_pattern", (_, source, new)):
+            plain = constant(literal(new).replace("\\", "\\\\"))
+            return Code(f"re.sub({pattern(source)}, {plain}, {text})")
+    return None

@@ -1,0 +1,173 @@
+"""Python expressions that know when they need brackets, and the modules that hold them."""
+
+import ast
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from synthmill.search.export.python import escaped, identifier, string
+from synthmill.search.program.expression import Call, Const, Expr, Lambda, parts_of
+from synthmill.search.program.program import Program
+
+_LEVELS = "if", "or", "and", "not", "compare", "|", "&", "sum", "product", "sign", "atom"
+_OPERATORS = {
+    ast.Or: "or",
+    ast.And: "and",
+    ast.Not: "not",
+    ast.BitOr: "|",
+    ast.BitAnd: "&",
+    ast.Add: "sum",
+    ast.Sub: "sum",
+    ast.USub: "sign",
+    ast.Invert: "sign",
+}
+# By the name that code uses, its import. These names are kept from being those of variables.
+IMPORTS = {
+    **{name: f"import {name}" for name in ("html", "re", "unicodedata")},
+    **dict.fromkeys(("datetime", "timedelta"), "from datetime import"),
+    **dict.fromkeys(
+        ("ROUND_CEILING", "ROUND_DOWN", "ROUND_FLOOR", "ROUND_HALF_UP", "Decimal"),
+        "from decimal import",
+    ),
+    "pd": "import pandas as pd",
+    "pl": "import polars as pl",
+}
+_WIDTH = 88
+_LONGEST_SUMMARY = 2 * _WIDTH - 20
+# What a step is called, by its operation. Any other is a text.
+_STEPS = {
+    **dict.fromkeys(("parse_date", "last_century", "from_unix", "add_time"), "date"),
+    **dict.fromkeys(("floor_time", "floor_month"), "start"),
+    **dict.fromkeys(("parse_number", "add", "subtract", "multiply", "divide", "abs"), "number"),
+    **dict.fromkeys(("round", "floor", "ceil", "trunc"), "rounded"),
+    **dict.fromkeys(("map", "filter", "sublist", "reverse", "sort", "unique"), "items"),
+    **dict.fromkeys(
+        ("contains", "starts_with", "ends_with", "matches", "and", "or", "not"), "fits"
+    ),
+    **dict.fromkeys(("equals", "at_least"), "holds"),
+    **dict.fromkeys(("length", "size", "count"), "size"),
+    **dict.fromkeys(("slice", "substring", "extract", "nonempty"), "piece"),
+    **{"modulo": "remainder", "split": "parts", "find_all": "matches", "format_number": "digits"},
+    **{"field": "part", "word": "word", "item": "match", "lookup": "label", "join": "joined"},
+}
+_NTH = {1: "first_", 2: "second_", 3: "third_", -1: "last_"}
+
+
+class Code(str):
+    """An expression. As a format, the loosest kind of expression that may stand there bare."""
+
+    __slots__ = ("__dict__",)
+
+    @cached_property
+    def level(self) -> int:
+        node = ast.parse(f"({self})", mode="eval").body
+        if self.isdecimal():
+            return _LEVELS.index("sign")
+        match node:
+            case ast.BoolOp(op=op) | ast.BinOp(op=op) | ast.UnaryOp(op=op):
+                return _LEVELS.index(_OPERATORS.get(type(op), "product"))
+            case ast.IfExp() | ast.Lambda() | ast.Compare():
+                return _LEVELS.index("compare" if isinstance(node, ast.Compare) else "if")
+        return _LEVELS.index("atom")
+
+    def __format__(self, loosest: str) -> str:
+        is_bare = not loosest or self.level >= _LEVELS.index(loosest)
+        return str(self) if is_bare else "(" + self + ")"
+
+
+def constant(value: Any) -> Code:
+    if isinstance(value, Decimal):
+        return Code(f'Decimal("{value:f}")')
+    return Code(string(value) if isinstance(value, str) else repr(value))
+
+
+def literal(expr: Expr) -> Any:
+    assert isinstance(expr, Const)
+    return expr.value
+
+
+def index(n: int) -> int:
+    """The index of the nth item."""
+    return n - (n > 0)
+
+
+def step_name(expr: Expr) -> str:
+    """What to call a variable that holds this value."""
+    match expr:
+        case Call("when" | "if", (_, value, *_)) | Call("coalesce", (value, *_)):
+            return step_name(value)
+        case Call("field" | "word" | "item" as name, (*_, Const(n))):
+            return _NTH.get(n, "") + _STEPS[name]
+        case Call("lower" | "upper" | "title" | "capitalize" | "trim" | "pad", (text, *_)):
+            return step_name(text)
+        case Call("add" | "subtract", (Call("length"), _)):
+            return "offset"
+        case Call("add_time" | "multiply", (Call("floor_time" | "floor" | "multiply"), *_)):
+            return "edge"
+    return _STEPS.get(expr.operator, "text") if isinstance(expr, Call) else "text"
+
+
+def shared(value: Expr) -> set[Expr]:
+    """The calls whose value is used in more than one place."""
+    uses, waiting = Counter[Expr](), [value]
+    while waiting:
+        uses[expr := waiting.pop()] += 1
+        if uses[expr] == 1 and not isinstance(expr, Lambda):
+            waiting += parts_of(expr)
+    return {e for e, count in uses.items() if count > 1 and isinstance(e, Call) and e.args}
+
+
+class Names:
+    """Hands out names, none of them twice."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self.taken = {*IMPORTS, *taken}
+
+    def new(self, wanted: str) -> str:
+        base = name = identifier(wanted, IMPORTS)
+        number = 1
+        while name in self.taken:
+            name = f"{base}_{(number := number + 1)}"
+        self.taken.add(name)
+        return name
+
+
+def variable_for(column: str) -> str:
+    return re.sub("(?<=[a-z])(?=[A-Z])", "_", column).lower()
+
+
+def docstring(text: str, indent: str = "") -> str:
+    lines = textwrap.wrap(
+        escaped(text).replace(r"\"", "'"), _WIDTH - 6 - len(indent), break_long_words=False
+    )
+    return f'{indent}"""' + f"\n{indent}".join(lines) + f"\n{indent}" * (len(lines) > 1) + '"""'
+
+
+def summary(program: Program) -> list[str]:
+    """A function's docstring that says what the program gives, if that can be said briefly."""
+    body = program.body
+    match body:
+        case Call("if", (Call("empty"), Call("nothing"), guarded)):
+            body = guarded
+    words = program.language.in_words(body, [column.name for column in program.columns])
+    is_brief = len(words) <= _LONGEST_SUMMARY and words.isprintable() and "\\" not in words
+    return [docstring(f"Returns {words[0].lower()}{words[1:].rstrip('.')}.", "    ")] * is_brief
+
+
+def module(note: str, definitions: Iterable[str]) -> str:
+    """A whole file, with the imports that its definitions need."""
+    code = "\n".join(definitions)
+    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    by_line: dict[str, list[str]] = {}
+    for name, line in IMPORTS.items():
+        by_line.setdefault(line, []).extend([name] * (name in used))
+    lines = [
+        "\n" * (" as " in line) + line + f" {', '.join(names)}" * line.startswith("from")
+        for line, names in by_line.items()
+        if names
+    ]
+    return "\n".join([docstring(note), *lines, code]) + "\n"

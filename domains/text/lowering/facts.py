@@ -1,0 +1,109 @@
+"""What lowering needs to know about rows: how their dates and numbers are written, and the like.
+
+A *fact* is something that a row shows at one call of the program. Lowering takes the facts of all
+the rows that were seen, and its result is right for any row that shows no others.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import regex
+
+from synthmill.domains.text.lowering.alphabet import representatives
+from synthmill.domains.text.lowering.layouts import dates, numbers
+from synthmill.domains.text.lowering.simplifying import simplified
+from synthmill.search.program.evaluate import evaluator
+from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Row, inputs_of, with_parts
+from synthmill.search.program.program import Program
+
+# Around these, the engine's title case differs from that of most libraries.
+IRREGULAR_WORD = r"\p{N}\p{L}|[\p{Lo}\p{Lm}\p{M}]\p{L}|['’]\p{L}\p{L}?(?:\P{L}|$)"
+_IRREGULAR_WORD = regex.compile(IRREGULAR_WORD)
+_LONGEST_MISFIT = 40
+
+
+class Fact(NamedTuple):
+    site: Call | None  # None for a character of the row.
+    value: Hashable
+
+
+class Branch(NamedTuple):
+    """A choice used this argument. Lowering has no need of it, but checks should cover it."""
+
+    place: int
+
+
+class Misfit(NamedTuple):
+    """A text with digits has no such date or number. It is given with `a` and `0` for its content."""
+
+    layout: str
+
+
+def _reading(
+    facts: Callable[..., Iterable[Hashable]], value: Any, *args: Any
+) -> Iterable[Hashable]:
+    if value is not NO_OUTPUT:
+        return facts(*args)
+    layout = regex.sub(r"\d", "0", regex.sub(r"[\p{L}\p{M}]+", "a", args[0]))
+    return [Misfit(layout)] * ("0" in layout and len(layout) <= _LONGEST_MISFIT)
+
+
+# By operator. Each function takes the call's value, and then its arguments.
+_OBSERVERS: dict[str, Callable[..., Iterable[Hashable]]] = {
+    "read_date": partial(_reading, dates.facts),
+    "read_number": partial(_reading, numbers.facts),
+    "title": lambda _, text: ["irregular"] * bool(_IRREGULAR_WORD.search(text)),
+    "substring": lambda value, *_: ["empty"] * (value == ""),
+}
+
+
+class Observer:
+    """Runs a program on a row, and notes the facts that the row shows. It is for one thread."""
+
+    def __init__(self, program: Program) -> None:
+        self._columns, self._found = inputs_of(program.body), set[Fact]()
+        self._operators = dict(program.language.operators)
+        self._run = evaluator(self._observed(simplified(program.body), False), self._operators)
+
+    def __call__(self, row: Row) -> tuple[str | None, frozenset[Fact]]:
+        """The row's output and its facts. Raises OutOfFuel."""
+        characters = representatives("".join([row[column] for column in self._columns]))
+        self._found = {Fact(None, character) for character in characters}
+        output = self._run(row)
+        return None if output is NO_OUTPUT else output, frozenset(self._found)
+
+    def _observed(self, expr: Expr, has_fallback: bool) -> Expr:
+        """The expression with an operator of its own, which notes facts, at each call that has any."""
+        has_fallback |= isinstance(expr, Call) and expr.operator == "or"
+        observed = with_parts(expr, lambda part: self._observed(part, has_fallback))
+        if not isinstance(expr, Call) or not isinstance(observed, Call):
+            return observed
+        operator = self._operators[expr.operator]
+        if not operator.lazy and operator.name not in _OBSERVERS:
+            return observed
+        noting = partial(self._choose if operator.lazy else self._call, expr, has_fallback)
+        name = str(len(self._operators))
+        self._operators[name] = replace(operator, function=partial(noting, operator.function))
+        return Call(name, observed.args)
+
+    def _call(
+        self, site: Call, has_fallback: bool, function: Callable[..., Any], *args: Any
+    ) -> Any:
+        value = function(*args)
+        for fact in _OBSERVERS[site.operator](value, *args):
+            if has_fallback or not isinstance(fact, Misfit):
+                self._found.add(Fact(site, fact))
+        return value
+
+    def _choose(self, site: Call, _: bool, function: Callable[..., Any], *args: Any) -> Any:
+        used = [0]
+
+        def use(place: int) -> Any:
+            used[0] = place
+            return args[place]()
+
+        value = function(*[partial(use, place) for place in range(len(args))])
+        self._found.add(Fact(site, Branch(used[0])))
+        return value

@@ -1,0 +1,75 @@
+"""Lowers a whole program, and puts the guard on its alphabet around it."""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from synthmill.domains.text.lowering.alphabet import has_special_case
+from synthmill.domains.text.lowering.facts import Fact
+from synthmill.domains.text.lowering.operations import all_of, op, when
+from synthmill.domains.text.lowering.regexes import one_of
+from synthmill.domains.text.lowering.rules import (
+    date_reading,
+    dates,
+    number_reading,
+    numbers,
+    rewrites,
+    structure,
+    substrings,
+    tokens,
+)
+from synthmill.domains.text.lowering.simplifying import simplified
+from synthmill.domains.text.lowering.state import Dialect, Feature, Lowering, Rule
+from synthmill.search.program.expression import Call, Expr, Input, inputs_of, walk, with_leaves
+from synthmill.search.program.program import Program
+
+_MODULES = date_reading, dates, number_reading, numbers, rewrites, structure, substrings, tokens
+_RULES: dict[str, Rule] = {name: rule for each in _MODULES for name, rule in each.RULES.items()}
+_RULES["alphabet"] = lambda _, text, characters: op("matches", text, f"^{one_of(characters)}*$")
+_SEPARATORS = "\x1c\x1d\x1e\x1f"  # Python takes these for white space, and Unicode doesn't.
+
+
+class Lowered(NamedTuple):
+    value: Expr  # The program's output, or null.
+    assumptions: list[str]  # Phrases such as "dates like 2024-12-31".
+    is_complete: bool  # If true, a null is the engine's too wherever the alphabet's guard holds.
+    # A strict lowering leaves that guard to its caller, who can often do without it.
+    alphabet: str
+
+
+def lower(program: Program, dialect: Dialect, facts: Iterable[Fact]) -> Lowered:
+    """Raises CannotExport, with the cause, if the target lacks what the program needs."""
+    lowering, body = Lowering(program.language, dialect, _RULES, facts), simplified(program.body)
+    value, characters = lowering(body), _admitted(lowering)
+    if not dialect.is_strict:
+        columns = inputs_of(body) if None in lowering.guarded else lowering.guarded - {None}
+        guard = lowering.rule("alphabet")
+        tests = [guard(lowering, Input(index), characters) for index in sorted(columns)]  # type: ignore[type-var, arg-type]
+        value = when(all_of(tests), value)
+        if tests:
+            is_latin = characters[-1] <= "\u024f"
+            lowering.assume("Latin text" if is_latin else "text in the scripts that were seen")
+        if _needs_empty_cells(program, value):
+            value = with_leaves(value, lambda it: op("cell", it) if isinstance(it, Input) else it)
+    assumptions = list(dict.fromkeys(lowering.assumptions))
+    return Lowered(value, assumptions, not lowering.certainties, characters)
+
+
+def _admitted(lowering: Lowering) -> str:
+    """The alphabet, less the characters on which the target would go wrong."""
+    alphabet = lowering.alphabet
+    kept = set(alphabet.characters)
+    if lowering.wanted & (Feature.UNICODE_CASE | Feature.UNICODE_TITLES):
+        handled = () if lowering.is_strict else alphabet.specials
+        kept = {c for c in kept if not has_special_case(c)}.union(handled)
+    if lowering.is_strict:  # Libraries differ on the characters of the newest Unicode versions.
+        kept = {c for c in kept if unicodedata.category(c) != "Cn" and c not in _SEPARATORS}
+    return "".join(sorted(kept))
+
+
+def _needs_empty_cells(program: Program, value: Expr) -> bool:
+    """The engine reads a missing cell as an empty one. This is false if null in, null out will do."""
+    calls = (part.operator for part in walk(value) if isinstance(part, Call))
+    has_choice = not {"if", "coalesce", "lookup"}.isdisjoint(calls)
+    blank = [""] * len(program.columns)
+    return has_choice or len(inputs_of(value)) > 1 or bool(program(*blank))

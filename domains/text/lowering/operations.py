@@ -1,0 +1,216 @@
+"""The column operations that a program is lowered to, and that every target prints.
+
+They are calls in the usual expression tree. Unless it says otherwise, an operation gives null if
+an argument is null. Counts of characters are of code points. An `n` counts from 1, or from -1 at
+the end. Arguments in capitals are constants.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from synthmill.search.program.expression import Call, Const, Expr, Input, Lambda, Var, parts_of
+
+OPERATIONS = {
+    # Texts.
+    "cell": "(column): the column, with an empty text for null.",
+    "concat": "(text, text, ...)",
+    "slice": "(text, START, STOP): as a Python slice. STOP may be None.",
+    "substring": "(text, start, stop): between two offsets, where 0 <= start <= stop <= length.",
+    "field": "(text, separator, N): the nth part between separators. Null if there is none.",
+    "word": "(text, N): the nth run of anything but white space. Null if there is none.",
+    "extract": "(text, PATTERN, GROUP, MAY_BE_EMPTY): a group of the first match, or null.",
+    "replace": "(text, old, new)",
+    "replace_pattern": "(text, PATTERN, NEW): NEW is plain text, with no references to groups.",
+    "substitute": "(text, PATTERN, function): puts the function's value in place of each match.",
+    "translate": "(text, OLD, NEW): replaces each character of OLD by the one of NEW in its place.",
+    "lower": "(text)",
+    "upper": "(text)",
+    "title": "(text): a capital after anything but a letter, and small letters elsewhere.",
+    "capitalize": "(text): a capital first, and small letters after it.",
+    "trim": "(text, CHARACTERS): takes them off both ends. None stands for all white space.",
+    "trim_end": "(text, CHARACTERS)",
+    "squeeze": "(text): its words, with single spaces between them.",
+    "pad": "(text, WIDTH, CHARACTER): on the left. A longer text stays whole.",
+    "normalize": "(text, FORM): one of Unicode's normal forms.",
+    "unescape": "(text): decodes HTML's entities.",
+    "nonempty": "(text): null in place of an empty text.",
+    "length": "(text)",
+    "count": "(text, PART): how often it occurs, without overlap.",
+    # Lists of texts.
+    "split": "(text, separator)",
+    "find_all": "(text, PATTERN): the pattern has no groups, and matches no empty text.",
+    "map": "(list, function)",
+    "filter": "(list, function)",
+    "sublist": "(list, START, STOP): as a Python slice. STOP may be None.",
+    "reverse": "(list)",
+    "sort": "(list): ignoring case, and then by code point.",
+    "unique": "(list): the first of each, in order.",
+    "size": "(list)",
+    "item": "(list, N): null if there is none.",
+    "join": "(list, separator): null if an item is null. An empty list gives an empty text.",
+    # Tests. Those of `and` and `or` count as false if they are null.
+    "contains": "(text, part)",
+    "starts_with": "(text, part)",
+    "ends_with": "(text, part)",
+    "matches": "(text, PATTERN): whether it matches anywhere.",
+    "equals": "(a, b): two texts, or two numbers.",
+    "at_least": "(number, least)",
+    "not": "(test)",
+    "and": "(test, test, ...)",
+    "or": "(test, test, ...)",
+    "not_null": "(value): never null itself.",
+    # Choices, which take null arguments.
+    "null": "()",
+    "when": "(test, value): the value if the test holds, and otherwise null.",
+    "if": "(test, then, otherwise): the test is never null.",
+    "coalesce": "(value, value, ...): the first that is not null.",
+    "lookup": "(key, default, KEY, value, ...): a default other than null needs a key that isn't.",
+    # Exact decimals. A constant is an int or a Decimal.
+    "parse_number": "(text, WHOLE, SCALE): a text such as -12.5 or 1e3, within these digits.",
+    "add": "(number, number)",
+    "subtract": "(number, number)",
+    "multiply": "(number, number, SCALE): the product has at most SCALE decimals.",
+    "divide": "(number, DIVISOR, SCALE): right to at least SCALE decimals.",
+    "modulo": "(number, DIVISOR): neither is negative.",
+    "abs": "(number)",
+    "round": "(number, PLACES): a half goes away from zero. PLACES is not negative.",
+    "floor": "(number)",
+    "ceil": "(number)",
+    "trunc": "(number)",
+    "format_number": "(number, PLACES, GROUPED): one that needs no rounding, such as -1,234.50.",
+    # Timestamps with no time zone. A FORMAT has strftime's codes, `%-d` and the like for no
+    # padding, and `%q` for the quarter. Names are in English.
+    "parse_date": "(text, FORMAT): null for an invalid date. `%y` gives 2000 to 2049 rightly.",
+    "last_century": "(date): a hundred years earlier if it is after 2049.",
+    "from_unix": "(number): seconds since 1970, with at most six decimals.",
+    "add_time": "(date, COUNT, UNIT): UNIT is second, microsecond or month.",
+    "floor_time": "(date, SECONDS): steps count from 1970, but whole weeks start on a Monday.",
+    "floor_month": "(date, MONTHS): the start of the month for 1, or of the quarter for 3.",
+    "format_date": "(date, FORMAT): `%s` is the seconds since 1970, and `%f` has six digits.",
+}
+_PARTIAL = {"word", "extract", "nonempty", "item", "null", "when", "parse_date"}
+_TAKE_NULLS = {"cell", "and", "or", "not_null", "when", "if", "coalesce", "lookup"}
+
+NULL = Call("null")
+EMPTY = Const("")
+TRUE = Call("and")
+
+
+def op(name: str, *given: Any) -> Expr:
+    """Builds a call. A guard on an argument moves out, so that all guards end up in one place."""
+    assert name in OPERATIONS, name
+    args = [a if isinstance(a, Call | Const | Input | Lambda | Var) else Const(a) for a in given]
+    if name in _TAKE_NULLS:
+        return Call(name, tuple(args))
+    if NULL in args:
+        return NULL
+    tests, values = zip(*map(unguarded, args), strict=True) if args else ((), ())
+    return when(all_of(tests), Call(name, values))
+
+
+def unguarded(expr: Expr) -> tuple[Expr, Expr]:
+    """An expression's guard, and its value where that holds."""
+    match expr:
+        case Call("when", (test, value)):
+            return test, value
+    return TRUE, expr
+
+
+def when(test: Expr, value: Expr) -> Expr:
+    inner, value = unguarded(value)
+    test = all_of([test, inner])
+    return value if test == TRUE or value == NULL else Call("when", (test, value))
+
+
+def all_of(tests: Iterable[Expr]) -> Expr:
+    parts = (part for test in tests for half in unguarded(test) for part in _operands("and", half))
+    found = tuple(dict.fromkeys(parts))
+    return found[0] if len(found) == 1 else Call("and", found)
+
+
+def any_of(tests: Iterable[Expr]) -> Expr:
+    found = tuple(dict.fromkeys(tests))
+    return found[0] if len(found) == 1 else Call("or", found)
+
+
+def negated(test: Expr) -> Expr:
+    match test:
+        case Call("not", (inner,)):
+            return inner
+    return op("not", test)
+
+
+def choose(test: Expr, then: Expr, otherwise: Expr) -> Expr:
+    """A conditional that is null where its test is."""
+    if otherwise == NULL:
+        return when(test, then)
+    if then == NULL:
+        return when(negated(test), otherwise)
+    if test == NULL:
+        return NULL
+    guard, test = unguarded(test)
+    known = [op("not_null", part) for part in _causes_of_null(test)]
+    return when(all_of([guard, *known]), op("if", test, then, otherwise))
+
+
+def first_that_holds(cases: Sequence[tuple[Expr, Expr]]) -> Expr:
+    """The value beside the first test that holds, or else null."""
+    result: Expr = NULL
+    for test, value in reversed(cases):
+        result = choose(test, value, result)
+    return result
+
+
+def lookup(key: Expr, table: Iterable[tuple[str, Any]], default: Any = NULL) -> Expr:
+    guard, key = unguarded(key)
+    return when(guard, op("lookup", key, default, *(each for pair in table for each in pair)))
+
+
+def concat(*pieces: Expr | str) -> Expr:
+    guards, parts = list[Expr](), list[Expr]()
+    for piece in pieces:
+        guard, value = unguarded(Const(piece) if isinstance(piece, str) else piece)
+        guards.append(guard)
+        for part in _operands("concat", value):
+            if parts and isinstance(part, Const) and isinstance(parts[-1], Const):
+                parts[-1] = Const(parts[-1].value + part.value)
+            elif part != EMPTY:
+                parts.append(part)
+    return when(all_of(guards), op("concat", *parts) if parts[1:] else parts[0] if parts else EMPTY)
+
+
+def each_item(body: Expr, name: str = "item") -> Lambda:
+    return Lambda((name,), body)
+
+
+@lru_cache(4096)
+def may_be_null(expr: Expr) -> bool:
+    """Whether it can be null on a row with no null cell. For a list, whether an item can, too."""
+    match expr:
+        case Call("not_null" | "and" | "or"):
+            return False
+        case Call("lookup", (key, default, *pairs)) if default != NULL:
+            return any(map(may_be_null, (key, *pairs)))
+        case Call("coalesce", args):
+            return all(map(may_be_null, args))
+    return _is_partial(expr) or any(map(may_be_null, parts_of(expr)))
+
+
+def _is_partial(expr: Expr) -> bool:
+    match expr:
+        case Call("field", (_, _, Const(n))):
+            return bool(abs(n) != 1)
+    return isinstance(expr, Call) and expr.operator in _PARTIAL
+
+
+def _causes_of_null(test: Expr) -> list[Expr]:
+    """The operands of a test that may be null."""
+    match test:
+        case Call("not", (inner,)):
+            return _causes_of_null(inner)
+    return list(filter(may_be_null, parts_of(test))) if may_be_null(test) else []
+
+
+def _operands(name: str, expr: Expr) -> tuple[Expr, ...]:
+    return expr.args if isinstance(expr, Call) and expr.operator == name else (expr,)

@@ -1,0 +1,1 @@
+"""The rule that lowers each of the text language's operators."""

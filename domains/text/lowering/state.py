@@ -1,0 +1,119 @@
+"""What the rules share while they lower one program for one target."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from enum import Flag, auto
+from typing import Any, NamedTuple, TypeVar
+
+from synthmill.domains.text.lowering.alphabet import Alphabet
+from synthmill.domains.text.lowering.facts import Fact
+from synthmill.search.core.domain import CannotExport
+from synthmill.search.program.expression import (
+    NO_OUTPUT,
+    Call,
+    Expr,
+    free_variables,
+    inputs_of,
+)
+from synthmill.search.program.language import Language
+
+_Kind = TypeVar("_Kind")
+
+
+class Feature(Flag):
+    """What only some targets have. Rules do without one, at the price of longer code."""
+
+    NONE = 0
+    PROPERTIES = auto()  # Classes such as `\p{L}`.
+    LOOKAROUND = auto()
+    UNICODE_CLASSES = auto()  # `\d`, `\s` and trimming know every script's digits and spaces.
+    UNICODE_CASE = auto()  # The capital of `ß` is `SS`.
+    GRAPHEMES = auto()  # No target counts these by itself.
+    UNICODE_TITLES = auto()  # Nor is any sure to capitalise a ligature as the engine does.
+    PARTIAL_DATES = auto()  # `parse_date` takes a format with no date, or with no minutes.
+    # The operations of these names.
+    TITLE = auto()
+    CAPITALIZE = auto()
+    SUBSTITUTE = auto()
+
+
+Rule = Callable[..., Any]  # It takes the lowering and a call, and gives the lowered call.
+
+
+class Dialect(NamedTuple):
+    """What lowering needs to know of a target."""
+
+    features: Feature
+    rules: Mapping[str, Rule] = {}  # By operator, in place of the usual ones.
+    # If true, a value is the engine's on any row at all, even if fewer rows then have one. Otherwise
+    # the words around a date or a number are trusted not to change how it is read.
+    is_strict: bool = False
+
+
+class Lowering:
+    def __init__(
+        self, language: Language, dialect: Dialect, rules: Mapping[str, Rule], facts: Iterable[Fact]
+    ) -> None:
+        self._language, self._dialect, self._rules = language, dialect, {**rules, **dialect.rules}
+        self._facts = defaultdict[Call | None, set[Any]](set)
+        for site, value in facts:
+            self._facts[site].add(value)
+        self.is_strict = dialect.is_strict
+        self.alphabet = Alphabet(self._facts[None], admits_marks=not self.is_strict)
+        # The columns that need a guard on their alphabet, for want of these features. None stands
+        # for all columns.
+        self.guarded, self.wanted = set[int | None](), Feature.NONE
+        self.assumptions: list[str] = []
+        # For each part that may be null where the engine has a value: a test for when it isn't.
+        self.certainties: list[Expr] = []
+
+    def __call__(self, expr: Expr, *more: Any) -> Any:
+        """The lowered expression. `more` is for the rules of dates and numbers."""
+        return self.rule(expr.operator)(self, expr, *more) if isinstance(expr, Call) else expr
+
+    def rule(self, name: str) -> Rule:
+        if name not in self._rules:
+            raise CannotExport(f"it has `{name}` in a place where that can't be exported")
+        return self._rules[name]
+
+    def has(self, feature: Feature) -> bool:
+        return feature in self._dialect.features
+
+    def need(self, feature: Feature, text: Expr) -> None:
+        """Guards the columns that a text comes from, unless the target has this feature."""
+        if not self.has(feature):
+            self.wanted |= feature
+            self.guarded.update([None] if free_variables(text) else inputs_of(text))
+
+    def facts(self, site: Call, kind: type[_Kind]) -> set[_Kind]:
+        return {fact for fact in self._facts[site] if isinstance(fact, kind)}
+
+    def suppose(self, site: Call, facts: Iterable[Any]) -> None:
+        """Adds facts at a call that no row was seen to reach."""
+        self._facts[site].update(facts)
+
+    def assume(self, what: str, examples: Collection[str] = ()) -> None:
+        some = sorted(set(examples))
+        listed = " or ".join(some[:3]) + f" or {len(some) - 3} more" * (len(some) > 3)
+        self.assumptions += [f"{what} {listed}".strip()]
+
+    def approximate(self, call: Call) -> None:
+        """Notes that a rule's result may differ from the engine's on a very unusual text."""
+        if self.is_strict:
+            raise CannotExport(f"`{call.operator}` has no exact form here")
+
+    def constants(self, call: Call, first: int = 1) -> list[Any]:
+        """The values of a call's arguments, from this one on."""
+        values = [self.constant(arg) for arg in call.args[first:]]
+        if None in values:
+            raise CannotExport(
+                f"an argument of `{call.operator}` is invalid, or depends on the row"
+            )
+        return values
+
+    def constant(self, expr: Expr) -> Any:
+        """The expression's value, or None if it has none or depends on the row."""
+        if inputs_of(expr) or free_variables(expr):
+            return None
+        value = self._language.evaluator(expr)(())
+        return None if value is NO_OUTPUT else value
