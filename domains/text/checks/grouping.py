@@ -5,7 +5,7 @@ as coarse as the program allows, since the groups must be few.
 """
 
 import re
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -19,13 +19,15 @@ import pyarrow.compute as pc
 from synthmill.domains.text.columns import Numbers
 from synthmill.domains.text.layouts import Layouts
 from synthmill.domains.text.operators.choices.branching import (
+    CHOOSERS,
     branches,
     conditional,
     fallback,
     is_choice,
+    lookup,
 )
 from synthmill.domains.text.operators.choices.predicates import empty
-from synthmill.domains.text.operators.concat import concat, constant, constant_text
+from synthmill.domains.text.operators.concat import concat, constant
 from synthmill.domains.text.operators.dates import rules as dates
 from synthmill.domains.text.operators.numbers import rules as numbers
 from synthmill.domains.text.operators.patterns import FURTHER_TOKENS, TOKENS
@@ -100,10 +102,16 @@ class Grouper:
     def __init__(self, program: Program, traits: Collection[str]) -> None:
         """The groups are fine enough to decide the traits of these names."""
         body = program.body
-        self._route = ColumnRunner(replace(program, body=_route(body))) if is_choice(body) else None
         texts = (text for _, text in branches(body))
-        pieces = {p for text in texts for p in concat.parts(text) if constant_text(p) is None}
-        calls = [expr for piece in pieces for expr in walk(piece) if isinstance(expr, Call)]
+        calls = _calls_in({piece for text in texts for piece in concat.parts(text)})
+        choices = (call for call in _calls_in([body]) if call.operator in CHOOSERS and call.args)
+        tests = _calls_in(c if c.operator == lookup.name else c.args[0] for c in choices)
+        # Layouts that decided tests on words or values would be too many, so those tests are run.
+        self._route = None
+        if is_choice(body) and (_words(tests) or not all(map(_goes_by_layout, tests))):
+            self._route = ColumnRunner(replace(program, body=_route(body)))
+        else:
+            calls += tests
         plain = _for_texts(calls, traits)
         columns = range(len(program.columns))
         self._layouts = [_for_values(index, calls, traits) or plain for index in columns]
@@ -124,6 +132,10 @@ class Grouper:
                 routes = [self._route(columns).fill_null("")]
             parts += [route.dictionary_encode() for route in routes]
         return group_by(parts)
+
+
+def _calls_in(exprs: Iterable[Expr]) -> list[Call]:
+    return [part for expr in exprs for part in walk(expr) if isinstance(part, Call)]
 
 
 def _has_output(outputs: pa.Array) -> pa.DictionaryArray:
@@ -209,9 +221,9 @@ def _words(calls: Sequence[Call]) -> set[str]:
         if is_choice(call) and call.args and not _all_go_by_layout(call.args[0]):
             return set(ascii_lowercase + digits)
         found = [word for literal in _sought(call) for word in _WORD.findall(literal.lower())]
-        source = (expr for arg in call.args[:1] for expr in walk(arg) if isinstance(expr, Call))
+        is_only_cut = all(each.operator in _CUTS for each in _calls_in(call.args[:1]))
         # A text that is rewritten may come to hold a word that its cell doesn't.
-        words.update(found if all(c.operator in _CUTS for c in source) else "".join(found))
+        words.update(found if is_only_cut else "".join(found))
     return words
 
 
@@ -224,7 +236,7 @@ def _sought(call: Call) -> Iterator[str]:
 
 
 def _all_go_by_layout(expr: Expr) -> bool:
-    return all(_goes_by_layout(call) for call in walk(expr) if isinstance(call, Call))
+    return all(map(_goes_by_layout, _calls_in([expr])))
 
 
 def _goes_by_layout(call: Call) -> bool:

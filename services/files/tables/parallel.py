@@ -10,6 +10,7 @@ from synthmill.workers.pool.capacity import default_concurrency
 _Item, _Result = TypeVar("_Item"), TypeVar("_Result")
 
 _MEGABYTES_A_THREAD = 128
+_REUSED_BYTES = 30 << 20
 _MOST_THREADS = 16  # One thread reads and writes the file, and it can't keep more of them busy.
 
 
@@ -23,6 +24,9 @@ def in_parallel(
     It takes only a few items ahead, which keeps memory flat. `stop` is called at the end, and may
     interrupt the calls that still run, so that an error or a signal needn't wait for them.
     """
+    # Once glibc has freed an allocation of this size, it reuses memory up to that much. Before, it
+    # returns each block's arrays to the kernel, which clears them again for the next block.
+    bytes(_REUSED_BYTES)
     threads = min(default_concurrency(_MEGABYTES_A_THREAD), _MOST_THREADS)
     pool, coming = ThreadPoolExecutor(threads), deque[Future[_Result]]()
 

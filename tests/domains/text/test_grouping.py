@@ -23,6 +23,7 @@ SOUGHT = [
     'split(unaccent(x), "e", -1) + match(strip_marks(y), letters, 1)',
     "substring(match(title(x), lowercase, 1), 2, -1) + substring(match(y, hump, 1), 0, 1)",
     'if(length(x) >= 5, match(x, word, 1), split(y, "a", -1))',
+    'if(contains(x, "é"), match(x, word, 1), lookup(substring(y, 0, 1), "ß", x, "-", y))',
 ]
 
 

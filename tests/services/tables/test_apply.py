@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -120,6 +121,23 @@ def test_a_cell_that_is_a_columns_name_is_no_header(apply):
     assert apply(",name\n0,Di Orr\n1,name\n", "last.json").output.startswith(
         b",name,last\n0,Di Orr,Orr"
     )
+
+
+def test_apply_loads_no_model_solver_or_data_frame_library_that_it_has_no_use_for(apply):
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = cli("apply", "iso.json", "-", input="day\n03/04/2025\n", env=environment)
+    imported = {line.rpartition(" ")[2] for line in done.stderr.splitlines()}
+    assert (done.returncode, "pyarrow.lib" in imported) == (0, True)
+    assert not imported & {"pandas.core", "onnxruntime", "numba", "z3", "safetensors", "sqlglot"}
+
+
+def test_findings_in_many_blocks_come_in_the_order_of_the_table(apply, tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "_BLOCK_CHARACTERS", 100)
+    names = ["Di  Orr" if n % 30 == 7 else f"Di Or{'r' * (n % 9)}" for n in range(600)]
+    done = apply("\n".join(["name", *names]), "last.json", "--report", "report.jsonl")
+    assert done.output.decode().splitlines()[1:] == [f"{n},{n.split()[-1]}" for n in names]
+    report = from_lines((tmp_path / "report.jsonl").read_text())
+    assert [line["row"] for line in report] == list(range(9, 602, 30))
 
 
 CELLS = st.text(st.sampled_from('ab é,"\r\n\ufeff'), max_size=4)
