@@ -3,18 +3,14 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+from synthmill.domains.text.export.frames import Steps, frame_function
 from synthmill.domains.text.export.python import loaded
 from synthmill.domains.text.export.python_syntax import (
     Code,
-    Names,
     constant,
     index,
     literal,
     module,
-    shared,
-    step_name,
-    summary,
-    variable_for,
 )
 from synthmill.domains.text.export.target import (
     Job,
@@ -86,7 +82,6 @@ _TEMPLATES = {
 }
 _NEGATIONS = {"equals": "{0:sum} != {1:sum}", "at_least": "{0:sum} < {1:sum}"}
 _UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
-_LONGEST_STEP = 70  # A longer expression gets a name before it is used in another.
 
 
 def _duration(seconds: int) -> str:
@@ -183,37 +178,13 @@ _WITH_CONSTANTS: dict[str, Callable[..., str]] = {
 }
 
 
-class _Steps:
-    """Prints expressions, and gives a name to each that is long or is used twice."""
-
-    def __init__(self, columns: Sequence[str], value: Expr) -> None:
-        self._columns, self._shared, self._names = columns, shared(value), Names(["frame"])
-        self._known: dict[Expr, Code] = {}
-        self.lines: list[str] = []
-        self.constants: list[str] = []
-
+class _Steps(Steps):
     def expression(self, expr: Expr, is_last: bool = False) -> Code:
         if isinstance(expr, Const):
             return Code(f"pl.lit({constant(expr.value)})")
         if isinstance(expr, Var):
             return Code("pl.element()")
-        if expr not in self._known:
-            code, column = Code(self._code(expr)), self._column_of(expr)
-            is_named = column or expr in self._shared or (len(code) > _LONGEST_STEP and not is_last)
-            if not is_named or free_variables(expr):
-                return code
-            self._known[expr] = Code(self._names.new(column or step_name(expr)))
-            self.lines.append(f"{self._known[expr]} = {code}")
-        return self._known[expr]
-
-    def _column_of(self, expr: Expr) -> str:
-        match expr:
-            case Input(place) | Call("cell", (Input(place),)):
-                return variable_for(self._columns[place]) or "x"
-        return ""
-
-    def _operand(self, expr: Expr) -> Code:
-        return constant(expr.value) if isinstance(expr, Const) else self.expression(expr)
+        return super().expression(expr, is_last)
 
     def _code(self, expr: Expr) -> str:
         match expr:
@@ -293,10 +264,7 @@ class _Steps:
                 for known, value in pairs
             )
             return f"pl{''.join(cases)}"
-        items = ", ".join(
-            f"{self._operand(known)}: {self._operand(value)}" for known, value in pairs
-        )
-        self.constants.append(f"{(table := self._names.new('TABLE'))} = {{{items}}}")
+        table = self._table(pairs)
         fallback = "None" if default == NULL else self._operand(default)
         return f"{self.expression(key):atom}.replace_strict({table}, default={fallback})"
 
@@ -309,16 +277,9 @@ def _column(name: str) -> str:
 
 def _function(program: Program, value: Expr, columns: Sequence[str], name: str) -> list[str]:
     steps = _Steps(columns, value)
-    result = steps.expression(value, is_last=True)
-    if len(result) > _LONGEST_STEP // 2:
-        steps.lines.append(
-            f"{(own := Names([*steps._names.taken]).new(variable_for(name)))} = {result}"
-        )
-        result = Code(own)
+    result = steps.result(value, name)
     lines = [*steps.lines, f"return frame.with_columns({result:atom}.alias({string(name)}))"]
-    head = f"def {FUNCTION}(frame: pl.DataFrame) -> pl.DataFrame:"
-    said = [line.replace("Returns", "Adds a column with", 1) for line in summary(program)]
-    return ["", *steps.constants, "\n".join([head, *said, *(f"    {line}" for line in lines)])]
+    return ["", *steps.constants, frame_function(program, "pl", lines)]
 
 
 def _write(program: Program, facts: Collection[Fact]) -> str:

@@ -1,0 +1,74 @@
+"""What the exports for data frames share: named steps, and the function that adds the column."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+
+from synthmill.domains.text.export.python_syntax import (
+    Code,
+    Names,
+    constant,
+    shared,
+    step_name,
+    summary,
+    variable_for,
+)
+from synthmill.search.export.python import FUNCTION
+from synthmill.search.program.expression import Call, Const, Expr, Input, free_variables
+from synthmill.search.program.program import Program
+
+_LONGEST_STEP = 70  # A longer expression gets a name before it is used in another.
+
+
+class Steps(ABC):
+    """Prints expressions, and gives a name to each that is long or is used twice."""
+
+    def __init__(self, columns: Sequence[str], value: Expr) -> None:
+        self._columns, self._shared, self._names = columns, shared(value), Names(["frame"])
+        self._known: dict[Expr, Code] = {}
+        self.lines: list[str] = []
+        self.constants: list[str] = []
+
+    @abstractmethod
+    def _code(self, expr: Expr) -> str:
+        """The code of one operation on a whole column."""
+
+    def expression(self, expr: Expr, is_last: bool = False) -> Code:
+        if expr not in self._known:
+            code, column = Code(self._code(expr)), self._column_of(expr)
+            is_named = column or expr in self._shared or (len(code) > _LONGEST_STEP and not is_last)
+            if not is_named or free_variables(expr):
+                return code
+            self._known[expr] = self._step(column or step_name(expr), code)
+        return self._known[expr]
+
+    def result(self, value: Expr, column: str) -> Code:
+        """The new column's value, which is named after it unless it is short."""
+        code = self.expression(value, is_last=True)
+        return self._step(variable_for(column), code) if len(code) > _LONGEST_STEP // 2 else code
+
+    def _step(self, name: str, code: str) -> Code:
+        own = Code(self._names.new(name))
+        self.lines.append(f"{own} = {code}")
+        return own
+
+    def _column_of(self, expr: Expr) -> str:
+        match expr:
+            case Input(place) | Call("cell", (Input(place),)):
+                return variable_for(self._columns[place]) or "x"
+        return ""
+
+    def _operand(self, expr: Expr) -> Code:
+        return constant(expr.value) if isinstance(expr, Const) else self.expression(expr)
+
+    def _table(self, pairs: Iterable[tuple[Expr, Expr]]) -> str:
+        """Defines a dict of constants, and returns its name."""
+        items = ", ".join(f"{self._operand(key)}: {self._operand(value)}" for key, value in pairs)
+        self.constants.append(f"{(name := self._names.new('TABLE'))} = {{{items}}}")
+        return name
+
+
+def frame_function(program: Program, library: str, lines: Iterable[str]) -> str:
+    """The function that takes a frame of this library, such as `pd`, and gives one."""
+    head = f"def {FUNCTION}(frame: {library}.DataFrame) -> {library}.DataFrame:"
+    said = [line.replace("Returns", "Adds a column with", 1) for line in summary(program)]
+    return "\n".join([head, *said, *(f"    {line}" for line in lines)])
