@@ -84,6 +84,13 @@ def as_rows(columns: Sequence[pa.Array]) -> pa.Array:
     return pc.binary_join_element_wise(*cells, _BETWEEN_CELLS) if cells[1:] else cells[0]
 
 
+def cells_of(row: bytes) -> tuple[str, ...]:
+    """The inverse of `as_rows`, for one row."""
+    if _BETWEEN_CELLS not in row:  # Splitting would take a tenth of the time of running a program.
+        return (row.decode(),)
+    return tuple(map(bytes.decode, row.split(_BETWEEN_CELLS)))
+
+
 def layouts(
     texts: pa.Array, named: str = "", keeps_units: bool = False
 ) -> tuple[list[bytes], Numbers]:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from synthmill.domains.text.export.words import in_words
+from synthmill.domains.text.lowering import MANY_ROWS
 from synthmill.domains.text.operators import (
     casing,
     concat,
@@ -90,6 +91,13 @@ class Text(RankedLanguage):
 
     def in_words(self, program: Expr, columns: Sequence[str]) -> str:
         return in_words(program, columns)
+
+    def run_columns(self, program: Any, columns: Sequence[Any]) -> Any:
+        if len(columns[0]) < MANY_ROWS:
+            return None
+        from synthmill.domains.text.runner import run_on
+
+        return run_on(program, columns, MAX_CELL_CHARACTERS)
 
     def shape(self, row: Row) -> Hashable:
         return tuple(map(shape, row))

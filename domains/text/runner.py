@@ -1,76 +1,56 @@
-"""Runs a program on whole Arrow columns.
+"""Runs a program on whole Arrow columns, with exactly the results of the plain evaluator.
 
-Most programs only move characters about, and so treat alike all rows of one *layout*: the row with
-each ASCII letter and digit as `a`, `A` or `0`, except those in the program's literals. So the plain
-evaluator runs on a few made-up rows of a layout, whose letters and digits encode their own offsets.
-That gives a *plan*, which says where each byte of the output comes from, and NumPy applies the plan
-to all the layout's rows.
+The program is lowered as it is for an export, for the kinds of row in a sample, and runs on Polars.
+The plain evaluator gets the rows that this doesn't cover. If those are many, the program is lowered
+again for their kinds too.
 """
 
-from collections.abc import Sequence
-from concurrent.futures import CancelledError
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
+from threading import Lock
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthmill.domains.text.columns import (
-    _BETWEEN_CELLS,
-    Numbers,
-    _alphabets,
-    as_rows,
-    cooked,
-    depends_only_on_layout,
-    layouts,
-    named_characters,
-    raw,
-)
-from synthmill.domains.text.operators.patterns import FURTHER_TOKENS, TOKENS
-from synthmill.search.program.expression import (
-    NO_OUTPUT,
-    Const,
-    walk,
-)
+from synthmill.domains.text.columns import Numbers, as_rows, cells_of
+from synthmill.domains.text.lowering import MANY_ROWS
+from synthmill.domains.text.lowering.facts import Fact, Observer
+from synthmill.search.core.domain import CannotExport
+from synthmill.search.program.expression import NO_OUTPUT, Const, walk
 from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.program import Program
 
-_UNIT_REACH = 4  # A unit is taken to be at most a space and three letters.
-_ROWS_FOR_A_PLAN = 8
-_MOST_PLANS = 10_000
-_LONGEST_PLANNED = 2000
-_LONGEST_PLANNED_OUTPUT = 4000
-# Plans are applied to this many bytes of output at a time. Each takes about thirty bytes of memory
-# meanwhile.
-_APPLIED_AT_ONCE = 4 << 20
+# A sample has this many rows, and lowering for it takes about as long as evaluating this many more.
+_SAMPLE, _ROWS_FOR_A_LOWERING = 64, 1000
+_ROWS_AT_ONCE = 1 << 16
 # Each row has its own fuel, but all the outputs are held at once, so their total size is limited
 # too. The limit in bytes is _OUTPUT, plus for each row _OUTPUT_PER_ROW, the program's constants,
 # and _OUTPUT_PER_BYTE times the row's size.
 _OUTPUT, _OUTPUT_PER_ROW, _OUTPUT_PER_BYTE = 50_000_000, 1000, 100
 _LARGEST_ARRAY = 2**31 - 1
 _TOO_LARGE = "the program's outputs are far larger than its inputs, and too large to hold"
-# These operators tell letters and digits apart only by comparing them with their arguments.
-_LAYOUT_ONLY = {token.name for token in (*TOKENS, *FURTHER_TOKENS)} - {"url"} | set(
-    """constant concat split match substring end after before between lower upper title sentence
-    trim digits_of like whole enclosed replace squeeze unaccent strip_marks matches items
-    after_each chunks having drop reverse join rewrite if or lookup nothing empty contains
-    starts_with ends_with count length at_least equals not""".split()  # noqa: SIM905
-)
+
+_Fast = Callable[[Sequence[pa.Array]], tuple[pa.Array, Numbers]]
 
 
 class ColumnRunner:
-    """Runs one program on columns: by plans for the common layouts, and otherwise row by row."""
+    """Runs one program on columns. Several threads may call it at once."""
 
-    def __init__(self, program: Program) -> None:
-        self._run = program.run
-        self._named = named_characters(program.body)
-        self._alphabets = _alphabets(self._named)
-        self._base = min(map(len, self._alphabets)) if depends_only_on_layout(program.body) else 0
+    def __init__(self, program: Program, many_rows: int = MANY_ROWS) -> None:
+        """The program is lowered once the plain evaluator has been given `many_rows`."""
+        self._program, self._run = program, program.run
         constants = (part.value for part in walk(program.body) if isinstance(part, Const))
         self._output_per_row = _OUTPUT_PER_ROW + sum(len(str(c).encode()) for c in constants)
-        self._plans: dict[bytes, Numbers | None] = {}
-        self._has_one_column = len(program.columns) == 1
         self._is_stopped = False
+        self._lock, self._facts = Lock(), set[Fact]()
+        self._fast: _Fast | None = None
+        # How many rows were left to the plain evaluator, and how many call for a new lowering.
+        self._left, self._patience = 0, float(many_rows)
+        self._next_patience = min(many_rows, _ROWS_FOR_A_LOWERING)
 
     def stop(self) -> None:
         """Make a call in another thread end at its next row, since signals don't reach it."""
@@ -78,37 +58,80 @@ class ColumnRunner:
 
     def __call__(self, columns: Sequence[pa.Array]) -> pa.Array:
         """The outputs, with null for no output. The columns have no nulls. Raises OutOfFuel."""
-        rows = as_rows(columns)
-        if self._base < 2 or not len(rows):
-            return self._one_by_one(rows, np.arange(len(rows)))
-        kinds, kind_of = layouts(rows, self._named)
-        known = self._plans = self._plans if len(self._plans) < _MOST_PLANS else {}
-        for kind, count in zip(kinds, np.bincount(kind_of).tolist(), strict=True):
-            if count >= _ROWS_FOR_A_PLAN and kind not in known and len(kind) <= _LONGEST_PLANNED:
-                with suppress(OutOfFuel):  # Such rows run one by one, so the error names the first.
-                    known[kind] = self._make_plan(kind)
-        is_planned = np.array([kind in known for kind in kinds])
-        plans = [known.get(kind) for kind in kinds]
-        outputs = _apply_plans_in_slices(plans, kind_of, rows)
-        if is_planned.all():
+        count, used = len(columns[0]), self._fast
+        outputs, is_sure = self._covered(used, columns)
+        left = np.flatnonzero(~is_sure)
+        if not len(left):
             return outputs
-        is_left = ~is_planned[kind_of]
-        rest = self._one_by_one(rows.filter(is_left), np.flatnonzero(is_left), outputs.nbytes)
-        return pc.replace_with_mask(outputs, pa.array(is_left), rest)
+        rest = columns if len(left) == count else [column.take(left) for column in columns]
+        if (fast := self._lowered_for(rest)) is not used:
+            more, is_sure = self._covered(fast, rest)
+            outputs, left = _replaced(outputs, left, more), left[~is_sure]
+            rest = [column.take(left) for column in columns]
+        return _replaced(outputs, left, self._one_by_one(as_rows(rest), left, outputs.nbytes))
 
-    def _one_by_one(self, rows: pa.Array, places: Numbers, held: int = 0) -> pa.Array:
+    def _covered(self, fast: _Fast | None, columns: Sequence[pa.Array]) -> tuple[pa.Array, Numbers]:
+        count = len(columns[0])
+        if not fast or not count:
+            return pa.nulls(count, pa.string()), np.zeros(count, bool)
+        if count <= 2 * _ROWS_AT_ONCE:
+            return fast(columns)
+        starts = range(0, count, _ROWS_AT_ONCE)
+        slices = ([column.slice(start, _ROWS_AT_ONCE) for column in columns] for start in starts)
+        found, room = [], self._room(count, sum(column.nbytes for column in columns))
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            for outputs, is_sure in threads.map(fast, slices):
+                found.append((outputs, is_sure))
+                if (room := room - outputs.nbytes) < 0:
+                    threads.shutdown(cancel_futures=True)
+                    raise OutOfFuel(_TOO_LARGE)
+        return pa.concat_arrays([o for o, _ in found]), np.concatenate([s for _, s in found])
+
+    def _lowered_for(self, left: Sequence[pa.Array]) -> _Fast | None:
+        """Lowers the program anew if enough rows were not covered, and they show new facts."""
+        with self._lock:
+            self._left += len(left[0])
+            if self._left < self._patience:
+                return self._fast
+            # Each attempt waits for twice as many rows, so that all of them cost little.
+            self._left, self._patience = 0, self._next_patience
+            self._next_patience *= 2
+            try:
+                if (facts := self._facts_in(left)) - self._facts or not self._fast:
+                    from synthmill.domains.text.vectorised import Vectorised
+
+                    self._facts |= facts
+                    self._fast = Vectorised(self._program, self._facts)
+            except (CannotExport, OutOfFuel):
+                self._patience = float("inf")
+            return self._fast
+
+    def _facts_in(self, columns: Sequence[pa.Array]) -> set[Fact]:
+        observe, facts = Observer(self._program), set[Fact]()
+        places = np.random.default_rng(0).integers(len(columns[0]), size=_SAMPLE)
+        for row in {*zip(*(column.take(places).to_pylist() for column in columns), strict=True)}:
+            with suppress(OutOfFuel):  # The plain evaluator will name the first such row.
+                facts |= observe(row)[1]
+        return facts
+
+    def _room(self, rows: int, size: int) -> int:
+        return min(_OUTPUT + self._output_per_row * rows + _OUTPUT_PER_BYTE * size, _LARGEST_ARRAY)
+
+    def _one_by_one(self, rows: pa.Array, places: Numbers, held: int) -> pa.Array:
         """Evaluates each distinct row.
 
         `places` are these rows' indexes in the whole column, whose other outputs take `held` bytes.
         """
         coded = rows.dictionary_encode()
         codes = coded.indices.to_numpy()
-        allowed = _OUTPUT + self._output_per_row * len(rows) + _OUTPUT_PER_BYTE * rows.nbytes
-        room, outputs = min(allowed, _LARGEST_ARRAY - held), []
+        room, outputs = min(self._room(len(rows), rows.nbytes), _LARGEST_ARRAY - held), []
         repeats = np.bincount(codes).tolist()
         try:
             for row, count in zip(coded.dictionary.to_pylist(), repeats, strict=True):
-                output = self._output(row)
+                if self._is_stopped:
+                    raise CancelledError
+                value = self._run(cells_of(row))
+                output = None if value is NO_OUTPUT else value.encode()
                 if output and (room := room - len(output) * count) < 0:
                     raise OutOfFuel(_TOO_LARGE)
                 outputs.append(output)
@@ -117,72 +140,34 @@ class ColumnRunner:
             raise
         return pa.array(outputs, pa.string()).take(coded.indices)
 
-    def _output(self, row: bytes) -> bytes | None:
-        if self._is_stopped:
-            raise CancelledError
-        if self._has_one_column:  # Splitting would take a tenth of the row's time.
-            value = self._run((row.decode(),))
-        else:
-            value = self._run(tuple(map(bytes.decode, row.split(_BETWEEN_CELLS))))
-        return None if value is NO_OUTPUT else value.encode()
 
-    def _make_plan(self, layout: bytes) -> Numbers | None:
-        """For each byte of the output: an offset in the row, a mask for that byte, and an addend.
-
-        None if rows of this layout have no output.
-        """
-        base, row = self._base, np.frombuffer(layout, np.uint8)
-        powers = [base**n for n in range(12) if n == 0 or base**n < len(row)]
-        figures = [np.arange(len(row)) // power % base for power in powers]
-        # This last row differs from the first in every letter and digit, so it shows which bytes
-        # are copied.
-        figures.append((figures[0] + 1) % base)
-        probes, figure_of = np.tile(row, (len(figures), 1)), np.zeros(256, int)
-        for alphabet in (np.frombuffer(each, np.uint8) for each in self._alphabets):
-            probes = np.where(row == alphabet[0], alphabet[np.array(figures)], probes)
-            figure_of[alphabet] = np.arange(len(alphabet))
-        if (first := self._output(probes[0].tobytes())) is None:
-            return None
-        if len(first) > _LONGEST_PLANNED_OUTPUT:
-            raise OutOfFuel
-        found = [first, *(self._output(probe.tobytes()) for probe in probes[1:])]
-        outputs = np.array([np.frombuffer(output or b"", np.uint8) for output in found])
-        is_copied = outputs[0] != outputs[-1]
-        places = (np.array(powers) @ figure_of[outputs[:-1]]) * is_copied
-        masks = 255 * is_copied
-        copies = np.append(probes[0], 0)[places] & masks
-        return np.array([places, masks, outputs[0] - copies], np.int32)
+def _replaced(outputs: pa.Array, places: Numbers, others: pa.Array) -> pa.Array:
+    if len(places) in (0, len(outputs)):
+        return others if len(places) else outputs
+    is_replaced = np.zeros(len(outputs), bool)
+    is_replaced[places] = True
+    return pc.replace_with_mask(outputs, pa.array(is_replaced), others)
 
 
-def _apply_plans_in_slices(
-    plans: list[Numbers | None], kind_of: Numbers, rows: pa.Array
-) -> pa.Array:
-    sizes = np.array([0 if plan is None else plan.shape[1] for plan in plans], np.int32)
-    if (total := int(sizes[kind_of].sum())) <= _APPLIED_AT_ONCE:
-        return _apply_plans(plans, sizes, kind_of, rows)
-    if total > _LARGEST_ARRAY:
-        raise OutOfFuel(_TOO_LARGE)
-    step = len(rows) * _APPLIED_AT_ONCE // total + 1
-    slices = (slice(start, start + step) for start in range(0, len(rows), step))
-    return pa.concat_arrays(
-        [_apply_plans(plans, sizes, kind_of[some], rows[some]) for some in slices]
-    )
+def run_on(program: Program, given: Sequence[Any], longest: int) -> pa.Array | None:
+    """The outputs for lists, or for the columns of any library that Arrow knows.
+
+    None if a cell is no text, or has more than `longest` characters.
+    """
+    try:
+        columns = [_as_texts(each) for each in given]
+    except (pa.ArrowException, TypeError, ValueError):
+        return None
+    if any((pc.max(pc.binary_length(column)).as_py() or 0) > longest for column in columns):
+        return None
+    return ColumnRunner(program)(columns)
 
 
-def _apply_plans(
-    plans: list[Numbers | None], sizes: Numbers, kind_of: Numbers, rows: pa.Array
-) -> pa.Array:
-    places, masks, summands = np.hstack(
-        [np.zeros((3, 0), np.int32), *(p for p in plans if p is not None)]
-    )
-    (starts, data), lengths = raw(rows), sizes[kind_of]
-    offsets = np.append(0, lengths.cumsum())
-    steps = np.repeat((sizes.cumsum() - sizes)[kind_of] - offsets[:-1], lengths)
-    steps += np.arange(len(steps))
-    sources = np.repeat(starts[:-1], lengths) + places.take(steps)
-    output = np.append(data, np.uint8(0)).take(sources)
-    output &= masks.astype(np.uint8).take(steps)
-    output += summands.astype(np.uint8).take(steps)
-    has_output = np.array([plan is not None for plan in plans])[kind_of]
-    texts = cooked(offsets, output, pa.string())
-    return texts if has_output.all() else pc.if_else(has_output, texts, None)
+def _as_texts(given: Any) -> pa.Array:
+    is_polars = hasattr(given, "to_arrow")
+    cells = given.to_arrow() if is_polars else pa.array(given, from_pandas=True)
+    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    if kind not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
+        raise TypeError("not a column of texts")
+    cells = cells.cast(pa.string()).fill_null("")
+    return pa.concat_arrays(cells.chunks) if isinstance(cells, pa.ChunkedArray) else cells

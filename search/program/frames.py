@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 from math import isnan
-from typing import Any
+from typing import Any, NamedTuple
 
 _KINDS = {*product(("pandas", "polars"), ("Series", "DataFrame")), ("polars", "Expr")}
 
 
-def apply_to(
-    values: Any, function: Callable[..., Any], names: Sequence[str], name: str | None, is_text: bool
-) -> Any:
+class Runs(NamedTuple):
+    row: Callable[..., Any]
+    columns: Callable[[Sequence[Any]], Any]  # As `Language.run_columns`.
+
+
+def apply_to(values: Any, runs: Runs, names: Sequence[str], name: str | None, is_text: bool) -> Any:
     """Returns a list, or a column called `name`. `names` picks the input columns of a table."""
     if isinstance(values, str | Mapping):
         raise TypeError("apply takes a list of rows, a column or a DataFrame")
@@ -21,26 +24,46 @@ def apply_to(
     match kind:
         case "pandas" | "polars", "Series" | "DataFrame":
             columns = [values] if kind[1] == "Series" else [_column(values, n) for n in names]
-            outputs = _run(function, zip(*map(_cells, columns), strict=True))
-            has_any = any(output is not None for output in outputs)
+            outputs = runs.columns(columns) if len(columns) == len(names) else None
+            if outputs is None:
+                outputs = _run(runs.row, zip(*map(_cells, columns), strict=True))
             if kind[0] == "pandas":
-                # Integers must not become floats for the sake of a missing one.
-                kept = None if any(isinstance(output, str) for output in outputs) else object
-                return sys.modules["pandas"].Series(outputs, values.index, kept, name)
-            polars = sys.modules["polars"]
-            try:
-                return polars.Series(name or "", outputs, None if has_any else str)
-            except TypeError:  # Polars has no type for a pair.
-                return polars.Series(name or "", outputs, polars.Object)
+                return _for_pandas(outputs, values.index, name)
+            return _for_polars(outputs, name or "")
         case "polars", "Expr" if not is_text:
             raise TypeError("only a text program applies to an expression: give this one a Series")
         case "polars", "Expr":
             return values.map_batches(
-                lambda column: apply_to(column, function, names, name, is_text),
+                lambda column: apply_to(column, runs, names, name, is_text),
                 return_dtype=str,
                 is_elementwise=True,
             )
-    return _run(function, (row if isinstance(row, tuple) else (row,) for row in values))
+    rows = list(values)
+    widths = {len(row) if isinstance(row, tuple) else None for row in rows}
+    if widths == {len(names)} or (widths == {None} and len(names) == 1):
+        outputs = runs.columns([rows] if None in widths else list(zip(*rows, strict=True)))
+        if outputs is not None:
+            return outputs.to_pylist()
+    return _run(runs.row, (row if isinstance(row, tuple) else (row,) for row in rows))
+
+
+def _for_pandas(outputs: Any, index: Any, name: str | None) -> Any:
+    if not isinstance(outputs, list):
+        if outputs.null_count < len(outputs):
+            return outputs.to_pandas().set_axis(index).rename(name)
+        outputs = outputs.to_pylist()
+    # Integers must not become floats for the sake of a missing one.
+    kept = None if any(isinstance(output, str) for output in outputs) else object
+    return sys.modules["pandas"].Series(outputs, index, kept, name)
+
+
+def _for_polars(outputs: Any, name: str) -> Any:
+    polars = sys.modules["polars"]
+    has_any = not isinstance(outputs, list) or any(output is not None for output in outputs)
+    try:
+        return polars.Series(name, outputs, None if has_any else str)
+    except TypeError:  # Polars has no type for a pair.
+        return polars.Series(name, outputs, polars.Object)
 
 
 def _column(table: Any, name: str) -> Any:

@@ -102,6 +102,13 @@ class Language(ABC):
         """Describes a program for people who read no code, or returns "" if the language can't."""
         return ""
 
+    def run_columns(self, program: Any, columns: Sequence[Any]) -> Any:
+        """Runs a `Program` on lists or Series at once, and returns an Arrow array of its outputs.
+
+        Returns None to have it run row by row.
+        """
+        return None
+
     def cost(self, expr: Expr) -> int:
         match expr:
             case Call(name, args):

@@ -1,16 +1,16 @@
 """A finished program: callable, printable, and storable as JSON."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec.structs import asdict
 
 from synthmill.search.program.evaluate import Evaluator
 from synthmill.search.program.expression import NO_OUTPUT, Expr, Let, parts_of
-from synthmill.search.program.frames import apply_to
+from synthmill.search.program.frames import Runs, apply_to
 from synthmill.search.program.language import Example, Language
 
 FORMAT_VERSION = 1
@@ -32,7 +32,8 @@ class Origin(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fi
     examples: list[Example] = []
     traits: RecordedTraits = {}
     kinds: list[list[str]] = []  # Made-up rows of each kind that the table had, for exports.
-    places: list[int] = []  # Where each input column stood in the table, counting from 0.
+    # Where each input column stood in the table, counting from 0.
+    places: list[Annotated[int, msgspec.Meta(ge=0)]] = []
     # These two are keyed by input column. A column that is left out isn't checked.
     shapes: dict[str, list[str]] = {}  # Version 0.1.0 saved these in place of traits.
     conventions: dict[str, list[str]] = {}
@@ -67,9 +68,8 @@ class Program:
     def apply(self, values: Any) -> Any:
         """Returns the outputs for a list of rows, or for a pandas or Polars column or table."""
         names = [column.name for column in self.columns]
-        return apply_to(
-            values, self._on_cells, names, self.origin.output, self.language.cells_are_text
-        )
+        runs = Runs(self._on_cells, partial(self.language.run_columns, self))
+        return apply_to(values, runs, names, self.origin.output, self.language.cells_are_text)
 
     def _on_cells(self, *cells: Any) -> Any:
         """A missing cell gives a missing output, unless None is a value of the column's type."""
@@ -124,10 +124,13 @@ class Program:
         """Raises ValueError unless this is a well-typed program of the language."""
         try:
             saved = msgspec.convert(data, _Saved)
+            width = len(saved.columns)
             msgspec.json.encode(saved)  # This refuses a lone surrogate, which is not text.
             if _frames(saved.body) > _MOST_FRAMES:
                 raise ValueError("it is nested too deeply")
             language.check_types(saved.body, [column.type for column in saved.columns])
+            if {*map(len, saved.kinds), len(saved.places) or width} - {width}:
+                raise ValueError("its kinds or places are not one for each column")
         except (ValueError, TypeError, msgspec.ValidationError, RecursionError) as error:
             raise ValueError(f"not a program that this version can read: {error}") from None
         origin = Origin(**{name: getattr(saved, name) for name in Origin.__struct_fields__})

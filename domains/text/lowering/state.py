@@ -18,6 +18,7 @@ from synthmill.search.program.expression import (
 from synthmill.search.program.language import Language
 
 _Kind = TypeVar("_Kind")
+_BUILT_IN = "synthmill.domains.text.operators."
 
 
 class Feature(Flag):
@@ -69,7 +70,12 @@ class Lowering:
 
     def __call__(self, expr: Expr, *more: Any) -> Any:
         """The lowered expression. `more` is for the rules of dates and numbers."""
-        return self.rule(expr.operator)(self, expr, *more) if isinstance(expr, Call) else expr
+        if not isinstance(expr, Call):
+            return expr
+        # A plug-in's language may give a built-in operator's name another meaning.
+        if not self._language.operators[expr.operator].function.__module__.startswith(_BUILT_IN):
+            raise CannotExport(f"`{expr.operator}` is a plug-in's operator")
+        return self.rule(expr.operator)(self, expr, *more)
 
     def rule(self, name: str) -> Rule:
         if name not in self._rules:

@@ -12,6 +12,7 @@ from synthmill.domains.text.operators.choices.blanks import guard_blanks
 from synthmill.domains.text.operators.dates import rules as dates
 from synthmill.domains.text.operators.numbers import rules as numbers
 from synthmill.domains.text.operators.patterns import like
+from synthmill.domains.text.sampling import kinds_in
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import Call, Const, Row, inputs_of, walk, with_inputs
 from synthmill.search.program.language import Example
@@ -29,7 +30,12 @@ def used_columns(program: Program) -> tuple[Program, list[int]]:
     """
     used = inputs_of(program.body) or [0]
     columns = tuple(program.columns[index] for index in used)
-    return replace(program, columns=columns, body=with_inputs(program.body, used)), used
+    body, origin = with_inputs(program.body, used), program.origin
+    if len(used) < len(program.columns):
+        kinds = [[row[index] for index in used] for row in origin.kinds]
+        places = [origin.places[index] for index in used] if origin.places else []
+        origin = structs.replace(origin, kinds=kinds, places=places)
+    return Program(program.language, columns, body, origin), used
 
 
 def leaving_blanks_empty(program: Program, examples: Sequence[Row]) -> Program:
@@ -39,19 +45,24 @@ def leaving_blanks_empty(program: Program, examples: Sequence[Row]) -> Program:
 
 
 def for_replay(
-    program: Program, output: str | None, inputs: Sequence[pa.Array], examples: Mapping[int, str]
+    program: Program,
+    output: str | None,
+    inputs: Sequence[pa.Array],
+    examples: Mapping[int, str],
+    places: Sequence[int] = (),
 ) -> Program:
-    """Records with the program what its inputs are like, so that `apply` can detect drift.
+    """Records with the program what its inputs are like, for drift checks and for exports.
 
-    `examples` are the outputs to keep with the program, by row index.
+    `examples` are the outputs to keep with the program, by row index. `places` are the inputs'
+    indexes among the table's columns.
     """
     shown = [
         Example(tuple(column[place].as_py() for column in inputs), examples[place])
         for place in sorted(examples)[:_MAX_EXAMPLES]
     ]
-    return replace(
-        program, origin=Origin(output=output, examples=shown, **observe(program, inputs))
-    )
+    kinds = kinds_in(program, inputs) if program.language.cells_are_text else []
+    seen = observe(program, inputs) | {"kinds": kinds, "places": list(places)}
+    return replace(program, origin=Origin(output=output, examples=shown, **seen))
 
 
 def values_note(program: Program) -> str | None:

@@ -100,6 +100,8 @@ DATES = [
     f'date_range({_DATE}, "45min", "10min", "44min", "{{h}}:{{mm}}{{AM}}", "-")',
 ]
 
+SOURCES = [*CUTS, *ONLY_IN_PYTHON, *NUMBERS, *DATES]
+
 _WORDS = """a aa St st Ab AB aB x9 7 40 2024 007 , , . - _ / : ' " \\ % ( ) [ ] < > @ $ {0} e é ß
     İ ı ǆ ﬁ ΟΔΟΣ Σ Яр 東京 한글 ٣ ² Ⅻ Łódź o'neil's a@b.org www.b.org <b> PAY-87 getHTTPCode
     ’ € © a.1b [x] \u0301 e\u0301 \u200d \ufe0f \ufeff \u202e 🇳 🇳🇴 👩\u200d👧 👍🏽 \u0600

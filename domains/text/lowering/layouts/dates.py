@@ -54,6 +54,10 @@ class Part(NamedTuple):
 SHORT_MONTH, FULL_MONTH = Part("%b", "[A-Za-z]{3}"), Part("%B", "[A-Za-z]+")
 
 
+# These hours are on the 24-hour clock, though `am` or `pm` comes after them.
+_ODD_HOURS = {"early": Part("%H", "00?"), "late": Part("%H", "(?:1[3-9]|2[0-3])")}
+
+
 class Layout(NamedTuple):
     parts: tuple[Part, ...]
     known: str  # As in `Moment`.
@@ -185,9 +189,10 @@ def _codes(kind: str, text: str, values: list[str], reading: _Reading) -> list[l
     if kind == "clock":
         is_half = bool(_HALF.search(text))
         hour = int(values[0][: (len(values[0]) - 1) % 2 + 1])
-        if is_half and hour == 0:
-            raise ValueError("strptime has no hour 0 in the morning")
-        codes = ["%I" if is_half and hour <= 12 else "late" if is_half else "%H", "%M", "%S", "%f"]
+        if is_half and hour == 0 and "p" in text:
+            raise ValueError("strptime has no hour 0 in the afternoon")
+        odd = "early" if hour == 0 else "late" if hour > 12 else "%I"
+        codes = [odd if is_half else "%H", "%M", "%S", "%f"]
         if len(values[0]) > 2:
             return [["clock"] if len(values[0]) == 3 else codes[: len(values[0]) // 2]]
     elif kind != "date":
@@ -196,6 +201,8 @@ def _codes(kind: str, text: str, values: list[str], reading: _Reading) -> list[l
         )
         if kind == "yd" and len(values) == 1:
             return [codes]
+        if kind == "my" and len(values[0]) > 2:
+            return [{4: ["%m", "%y"], 6: ["%m", "%Y"]}[len(values[0])]]
     elif "w" in text:
         codes = ["%G", "%V", "%u"]
     elif "q" in text:
@@ -227,7 +234,7 @@ def _fields(codes: list[str], place: int, tokens: list[_Token], reading: _Readin
     digits = token.text
     if codes[1:]:
         year = {"%Y": _COMPACT_YEAR} if len(digits) == 8 else {}
-        return [_late(c) or Part(c, (_DIGITS | year).get(c, r"\d\d")) for c in codes]
+        return [_ODD_HOURS.get(c) or Part(c, (_DIGITS | year).get(c, r"\d\d")) for c in codes]
     code = {"year": "%Y" if len(digits) == 4 else "%y"}.get(codes[0], codes[0])
     if code in ("clock", "unix", "serial", "fraction"):
         first = "[1-9]" if code == "unix" else r"\d"
@@ -245,12 +252,7 @@ def _fields(codes: list[str], place: int, tokens: list[_Token], reading: _Readin
         short, padded = (reading.of(f"{before}{one}{after}") for one in ("3", "03"))
         is_free = short == padded and any(short)
         return [Part(code, r"\d\d?" if is_free else r"\d" * len(digits))]
-    return [_late(code) or Part(code, _DIGITS.get(code, r"\d\d"))]
-
-
-def _late(code: str) -> Part | None:
-    """An hour past twelve that has `pm` after it all the same."""
-    return Part("%H", "(?:1[3-9]|2[0-3])") if code == "late" else None
+    return [_ODD_HOURS.get(code) or Part(code, _DIGITS.get(code, r"\d\d"))]
 
 
 def _month(token: _Token, reading: _Reading) -> Part:
@@ -282,11 +284,12 @@ def _between(token: _Token) -> Part:
 
 
 def _joined(parts: list[Part]) -> Iterator[Part]:
-    """Drops the meaning of `pm` after an hour past twelve."""
-    is_late = _late("late") in parts
+    """Drops the meaning of `am` or `pm` after an hour that is on the 24-hour clock."""
+    half = {_ODD_HOURS["early"]: "[Aa]", _ODD_HOURS["late"]: "[Pp]"}
+    own = next((half[part] for part in parts if part in half), None)
     for part in parts:
-        if is_late and part.code in ("%p", "half"):
-            part = Part("suffix", "[Pp]" + part.pattern.removeprefix("[AaPp]"))
+        if own and part.code in ("%p", "half"):
+            part = Part("suffix", own + part.pattern.removeprefix("[AaPp]"))
         yield part
 
 

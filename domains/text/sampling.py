@@ -1,0 +1,85 @@
+"""Finds the kinds of row in whole columns, without looking at each row in Python."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from synthmill.domains.text.columns import Numbers, as_rows, layouts, raw
+from synthmill.domains.text.lowering.alphabet import representatives
+from synthmill.domains.text.lowering.facts import Fact, Observer
+from synthmill.domains.text.lowering.kinds import kinds_of
+from synthmill.domains.text.lowering.lower import lower
+from synthmill.domains.text.runner import ColumnRunner
+from synthmill.search.core.domain import CannotExport
+from synthmill.search.program.expression import Row
+from synthmill.search.program.program import Program
+
+_ALL_READ = 2000  # Every row of a table this small is looked at.
+_SAMPLE = 300
+_MOST_ROUNDS = 10
+
+
+def kinds_in(program: Program, columns: Sequence[pa.Array]) -> list[list[str]]:
+    """Masked rows of each kind, for a program's origin. Empty if the program can't be lowered."""
+    try:
+        observe = Observer(program)
+    except CannotExport:
+        return []
+    if len(columns[0]) <= _ALL_READ:
+        rows = _rows_at(columns, np.arange(len(columns[0])))
+    else:
+        rows = _by_layout(columns) + [*_with_new_characters(columns)]
+        with suppress(CannotExport):
+            _add_uncovered(program, observe, columns, rows)
+    return [list(row) for row in kinds_of(observe, dict.fromkeys(rows))]
+
+
+def _add_uncovered(
+    program: Program, observe: Observer, columns: Sequence[pa.Array], rows: list[Row]
+) -> None:
+    """Adds the rows that an export for the rows so far would get wrong, until there are none."""
+    from synthmill.domains.text import vectorised
+    from synthmill.domains.text.export.polars import DIALECT
+
+    expected, facts, added = ColumnRunner(program)(columns).fill_null(""), set[Fact](), rows
+    for _ in range(_MOST_ROUNDS):
+        found = set[Fact]().union(*(observe(row)[1] for row in added))
+        if found <= facts and added is not rows:
+            return
+        facts |= found
+        value = lower(program, DIALECT, facts).value
+        if not vectorised.fits(value, columns):
+            return
+        outputs, _ = vectorised.evaluate(vectorised.expression(value, len(columns)), columns)
+        is_wrong = pc.not_equal(outputs.fill_null(""), expected)
+        columns, expected = [c.filter(is_wrong) for c in columns], expected.filter(is_wrong)
+        if not len(expected):
+            return
+        rows += (added := _by_layout(columns))
+
+
+def _by_layout(columns: Sequence[pa.Array]) -> list[Row]:
+    """One row of each of the commonest layouts, and some others from all over the table."""
+    _, kind_of = layouts(as_rows(columns))
+    _, firsts, counts = np.unique(kind_of, return_index=True, return_counts=True)
+    others = np.random.default_rng(0).integers(len(kind_of), size=_SAMPLE // 3)
+    return _rows_at(
+        columns, np.append(firsts[np.argsort(-counts, kind="stable")[:_SAMPLE]], others)
+    )
+
+
+def _with_new_characters(columns: Sequence[pa.Array]) -> Iterator[Row]:
+    """A row for each part of the alphabet, since not every target has a guard that would miss it."""
+    for column in columns:
+        data = raw(column)[1]
+        unusual = set(data[(data < ord(" ")) | (data > ord("~"))].tobytes().decode())
+        for character in {min(representatives(c)): c for c in sorted(unusual)}.values():
+            place = pc.index(pc.match_substring(column, character), True).as_py()
+            yield from _rows_at(columns, np.array([place]))
+
+
+def _rows_at(columns: Sequence[pa.Array], places: Numbers) -> list[Row]:
+    return list(zip(*(column.take(places).to_pylist() for column in columns), strict=True))
