@@ -56,7 +56,7 @@ def between(data: Any, starts: Numbers, stops: Numbers) -> pa.Array:
     """Copies spans of UTF-8 text into a column. They must be in order, and must not overlap."""
     edges = np.zeros(2 * len(starts) + 1, np.int32)
     edges[1::2], edges[2::2] = starts, stops
-    spans = np.arange(1, len(edges), 2, np.int32)
+    spans = np.arange(1, len(edges), 2, dtype=np.int32)
     return pc.take(cooked(edges, data, pa.string()), spans, boundscheck=False)
 
 

@@ -176,16 +176,22 @@ def _for_texts(calls: Sequence[Call], traits: Collection[str]) -> Layouts:
     names = {call.operator for call in calls}
     literals = "".join(literal for call in calls for literal in _sought(call)).upper().casefold()
     may_fold = partial(_may_fold, set(literals), names)
+    return Layouts(_words(calls), may_fold=may_fold, longest_run=_longest_run(calls, traits))
+
+
+def _longest_run(calls: Sequence[Call], traits: Collection[str]) -> int | None:
+    """The length from which runs of letters are all alike to the program, if there is one."""
     positions = (arg for call in calls if call.operator == "substring" for arg in call.args[1:])
     run = _SHORTEST_RUN + sum(call.operator in _SPLIT_RUNS for call in calls)
+    run += any(call.operator == "read_number" for call in calls)  # A currency has three letters.
     run += sum(abs(p.value) for p in positions if isinstance(p, Const) and isinstance(p.value, int))
-    is_length_idle = (
+    ignores_lengths = (
         run <= _LONGEST_RUN
         and _LENGTHS.isdisjoint(traits)
-        and _COUNT_LETTERS.isdisjoint(names)
+        and _COUNT_LETTERS.isdisjoint(call.operator for call in calls)
         and all(call.operator in _ON_VALUES or _goes_by_layout(call) for call in calls)
     )
-    return Layouts(_words(calls), may_fold=may_fold, longest_run=run if is_length_idle else None)
+    return run if ignores_lengths else None
 
 
 def _for_values(index: int, calls: Sequence[Call], traits: Collection[str]) -> Layouts | None:
@@ -200,7 +206,9 @@ def _for_values(index: int, calls: Sequence[Call], traits: Collection[str]) -> L
         return None
     has_dates = "read_date" in readers
     reach = _REACH * has_dates, _REACH * (has_dates or "unit" in traits)
-    return Layouts(_words(calls), reach, "read_number" in readers and "sign" in traits)
+    keeps_zeros = "read_number" in readers and "sign" in traits
+    longest_run = None if has_dates else _longest_run(calls, traits)
+    return Layouts(_words(calls), reach, keeps_zeros, longest_run=longest_run)
 
 
 def _may_fold(literals: Collection[str], operators: Collection[str], character: str) -> bool:
@@ -221,7 +229,8 @@ def _words(calls: Sequence[Call]) -> set[str]:
         if is_choice(call) and call.args and not _all_go_by_layout(call.args[0]):
             return set(ascii_lowercase + digits)
         found = [word for literal in _sought(call) for word in _WORD.findall(literal.lower())]
-        is_only_cut = all(each.operator in _CUTS for each in _calls_in(call.args[:1]))
+        sources = _calls_in(call.args[:1])
+        is_only_cut = not free_variables(call) and all(each.operator in _CUTS for each in sources)
         # A text that is rewritten may come to hold a word that its cell doesn't.
         words.update(found if is_only_cut else "".join(found))
     return words

@@ -32,7 +32,7 @@ def splice(data: bytes, columns: Sequence[Replacements]) -> bytes | memoryview:
     pieces = pa.concat_arrays([cooked(edges, data, pa.string()), texts, prefixes])
     # For each replacement this takes the piece before it, its prefix and its text.
     taken = np.empty(3 * count + 1, np.int32)
-    taken[::3] = np.arange(0, 2 * count + 1, 2, np.int32)
+    taken[::3] = np.arange(0, 2 * count + 1, 2, dtype=np.int32)
     taken[1::3] = prefix_of + (3 * count + 1)
     taken[2::3] = np.arange(2 * count + 1, 3 * count + 1, dtype=np.int32)
     return raw(pc.take(pieces, taken, boundscheck=False))[1].data

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from synthmill.workers.pool.capacity import default_concurrency
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 _MEGABYTES_A_THREAD = 128
 _REUSED_BYTES = 30 << 20
