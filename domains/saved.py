@@ -38,7 +38,7 @@ def restore(saved: Any) -> Any:
 def export(program: Any, to: str) -> str:
     """The program as code that runs without Synthmill. Its domain says which targets there are.
 
-    Raises CannotExport if there is no such target, or if it can't do exactly what the program does.
+    Raises CannotExport if there is no such target, or if it can't do what the program does.
     """
     name = program.domain
     exporters = DOMAINS[name].exporters if name in DOMAINS else {}

@@ -10,40 +10,35 @@ import pyarrow.compute as pc
 from synthmill.domains.text.columns import Numbers, as_rows, layouts, raw
 from synthmill.domains.text.lowering.alphabet import representatives
 from synthmill.domains.text.lowering.facts import Fact, Observer
-from synthmill.domains.text.lowering.kinds import kinds_of
+from synthmill.domains.text.lowering.kinds import FEW_ROWS, kinds_of
 from synthmill.domains.text.lowering.lower import lower
 from synthmill.domains.text.runner import ColumnRunner
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Row
+from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.program import Program
 
-_ALL_READ = 2000  # Every row of a table this small is looked at.
 _SAMPLE = 300
 _MOST_ROUNDS = 10
 
 
 def kinds_in(program: Program, columns: Sequence[pa.Array]) -> list[list[str]]:
-    """Masked rows of each kind, for a program's origin. Empty if the program can't be lowered."""
-    try:
-        observe = Observer(program)
-    except CannotExport:
-        return []
-    if len(columns[0]) <= _ALL_READ:
+    """Masked rows of each kind, for a program's origin."""
+    if len(columns[0]) <= FEW_ROWS:
         rows = _rows_at(columns, np.arange(len(columns[0])))
     else:
-        rows = _by_layout(columns) + [*_with_new_characters(columns)]
-        with suppress(CannotExport):
-            _add_uncovered(program, observe, columns, rows)
-    return [list(row) for row in kinds_of(observe, dict.fromkeys(rows))]
+        rows = [*_by_layout(columns), *_with_new_characters(columns)]
+        with suppress(CannotExport, OutOfFuel):
+            _add_uncovered(program, columns, rows)
+    return kinds_of(program, dict.fromkeys(rows))
 
 
-def _add_uncovered(
-    program: Program, observe: Observer, columns: Sequence[pa.Array], rows: list[Row]
-) -> None:
+def _add_uncovered(program: Program, columns: Sequence[pa.Array], rows: list[Row]) -> None:
     """Adds the rows that an export for the rows so far would get wrong, until there are none."""
     from synthmill.domains.text import vectorised
     from synthmill.domains.text.export.polars import DIALECT
 
+    observe = Observer(program)
     expected, facts, added = ColumnRunner(program)(columns).fill_null(""), set[Fact](), rows
     for _ in range(_MOST_ROUNDS):
         found = set[Fact]().union(*(observe(row)[1] for row in added))

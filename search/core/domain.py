@@ -60,4 +60,4 @@ class Domain:
 
 
 class CannotExport(ValueError):
-    """The target can't do exactly what the program does."""
+    """The target can't do what the program does."""

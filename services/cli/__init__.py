@@ -9,7 +9,7 @@ import typer
 from synthmill.search import VERSION
 from synthmill.search.core.task import Defaults, Settings, Timeout
 from synthmill.search.program.errors import InvalidTask
-from synthmill.services.cli import database, models, service, sygus, tables
+from synthmill.services.cli import database, export, models, service, sygus, tables
 from synthmill.services.cli.batch import UsageError, run_batch
 from synthmill.services.cli.flags import StrictGroup, check, refuse, setting
 from synthmill.services.cli.models import Models, PolicyPatience, PolicyUrl, choose_networks
@@ -24,6 +24,7 @@ app = typer.Typer(
     cls=StrictGroup, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
 )
 app.add_typer(tables.app)
+app.add_typer(export.app)
 app.add_typer(sygus.app)
 app.add_typer(service.app)
 app.add_typer(database.app)

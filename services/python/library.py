@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -11,7 +12,7 @@ from synthmill.domains.saved import restore
 from synthmill.search.core.domain import Domain
 from synthmill.search.core.task import Defaults
 from synthmill.search.program.errors import InvalidTask
-from synthmill.search.program.program import Program
+from synthmill.search.program.program import Origin, Program
 from synthmill.workers.runner import Prepared, prepare
 from synthmill.workers.runs import warm_up
 
@@ -58,13 +59,32 @@ def solve(
         raise InvalidTask("inputs must be a list of rows, not one string")
     domain = options.get("domain")
     rows = list(map(_row, inputs))
-    task = {"examples": [_example(pair, domain) for pair in pairs], "inputs": rows}
+    task: dict[str, Any] = {"examples": [_example(pair, domain) for pair in pairs], "inputs": rows}
     result = solve_task(task | options, memory=memory)
     if result["status"] == "invalid":
         raise InvalidTask(result["message"])
     if result["status"] != "solved":
         raise NoProgram(result)
-    return load(result["programs"][0]["program"])
+    program = load(result["programs"][0]["program"])
+    if isinstance(program, Program) and program.language.cells_are_text:
+        return _with_kinds(program, [*(example["inputs"] for example in task["examples"]), *rows])
+    return program
+
+
+def _with_kinds(program: Program, given: list[Sequence[str | None]]) -> Program:
+    """Records what an export has to know of the rows, if anything."""
+    from synthmill.domains.text.lowering.kinds import FEW_ROWS, kinds_of
+
+    rows = list(dict.fromkeys(tuple([cell or "" for cell in row]) for row in given))
+    if len(rows) <= FEW_ROWS:
+        kinds = kinds_of(program, rows, most_shapes=0)
+    else:
+        import pyarrow as pa
+
+        from synthmill.domains.text.sampling import kinds_in
+
+        kinds = kinds_in(program, [pa.array(cells) for cells in zip(*rows, strict=True)])
+    return replace(program, origin=Origin(kinds=kinds))
 
 
 def solve_task(task: Mapping[str, Any], *, memory: int = _MEMORY) -> dict[str, Any]:

@@ -4,14 +4,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from typing import NamedTuple
 
-from synthmill.domains.text.export.target import Job, Target
+from synthmill.domains.text.export.target import Job, Target, source_for
 from synthmill.domains.text.lowering.facts import Fact, Observer
 from synthmill.domains.text.lowering.kinds import rows_like
 from synthmill.search.core.domain import CannotExport
-from synthmill.search.program.expression import Const, Row, walk
+from synthmill.search.program.expression import Call, Const, Row, walk
 from synthmill.search.program.program import Program
 
 _MODULES = {"duckdb": "sql.duckdb", "postgres": "sql.postgres", "spark": "sql.spark"}
+_ENGINES = {
+    "pandas": "pandas",
+    "duckdb": "the duckdb package",
+    "postgres": "a Postgres server",
+    "spark": "PySpark with Java",
+    "excel": "LibreOffice",
+}
 _ROWS_CHECKED = 200
 _USUAL_CELLS = "Ada King", "ab-12/cd_3.e, F: g@h", "12", "-1,234.5", "2024-12-31", "11:45 PM"
 
@@ -39,9 +46,35 @@ def export(program: Program, to: str) -> str:
 
 
 def unchecked(program: Program, to: str) -> str:
+    return target(to).write(program, _facts(program))
+
+
+def remarks(program: Program, to: str, is_compared: bool = False) -> Iterator[str]:
+    """What a user should know of an export, and can't read in it."""
+    if (dialect := target(to).uncommented) and not is_compared:
+        yield source_for(program, dialect, _facts(program)).note.replace("null", "an empty cell")
+    if not target(to).is_installed():
+        yield f"The export was not run, since {_ENGINES[to]} is not installed here."
+    if not program.origin.kinds and not is_compared and _reads_values(program):
+        yield (
+            "The program has no record of the rows that it is for, so the export reads only the "
+            "usual layouts. With --check it reads those of your table."
+        )
+
+
+def require_installed(to: str) -> None:
+    if not target(to).is_installed():
+        raise CannotExport(f"the export can't be run, since {_ENGINES[to]} is not installed here")
+
+
+def _facts(program: Program) -> set[Fact]:
     observe = Observer(program)
-    facts = set[Fact]().union(*(observe(tuple(row))[1] for row in program.origin.kinds))
-    return target(to).write(program, facts)
+    return set[Fact]().union(*(observe(tuple(row))[1] for row in program.origin.kinds))
+
+
+def _reads_values(program: Program) -> bool:
+    calls = (part for part in walk(program.body) if isinstance(part, Call))
+    return any(call.operator in ("read_date", "read_number") for call in calls)
 
 
 def differences(program: Program, to: str, code: str, rows: Sequence[Row]) -> Iterator[Difference]:

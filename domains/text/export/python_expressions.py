@@ -69,8 +69,16 @@ _UNITS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds
 HELPERS = {
     "unescape": '''
 def unescape(text: str) -> str:
-    """Decodes HTML's entities, but only those that end with a semicolon."""
-    return re.sub(r"&#?\\w+;", lambda entity: html.unescape(entity[0]), text)
+    """Unlike html.unescape, this leaves whatever isn't a whole entity as it is."""
+
+    def character(entity: re.Match[str]) -> str:
+        name, decimal, hexadecimal = entity.groups()
+        names = name2codepoint | {"apos": 39}
+        code = names.get(name, 0) if name else int(decimal or hexadecimal, 10 if decimal else 16)
+        is_valid = 0 < code < 0xD800 or 0xE000 <= code < 0xFDD0 or 0xFDF0 <= code <= 0x10FFFF
+        return chr(code) if is_valid else entity[0]
+
+    return re.sub(r"&(?:(\\w+)|#([0-9]{1,7})|#[xX]([0-9A-Fa-f]{1,6}));", character, text)
 ''',
 }
 

@@ -27,12 +27,13 @@ _OPERATORS = {
 }
 # By the name that code uses, its import. These names are kept from being those of variables.
 IMPORTS = {
-    **{name: f"import {name}" for name in ("html", "re", "unicodedata")},
+    **{name: f"import {name}" for name in ("re", "unicodedata")},
     **dict.fromkeys(("datetime", "timedelta"), "from datetime import"),
     **dict.fromkeys(
         ("ROUND_CEILING", "ROUND_DOWN", "ROUND_FLOOR", "ROUND_HALF_UP", "Decimal"),
         "from decimal import",
     ),
+    "name2codepoint": "from html.entities import",
     "pd": "import pandas as pd",
     "pl": "import polars as pl",
 }

@@ -36,6 +36,7 @@ class Target(NamedTuple):
     # It takes many jobs at once because some targets are slow to start.
     run: Callable[[Sequence[Job]], list[Outputs | str]]
     is_installed: Callable[[], bool]
+    uncommented: Dialect | None = None  # Its dialect, if its code has no place for the note.
 
 
 def one_by_one(run: Callable[[Job], Outputs]) -> Callable[[Sequence[Job]], list[Outputs | str]]:

@@ -16,9 +16,13 @@ from synthmill.domains.text.lowering.alphabet import alike
 from synthmill.domains.text.lowering.facts import Branch, Fact, Observer
 from synthmill.domains.text.operators.dates.names import is_name, names
 from synthmill.domains.text.shapes import shape
+from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Row
+from synthmill.search.program.fuel import OutOfFuel
+from synthmill.search.program.program import Program
 
 _RUN = regex.compile(r"(\d+|[\p{L}\p{So}\p{Nl}\p{No}]+)")
+FEW_ROWS = 2000  # So many rows can all be looked at. `sampling.py` picks among more.
 _MOST_KINDS = 500
 # Further rows, which show only another shape or branch, are kept up to these limits.
 _MOST_SHAPES, _MOST_CHARACTERS = 30, 4000
@@ -28,8 +32,17 @@ Keeps = Callable[[Row], bool]
 Options = Callable[[str], Iterable[str]]  # What a run of letters or digits may be replaced by.
 
 
-def kinds_of(observe: Observer, rows: Iterable[Row]) -> list[Row]:
+def kinds_of(
+    program: Program, rows: Iterable[Row], most_shapes: int = _MOST_SHAPES
+) -> list[list[str]]:
     """Masked rows that together show all the facts that these rows do."""
+    try:
+        return [list(row) for row in _kinds(Observer(program), rows, most_shapes)]
+    except (CannotExport, OutOfFuel):  # Such a program can be saved, though not exported.
+        return []
+
+
+def _kinds(observe: Observer, rows: Iterable[Row], most_shapes: int) -> list[Row]:
     kept, others = list[Row](), list[Row]()
     known, shapes = set[Fact](), set[object]()
     for row in sorted(rows, key=lambda row: sum(map(len, row))):
@@ -42,7 +55,7 @@ def kinds_of(observe: Observer, rows: Iterable[Row]) -> list[Row]:
         known |= facts
         shapes.add(kind)
     room = _MOST_CHARACTERS
-    kept += [row for row in others[:_MOST_SHAPES] if (room := room - sum(map(len, row))) > 0]
+    kept += [row for row in others[:most_shapes] if (room := room - sum(map(len, row))) > 0]
     masked = (_changed(row, _same_as(observe, row), _blanks) for row in kept[:_MOST_KINDS])
     return list(dict.fromkeys(masked))
 

@@ -4,9 +4,9 @@ Arrow is imported on the first call, so that a server which gets none stays smal
 """
 
 from itertools import islice
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct, json
+from msgspec import Meta, Struct, json
 
 from synthmill.domains import DOMAINS
 from synthmill.domains.saved import export, restore
@@ -21,10 +21,11 @@ _MOST_PARTS, _MOST_BYTES = 1000, 500_000  # In a program.
 class Export(Struct, forbid_unknown_fields=True):
     program: dict[str, Any]
     to: str  # "words", "json", or a target of the program's domain, such as "python".
-    output: str | None = None  # For json: the column that it fills.
+    output: str | None = None  # The column that it fills.
     # With its examples, a text program gets a guard that leaves blank rows empty, if it needs one.
     examples: list[Example] = []
-    inputs: list[list[str]] = []  # For json: the other rows that it was made for.
+    inputs: list[list[str]] = []  # The other rows that it was made for.
+    places: list[Annotated[int, Meta(ge=0)]] = []  # Each input's column in the table, from 0.
     save_examples: bool = False  # Whether the saved program keeps the examples' values.
 
 
@@ -41,8 +42,8 @@ def export_program(asked: Export) -> Exported:
     if isinstance(name, str) and name in DOMAINS and not DOMAINS.is_at_hand(name):
         # A plug-in's import and its exporters have no fuel, and may hang or crash.
         return call_isolated(_export, asked, f"the plug-in for {name}")
-    if asked.examples or asked.inputs:
-        # Fuel limits the work on each row, but not on all of them.
+    if asked.examples or asked.inputs or asked.to not in ("words", "json"):
+        # Fuel limits the work on each row, but not on all of them, nor that of checking an export.
         return call_isolated(_export, asked, "running the program on the rows")
     return _export(asked)
 
@@ -78,9 +79,13 @@ def _export_expression(whole: Program, asked: Export) -> Exported:
         raise ValueError(f"each row needs {len(whole.columns)} texts")
     is_guarded = shown and whole.language.cells_are_text
     program, used = used_columns(leaving_blanks_empty(whole, shown) if is_guarded else whole)
-    if asked.to != "json":
-        return Exported(export(program, asked.to), values_note(program))
     given = {place: example.output for place, example in enumerate(asked.examples)}
     columns = [pa.array([row[index] for row in rows], pa.string()) for index in used]
-    saved = for_replay(program, asked.output, columns, given if asked.save_examples else {})
-    return Exported(as_file(saved), values_note(saved))
+    if asked.places and len(asked.places) != len(whole.columns):
+        raise ValueError(f"places needs one number for each of {len(whole.columns)} columns")
+    places = [asked.places[index] for index in used] if asked.places else []
+    if asked.to == "json" or rows:
+        kept = given if asked.save_examples and asked.to == "json" else {}
+        program = for_replay(program, asked.output, columns, kept, places)
+    text = as_file(program) if asked.to == "json" else export(program, asked.to)
+    return Exported(text, values_note(program))

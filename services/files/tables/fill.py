@@ -231,9 +231,11 @@ class Filler:
             if name not in self.loaded.table.names:
                 raise BadTable(f"to save the program, give {excerpt(name)} a name of its own")
         output = self.loaded.labels[self.target]
-        return for_replay(
-            filling.program, output, filling.inputs, self.examples if with_examples else {}
+        examples, places = (
+            self.examples if with_examples else {},
+            map(self.loaded.table.find, names),
         )
+        return for_replay(filling.program, output, filling.inputs, examples, list(places))
 
     def _choose_columns(self, rows: Numbers) -> tuple[list[int], list[_Candidate]]:
         """Returns the columns that the best few programs read on a sample, and those programs.

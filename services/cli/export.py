@@ -1,0 +1,95 @@
+"""The `export` command. It imports Arrow only when called."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from synthmill.domains.saved import export
+from synthmill.search.program.errors import excerpt
+from synthmill.search.program.printing import visible
+from synthmill.search.program.program import Program
+from synthmill.services.cli import table_flags as flags
+from synthmill.services.cli.flags import refuse
+from synthmill.services.files.outputs import Outputs
+from synthmill.services.files.task_file import STANDARD_STREAM
+
+app = typer.Typer()
+
+_TARGETS = "python, pandas, polars, duckdb, postgres, spark or excel, for a text program."
+_MOST_LISTED = 10
+
+
+@app.command("export")
+def export_(
+    program: Annotated[Path, typer.Argument(help="As `fill --save` wrote it, or -.")],
+    to: Annotated[str, typer.Option(help=_TARGETS)],
+    output: flags.Output = STANDARD_STREAM,
+    check: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="Compare the export with the program on these rows."),
+    ] = None,
+    sheet: flags.SheetName = None,
+    header_row: flags.HeaderRow = None,
+    separator: flags.Separator = None,
+    encoding: flags.Encoding = None,
+    no_quotes: flags.NoQuotes = False,
+    backslash: flags.Backslash = False,
+    empty: flags.Empty = None,
+) -> None:
+    """Write a program as short code that needs no Synthmill, for the kinds of row that it saw."""
+    if check == program == STANDARD_STREAM:
+        refuse("the program and the table can't both come from standard input")
+    output = flags.destination(program, output, False, [check] if check else [], None)
+    with flags.refusing(program), Outputs(program) as outputs:
+        loaded = flags.read_program(program)
+        is_text = isinstance(loaded, Program) and loaded.language.cells_are_text
+        if check and not is_text:
+            refuse(f"{program} is for {loaded.domain}, but --check is for a table's texts")
+        reading = sheet, header_row, separator, encoding, no_quotes, backslash, empty or ()
+        code = _compared(loaded, to, check, reading) if check else export(loaded, to)
+        outputs.file(output).write(code.encode())
+    if is_text:
+        from synthmill.domains.text.export.exporting import remarks
+
+        for remark in remarks(loaded, to, is_compared=bool(check)):
+            _say(remark)
+    if isinstance(loaded, Program):  # A plug-in's answer may be any object.
+        flags.tell_of_values(loaded)
+
+
+def _compared(program: Program, to: str, path: Path, reading: tuple[Any, ...]) -> str:
+    """Returns the export if it equals the program on the whole table, and otherwise exits."""
+    from synthmill.domains.text.export.exporting import require_installed
+    from synthmill.services.files.tables.comparing import Comparison
+    from synthmill.services.files.tables.opening import open_table
+    from synthmill.services.files.tables.table import ReadOptions
+
+    options = ReadOptions(*reading, expected=tuple(column.name for column in program.columns))
+    with flags.refusing(path), open_table(path, options, False) as table:
+        comparison = Comparison(table, program)
+    code = export(comparison.program, to)
+    require_installed(to)
+    found = sorted(comparison.mismatches(to, code), key=lambda each: each.exported is None)
+    for number, _, cells, exported, expected in found[:_MOST_LISTED]:
+        own, engine = (
+            "nothing" if text is None else excerpt(text) for text in (exported, expected)
+        )
+        given = ", ".join(map(excerpt, cells))
+        _say(f"Row {number:,}: {given} gives {own} in {to}, and {engine} in Synthmill.")
+    if not found:
+        _say(f"In {to} the export equals the program on all {comparison.rows:,} rows.")
+        return code
+    missing = sum(each.rows for each in found if each.exported is None)
+    wrong = sum(each.rows for each in found) - missing
+    _say(
+        f"Of {comparison.rows:,} rows, the export gives nothing for {missing:,} and another value "
+        f"for {wrong:,}, so it was not written. To cover this table's kinds of row, run "
+        "`fill --save` on it."
+    )
+    raise typer.Exit(1)
+
+
+def _say(message: str) -> None:
+    print(visible(message), file=sys.stderr)
