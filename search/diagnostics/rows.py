@@ -22,9 +22,9 @@ class Disagreement(NamedTuple):
 class Outputs(dict[Row, Any]):
     """A program's value for each distinct row."""
 
-    def layouts(self, layout: Callable[[Row, Any], Hashable]) -> Iterable[Hashable]:
+    def layouts(self, layout: Callable[[Row, Any], Hashable], budget: Budget) -> Iterable[Hashable]:
         """A key for each row. Two rows have the same one if `layout` gives them the same."""
-        return map(layout, self, self.values())
+        return map(layout, in_time(self, budget), self.values())
 
     def compare(
         self, language: Language, programs: Sequence[Expr], budget: Budget
@@ -59,11 +59,16 @@ class Inputs(list[Row]):
         return outputs
 
 
+def check_time(budget: Budget) -> None:
+    """Raises Spent once the time for the task's rows is up."""
+    if budget.seconds_left_for_rows <= 0:
+        raise Spent(Reason.TIME)
+
+
 def in_time(items: Iterable[T], budget: Budget) -> Iterator[T]:
-    """The same items. Raises Spent once the time for the task's rows is up."""
+    """The same items, with a check of the time before each."""
     for item in items:
-        if budget.seconds_left_for_rows <= 0:
-            raise Spent(Reason.TIME)
+        check_time(budget)
         yield item
 
 

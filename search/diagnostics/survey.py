@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from synthmill.search.core.budget import Budget
 from synthmill.search.diagnostics.evidence import Support
-from synthmill.search.diagnostics.rows import Outputs, in_time
+from synthmill.search.diagnostics.rows import Outputs, check_time, in_time
 from synthmill.search.program.expression import Row, Term
 
 # A trait's less common texts count as one value, or else free text would have a kind for each row.
@@ -144,14 +144,17 @@ class Survey:
         """The rows that have each group. In a long column, it reads a sample and each layout."""
         members, latest = defaultdict(list), dict[Hashable, _Alike]()
         step = len(self.outputs) // _MOST_SAMPLED + 1
-        layouts = self._all_outputs.layouts(traits.layout) if step > 1 else repeat(None)
+        layouts = (
+            self._all_outputs.layouts(traits.layout, self._budget) if step > 1 else repeat(None)
+        )
         layouts = compress(layouts, map(self.outputs.__contains__, self._all_outputs))
-        rows = zip(in_time(self.outputs, self._budget), layouts, strict=False)
+        rows = zip(self.outputs, layouts, strict=False)
         for place, (row, layout) in enumerate(rows):
             if place % step and (alike := latest.get(layout)):
                 alike.append(row)
                 self._groups[row] = self._groups[alike[0]]
                 continue
+            check_time(self._budget)
             latest[layout], self._groups[row] = [row], traits(row, self.outputs[row])
             for group in self._groups[row]:
                 members[group].append(latest[layout])

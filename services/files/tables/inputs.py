@@ -81,14 +81,14 @@ class _ColumnOutputs(Outputs):
         self._inputs, self._texts = inputs, texts
         self.update(dict.fromkeys(self._rows_where(marks(texts.is_null())), NO_OUTPUT))
 
-    def layouts(self, layout: Callable[[Row, Any], Hashable]) -> list[Hashable]:
+    def layouts(self, layout: Callable[[Row, Any], Hashable], budget: Budget) -> list[Hashable]:
         """The classes of its characters decide a row's layout, unless it has a unit."""
         rows = self._inputs.distinct_rows
         cells = [*self._inputs.distinct_columns, self._texts.fill_null(str(NO_OUTPUT))]
         kinds, kind_of = layouts(as_rows(cells), "0")
         keys: list[Hashable] = kind_of.tolist()
         have_units = np.array([has_unit(kind.decode(errors="replace")) for kind in kinds], bool)
-        for place in np.flatnonzero(have_units[kind_of]).tolist():
+        for place in in_time(np.flatnonzero(have_units[kind_of]).tolist(), budget):
             keys[place] = layout(rows[place], self[rows[place]])
         return keys
 

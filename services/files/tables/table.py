@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -138,11 +137,6 @@ def is_blank(texts: pa.Array) -> Numbers:
             pc.binary_length(pc.utf8_trim_whitespace(texts.take(unsure))).to_numpy() == 0
         )
     return blank
-
-
-def as_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
-    columns = zip_longest([""] * width, *rows, fillvalue="")
-    return [pa.array(column[1:], pa.string()) for column in columns]
 
 
 class Columns(Protocol):
