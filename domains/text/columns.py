@@ -12,31 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from synthmill.domains.text.operators.choices.branching import with_texts
-from synthmill.domains.text.operators.concat import concat, constant_text
-from synthmill.domains.text.operators.patterns import FURTHER_TOKENS, TOKENS
-from synthmill.search.program.expression import (
-    Call,
-    Const,
-    Expr,
-    Input,
-    Lambda,
-    Var,
-    walk,
-)
-
 Numbers = NDArray[Any]
 
 _PAST_THE_END = 1 << 31
 _BETWEEN_CELLS = b"\xff"  # This byte never occurs in UTF-8.
-_UNIT_REACH = 4  # A unit is taken to be at most a space and three letters.
-# These operators tell letters and digits apart only by comparing them with their arguments.
-_LAYOUT_ONLY = {token.name for token in (*TOKENS, *FURTHER_TOKENS)} - {"url"} | set(
-    """constant concat split match substring end after before between lower upper title sentence
-    trim digits_of like whole enclosed replace squeeze unaccent strip_marks matches items
-    after_each chunks having drop reverse join rewrite if or lookup nothing empty contains
-    starts_with ends_with count length at_least equals not""".split()  # noqa: SIM905
-)
 
 
 def raw(texts: pa.Array) -> tuple[Numbers, Numbers]:
@@ -91,25 +70,18 @@ def cells_of(row: bytes) -> tuple[str, ...]:
     return tuple(map(bytes.decode, row.split(_BETWEEN_CELLS)))
 
 
-def layouts(
-    texts: pa.Array, named: str = "", keeps_units: bool = False
-) -> tuple[list[bytes], Numbers]:
+def layouts(texts: pa.Array, named: str = "") -> tuple[list[bytes], Numbers]:
     """The distinct layouts of some texts, and the index of each text's layout.
 
     Characters in `named` stay as they are. Any other letter or digit becomes the first of its
-    alphabet that is not named. With `keeps_units`, letters just after a digit stay too.
+    alphabet that is not named. For the coarser layouts that a program allows, see `Layouts`.
     """
     table = bytearray(range(256))
     for alphabet in _alphabets(named):
         for byte in alphabet:
             table[byte] = alphabet[0]
     offsets, data = raw(texts)
-    classes: Any = data.tobytes().translate(table)
-    if keeps_units:
-        is_digit, is_near = (data >= ord("0")) & (data <= ord("9")), np.zeros(len(data), bool)
-        for distance in range(1, _UNIT_REACH + 1):
-            is_near[distance:] |= is_digit[:-distance]
-        classes = np.where(is_near & ~is_digit, data, np.frombuffer(classes, np.uint8))
+    classes = data.tobytes().translate(table)
     coded = cooked(offsets, classes, pa.binary()).dictionary_encode()
     return coded.dictionary.to_pylist(), coded.indices.to_numpy()
 
@@ -117,29 +89,3 @@ def layouts(
 def _alphabets(named: str) -> list[bytes]:
     letters, numerals = ("".join(c for c in a if c not in named) for a in (ascii_lowercase, digits))
     return [letters.encode(), letters.upper().encode(), numerals.encode()]
-
-
-def depends_only_on_layout(program: Expr) -> bool:
-    """Whether the program treats all letters alike, and all digits, except in its literals."""
-    for call in (expr for expr in walk(program) if isinstance(expr, Call)):
-        # The text that another is compared with, or searched for, must not come from the row.
-        sought = call.args[1::2] if call.operator == "lookup" else call.args[1:]
-        sought = () if call.operator in ("concat", "if", "or") else sought
-        parts = (part for arg in sought if not isinstance(arg, Lambda) for part in walk(arg))
-        if call.operator not in _LAYOUT_ONLY or any(
-            isinstance(part, Input | Var) for part in parts
-        ):
-            return False
-    return True
-
-
-def named_characters(program: Expr) -> str:
-    """The characters of the program's literals, except constants that go straight to the output."""
-
-    def copies(text: Expr) -> Expr:
-        return concat.call(*(p for p in concat.parts(text) if constant_text(p) is None))
-
-    program = with_texts(program, copies)
-    return "".join(
-        str(e.value) for e in walk(program) if isinstance(e, Const) and isinstance(e.value, str)
-    ).lower()
