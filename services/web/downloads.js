@@ -4,7 +4,7 @@ import { work } from "./fill.js";
 import { $, download, element, guarded, plural, showError } from "./page.js";
 import { ask } from "./server.js";
 
-const EXTENSIONS = { json: "json", python: "py", duckdb: "sql" };
+const EXTENSIONS = { json: "json", python: "py", pandas: "py", polars: "py", duckdb: "sql", postgres: "sql", spark: "sql", excel: "txt" };
 
 function checkNames() {
   const names = work.shownColumns.map(({ name }) => name);
@@ -42,7 +42,8 @@ async function downloadProgram(to) {
   checkNames();
   const { program, task } = work.target.answer;
   // The server records how the program behaves on these rows, and saves none of them.
-  const origin = to === "json" && { output: work.target.name, inputs: task.inputs };
+  const places = work.inputsOf(work.target).map((column) => work.shownColumns.indexOf(column));
+  const origin = { output: work.target.name, inputs: task.inputs, places };
   const exported = await ask("programs/export", { program: program.program, to, examples: task.examples, ...origin });
   download(`program.${EXTENSIONS[to]}`, exported.text);
   showError(null);
@@ -50,4 +51,4 @@ async function downloadProgram(to) {
 }
 
 $("download").onclick = guarded(() => downloadTable(false));
-for (const button of document.querySelectorAll("[data-export]")) button.onclick = guarded(() => downloadProgram(button.dataset.export));
+for (const button of document.querySelectorAll("[data-export]")) button.onclick = guarded(() => downloadProgram(button.dataset.export || $("export-target").value));

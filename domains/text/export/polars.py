@@ -1,6 +1,7 @@
 """A lowered program as a Polars expression. `apply` runs this very code."""
 
 from collections.abc import Callable, Collection, Sequence
+from decimal import Decimal
 from typing import Any
 
 from synthmill.domains.text.export.frames import Steps, frame_function
@@ -81,6 +82,7 @@ _TEMPLATES = {
     "from_unix": 'pl.from_epoch(({0:atom}.cast(pl.Decimal(38, 6)) * 10**6).cast(pl.Int64, strict=False), "us")',
 }
 _NEGATIONS = {"equals": "{0:sum} != {1:sum}", "at_least": "{0:sum} < {1:sum}"}
+_LONGEST_CASE = 56
 _UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
@@ -115,20 +117,27 @@ def _word(text: Code, n: int) -> str:
     return _item(rf'{text:atom}.str.extract_all(r"\S+")', n)
 
 
-def _format_number(number: Code, places: int, is_grouped: bool) -> str:
-    text = f"{number:atom}.cast(pl.Decimal(38, {places})).cast(pl.String)"
-    if not is_grouped:
-        return text
-    # Groups are counted from the end, so the text is reversed for that.
-    groups = r'r"(\d{3})\B"'
-    if places > 3:
-        raise CannotExport("it has no format for groups of digits before four decimals or more")
-    return f'{text}.str.reverse().str.replace_all({groups}, "$1,").str.reverse()'
+def _scale(number: Expr) -> int:
+    """How many decimals the type of a number has in Polars."""
+    match number:
+        case Const(value):
+            return max(-int(Decimal(value).as_tuple().exponent), 0)
+        case Call("parse_number", (_, _, Const(scale))):
+            return int(scale)
+        case Call("floor", (Call("divide", (dividend, divisor, _)),)):
+            return max(_scale(dividend), _scale(divisor))
+        case Call("multiply" | "divide", (a, b, Const(scale))):
+            return max(_scale(a), _scale(b), int(scale))
+        case Call("round" | "if" | "when" as name, args):
+            return _scale(args[name != "round"])
+        case Call("add" | "subtract" | "modulo" | "abs" | "floor" | "ceil" | "trunc", args):
+            return max(map(_scale, args))
+    return 0
 
 
-def _scaled(symbol: str) -> Callable[[Code, Code, int], str]:
-    """The result of an operator has only as many decimals as an operand."""
-    return lambda a, b, scale: f"{a:atom}.cast(pl.Decimal(38, {scale})) {symbol} {b:sign}"
+def _grouped(text: Code) -> str:
+    """Groups of digits are counted from the end, so the text is reversed for that."""
+    return rf'{text:atom}.str.reverse().str.replace_all(r"(\d{{3}})\B", "$1,").str.reverse()'
 
 
 def _add_time(date: Code, count: int, unit: str) -> str:
@@ -167,7 +176,6 @@ _WITH_CONSTANTS: dict[str, Callable[..., str]] = {
     "parse_number": lambda text, whole, scale: (
         f"{text:atom}.cast(pl.Decimal({whole + scale}, {scale}), strict=False)"
     ),
-    "format_number": _format_number,
     "parse_date": _parse_date,
     "format_date": lambda date, format: (
         f"{date:atom}.dt.strftime({string(format.replace('%f', '%6f'))})"
@@ -199,13 +207,24 @@ class _Steps(Steps):
             case Call("last_century" | "substring" as name, args):
                 self._shared.update(args)
                 return _TEMPLATES[name].format(*map(self.expression, args))
+            case Call("floor", (Call("divide", (dividend, divisor, _)),)):
+                return f"{self.expression(dividend):product} // {self._operand(divisor):sign}"
             case Call(name, (first, *rest)) if name in _TEMPLATES:
                 return _TEMPLATES[name].format(self.expression(first), *map(self._operand, rest))
             case Call(name, (first, *rest)) if name in _WITH_CONSTANTS:
                 return _WITH_CONSTANTS[name](self.expression(first), *map(literal, rest))
             case Call("multiply" | "divide" as name, (a, b, Const(scale))):
-                symbol = "*" if name == "multiply" else "/"
-                return _scaled(symbol)(self.expression(a), self._operand(b), scale)
+                # The result of an operator has only as many decimals as one of its operands.
+                first = (
+                    self.expression(a)
+                    if max(_scale(a), _scale(b)) >= scale
+                    else self._cast(a, scale)
+                )
+                return (
+                    f"{first:product} {'*' if name == 'multiply' else '/'} {self._operand(b):sign}"
+                )
+            case Call("format_number", (number, Const(places), Const(is_grouped))):
+                return self._format_number(number, places, is_grouped)
             case Call("field", (text, separator, Const(n))):
                 return _item(self.expression(Call("split", (text, separator))), n)
             case Call("join", (items, separator)):
@@ -233,6 +252,24 @@ class _Steps(Steps):
         assert isinstance(expr, Call)
         raise CannotExport(f"it has no function for `{expr.operator}`")
 
+    def _cast(self, number: Expr, scale: int) -> Code:
+        code = self.expression(number)
+        return Code(
+            code if _scale(number) == scale else f"{code:atom}.cast(pl.Decimal(38, {scale}))"
+        )
+
+    def _format_number(self, number: Expr, places: int, is_grouped: bool) -> str:
+        plain = Call("format_number", (number, Const(places), Const(False)))
+        if not is_grouped:
+            return f"{self._cast(number, places):atom}.cast(pl.String)"
+        if places <= 3:
+            return _grouped(self.expression(plain))
+        self._shared.add(plain)
+        text = self.expression(plain)
+        return (
+            f"{_grouped(Code(f'{text}.str.head({-places - 1})'))} + {text}.str.tail({places + 1})"
+        )
+
     def _per_item(self, body: Expr) -> str:
         """A body that doesn't read its item would be evaluated once for the whole list."""
         code = self.expression(body)
@@ -250,9 +287,10 @@ class _Steps(Steps):
         match expr:
             case Call("when" | "if", (test, then, *rest)):
                 tests = test.args if isinstance(test, Call) and test.operator == "and" else [test]
-                case = (
-                    f".when({', '.join(map(self.expression, tests))}).then({self.expression(then)})"
-                )
+                codes = [self.expression(part) for part in (*tests, then)]
+                if sum(map(len, codes)) > _LONGEST_CASE:  # Black would break the line badly.
+                    self._shared.update(t for t in tests if len(self.expression(t)) > 20)
+                case = f".when({', '.join(map(self.expression, tests))}).then({codes[-1]})"
                 return case + "".join(map(self._cases, rest))
         return f".otherwise({self.expression(expr)})"
 

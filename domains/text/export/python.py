@@ -46,7 +46,7 @@ DIALECT = Dialect(
     | Feature.SUBSTITUTE
 )
 _TYPES = dict.fromkeys(("date", "start"), "datetime") | dict.fromkeys(("fits", "holds"), "object")
-_TYPES |= dict.fromkeys(("number", "rounded", "remainder"), "Decimal")
+_TYPES |= dict.fromkeys(("number", "rounded", "whole", "remainder"), "Decimal")
 _LONGEST_STEP = 60  # A longer expression gets a name before it is used in another.
 
 
@@ -102,9 +102,11 @@ class _Body:
     @contextmanager
     def _block(self, head: str) -> Iterator[None]:
         self._add(head)
-        known, self._depth = dict(self._known), self._depth + 1
+        known, names, self._depth = dict(self._known), Names(self._names.taken), self._depth + 1
         yield
         self._known, self._depth = known, self._depth - 1
+        if head != "try:":  # A branch returns, so what follows may use its names again.
+            self._names = names
 
     @contextmanager
     def _inline(self) -> Iterator[None]:
@@ -221,6 +223,8 @@ class _Body:
                 return Code(f"not {self._value(text):not}")
             case Call("not", (Call("equals", (text, Const(""))),)):
                 return self._value(text)
+            case Call("not", (Call("at_least", (Call("size", (items,)), Const(1))),)):
+                return Code(f"not {self._value(items):not}")
             case Call("not", (Call(name, args),)) if name in expressions.NEGATIONS:
                 return Code(expressions.NEGATIONS[name].format(*map(self._value, args)))
             case Call("not", (inner,)):
@@ -283,6 +287,13 @@ class _Body:
             if name == "last_century":
                 return expressions.TEMPLATES[name].format(first)
             return expressions.WITH_CONSTANTS[name](first, *map(literal, args[1:]))
+        match call:
+            case Call("from_unix", (Call("parse_number", (text, _, Const(0))),)):
+                return f"datetime(1970, 1, 1) + timedelta(seconds=int({self._value(text)}))"
+            case Call("substring", (text, start, stop)):
+                first = "" if start == Const(0) else self._value(start)
+                last = "" if stop == Call("length", (text,)) else self._value(stop)
+                return f"{self._value(text):atom}[{first}:{last}]"
         if name == "translate":
             table = f"str.maketrans({self._value(args[1])}, {self._value(args[2])})"
             return (

@@ -10,7 +10,6 @@ from synthmill.search.export.python import escaped, raw_string
 from synthmill.search.program.expression import Call, Expr
 
 TEMPLATES = {
-    "substring": "{0:atom}[{1}:{2}]",
     "replace": "{0:atom}.replace({1}, {2})",
     "translate": "{0:atom}.translate({1})",
     "lower": "{0:atom}.lower()",

@@ -9,8 +9,9 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+from synthmill.domains.text.operators.choices.branching import is_choice
 from synthmill.search.export.python import escaped, identifier, string
-from synthmill.search.program.expression import Call, Const, Expr, Lambda, parts_of
+from synthmill.search.program.expression import Call, Const, Expr, Lambda, parts_of, walk
 from synthmill.search.program.program import Program
 
 _LEVELS = "if", "or", "and", "not", "compare", "|", "&", "sum", "product", "sign", "atom"
@@ -38,7 +39,7 @@ IMPORTS = {
     "pl": "import polars as pl",
 }
 _WIDTH = 88
-_LONGEST_SUMMARY = 2 * _WIDTH - 20
+_LONGEST_SUMMARY = 2 * _WIDTH - 30
 # What a step is called, by its operation. Any other is a text.
 _STEPS = {
     **dict.fromkeys(("parse_date", "last_century", "from_unix", "add_time"), "date"),
@@ -107,8 +108,12 @@ def step_name(expr: Expr) -> str:
             return step_name(text)
         case Call("add" | "subtract", (Call("length"), _)):
             return "offset"
-        case Call("add_time" | "multiply", (Call("floor_time" | "floor" | "multiply"), *_)):
-            return "edge"
+        case Call("add_time", (Call("floor_time"), *_)):
+            return "start"
+        case Call("multiply", (Call("floor" | "ceil" | "round"), *_)):
+            return "rounded"
+        case Call("floor" | "trunc", (Call("divide"),)):
+            return "whole"
     return _STEPS.get(expr.operator, "text") if isinstance(expr, Call) else "text"
 
 
@@ -142,10 +147,13 @@ def variable_for(column: str) -> str:
 
 
 def docstring(text: str, indent: str = "") -> str:
-    lines = textwrap.wrap(
-        escaped(text).replace(r"\"", "'"), _WIDTH - 6 - len(indent), break_long_words=False
-    )
-    return f'{indent}"""' + f"\n{indent}".join(lines) + f"\n{indent}" * (len(lines) > 1) + '"""'
+    # No line ends inside a quoted text, whose spaces count.
+    plain = re.sub(r'"[^"]*"', lambda quoted: quoted[0].replace(" ", "\0"), text)
+    width = _WIDTH - 4 - len(indent)
+    lines = textwrap.wrap(plain, width, break_long_words=False, break_on_hyphens=False)
+    lines = [escaped(line.replace("\0", " ").replace('"', "'")) for line in lines]
+    is_long = len(lines) > 1 or len(lines[0]) > width - 2
+    return f'{indent}"""' + f"\n{indent}".join(lines) + f"\n{indent}" * is_long + '"""'
 
 
 def summary(program: Program) -> list[str]:
@@ -155,8 +163,11 @@ def summary(program: Program) -> list[str]:
         case Call("if", (Call("empty"), Call("nothing"), guarded)):
             body = guarded
     words = program.language.in_words(body, [column.name for column in program.columns])
+    # A choice or a loop is easier to read as code.
+    is_plain = not any(isinstance(part, Lambda) or is_choice(part) for part in walk(body))
     is_brief = len(words) <= _LONGEST_SUMMARY and words.isprintable() and "\\" not in words
-    return [docstring(f"Returns {words[0].lower()}{words[1:].rstrip('.')}.", "    ")] * is_brief
+    sentence = f"Returns {words[0].lower()}{words[1:].removesuffix('.')}."
+    return [docstring(sentence, "    ")] if is_plain and is_brief else []
 
 
 def module(note: str, definitions: Iterable[str]) -> str:

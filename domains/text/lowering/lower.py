@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from synthmill.domains.text.lowering.alphabet import has_special_case
 from synthmill.domains.text.lowering.facts import Fact
-from synthmill.domains.text.lowering.operations import all_of, op, when
+from synthmill.domains.text.lowering.operations import all_of, is_null_with, op, when
 from synthmill.domains.text.lowering.regexes import one_of
 from synthmill.domains.text.lowering.rules import (
     date_reading,
@@ -20,12 +20,13 @@ from synthmill.domains.text.lowering.rules import (
 )
 from synthmill.domains.text.lowering.simplifying import simplified
 from synthmill.domains.text.lowering.state import Dialect, Feature, Lowering, Rule
-from synthmill.search.program.expression import Call, Expr, Input, inputs_of, walk, with_leaves
+from synthmill.search.program.expression import Expr, Input, inputs_of, with_leaves
 from synthmill.search.program.program import Program
 
 _MODULES = date_reading, dates, number_reading, numbers, rewrites, structure, substrings, tokens
 _RULES: dict[str, Rule] = {name: rule for each in _MODULES for name, rule in each.RULES.items()}
 _RULES["alphabet"] = lambda _, text, characters: op("matches", text, f"^{one_of(characters)}*$")
+_MOST_EXAMPLES = 4
 _SEPARATORS = "\x1c\x1d\x1e\x1f"  # Python takes these for white space, and Unicode doesn't.
 
 
@@ -47,12 +48,20 @@ def lower(program: Program, dialect: Dialect, facts: Iterable[Fact]) -> Lowered:
         tests = [guard(lowering, Input(index), characters) for index in sorted(columns)]  # type: ignore[type-var, arg-type]
         value = when(all_of(tests), value)
         if tests:
-            is_latin = characters[-1] <= "\u024f"
-            lowering.assume("Latin text" if is_latin else "text in the scripts that were seen")
+            lowering.assume(
+                "Latin-1 text" if characters[-1] <= "ÿ" else "text in the characters named here"
+            )
         if _needs_empty_cells(program, value):
             value = with_leaves(value, lambda it: op("cell", it) if isinstance(it, Input) else it)
-    assumptions = list(dict.fromkeys(lowering.assumptions))
+    assumptions = [_phrase(*each) for each in lowering.assumptions.items()]
     return Lowered(value, assumptions, not lowering.certainties, characters)
+
+
+def _phrase(what: str, examples: set[str]) -> str:
+    some = sorted(examples)
+    if len(some) > _MOST_EXAMPLES:
+        some[_MOST_EXAMPLES - 1 :] = [f"{len(some) - _MOST_EXAMPLES + 1} other layouts"]
+    return f"{what} {' or '.join(some)}".strip()
 
 
 def _admitted(lowering: Lowering) -> str:
@@ -69,7 +78,5 @@ def _admitted(lowering: Lowering) -> str:
 
 def _needs_empty_cells(program: Program, value: Expr) -> bool:
     """The engine reads a missing cell as an empty one. This is false if null in, null out will do."""
-    calls = (part.operator for part in walk(value) if isinstance(part, Call))
-    has_choice = not {"if", "coalesce", "lookup"}.isdisjoint(calls)
-    blank = [""] * len(program.columns)
-    return has_choice or len(inputs_of(value)) > 1 or bool(program(*blank))
+    is_null = is_null_with(value, lambda part: isinstance(part, Input))
+    return not is_null or len(inputs_of(value)) > 1 or bool(program(*[""] * len(program.columns)))

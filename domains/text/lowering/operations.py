@@ -5,8 +5,8 @@ an argument is null. Counts of characters are of code points. An `n` counts from
 the end. Arguments in capitals are constants.
 """
 
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 from synthmill.search.program.expression import Call, Const, Expr, Input, Lambda, Var, parts_of
@@ -119,8 +119,40 @@ def unguarded(expr: Expr) -> tuple[Expr, Expr]:
 
 def when(test: Expr, value: Expr) -> Expr:
     inner, value = unguarded(value)
-    test = all_of([test, inner])
+    tests = _operands("and", all_of([test, inner]))
+    test = all_of(each for each in tests if not _is_implied(each, value))
     return value if test == TRUE or value == NULL else Call("when", (test, value))
+
+
+def _is_implied(test: Expr, value: Expr) -> bool:
+    """Whether the test is for a match without which the value is null in any case."""
+    if not isinstance(test, Call) or test.operator != "matches":
+        return False
+    return is_null_with(
+        value,
+        lambda it: type(it) is Call and (it.operator, *it.args[:2]) == ("extract", *test.args),
+    )
+
+
+def is_null_with(value: Expr, is_null: Callable[[Expr], bool]) -> bool:
+    """Whether the value is sure to be null if the parts that `is_null` picks are."""
+
+    @cache
+    def follows(expr: Expr) -> bool:
+        match expr:
+            case _ if is_null(expr) or expr == NULL:
+                return True
+            case Call("if", (_, *branches)) | Call("coalesce", branches):
+                return all(map(follows, branches))
+            case Call("lookup", (key, default, *_)):
+                return default == NULL and follows(key)
+            case Call("when", (test, then)):
+                return any(map(follows, (*_operands("and", test), then)))
+        return (
+            type(expr) is Call and expr.operator not in _TAKE_NULLS and any(map(follows, expr.args))
+        )
+
+    return follows(value)
 
 
 def all_of(tests: Iterable[Expr]) -> Expr:

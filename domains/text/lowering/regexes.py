@@ -54,12 +54,24 @@ def dot_all(pattern: str) -> str:
     return "(?s)" * ("." in ATOM.sub("", pattern)) + pattern
 
 
+def _outline(pattern: str) -> str:
+    """The pattern with an underscore for each escape, set and outermost group."""
+    outer = ATOM.sub("_", pattern)
+    while (shorter := re.sub(r"\([^()]*\)", "_", outer)) != outer:
+        outer = shorter
+    return outer
+
+
+def captured(pattern: str) -> str:
+    """The pattern as a numbered group."""
+    is_group = pattern.startswith("(?:") and _outline(pattern) == "_"
+    return f"({pattern[3:-1] if is_group else pattern})"
+
+
 def whole(pattern: str) -> str | None:
     """What lies between `^` and `$`, if the pattern has to match a whole text."""
     flags, bare = "(?s)" * pattern.startswith("(?s)"), pattern.removeprefix("(?s)")
-    outer = ATOM.sub("_", bare)
-    while (shorter := re.sub(r"\([^()]*\)", "_", outer)) != outer:
-        outer = shorter
+    outer = _outline(bare)
     is_whole = outer[:1] == "^" and outer[-1:] == "$" and "|" not in outer
     return flags + bare[1:-1] if is_whole else None
 

@@ -64,7 +64,7 @@ class Lowering:
         # The columns that need a guard on their alphabet, for want of these features. None stands
         # for all columns.
         self.guarded, self.wanted = set[int | None](), Feature.NONE
-        self.assumptions: list[str] = []
+        self.assumptions = defaultdict[str, set[str]](set)  # Each has its examples.
         # For each part that may be null where the engine has a value: a test for when it isn't.
         self.certainties: list[Expr] = []
 
@@ -99,9 +99,7 @@ class Lowering:
         self._facts[site].update(facts)
 
     def assume(self, what: str, examples: Collection[str] = ()) -> None:
-        some = sorted(set(examples))
-        listed = " or ".join(some[:3]) + f" or {len(some) - 3} more" * (len(some) > 3)
-        self.assumptions += [f"{what} {listed}".strip()]
+        self.assumptions[what].update(examples)
 
     def approximate(self, call: Call) -> None:
         """Notes that a rule's result may differ from the engine's on a very unusual text."""

@@ -76,8 +76,9 @@ def test_the_program_is_shown_saved_and_exported(page):
     assert (load(saved)("Di Orr"), saved["output"]) == ("Orr", "last")
     assert "King" not in str(saved)
     expect(page.locator("#export-note")).to_be_hidden()
-    assert b"def transform(name):" in downloaded(page, "As Python")
-    assert b'"name"' in downloaded(page, "As DuckDB SQL")
+    assert b"def transform(name: str" in downloaded(page, "Export")
+    page.get_by_label("The export's language").select_option("polars")
+    assert b'.alias("last")' in downloaded(page, "Export")
 
 
 def test_a_suspect_example_is_pointed_out_and_mended(page):
@@ -133,7 +134,7 @@ def test_a_program_that_holds_users_values_says_so_when_it_leaves(page):
     paste(page, "code,city\nA,Oslo\nB,Lima\nC,Bern\n" + "A,\nB,\nC,\n" * 4)
     choose(page, "city")
     expect(page.locator("#code")).to_contain_text("lookup")
-    for button in "Save it", "As Python", "As DuckDB SQL":
+    for button in "Save it", "Export":
         choose(page, "city")
         expect(page.locator("#export-note")).to_be_hidden()
         assert b"Oslo" in downloaded(page, button)

@@ -8,6 +8,7 @@ import regex
 from synthmill.domains.text.lowering.regexes import dot_all, either, literal
 
 _RUN = regex.compile(r"\d+|[\p{L}\p{M}]+|.", regex.DOTALL)
+_DIGITS = regex.compile(r"(\[\^.*?\]|\\[^d])|(?:\\d)+(?:\{\d+\})?")
 _LONGEST_TIGHT = 32
 _MOST_TIGHT = 4  # More contexts than this on one side are generalised.
 
@@ -67,8 +68,12 @@ def sides(contexts: Collection[Context], only_sound: bool) -> tuple[list[str], l
     def side(is_before: bool) -> list[str]:
         own = [each for each in contexts if each.is_before == is_before]
         sound = {each.sound for each in own if each.sound is not None}
+        if only_sound:
+            return sorted(sound)
+        if len(sound) > 1:  # Other dates or numbers beside this one vary in length too.
+            sound = {_DIGITS.sub(lambda run: run[1] or r"\d+", pattern) for pattern in sound}
         is_tight = len(sound) <= _MOST_TIGHT and all(each.sound is not None for each in own)
-        return sorted(sound if only_sound or is_tight else {each.loose for each in own})
+        return sorted(sound if is_tight else {each.loose for each in own})
 
     return side(True), side(False)
 

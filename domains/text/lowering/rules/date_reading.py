@@ -152,12 +152,14 @@ def _read(lower: Lowering, call: Call, text: Expr, seen: Seen) -> tuple[Expr, Ex
     )
     patterns = [r"[0-4]\d" if p.code == "%y" and not has_old_years else p.pattern for p in parts]
     test, core = located(text, seen.before, "".join(patterns), seen.after)
+    checks = []
     if parts[-1].code in ("%M", "%S", "%f") and any("*" in each for each in seen.after):
         half = "".join(patterns) + r" ?[AaPp]\.? ?[Mm](?:[^A-Za-z]|$)"
-        test = all_of([test, negated(op("matches", text, half))])
+        checks.append(negated(op("matches", text, half)))
     if parts[0].code in ("unix", "serial"):
         return test, op("from_unix", _seconds(parts, core))
-    pieces, format = _normalised(text, core, seen, patterns)
+    pieces, format, grouped = _normalised(text, core, seen, patterns)
+    test = all_of([grouped or test, *checks])
     missing = _missing(lower, format)
     date = op(
         "parse_date", concat(missing[0], *pieces, missing[2]), missing[1] + format + missing[3]
@@ -174,8 +176,10 @@ def _seconds(parts: tuple[Part, ...], core: Expr) -> Expr:
     return op("divide", number, 1000, 3) if "{12}" in parts[0].pattern else number
 
 
-def _normalised(text: Expr, core: Expr, seen: Seen, patterns: list[str]) -> tuple[list[Expr], str]:
-    """The pieces of a text that strptime can read, and its format."""
+def _normalised(
+    text: Expr, core: Expr, seen: Seen, patterns: list[str]
+) -> tuple[list[Expr], str, Expr | None]:
+    """The pieces of a text that strptime can read, its format, and any test of its own."""
     parts = seen.layout.parts
 
     def kind(pair: tuple[Part, str]) -> str:
@@ -188,13 +192,13 @@ def _normalised(text: Expr, core: Expr, seen: Seen, patterns: list[str]) -> tupl
         for k, run in kept
     ]
     if [k for k, _ in runs] == ["native"]:
-        return [core], formats[0]
+        return [core], formats[0], None
     sources = [(k, "".join(pattern for _, pattern in run)) for k, run in runs]
     grouped = "".join(own if k in ("skip", "suffix") else f"({own})" for k, own in sources)
     pattern = around(seen.before, grouped, seen.after)
     groups = (op("extract", text, pattern, n, False) for n in range(1, len(kept) + 1))
     pieces = [_by_table(k, group, seen) for (k, _), group in zip(kept, groups, strict=True)]
-    return pieces, "".join(formats)
+    return pieces, "".join(formats), op("matches", text, pattern)
 
 
 def _by_table(kind: str, text: Expr, seen: Seen) -> Expr:

@@ -132,7 +132,7 @@ def _read_number(lower: Lowering, call: Call, admits_minus: bool) -> Number:
         cores.append((test, core))
     note_certainty(lower, call, text, [test for test, _ in cases])
     is_signed = any(sign.kind != "+" for sign in groups)
-    lower.assume("numbers like", ["-" * is_signed + digits.example])
+    lower.assume("numbers like", [digits.example])
     reach = min(digits.exponent, 12)
     whole, scale, written = digits.whole + reach, digits.scale + reach, first_that_holds(cases)
     value = op("parse_number", written, whole, scale)

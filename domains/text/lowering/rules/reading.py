@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from synthmill.domains.text.lowering.facts import Misfit
 from synthmill.domains.text.lowering.layouts.contexts import around
 from synthmill.domains.text.lowering.operations import any_of, negated, op
-from synthmill.domains.text.lowering.regexes import either, literal
+from synthmill.domains.text.lowering.regexes import captured, either, literal
 from synthmill.domains.text.lowering.state import Lowering
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Expr
@@ -19,7 +19,7 @@ def located(
     """A test for a value between these contexts, and the value's own text."""
     if not any(before) and not any(after):
         return op("matches", text, f"^{core}$"), text
-    pattern = around(before, f"({core})", after)
+    pattern = around(before, captured(core), after)
     return op("matches", text, pattern), op("extract", text, pattern, 1, False)
 
 

@@ -149,7 +149,8 @@ def _offset(lower: Lowering, call: Call, text: Expr, position: Position) -> Expr
         back = op("length", found) if right else Const(0)
     # Each chunk ends with a match, so the chunks up to the nth end where that match does.
     chunks = op("find_all", text, f"(?s).*?(?:{pattern})")
-    ends = op("length", op("join", op("sublist", chunks, 0, n if n > 0 else n + 1 or None), EMPTY))
+    before = chunks if n == -1 else op("sublist", chunks, 0, n if n > 0 else n + 1)
+    ends = op("length", op("join", before, EMPTY))
     end = when(op("at_least", op("size", chunks), abs(n)), ends)
     return end if back == Const(0) else op("subtract", end, back)
 

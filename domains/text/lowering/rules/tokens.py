@@ -27,6 +27,8 @@ _ASCII_CLASSES = {r"\p{Nd}": r"\d", r"\P{Nd}": r"\D"}
 _ATOM = re.compile(rf"(\(\?<?!)?(\\P\{{\w+\}}|{ATOM.pattern})")
 _BORDERED = re.compile(rf"\(\?<!({ATOM.pattern})\)(.*)\(\?!\1\)", re.DOTALL)
 _ONE_CLASS = re.compile(rf"(\\P\{{\w+\}}|{ATOM.pattern})(\+?)")
+# With no properties, this is how letters and digits are usually written.
+_IDIOMS = r"[^\W\d_]", r"[\W\d_]", r"[^\W_]", r"[\W_]"
 _PLAIN_SPACES = set(" \t\n\r")
 
 
@@ -67,10 +69,13 @@ def _spelt(lower: Lowering, atom: str, names: list[str], text: Expr) -> str:
         return atom
     lower.need(Feature.GRAPHEMES, text)
     inside = alphabet.members(atom)
+    for idiom in _IDIOMS if lower.has(Feature.UNICODE_CLASSES) else ():
+        if "".join(re.findall(idiom, alphabet.characters)) == inside:
+            return idiom
     outside = set(alphabet.characters).difference(inside)
-    if not inside:  # No character of the alphabet matches, and the guard keeps out all others.
-        return r"[^\u0000-\U0010ffff]"
-    return min(one_of(inside), one_of(outside or "\uffff", negated=True), key=len)
+    # The guard keeps U+FFFF out, so it stands in where a class would be empty.
+    is_negated = atom.startswith(("[^", r"\P", r"\S", r"\D"))
+    return one_of((outside if is_negated else inside) or "\uffff", is_negated)
 
 
 def source(lower: Lowering, call: Call, pattern: Pattern, text: Expr) -> str:
