@@ -21,9 +21,9 @@ _WARM_UP_NODES = 8
 
 
 def _to_python(program: Program) -> str:
-    from synthmill.search.export.python import PythonWriter
+    from synthmill.domains.intlists.export import to_comprehensions
 
-    return PythonWriter(program).module()
+    return to_comprehensions(program)
 
 
 def _detect(task: Task) -> bool:

@@ -81,7 +81,7 @@ def test_an_export_has_comprehensions_and_only_the_helpers_that_it_calls():
     rows = call("filter", Lambda(("b",), call("odd", Var("b"))), Var("a"))
     body = call("flatten", call("map", Lambda(("a",), rows), Input(0)))
     code = synthmill.export(on("integer list list", body), "python")
-    assert "return flatten([[b for b in a if b % 2 == 1] for a in x])" in code
+    assert "mapped = [[b for b in a if b % 2 == 1] for a in x]\n    return flatten(mapped)" in code
     assert (code.count("def "), "import" in code) == (2, False)
     with pytest.raises(synthmill.CannotExport, match="functional"):
         synthmill.export(on("integer list list", body), "duckdb")
