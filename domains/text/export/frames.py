@@ -67,8 +67,10 @@ class Steps(ABC):
         return name
 
 
-def frame_function(program: Program, library: str, lines: Iterable[str]) -> str:
+def frame_function(
+    program: Program, library: str, lines: Iterable[str], has_summary: bool = True
+) -> str:
     """The function that takes a frame of this library, such as `pd`, and gives one."""
     head = f"def {FUNCTION}(frame: {library}.DataFrame) -> {library}.DataFrame:"
     said = [line.replace("Returns", "Adds a column with", 1) for line in summary(program)]
-    return "\n".join([head, *said, *(f"    {line}" for line in lines)])
+    return "\n".join([head, *said * has_summary, *(f"    {line}" for line in lines)])
