@@ -5,7 +5,6 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -33,14 +32,12 @@ _NUMBER = (
 
 def _signs(small: str, large: str, zero: str) -> dict[str, str]:
     """For each convention, a pattern for the cells that can only be read by it."""
-    signs = {
+    return {
         "month first": _DATE.format(small, large, _MARK),
         "day first": _DATE.format(large, small, _MARK),
         "decimal point": _NUMBER.format(r"\.", ",", zero),
         "decimal comma": _NUMBER.format(",", r"\.", zero),
     }
-    # In Polars these two classes go by the digits of every script.
-    return {name: s.replace(r"\d", "[0-9]").replace(r"\D", "[^0-9]") for name, s in signs.items()}
 
 
 _SIGNS = _signs(_SMALL, _LARGE, "0")
@@ -171,7 +168,7 @@ class DriftCheck:
 
 
 def _matches(cells: pa.Array, pattern: str) -> Numbers:
-    return pl.Series(cells).str.contains(pattern).to_numpy()
+    return np.asarray(pc.match_substring_regex(cells, pattern))
 
 
 def _read_as(program: Expr, index: int) -> set[str]:

@@ -14,7 +14,7 @@ from synthmill.domains.text.runner import ColumnRunner
 from synthmill.search.program.program import Origin
 from synthmill.services.files.tables.saving import as_file, for_replay, used_columns
 from tests.domains.text import hostile
-from tests.domains.text.test_columns import others_like
+from tests.domains.text.test_runner import others_like
 
 COPY = 'split(x, "/", 3) + "-" + split(x, "/", 1)'
 READ = 'format_date(read_date(x, "mdy", "en", 1), "{YYYY}", "en")'

@@ -129,6 +129,7 @@ def test_apply_loads_no_model_solver_or_data_frame_library_that_it_has_no_use_fo
     imported = {line.rpartition(" ")[2] for line in done.stderr.splitlines()}
     assert (done.returncode, "pyarrow.lib" in imported) == (0, True)
     assert not imported & {"pandas.core", "onnxruntime", "numba", "z3", "safetensors", "sqlglot"}
+    assert "polars" not in imported  # It only pays on a large table.
 
 
 def test_findings_in_many_blocks_come_in_the_order_of_the_table(apply, tmp_path, monkeypatch):
