@@ -7,6 +7,7 @@ from typing import NamedTuple
 from synthmill.domains.text.export.target import Job, Target, source_for
 from synthmill.domains.text.lowering.facts import Fact, Observer
 from synthmill.domains.text.lowering.kinds import rows_like
+from synthmill.domains.text.operators.graphemes import ascii_digits, is_plain
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Row, walk
 from synthmill.search.program.program import Program
@@ -96,9 +97,18 @@ def _check(program: Program, to: str, code: str) -> None:
         # With no kinds on record, nothing says which rows the export has to cover.
         if kinds or exported is not None:
             raise CannotExport(
-                f"on a row like {list(rows[place])!r:.200} it would give {exported!r:.100}, "
+                f"{_cause(rows[place])}on a row like {list(rows[place])!r:.200} it would give {exported!r:.100}, "
                 f"and the program gives {expected!r:.100}"
             )
+
+
+def _cause(row: Row) -> str:
+    text = "".join(row)
+    if not is_plain(text):
+        return "the table has characters of several code points, such as combining accents, and "
+    if ascii_digits(text) != text:
+        return "the table has digits other than 0 to 9, and "
+    return ""
 
 
 def _usual_rows(program: Program) -> Iterable[Row]:

@@ -330,7 +330,7 @@ def expression(value: Expr, columns: Sequence[str]) -> Any:
     steps = _Steps(columns, value)
     result = steps.expression(value, is_last=True)
     body = "".join(f"    {line}\n" for line in [*steps.lines, f"return {result}"])
-    return loaded(module("", [*steps.constants, f"def {FUNCTION}():\n{body}"]))()
+    return loaded(module("A lowered program.", [*steps.constants, f"def {FUNCTION}():\n{body}"]))()
 
 
 def _run(job: Job) -> Outputs:

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import settings
 
 from synthmill.domains.text.runner import ColumnRunner
-from tests.domains.text import hostile
+from tests.domains.text import hostile, ordinary
 
 # With `--hypothesis-profile thorough`, thirty times as many.
 MODELS = settings().max_examples
@@ -33,6 +33,12 @@ def columns_of(rows):
     return [pa.array(["", *cells]).slice(1) for cells in zip(*rows, strict=True)]
 
 
+def wrong_rows(program, rows):
+    outputs = ColumnRunner(program, many_rows=0)(columns_of(rows)).to_pylist()
+    found = zip(rows, outputs, (program(*row) for row in rows), strict=True)
+    return [(row, own, expected) for row, own, expected in found if own != expected][:3]
+
+
 def counting(program):
     runs, run = [], program.run
     vars(program)["run"] = lambda row: runs.append(row) or run(row)
@@ -45,9 +51,16 @@ def test_whole_columns_get_what_each_row_does(source):
     models = [*hostile.rows(source, 2 * MODELS), ("Long 1 " * 40, "x")]
     for start in range(0, len(models), 40):
         rows = [row for model in models[start : start + 40] for row in others_like(model, random)]
-        outputs = ColumnRunner(program, many_rows=0)(columns_of(rows)).to_pylist()
-        pairs = zip(rows, outputs, strict=True)
-        assert [(row, own) for row, own in pairs if own != program(*row)][:3] == []
+        assert wrong_rows(program, rows) == []
+
+
+@pytest.mark.parametrize("source", [*hostile.NUMBERS, *hostile.DATES], ids=lambda s: s[:70])
+def test_values_in_every_layout_are_read_as_the_evaluator_reads_them(source):
+    program, random, layouts = hostile.program(source), Random(0), ordinary.layouts(source)
+    for seed in range(MODELS // 10):
+        models = ordinary.rows(random.sample(layouts, 6), 40, seed)
+        rows = [row for model in models for row in others_like(model, random)[:4] + [model] * 3]
+        assert wrong_rows(program, rows) == []
 
 
 JOBS = {

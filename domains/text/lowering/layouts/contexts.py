@@ -58,7 +58,7 @@ def _tight(run: str, words: Mapping[str, str]) -> str | None:
 def _shape(text: str) -> str:
     """The text's runs of digits, with the punctuation that stands alone between them."""
     runs = regex.findall(r"\d+|\D+", text)
-    free = (r"\D+" if any(map(_is_content, run)) else literal(run) for run in runs)
+    free = (r"\D*[^\d.,]\D*" if any(map(_is_content, run)) else literal(run) for run in runs)
     return "".join(r"\d+" if run.isdecimal() else own for run, own in zip(runs, free, strict=True))
 
 

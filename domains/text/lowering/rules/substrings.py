@@ -1,6 +1,6 @@
 """Substrings: a slice, the text before or after a match, or else the text between two offsets."""
 
-from synthmill.domains.text.lowering.operations import EMPTY, NULL, op, when
+from synthmill.domains.text.lowering.operations import EMPTY, NULL, choose, concat, op, when
 from synthmill.domains.text.lowering.regexes import dot_all, literal
 from synthmill.domains.text.lowering.rules.tokens import (
     all_matches,
@@ -175,9 +175,11 @@ def _pair(
 
 def _zero_pad(lower: Lowering, call: Call) -> Expr:
     text, (width,) = lower(call.args[0]), lower.constants(call)
-    if graphemes(lower, text):
-        raise CannotExport("`zero_pad` can't be exported for text that has combining marks")
-    return op("pad", text, width, "0") if width > 0 else text
+    if width <= 0 or not graphemes(lower, text):
+        return op("pad", text, width, "0") if width > 0 else text
+    size = length(lower, text)
+    zeros = op("substring", op("pad", EMPTY, width, "0"), size, width)
+    return choose(op("at_least", size, width), text, concat(zeros, text))
 
 
 RULES: dict[str, Rule] = {
