@@ -1,6 +1,6 @@
 """The operations that pandas has for a whole column.
 
-Every text has the dtype `string` and every test `boolean`, so that a missing cell stays missing.
+Every text has the dtype `string`, so that a missing cell stays missing.
 pandas 3 runs some string methods in Arrow and the rest in Python, and pandas 2 all in Python.
 """
 
@@ -215,7 +215,10 @@ class SeriesSteps(Steps):
                 return f"~{self.expression(test):atom}"
             case Call("and" | "or" as name, tests) if tests:
                 sign = " & " if name == "and" else " | "
-                return sign.join(f"{self.expression(test):sum}" for test in tests)
+                return sign.join(map(self._logical_operand, tests))
+            case Call("when", (Call("and", tests), value)):
+                masks = [f".where({self.expression(test)})" for test in tests]
+                return f"{self.expression(value):atom}{''.join(masks)}"
             case Call("when" | "if", (test, then, *rest)):
                 return self._choice(test, then, *rest)
             case Call("coalesce", (first, *rest)):
@@ -252,6 +255,13 @@ class SeriesSteps(Steps):
 
     def _operand(self, expr: Expr) -> Code:
         return Code("pd.NA") if expr == NULL else super()._operand(expr)
+
+    def _logical_operand(self, test: Expr) -> str:
+        """Comparing texts gives Arrow's booleans, which pandas 3 can't combine with its own."""
+        match test:
+            case Call("equals") | Call("not", (Call("equals"),)):
+                return f'{self.expression(test):atom}.astype("boolean")'
+        return f"{self.expression(test):sum}"
 
     def _comparison(self, test: Call, is_negated: bool) -> str:
         (a, b), sign = test.args, _COMPARISONS[test.operator][is_negated]
