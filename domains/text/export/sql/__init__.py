@@ -1,0 +1,1 @@
+"""A lowered program as one SQL expression. `printing.py` has what the three dialects share."""

@@ -1,0 +1,272 @@
+"""A lowered program as an expression for DuckDB."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from importlib.util import find_spec
+from itertools import groupby
+
+from synthmill.domains.text.export.sql.digits import Digits, digits_of
+from synthmill.domains.text.export.sql.printing import (
+    TEMPLATES,
+    UNITS,
+    Printer,
+    has_null_items,
+    interval,
+    value_of,
+)
+from synthmill.domains.text.export.sql.syntax import Sql
+from synthmill.domains.text.export.target import Job, Outputs, Target, one_by_one
+from synthmill.domains.text.lowering import regexes
+from synthmill.domains.text.lowering.operations import concat, op
+from synthmill.domains.text.lowering.state import Dialect, Feature
+from synthmill.search.core.domain import CannotExport
+from synthmill.search.program.expression import Call, Const, Expr, Lambda
+
+# The most digits of a double that are always right, of a 64-bit decimal, and of any decimal.
+_DOUBLE, _NARROW, _WIDE = 15, 18, 38
+_ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\\": "\\\\", "'": "''"}
+
+
+class _DuckDB(Printer):
+    name = "duckdb"
+    dialect = Dialect(Feature.PROPERTIES)
+    binding = "[{body} for {name} in [{value}]][1]"
+    templates = TEMPLATES | {
+        "div": "//",
+        "pad": "lpad({0}, greatest(length({0}), {1})::INTEGER, {2})",
+        "matches": "regexp_matches({0}, {1})",
+        "split": "string_split({0}, {1})",
+        "find_all": "regexp_extract_all({0}, {1})",
+        "reverse": "list_reverse({0})",
+        "size": "len({0})",
+        "item": "{0:atom}[{1}]",
+    }
+
+    def code(self, expr: Expr) -> str:
+        return (
+            self._text(expr)
+            or self._list(expr)
+            or self._number(expr)
+            or self._date(expr)
+            or super().code(expr)
+        )
+
+    def _text(self, expr: Expr) -> str | None:
+        match expr:
+            case Call("extract", (text, Const(pattern), Const(group), Const(may_be_empty))):
+                given = f"{self(text)}, {self.pattern(pattern)}" + f", {group}" * bool(group)
+                # regexp_extract gives an empty text where there is no match.
+                if may_be_empty:
+                    return f"regexp_extract_all({given})[1]"
+                return f"nullif(regexp_extract({given}), '')"
+            case Call("nonempty", (Call("extract", (*args, _)),)):
+                return self(op("extract", *args, False))
+            case Call("replace_pattern", (text, Const(pattern), Const(new))):
+                plain = self.string(new.replace("\\", "\\\\"))
+                return f"regexp_replace({self(text)}, {self.pattern(pattern)}, {plain}, 'g')"
+            case Call("normalize", (text, Const("NFC"))):
+                return f"nfc_normalize({self(text)})"
+        return None
+
+    def _list(self, expr: Expr) -> str | None:
+        match expr:
+            case Call(
+                "map", (Call("filter", (items, Lambda(own, test))), Lambda(params, body))
+            ) if own == params:
+                return (
+                    f"[{self(body)} for {self.variable(own[0])} in {self(items)} if {self(test)}]"
+                )
+            case Call("map", (items, Lambda((item,), body))):
+                return f"[{self(body)} for {self.variable(item)} in {self(items)}]"
+            case Call("filter", (items, Lambda((item,), test))):
+                item = self.variable(item)
+                return f"[{item} for {item} in {self(items)} if {self(test)}]"
+            case Call("sublist", (items, Const(start), Const(stop))):
+                first = start + (start > 0) or ""
+                return f"{self(items):atom}[{first}:{'' if stop is None else stop - (stop < 0)}]"
+            case Call("sort", (items,)):
+                item, pair = self.variable("item"), self.variable("pair")
+                pairs = f"[[lower({item}), {item}] for {item} in {self(items)}]"
+                return f"[{pair}[2] for {pair} in list_sort({pairs})]"
+            case Call("unique", (items,)):
+                item, n = self.variable("candidate"), self.variable("n")
+                is_first = f"list_position({self(items)}, {item}) = {n}"
+                return f"[{item} for {item}, {n} in {self(items)} if {is_first}]"
+            case Call("join", (items, separator)):
+                if not isinstance(separator, Const):
+                    raise CannotExport("the separator of `join` can't depend on the row there")
+                joined = f"array_to_string({self(items)}, {self(separator)})"
+                if has_null_items(items):
+                    return f"CASE WHEN list_position({self(items)}, NULL) IS NULL THEN {joined} END"
+                return joined
+        return None
+
+    def _number(self, expr: Expr) -> str | None:
+        match expr:
+            case Call("parse_number", (text, _, _)):
+                return f"try_cast({self._to_parse(text)} AS {_type(digits_of(expr))})"
+            case Call("multiply", (left, right, _)):
+                return f"{self._widened(left, digits_of(expr)):product} * {self(right):atom}"
+            case Call("add" | "subtract" as name, (left, right)):
+                return self.templates[name].format(
+                    self._widened(left, digits_of(expr)), self(right)
+                )
+            case Call("floor" | "ceil" | "trunc" as name, (Call("divide", (left, right, _)),)) if (
+                _is_integer(expr)
+            ):
+                # `/` gives a double, which is on the right side of every whole number here.
+                return f"{name}({self(left):product} / {self(right):atom})::BIGINT"
+            case Call("divide", (left, Const(divisor), Const(scale))):
+                return self._quotient(left, Decimal(divisor), scale)
+            case Call("format_number", (number, Const(places), Const(is_grouped))):
+                return self._formatted(number, places, is_grouped)
+        return None
+
+    def _to_parse(self, text: Expr) -> str:
+        """Neither a number nor a date can be read from an empty text, so it needn't become null."""
+        match text:
+            case Call("extract", (whole, Const(pattern), Const(group), _)):
+                return f"regexp_extract({self(whole)}, {self.pattern(pattern)}, {group})"
+            case Call("replace", (inner, old, new)):
+                return f"replace({self._to_parse(inner)}, {self(old)}, {self(new)})"
+        return self(text)
+
+    def _widened(self, number: Expr, result: Digits) -> Sql:
+        """Arithmetic on 64-bit numbers stays in 64 bits, and raises an error if it overflows."""
+        _type(result)
+        own = digits_of(number)
+        if result.width <= _NARROW or (_is_integer(number) and result.scale):
+            return self(number)
+        return Sql(f"{self(number):atom}::{_type(Digits(_WIDE - own.scale, own.scale))}")
+
+    def _integer(self, number: Expr) -> Sql:
+        """A whole number, in an integer type."""
+        cast = f"::{_type(digits_of(number)._replace(scale=0))}"
+        return self(number) if _is_integer(number) else Sql(f"{self(number):atom}{cast}")
+
+    def _quotient(self, number: Expr, divisor: Decimal, scale: int) -> str:
+        """`/` would give a double. So this multiplies by the inverse, or divides whole numbers."""
+        own, inverse = digits_of(number), (1 / divisor).normalize()
+        if own.scale + digits_of(Const(inverse)).scale == scale:
+            return self(op("multiply", number, inverse, scale))
+        shift = digits_of(Const(divisor)).scale
+        scaled = op("multiply", number, 10 ** (scale + shift), own.scale)
+        quotient = f"({self._integer(scaled):product} // {divisor.scaleb(shift):f})"
+        return f"{quotient} * {Decimal(1).scaleb(-scale):f}" if scale else quotient
+
+    def _formatted(self, number: Expr, places: int, is_grouped: bool) -> str:
+        own = digits_of(number)
+        if is_grouped and not places:
+            return f"format('{{:,}}', {self._integer(number)})"
+        if is_grouped and own.whole + places <= _DOUBLE:  # `format` takes a decimal as a double.
+            return f"format('{{:,.{places}f}}', {self(number):atom}::DOUBLE)"
+        if is_grouped:
+            text = self(op("format_number", number, places, False))
+            groups = rf"'(\d{{{places}}}\.\d{{3}}|\d{{3}})\B'" if places < 4 else None
+            if not groups:
+                raise CannotExport("it has no format for groups before four decimals or more")
+            return f"reverse(regexp_replace(reverse({text}), {groups}, '\\1,', 'g'))"
+        cast = f"::{_type(own._replace(scale=places))}" * (own.scale != places)
+        return f"{self(number):atom}{cast}::VARCHAR"
+
+    def padded_number(self, text: Call, width: Expr, character: Expr) -> str | None:
+        number, places, is_grouped = text.args
+        if value_of(places) or value_of(is_grouped) or value_of(character) not in "0 ":
+            return None
+        return (
+            f"printf('%{value_of(character).strip()}{value_of(width)}d', {self._integer(number)})"
+        )
+
+    def _date(self, expr: Expr) -> str | None:
+        match expr:
+            case Call("parse_date", (text, Const(format))):
+                date = f"try_strptime({self._to_parse(text)}, {self.string(format)})"
+                if "%V" in format:  # It would read week 53 of a shorter year as week 1 of the next.
+                    is_real = f"week({date}) = 53 OR NOT regexp_matches({self(text)}, '[Ww]-?53')"
+                    return f"CASE WHEN {is_real} THEN {date} END"
+                return date
+            case Call("from_unix", (Call("divide", (number, Const(1000), Const(3))),)):
+                return f"epoch_ms({self(number)})"
+            case Call("from_unix", (Call("parse_number", (_, _, Const(0))) as number,)):
+                return f"epoch_ms({self(number)} * 1000)"
+            case Call("from_unix", (number,)):
+                return f"make_timestamp({self(op('multiply', number, 10**6, 6)):atom}::BIGINT)"
+            case Call("add_time", (date, Const(count), Const(unit))):
+                count, unit = interval(count, unit)
+                sign = "-" if count < 0 else "+"
+                return f"{self(date):sum} {sign} INTERVAL {abs(count)} {unit.upper()}"
+            case Call("floor_time", (date, Const(seconds))):
+                if unit := next((name for name, size in UNITS.items() if size == seconds), None):
+                    return f"date_trunc('{unit}', {self(date)})"
+                count, unit = interval(seconds, "second")
+                origin = ", TIMESTAMP '1970-01-01'" * bool(UNITS["day"] % seconds)
+                return f"time_bucket(INTERVAL {count} {unit.upper()}, {self(date)}{origin})"
+            case Call("floor_month", (date, Const(months))):
+                return f"date_trunc('{'month' if months == 1 else 'quarter'}', {self(date)})"
+            case Call("format_date", (date, Const("%q"))):
+                return f"quarter({self(date)})::VARCHAR"
+            case Call("format_date", (date, Const("%s"))):
+                return f"floor(epoch({self(date)}))::BIGINT::VARCHAR"
+            case Call("format_date", (date, Const(format))):
+                parts = [part for part in re.split("(%[qs])", format) if part]
+                if len(parts) == 1:
+                    return f"strftime({self(date)}, {self.string(format)})"
+                return self(concat(*(op("format_date", date, p) if "%" in p else p for p in parts)))
+        return None
+
+    def pattern(self, pattern: str) -> Sql:
+        return Sql(self.string(regexes.respelled(pattern, code=lambda code: rf"\x{{{code:x}}}")))
+
+    def string(self, text: str) -> str:
+        """A character that can't be seen is written by an escape, or else by its code."""
+        parts = []
+        for is_plain, run in groupby(text, lambda c: c.isprintable() or c in _ESCAPES):
+            if not is_plain:
+                parts += [f"chr({ord(character)})" for character in run]
+            elif (own := "".join(run)).isprintable():
+                parts.append(super().string(own))
+            else:
+                parts.append(f"E'{own.translate(str.maketrans(_ESCAPES))}'")
+        return " || ".join(parts) or "''"
+
+
+def _is_integer(number: Expr) -> bool:
+    """Whether it is printed with an integer type. A decimal type may have no decimals too."""
+    match number:
+        case Call("floor" | "ceil" | "trunc", (Call("divide", (left, right, _)),)):
+            return _is_integer(left) and _is_integer(right) and digits_of(left).whole <= _DOUBLE
+        case Call("floor" | "ceil" | "trunc" | "round" | "divide" | "if" | "when"):
+            return False
+        case Call("add" | "subtract" | "multiply" | "modulo" | "abs", operands):
+            return all(map(_is_integer, operands[:2]))
+        case Call("named", (step, _)):
+            return _is_integer(step)
+    return not digits_of(number).scale
+
+
+def _type(digits: Digits) -> str:
+    if digits.width > _WIDE:
+        raise CannotExport(f"a number in it may have over {_WIDE} digits")
+    if digits.scale:
+        return f"DECIMAL({_NARROW if digits.width <= _NARROW else _WIDE}, {digits.scale})"
+    return "BIGINT" if digits.width <= _NARROW else "HUGEINT"
+
+
+def _run(jobs: Sequence[Job]) -> list[Outputs | str]:
+    import duckdb
+    import pyarrow as pa
+
+    def run(job: Job) -> Outputs:
+        names = [column.name for column in job.program.columns]
+        cells = [pa.array([row[n] for row in job.rows], pa.string()) for n in range(len(names))]
+        # The table has a column even if the program reads none, or it would have no rows.
+        connection.register("t", pa.table(cells or [pa.nulls(len(job.rows))], names or ["none"]))
+        return [output for (output,) in connection.execute(f"SELECT {job.code} FROM t").fetchall()]
+
+    offline = {"autoinstall_known_extensions": False, "enable_external_access": False}
+    with duckdb.connect(config={**offline, "temp_directory": ""}) as connection:
+        return one_by_one(run)(jobs)
+
+
+TARGET = Target(_DuckDB.write, _run, lambda: find_spec("duckdb") is not None)

@@ -1,0 +1,95 @@
+"""Drops the tests and the defaults that SQL's own handling of null makes needless."""
+
+import regex
+
+from synthmill.domains.text.lowering.operations import EMPTY, all_of, may_be_null, negated, when
+from synthmill.search.program.expression import Call, Const, Expr, with_parts
+
+_CHOICES = {"cell", "and", "or", "not_null", "when", "if", "coalesce", "lookup"}
+
+
+def conjuncts(test: Expr) -> tuple[Expr, ...]:
+    return test.args if isinstance(test, Call) and test.operator == "and" else (test,)
+
+
+def pruned(expr: Expr, filled: frozenset[Expr] = frozenset()) -> Expr:
+    """`filled` are the columns that a test on the way here has shown not to be null."""
+    match expr:
+        case Call("cell", (column,)) if column in filled:
+            return column
+        case Call("when", (test, value)):
+            tests = [each for each in conjuncts(test) if not _is_implied(each, value)]
+            filled = filled.union(*map(_filled_if, conjuncts(test)))
+            # Where one of those columns is null, the test that needs it is too.
+            return when(all_of(pruned(each, filled) for each in tests), pruned(value, filled))
+        case Call("if", (test, then, otherwise)) if _is_null_only_unless(test, then):
+            return Call("coalesce", (pruned(then, filled), pruned(otherwise, filled)))
+        case Call("if", (test, then, otherwise)):
+            holds = filled.union(*map(_filled_if, conjuncts(test)))
+            fails = filled | _filled_if(negated(test))
+            return Call("if", (pruned(test, holds), pruned(then, holds), pruned(otherwise, fails)))
+        case Call("lookup", (key, default, *pairs)) if EMPTY not in pairs[::2]:
+            rest = (pruned(part, filled) for part in (default, *pairs))
+            return Call("lookup", (pruned(key, filled | _blank_with(key)), *rest))
+    return with_parts(expr, lambda part: pruned(part, filled | _null_when_blank(expr)))
+
+
+def _is_implied(test: Expr, value: Expr) -> bool:
+    """Whether the value is null anyway where the test fails."""
+    match test, value:
+        case Call("matches", sought), Call("extract", args) if sought == args[:2]:
+            return True
+        case Call("matches"), Call("lookup", (key, Call("null"), *_)):
+            return _is_implied(test, key)
+        case Call("matches"), Call(name, args) if name not in _CHOICES:
+            return any(_is_implied(test, arg) for arg in args)
+    return False
+
+
+def _is_null_only_unless(test: Expr, value: Expr) -> bool:
+    """Whether the value is null just where the test fails."""
+    match test, value:
+        case Call("matches", sought), Call("extract", args):
+            return sought == args[:2]
+        case Call("matches"), Call("concat" | "replace", args):
+            nullable = list(filter(may_be_null, args))
+            return bool(nullable) and all(_is_null_only_unless(test, arg) for arg in nullable)
+    return False
+
+
+def _filled_if(test: Expr) -> set[Expr]:
+    """The column, if the test can't hold for an empty cell."""
+    match test:
+        case Call("matches", (text, Const(pattern))) if not regex.search(pattern, ""):
+            return _blank_with(text)
+        case Call("contains" | "starts_with" | "ends_with" | "equals", (text, Const(str(part)))):
+            return _blank_with(text) if part else set()
+        case Call("not", (Call("equals", (text, other)),)) if other == EMPTY:
+            return _blank_with(text)
+        case Call("at_least", (Call("length" | "count" | "size", (whole, *_)), Const(n))) if n > 0:
+            return _blank_with(whole)
+    return set()
+
+
+def _null_when_blank(expr: Expr) -> set[Expr]:
+    """The column, if an empty cell there makes the expression null."""
+    match expr:
+        case Call("field", (text, Const(), Const(n))) if abs(n) > 1:
+            return _blank_with(text)
+        case Call("extract", (text, Const(pattern), *_)) if not regex.search(pattern, ""):
+            return _blank_with(text)
+        case Call("word" | "nonempty" | "item", (whole, *_)):
+            return _blank_with(whole)
+    return set()
+
+
+def _blank_with(text: Expr) -> set[Expr]:
+    """The column, if an empty cell there makes the text or the list empty."""
+    match text:
+        case Call("cell", (column,)):
+            return {column}
+        case Call("trim" | "lower" | "upper" | "slice" | "find_all" | "filter", (inner, *_)):
+            return _blank_with(inner)
+        case Call("field", (inner, Const(), _)):
+            return _blank_with(inner)
+    return set()
