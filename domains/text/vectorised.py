@@ -30,10 +30,13 @@ class Vectorised:
     def __call__(self, columns: Sequence[pa.Array]) -> tuple[pa.Array, Numbers]:
         """The outputs, and which of them are sure to be the engine's."""
         if not fits(self._lowered.value, columns):
-            return pa.nulls(len(columns[0]), pa.string()), np.zeros(len(columns[0]), bool)
+            return _uncovered(columns)
         unusual = [str(index) for index in self._read if not _is_printable_ascii(columns[index])]
         tests = [pl.col(name).str.contains(self._alphabet) for name in unusual]
-        outputs, found = evaluate(self._value, columns, *tests)
+        try:
+            outputs, found = evaluate(self._value, columns, *tests)
+        except pl.exceptions.PolarsError:  # Polars also computes the rows that a guard keeps out.
+            return _uncovered(columns)
         is_sure = np.ones(len(outputs), bool)
         for holds in found:
             is_sure &= holds.to_numpy()
@@ -66,6 +69,10 @@ def evaluate(
     result = frame.lazy().with_columns(**wanted).select(*wanted).collect(engine="in-memory")
     outputs, *found = result.get_columns()
     return outputs.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).cast(pa.string()), found
+
+
+def _uncovered(columns: Sequence[pa.Array]) -> tuple[pa.Array, Numbers]:
+    return pa.nulls(len(columns[0]), pa.string()), np.zeros(len(columns[0]), bool)
 
 
 def _is_printable_ascii(cells: pa.Array) -> bool:

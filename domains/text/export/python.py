@@ -20,7 +20,13 @@ from synthmill.domains.text.export.python_syntax import (
 )
 from synthmill.domains.text.export.target import Job, Outputs, Target, one_by_one, source_for
 from synthmill.domains.text.lowering.facts import Fact
-from synthmill.domains.text.lowering.operations import NULL, may_be_null, negated, unguarded
+from synthmill.domains.text.lowering.operations import (
+    NULL,
+    is_partial,
+    may_be_null,
+    negated,
+    unguarded,
+)
 from synthmill.domains.text.lowering.state import Dialect, Feature
 from synthmill.search.export.python import FUNCTION, formatted
 from synthmill.search.program.expression import (
@@ -32,6 +38,7 @@ from synthmill.search.program.expression import (
     Var,
     free_variables,
     inputs_of,
+    parts_of,
     walk,
 )
 from synthmill.search.program.program import Program
@@ -84,6 +91,7 @@ class _Body:
         self._names = Names(module.names.taken)
         self._known: dict[Expr, Code] = {}
         self._depth, self._is_inline = 1, False
+        self._function_names: dict[Expr, str] = {}
         self._renamed: dict[str, Code] = {}
         self._extracts = [e for e in walk(value) if isinstance(e, Call) and e.operator == "extract"]
         self.lines: list[str] = []
@@ -140,7 +148,8 @@ class _Body:
                 self._require(test)
                 self._return(value)
             case Call("if" | "when", (test, then, *rest)):
-                with self._block(f"if {self._test(test)}:"):
+                with self._block(f"if {(condition := self._test(test))}:"):
+                    self._known[Call("not_null", (test,))] = condition
                     self._return(then)
                 self._return(rest[0] if rest else NULL)
             case Call("coalesce", (first, second)):
@@ -240,14 +249,30 @@ class _Body:
                 return self._known.get(test) or expressions.search(self._value(text), pattern)
         return self._value(test)
 
+    def _is_one_expression(self, expr: Expr, is_branch: bool = False) -> bool:
+        """Whether it takes no statement, given the steps so far. Nested choices read better so."""
+        if expr in self._known:
+            return True
+        match expr:
+            case Call("if", parts):
+                return not is_branch and all(self._is_one_expression(p, True) for p in parts)
+            case Call("lookup", (key, default, *_)):
+                return default != NULL and self._is_one_expression(key, is_branch)
+            case Call("and" | "or" | "not_null"):
+                return True
+            case Call("coalesce"):
+                return False
+        parts = parts_of(expr)
+        return not is_partial(expr) and all(self._is_one_expression(p, is_branch) for p in parts)
+
     def _maybe(self, expr: Expr, name: str = "") -> Code:
         """An expression that gives the value or None, and adds no statement."""
-        if expr in self._known or not may_be_null(expr) and not _needs_statements(expr):
+        if self._is_one_expression(expr):
             with self._inline():
                 return self._value(expr)
-        kind = step_name(expr)
+        kind, name = step_name(expr), self._function_names.get(expr, name)
         return self._module.function_for(
-            expr, name or f"{'read' if kind in _TYPES else 'find'}_{kind}", self._renamed
+            expr, name or f"{'read' if kind in _TYPES else 'choose'}_{kind}", self._renamed
         )
 
     def _value(self, expr: Expr) -> Code:
@@ -299,6 +324,8 @@ class _Body:
             return (
                 f"{self._value(args[0]):atom}.translate({self._module.constant('LETTERS', table)})"
             )
+        if name == "parse_number" and isinstance(args[0], Call) and args[0].operator == "if":
+            self._function_names[args[0]] = "plain_number"
         if name in expressions.TEMPLATES:
             return expressions.TEMPLATES[name].format(*map(self._value, args))
         if name in expressions.HELPERS:
@@ -314,6 +341,11 @@ class _Body:
 
     def _concat(self, args: Sequence[Expr]) -> str:
         pieces: list[Code | str] = []
+        # A choice may use the steps of other pieces, so those come first.
+        is_choice = [isinstance(arg, Call) and arg.operator == "if" for arg in args]
+        for arg, is_late in zip(args, is_choice, strict=True) if any(is_choice) else ():
+            if not is_late and isinstance(arg, Call) and not self._is_one_expression(arg):
+                self._known[arg] = self._value(arg)
         for arg in args:
             piece = literal(arg) if isinstance(arg, Const) else self._value(arg)
             if len(args) > 2 and expressions.f_string([piece]) is None:
@@ -372,9 +404,7 @@ class _Body:
             case Call("when", (test, value)):
                 self._require(test)
                 return self._value(value)
-            case Call("if", (test, then, otherwise)) if not may_be_null(
-                call
-            ) and not _needs_statements(call):
+            case Call("if", (test, then, otherwise)) if self._is_one_expression(call):
                 condition = self._test(test)
                 with self._inline():
                     return f"{self._value(then):or} if {condition:or} else {self._value(otherwise)}"
@@ -402,11 +432,6 @@ class _Body:
 def _is_table(expr: Expr) -> bool:
     is_lookup = isinstance(expr, Call) and expr.operator == "lookup"
     return is_lookup and all(isinstance(arg, Const) for arg in expr.args[2:])  # type: ignore[union-attr]
-
-
-def _needs_statements(expr: Expr) -> bool:
-    calls = (part for part in walk(expr) if isinstance(part, Call))
-    return any(call.operator == "coalesce" for call in calls)
 
 
 def _is_one_step(guarded: Expr) -> bool:

@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from synthmill.domains.text.lowering.alphabet import has_special_case
 from synthmill.domains.text.lowering.facts import Fact
-from synthmill.domains.text.lowering.operations import all_of, is_null_with, op, when
+from synthmill.domains.text.lowering.operations import (
+    all_of,
+    is_null_with,
+    op,
+    when,
+    without_repeated_guards,
+)
 from synthmill.domains.text.lowering.regexes import one_of
 from synthmill.domains.text.lowering.rules import (
     date_reading,
@@ -41,7 +47,7 @@ class Lowered(NamedTuple):
 def lower(program: Program, dialect: Dialect, facts: Iterable[Fact]) -> Lowered:
     """Raises CannotExport, with the cause, if the target lacks what the program needs."""
     lowering, body = Lowering(program.language, dialect, _RULES, facts), simplified(program.body)
-    value, characters = lowering(body), _admitted(lowering)
+    value, characters = without_repeated_guards(lowering(body)), _admitted(lowering)
     if not dialect.is_strict:
         columns = inputs_of(body) if None in lowering.guarded else lowering.guarded - {None}
         guard = lowering.rule("alphabet")

@@ -9,7 +9,16 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from synthmill.search.program.expression import Call, Const, Expr, Input, Lambda, Var, parts_of
+from synthmill.search.program.expression import (
+    Call,
+    Const,
+    Expr,
+    Input,
+    Lambda,
+    Var,
+    parts_of,
+    with_parts,
+)
 
 OPERATIONS = {
     # Texts.
@@ -183,7 +192,27 @@ def choose(test: Expr, then: Expr, otherwise: Expr) -> Expr:
         return NULL
     guard, test = unguarded(test)
     known = [op("not_null", part) for part in _causes_of_null(test)]
-    return when(all_of([guard, *known]), op("if", test, then, otherwise))
+    # A guard that both branches have moves out too.
+    a, b = (_operands("and", unguarded(branch)[0]) for branch in (then, otherwise))
+    common = all_of([guard, *known, *(each for each in a if each in b)])
+    return without_repeated_guards(when(common, op("if", test, then, otherwise)))
+
+
+def without_repeated_guards(value: Expr) -> Expr:
+    """Drops each guard that is tested again where it is known to hold."""
+
+    @cache
+    def pruned(expr: Expr, known: frozenset[Expr]) -> Expr:
+        match expr:
+            case Call("when", (test, then)):
+                tests = _operands("and", test)
+                return when(
+                    all_of(t for t in tests if t not in known), pruned(then, known | {*tests})
+                )
+        # Constants are not cached, since 1 would pass for True.
+        return with_parts(expr, lambda part: pruned(part, known) if type(part) is Call else part)
+
+    return pruned(value, frozenset()) if isinstance(value, Call) else value
 
 
 def first_that_holds(cases: Sequence[tuple[Expr, Expr]]) -> Expr:
@@ -226,10 +255,11 @@ def may_be_null(expr: Expr) -> bool:
             return any(map(may_be_null, (key, *pairs)))
         case Call("coalesce", args):
             return all(map(may_be_null, args))
-    return _is_partial(expr) or any(map(may_be_null, parts_of(expr)))
+    return is_partial(expr) or any(map(may_be_null, parts_of(expr)))
 
 
-def _is_partial(expr: Expr) -> bool:
+def is_partial(expr: Expr) -> bool:
+    """Whether it can be null though none of its arguments is."""
     match expr:
         case Call("field", (_, _, Const(n))):
             return bool(abs(n) != 1)

@@ -67,6 +67,7 @@ class Lowering:
         self.assumptions = defaultdict[str, set[str]](set)  # Each has its examples.
         # For each part that may be null where the engine has a value: a test for when it isn't.
         self.certainties: list[Expr] = []
+        self.has_fallback = False  # Another branch stands in where the present one is null.
 
     def __call__(self, expr: Expr, *more: Any) -> Any:
         """The lowered expression. `more` is for the rules of dates and numbers."""

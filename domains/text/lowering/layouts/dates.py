@@ -189,8 +189,8 @@ def _codes(kind: str, text: str, values: list[str], reading: _Reading) -> list[l
     if kind == "clock":
         is_half = bool(_HALF.search(text))
         hour = int(values[0][: (len(values[0]) - 1) % 2 + 1])
-        if is_half and hour == 0 and "p" in text:
-            raise ValueError("strptime has no hour 0 in the afternoon")
+        if is_half and hour == 0 and ("p" in text or len(values[0]) == 3):
+            raise ValueError("a 12-hour clock has no hour 0")
         odd = "early" if hour == 0 else "late" if hour > 12 else "%I"
         codes = [odd if is_half else "%H", "%M", "%S", "%f"]
         if len(values[0]) > 2:

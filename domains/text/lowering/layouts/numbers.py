@@ -13,7 +13,7 @@ from synthmill.domains.text.operators.patterns import nth_index
 
 # Text of these classes, before and after a number, has nothing that could be read as a part of it.
 PLAIN = r"[^\d.,(−–-]*", r"[^\d)−-]*"
-_FEW_DECIMALS, _MANY_DIGITS = 4, 12
+_FEW_DECIMALS, MANY_DIGITS = 3, 8
 
 
 class Sign(NamedTuple):
@@ -70,7 +70,7 @@ def _traits(match: re.Match[str], mark: str) -> Iterator[Trait]:
         yield Trait("lakhs" if len(groups[0]) == 3 else "group", groups[0][0])
     if not whole:
         yield Trait("bare")
-    if (digits := sum(map(str.isdecimal, whole))) > _MANY_DIGITS:
+    if (digits := sum(map(str.isdecimal, whole))) > MANY_DIGITS:
         yield Trait("digits", digits)
     if fraction:
         yield Trait("decimals", max(len(fraction), _FEW_DECIMALS))
@@ -100,6 +100,9 @@ def _context(
     # With other digits, a neighbour that is one mark away could become a part of the number.
     if regex.search(r"\d[\s.,'’]$" if is_before else r"^[\s.,'’]\d", text):
         found = found._replace(sound=None)
+    if regex.match("[A-DF-Za-df-z]", text[-1:] if is_before else text) and "." in found.loose:
+        # An `e` between digits starts an exponent.
+        found = found._replace(loose=found.loose.replace("[A-Za-z]", "[A-DF-Za-df-z]"))
     plain = PLAIN[not is_before]
     # A hyphen after a letter is no minus sign, so what comes before one has to be known.
     if re.fullmatch(plain, text) and not (is_before and sign.kind == "minus"):

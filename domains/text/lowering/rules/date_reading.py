@@ -18,6 +18,7 @@ from synthmill.domains.text.lowering.operations import (
     lookup,
     negated,
     op,
+    when,
 )
 from synthmill.domains.text.lowering.rules.reading import (
     MOST_LAYOUTS,
@@ -126,9 +127,10 @@ def _precedence(seen: Seen) -> tuple[int, bool, list[tuple[int, Part]]]:
 
 def example(layout: Layout) -> str:
     """A date in this layout."""
-    return "".join(
-        part.text or _WORDS.get(part.code) or _EXAMPLE.strftime(part.code) for part in layout.parts
-    )
+    if any(part.code == "suffix" and "[Mm]" in part.pattern for part in layout.parts):
+        return "0:45 AM" if any(part.pattern == "00?" for part in layout.parts) else "23:45 PM"
+    shown = (p.text or _WORDS.get(p.code) or _EXAMPLE.strftime(p.code) for p in layout.parts)
+    return "".join(shown)
 
 
 def _read_date(lower: Lowering, call: Call, suits: Suits) -> Date:
@@ -164,6 +166,9 @@ def _read(lower: Lowering, call: Call, text: Expr, seen: Seen) -> tuple[Expr, Ex
     date = op(
         "parse_date", concat(missing[0], *pieces, missing[2]), missing[1] + format + missing[3]
     )
+    for code, year in ("%j", "%Y"), ("%V", "%G"):
+        if code in format:  # Python takes a day or a week that a year lacks for one of the next.
+            date = when(op("equals", op("format_date", date, year), op("slice", core, 0, 4)), date)
     return test, op("last_century", date) if has_old_years else date
 
 
@@ -198,7 +203,10 @@ def _normalised(
     pattern = around(seen.before, grouped, seen.after)
     groups = (op("extract", text, pattern, n, False) for n in range(1, len(kept) + 1))
     pieces = [_by_table(k, group, seen) for (k, _), group in zip(kept, groups, strict=True)]
-    return pieces, "".join(formats), op("matches", text, pattern)
+    format = "".join(formats)
+    if "%p" in format:
+        format = format.replace("%H%M", "%I%M")
+    return pieces, format, op("matches", text, pattern)
 
 
 def _by_table(kind: str, text: Expr, seen: Seen) -> Expr:

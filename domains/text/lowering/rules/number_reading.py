@@ -14,8 +14,9 @@ from synthmill.domains.text.operators.numbers.reading import MAGNITUDE_WORDS, ST
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Expr
 
-# Eighteen digits fit the 64-bit decimals that SQL engines are quickest with.
-_WHOLE, _SCALE = 12, 6
+# A number may have this many more digits and decimals than were seen. In all that usually leaves
+# room for a product in the eighteen digits of the 64-bit decimals that SQL engines are quickest with.
+_MORE_DIGITS, _MORE_DECIMALS = 2, 1
 _USUAL = "1234{0}5", "-1{1}234{0}5", "$1 each"
 
 
@@ -45,7 +46,10 @@ class Notation(NamedTuple):
         wholes = [rf"\d{{1,{self.whole}}}"]
         most = (self.whole + 2) // 3 - 1
         wholes += [rf"[1-9]\d{{0,2}}(?:{literal(m)}\d{{3}}){{1,{most}}}" for m in self.groups]
-        wholes += [rf"[1-9]\d?(?:{m}\d\d){{1,{most}}}{m}\d{{3}}" for m in map(literal, self.lakhs)]
+        wholes += [
+            rf"[1-9]\d?(?:{m}\d\d){{1,{(self.most_whole - 5) // 2}}}{m}\d{{3}}"
+            for m in map(literal, self.lakhs)
+        ]
         fraction = rf"{literal(self.mark)}\d{{1,{self.scale}}}"
         digits = either(wholes) + f"(?:{fraction})?" * bool(self.scale)
         exponent = r"(?:[eE][-+]?0?\d)?" if self.exponent < 10 else r"(?:[eE][-+]?\d\d?)?"
@@ -54,6 +58,11 @@ class Notation(NamedTuple):
             + exponent * bool(self.exponent)
             + either(["", *map(literal, self.magnitudes)])
         )
+
+    @property
+    def most_whole(self) -> int:
+        """Groups round the number of digits up."""
+        return (self.whole + 2) // 3 * 3 if self.groups or self.lakhs else self.whole
 
     @property
     def example(self) -> str:
@@ -87,7 +96,10 @@ def notation(lower: Lowering, call: Call) -> Notation:
     if lower.is_strict:  # The engine reads the few rows that have more.
         digits, decimals, exponent = min(digits, 18), min(decimals, 18), min(exponent, 9)
     groups, lakhs, magnitudes = ([*map(str, traits[n])] for n in ("group", "lakhs", "magnitude"))
-    whole, scale = max(digits, _WHOLE), decimals and max(decimals + 2, _SCALE)
+    whole, scale = (
+        max(digits, numbers.MANY_DIGITS) + _MORE_DIGITS,
+        decimals and decimals + _MORE_DECIMALS,
+    )
     is_bare = bool(traits["bare"]) and not lower.is_strict
     return Notation(style[0], groups, lakhs, whole, scale, is_bare, exponent, magnitudes)
 
@@ -134,7 +146,7 @@ def _read_number(lower: Lowering, call: Call, admits_minus: bool) -> Number:
     is_signed = any(sign.kind != "+" for sign in groups)
     lower.assume("numbers like", [digits.example])
     reach = min(digits.exponent, 12)
-    whole, scale, written = digits.whole + reach, digits.scale + reach, first_that_holds(cases)
+    whole, scale, written = digits.most_whole + reach, digits.scale + reach, first_that_holds(cases)
     value = op("parse_number", written, whole, scale)
     if digits.magnitudes:
         word = op("lower", op("replace_pattern", first_that_holds(cores), "^.*[^A-Za-z]", ""))

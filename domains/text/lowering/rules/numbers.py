@@ -50,12 +50,18 @@ def _places(amount: Decimal) -> int:
     return max(-int(tidy(amount).as_tuple().exponent), 0)
 
 
+def _check_digits(count: int) -> None:
+    if count > _MOST_DIGITS:
+        raise CannotExport(f"its numbers may need over {_MOST_DIGITS} digits")
+
+
 def _times(number: Number, factor: Decimal) -> Number:
     if factor == 1:
         return number._replace(written=None)
     scale = number.scale + _places(factor)
     value = op("multiply", number.value, _constant(factor), scale)
     whole = max(number.whole + factor.adjusted() + 1, 1)
+    _check_digits(max(whole, number.whole) + scale)
     return Number(value, whole, scale, number.is_signed or factor < 0)
 
 
@@ -69,6 +75,7 @@ def _over(number: Number, divisor: Decimal, places: int = 0) -> Number:
     scale = min(scale, enough + max(divisor.adjusted(), 0) + 1)
     value = op("divide", number.value, _constant(divisor), scale)
     whole = max(number.whole - divisor.adjusted(), 1)
+    _check_digits(max(whole, number.whole) + scale)
     return Number(value, whole, scale, number.is_signed or divisor < 0)
 
 
@@ -157,8 +164,7 @@ def _operand(lower: Lowering, call: Call, admits_minus: bool, places: int = ALL)
     assert isinstance(inner, Call)
     more = () if inner.operator == "read_number" else (places,)
     number: Number = lower(inner, admits_minus, *more)
-    if number.whole + number.scale > _MOST_DIGITS:
-        raise CannotExport(f"`{inner.operator}` may give a number of over {_MOST_DIGITS} digits")
+    _check_digits(number.whole + number.scale)
     return number
 
 
@@ -226,7 +232,8 @@ def _scaled(digits: partial[Expr], size: Number, format: Format) -> Expr:
         value = _rounded(_over(size, Decimal(10**places), format.most), format.most)
         suffix = letter and format.suffix[:-1] + (format.suffix[-1] if letter == "K" else letter)
         own = concat(digits(value, least=format.least if letter else 0), suffix)
-        text = own if text == NULL else choose(op("at_least", value.value, 1000), text, own)
+        is_small = negated(op("at_least", value.value, 1000))
+        text = own if text == NULL else choose(is_small, own, text)
     return text
 
 

@@ -32,7 +32,9 @@ def _spaced(lower: Lowering, call: Call) -> Expr:
 def _fallback(lower: Lowering, call: Call) -> Expr:
     """The second branch may only stand in where the engine's first has no output either."""
     known = len(lower.certainties)
+    was, lower.has_fallback = lower.has_fallback, True
     first: Expr = lower(call.args[0])
+    lower.has_fallback = was
     certainties = lower.certainties[known:]
     if not may_be_null(first):
         return first

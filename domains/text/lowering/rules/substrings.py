@@ -63,7 +63,8 @@ def _substring(lower: Lowering, call: Call) -> Expr:
     # Cutting at one end moves no position that is counted from the other end. But where the two
     # positions cross, it gives an empty text and not null.
     is_cuttable = _counts_from_start(start) or not _counts_from_start(stop)
-    if is_cuttable and not lower.is_strict and "empty" not in lower.facts(call, str):
+    is_null_exact = lower.is_strict or lower.has_fallback
+    if is_cuttable and not is_null_exact and "empty" not in lower.facts(call, str):
         if _counts_from_start(start):
             cut = _side(lower, call, _side(lower, call, text, stop, True), start, False)
         else:
