@@ -40,12 +40,11 @@ def _write(program: Program, facts: Collection[Fact]) -> str:
 
 
 def _by_column(program: Program, facts: Collection[Fact]) -> tuple[str, list[str]]:
-    value, note = source_for(program, pandas_series.DIALECT, facts)
+    (value, note), name = pandas_series.source(program, facts), output_name(program)
     if pandas_series.reads_years(value):
         if _is_installed() and version("pandas").startswith("2."):
             raise CannotExport("its dates have too narrow a range")
         note += " Years before 1678 or after 2261 need pandas 3."
-    value, name = pandas_series.prepared(value), output_name(program)
     steps = pandas_series.SeriesSteps([column.name for column in program.columns], value)
     result = steps.result(value, name)
     function = frame_function(program, "pd", [*steps.lines, *_with_column(name, result)])

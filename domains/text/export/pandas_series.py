@@ -6,26 +6,24 @@ pandas 3 runs some string methods in Arrow and the rest in Python, and pandas 2 
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from synthmill.domains.text.export import python_expressions
 from synthmill.domains.text.export.frames import Steps
 from synthmill.domains.text.export.python_syntax import Code, constant, index, literal
+from synthmill.domains.text.export.target import Source, source_for
 from synthmill.domains.text.lowering import regexes
+from synthmill.domains.text.lowering.facts import Fact
 from synthmill.domains.text.lowering.operations import EMPTY, NULL, may_be_null, when
 from synthmill.domains.text.lowering.state import Dialect, Feature
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.export.python import raw_string, string
 from synthmill.search.program.expression import Call, Const, Expr, Input, walk, with_parts
+from synthmill.search.program.program import Program
 
-# Arrow maps case letter by letter, so the dialect lacks UNICODE_CASE.
-DIALECT = Dialect(
-    Feature.LOOKAROUND
-    | Feature.UNICODE_CLASSES
-    | Feature.PARTIAL_DATES
-    | Feature.TITLE
-    | Feature.CAPITALIZE
-)
+# Neither has UNICODE_CASE, because Arrow maps case letter by letter.
+_IN_ARROW = Dialect(Feature.PARTIAL_DATES | Feature.TITLE | Feature.CAPITALIZE)
+_IN_PYTHON = Dialect(_IN_ARROW.features | Feature.LOOKAROUND | Feature.UNICODE_CLASSES)
 _AS_TEXT = '.astype("string")'
 # The first argument is a column, and any other is a constant.
 _METHODS = {
@@ -40,6 +38,7 @@ _METHODS = {
     "pad": "{0:atom}.str.rjust({1}, {2})",
     "normalize": "{0:atom}.str.normalize({1})",
     "length": "{0:atom}.str.len()",
+    "size": '{0:atom}.str.len().astype("Int64")',
     "join": "{0:atom}.str.join({1})" + _AS_TEXT,
     "contains": "{0:atom}.str.contains({1}, regex=False)",
     "starts_with": "{0:atom}.str.startswith({1})",
@@ -50,9 +49,21 @@ _METHODS = {
 _COMPARISONS = {"equals": ("==", "!="), "at_least": (">=", "<")}
 _FREQUENCIES = {"D": 86400, "h": 3600, "min": 60, "s": 1}
 _WEEK = 604800
-# What Arrow's regular expressions lack or read otherwise than Python's. To Arrow, `\d` is ASCII.
-_NOT_IN_ARROW = re.compile(r"\\[sSwWbBuU]|\\Z.|\(\?<?[=!]|\d{4}\}")
-_DIGITS = re.compile(r"\\[dD]")
+# What Arrow's regular expressions lack, and what a lowering for them avoids or guards.
+_NOT_IN_ARROW = re.compile(r"\\[uU]|\\Z.|\d{4}\}")
+_OTHER_IN_ARROW = re.compile(r"\\[dDsSwWbB]|\(\?<?[=!]")
+# These are several times as quick as strftime.
+_DATE_FIELDS = {
+    "%A": "day_name()",
+    "%a": "day_name().str[:3]",
+    "%B": "month_name()",
+    "%b": "month_name().str[:3]",
+    "%Y": "year",
+    "%q": "quarter",
+    "%-m": "month",
+    "%-d": "day",
+    "%-H": "hour",
+}
 _GROUP = re.compile(rf"{regexes.ATOM.pattern}|(\()(?!\?)")
 
 
@@ -117,6 +128,8 @@ def _floor_month(date: Code, months: int) -> str:
 
 
 def _format_date(date: Code, format: str) -> str:
+    if field := _DATE_FIELDS.get(format):
+        return f"{date:atom}.dt.{field}" + '.astype("Int64")' * field.isalpha() + _AS_TEXT
     if not re.search("%[-qs]", format):
         return f"{date:atom}.dt.strftime({string(format)}){_AS_TEXT}"
     # strftime lacks these fields, or has them only on some systems.
@@ -128,6 +141,7 @@ def _format_date(date: Code, format: str) -> str:
 _WITH_CONSTANTS: dict[str, Callable[..., str]] = {
     "slice": _sliced,
     "sublist": _sliced,
+    "count": lambda text, part: f"{text:atom}.str.count({raw_string(re.escape(part))})",
     "split": _split,
     "find_all": _find_all,
     "item": lambda items, n: f"{items:atom}.str[{index(n)}]{_AS_TEXT}",
@@ -144,9 +158,22 @@ _WITH_CONSTANTS: dict[str, Callable[..., str]] = {
 }
 
 
-def prepared(expr: Expr) -> Expr:
+def source(program: Program, facts: Collection[Fact]) -> Source:
+    """The program lowered for pandas, with a guard if Arrow would read a pattern otherwise."""
+    value, note = source_for(program, _IN_PYTHON, facts)
+    patterns = (literal(call.args[1]) for call in _calls(value, "matches", "replace_pattern"))
+    if any(map(_OTHER_IN_ARROW.search, patterns)):
+        value, note = source_for(program, _IN_ARROW, facts)
+    return Source(_prepared(value), note)
+
+
+def _calls(value: Expr, *names: str) -> set[Call]:
+    return {part for part in walk(value) if isinstance(part, Call) and part.operator in names}
+
+
+def _prepared(expr: Expr) -> Expr:
     """The same value in pandas' own steps. Calls that split or match one text then share that."""
-    match expr := with_parts(expr, prepared):
+    match expr := with_parts(expr, _prepared):
         case Call("when", (test, value)) if _is_null_with_its_date(value):
             return _with_guarded_dates(value, test)
         case Call("when" | "if" as name, (test, then, *rest)):
@@ -180,8 +207,7 @@ def _is_null_with_its_date(expr: Expr) -> bool:
 
 def reads_years(value: Expr) -> bool:
     """Whether it parses a year of four digits, which may lie outside the range of pandas 2."""
-    calls = (part for part in walk(value) if isinstance(part, Call))
-    return any(re.search("%[YG]", literal(c.args[1])) for c in calls if c.operator == "parse_date")
+    return any(re.search("%[YG]", literal(call.args[1])) for call in _calls(value, "parse_date"))
 
 
 class SeriesSteps(Steps):
@@ -189,9 +215,7 @@ class SeriesSteps(Steps):
 
     def __init__(self, columns: Sequence[str], value: Expr) -> None:
         super().__init__(columns, value)
-        calls = {part for part in walk(value) if isinstance(part, Call)}
-        self._reads_dates = any(call.operator == "parse_date" for call in calls)
-        written = Counter(call.args[0] for call in calls if call.operator == "format_date")
+        written = Counter(call.args[0] for call in _calls(value, "format_date"))
         if max(written.values(), default=0) > 1:  # Each piece would be a loop in Python.
             raise CannotExport("it writes a date in several pieces")
 
@@ -244,9 +268,7 @@ class SeriesSteps(Steps):
         if name == "matches":  # pandas warns of groups that aren't used.
             inner = regexes.whole(pattern := _without_groups(values[0]))
             method, pattern = ("contains", pattern) if inner is None else ("fullmatch", inner)
-            # The patterns of a date's layouts are meant for ASCII digits.
-            flags = _flags(pattern, only_ascii_digits=self._reads_dates)
-            return f"{first:atom}.str.{method}({_pattern(pattern)}{flags})"
+            return f"{first:atom}.str.{method}({_pattern(pattern)}{_flags(pattern)})"
         if name == "replace_pattern":
             pattern, new = values[0], string(values[1].replace("\\", "\\\\"))
             flags = _flags(pattern)
@@ -280,8 +302,6 @@ def _are_texts(exprs: Sequence[Expr]) -> bool:
     return all(isinstance(expr, Const) and isinstance(expr.value, str) for expr in exprs)
 
 
-def _flags(pattern: str, only_ascii_digits: bool = False) -> str:
+def _flags(pattern: str) -> str:
     """Any flag makes pandas use Python's regular expressions, whatever holds the column."""
-    spelt = regexes.respelled(pattern, r"\Z")
-    differs = _NOT_IN_ARROW.search(spelt) or (_DIGITS.search(spelt) and not only_ascii_digits)
-    return ", flags=re.UNICODE" if differs else ""
+    return ", flags=re.UNICODE" if _NOT_IN_ARROW.search(regexes.respelled(pattern, r"\Z")) else ""

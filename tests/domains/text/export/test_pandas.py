@@ -25,9 +25,12 @@ BY_COLUMN = {
     'if(x == y, "same", if(length(x) >= 9, "long", y))': NAMES,
     'join(matches(x, digits), "-", item -> item)': NAMES,
     'lookup(x, "solo", "1", "Ada King", "2")': NAMES,
+    'if(count(x, word) >= 2, "many", if(count(y, "-") == 1, "dash", x))': NAMES,
     '"constant"': NAMES,
     f'format_date({DATE}, "{{D}} {{Mon}} {{YYYY}}", "en")': DATES,
     f'format_date(round_date({DATE}, "quarter", "up"), "{{YYYY}}-{{MM}}-{{DD}}", "en")': DATES,
+    f'format_date({DATE}, "{{Wkd}}", "en")': DATES,
+    f'format_date({DATE}, "Q{{Q}}", "en")': DATES,
     f'format_date(round_date({DATE}, "1w", "down"), "{{MM}}/{{DD}}", "en")': DATES,
 }
 BY_ROW = {
@@ -87,6 +90,7 @@ def test_it_maps_a_function_over_the_rows_only_where_pandas_has_none(source):
         ('replace(x, digits, "#")', ["a٣b12"]),
         ('replace(x, spaces, "\\\\1")', ["a\u00a0b\x0bc d"]),
         ('if(ends_with(x, digits), "yes", "no")', ["1\n", "1"]),
+        ('if(count(x, ". \\n") == 1, "one", "other")', ["a. \nb", "ab \n"]),
         ("upper(x) + lower(x)", ["Straße", "İz", "ÿµ"]),
         ('split(x, ".*", 2) + replace(x, ".", "$1")', ["a.*b.c"]),
     ],
