@@ -82,7 +82,7 @@ def _with_column(name: str, values: Code) -> list[str]:
 
 
 def _run(job: Job) -> Outputs:
-    import pandas as pd
+    import pandas as pd  # type: ignore[import-untyped]
 
     names = [column.name for column in job.program.columns]
     frame = python.loaded(job.code)(pd.DataFrame(list(job.rows), columns=names, dtype=object))

@@ -50,7 +50,7 @@ _COMPARISONS = {"equals": ("==", "!="), "at_least": (">=", "<")}
 _FREQUENCIES = {"D": 86400, "h": 3600, "min": 60, "s": 1}
 _WEEK = 604800
 # What Arrow's regular expressions lack, and what a lowering for them avoids or guards.
-_NOT_IN_ARROW = re.compile(r"\\[uU]|\\Z.|\d{4}\}")
+_NOT_IN_ARROW = re.compile(r"\\[uUZ]|\d{4}\}")
 _OTHER_IN_ARROW = re.compile(r"\\[dDsSwWbB]|\(\?<?[=!]")
 # These are several times as quick as strftime.
 _DATE_FIELDS = {
@@ -218,6 +218,8 @@ class SeriesSteps(Steps):
         written = Counter(call.args[0] for call in _calls(value, "format_date"))
         if max(written.values(), default=0) > 1:  # Each piece would be a loop in Python.
             raise CannotExport("it writes a date in several pieces")
+        if any("\0" in str(part.value) for part in walk(value) if isinstance(part, Const)):
+            raise CannotExport("NumPy drops a NUL from the end of a text")
 
     def _code(self, expr: Expr) -> str:
         match expr:
