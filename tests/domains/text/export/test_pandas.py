@@ -12,7 +12,8 @@ from synthmill.search.program.expression import Call, Const, Input
 from synthmill.search.program.program import Column, Origin, Program
 from tests.domains.text.programs import TEXT, parse
 
-pytestmark = pytest.mark.filterwarnings("error")
+# pandas 2 warns whenever it runs a method of Arrow strings in Python.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::pandas.errors.PerformanceWarning")
 
 DATE = 'read_date(x, "mdy", "en", 1)'
 NAMES = [("Ada King", "b-1"), ("Émile Zola, 12", ""), ("solo", "solo")]
@@ -83,7 +84,6 @@ def test_it_maps_a_function_over_the_rows_only_where_pandas_has_none(source):
     assert ("def transform_row" in code) == (source in BY_ROW or lacks_dates)
 
 
-@pytest.mark.filterwarnings("ignore::pandas.errors.PerformanceWarning")
 @pytest.mark.parametrize("storage", ["python", "pyarrow"])
 @pytest.mark.parametrize(
     ("source", "cells"),
