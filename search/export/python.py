@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 FUNCTION = "transform"
 _RESERVED = {FUNCTION, *dir(builtins), *keyword.kwlist, "l", "I", "O"}
-_LONGEST_NAME = 40
+_LONGEST_NAME, _LONGEST_PATTERN = 40, 76
 
 
 def identifier(name: str, taken: Collection[str]) -> str:
@@ -31,10 +31,15 @@ def string(text: str) -> str:
 
 
 def raw_string(pattern: str) -> str:
-    """A regular expression's literal, which is raw if it can be."""
+    """A regular expression's literal, which is raw if it can be. A long one comes in parts."""
     quote = "'" if '"' in pattern else '"'
     is_raw = "\\" in pattern and quote not in pattern and pattern.isprintable()
-    return f"r{quote}{pattern}{quote}" if is_raw else string(pattern)
+    parts = [""]
+    # A part ends only before a group or an alternative.
+    for piece in re.findall(r"(?s)[(|]*(?:\\.?|\[(?:\\.|[^]\\])+]|[^(|])*", pattern):
+        is_full = len(pattern) > _LONGEST_PATTERN and len(parts[-1] + piece) > _LONGEST_PATTERN
+        parts[-1:] = [parts[-1], piece] if is_full and parts[-1] and piece else [parts[-1] + piece]
+    return " ".join(f"r{quote}{part}{quote}" if is_raw else string(part) for part in parts)
 
 
 def formatted(module: str) -> str:

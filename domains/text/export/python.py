@@ -314,7 +314,7 @@ class _Body:
             return expressions.WITH_CONSTANTS[name](first, *map(literal, args[1:]))
         match call:
             case Call("from_unix", (Call("parse_number", (text, _, Const(0))),)):
-                return f"datetime(1970, 1, 1) + timedelta(seconds=int({self._value(text)}))"
+                return f"datetime.fromtimestamp(int({self._value(text)}), UTC)"
             case Call("substring", (text, start, stop)):
                 first = "" if start == Const(0) else self._value(start)
                 last = "" if stop == Call("length", (text,)) else self._value(stop)
@@ -395,6 +395,7 @@ class _Body:
                 return f"{self._sure_match(text, pattern)}[{group}]"
             case Call("parse_date", (text, format)):
                 code = f"datetime.strptime({self._value(text)}, {self._value(format)})"
+                code += ".replace(tzinfo=UTC)"
                 if self._catches:
                     return code
                 with self._block("try:"):

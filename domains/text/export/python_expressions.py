@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from datetime import timedelta
 
 from synthmill.domains.text.export.python_syntax import Code, constant, literal
 from synthmill.domains.text.lowering.regexes import respelled, whole
@@ -45,7 +44,7 @@ TEMPLATES = {
     "ceil": "{0:atom}.to_integral_value(ROUND_CEILING)",
     "trunc": "{0:atom}.to_integral_value(ROUND_DOWN)",
     "last_century": "{0}.replace(year={0}.year - 100) if {0}.year > 2049 else {0}",
-    "from_unix": "datetime(1970, 1, 1) + timedelta(seconds=float({0}))",
+    "from_unix": "datetime.fromtimestamp(float({0}), UTC)",
 }
 NEGATIONS = {
     "contains": "{1:sum} not in {0:sum}",
@@ -62,7 +61,7 @@ _FIELDS = {
     "%-M": "@.minute",
     "%-S": "@.second",
     "%q": "(@.month + 2) // 3",
-    "%s": "(@ - datetime(1970, 1, 1)) // timedelta(seconds=1)",
+    "%s": "int(@.timestamp() // 1)",
 }
 _UNITS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 HELPERS = {
@@ -109,15 +108,13 @@ def _add_time(date: Code, count: int, unit: str) -> str:
 
 
 def _floor_time(date: Code, seconds: int) -> str:
-    step = timedelta(seconds=seconds)
-    is_usual = step == timedelta(7) or not timedelta(1) % step
-    origin = "datetime.min" if is_usual else "datetime(1970, 1, 1)"
+    origin = f"datetime(1970, 1, {5 if seconds == _UNITS['weeks'] else 1}, tzinfo=UTC)"
     return f"{date} - ({date} - {origin}) % {length_of(seconds)}"
 
 
 def _floor_month(date: Code, months: int) -> str:
     back = f" - ({date}.month - 1) % {months}" * (months > 1)
-    return f"datetime({date}.year, {date}.month{back}, 1)"
+    return f"datetime({date}.year, {date}.month{back}, 1, tzinfo=UTC)"
 
 
 def _format_date(date: Code, format: str) -> str:
@@ -128,6 +125,11 @@ def _format_date(date: Code, format: str) -> str:
         return before + f"{{{date}:{codes}}}" * bool(codes) + after
 
     return 'f"' + "".join(map(field, re.split(f"({'|'.join(_FIELDS)})", format))) + '"'
+
+
+def _round(number: Code, places: int) -> str:
+    unit = f'"0.{"1".zfill(places)}"' if places else "1"
+    return f"{number:atom}.quantize(Decimal({unit}), ROUND_HALF_UP)"
 
 
 def _format_number(number: Code, places: int, is_grouped: bool) -> str:
@@ -158,9 +160,7 @@ def f_string(pieces: list[Code | str]) -> Code | None:
 WITH_CONSTANTS: dict[str, Callable[..., str]] = {
     "slice": _sliced,
     "sublist": _sliced,
-    "round": lambda number, places: (
-        f'{number:atom}.quantize(Decimal("{10**-places:.{places}f}"), ROUND_HALF_UP)'
-    ),
+    "round": _round,
     "format_number": _format_number,
     "add_time": _add_time,
     "floor_time": _floor_time,

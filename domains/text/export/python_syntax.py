@@ -29,7 +29,7 @@ _OPERATORS = {
 # By the name that code uses, its import. These names are kept from being those of variables.
 IMPORTS = {
     **{name: f"import {name}" for name in ("re", "unicodedata")},
-    **dict.fromkeys(("datetime", "timedelta"), "from datetime import"),
+    **dict.fromkeys(("UTC", "datetime", "timedelta"), "from datetime import"),
     **dict.fromkeys(
         ("ROUND_CEILING", "ROUND_DOWN", "ROUND_FLOOR", "ROUND_HALF_UP", "Decimal"),
         "from decimal import",

@@ -36,7 +36,21 @@ CUTS = [
     'x + if(empty(y), "", "-" + y) + "/a" + (match(x, digits, 1) or "n7") + "!"',
     'if(x == y, "same", normalize(x, "NFC"))',
 ]
-ONLY_IN_PYTHON = ["sentence(x)", "headline(x)", 'normalize(x, "NFKC")', "split(x, y, 1)"]
+CUTS += ["sentence(x)", "headline(x)", 'normalize(x, "NFKC")', "split(x, y, 1)"]
+# Each way of cutting a text at one position, and at two.
+_POSITIONS = [
+    f"{side}({pattern}, {n})"
+    for side in ("after", "before")
+    for pattern in ('"-"', '", "', "digits", "word", "number")
+    for n in (1, -1, 2, -2)
+]
+SUBSTRINGS = [
+    *(f'substring(x, 0, {p}) + "|" + substring(x, {p}, end)' for p in _POSITIONS),
+    *(
+        f'"<" + substring(x, {start}, {stop})'
+        for start, stop in zip([*_POSITIONS, 2, -3], [3, -1, *Random(0).sample(_POSITIONS, 40)], strict=True)
+    ),
+]
 
 _NUMBER, _DATE = 'read_number(x, ".", 1)', 'read_date(x, "mdy", "en", 1)'
 _FORMATS = ["0", "000.00", "#,##0.0#", "#,##,##0", "($0.*)", "?????0.???", "+0,0", "0.0K", "0 k"]
@@ -100,7 +114,7 @@ DATES = [
     f'date_range({_DATE}, "45min", "10min", "44min", "{{h}}:{{mm}}{{AM}}", "-")',
 ]
 
-SOURCES = [*CUTS, *ONLY_IN_PYTHON, *NUMBERS, *DATES]
+SOURCES = [*CUTS, *SUBSTRINGS, *NUMBERS, *DATES]
 
 _WORDS = """a aa St st Ab AB aB x9 7 40 2024 007 , , . - _ / : ' " \\ % ( ) [ ] < > @ $ {0} e é ß
     İ ı ǆ ﬁ ΟΔΟΣ Σ Яр 東京 한글 ٣ ² Ⅻ Łódź o'neil's a@b.org www.b.org <b> PAY-87 getHTTPCode

@@ -18,6 +18,8 @@ from synthmill.domains.text.operators.numbers.ordinals import SUFFIXES
 from synthmill.domains.text.operators.patterns import nth_index
 
 _TOKEN = regex.compile(rf"[0-9]+|{WORD.pattern}|.", regex.DOTALL)
+# This also parts a day from a time that follows it with nothing between them.
+_TOKEN_OR_DAY = regex.compile(rf"\d{{8}}(?=(?:\d\d){{2,3}}(?!\d))|{_TOKEN.pattern}", regex.DOTALL)
 _HALF = re.compile(r"[ap]\.?\s?m?\.?$")
 _WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)"
 # These words may be named in the pattern for what stands beside a date.
@@ -106,7 +108,8 @@ def facts(text: str, style: str, language: str, n: int) -> Iterator[Hashable]:
     if index is None or (moment := found[index]) is None:
         return
     reading = _Reading(style, language, index, moment)
-    tokens = [_Token(each, _marked(each, language)) for each in _TOKEN.findall(text)]
+    texts = (_TOKEN if style in forms.BARE_STYLES else _TOKEN_OR_DAY).findall(text)
+    tokens = [_Token(each, _marked(each, language)) for each in texts]
     try:
         start, stop, parts = _parts(tokens, reading)
     except (KeyError, ValueError):  # The digits of other scripts, above all, have no layout.

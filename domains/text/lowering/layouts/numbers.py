@@ -13,6 +13,7 @@ from synthmill.domains.text.operators.patterns import nth_index
 
 # Text of these classes, before and after a number, has nothing that could be read as a part of it.
 PLAIN = r"[^\d.,(−–-]*", r"[^\d)−-]*"
+SPACED_GROUP = r"\d \d{3}(?:\D|$)"
 _FEW_DECIMALS, MANY_DIGITS = 3, 8
 
 
@@ -33,7 +34,8 @@ class Beside(NamedTuple):
 
 class Trait(NamedTuple):
     """One of: group and lakhs, with their mark; digits, decimals and exponent, with a count;
-    magnitude, with its word; bare, for no digit before the decimal mark; unknown.
+    magnitude, with its word; bare, for no digit before the decimal mark; neighbour, for another
+    number that is a space away; spaced, if that looks like a group of digits; unknown.
     """
 
     name: str
@@ -55,6 +57,8 @@ def facts(text: str, style: str, n: int) -> Iterator[Hashable]:
         yield Trait("magnitude", word[0])
         stop = word.end()
     before, after = text[:start], text[stop:]
+    if re.search(r"\d $", before) or re.match(r" \d", after):
+        yield Trait("spaced" if re.search(SPACED_GROUP, text) else "neighbour")
     sign = _sign(before, after, style)
     if sign.kind == "before" and before[-1] == "-" and not _is_negative(before[:-1], after, style):
         sign, before = Sign("minus", "(" in before), before[:-1]
@@ -75,7 +79,7 @@ def _traits(match: re.Match[str], mark: str) -> Iterator[Trait]:
     if fraction:
         yield Trait("decimals", max(len(fraction), _FEW_DECIMALS))
     if match[1]:
-        yield Trait("exponent", 9 if abs(int(match[1])) <= 9 else abs(int(match[1])))
+        yield Trait("exponent", 9 if abs(int(match[1])) <= 9 else 99)
 
 
 def _is_negative(before: str, after: str, style: str) -> bool:

@@ -82,6 +82,8 @@ def layouts(lower: Lowering, call: Call) -> list[Seen]:
             lower.suppose(
                 call, dates.facts("; ".join([text] * min(abs(n), 10)), style, language, n)
             )
+    if Trait("unknown") in lower.facts(call, Trait) and not lower.is_strict:
+        raise CannotExport("a date has digits other than 0 to 9, or is in no layout of strptime's")
     contexts, tables = defaultdict[Layout, set[Context]](set), lower.facts(call, Names)
     for layout, context in lower.facts(call, Beside):
         contexts[layout].add(context)

@@ -6,7 +6,14 @@ from typing import NamedTuple
 from synthmill.domains.text.lowering.layouts import numbers
 from synthmill.domains.text.lowering.layouts.contexts import Context, sides
 from synthmill.domains.text.lowering.layouts.numbers import Beside, Sign, Trait
-from synthmill.domains.text.lowering.operations import concat, first_that_holds, lookup, op
+from synthmill.domains.text.lowering.operations import (
+    all_of,
+    concat,
+    first_that_holds,
+    lookup,
+    negated,
+    op,
+)
 from synthmill.domains.text.lowering.regexes import either, literal
 from synthmill.domains.text.lowering.rules.reading import check_variety, located, note_certainty
 from synthmill.domains.text.lowering.state import Lowering, Rule
@@ -52,7 +59,7 @@ class Notation(NamedTuple):
         ]
         fraction = rf"{literal(self.mark)}\d{{1,{self.scale}}}"
         digits = either(wholes) + f"(?:{fraction})?" * bool(self.scale)
-        exponent = r"(?:[eE][-+]?0?\d)?" if self.exponent < 10 else r"(?:[eE][-+]?\d\d?)?"
+        exponent = r"(?:[eE][-+]?0?\d)?"
         return (
             either([digits, fraction][: 1 + self.is_bare])
             + exponent * bool(self.exponent)
@@ -67,7 +74,10 @@ class Notation(NamedTuple):
     @property
     def example(self) -> str:
         whole = f"1{self.groups[0]}234" if self.groups else "1234"
-        return whole + f"{self.mark}5" * bool(self.scale) + "".join(self.magnitudes[:1])
+        shown = whole + f"{self.mark}5" * bool(self.scale) + "".join(self.magnitudes[:1])
+        return (
+            f"{shown} (up to {self.whole} digits{f' and {self.scale} decimals' * bool(self.scale)})"
+        )
 
     def plain(self, text: Expr) -> Expr:
         """The number as `parse_number` takes it."""
@@ -93,8 +103,10 @@ def notation(lower: Lowering, call: Call) -> Notation:
     digits, decimals, exponent = (
         max(map(int, traits[name]), default=0) for name in ("digits", "decimals", "exponent")
     )
+    if (traits["unknown"] or exponent > 9) and not lower.is_strict:
+        raise CannotExport("a number has digits other than 0 to 9, or an exponent of 10 or more")
     if lower.is_strict:  # The engine reads the few rows that have more.
-        digits, decimals, exponent = min(digits, 18), min(decimals, 18), min(exponent, 9)
+        digits, decimals, exponent = min(digits, 16), min(decimals, 17), min(exponent, 9)
     groups, lakhs, magnitudes = ([*map(str, traits[n])] for n in ("group", "lakhs", "magnitude"))
     whole, scale = (
         max(digits, numbers.MANY_DIGITS) + _MORE_DIGITS,
@@ -143,9 +155,13 @@ def _read_number(lower: Lowering, call: Call, admits_minus: bool) -> Number:
         cases.append((test, concat("-" * is_negative, digits.plain(core))))
         cores.append((test, core))
     note_certainty(lower, call, text, [test for test, _ in cases])
+    traits = {trait.name for trait in lower.facts(call, Trait)}
+    if "neighbour" in traits and "spaced" not in traits:  # The two could be one number, as 1 234.
+        is_apart = negated(op("matches", text, numbers.SPACED_GROUP))
+        cases = [(all_of([test, is_apart]), value) for test, value in cases]
     is_signed = any(sign.kind != "+" for sign in groups)
     lower.assume("numbers like", [digits.example])
-    reach = min(digits.exponent, 12)
+    reach = digits.exponent
     whole, scale, written = digits.most_whole + reach, digits.scale + reach, first_that_holds(cases)
     value = op("parse_number", written, whole, scale)
     if digits.magnitudes:

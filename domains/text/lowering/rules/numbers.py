@@ -25,6 +25,7 @@ from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr
 
 _ENDLESS_PLACES = 12  # The engine rounds a quotient that never ends to this many decimals.
+_MOST_ROUNDED = 28  # Python's decimals have this many, unless a program asks for more.
 _MOST_DIGITS = 38  # No SQL engine's decimals have more, nor those of Polars.
 
 
@@ -50,9 +51,9 @@ def _places(amount: Decimal) -> int:
     return max(-int(tidy(amount).as_tuple().exponent), 0)
 
 
-def _check_digits(count: int) -> None:
-    if count > _MOST_DIGITS:
-        raise CannotExport(f"its numbers may need over {_MOST_DIGITS} digits")
+def _check_digits(count: int, most: int = _MOST_DIGITS) -> None:
+    if count > most:
+        raise CannotExport(f"its numbers may need over {most} digits")
 
 
 def _times(number: Number, factor: Decimal) -> Number:
@@ -95,6 +96,7 @@ def _size(number: Number) -> Number:
 def _rounded(number: Number, places: int) -> Number:
     if number.scale <= places:
         return number
+    _check_digits(number.whole + 1 + places, _MOST_ROUNDED)
     value = op("round", number.value, places)
     return number._replace(value=value, whole=number.whole + 1, scale=places, written=None)
 

@@ -71,6 +71,8 @@ def _substring(lower: Lowering, call: Call) -> Expr:
             cut = _side(lower, call, _side(lower, call, text, start, False), stop, True)
         return op("nonempty", cut)
     first, last = (_offset(lower, call, text, position) for position in (start, stop))
+    if first == last:
+        return op("substring", text, first, last)
     return when(op("at_least", last, first), op("substring", text, first, last))
 
 
