@@ -107,7 +107,7 @@ class ColumnRunner:
             return self._fast
 
     def _facts_in(self, columns: Sequence[pa.Array]) -> set[Fact]:
-        observe, facts = Observer(self._program), set[Fact]()
+        observe, facts = Observer(self._program, names_words=True), set[Fact]()
         places = np.random.default_rng(0).integers(len(columns[0]), size=_SAMPLE)
         for row in {*zip(*(column.take(places).to_pylist() for column in columns), strict=True)}:
             with suppress(OutOfFuel):  # The plain evaluator will name the first such row.

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
-from synthmill.domains.text.export.python_syntax import (
+from synthmill.domains.text.export.python.syntax import (
     Code,
     Names,
     constant,
@@ -72,5 +72,5 @@ def frame_function(
 ) -> str:
     """The function that takes a frame of this library, such as `pd`, and gives one."""
     head = f"def {FUNCTION}(frame: {library}.DataFrame) -> {library}.DataFrame:"
-    said = [line.replace("Returns", "Adds a column with", 1) for line in summary(program)]
+    said = summary(program, "Adds a column with")
     return "\n".join([head, *said * has_summary, *(f"    {line}" for line in lines)])

@@ -13,7 +13,8 @@ from importlib.util import find_spec
 
 from synthmill.domains.text.export import pandas_series, python
 from synthmill.domains.text.export.frames import frame_function
-from synthmill.domains.text.export.python_syntax import Code, Names, module, variable_for
+from synthmill.domains.text.export.python.functions import row_function
+from synthmill.domains.text.export.python.syntax import Code, Names, module, variable_for
 from synthmill.domains.text.export.target import (
     Job,
     Outputs,
@@ -57,7 +58,7 @@ def _by_row(program: Program, facts: Collection[Fact]) -> tuple[str, list[str]]:
     read = inputs_of(program.body) or [0]
     columns = tuple(program.columns[place] for place in read)
     program = replace(program, columns=columns, body=with_inputs(program.body, read))
-    definitions = python.row_function(program, with_inputs(value, read), _ROW_FUNCTION)
+    definitions = row_function(program, with_inputs(value, read), _ROW_FUNCTION)
 
     names = Names(["frame", _ROW_FUNCTION])
     cells = {names.new(variable_for(c.name)): pandas_series.cells(c.name) for c in columns}

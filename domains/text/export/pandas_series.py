@@ -8,9 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
-from synthmill.domains.text.export import python_expressions
 from synthmill.domains.text.export.frames import Steps
-from synthmill.domains.text.export.python_syntax import Code, constant, index, literal
+from synthmill.domains.text.export.python import expressions
+from synthmill.domains.text.export.python.syntax import Code, constant, index, literal
 from synthmill.domains.text.export.target import Source, source_for
 from synthmill.domains.text.lowering import regexes
 from synthmill.domains.text.lowering.facts import Fact
@@ -104,12 +104,12 @@ def _extract(text: Code, pattern: str, group: int, _: bool) -> str:
 
 
 def _sliced(whole: Code, start: int, stop: int | None) -> str:
-    return python_expressions.WITH_CONSTANTS["slice"](Code(f"{whole:atom}.str"), start, stop)
+    return expressions.WITH_CONSTANTS["slice"](Code(f"{whole:atom}.str"), start, stop)
 
 
 def _add_time(date: Code, count: int, unit: str) -> str:
     if unit == "second":
-        length = python_expressions.length_of(abs(count)).replace("timedelta", "pd.Timedelta")
+        length = expressions.length_of(abs(count)).replace("timedelta", "pd.Timedelta")
     else:
         length = f"pd.{'DateOffset' if unit == 'month' else 'Timedelta'}({unit}s={abs(count)})"
     return f"{date:sum} {'+' if count > 0 else '-'} {length}"
@@ -133,7 +133,7 @@ def _format_date(date: Code, format: str) -> str:
     if not re.search("%[-qs]", format):
         return f"{date:atom}.dt.strftime({string(format)}){_AS_TEXT}"
     # strftime lacks these fields, or has them only on some systems.
-    written = python_expressions.WITH_CONSTANTS["format_date"](Code("d"), format)
+    written = expressions.WITH_CONSTANTS["format_date"](Code("d"), format)
     return f'{date:atom}.map(lambda d: {written}, na_action="ignore"){_AS_TEXT}'
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from synthmill.domains.text.export.frames import Steps, frame_function
 from synthmill.domains.text.export.python import loaded
-from synthmill.domains.text.export.python_syntax import (
+from synthmill.domains.text.export.python.syntax import (
     Code,
     constant,
     index,

@@ -52,8 +52,6 @@ def _reading(
 
 # By operator. Each function takes the call's value, and then its arguments.
 _OBSERVERS: dict[str, Callable[..., Iterable[Hashable]]] = {
-    "read_date": partial(_reading, dates.facts),
-    "read_number": partial(_reading, numbers.facts),
     "title": lambda _, text: ["irregular"] * bool(_IRREGULAR_WORD.search(text)),
     "substring": lambda value, *_: ["empty"] * (value == ""),
 }
@@ -62,7 +60,12 @@ _OBSERVERS: dict[str, Callable[..., Iterable[Hashable]]] = {
 class Observer:
     """Runs a program on a row, and notes the facts that the row shows. It is for one thread."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, names_words: bool = False) -> None:
+        """With `names_words`, facts may hold the row's words, and so must not be saved."""
+        self._observers = _OBSERVERS | {
+            name: partial(_reading, partial(facts, names_words=names_words))
+            for name, facts in (("read_date", dates.facts), ("read_number", numbers.facts))
+        }
         self._columns, self._found = inputs_of(program.body), set[Fact]()
         self._operators = dict(program.language.operators)
         self._run = evaluator(self._observed(simplified(program.body), False), self._operators)
@@ -81,7 +84,7 @@ class Observer:
         if not isinstance(expr, Call) or not isinstance(observed, Call):
             return observed
         operator = self._operators[expr.operator]
-        if not operator.lazy and operator.name not in _OBSERVERS:
+        if not operator.lazy and operator.name not in self._observers:
             return observed
         noting = partial(self._choose if operator.lazy else self._call, expr, has_fallback)
         name = str(len(self._operators))
@@ -92,7 +95,7 @@ class Observer:
         self, site: Call, has_fallback: bool, function: Callable[..., Any], *args: Any
     ) -> Any:
         value = function(*args)
-        for fact in _OBSERVERS[site.operator](value, *args):
+        for fact in self._observers[site.operator](value, *args):
             if has_fallback or not isinstance(fact, Misfit):
                 self._found.add(Fact(site, fact))
         return value

@@ -48,7 +48,9 @@ SUBSTRINGS = [
     *(f'substring(x, 0, {p}) + "|" + substring(x, {p}, end)' for p in _POSITIONS),
     *(
         f'"<" + substring(x, {start}, {stop})'
-        for start, stop in zip([*_POSITIONS, 2, -3], [3, -1, *Random(0).sample(_POSITIONS, 40)], strict=True)
+        for start, stop in zip(
+            [*_POSITIONS, 2, -3], [3, -1, *Random(0).sample(_POSITIONS, 40)], strict=True
+        )
     ),
 ]
 

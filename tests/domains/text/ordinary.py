@@ -17,7 +17,8 @@ DATES = """{Y}-{mm}-{dd}|{m}/{d}/{Y}|{dd}.{mm}.{Y}|{m}/{d}/{y}|{y}-{mm}-{dd}|{Y}
     |{Y}{mm}{dd}{HH}{M}{S}|{Y}-{mm}-{dd} {HH}{M}|{H}:{M}|{H}:{M}:{S}|{H}{p}|{H}:{M} {pp}|{H}h{M}
     |{H}:{M} on {d} {b} {Y}|{Y}-W{w}|{Y}-W{w}-{u}|Q{q} {Y}|{Y}-{j}|{Y}{j}|{d} {fr} {Y}|{d} de {es} de {Y}
     |{Y}年{m}月{d}日|{HH}{M}|{H}{M}|{M}:{S}|{mm}{y}|1{n}|1{n}{j}|1{n}.{f}|4{Y}|4{Y}.{f}| {m}/{d}/{Y}
-    |due {m}/{d}/{Y} (late)|{Y}-{mm}-{dd} {HH}:{M}:{S} INFO up|{m}/{d}/{Y} - {m}/{d}/{Y}|{Y} {m} {d}"""
+    |due {m}/{d}/{Y} (late)|{Y}-{mm}-{dd} {HH}:{M}:{S} INFO up|{m}/{d}/{Y} - {m}/{d}/{Y}|{Y} {m} {d}
+    |the report of {B} was due on {d}/{m}/{Y} at {H}{p} in room {d}"""
 _FRENCH = "janvier février mars avril mai juin juillet août septembre octobre novembre décembre"
 _SPANISH = (
     "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre"

@@ -64,6 +64,9 @@ def test_values_in_every_layout_are_read_as_the_evaluator_reads_them(source):
 
 
 JOBS = {
+    'format_date(read_date(x, "mdy", "en", 1), "{Wkd} {H}", "en")': lambda n: (
+        f"run_{1900 + n % 101}-03-{n % 28 + 1:02} 0{n % 10}:15 INFO worker started with {n}"
+    ),
     'title(match(x, word, -1)) + ", " + substring(x, 0, 1)': lambda n: (
         f"Jé{chr(97 + n % 26)} ab{n}"
     ),

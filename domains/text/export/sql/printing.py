@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
 
-from synthmill.domains.text.export.python_syntax import step_name
+from synthmill.domains.text.export.python.syntax import step_name
 from synthmill.domains.text.export.sql.pruning import conjuncts, pruned
 from synthmill.domains.text.export.sql.syntax import WIDTH, Sql
 from synthmill.domains.text.export.target import source_for

@@ -1,6 +1,7 @@
-"""Patterns for the text before and after a date or a number. They hold none of its words."""
+"""Patterns for the text before and after a date or a number."""
 
 from collections.abc import Collection, Mapping
+from itertools import accumulate
 from typing import NamedTuple
 
 import regex
@@ -10,6 +11,7 @@ from synthmill.domains.text.lowering.regexes import dot_all, either, literal
 _RUN = regex.compile(r"\d+|[\p{L}\p{M}]+|.", regex.DOTALL)
 _DIGITS = regex.compile(r"(\[\^.*?\]|\\[^d])|(?:\\d)+(?:\{\d+\})?")
 _LONGEST_TIGHT = 32
+_REACH = 12  # The engine's patterns reach over fewer characters than this between two digits.
 _MOST_TIGHT = 4  # More contexts than this on one side are generalised.
 
 
@@ -23,13 +25,17 @@ class Context(NamedTuple):
     loose: str
 
 
-def context(text: str, is_before: bool, counted: int | None, words: Mapping[str, str]) -> Context:
+def context(
+    text: str, is_before: bool, counted: int | None, words: Mapping[str, str] | None
+) -> Context:
     """`counted` is how many values on this side the program counts, or None if it counts from the
-    other side. `words` are the patterns for words that may be named.
+    other side. `words` are the patterns for the words that may be named, or None if any may be.
     """
     runs = _RUN.findall(text)
     parts = [_tight(run, words) for run in runs]
     tight = None if None in parts or len(text) > _LONGEST_TIGHT else "".join(map(str, parts))
+    if words is None:
+        tight = _nearby(runs[::-1] if is_before else runs, is_before, counted) or tight
     outward = runs[::-1] if is_before else runs
     near = next((n for n, run in enumerate(outward) if _is_content(run)), len(outward))
     loose = [literal(run) for run in outward[:near]]
@@ -49,16 +55,30 @@ def _is_content(run: str) -> bool:
     return run.isalnum() or len(run) > 1 or bool(regex.match(r"[\p{So}\p{M}]", run))
 
 
-def _tight(run: str, words: Mapping[str, str]) -> str | None:
+def _tight(run: str, words: Mapping[str, str] | None) -> str | None:
     if run.isdecimal():
         return r"\d" * len(run) if len(run) < 3 else rf"\d{{{len(run)}}}"
-    return words.get(run) if _is_content(run) else literal(run)
+    return words.get(run) if _is_content(run) and words is not None else literal(run)
+
+
+def _nearby(outward: list[str], is_before: bool, counted: int | None) -> str | None:
+    """The text beside a value, as far as the engine looks, if nothing past that can matter."""
+    ends = accumulate(map(len, outward))
+    stops = (
+        n for n, end in enumerate(ends, 1) if end >= _REACH and not _is_content(outward[n - 1])
+    )
+    near = outward[: next(stops, 0)]
+    is_counted = is_before or counted is not None
+    if not near or any(map(str.isdecimal, outward if is_counted else near)):
+        return None
+    parts = [*map(literal, near), r"\D*" if is_counted else ".*"]
+    return "".join(parts[::-1] if is_before else parts)
 
 
 def _shape(text: str) -> str:
     """The text's runs of digits, with the punctuation that stands alone between them."""
     runs = regex.findall(r"\d+|\D+", text)
-    free = (r"\D*[^\d.,]\D*" if any(map(_is_content, run)) else literal(run) for run in runs)
+    free = (r"\D*[^\d\s.,]\D*" if any(map(_is_content, run)) else literal(run) for run in runs)
     return "".join(r"\d+" if run.isdecimal() else own for run, own in zip(runs, free, strict=True))
 
 

@@ -102,7 +102,9 @@ class _Reading(NamedTuple):
         return forms.moments(text, self.style, self.language)[self.index :][:1]
 
 
-def facts(text: str, style: str, language: str, n: int) -> Iterator[Hashable]:
+def facts(
+    text: str, style: str, language: str, n: int, names_words: bool = False
+) -> Iterator[Hashable]:
     found = forms.moments(text, style, language)
     index = nth_index(n, len(found))
     if index is None or (moment := found[index]) is None:
@@ -120,7 +122,9 @@ def facts(text: str, style: str, language: str, n: int) -> Iterator[Hashable]:
     layout = Layout(tuple(_joined(parts)), moment.known, codes.isdisjoint(("skip", "%V", "%j")))
     for is_before, side in (True, before), (False, after):
         counted = abs(n) - 1 if is_before == (n > 0) else None
-        yield Beside(layout, context(side, is_before, counted, _KNOWN_WORDS))
+        yield Beside(
+            layout, context(side, is_before, counted, None if names_words else _KNOWN_WORDS)
+        )
     for token in tokens[start:stop]:
         if "month" in codes and _is_month(token):
             yield Names(layout, _table(token.text, moment.at.month, language, ("month", "mon")))
@@ -196,6 +200,8 @@ def _codes(kind: str, text: str, values: list[str], reading: _Reading) -> list[l
             raise ValueError("a 12-hour clock has no hour 0")
         odd = "early" if hour == 0 else "late" if hour > 12 else "%I"
         codes = [odd if is_half else "%H", "%M", "%S", "%f"]
+        if len(values[0]) == 5:
+            raise ValueError("strptime would take two of the digits for the hour")
         if len(values[0]) > 2:
             return [["clock"] if len(values[0]) == 3 else codes[: len(values[0]) // 2]]
     elif kind != "date":

@@ -13,7 +13,7 @@ from synthmill.domains.text.operators.patterns import nth_index
 
 # Text of these classes, before and after a number, has nothing that could be read as a part of it.
 PLAIN = r"[^\d.,(−–-]*", r"[^\d)−-]*"
-SPACED_GROUP = r"\d \d{3}(?:\D|$)"
+SPACED_GROUP = r"(?:^|[^\d.,])\d{1,3} \d{3}(?:\D|$)"
 _FEW_DECIMALS, MANY_DIGITS = 3, 8
 
 
@@ -35,14 +35,14 @@ class Beside(NamedTuple):
 class Trait(NamedTuple):
     """One of: group and lakhs, with their mark; digits, decimals and exponent, with a count;
     magnitude, with its word; bare, for no digit before the decimal mark; neighbour, for another
-    number that is a space away; spaced, if that looks like a group of digits; unknown.
+    number that is a space away; spaced, for digits that are grouped by a space; unknown.
     """
 
     name: str
     value: str | int = 0
 
 
-def facts(text: str, style: str, n: int) -> Iterator[Hashable]:
+def facts(text: str, style: str, n: int, names_words: bool = False) -> Iterator[Hashable]:
     found = numbers(text, style)
     index = nth_index(n, len(found))
     if index is None or found[index].value is None:
@@ -57,14 +57,18 @@ def facts(text: str, style: str, n: int) -> Iterator[Hashable]:
         yield Trait("magnitude", word[0])
         stop = word.end()
     before, after = text[:start], text[stop:]
-    if re.search(r"\d $", before) or re.match(r" \d", after):
-        yield Trait("spaced" if re.search(SPACED_GROUP, text) else "neighbour")
+    if re.search(SPACED_GROUP, text):
+        yield Trait("spaced")
+    elif re.search(r"\d $", before) or re.match(r" \d", after):
+        yield Trait("neighbour")
     sign = _sign(before, after, style)
     if sign.kind == "before" and before[-1] == "-" and not _is_negative(before[:-1], after, style):
         sign, before = Sign("minus", "(" in before), before[:-1]
     for is_before, side in (True, before), (False, after):
         counted = abs(n) - 1 if is_before == (n > 0) else None
-        own = _context(side, is_before, counted, sign, style.endswith("K"))
+        own = _refined(
+            context(side, is_before, counted, None if names_words else {}), side, sign, style
+        )
         yield Beside(sign, own, is_before and _is_negative(before + "-", "", style))
 
 
@@ -97,10 +101,9 @@ def _sign(before: str, after: str, style: str) -> Sign:
     return Sign(kind, "(" in before)
 
 
-def _context(
-    text: str, is_before: bool, counted: int | None, sign: Sign, has_magnitudes: bool
-) -> Context:
-    found = context(text, is_before, counted, {})
+def _refined(found: Context, text: str, sign: Sign, style: str) -> Context:
+    """The context, given what the engine takes for a part of a number."""
+    is_before = found.is_before
     # With other digits, a neighbour that is one mark away could become a part of the number.
     if regex.search(r"\d[\s.,'’]$" if is_before else r"^[\s.,'’]\d", text):
         found = found._replace(sound=None)
@@ -110,7 +113,8 @@ def _context(
     plain = PLAIN[not is_before]
     # A hyphen after a letter is no minus sign, so what comes before one has to be known.
     if re.fullmatch(plain, text) and not (is_before and sign.kind == "minus"):
-        is_sound = is_before or not has_magnitudes
-        sound = plain if found.sound is None and is_sound else found.sound
+        is_sound = is_before or not style.endswith("K")
+        has_words = found.sound is None or any(map(str.isalpha, text))
+        sound = plain if has_words and is_sound else found.sound
         return found._replace(sound=sound, loose=plain)
     return found

@@ -87,7 +87,9 @@ def test_names_and_constants_stay_text(to):
     for name, text in zip(TEXTS, [*TEXTS[1:], TEXTS[0]], strict=True):
         constant = Call("constant", (Const(text),))
         part = Call("split", (Input(0), Const(text), Const(-1)))
-        body = Call("concat", (constant, Call("replace", (part, Const("b"), Const(text))), constant))
+        body = Call(
+            "concat", (constant, Call("replace", (part, Const("b"), Const(text))), constant)
+        )
         program = Program(TEXT, (Column(name, "string"),), body, Origin(output=text))
         try:
             jobs.append(Job(program, unchecked(program, to), [(f"a{text}cbc",)]))
@@ -104,5 +106,7 @@ def test_python_is_clean_under_ruff(to, tmp_path):
         except CannotExport:
             continue
     command = sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", tmp_path
-    done = subprocess.run([*command, "--extend-select", "B,C4,F,I,PIE,RET,SIM,UP,W"], capture_output=True, text=True)
+    done = subprocess.run(
+        [*command, "--extend-select", "B,C4,F,I,PIE,RET,SIM,UP,W"], capture_output=True, text=True
+    )
     assert done.stdout.strip() == "All checks passed!"

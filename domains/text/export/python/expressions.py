@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from synthmill.domains.text.export.python_syntax import Code, constant, literal
+from synthmill.domains.text.export.python.syntax import Code, constant, literal
 from synthmill.domains.text.lowering.regexes import respelled, whole
 from synthmill.search.export.python import escaped, raw_string
-from synthmill.search.program.expression import Call, Expr
+from synthmill.search.program.expression import Expr
 
 TEMPLATES = {
     "replace": "{0:atom}.replace({1}, {2})",
@@ -43,7 +43,7 @@ TEMPLATES = {
     "floor": "{0:atom}.to_integral_value(ROUND_FLOOR)",
     "ceil": "{0:atom}.to_integral_value(ROUND_CEILING)",
     "trunc": "{0:atom}.to_integral_value(ROUND_DOWN)",
-    "last_century": "{0}.replace(year={0}.year - 100) if {0}.year > 2049 else {0}",
+    "unescape": "unescape({0})",
     "from_unix": "datetime.fromtimestamp(float({0}), UTC)",
 }
 NEGATIONS = {
@@ -51,7 +51,16 @@ NEGATIONS = {
     "equals": "{0:sum} != {1:sum}",
     "at_least": "{0:sum} < {1:sum}",
 }
-REPEAT_THEIR_ARGUMENT = "last_century", "floor_time", "floor_month", "add_time", "format_date"
+STRPTIME = "datetime.strptime({0}, {1}).replace(tzinfo=UTC)"
+# These repeat their first argument, or put it in an f-string.
+TAKE_A_NAME = (
+    "last_century",
+    "floor_time",
+    "floor_month",
+    "add_time",
+    "format_date",
+    "format_number",
+)
 # The fields that strftime lacks, or has only on some systems. The date takes the place of `@`.
 _FIELDS = {
     "%-m": "@.month",
@@ -63,6 +72,7 @@ _FIELDS = {
     "%q": "(@.month + 2) // 3",
     "%s": "int(@.timestamp() // 1)",
 }
+_BACKSLASH = "\\"
 _UNITS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 HELPERS = {
     "unescape": '''
@@ -81,14 +91,14 @@ def unescape(text: str) -> str:
 }
 
 
-def pattern(expr: Expr) -> str:
-    return raw_string(respelled(literal(expr), r"\Z"))
+def pattern(source: str) -> str:
+    return raw_string(respelled(source, r"\Z"))
 
 
 def search(text: Code, source: Expr) -> Code:
     if (inner := whole(literal(source))) is not None:
-        return Code(f"re.fullmatch({raw_string(respelled(inner, chr(92) + 'Z'))}, {text})")
-    return Code(f"re.search({pattern(source)}, {text})")
+        return Code(f"re.fullmatch({pattern(inner)}, {text})")
+    return Code(f"re.search({pattern(literal(source))}, {text})")
 
 
 def length_of(seconds: int) -> str:
@@ -166,18 +176,11 @@ WITH_CONSTANTS: dict[str, Callable[..., str]] = {
     "floor_time": _floor_time,
     "floor_month": _floor_month,
     "format_date": _format_date,
+    "last_century": "{0}.replace(year={0}.year - 100) if {0}.year > 2049 else {0}".format,
+    "find_all": lambda text, source: (
+        f"{text:atom}.split()" if source == r"\S+" else f"re.findall({pattern(source)}, {text})"
+    ),
+    "replace_pattern": lambda text, source, new: (
+        f"re.sub({pattern(source)}, {constant(new.replace(_BACKSLASH, 2 * _BACKSLASH))}, {text})"
+    ),
 }
-
-
-def with_pattern(call: Call, text: Code) -> Code | None:
-    """The operations that take a regular expression, and always have a value."""
-    match call:
-        case Call("find_all", (_, source)):
-            is_words = literal(source) == r"\S+"
-            return Code(
-                f"{text:atom}.split()" if is_words else f"re.findall({pattern(source)}, {text})"
-            )
-        case Call("replace_pattern", (_, source, new)):
-            plain = constant(literal(new).replace("\\", "\\\\"))
-            return Code(f"re.sub({pattern(source)}, {plain}, {text})")
-    return None

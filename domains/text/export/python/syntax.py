@@ -4,7 +4,7 @@ import ast
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -38,8 +38,8 @@ IMPORTS = {
     "pd": "import pandas as pd",
     "pl": "import polars as pl",
 }
-_WIDTH = 88
-_LONGEST_SUMMARY = 2 * _WIDTH - 30
+WIDTH = 88
+_LONGEST_SUMMARY = 2 * WIDTH - 30
 # What a step is called, by its operation. Any other is a text.
 _STEPS = {
     **dict.fromkeys(("parse_date", "last_century", "from_unix", "add_time"), "date"),
@@ -117,6 +117,19 @@ def step_name(expr: Expr) -> str:
     return _STEPS.get(expr.operator, "text") if isinstance(expr, Call) else "text"
 
 
+def table_name(lookup: Call) -> str:
+    """What to call the constant that holds a lookup's table."""
+    values = {part.value for part in lookup.args[3::2] if isinstance(part, Const)}
+    if values == {"st", "nd", "rd"}:
+        return "SUFFIXES"
+    return "MONTHS" if len(values) == 12 and Const("12") in lookup.args else "TABLE"
+
+
+def dictionary(keys_and_values: Sequence[Expr]) -> str:
+    codes = [constant(literal(part)) for part in keys_and_values]
+    return "{" + ", ".join(map("{}: {}".format, codes[::2], codes[1::2])) + "}"
+
+
 def shared(value: Expr) -> set[Expr]:
     """The calls whose value is used in more than one place."""
     uses, waiting = Counter[Expr](), [value]
@@ -149,14 +162,14 @@ def variable_for(column: str) -> str:
 def docstring(text: str, indent: str = "") -> str:
     # No line ends inside a quoted text, whose spaces count.
     plain = re.sub(r'"[^"]*"', lambda quoted: quoted[0].replace(" ", "\0"), text)
-    width = _WIDTH - 4 - len(indent)
+    width = WIDTH - 4 - len(indent)
     lines = textwrap.wrap(plain, width, break_long_words=False, break_on_hyphens=False)
     lines = [escaped(line.replace("\0", " ").replace('"', "'")) for line in lines]
     is_long = len(lines) > 1 or len(lines[0]) > width - 2
     return f'{indent}"""' + f"\n{indent}".join(lines) + f"\n{indent}" * is_long + '"""'
 
 
-def summary(program: Program) -> list[str]:
+def summary(program: Program, opening: str = "Returns") -> list[str]:
     """A function's docstring that says what the program gives, if that can be said briefly."""
     body = program.body
     match body:
@@ -165,8 +178,9 @@ def summary(program: Program) -> list[str]:
     words = program.language.in_words(body, [column.name for column in program.columns])
     # A choice or a loop is easier to read as code.
     is_plain = not any(isinstance(part, Lambda) or is_choice(part) for part in walk(body))
-    is_brief = len(words) <= _LONGEST_SUMMARY and words.isprintable() and "\\" not in words
-    sentence = f"Returns {words[0].lower()}{words[1:].removesuffix('.')}."
+    # Linters object to signs that look like those of ASCII, such as a dash.
+    is_brief = len(words) <= _LONGEST_SUMMARY and not re.search(r"[^\w -~]|\\", words)
+    sentence = f"{opening} {words[0].lower()}{words[1:].removesuffix('.')}."
     return [docstring(sentence, "    ")] if is_plain and is_brief else []
 
 

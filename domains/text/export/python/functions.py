@@ -1,0 +1,370 @@
+"""Compiles a lowered program to Python functions, in which a null becomes an early return."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+
+from synthmill.domains.text.export.python import expressions
+from synthmill.domains.text.export.python.lines import Lines
+from synthmill.domains.text.export.python.syntax import (
+    Code,
+    Names,
+    constant,
+    dictionary,
+    index,
+    literal,
+    shared,
+    step_name,
+    summary,
+    table_name,
+    variable_for,
+)
+from synthmill.domains.text.lowering.operations import (
+    NULL,
+    is_partial,
+    may_be_null,
+    negated,
+)
+from synthmill.search.program.expression import (
+    Call,
+    Const,
+    Expr,
+    Input,
+    Lambda,
+    Var,
+    free_variables,
+    inputs_of,
+    parts_of,
+    walk,
+)
+from synthmill.search.program.program import Program
+
+_TYPES = dict.fromkeys(("date", "start"), "datetime") | dict.fromkeys(("fits", "holds"), "object")
+_TYPES |= dict.fromkeys(("number", "rounded", "whole", "remainder"), "Decimal")
+_TESTS = "not", "and", "or", "not_null", "matches"
+_LONGEST_STEP = 60  # A longer expression gets a name before it is used in another.
+_LONGEST_F_STRING = 72  # Black can't break one.
+
+
+def row_function(program: Program, value: Expr, name: str) -> list[str]:
+    """The definitions of a function for one row, and of all that it uses."""
+    module = _Module(program)
+    lines, used = Lines(module.names), [module.columns[place] for place in inputs_of(value)]
+    if len(used) == 1 and program(*[""] * len(program.columns)) is None:
+        lines.give_up_if(f"not {used[0]}")
+    else:
+        lines.add(*(f'{column} = {column} or ""' for column in used))
+    parameters = ", ".join(f"{column}: str | None" for column in module.columns)
+    head = f"def {name}({parameters}) -> str | None:"
+    function = "\n".join([head, *summary(program), *_Body(module, lines, value).finished()])
+    constants = [f"{name} = {code}" for code, name in module.constants.items()]
+    return ["", *constants, *module.functions, function]
+
+
+class _Module:
+    """The constants of an export, and its functions other than the main one."""
+
+    def __init__(self, program: Program) -> None:
+        self.names = Names(["item", "item2", "item3", "kept", "match", *expressions.HELPERS])
+        self.columns = [self.names.new(variable_for(column.name)) for column in program.columns]
+        self.constants: dict[str, str] = {}  # Their names, by their code.
+        self.functions: list[str] = []
+        self._defined: dict[Expr, str] = {}
+
+    def constant(self, name: str, code: str) -> str:
+        if code not in self.constants:
+            self.constants[code] = self.names.new(name)
+        return self.constants[code]
+
+    def call_of(self, expr: Expr, name: str, items: Mapping[str, str]) -> Code:
+        """Defines a function that gives the value or None. `items` is the code for variables."""
+        given = [*(self.columns[place] for place in inputs_of(expr)), *sorted(free_variables(expr))]
+        if expr not in self._defined:
+            own = self._defined[expr] = self.names.new(name)
+            parameters = ", ".join(f"{each}: str" for each in given)
+            result = _TYPES.get(step_name(expr), "str") + " | None" * may_be_null(expr)
+            body = _Body(self, Lines(self.names), expr).finished()
+            self.functions.append("\n".join([f"def {own}({parameters}) -> {result}:", *body]))
+        return Code(f"{self._defined[expr]}({', '.join(items.get(name, name) for name in given)})")
+
+
+class _Body:
+    """The statements of one function."""
+
+    def __init__(self, module: _Module, lines: Lines, value: Expr) -> None:
+        self._module, self._lines, self._result = module, lines, value
+        self._shared, calls = shared(value), [e for e in walk(value) if isinstance(e, Call)]
+        self._extracted = {call.args[:2] for call in calls if call.operator == "extract"}
+        # What the statements so far have worked out, and which of their tests are sure to hold.
+        self._known: dict[Expr, Code] = {}
+        self._holding: set[Expr] = set()
+        self._items: dict[str, Code] = {}  # The code for a loop's variable, if it isn't its name.
+        self._is_inline = False
+        # A function that only tries several layouts of a date has one handler for them all.
+        parses = {call for call in calls if call.operator == "parse_date"}
+        self._is_caught = len(parses) > 1 and step_name(value) == "date"
+
+    def finished(self) -> list[str]:
+        with self._lines.catching() if self._is_caught else nullcontext():
+            self._return(self._result)
+        return self._lines.finished()
+
+    @contextmanager
+    def _scope(self, is_inline: bool) -> Iterator[None]:
+        """For code that runs only sometimes, or many times. If inline, it adds no statements."""
+        before = dict(self._known), set(self._holding), dict(self._items), self._is_inline
+        self._is_inline = is_inline
+        yield
+        self._known, self._holding, self._items, self._is_inline = before
+
+    def _return(self, expr: Expr) -> None:
+        match expr:
+            case Call("when", (test, value)) if not self._is_caught or may_be_null(test):
+                self._require(test)
+                self._return(value)
+            case Call("if" | "when", (test, then, *rest)):
+                self._branch(self._test(test), then, test)
+                self._return(rest[0] if rest else NULL)
+            case Call("coalesce", (first, second)):
+                own = self._lines.step(step_name(first), self._maybe(first))
+                self._lines.add(f"if {own} is not None:", f"    return {own}")
+                self._return(second)
+            case Call("lookup", (key, _, *pairs)) if not _is_table(expr):
+                own = self._lines.step("key", self._value(key))
+                for known, then in zip(pairs[::2], pairs[1::2], strict=True):
+                    self._branch(f"{own} == {self._value(known)}", then)
+                self._return(NULL)
+            case Call("lookup" | "nonempty" | "null" | "extract"):
+                self._lines.add(f"return {self._value_or_none(expr)}")
+            case _:
+                self._lines.add(f"return {self._value(expr)}")
+
+    def _branch(self, test: str, then: Expr, *holding: Expr) -> None:
+        with self._lines.branch(test), self._scope(False):
+            self._holding.update(holding)
+            self._return(then)
+
+    def _value_or_none(self, call: Call) -> str:
+        """The expression for a call that needs no statement of its own, though its arguments may."""
+        match call:
+            case Call("lookup", (key, default, *pairs)):
+                table = self._module.constant(table_name(call), dictionary(pairs))
+                rest = "" if default == NULL else f", {self._value(default)}"
+                return f"{table}.get({self._value(key)}{rest})"
+            case Call("nonempty", (text,)):
+                return f"{self._value(text):and} or None"
+            case Call("extract", (text, pattern, Const(group), _)):
+                found = self._found(test := Call("matches", (text, pattern)))
+                return f"{found}[{group}]" + f" if {found} else None" * (test not in self._holding)
+        return "None"
+
+    def _require(self, test: Expr) -> None:
+        """Adds the statements that return None unless the test holds."""
+        match test:
+            case _ if test in self._holding:
+                return
+            case Call("and", tests):
+                for each in tests:
+                    self._require(each)
+            case Call("not_null", (value,)):
+                self._named(value)
+            case _:
+                self._lines.give_up_if(self._test(negated(test)))
+        self._holding.add(test)
+
+    def _found(self, test: Call) -> Code:
+        """A pattern's match, which has a name if its groups are read."""
+        if test not in self._known:
+            code = expressions.search(self._value(test.args[0]), test.args[1])
+            if self._is_inline or test.args not in self._extracted:
+                return code
+            self._known[test] = self._lines.step("found", code)
+        return self._known[test]
+
+    def _test(self, test: Expr) -> Code:
+        """An expression that is true or false, though it need not be a bool."""
+        match test:
+            case Call("equals", (text, Const(""))):
+                return Code(f"not {self._value(text):not}")
+            case Call("not", (Call("equals", (text, Const(""))),)):
+                return self._value(text)
+            case Call("not", (Call("at_least", (Call("size", (items,)), Const(1))),)):
+                return Code(f"not {self._value(items):not}")
+            case Call("not", (Call(name, args),)) if name in expressions.NEGATIONS:
+                return Code(expressions.NEGATIONS[name].format(*map(self._value, args)))
+            case Call("not", (inner,)):
+                return Code(f"not {self._test(inner):not}")
+            case Call("and" | "or" as name, tests):
+                return Code(f" {name} ".join(f"{self._maybe(each):not}" for each in tests))
+            case Call("not_null", (value,)):
+                return Code(f"{self._maybe(value):sum} is not None")
+            case Call("matches"):
+                return self._found(test)
+        return self._value(test)
+
+    def _is_one_expression(self, expr: Expr, is_branch: bool = False) -> bool:
+        """Whether it takes no statement, given the steps so far. Nested choices read better so."""
+        match expr:
+            case _ if expr in self._known:
+                return True
+            case Call("if", parts):
+                return not is_branch and all(self._is_one_expression(p, True) for p in parts)
+            case Call("lookup", (key, default, *_)):
+                return default != NULL and self._is_one_expression(key, is_branch)
+            case Call("and" | "or" | "not_null" | "coalesce" as name):
+                return name != "coalesce"
+        parts = parts_of(expr)
+        return not is_partial(expr) and all(self._is_one_expression(p, is_branch) for p in parts)
+
+    def _maybe(self, expr: Expr, name: str = "") -> Code:
+        """An expression that gives the value or None, and adds no statement."""
+        if self._is_one_expression(expr):
+            with self._scope(True):
+                return self._value(expr)
+        kind = step_name(expr)
+        name = name or f"{'read' if kind in _TYPES else 'choose'}_{kind}"
+        return self._module.call_of(expr, name, self._items)
+
+    def _value(self, expr: Expr) -> Code:
+        """An expression for the value, after the statements that return if there is none."""
+        match expr:
+            case Const(value):
+                return constant(value)
+            case Input(place) | Call("cell", (Input(place),)):
+                return Code(self._module.columns[place])
+            case Var(name):
+                return self._items.get(name, Code(name))
+        assert isinstance(expr, Call)
+        if expr.operator in _TESTS:
+            return self._test(expr)
+        code = self._known.get(expr) or Code(self._code(expr))
+        is_long = len(code) > _LONGEST_STEP and _TYPES.get(step_name(expr)) != "object"
+        return self._keep(expr, code) if is_long or expr in self._shared else code
+
+    def _named(self, expr: Expr, name: str = "") -> Code:
+        return (
+            self._keep(expr, self._value(expr), name)
+            if isinstance(expr, Call)
+            else self._value(expr)
+        )
+
+    def _keep(self, expr: Expr, code: Code, name: str = "") -> Code:
+        if not self._is_inline:
+            code = self._known[expr] = self._lines.step(name or step_name(expr), code)
+        return code
+
+    def _code(self, call: Call) -> str:
+        match call:
+            case Call("from_unix", (Call("parse_number", (text, _, Const(0))),)):
+                return f"datetime.fromtimestamp(int({self._value(text)}), UTC)"
+            case Call("parse_number", (Call("if") as text, *_)) if not self._is_one_expression(
+                text
+            ):
+                self._optional(text, self._maybe(text, "plain_number"))
+                return f"Decimal({self._value(text)})"
+            case Call("substring", (text, start, stop)):
+                first = "" if start == Const(0) else self._value(start)
+                last = "" if stop == Call("length", (text,)) else self._value(stop)
+                return f"{self._value(text):atom}[{first}:{last}]"
+            case Call("translate", (text, old, new)):
+                table = f"str.maketrans({self._value(old)}, {self._value(new)})"
+                return (
+                    f"{self._value(text):atom}.translate({self._module.constant('LETTERS', table)})"
+                )
+            case Call("concat", pieces):
+                return self._concat(pieces)
+            case Call("map" | "filter" | "substitute", (source, *_, Lambda((item,), body))):
+                return self._loop(call, self._value(source), item, body)
+            case Call(name, (first, *rest)) if name in expressions.WITH_CONSTANTS:
+                own = self._named(first) if name in expressions.TAKE_A_NAME else self._value(first)
+                return expressions.WITH_CONSTANTS[name](own, *map(literal, rest))
+            case Call(name, args) if name in expressions.TEMPLATES:
+                helper = expressions.HELPERS.get(name)
+                self._module.functions += (
+                    [helper] if helper and helper not in self._module.functions else []
+                )
+                return expressions.TEMPLATES[name].format(*map(self._value, args))
+        return self._partial(call)
+
+    def _concat(self, args: Sequence[Expr]) -> str:
+        if any(isinstance(arg, Call) and arg.operator == "if" for arg in args):
+            # A choice may use the steps of the other pieces, so those come first.
+            for arg in args:
+                if (
+                    isinstance(arg, Call)
+                    and arg.operator != "if"
+                    and not self._is_one_expression(arg)
+                ):
+                    self._known[arg] = self._value(arg)
+        pieces = [literal(arg) if isinstance(arg, Const) else self._value(arg) for arg in args]
+        for place, arg in enumerate(args if len(args) > 2 else ()):
+            if expressions.f_string([pieces[place]]) is None:
+                pieces[place] = self._keep(arg, pieces[place])
+        whole = expressions.f_string(pieces)
+        codes = (piece if isinstance(piece, Code) else constant(piece) for piece in pieces)
+        is_short = whole and len(whole) <= _LONGEST_F_STRING
+        return whole if whole and is_short else " + ".join(f"{code:sum}" for code in codes)
+
+    def _loop(self, call: Call, source: Code, item: str, body: Expr) -> str:
+        def for_item(code: str) -> Code:
+            with self._scope(True):
+                self._known, self._items[item] = {}, Code(code)
+                return self._maybe(body, "convert")
+
+        if call.operator == "filter":
+            return f"[{item} for {item} in {source:or} if {for_item(item):or}]"
+        if call.operator == "map":
+            items = f"[{for_item(item)} for {item} in {source:or}]"
+            if may_be_null(body):
+                self._lines.give_up_if(f"None in {(items := self._lines.step('items', items))}")
+            return items
+        pattern = expressions.pattern(literal(call.args[1]))
+        if may_be_null(body):
+            matches = f"re.findall({pattern}, {source})"
+            self._lines.give_up_if(f"any({for_item(item):sum} is None for {item} in {matches})")
+        return f"re.sub({pattern}, lambda {item}: {for_item(f'{item}[0]')}, {source})"
+
+    def _partial(self, call: Call) -> str:
+        """The operations that may have no value, and the choices."""
+        match call:
+            case Call("field", (text, separator, Const(1 | -1 as n))):
+                return f"{self._value(text):atom}.split({self._value(separator)})[{index(n)}]"
+            case Call("field", (text, separator, Const(n))):
+                return self._item(Call("split", (text, separator)), n)
+            case Call("word", (text, Const(n))):
+                return self._item(Call("find_all", (text, Const(r"\S+"))), n, "words")
+            case Call("item", (items, Const(n))):
+                return self._item(items, n)
+            case Call("extract", (text, pattern, *_)):
+                self._require(Call("matches", (text, pattern)))
+                return self._value_or_none(call)
+            case Call("parse_date", args):
+                code = Code(expressions.STRPTIME.format(*map(self._value, args)))
+                with nullcontext() if self._is_caught else self._lines.catching():
+                    return code if self._is_caught else self._keep(call, code)
+            case Call("when", (test, value)):
+                self._require(test)
+                return self._value(value)
+            case Call("if", (test, then, otherwise)) if self._is_one_expression(call):
+                condition = self._test(test)
+                with self._scope(True):
+                    return f"{self._value(then):or} if {condition:or} else {self._value(otherwise)}"
+            case Call("lookup", (_, default, *_)) if default != NULL:
+                return self._value_or_none(call)
+        is_short = _is_table(call) or call.operator in ("nonempty", "null")
+        return self._optional(call, self._value_or_none(call) if is_short else self._maybe(call))
+
+    def _optional(self, expr: Expr, code: str) -> Code:
+        own = self._known[expr] = self._lines.step(step_name(expr), code)
+        if may_be_null(expr):
+            self._lines.give_up_if(f"{own} is None")
+        return own
+
+    def _item(self, items: Expr, n: int, name: str = "") -> str:
+        own, size = self._named(items, name), Call("size", (items,))
+        self._require(Call("at_least", (size, Const(abs(n)))))
+        self._holding.update(Call("at_least", (size, Const(m))) for m in range(1, min(abs(n), 20)))
+        return f"{own}[{index(n)}]"
+
+
+def _is_table(call: Call) -> bool:
+    return call.operator == "lookup" and all(isinstance(arg, Const) for arg in call.args[2:])
