@@ -13,6 +13,7 @@ from synthmill.domains.text.operators.patterns import nth_index
 
 # Text of these classes, before and after a number, has nothing that could be read as a part of it.
 PLAIN = r"[^\d.,(−–-]*", r"[^\d)−-]*"
+_JOINING = r"(?:[\s.,'’]|[eE][-+]?)"
 SPACED_GROUP = r"(?:^|[^\d.,])\d{1,3} \d{3}(?:\D|$)"
 _FEW_DECIMALS, MANY_DIGITS = 3, 8
 
@@ -105,7 +106,7 @@ def _refined(found: Context, text: str, sign: Sign, style: str) -> Context:
     """The context, given what the engine takes for a part of a number."""
     is_before = found.is_before
     # With other digits, a neighbour that is one mark away could become a part of the number.
-    if regex.search(r"\d[\s.,'’]$" if is_before else r"^[\s.,'’]\d", text):
+    if regex.search(rf"\d{_JOINING}$" if is_before else rf"^{_JOINING}\d", text):
         found = found._replace(sound=None)
     if regex.match("[A-DF-Za-df-z]", text[-1:] if is_before else text) and "." in found.loose:
         # An `e` between digits starts an exponent.
