@@ -1,6 +1,5 @@
 """A lowered program as an expression for DuckDB."""
 
-import re
 from collections.abc import Sequence
 from decimal import Decimal
 from importlib.util import find_spec
@@ -12,13 +11,16 @@ from synthmill.domains.text.export.sql.printing import (
     UNITS,
     Printer,
     has_null_items,
+    in_parts,
     interval,
     value_of,
+    with_real_week,
 )
+from synthmill.domains.text.export.sql.rules import RULES
 from synthmill.domains.text.export.sql.syntax import Sql
 from synthmill.domains.text.export.target import Job, Outputs, Target, one_by_one
 from synthmill.domains.text.lowering import regexes
-from synthmill.domains.text.lowering.operations import concat, op
+from synthmill.domains.text.lowering.operations import op
 from synthmill.domains.text.lowering.state import Dialect, Feature
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr, Lambda
@@ -30,10 +32,11 @@ _ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\\": "\\\\", "'": "''"}
 
 class _DuckDB(Printer):
     name = "duckdb"
-    dialect = Dialect(Feature.PROPERTIES)
+    dialect = Dialect(Feature.PROPERTIES | Feature.PARTIAL_DATES, RULES)
     binding = "[{body} for {name} in [{value}]][1]"
     templates = TEMPLATES | {
         "div": "//",
+        "rough_extract": "regexp_extract({0}, {1}, {2})",
         "pad": "lpad({0}, greatest(length({0}), {1})::INTEGER, {2})",
         "matches": "regexp_matches({0}, {1})",
         "split": "string_split({0}, {1})",
@@ -43,16 +46,7 @@ class _DuckDB(Printer):
         "item": "{0:atom}[{1}]",
     }
 
-    def code(self, expr: Expr) -> str:
-        return (
-            self._text(expr)
-            or self._list(expr)
-            or self._number(expr)
-            or self._date(expr)
-            or super().code(expr)
-        )
-
-    def _text(self, expr: Expr) -> str | None:
+    def text(self, expr: Expr) -> str | None:
         match expr:
             case Call("extract", (text, Const(pattern), Const(group), Const(may_be_empty))):
                 given = f"{self(text)}, {self.pattern(pattern)}" + f", {group}" * bool(group)
@@ -60,16 +54,12 @@ class _DuckDB(Printer):
                 if may_be_empty:
                     return f"regexp_extract_all({given})[1]"
                 return f"nullif(regexp_extract({given}), '')"
-            case Call("nonempty", (Call("extract", (*args, _)),)):
-                return self(op("extract", *args, False))
-            case Call("replace_pattern", (text, Const(pattern), Const(new))):
-                plain = self.string(new.replace("\\", "\\\\"))
-                return f"regexp_replace({self(text)}, {self.pattern(pattern)}, {plain}, 'g')"
             case Call("normalize", (text, Const("NFC"))):
-                return f"nfc_normalize({self(text)})"
+                normal = f"nfc_normalize({self(text)})"  # It would drop what follows a NUL.
+                return f"CASE WHEN NOT contains({self(text)}, chr(0)) THEN {normal} END"
         return None
 
-    def _list(self, expr: Expr) -> str | None:
+    def items(self, expr: Expr) -> str | None:
         match expr:
             case Call(
                 "map", (Call("filter", (items, Lambda(own, test))), Lambda(params, body))
@@ -102,10 +92,10 @@ class _DuckDB(Printer):
                 return joined
         return None
 
-    def _number(self, expr: Expr) -> str | None:
+    def number(self, expr: Expr) -> str | None:
         match expr:
             case Call("parse_number", (text, _, _)):
-                return f"try_cast({self._to_parse(text)} AS {_type(digits_of(expr))})"
+                return f"try_cast({self.to_parse(text)} AS {_type(digits_of(expr))})"
             case Call("multiply", (left, right, _)):
                 return f"{self._widened(left, digits_of(expr)):product} * {self(right):atom}"
             case Call("add" | "subtract" as name, (left, right)):
@@ -122,15 +112,6 @@ class _DuckDB(Printer):
             case Call("format_number", (number, Const(places), Const(is_grouped))):
                 return self._formatted(number, places, is_grouped)
         return None
-
-    def _to_parse(self, text: Expr) -> str:
-        """Neither a number nor a date can be read from an empty text, so it needn't become null."""
-        match text:
-            case Call("extract", (whole, Const(pattern), Const(group), _)):
-                return f"regexp_extract({self(whole)}, {self.pattern(pattern)}, {group})"
-            case Call("replace", (inner, old, new)):
-                return f"replace({self._to_parse(inner)}, {self(old)}, {self(new)})"
-        return self(text)
 
     def _widened(self, number: Expr, result: Digits) -> Sql:
         """Arithmetic on 64-bit numbers stays in 64 bits, and raises an error if it overflows."""
@@ -178,14 +159,12 @@ class _DuckDB(Printer):
             f"printf('%{value_of(character).strip()}{value_of(width)}d', {self._integer(number)})"
         )
 
-    def _date(self, expr: Expr) -> str | None:
+    def date(self, expr: Expr) -> str | None:
         match expr:
             case Call("parse_date", (text, Const(format))):
-                date = f"try_strptime({self._to_parse(text)}, {self.string(format)})"
-                if "%V" in format:  # It would read week 53 of a shorter year as week 1 of the next.
-                    is_real = f"week({date}) = 53 OR NOT regexp_matches({self(text)}, '[Ww]-?53')"
-                    return f"CASE WHEN {is_real} THEN {date} END"
-                return date
+                return self(with_real_week(text, format))
+            case Call("lenient_date", (text, Const(format))):
+                return f"try_strptime({self.to_parse(text)}, {self.string(format)})"
             case Call("from_unix", (Call("divide", (number, Const(1000), Const(3))),)):
                 return f"epoch_ms({self(number)})"
             case Call("from_unix", (Call("parse_number", (_, _, Const(0))) as number,)):
@@ -196,23 +175,17 @@ class _DuckDB(Printer):
                 count, unit = interval(count, unit)
                 sign = "-" if count < 0 else "+"
                 return f"{self(date):sum} {sign} INTERVAL {abs(count)} {unit.upper()}"
-            case Call("floor_time", (date, Const(seconds))):
-                if unit := next((name for name, size in UNITS.items() if size == seconds), None):
-                    return f"date_trunc('{unit}', {self(date)})"
+            case Call("floor_time", (date, Const(seconds))) if seconds not in UNITS.values():
                 count, unit = interval(seconds, "second")
                 origin = ", TIMESTAMP '1970-01-01'" * bool(UNITS["day"] % seconds)
                 return f"time_bucket(INTERVAL {count} {unit.upper()}, {self(date)}{origin})"
-            case Call("floor_month", (date, Const(months))):
-                return f"date_trunc('{'month' if months == 1 else 'quarter'}', {self(date)})"
             case Call("format_date", (date, Const("%q"))):
                 return f"quarter({self(date)})::VARCHAR"
             case Call("format_date", (date, Const("%s"))):
                 return f"floor(epoch({self(date)}))::BIGINT::VARCHAR"
             case Call("format_date", (date, Const(format))):
-                parts = [part for part in re.split("(%[qs])", format) if part]
-                if len(parts) == 1:
-                    return f"strftime({self(date)}, {self.string(format)})"
-                return self(concat(*(op("format_date", date, p) if "%" in p else p for p in parts)))
+                parts = in_parts(date, format, "(%[qs])")
+                return self(parts) if parts else f"strftime({self(date)}, {self.string(format)})"
         return None
 
     def pattern(self, pattern: str) -> Sql:

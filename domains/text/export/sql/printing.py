@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -15,7 +16,15 @@ from synthmill.domains.text.export.sql.pruning import conjuncts, pruned
 from synthmill.domains.text.export.sql.syntax import WIDTH, Sql
 from synthmill.domains.text.export.target import source_for
 from synthmill.domains.text.lowering.facts import Fact
-from synthmill.domains.text.lowering.operations import NULL, any_of, may_be_null, negated, op
+from synthmill.domains.text.lowering.operations import (
+    NULL,
+    any_of,
+    concat,
+    may_be_null,
+    negated,
+    op,
+    when,
+)
 from synthmill.domains.text.lowering.state import Dialect
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import (
@@ -70,7 +79,7 @@ TEMPLATES = {
     ),
 }
 UNITS = {"week": 604800, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
-_TAKE_PATTERNS = {"extract", "replace_pattern", "find_all", "matches"}
+_TAKE_PATTERNS = {"rough_extract", "find_all", "matches"}
 # sqlglot lists DuckDB's reserved words. These can't stand bare either, in one dialect or another.
 _RESERVED = DuckDB.Generator.RESERVED_KEYWORDS | set(
     """anti asof at authorization binary by collation columns concurrently cross current_schema
@@ -81,8 +90,8 @@ _RESERVED = DuckDB.Generator.RESERVED_KEYWORDS | set(
 _WORTH_A_NAME = 120  # A repeated step gets a name if that saves so many characters.
 
 
-class Printer:
-    """Prints one program. A dialect has its own templates, and its own cases in `code`."""
+class Printer(ABC):
+    """Prints one program. A dialect has its own templates, and its own cases."""
 
     name: ClassVar[str]  # As sqlglot knows it.
     dialect: ClassVar[Dialect]
@@ -121,6 +130,8 @@ class Printer:
         return self._known[expr]
 
     def code(self, expr: Expr) -> str:
+        if own := self.text(expr) or self.items(expr) or self.number(expr) or self.date(expr):
+            return own
         match expr:
             case Const(value):
                 return self.string(value) if isinstance(value, str) else f"{Decimal(value):f}"
@@ -154,6 +165,18 @@ class Printer:
                 return f"substr({self(text)}, {self(start):sum} + 1)"
             case Call("field", (text, separator, Const(1 | -1) as n)):
                 return f"split_part({self(text)}, {self(separator)}, {self(n)})"
+            case Call("nonempty", (Call("extract", (*args, _)),)) if (
+                "rough_extract" in self.templates
+            ):
+                return self(op("extract", *args, False))
+            case Call("replace_pattern", (text, Const(pattern), Const(new))):
+                plain = self.string(new.replace("\\", "\\\\"))
+                return f"regexp_replace({self(text)}, {self.pattern(pattern)}, {plain}, 'g')"
+            case Call("floor_time", (date, Const(seconds))):
+                unit = next(name for name, size in UNITS.items() if size == seconds)
+                return f"date_trunc('{unit}', {self(date)})"
+            case Call("floor_month", (date, Const(months))):
+                return f"date_trunc('{'month' if months == 1 else 'quarter'}', {self(date)})"
             case Call("trim", (text, Const(" "))):
                 return f"trim({self(text)})"
             case Call("pad", (Call("format_number", (_, _, _)) as text, width, character)) if (
@@ -183,13 +206,30 @@ class Printer:
             else:
                 yield self(arg)
 
+    # A dialect's own code for an operation on each kind of value, or None for the usual code.
+    @abstractmethod
+    def text(self, expr: Expr) -> str | None: ...
+
+    @abstractmethod
+    def items(self, expr: Expr) -> str | None: ...
+
+    @abstractmethod
+    def number(self, expr: Expr) -> str | None: ...
+
+    @abstractmethod
+    def date(self, expr: Expr) -> str | None: ...
+
+    @abstractmethod
     def pattern(self, pattern: str) -> Sql:
         """A regular expression as a constant."""
-        raise NotImplementedError
 
+    @abstractmethod
     def padded_number(self, text: Call, width: Expr, character: Expr) -> str | None:
         """A formatted number with its padding, if one function does both."""
-        raise NotImplementedError
+
+    def to_parse(self, text: Expr) -> Sql:
+        """No number or date is read from an empty text, so that will do where nothing matches."""
+        return self(_roughly(text))
 
     def string(self, text: str) -> str:
         return exp.Literal.string(text).sql(self.name)
@@ -252,7 +292,7 @@ class Printer:
             return code
         # The call keeps the step at hand, for those who ask about its digits.
         name = Var(f"{step_name(step)} {len(self._known)}")
-        body = self(_replaced(expr, step, Call("named", (step, name))))
+        body = self(replaced(expr, step, Call("named", (step, name))))
         return self.binding.format(name=self(name), value=self(step), body=body)
 
 
@@ -269,6 +309,22 @@ def interval(count: int, unit: str) -> tuple[int, str]:
     return count // UNITS[unit], unit
 
 
+def in_parts(date: Expr, format: str, cuts: str) -> Expr | None:
+    """A date written in pieces, if the pattern cuts its format."""
+    parts = list(filter(None, re.split(cuts, format)))
+    pieces = (op("format_date", date, part) if "%" in part else part for part in parts)
+    return concat(*pieces) if parts[1:] else None
+
+
+def with_real_week(text: Expr, format: str) -> Expr:
+    """A parsed date. `lenient_date` alone takes week 53 of a year that has 52."""
+    date = Call("lenient_date", (text, Const(format)))
+    if "%V" not in format:
+        return date
+    week = op("pad", op("extract", text, r"[Ww]\D?(\d\d?)", 1, False), 2, "0")
+    return when(op("equals", op("format_date", date, "%V"), week), date)
+
+
 def has_null_items(items: Expr) -> bool:
     match items:
         case Call("map", (inner, Lambda(_, body))):
@@ -282,6 +338,15 @@ def _comment(text: str) -> str:
     # These would end the comment or nest another in it, and Spark would put a value for the last.
     text = re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\$)(?=\{)", " ", text)
     return "/* " + "\n   ".join(textwrap.wrap(text, WIDTH - 6, break_long_words=False)) + " */"
+
+
+def _roughly(text: Expr) -> Expr:
+    match text:
+        case Call("extract", (*args, _)):
+            return Call("rough_extract", tuple(args))
+        case Call("replace", (inner, old, new)):
+            return Call("replace", (_roughly(inner), old, new))
+    return text
 
 
 def _alternatives(values: Sequence[Expr]) -> Iterator[Expr]:
@@ -312,9 +377,9 @@ def _always_evaluated(expr: Expr, skips: str = "named") -> Iterator[Expr]:
             yield from _always_evaluated(part, skips)
 
 
-def _replaced(expr: Expr, old: Expr, new: Expr) -> Expr:
+def replaced(expr: Expr, old: Expr, new: Expr) -> Expr:
     if expr == old:
         return new
     is_named = isinstance(expr, Call) and expr.operator == "named"
     is_hidden = isinstance(expr, Lambda) and not free_variables(old).isdisjoint(expr.params)
-    return expr if is_named or is_hidden else with_parts(expr, lambda it: _replaced(it, old, new))
+    return expr if is_named or is_hidden else with_parts(expr, lambda it: replaced(it, old, new))

@@ -5,8 +5,6 @@ import regex
 from synthmill.domains.text.lowering.operations import EMPTY, all_of, may_be_null, negated, when
 from synthmill.search.program.expression import Call, Const, Expr, with_parts
 
-_CHOICES = {"cell", "and", "or", "not_null", "when", "if", "coalesce", "lookup"}
-
 
 def conjuncts(test: Expr) -> tuple[Expr, ...]:
     return test.args if isinstance(test, Call) and test.operator == "and" else (test,)
@@ -18,8 +16,8 @@ def pruned(expr: Expr, filled: frozenset[Expr] = frozenset()) -> Expr:
         case Call("cell", (column,)) if column in filled:
             return column
         case Call("when", (test, value)):
-            tests = [each for each in conjuncts(test) if not _is_implied(each, value)]
-            filled = filled.union(*map(_filled_if, conjuncts(test)))
+            tests = conjuncts(test)
+            filled = filled.union(*map(_filled_if, tests))
             # Where one of those columns is null, the test that needs it is too.
             return when(all_of(pruned(each, filled) for each in tests), pruned(value, filled))
         case Call("if", (test, then, otherwise)) if _is_null_only_unless(test, then):
@@ -32,18 +30,6 @@ def pruned(expr: Expr, filled: frozenset[Expr] = frozenset()) -> Expr:
             rest = (pruned(part, filled) for part in (default, *pairs))
             return Call("lookup", (pruned(key, filled | _blank_with(key)), *rest))
     return with_parts(expr, lambda part: pruned(part, filled | _null_when_blank(expr)))
-
-
-def _is_implied(test: Expr, value: Expr) -> bool:
-    """Whether the value is null anyway where the test fails."""
-    match test, value:
-        case Call("matches", sought), Call("extract", args) if sought == args[:2]:
-            return True
-        case Call("matches"), Call("lookup", (key, Call("null"), *_)):
-            return _is_implied(test, key)
-        case Call("matches"), Call(name, args) if name not in _CHOICES:
-            return any(_is_implied(test, arg) for arg in args)
-    return False
 
 
 def _is_null_only_unless(test: Expr, value: Expr) -> bool:

@@ -13,7 +13,7 @@ _LEVELS = {
     "or": " OR ",
     "and": " AND ",
     "not": "^NOT ",
-    "compare": " (?:=|<>|<|>=|!?~|IS|IN|LIKE|RLIKE) ",
+    "compare": " (?:=|<>|<|>=?|!?~|IS|IN|LIKE|RLIKE) ",
     "concat": r" (?:\|\||#>>|AT) ",
     "sum": " [-+] ",
     "product": " (?:[*/%]|//|DIV) |^-",
@@ -21,12 +21,13 @@ _LEVELS = {
 }
 # Where a line may break, in order of preference.
 _BREAKS = [
-    " (?=(?:FROM|WHERE|GROUP BY|ORDER BY) )",
+    " (?=(?:FROM|WHERE|GROUP BY|ORDER BY|OFFSET) )",
     " (?=THEN )",
     " (?=(?:for|if) )",
     "(?<=,) ",
     *(f" (?={symbol} )" for symbol in ("OR", "AND", r"\|\|", "[-+]")),
 ]
+_CLAUSES = "SELECT ", "WHERE ", "WHEN ", "THEN ", "ELSE "  # Their further lines are indented.
 _OPENING = r"[(\[{]|\bCASE\b"
 _BRACKET = re.compile(rf"({_OPENING})|[)\]}}]|\bEND\b")
 
@@ -76,7 +77,7 @@ class Sql(str):
             return
         for pattern in _BREAKS:
             if cuts := [found.start() for found in re.finditer(pattern, self._outline)]:
-                is_clause = self.startswith(("WHEN ", "THEN ", "ELSE ", "WHERE "))
+                is_clause = pattern != _BREAKS[0] and self.startswith(_CLAUSES)
                 for start, stop in pairwise([-1, *cuts, len(self)]):
                     deeper = _INDENT * (is_clause and start > 0)
                     yield from self._part(start + 1, stop).lines(indent + deeper)
