@@ -20,7 +20,10 @@ from synthmill.search.program.program import Program
 
 # Around these, the engine's title case differs from that of most libraries.
 IRREGULAR_WORD = r"\p{N}\p{L}|[\p{Lo}\p{Lm}\p{M}]\p{L}|['’]\p{L}\p{L}?(?:\P{L}|$)"
-_IRREGULAR_WORD = regex.compile(IRREGULAR_WORD)
+_IN_TITLES = {
+    "irregular": regex.compile(IRREGULAR_WORD),
+    "digit or apostrophe": regex.compile(r"[\p{N}'’]"),
+}
 _LONGEST_MISFIT = 40
 
 
@@ -52,7 +55,8 @@ def _reading(
 
 # By operator. Each function takes the call's value, and then its arguments.
 _OBSERVERS: dict[str, Callable[..., Iterable[Hashable]]] = {
-    "title": lambda _, text: ["irregular"] * bool(_IRREGULAR_WORD.search(text)),
+    "title": lambda _, text: [name for name, own in _IN_TITLES.items() if own.search(text)],
+    "trim": lambda value, _: ["inner spaces"] * (value != " ".join(value.split())),
     "substring": lambda value, *_: ["empty"] * (value == ""),
 }
 

@@ -79,7 +79,9 @@ class Names(NamedTuple):
 
 
 class Trait(NamedTuple):
-    """`not only May` for a layout that needs short names, `last century`, or `unknown`."""
+    """`not only May` for a layout that needs short names, `last century`, `before 1900`,
+    or `unknown`.
+    """
 
     name: str
     layout: Layout | None = None
@@ -135,6 +137,8 @@ def facts(
         yield Trait("not only May", layout)
     if "%y" in codes and moment.at.year < forms.LEAP_YEAR:
         yield Trait("last century")
+    if (moment.at.year, moment.at.month) < (1900, 3):  # A spreadsheet's calendar starts there.
+        yield Trait("before 1900")
 
 
 def _marked(text: str, language: str) -> str:
