@@ -67,7 +67,7 @@ def _by_layout(columns: Sequence[pa.Array]) -> list[Row]:
 
 
 def _with_new_characters(columns: Sequence[pa.Array]) -> Iterator[Row]:
-    """A row for each part of the alphabet, since not every target has a guard that would miss it."""
+    """A row for each part of the alphabet, which Polars may have no need to know."""
     for column in columns:
         data = raw(column)[1]
         unusual = set(data[(data < ord(" ")) | (data > ord("~"))].tobytes().decode())

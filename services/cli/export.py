@@ -1,8 +1,9 @@
 """The `export` command. It imports Arrow only when called."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -19,6 +20,8 @@ app = typer.Typer()
 
 _TARGETS = "python, pandas, polars, duckdb, postgres, spark or excel, for a text program."
 _MOST_LISTED = 10
+# The options for reading a table, in the order of `ReadOptions`.
+_Reading = tuple[str | None, int | None, str | None, str | None, bool, bool, Sequence[str]]
 
 
 @app.command("export")
@@ -59,14 +62,14 @@ def export_(
         flags.tell_of_values(loaded)
 
 
-def _compared(program: Program, to: str, path: Path, reading: tuple[Any, ...]) -> str:
+def _compared(program: Program, to: str, path: Path, reading: _Reading) -> str:
     """Returns the export if it equals the program on the whole table, and otherwise exits."""
     from synthmill.domains.text.export.exporting import require_installed
     from synthmill.services.files.tables.comparing import Comparison
     from synthmill.services.files.tables.opening import open_table
     from synthmill.services.files.tables.table import ReadOptions
 
-    options = ReadOptions(*reading, expected=tuple(column.name for column in program.columns))
+    options = ReadOptions(*reading, tuple(column.name for column in program.columns))
     with flags.refusing(path), open_table(path, options, False) as table:
         comparison = Comparison(table, program)
     code = export(comparison.program, to)

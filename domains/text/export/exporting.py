@@ -97,8 +97,8 @@ def _check(program: Program, to: str, code: str) -> None:
         # With no kinds on record, nothing says which rows the export has to cover.
         if kinds or exported is not None:
             raise CannotExport(
-                f"{_cause(rows[place])}on a row like {list(rows[place])!r:.200} it would give {exported!r:.100}, "
-                f"and the program gives {expected!r:.100}"
+                f"{_cause(rows[place])}on a row like {list(rows[place])!r:.200} it would give "
+                f"{exported!r:.100}, and the program gives {expected!r:.100}"
             )
 
 

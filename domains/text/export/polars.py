@@ -79,7 +79,6 @@ _TEMPLATES = {
     "ceil": "{0:atom}.ceil()",
     "trunc": "{0:atom}.truncate()",
     "last_century": 'pl.when({0}.dt.year() > 2049).then({0}.dt.offset_by("-100y")).otherwise({0})',
-    "from_unix": 'pl.from_epoch(({0:atom}.cast(pl.Decimal(38, 6)) * 10**6).cast(pl.Int64, strict=False), "us")',
 }
 _NEGATIONS = {"equals": "{0:sum} != {1:sum}", "at_least": "{0:sum} < {1:sum}"}
 _LONGEST_CASE = 56
@@ -215,14 +214,16 @@ class _Steps(Steps):
                 return _WITH_CONSTANTS[name](self.expression(first), *map(literal, rest))
             case Call("multiply" | "divide" as name, (a, b, Const(scale))):
                 # The result of an operator has only as many decimals as one of its operands.
-                first = (
-                    self.expression(a)
-                    if max(_scale(a), _scale(b)) >= scale
-                    else self._cast(a, scale)
-                )
+                has_scale = max(_scale(a), _scale(b)) >= scale
+                left = self.expression(a) if has_scale else self._cast(a, scale)
                 return (
-                    f"{first:product} {'*' if name == 'multiply' else '/'} {self._operand(b):sign}"
+                    f"{left:product} {'*' if name == 'multiply' else '/'} {self._operand(b):sign}"
                 )
+            case Call("from_unix", (seconds,)):
+                is_whole, code = not _scale(seconds), self.expression(seconds)
+                count = code if is_whole else Code(f"{code:product} * 10**6")
+                unit = string("s" if is_whole else "us")
+                return f"pl.from_epoch({count:atom}.cast(pl.Int64, strict=False), {unit})"
             case Call("format_number", (number, Const(places), Const(is_grouped))):
                 return self._format_number(number, places, is_grouped)
             case Call("field", (text, separator, Const(n))):
@@ -297,11 +298,9 @@ class _Steps(Steps):
     def _lookup(self, key: Expr, default: Expr, pairs: list[tuple[Expr, Expr]]) -> str:
         if not all(isinstance(value, Const) for _, value in pairs):
             self._shared.add(key)
-            cases = (
-                f".when({self.expression(key):sum} == {self._operand(known)}).then({self.expression(value)})"
-                for known, value in pairs
-            )
-            return f"pl{''.join(cases)}"
+            tests = [self.expression(Call("equals", (key, known))) for known, _ in pairs]
+            values = [self.expression(value) for _, value in pairs]
+            return "pl" + "".join(map(".when({}).then({})".format, tests, values))
         table = self._table(pairs)
         fallback = "None" if default == NULL else self._operand(default)
         return f"{self.expression(key):atom}.replace_strict({table}, default={fallback})"

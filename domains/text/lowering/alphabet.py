@@ -47,13 +47,9 @@ def has_special_case(character: str) -> bool:
 def _representative(character: str) -> str:
     if _ALONE.match(character) or has_special_case(character):
         return character
-    joins = bool(_JOINS.match(character))
-    return next(
-        c
-        for c in _block(character)
-        if bool(_JOINS.match(c)) == joins and not _ALONE.match(c)
-        if not has_special_case(c)
-    )
+    traits = _bounds(character), bool(_JOINS.match(character))
+    usual = (c for c in _block(character) if not _ALONE.match(c) and not has_special_case(c))
+    return next(c for c in usual if (_bounds(c), bool(_JOINS.match(c))) == traits)
 
 
 def representatives(text: str) -> set[str]:
@@ -73,9 +69,13 @@ def _alike(representative: str, kind: str) -> list[str]:
     return [c for c in some if _representative(c) == representative]
 
 
-def _block(character: str) -> Iterable[str]:
+def _bounds(character: str) -> tuple[int, int]:
     code = ord(character)
-    first, last = next((b for b in _BLOCKS if b[0] <= code <= b[1]), (code & ~127, code | 127))
+    return next((b for b in _BLOCKS if b[0] <= code <= b[1]), (code & ~127, code | 127))
+
+
+def _block(character: str) -> Iterable[str]:
+    first, last = _bounds(character)
     return map(chr, range(first, last + 1))
 
 

@@ -39,7 +39,7 @@ class Branch(NamedTuple):
 
 
 class Misfit(NamedTuple):
-    """A text with digits has no such date or number. It is given with `a` and `0` for its content."""
+    """The layout of a text that has digits, but not the date or number that is looked for."""
 
     layout: str
 
@@ -82,7 +82,7 @@ class Observer:
         return None if output is NO_OUTPUT else output, frozenset(self._found)
 
     def _observed(self, expr: Expr, has_fallback: bool) -> Expr:
-        """The expression with an operator of its own, which notes facts, at each call that has any."""
+        """Gives each call that can show facts an operator of its own, which notes them."""
         has_fallback |= isinstance(expr, Call) and expr.operator == "or"
         observed = with_parts(expr, lambda part: self._observed(part, has_fallback))
         if not isinstance(expr, Call) or not isinstance(observed, Call):

@@ -83,6 +83,6 @@ def _admitted(lowering: Lowering) -> str:
 
 
 def _needs_empty_cells(program: Program, value: Expr) -> bool:
-    """The engine reads a missing cell as an empty one. This is false if null in, null out will do."""
+    """The engine reads a missing cell as an empty one, but often null can just give null."""
     is_null = is_null_with(value, lambda part: isinstance(part, Input))
     return not is_null or len(inputs_of(value)) > 1 or bool(program(*[""] * len(program.columns)))

@@ -1,4 +1,4 @@
-"""A bound on the size of a lowered program's values. Polars has no fuel, so this stands in for it."""
+"""A bound on the size of a lowered program's values, which stands in for fuel on Polars."""
 
 from synthmill.search.program.expression import Call, Const, Expr, Lambda
 

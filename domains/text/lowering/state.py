@@ -46,8 +46,8 @@ class Dialect(NamedTuple):
 
     features: Feature
     rules: Mapping[str, Rule] = {}  # By operator, in place of the usual ones.
-    # If true, a value is the engine's on any row at all, even if fewer rows then have one. Otherwise
-    # the words around a date or a number are trusted not to change how it is read.
+    # If true, a value is the engine's on any row at all, even if fewer rows then have one.
+    # Otherwise the words around a date or a number are trusted not to change how it is read.
     is_strict: bool = False
 
 

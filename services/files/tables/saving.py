@@ -61,8 +61,10 @@ def for_replay(
         for place in sorted(examples)[:_MAX_EXAMPLES]
     ]
     kinds = kinds_in(program, inputs) if program.language.cells_are_text else []
-    seen = observe(program, inputs) | {"kinds": kinds, "places": list(places)}
-    return replace(program, origin=Origin(output=output, examples=shown, **seen))
+    origin = Origin(
+        output=output, examples=shown, kinds=kinds, places=[*places], **observe(program, inputs)
+    )
+    return replace(program, origin=origin)
 
 
 def values_note(program: Program) -> str | None:

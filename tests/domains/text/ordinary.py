@@ -7,17 +7,18 @@ _WORDS = """Ada lovelace O'Neil it's McCoy José ÉMILE van St AB x9 3rd 7 40 20
     aa PAY-87 a.1b [x] (old) <b> a@b.org www.b.org/x getHTTPCode the of &amp; well-known"""
 _GAPS = " ", " ", " ", ", ", ",", "-", "  ", ". ", "/", ": ", "\\"
 NUMBERS = """{i}|{i}.{f}|{s}{i}.{f}|{s}{g}|{g}.{f}|${g}.{f}|{s}${i}|({g}.{f})|{i}.{f}-|−{i}|{i} kg
-    |USD {s}{i}|{i}%|{e},{f}|{e},{f} €|{i},{f}|{u} {t},{f}|{i}.{f}K|${i}.{f}M|{i} bn|{i}e{s}{d}|.{f}|{l}
-    | {i} |0{i}|No. {i}|SKU-{i}|{i};{i}|{i} x {i}.{f} cm|{i}:{i}|{i} {i}|Total: {s}{g} (net)|{i}'{t}
-    |{i}{i}{i}{i}{i}|{i}.{f}{f}{f}{f}{f}"""
+    |USD {s}{i}|{i}%|{e},{f}|{e},{f} €|{i},{f}|{u} {t},{f}|{i}.{f}K|${i}.{f}M|{i} bn
+    |{i}e{s}{d}|.{f}|{l}| {i} |0{i}|No. {i}|SKU-{i}|{i};{i}|{i} x {i}.{f} cm|{i}:{i}
+    |{i} {i}|Total: {s}{g} (net)|{i}'{t}|{i}{i}{i}{i}{i}|{i}.{f}{f}{f}{f}{f}"""
 DATES = """{Y}-{mm}-{dd}|{m}/{d}/{Y}|{dd}.{mm}.{Y}|{m}/{d}/{y}|{y}-{mm}-{dd}|{Y}{mm}{dd}|{dd}{mm}{Y}
     |{y}{mm}{dd}|{d} {B} {Y}|{b} {d}, {Y}|{d}-{b}-{y}|{y} {b} {dd}|{B} {d}{th}, {Y}|{b} {Y}|{b}-{y}
     |{m}/{Y}|{m}/{d}|{B}|{Y}|{A}|{a}, {dd} {b} {Y} {HH}:{M}:{S} GMT|{a} {b} {d} {HH}:{M}:{S} CET {Y}
     |{Y}-{mm}-{dd}T{HH}:{M}:{S}Z|{Y}-{mm}-{dd} {HH}:{M}:{S}.{f}+0100|{m}/{d}/{Y} {H}:{M} {p}
     |{Y}{mm}{dd}{HH}{M}{S}|{Y}-{mm}-{dd} {HH}{M}|{H}:{M}|{H}:{M}:{S}|{H}{p}|{H}:{M} {pp}|{H}h{M}
-    |{H}:{M} on {d} {b} {Y}|{Y}-W{w}|{Y}-W{w}-{u}|Q{q} {Y}|{Y}-{j}|{Y}{j}|{d} {fr} {Y}|{d} de {es} de {Y}
-    |{Y}年{m}月{d}日|{HH}{M}|{H}{M}|{M}:{S}|{mm}{y}|1{n}|1{n}{j}|1{n}.{f}|4{Y}|4{Y}.{f}| {m}/{d}/{Y}
-    |due {m}/{d}/{Y} (late)|{Y}-{mm}-{dd} {HH}:{M}:{S} INFO up|{m}/{d}/{Y} - {m}/{d}/{Y}|{Y} {m} {d}
+    |{H}:{M} on {d} {b} {Y}|{Y}-W{w}|{Y}-W{w}-{u}|Q{q} {Y}|{Y}-{j}|{Y}{j}|{d} {fr} {Y}
+    |{d} de {es} de {Y}|{Y}年{m}月{d}日|{HH}{M}|{H}{M}|{M}:{S}|{mm}{y}|1{n}|1{n}{j}|1{n}.{f}
+    |4{Y}|4{Y}.{f}| {m}/{d}/{Y}|due {m}/{d}/{Y} (late)|{Y}-{mm}-{dd} {HH}:{M}:{S} INFO up
+    |{m}/{d}/{Y} - {m}/{d}/{Y}|{Y} {m} {d}
     |the report of {B} was due on {d}/{m}/{Y} at {H}{p} in room {d}"""
 _FRENCH = "janvier février mars avril mai juin juillet août septembre octobre novembre décembre"
 _SPANISH = (
@@ -47,14 +48,27 @@ class _Fields(dict):
             "t": f"{below(1000):03}",
             "Y": pick([below(1901, 2100), 2024, 2020, 2000]),
             "y": f"{below(100):02}",
-            **{"m": month, "mm": f"{month:02}", "d": day, "dd": f"{day:02}"},
-            **{"H": hour, "HH": f"{hour:02}", "M": f"{below(61):02}", "S": f"{below(61):02}"},
-            **{"B": calendar.month_name[month % 13 or 5], "th": pick(["st", "th"])},
-            **{"A": pick(calendar.day_name), "a": pick(calendar.day_abbr)},
-            **{"p": pick(["AM", "PM", "pm"]), "pp": pick(["a.m.", "p.m."])},
-            **{"w": f"{below(1, 53):02}", "u": below(1, 8), "q": below(1, 5)},
-            **{"j": f"{below(1, 366):03}", "n": f"{below(10**9):09}"},
-            **{"fr": pick(_FRENCH.split()), "es": pick(_SPANISH.split())},
+            "m": month,
+            "mm": f"{month:02}",
+            "d": day,
+            "dd": f"{day:02}",
+            "H": hour,
+            "HH": f"{hour:02}",
+            "M": f"{below(61):02}",
+            "S": f"{below(61):02}",
+            "B": calendar.month_name[month % 13 or 5],
+            "th": pick(["st", "th"]),
+            "A": pick(calendar.day_name),
+            "a": pick(calendar.day_abbr),
+            "p": pick(["AM", "PM", "pm"]),
+            "pp": pick(["a.m.", "p.m."]),
+            "w": f"{below(1, 53):02}",
+            "u": below(1, 8),
+            "q": below(1, 5),
+            "j": f"{below(1, 366):03}",
+            "n": f"{below(10**9):09}",
+            "fr": pick(_FRENCH.split()),
+            "es": pick(_SPANISH.split()),
         }
         return values[name]
 

@@ -152,7 +152,7 @@ def fits_in_f_string(code: str) -> bool:
 
 
 def f_string(pieces: list[Code | str]) -> Code | None:
-    """One f-string of these expressions and plain texts, or None if one of them doesn't fit in it."""
+    """One f-string of these expressions and plain texts, or None if one doesn't fit in it."""
     parts = []
     for piece in pieces:
         if not isinstance(piece, Code):

@@ -144,7 +144,7 @@ class _Body:
             self._return(then)
 
     def _value_or_none(self, call: Call) -> str:
-        """The expression for a call that needs no statement of its own, though its arguments may."""
+        """The code for a call that needs no statement of its own, though its arguments may."""
         match call:
             case Call("lookup", (key, default, *pairs)):
                 table = self._module.constant(table_name(call), dictionary(pairs))

@@ -53,8 +53,15 @@ _STEPS = {
     **dict.fromkeys(("equals", "at_least"), "holds"),
     **dict.fromkeys(("length", "size", "count"), "size"),
     **dict.fromkeys(("slice", "substring", "extract", "nonempty"), "piece"),
-    **{"modulo": "remainder", "split": "parts", "find_all": "matches", "format_number": "digits"},
-    **{"field": "part", "word": "word", "item": "match", "lookup": "label", "join": "joined"},
+    "modulo": "remainder",
+    "split": "parts",
+    "find_all": "matches",
+    "format_number": "digits",
+    "field": "part",
+    "word": "word",
+    "item": "match",
+    "lookup": "label",
+    "join": "joined",
 }
 _NTH = {1: "first_", 2: "second_", 3: "third_", -1: "last_"}
 

@@ -46,8 +46,9 @@ _WORDS = r"[^\d\s.,/_-]+"
 class Part(NamedTuple):
     """A field of a date, or the text between two."""
 
-    # A code of strptime's, or one of: "text", "suffix" and "skip" for what is no field; "month", "weekday",
-    # "quarter" and "half", which need a table; "clock" for three digits; "unix" and "serial".
+    # A code of strptime's, or one of: "text", "suffix" and "skip" for what is no field; "month",
+    # "weekday", "quarter" and "half", which need a table; "clock" for three digits; and "unix",
+    # "serial" and their "fraction".
     code: str
     pattern: str
     text: str = ""  # For "text".
@@ -97,11 +98,11 @@ class _Reading(NamedTuple):
 
     style: str
     language: str
-    index: int
+    place: int  # The date's index among those of the text.
     moment: Moment
 
     def of(self, text: str) -> Sequence[Moment | None]:
-        return forms.moments(text, self.style, self.language)[self.index :][:1]
+        return forms.moments(text, self.style, self.language)[self.place :][:1]
 
 
 def facts(
@@ -180,11 +181,11 @@ def _spans(marked: str, reading: _Reading) -> list[tuple[str, int, int]]:
     """What kind of text each stretch of the date is, and where it starts and stops."""
     style, known = reading.style, reading.moment.known
     if style in forms.BARE_STYLES:
-        found = list(forms.BARE_STYLES[style][0].finditer(marked))[reading.index]
+        found = list(forms.BARE_STYLES[style][0].finditer(marked))[reading.place]
         return [("clock", *found.span(1))] if style == "hm" else [(style, *found.span())]
     if known == "w" or forms.DATE_ALONE.fullmatch(marked):
         return [("weekday" if known == "w" else "date", 0, len(marked))]
-    found = list(forms.FORMS.finditer(marked))[reading.index]
+    found = list(forms.FORMS.finditer(marked))[reading.place]
     kinds = enumerate(("date", "clock", "year", "clock", "date", "clock"), 1)
     spans = [(kind, *found.span(group)) for group, kind in kinds if found[group]]
     has_year = any(len(digits) == 4 for digits in forms.PARTS.findall(found[1] or ""))
@@ -307,7 +308,7 @@ def _joined(parts: list[Part]) -> Iterator[Part]:
 
 
 def _bare(name: str) -> str:
-    return WORD.findall(name)[-1].lower()
+    return str(WORD.findall(name)[-1]).lower()
 
 
 @lru_cache(512)

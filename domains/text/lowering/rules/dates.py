@@ -15,10 +15,28 @@ from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr
 
 _CODES = {
-    **{"YYYY": "%Y", "YY": "%y", "GGGG": "%G", "Q": "%q", "WW": "%V", "JJJ": "%j", "E": "%u"},
-    **{"MM": "%m", "DD": "%d", "HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "AM": "%p"},
-    **{"M": "%-m", "D": "%-d", "H": "%-H", "h": "%-I", "m": "%-M", "s": "%-S"},
-    **{"unix": "%s", "ffffff": "%f"},
+    "YYYY": "%Y",
+    "YY": "%y",
+    "GGGG": "%G",
+    "Q": "%q",
+    "WW": "%V",
+    "JJJ": "%j",
+    "E": "%u",
+    "MM": "%m",
+    "DD": "%d",
+    "HH": "%H",
+    "hh": "%I",
+    "mm": "%M",
+    "ss": "%S",
+    "AM": "%p",
+    "M": "%-m",
+    "D": "%-d",
+    "H": "%-H",
+    "h": "%-I",
+    "m": "%-M",
+    "s": "%-S",
+    "unix": "%s",
+    "ffffff": "%f",
 }
 _ENGLISH_NAMES = {"month": "%B", "mon": "%b", "weekday": "%A", "wkd": "%a"}
 _IN_A_FORMAT = set("-/.:, T")  # Other text is concatenated, so that no target has to escape it.

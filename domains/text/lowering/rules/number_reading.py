@@ -21,8 +21,8 @@ from synthmill.domains.text.operators.numbers.reading import MAGNITUDE_WORDS, ST
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Expr
 
-# A number may have this many more digits and decimals than were seen. In all that usually leaves
-# room for a product in the eighteen digits of the 64-bit decimals that SQL engines are quickest with.
+# A number may have this many more digits and decimals than were seen. That usually leaves room for
+# a product in the eighteen digits of the 64-bit decimals that SQL engines are quickest with.
 _MORE_DIGITS, _MORE_DECIMALS = 2, 1
 _USUAL = "1234{0}5", "-1{1}234{0}5", "$1 each"
 

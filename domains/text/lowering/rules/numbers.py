@@ -251,9 +251,9 @@ def _digits(
         whole = _digits(lower, call, format._replace(most=0), _whole(number, "inward"))
         fraction = op("replace_pattern", number.written, "^[^.]*", "")
         return concat(whole, op("replace", fraction, ".", ",") if format.mark == "," else fraction)
-    if format.most == ALL and isinstance(call.args[0], Call) and number.scale:
-        if call.args[0].operator in ("read_number", "abs"):  # The engine may keep some zeros.
-            lower.approximate(call)
+    operand = call.args[0].operator if isinstance(call.args[0], Call) else ""
+    if format.most == ALL and number.scale and operand in ("read_number", "abs"):
+        lower.approximate(call)  # The engine may keep zeros at the end of the decimals.
     most = format.most if format.aligns else max(least, min(format.most, number.scale))
     is_zero_filled = format.width > 1 and format.pad == "0"
     is_grouped_later = bool(format.group) and (format.lakhs or is_zero_filled)

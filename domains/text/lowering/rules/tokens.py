@@ -1,4 +1,4 @@
-"""Tokens and literals as regular expressions for a target, and the operators that search for them."""
+"""Tokens and literals as a target's regular expressions, and the operators that look for them."""
 
 import re
 from collections.abc import Callable
