@@ -33,7 +33,7 @@ def digits_of(number: Expr) -> Digits:
         case Call("add" | "subtract", operands):
             return Digits(_widest(*operands).whole + 1, _widest(*operands).scale)
         case Call("round", (inner, Const(places))):
-            return Digits(digits_of(inner).whole + 1, min(places, digits_of(inner).scale))
+            return Digits(digits_of(inner).whole + 1, max(min(places, digits_of(inner).scale), 0))
         case Call("floor" | "ceil" | "trunc", (inner,)):
             return Digits(digits_of(inner).whole + 1, 0)
         case Call("abs" | "named", (inner, *_)):

@@ -96,6 +96,11 @@ class _DuckDB(Printer):
         match expr:
             case Call("parse_number", (text, _, _)):
                 return f"try_cast({self.to_parse(text)} AS {_type(digits_of(expr))})"
+            case Call("multiply", (Call("parse_number", (text, _, Const(0))), right, _)) if (
+                digits_of(right).scale and digits_of(expr).width <= _NARROW
+            ):
+                # A BIGINT would make the product a slow decimal of 128 bits.
+                return f"try_cast({self.to_parse(text)} AS DECIMAL({_NARROW})) * {self(right):atom}"
             case Call("multiply", (left, right, _)):
                 return f"{self._widened(left, digits_of(expr)):product} * {self(right):atom}"
             case Call("add" | "subtract" as name, (left, right)):
@@ -209,11 +214,11 @@ def _is_integer(number: Expr) -> bool:
     match number:
         case Call("floor" | "ceil" | "trunc", (Call("divide", (left, right, _)),)):
             return _is_integer(left) and _is_integer(right) and digits_of(left).whole <= _DOUBLE
-        case Call("floor" | "ceil" | "trunc" | "round" | "divide" | "if" | "when"):
+        case Call("floor" | "ceil" | "trunc" | "divide" | "if" | "when"):
             return False
         case Call("add" | "subtract" | "multiply" | "modulo" | "abs", operands):
             return all(map(_is_integer, operands[:2]))
-        case Call("named", (step, _)):
+        case Call("named" | "round", (step, _)):
             return _is_integer(step)
     return not digits_of(number).scale
 

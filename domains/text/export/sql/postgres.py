@@ -19,8 +19,8 @@ from synthmill.domains.text.export.sql.printing import (
     value_of,
     with_real_week,
 )
-from synthmill.domains.text.export.sql.pruning import conjuncts
 from synthmill.domains.text.export.sql.rules import RULES
+from synthmill.domains.text.export.sql.simplifying import conjuncts
 from synthmill.domains.text.export.sql.syntax import Sql
 from synthmill.domains.text.export.target import Target
 from synthmill.domains.text.lowering import regexes
@@ -228,8 +228,6 @@ class _Postgres(Printer):
 
     def number(self, expr: Expr) -> str | None:
         match expr:
-            case Call("round", (number, Const(0))):
-                return f"round({self(number)})"
             case Call("divide", (number, divisor, Const(scale))):
                 if digits_of(expr).width > _QUOTIENT_DIGITS:
                     return f"round({self(number)}, {scale}) / {self(divisor):atom}"
@@ -319,7 +317,7 @@ def _has_decimals(number: Expr, places: int) -> bool:
     """Whether it is sure to have just so many. A parsed number has those that were written."""
     match number:
         case Call("round", (_, Const(own))):
-            return bool(own == places)
+            return bool(max(own, 0) == places)
         case Call("multiply", (left, Const() as factor, _)):
             return _has_decimals(left, places - digits_of(factor).scale)
     return places == 0 and not digits_of(number).scale

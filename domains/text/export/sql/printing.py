@@ -12,7 +12,7 @@ from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
 
 from synthmill.domains.text.export.python.syntax import step_name
-from synthmill.domains.text.export.sql.pruning import conjuncts, pruned
+from synthmill.domains.text.export.sql.simplifying import conjuncts, simplified
 from synthmill.domains.text.export.sql.syntax import WIDTH, Sql
 from synthmill.domains.text.export.target import source_for
 from synthmill.domains.text.lowering.facts import Fact
@@ -87,7 +87,7 @@ _RESERVED = DuckDB.Generator.RESERVED_KEYWORDS | set(
     notnull outer overlaps pivot pivot_longer pivot_wider positional qualify right semi show
     similar struct summarize system_user tablesample try_cast unpack unpivot verbose""".split()  # noqa: SIM905
 )
-_WORTH_A_NAME = 120  # A repeated step gets a name if that saves so many characters.
+_WORTH_A_NAME = 80  # A repeated step gets a name if that saves so many characters.
 
 
 class Printer(ABC):
@@ -109,7 +109,7 @@ class Printer(ABC):
     @classmethod
     def write(cls, program: Program, facts: Collection[Fact]) -> str:
         value, note = source_for(program, cls.dialect, facts)
-        printer = cls(pruned(value), [column.name for column in program.columns])
+        printer = cls(simplified(value), [column.name for column in program.columns])
         code = printer(printer.value)
         return "\n".join([_comment(" ".join([note, *printer.remarks()])), *code.lines()]) + "\n"
 
@@ -172,6 +172,8 @@ class Printer(ABC):
             case Call("replace_pattern", (text, Const(pattern), Const(new))):
                 plain = self.string(new.replace("\\", "\\\\"))
                 return f"regexp_replace({self(text)}, {self.pattern(pattern)}, {plain}, 'g')"
+            case Call("round", (number, Const(0))):
+                return f"round({self(number)})"
             case Call("floor_time", (date, Const(seconds))):
                 unit = next(name for name, size in UNITS.items() if size == seconds)
                 return f"date_trunc('{unit}', {self(date)})"

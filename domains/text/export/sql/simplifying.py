@@ -1,8 +1,11 @@
-"""Drops the tests and the defaults that SQL's own handling of null makes needless."""
+"""Shorter forms that SQL has. Most drop a default that its own handling of null makes needless."""
+
+import re
+from decimal import Decimal
 
 import regex
 
-from synthmill.domains.text.lowering.operations import EMPTY, all_of, may_be_null, negated, when
+from synthmill.domains.text.lowering.operations import EMPTY, all_of, may_be_null, negated, op, when
 from synthmill.search.program.expression import Call, Const, Expr, with_parts
 
 
@@ -10,7 +13,7 @@ def conjuncts(test: Expr) -> tuple[Expr, ...]:
     return test.args if isinstance(test, Call) and test.operator == "and" else (test,)
 
 
-def pruned(expr: Expr, filled: frozenset[Expr] = frozenset()) -> Expr:
+def simplified(expr: Expr, filled: frozenset[Expr] = frozenset()) -> Expr:
     """`filled` are the columns that a test on the way here has shown not to be null."""
     match expr:
         case Call("cell", (column,)) if column in filled:
@@ -19,17 +22,28 @@ def pruned(expr: Expr, filled: frozenset[Expr] = frozenset()) -> Expr:
             tests = conjuncts(test)
             filled = filled.union(*map(_filled_if, tests))
             # Where one of those columns is null, the test that needs it is too.
-            return when(all_of(pruned(each, filled) for each in tests), pruned(value, filled))
+            return when(
+                all_of(simplified(each, filled) for each in tests), simplified(value, filled)
+            )
         case Call("if", (test, then, otherwise)) if _is_null_only_unless(test, then):
-            return Call("coalesce", (pruned(then, filled), pruned(otherwise, filled)))
+            return Call("coalesce", (simplified(then, filled), simplified(otherwise, filled)))
         case Call("if", (test, then, otherwise)):
             holds = filled.union(*map(_filled_if, conjuncts(test)))
             fails = filled | _filled_if(negated(test))
-            return Call("if", (pruned(test, holds), pruned(then, holds), pruned(otherwise, fails)))
+            return Call(
+                "if",
+                (simplified(test, holds), simplified(then, holds), simplified(otherwise, fails)),
+            )
+        case Call(
+            "multiply", (Call("round", (Call("divide", (number, step, _)), Const(0))), factor, _)
+        ) if step == factor and isinstance(step, Const) and re.fullmatch("10+", str(step.value)):
+            return op("round", simplified(number, filled), 1 - len(str(step.value)))
+        case Call("divide", (number, Const(divisor), Const(0))):  # `/` would add decimals.
+            return op("multiply", simplified(number, filled), int(1 / Decimal(divisor)), 0)
         case Call("lookup", (key, default, *pairs)) if EMPTY not in pairs[::2]:
-            rest = (pruned(part, filled) for part in (default, *pairs))
-            return Call("lookup", (pruned(key, filled | _blank_with(key)), *rest))
-    return with_parts(expr, lambda part: pruned(part, filled | _null_when_blank(expr)))
+            rest = (simplified(part, filled) for part in (default, *pairs))
+            return Call("lookup", (simplified(key, filled | _blank_with(key)), *rest))
+    return with_parts(expr, lambda part: simplified(part, filled | _null_when_blank(expr)))
 
 
 def _is_null_only_unless(test: Expr, value: Expr) -> bool:
