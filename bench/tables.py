@@ -1,23 +1,19 @@
-"""Table files, exports and the web page."""
+"""Table files and the web page."""
 
 import csv
 import json
 from collections.abc import Iterator
 from datetime import date, timedelta
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 from random import Random
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
-import duckdb
-import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 import xlsxwriter
 
-import synthmill
 from bench.command import measured
 from bench.generate import word
 from deploy.local.commands import SYNTHMILL, Deployment
@@ -91,28 +87,3 @@ def keystroke() -> Iterator[str]:
             times = [page.evaluate(_KEYSTROKE, output[: n + 1]) for n in range(len(output))]
             worst = quantiles(times, n=10, method="inclusive")[-1]
             yield f"{output}: median {median(times):.0f} ms, p90 {worst:.0f} ms"
-
-
-def exports() -> Iterator[str]:
-    """Rows a second on one core, and the code's size."""
-    rows = list(_people(20_000))
-    jobs = {
-        "names": ({"Ada King": "King, Ada"}, [row[1] for row in rows]),
-        "numbers": ({"1234.56": "1,234.6"}, [f"{n}.{n % 97}" for n in range(len(rows))]),
-        "dates": ({"2024-03-25": "Mar 25, 2024"}, [row[2] for row in rows]),
-    }
-    for label, (examples, cells) in jobs.items():
-        program, module = synthmill.solve(examples, islice(cells, 500)), {}
-        python, sql = (synthmill.export(program, to) for to in ("python", "duckdb"))
-        exec(python, module)
-        with duckdb.connect(config={"threads": 1}) as database:
-            database.register("cells", pa.table({"x": cells}))
-            start = perf_counter()
-            in_python = list(map(module["transform"], cells))
-            middle = perf_counter()
-            in_sql = database.execute(f"SELECT {sql} FROM cells").fetchall()
-            rates = len(cells) / (middle - start), len(cells) / (perf_counter() - middle)
-        if in_python != [value for (value,) in in_sql]:
-            raise AssertionError("the exports differ")
-        sizes = len(python) >> 10, len(sql) >> 10
-        yield f"{label}: Python {rates[0]:,.0f} and DuckDB {rates[1]:,.0f}; {sizes} kB"

@@ -2,13 +2,17 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from itertools import compress
 
-import duckdb
 import pytest
 
 import synthmill
+from synthmill.domains.text.export.exporting import target
+from synthmill.domains.text.export.python import loaded
+from synthmill.domains.text.export.target import Job
 from tests.helpers import ROOT, as_lines, cli, from_lines
 
 HERE = ROOT / "tests/released"
@@ -51,24 +55,26 @@ def test_a_program_opens_whole_and_gives_the_same_outputs(record):
     assert_same(program.apply(column), record)
 
 
-@pytest.mark.parametrize("record", records("text", "intlists", "functional", export="python"))
+@pytest.mark.parametrize("record", records("intlists", "functional", export="python"))
 def test_its_python_export_gives_the_same_outputs(record):
-    module = {}
-    exec(synthmill.export(synthmill.load(record["program"]), "python"), module)
-    assert_same([module["transform"](*row) for row in record["rows"]], record)
+    transform = loaded(synthmill.export(synthmill.load(record["program"]), "python"))
+    assert_same([transform(*row) for row in record["rows"]], record)
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize("to", ["python", "duckdb"])
 @pytest.mark.parametrize("record", records("text", export="duckdb"))
-def test_its_sql_export_gives_the_same_outputs(record):
-    columns = [f'"{column["name"]}" VARCHAR' for column in record["program"]["columns"]]
-    with duckdb.connect() as database:
-        database.execute(f"CREATE TABLE cells ({', '.join(columns)})")
-        insert = f"INSERT INTO cells VALUES ({', '.join('?' * len(columns))})"
-        database.executemany(insert, record["rows"])
-        expression = synthmill.export(synthmill.load(record["program"]), "duckdb")
-        found = database.execute(f"SELECT {expression} FROM cells ORDER BY rowid").fetchall()
-    assert_same([output for (output,) in found], record)
+def test_a_text_programs_export_gives_the_same_outputs_or_null(record, to):
+    program = synthmill.load(record["program"])
+    if to == "duckdb" and re.search(r'hump|##,##|0.#K', record["text"]):
+        with pytest.raises(synthmill.CannotExport, match=r"`hump`|`format_number`"):
+            synthmill.export(program, to)
+        return
+    job = Job(program, synthmill.export(program, to), record["rows"])
+    (outputs,) = target(to).run([job])
+    assert [a or b for a, b in zip(outputs, record["outputs"], strict=True)] == record["outputs"]
+    if not re.search("read_date|read_number", record["text"]):
+        plain = ["".join(filter(None, row)).isascii() for row in record["rows"]]
+        assert any(compress(outputs, plain)) == any(compress(record["outputs"], plain))
 
 
 @each("*/programs/units.jsonl", "*/programs/stock.jsonl")

@@ -25,6 +25,7 @@ _IN_TITLES = {
     "digit or apostrophe": regex.compile(r"[\p{N}'’]"),
 }
 _LONGEST_MISFIT = 40
+WHOLE_ROW = Call("row")  # The site of the fact `double spaces`.
 
 
 class Fact(NamedTuple):
@@ -76,8 +77,10 @@ class Observer:
 
     def __call__(self, row: Row) -> tuple[str | None, frozenset[Fact]]:
         """The row's output and its facts. Raises OutOfFuel."""
-        characters = representatives("".join([row[column] for column in self._columns]))
-        self._found = {Fact(None, character) for character in characters}
+        cells = [row[column] for column in self._columns]
+        self._found = {Fact(None, character) for character in representatives("".join(cells))}
+        if any("  " in cell for cell in cells):
+            self._found.add(Fact(WHOLE_ROW, "double spaces"))
         output = self._run(row)
         return None if output is NO_OUTPUT else output, frozenset(self._found)
 

@@ -6,9 +6,10 @@ such as `pm`. Lowering learns from the masked rows all that it would from the re
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 from random import Random
 from string import ascii_lowercase, ascii_uppercase, digits
+from typing import NamedTuple
 
 import regex
 
@@ -30,6 +31,11 @@ _MOST_TRIALS = 2000  # For one row.
 
 Keeps = Callable[[Row], bool]
 Options = Callable[[str], Iterable[str]]  # What a run of letters or digits may be replaced by.
+
+
+class _Run(NamedTuple):
+    text: str
+    place: int
 
 
 def kinds_of(
@@ -60,13 +66,15 @@ def _kinds(observe: Observer, rows: Iterable[Row], most_shapes: int) -> list[Row
     return list(dict.fromkeys(masked))
 
 
-def rows_like(observe: Observer, kinds: Sequence[Row], count: int) -> Iterator[Row]:
+def rows_like(observe: Observer, kinds: Sequence[Row], size: int) -> Iterator[Row]:
     """Seeded random rows of these kinds, and first the kinds themselves."""
     random = Random(0)
     yield from kinds
-    for number in range(count if kinds else 0):
+    for number in range(size if kinds else 0):
         row = kinds[number % len(kinds)]
-        yield _changed(row, _same_as(observe, row), lambda run: _random(run, random))
+        # Masking makes a day equal its month, which would hide an export that swaps the two.
+        is_tied = number // len(kinds) % 2 == 1
+        yield _changed(row, _same_as(observe, row), lambda run: _random(run, random), is_tied)
 
 
 def _same_as(observe: Observer, row: Row) -> Keeps:
@@ -79,29 +87,30 @@ def _same_as(observe: Observer, row: Row) -> Keeps:
     return keeps
 
 
-def _changed(row: Row, keeps: Keeps, options: Options) -> Row:
-    """Replaces as many of the row's runs as `keeps` allows. Equal runs stay equal."""
-    cells = [_RUN.split(cell) for cell in row]
-    table = {run: run for cell in cells for run in cell[1::2]}
+def _changed(row: Row, keeps: Keeps, options: Options, is_tied: bool = True) -> Row:
+    """Replaces as many of the row's runs as `keeps` allows. If tied, equal runs stay equal."""
+    places = count(0, not is_tied)
+    cells = [[_Run(piece, next(places)) for piece in _RUN.split(cell)] for cell in row]
+    table = {run: run.text for cell in cells for run in cell[1::2]}
     trials = iter(range(_MOST_TRIALS))
 
-    def built(changes: dict[str, str]) -> Row:
+    def built(changes: dict[_Run, str]) -> Row:
         runs = table | changes
-        return tuple("".join([runs[p] if n % 2 else p for n, p in enumerate(c)]) for c in cells)
+        return tuple("".join([runs.get(piece, piece.text) for piece in cell]) for cell in cells)
 
-    def attempt(changes: dict[str, str]) -> bool:
+    def attempt(changes: dict[_Run, str]) -> bool:
         # Past the limit a change is made unchecked, since a mask must not let text through.
         if is_made := next(trials, None) is None or keeps(built(changes)):
             table.update(changes)
         return is_made
 
-    def change(runs: list[str]) -> None:
+    def change(runs: list[_Run]) -> None:
         if runs[1:]:
-            if not attempt({run: next(iter(options(run))) for run in runs}):
+            if not attempt({run: next(iter(options(run.text))) for run in runs}):
                 change(runs[: len(runs) // 2])
                 change(runs[len(runs) // 2 :])
-        elif runs and not any(attempt({runs[0]: new}) for new in options(runs[0])):
-            for place, old in enumerate(run := runs[0]):
+        elif runs and not any(attempt({runs[0]: new}) for new in options(runs[0].text)):
+            for place, old in enumerate((run := runs[0]).text):
                 now = table[run]
                 any(attempt({run: now[:place] + new + now[place + 1 :]}) for new in options(old))
 

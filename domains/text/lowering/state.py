@@ -49,6 +49,8 @@ class Dialect(NamedTuple):
     # If true, a value is the engine's on any row at all, even if fewer rows then have one.
     # Otherwise the words around a date or a number are trusted not to change how it is read.
     is_strict: bool = False
+    # By the code and the pattern of a date's field, a narrower pattern for a lenient parser.
+    date_fields: Mapping[tuple[str, str], str] = {}
 
 
 class Lowering:
@@ -59,7 +61,7 @@ class Lowering:
         self._facts = defaultdict[Call | None, set[Any]](set)
         for site, value in facts:
             self._facts[site].add(value)
-        self.is_strict = dialect.is_strict
+        self.is_strict, self.date_fields = dialect.is_strict, dialect.date_fields
         self.alphabet = Alphabet(self._facts[None], admits_marks=not self.is_strict)
         # The columns that need a guard on their alphabet, for want of these features. None stands
         # for all columns.

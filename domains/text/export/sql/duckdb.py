@@ -14,7 +14,6 @@ from synthmill.domains.text.export.sql.printing import (
     in_parts,
     interval,
     value_of,
-    with_real_week,
 )
 from synthmill.domains.text.export.sql.rules import RULES
 from synthmill.domains.text.export.sql.syntax import Sql
@@ -167,8 +166,6 @@ class _DuckDB(Printer):
     def date(self, expr: Expr) -> str | None:
         match expr:
             case Call("parse_date", (text, Const(format))):
-                return self(with_real_week(text, format))
-            case Call("lenient_date", (text, Const(format))):
                 return f"try_strptime({self.to_parse(text)}, {self.string(format)})"
             case Call("from_unix", (Call("divide", (number, Const(1000), Const(3))),)):
                 return f"epoch_ms({self(number)})"

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import pairwise
 
 from synthmill.domains.text.export.sql import postgres_runner
 from synthmill.domains.text.export.sql.digits import digits_of
@@ -17,7 +16,6 @@ from synthmill.domains.text.export.sql.printing import (
     interval,
     replaced,
     value_of,
-    with_real_week,
 )
 from synthmill.domains.text.export.sql.rules import RULES
 from synthmill.domains.text.export.sql.simplifying import conjuncts
@@ -27,7 +25,6 @@ from synthmill.domains.text.lowering import regexes
 from synthmill.domains.text.lowering.operations import (
     all_of,
     may_be_null,
-    negated,
     op,
     unguarded,
     when,
@@ -61,6 +58,17 @@ _FIELDS = {
     "a": "Dy",
     "A": "FMDay",
 }
+# Postgres would read a zero in these fields as 1.
+_NOT_ZERO = {
+    ("%m", r"\d\d?"): "(?:0?[1-9]|1[0-2])",
+    ("%m", r"\d\d"): "(?:0[1-9]|1[0-2])",
+    ("%d", r"\d\d?"): r"(?:0?[1-9]|[1-3]\d)",
+    ("%d", r"\d\d"): r"(?:0[1-9]|[1-3]\d)",
+    ("%V", r"\d\d?"): r"(?:0?[1-9]|[1-5]\d)",
+    ("%j", r"\d{3}"): r"(?!000)\d{3}",
+    **{(code, r"\d\d"): r"(?!00)\d\d" for code in ("%V", "%j")},
+    **{(code, r"\d"): "[1-9]" for code in ("%m", "%d", "%V", "%j")},
+}
 _SEPARATORS = "-./,':; "  # Any other text in a format is quoted.
 _ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\\": "\\\\", "'": "''"}
 _LISTS = ("map", "filter", "sublist", "reverse", "sort", "unique", "split", "find_all", "named")
@@ -86,7 +94,9 @@ def _side(
 
 class _Postgres(Printer):
     name = "postgres"
-    dialect = Dialect(Feature.LOOKAROUND | Feature.TITLE, RULES | {"side": _side})
+    dialect = Dialect(
+        Feature.LOOKAROUND | Feature.TITLE, RULES | {"side": _side}, date_fields=_NOT_ZERO
+    )
     bare_name = "[a-z_][a-z0-9_]*"
     # Without OFFSET, the planner would put the value back in each place that reads it.
     binding = "(SELECT {body} FROM (SELECT {value} OFFSET 0) AS step({name}))"
@@ -187,21 +197,22 @@ class _Postgres(Printer):
         match items:
             case Call("reverse" | "unique" as name, (inner,)):
                 item, n = self.variable("item"), self.variable("n")
-                rest = (
-                    f"GROUP BY {item} ORDER BY min({n})"
-                    if name == "unique"
-                    else f"ORDER BY {n} DESC"
-                )
+                first = f"GROUP BY {item} ORDER BY min({n})"
+                rest = first if name == "unique" else f"ORDER BY {n} DESC"
                 rows = f"unnest({self(inner)}) WITH ORDINALITY AS u({item}, {n})"
                 return f"SELECT {item} FROM {rows} {rest}"
             case Call("sort", (inner,)):
                 item = self.variable("item")
                 order = f'lower({item}) COLLATE "C", {item} COLLATE "C"'
                 return f"SELECT {item} FROM unnest({self(inner)}) AS {item} ORDER BY {order}"
+        return self._selection(items)
+
+    def _selection(self, items: Expr) -> str:
+        """One query for a list's source, and for any filter and map over it."""
         item, body, test = Var("item"), None, None
         match items:
-            case Call("map", (inner, Lambda((name,), body))):
-                items, item = inner, Var(name)
+            case Call("map", (inner, Lambda((name,), mapped))):
+                items, item, body = inner, Var(name), mapped
         match items:
             case Call("filter", (inner, Lambda((name,), kept))) if not body or name == item.name:
                 items, item, test = inner, Var(name), kept
@@ -254,10 +265,6 @@ class _Postgres(Printer):
     def date(self, expr: Expr) -> str | None:
         match expr:
             case Call("parse_date", (text, Const(format))):
-                date = with_real_week(text, format)
-                zeros = _with_zero(format)
-                return self(when(negated(op("matches", text, zeros)), date) if zeros else date)
-            case Call("lenient_date", (text, Const(format))):
                 template = json.dumps(_template(format).replace("FM", ""), ensure_ascii=False)
                 given = f"to_jsonb({self(text)}{'::text' * isinstance(text, Const)})"
                 path = self.string(f"$.datetime({template})")
@@ -269,9 +276,8 @@ class _Postgres(Printer):
                 return f"{self(date):sum} {'-' if count < 0 else '+'} INTERVAL '{length}'"
             case Call("floor_time", (date, Const(seconds))) if seconds not in UNITS.values():
                 count, unit = interval(seconds, "second")
-                # Before version 16.3, date_bin is a step out for a time at a step's start that is
-                # before the origin. So the origin is long before any date.
-                return f"date_bin('{count} {unit}s', {self(date)}, {_origin(seconds)})"
+                origin = str(_origin(seconds)).removesuffix(" 00:00:00")
+                return f"date_bin('{count} {unit}s', {self(date)}, '{origin}')"
             case Call("format_date", (date, Const("%s"))):
                 return f"floor(extract(epoch FROM {self(date)}))::text"
             case Call("format_date", (date, Const(format))):
@@ -361,23 +367,12 @@ def _template(format: str) -> str:
     return re.sub(rf"%(-?)([A-Za-z])|[^%{re.escape(_SEPARATORS)}]+|%", part, format)
 
 
-def _with_zero(format: str) -> str:
-    """A pattern for a date whose day or month is zero. Postgres would take that for 1."""
-    parts, head, found = ["", *re.findall("%.|[^%]+", format), ""], "", []
-    widths = {f"%{code}": 2 for code in "ymdHIMSV"} | {"%Y": 4, "%G": 4, "%j": 3, "%u": 1}
-    for (before, part), after in zip(pairwise(parts), parts[2:], strict=False):
-        is_packed = before in widths or after in widths
-        if part in ("%d", "%m", "%j"):
-            found.append(head + ("0" * widths[part] if is_packed else r"0+(?:\D|$)"))
-        own = rf"\d{{{widths.get(part)}}}" if is_packed else r"\d+"
-        head += own if part in widths else r"\D+" * (not head.endswith(r"\D+"))
-    return f"^{regexes.either(found)}" if found else ""
+def _origin(seconds: int) -> datetime:
+    """The start of a step, long before any date.
 
-
-def _origin(seconds: int) -> str:
-    if UNITS["day"] % seconds == 0:
-        return "'0001-01-01'"
-    return f"'{datetime.min + (datetime(1970, 1, 1) - datetime.min) % timedelta(seconds=seconds)}'"
+    In some releases date_bin is a step out for a time that lies before its origin.
+    """
+    return datetime.min + (datetime(1970, 1, 1) - datetime.min) % timedelta(seconds=seconds)
 
 
 TARGET = Target(_Postgres.write, postgres_runner.run, postgres_runner.is_installed)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -11,9 +12,9 @@ from tempfile import TemporaryDirectory
 from synthmill.domains.text.export.target import Job, Outputs
 
 _OLDEST = 15  # This version brought regexp_substr and its like.
-_LOCALE = "C.UTF-8"
 # The jobs come from a file, so that no text of theirs has to pass the server's reader of commands.
 _SCRIPT = """
+SET jit = off;
 CREATE FUNCTION attempt(job jsonb) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE outputs json;
 BEGIN
@@ -26,8 +27,8 @@ EXCEPTION WHEN others THEN
 END $$;
 COPY (
   SELECT encode(convert_to(attempt(job)::text, 'UTF8'), 'hex')
-  FROM jsonb_array_elements(pg_read_file('jobs.json')::jsonb) AS job
-) TO '{outputs}';
+  FROM jsonb_array_elements(pg_read_file('{folder}/jobs.json')::jsonb) AS job
+) TO '{folder}/outputs';
 """
 
 
@@ -41,17 +42,17 @@ def _folder() -> Path | None:
 def is_installed() -> bool:
     if os.name != "posix" or not (folder := _folder()) or not (folder / "postgres").exists():
         return False
-    # It prints a line such as `postgres (PostgreSQL) 15.8`.
-    version = subprocess.run([folder / "postgres", "-V"], capture_output=True, text=True).stdout
-    return version.partition(") ")[2][:2] >= str(_OLDEST) and version.partition(") ")[2][1] != "."
+    said = subprocess.run([folder / "postgres", "-V"], capture_output=True, text=True).stdout
+    version = re.search(r"\d+", said)
+    return bool(version and int(version[0]) >= _OLDEST)
 
 
 def run(jobs: Sequence[Job]) -> list[Outputs | str]:
     """A row that holds a NUL gives None, as no table there can have such a row."""
     try:
         results = _results(json.dumps(list(map(_described, jobs))))
-    except subprocess.CalledProcessError as error:
-        return [f"Postgres failed: {error.stderr.strip()}"] * len(jobs)
+    except OSError as error:
+        return [f"Postgres failed: {error}"] * len(jobs)
     return [
         result if isinstance(result, str) else _in_place(result, job)
         for job, result in zip(jobs, results, strict=True)
@@ -79,30 +80,32 @@ def _described(job: Job) -> dict[str, object]:
 
 
 def _results(jobs: str) -> list[Outputs | str]:
-    programs, user = _folder(), "nobody" if os.geteuid() == 0 else None  # It won't run as root.
-    assert programs
     with TemporaryDirectory(prefix="synthmill-") as folder:
-
-        def call(program: str, *arguments: str, script: str = "") -> None:
-            command = [str(programs / program), *arguments]
-            subprocess.run(
-                command,
-                input=script,
-                cwd=folder,
-                user=user,
-                capture_output=True,
-                text=True,
-                check=True,
-            )
-
-        if user:
-            shutil.chown(folder, user)
-        call("initdb", "-D", "data", "-U", "check", "-E", "UTF8", f"--locale={_LOCALE}", "-N")
-        given, outputs = Path(folder, "data", "jobs.json"), Path(folder, "outputs")
+        given, outputs = Path(folder, "jobs.json"), Path(folder, "outputs")
         given.write_text(jobs)
-        if user:
+        if user := _user():
+            shutil.chown(folder, user)
             shutil.chown(given, user)
-        script = _SCRIPT.format(outputs=str(outputs).replace("'", "''"))
-        settings = "-F", "-c", "exit_on_error=on", "-c", "jit=off"
-        call("postgres", "--single", "-D", "data", "-j", *settings, "postgres", script=script)
+        _call(folder, "initdb", "-D", "data", "-U", "owner", "-E", "UTF8", "--locale=C.UTF-8", "-N")
+        script = _SCRIPT.format(folder=folder.replace("'", "''"))
+        log = _call(folder, "postgres", "--single", "-D", "data", "-jF", "postgres", script=script)
+        if not outputs.exists():
+            raise ChildProcessError(log)
         return [json.loads(bytes.fromhex(line)) for line in outputs.read_text().split()]
+
+
+def _user() -> str | None:
+    """Postgres won't run as root."""
+    return "nobody" if os.geteuid() == 0 else None
+
+
+def _call(folder: str, program: str, *arguments: str, script: str = "") -> str:
+    """Runs one of the server's programs, and returns its log."""
+    command = [f"{_folder()}/{program}", *arguments]
+    done = subprocess.run(
+        command, input=script.encode(), cwd=folder, user=_user(), capture_output=True
+    )
+    log = done.stderr.decode(errors="replace").strip()
+    if done.returncode:
+        raise ChildProcessError(log)
+    return log

@@ -23,7 +23,6 @@ from synthmill.domains.text.lowering.operations import (
     may_be_null,
     negated,
     op,
-    when,
 )
 from synthmill.domains.text.lowering.state import Dialect
 from synthmill.search.core.domain import CannotExport
@@ -316,15 +315,6 @@ def in_parts(date: Expr, format: str, cuts: str) -> Expr | None:
     parts = list(filter(None, re.split(cuts, format)))
     pieces = (op("format_date", date, part) if "%" in part else part for part in parts)
     return concat(*pieces) if parts[1:] else None
-
-
-def with_real_week(text: Expr, format: str) -> Expr:
-    """A parsed date. `lenient_date` alone takes week 53 of a year that has 52."""
-    date = Call("lenient_date", (text, Const(format)))
-    if "%V" not in format:
-        return date
-    week = op("pad", op("extract", text, r"[Ww]\D?(\d\d?)", 1, False), 2, "0")
-    return when(op("equals", op("format_date", date, "%V"), week), date)
 
 
 def has_null_items(items: Expr) -> bool:

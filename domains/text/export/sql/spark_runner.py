@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from synthmill.domains.text.export.target import Job, Outputs
 
-_SETTINGS = {
+SETTINGS = {
     "spark.master": "local[1]",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
@@ -49,7 +49,7 @@ def is_installed() -> bool:
 def run(jobs: Sequence[Job]) -> list[Outputs | str]:
     with TemporaryDirectory(prefix="synthmill-") as folder:
         described = [([c.name for c in job.program.columns] or ["none"], job.code) for job in jobs]
-        Path(folder, "jobs.json").write_text(json.dumps([_SETTINGS, described]))
+        Path(folder, "jobs.json").write_text(json.dumps([SETTINGS, described]))
         for number, job in enumerate(jobs):
             lines = (json.dumps(dict(enumerate(row))) + "\n" for row in job.rows)
             Path(folder, f"{number}.json").write_text("".join(lines))

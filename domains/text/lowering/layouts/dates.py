@@ -55,7 +55,7 @@ class Part(NamedTuple):
 
 
 SHORT_MONTH, FULL_MONTH = Part("%b", "[A-Za-z]{3}"), Part("%B", "[A-Za-z]+")
-
+TABLED_MONTH = Part("month", _WORDS)
 
 # These hours are on the 24-hour clock, though `am` or `pm` comes after them.
 _ODD_HOURS = {"early": Part("%H", "00?"), "late": Part("%H", "(?:1[3-9]|2[0-3])")}
@@ -80,9 +80,7 @@ class Names(NamedTuple):
 
 
 class Trait(NamedTuple):
-    """`not only May` for a layout that needs short names, `last century`, `before 1900`,
-    or `unknown`.
-    """
+    """`last century`, `before 1900`, `unknown`, or `not only May` for a layout's short names."""
 
     name: str
     layout: Layout | None = None
@@ -276,7 +274,7 @@ def _month(token: _Token, reading: _Reading) -> Part:
         for form, part in ("mon", SHORT_MONTH), ("month", FULL_MONTH):
             if names()[ENGLISH][form][number - 1].lower() == word:
                 return part
-    return Part("month", _WORDS)
+    return TABLED_MONTH
 
 
 def _half(tokens: list[_Token]) -> Part:

@@ -28,7 +28,7 @@ from synthmill.domains.text.lowering.rules.reading import (
 )
 from synthmill.domains.text.lowering.state import Feature, Lowering, Rule
 from synthmill.domains.text.operators.dates.forms import BARE_STYLES, ORDERS
-from synthmill.domains.text.operators.dates.names import names
+from synthmill.domains.text.operators.dates.names import ENGLISH, names
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Expr
 
@@ -84,21 +84,27 @@ def layouts(lower: Lowering, call: Call) -> list[Seen]:
             )
     if Trait("unknown") in lower.facts(call, Trait) and not lower.is_strict:
         raise CannotExport("a date has digits other than 0 to 9, or is in no layout of strptime's")
-    contexts, tables = defaultdict[Layout, set[Context]](set), lower.facts(call, Names)
+    contexts = defaultdict[Layout, set[Context]](set)
     for layout, context in lower.facts(call, Beside):
         contexts[layout].add(context)
     for layout in list(contexts):
         # May is its own short form, so it doesn't show that a column has short names.
-        full = layout._replace(parts=tuple(map(_with_full_name, layout.parts)))
+        full = _with_month(layout, dates.SHORT_MONTH, dates.FULL_MONTH)
         if full != layout and Trait("not only May", layout) not in lower.facts(call, Trait):
             contexts[full] |= contexts.pop(layout) if full in contexts else contexts[layout]
+    tables = defaultdict[bool, set[tuple[str, int]]](set)  # True stands for the months' names.
+    for layout, table in lower.facts(call, Names):
+        tables[dates.TABLED_MONTH in layout.parts].update(table)
+    # One table then has all the months' names, since a pattern can't tell which ones it holds.
+    for part, form in (dates.SHORT_MONTH, "mon"), (dates.FULL_MONTH, "month"):
+        for layout in [each for each in contexts if part in each.parts and tables[True]]:
+            contexts[_with_month(layout, part, dates.TABLED_MONTH)] |= contexts.pop(layout)
+            tables[True] |= {(name.lower(), n) for n, name in enumerate(names()[ENGLISH][form], 1)}
     found = [
         Seen(
             layout,
             *sides(own, lower.is_strict),
-            sorted(
-                {pair for t in tables if t.layout == layout for pair in t.table}, key=_by_number
-            ),
+            sorted(tables[dates.TABLED_MONTH in layout.parts], key=_by_number),
         )
         for layout, own in contexts.items()
         if layout.is_sound or not lower.is_strict
@@ -109,8 +115,8 @@ def layouts(lower: Lowering, call: Call) -> list[Seen]:
     ]
 
 
-def _with_full_name(part: Part) -> Part:
-    return dates.FULL_MONTH if part == dates.SHORT_MONTH else part
+def _with_month(layout: Layout, old: Part, new: Part) -> Layout:
+    return layout._replace(parts=tuple(new if part == old else part for part in layout.parts))
 
 
 def _by_number(pair: tuple[str, int]) -> tuple[int, str]:
@@ -118,7 +124,7 @@ def _by_number(pair: tuple[str, int]) -> tuple[int, str]:
 
 
 def _precedence(seen: Seen) -> tuple[int, bool, list[tuple[int, Part]]]:
-    order = {"%b": -1, "%B": 1, "month": 2}
+    order = {"%b": -1, "%B": 1}
     parts = seen.layout.parts
     return (
         -len(parts),
@@ -154,7 +160,11 @@ def _read(lower: Lowering, call: Call, text: Expr, seen: Seen) -> tuple[Expr, Ex
     has_old_years = any(p.code == "%y" for p in parts) and Trait("last century") in lower.facts(
         call, Trait
     )
-    patterns = [r"[0-4]\d" if p.code == "%y" and not has_old_years else p.pattern for p in parts]
+    own = [lower.date_fields.get((p.code, p.pattern), p.pattern) for p in parts]
+    patterns = [
+        r"[0-4]\d" if p.code == "%y" and not has_old_years else pattern
+        for p, pattern in zip(parts, own, strict=True)
+    ]
     test, core = located(text, seen.before, "".join(patterns), seen.after)
     checks = []
     if parts[-1].code in ("%M", "%S", "%f") and any("*" in each for each in seen.after):

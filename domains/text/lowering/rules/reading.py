@@ -6,7 +6,7 @@ from synthmill.domains.text.lowering.facts import Misfit
 from synthmill.domains.text.lowering.layouts.contexts import around
 from synthmill.domains.text.lowering.operations import any_of, negated, op
 from synthmill.domains.text.lowering.regexes import captured, either, literal
-from synthmill.domains.text.lowering.state import Lowering
+from synthmill.domains.text.lowering.state import Feature, Lowering
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Expr
 
@@ -35,4 +35,6 @@ def note_certainty(lower: Lowering, call: Call, text: Expr, tests: Sequence[Expr
         for misfit in lower.facts(call, Misfit)
     ]
     misfits = [op("matches", text, f"^{either(shapes)}$")] if shapes else []
+    if lower.has_fallback:  # The engine reads the digits of every script.
+        lower.need(Feature.UNICODE_CLASSES, call.args[0])
     lower.certainties.append(any_of([*tests, negated(op("matches", text, r"\d")), *misfits]))

@@ -24,7 +24,7 @@ EACH_TARGET = [
     for to in TARGETS
 ]
 # The share of the programs here that has to export. They are harder than those of real tables.
-LEAST_EXPORTED = {"python": 0.94, "pandas": 0.94, "excel": 0.25}
+LEAST_EXPORTED = {"python": 0.94, "pandas": 0.94, "excel": 0.7}
 TEXTS = ["'", '"', "\\", "\\1$1", "a\nb", "{0}%s%", "*/--;", "${env:HOME}", "=1+1", "é\U0001f600"]
 TEXTS += ['"""', "')\"))#", "*", "^x$", "`", "class", "item", "re", "frame", "select", " "]
 

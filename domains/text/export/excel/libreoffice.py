@@ -1,0 +1,130 @@
+"""Evaluates formulas in LibreOffice, from a workbook that has nothing but their rows."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils.escape import unescape
+
+from synthmill.domains.text.export.excel.printing import constant
+from synthmill.domains.text.export.target import Job, Outputs
+from synthmill.search.program.program import Program
+
+_PROGRAM = "soffice"
+_MOST_ROWS = 200_000  # For one workbook.
+_SECONDS = 900
+# A file gives these functions a prefix, because they are newer than its format.
+_NEWER = "AGGREGATE|CEILING\\.MATH|CONCAT|IFS|ISOWEEKNUM|SWITCH|UNICHAR|UNICODE"
+_TOKEN = re.compile(rf'("[^"]*")|\b([A-Z]{{1,3}})2\b|\b({_NEWER})\(')
+_SETTINGS = {
+    ("Office.Common/Security/Scripting", "DisableMacrosExecution"): "true",
+    ("Office.Calc/Content/Update", "Link"): "1",  # That is, never.
+    ("Office.Calc/Formula/Load", "OOXMLRecalcMode"): "0",  # That is, always.
+    ("Office.Common/Misc", "CrashReport"): "false",
+    (
+        "Office.Jobs/Jobs/org.openoffice.Office.Jobs:Job['UpdateCheck']/Arguments",
+        "AutoCheckEnabled",
+    ): "false",
+    ("Setup/L10N", "ooSetupSystemLocale"): "en-US",
+}
+
+
+def places(program: Program) -> Sequence[int]:
+    """The column of each input, from 0."""
+    return program.origin.places or range(len(program.columns))
+
+
+def is_installed() -> bool:
+    return shutil.which(_PROGRAM) is not None
+
+
+def run(jobs: Sequence[Job]) -> list[Outputs | str]:
+    rows = [(job, row) for job in jobs for row in job.rows]
+    try:
+        values = iter(
+            [
+                value
+                for start in range(0, len(rows), _MOST_ROWS)
+                for value in _evaluated(rows[start : start + _MOST_ROWS])
+            ]
+        )
+    except (OSError, subprocess.SubprocessError) as error:
+        return [f"LibreOffice failed: {error}"] * len(jobs)
+    return [_outputs([next(values) for _ in job.rows]) for job in jobs]
+
+
+def _outputs(cells: list[Any]) -> Outputs | str:
+    for kind, value in cells:
+        if kind == "e" or not isinstance(value, str | None):
+            return f"the formula gives {value!r}, which is no text"
+    return [unescape(value) if value else None for _, value in cells]
+
+
+def _in_file(code: str, row: int) -> str:
+    """A formula for row 2, as a file has it in another row."""
+    return _TOKEN.sub(
+        lambda found: (
+            _escaped(found[1] or "") or (f"{found[2]}{row}" if found[2] else f"_xlfn.{found[0]}")
+        ),
+        code.strip(),
+    )
+
+
+def _escaped(text: str) -> str:
+    """In a file, `_x0041_` stands for `A`."""
+    return re.sub("_(?=x[0-9A-Fa-f]{1,4}_)", "_x005F_", text)
+
+
+def _cell(sheet: Any, value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not value.isprintable():  # A file can't hold some of these, and line breaks would change.
+        return _in_file(f"={constant(value)}", 0)
+    cell = WriteOnlyCell(sheet, _escaped(value))
+    cell.data_type = "s"  # Even if it starts with `=`.
+    return cell
+
+
+def _evaluated(rows: Sequence[tuple[Job, Sequence[Any]]]) -> list[tuple[str, Any]]:
+    """The type and the value of each row's formula."""
+    width = 1 + max(max(places(job.program), default=0) for job, _ in rows)
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for number, (job, row) in enumerate(rows, 1):
+        cells = dict(zip(places(job.program), row, strict=True))
+        sheet.append(
+            [*(_cell(sheet, cells.get(n)) for n in range(width)), _in_file(job.code, number)]
+        )
+    with TemporaryDirectory(prefix="synthmill-") as name:
+        book.save(given := Path(name, "rows.xlsx"))
+        done = load_workbook(_recalculated(given), read_only=True, data_only=True)
+        found = done.worksheets[0].iter_rows(1, len(rows), width + 1, width + 1)
+        values = [(cell.data_type, cell.value) for (cell,) in found]
+        done.close()
+    return values
+
+
+def _recalculated(workbook: Path) -> Path:
+    """A copy that has its formulas' values. The user's own settings play no part."""
+    profile, folder = workbook.with_name("profile"), workbook.with_name("done")
+    items = "".join(
+        f'<item oor:path="/org.openoffice.{path}">'
+        f'<prop oor:name="{name}"><value>{value}</value></prop></item>'
+        for (path, name), value in _SETTINGS.items()
+    )
+    (profile / "user").mkdir(parents=True)
+    (profile / "user" / "registrymodifications.xcu").write_text(
+        f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{items}</oor:items>'
+    )
+    options = [f"-env:UserInstallation={profile.as_uri()}", "--headless", "--norestore"]
+    command = [_PROGRAM, *options, "--convert-to", "xlsx", "--outdir", str(folder), str(workbook)]
+    subprocess.run(
+        command, check=True, capture_output=True, stdin=subprocess.DEVNULL, timeout=_SECONDS
+    )
+    return folder / workbook.name
