@@ -75,7 +75,11 @@ def _spark(tables: dict[str, Path]) -> Iterator[Query]:
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    settings = {**SETTINGS, "spark.sql.session.timeZone": "UTC"}
+    settings = {
+        **SETTINGS,
+        "spark.sql.session.timeZone": "UTC",
+        "spark.ui.showConsoleProgress": "false",
+    }
     with SparkSession.builder.config(map=dict(settings)).getOrCreate() as spark:
         for name, path in tables.items():
             spark.read.csv(str(path), header=True).select("x").cache().createTempView(name)
@@ -93,7 +97,8 @@ def against_hand_written() -> Iterator[str]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         programs = {
-            label: synthmill.load(json.loads(learn(job, folder).read_text())) for label, job in JOBS.items()
+            label: synthmill.load(json.loads(learn(job, folder).read_text()))
+            for label, job in JOBS.items()
         }
         tables = {label: write_table(folder / f"{label}.csv", JOBS[label], _ROWS) for label in JOBS}
         for to, engine in ("duckdb", _duckdb), ("postgres", _postgres), ("spark", _spark):

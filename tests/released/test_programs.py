@@ -65,7 +65,7 @@ def test_its_python_export_gives_the_same_outputs(record):
 @pytest.mark.parametrize("record", records("text", export="duckdb"))
 def test_a_text_programs_export_gives_the_same_outputs_or_null(record, to):
     program = synthmill.load(record["program"])
-    if to == "duckdb" and re.search(r'hump|##,##|0.#K', record["text"]):
+    if to == "duckdb" and re.search(r"hump|##,##", record["text"]):
         with pytest.raises(synthmill.CannotExport, match=r"`hump`|`format_number`"):
             synthmill.export(program, to)
         return

@@ -55,7 +55,7 @@ def source_for(program: Program, dialect: Dialect, facts: Collection[Fact]) -> S
     lowered = lower(program, dialect, facts)
     if not lowered.assumptions:
         return Source(lowered.value, "Assumes only that the input is text.")
-    note = f"Assumes {', and '.join(lowered.assumptions)}. Any other row gives null."
+    note = f"Assumes {', and '.join(lowered.assumptions)}. Other rows give null."
     return Source(lowered.value, visible(note))
 
 

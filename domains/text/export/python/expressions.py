@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable
 
-from synthmill.domains.text.export.python.syntax import Code, constant, literal
+from synthmill.domains.text.export.python.syntax import Code, constant
 from synthmill.domains.text.lowering.regexes import respelled, whole
 from synthmill.search.export.python import escaped, raw_string
-from synthmill.search.program.expression import Expr
 
 TEMPLATES = {
     "replace": "{0:atom}.replace({1}, {2})",
@@ -72,6 +71,7 @@ _FIELDS = {
     "%q": "(@.month + 2) // 3",
     "%s": "int(@.timestamp() // 1)",
 }
+_LONGEST_INLINE_PATTERN = 24  # A longer one is compiled once, and has a name.
 _BACKSLASH = "\\"
 _UNITS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 HELPERS = {
@@ -95,10 +95,15 @@ def pattern(source: str) -> str:
     return raw_string(respelled(source, r"\Z"))
 
 
-def search(text: Code, source: Expr) -> Code:
-    if (inner := whole(literal(source))) is not None:
-        return Code(f"re.fullmatch({pattern(inner)}, {text})")
-    return Code(f"re.search({pattern(literal(source))}, {text})")
+def search(text: Code, source: str, define: Callable[[str, str], str]) -> Code:
+    """`define` takes a name and a constant's code, and gives the name that the constant got."""
+    inner = whole(source)
+    method, code = ("search", pattern(source)) if inner is None else ("fullmatch", pattern(inner))
+    is_alphabet = re.fullmatch(r"\[ -~[^]]*\]\*", inner or "")
+    if len(code) <= _LONGEST_INLINE_PATTERN and not is_alphabet:
+        return Code(f"re.{method}({code}, {text})")
+    name = "ALPHABET" if is_alphabet else "PATTERN" if inner is None else "LAYOUT"
+    return Code(f"{define(name, f're.compile({code})')}.{method}({text})")
 
 
 def length_of(seconds: int) -> str:
@@ -137,11 +142,6 @@ def _format_date(date: Code, format: str) -> str:
     return 'f"' + "".join(map(field, re.split(f"({'|'.join(_FIELDS)})", format))) + '"'
 
 
-def _round(number: Code, places: int) -> str:
-    unit = f'"0.{"1".zfill(places)}"' if places else "1"
-    return f"{number:atom}.quantize(Decimal({unit}), ROUND_HALF_UP)"
-
-
 def _format_number(number: Code, places: int, is_grouped: bool) -> str:
     spec = f"z{',' * is_grouped}.{places}f"
     return f'f"{{{number}:{spec}}}"' if fits_in_f_string(number) else f'format({number}, "{spec}")'
@@ -170,7 +170,6 @@ def f_string(pieces: list[Code | str]) -> Code | None:
 WITH_CONSTANTS: dict[str, Callable[..., str]] = {
     "slice": _sliced,
     "sublist": _sliced,
-    "round": _round,
     "format_number": _format_number,
     "add_time": _add_time,
     "floor_time": _floor_time,

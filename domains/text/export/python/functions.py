@@ -174,7 +174,9 @@ class _Body:
     def _found(self, test: Call) -> Code:
         """A pattern's match, which has a name if its groups are read."""
         if test not in self._known:
-            code = expressions.search(self._value(test.args[0]), test.args[1])
+            code = expressions.search(
+                self._value(test.args[0]), literal(test.args[1]), self._module.constant
+            )
             if self._is_inline or test.args not in self._extracted:
                 return code
             self._known[test] = self._lines.step("found", code)
@@ -270,6 +272,10 @@ class _Body:
                 return (
                     f"{self._value(text):atom}.translate({self._module.constant('LETTERS', table)})"
                 )
+            case Call("round", (number, Const(places))):
+                unit = f'Decimal("0.{"1".zfill(places)}")' if places else "Decimal(1)"
+                unit = self._module.constant("STEP", unit) if places else unit
+                return f"{self._value(number):atom}.quantize({unit}, ROUND_HALF_UP)"
             case Call("concat", pieces):
                 return self._concat(pieces)
             case Call("map" | "filter" | "substitute", (source, *_, Lambda((item,), body))):

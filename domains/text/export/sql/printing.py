@@ -286,7 +286,7 @@ class Printer(ABC):
         steps = {
             step: (code.count(own) - 1) * len(own)
             for step in _always_evaluated(expr)
-            if (own := self._known.get(step)) and not _is_test(step)
+            if isinstance(step, Call) and (own := self._known.get(step)) and not _is_test(step)
         }
         step = max(steps, key=steps.__getitem__, default=None)
         if step is None or steps[step] < _WORTH_A_NAME:

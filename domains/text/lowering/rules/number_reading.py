@@ -75,9 +75,7 @@ class Notation(NamedTuple):
     def example(self) -> str:
         whole = f"1{self.groups[0]}234" if self.groups else "1234"
         shown = whole + f"{self.mark}5" * bool(self.scale) + "".join(self.magnitudes[:1])
-        return (
-            f"{shown} (up to {self.whole} digits{f' and {self.scale} decimals' * bool(self.scale)})"
-        )
+        return f"{shown} (up to {self.whole} digits{f', {self.scale} decimals' * bool(self.scale)})"
 
     def plain(self, text: Expr) -> Expr:
         """The number as `parse_number` takes it."""
