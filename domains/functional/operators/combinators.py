@@ -121,7 +121,7 @@ COMBINATORS = {
             "a, b -> c",
             "a list, b list -> c list",
             _map,
-            "[{body} for {params} in zip({1}, {2})]",
+            "[{body} for {params} in zip({1}, {2}, strict=False)]",
         ),
     )
 }
