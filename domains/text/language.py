@@ -1,8 +1,11 @@
 """The text language: its operators, and how it reads and compares cells."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+from synthmill.domains.text.computed.finder import find_computed
+from synthmill.domains.text.computed.functions import Function
+from synthmill.domains.text.computed.library import FUNCTIONS
 from synthmill.domains.text.export.words import in_words
 from synthmill.domains.text.lowering import MANY_ROWS
 from synthmill.domains.text.operators import (
@@ -22,11 +25,12 @@ from synthmill.domains.text.operators.numbers import rules as numbers
 from synthmill.domains.text.ranking.ranker import WrittenRanker
 from synthmill.domains.text.shapes import shape, vary
 from synthmill.domains.text.solver.alternatives import AlternativeSearch
-from synthmill.domains.text.solver.context import RankedLanguage
+from synthmill.domains.text.solver.context import Computed, RankedLanguage
 from synthmill.search.core.policy import Policy
 from synthmill.search.core.ranker import Ranker
 from synthmill.search.core.space import Problem
 from synthmill.search.program.expression import NO_OUTPUT, Expr, Row, Term
+from synthmill.search.program.operators import Operator
 
 MAX_CELL_CHARACTERS = 100_000
 
@@ -61,13 +65,22 @@ _OPERATORS = [
 
 class Text(RankedLanguage):
     name = "text"
-    operators = {operator.name: operator for operator in _OPERATORS}  # noqa: RUF012
+    operators: Mapping[str, Operator] = {operator.name: operator for operator in _OPERATORS}
     types = {"string": str}  # noqa: RUF012
     input_cost = COLUMN_COST
     cells_are_text = True
 
-    def __init__(self) -> None:
-        self.ranker = WrittenRanker(self)
+    def __init__(self, name: str = "", functions: Iterable[Function] = ()) -> None:
+        """A plug-in gives the language another name, and conversions of its own."""
+        self.name, self.ranker = name or self.name, WrittenRanker(self)
+        self.functions = {each.name: each for each in (*FUNCTIONS, *functions)}
+        own = {name: each.operator() for name, each in self.functions.items()}
+        if taken := own.keys() & self.operators.keys():
+            raise ValueError(f"the text language already has an operator named {min(taken)}")
+        self.operators = {**self.operators, **own}
+
+    def computed(self, problem: Problem, is_part: bool) -> Computed:
+        return find_computed(self, self.functions.values(), problem, is_part)
 
     def type_name(self, value: Any) -> str | None:
         return "string" if value is None or isinstance(value, str) else None
@@ -90,7 +103,7 @@ class Text(RankedLanguage):
         return not "".join(row).strip()
 
     def in_words(self, program: Expr, columns: Sequence[str]) -> str:
-        return in_words(program, columns)
+        return in_words(program, columns, {n: c.words for n, c in self.functions.items()})
 
     def run_columns(self, program: Any, columns: Sequence[Any]) -> Any:
         if len(columns[0]) < MANY_ROWS:

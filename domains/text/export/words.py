@@ -1,7 +1,7 @@
 """A program in plain English."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from synthmill.domains.text.operators.choices.branching import CHOOSERS
 from synthmill.domains.text.operators.dates.moment import EPOCH, Moment
@@ -77,8 +77,17 @@ PHRASES = {
     "read_number": "the {2:nth} number in {0}{1:style}",
     "format_number": "{0}, written like {1:number}",
     "round": "{0}, rounded {2:mode} {1:bare}",
-    "multiply": "{0} times {1:bare}",
-    "divide": "{0} divided by {1:bare}",
+    "add": "{0:bare} plus {1:bare}",
+    "subtract": "{0:bare} minus {1:bare}",
+    "multiply": "{0:bare} times {1:bare}",
+    "divide": "{0:bare} divided by {1:bare}",
+    "significant": "{0}, to {1} significant digits",
+    "convert": "{0}, converted from {1:bare} to {2:bare}",
+    "shift_date": "{0}, moved by {1} {2:bare}s",
+    "time_between": "the {2:bare}s from {0} to {1}",
+    "to_zone": "{0}, converted from {1:bare} time to {2:bare} time",
+    "with_time": "{0} at the time of {1}",
+    "below": "{0} is below {1:bare}",
     "quotient": "the whole part of {0} divided by {1:bare}",
     "remainder": "what is left of {0} after dividing by {1:bare}",
     "abs": "{0} without its sign",
@@ -95,6 +104,7 @@ PHRASES = {
     "equals": "{0} is {1}",
     "not": "it isn't so that {0}",
 }
+_ARITHMETIC = "add", "subtract", "multiply", "divide"
 _STYLES = {
     "mdy": " (month first)",
     "dmy": " (day first)",
@@ -131,7 +141,10 @@ class _Argument:
         return self._words
 
 
-def in_words(program: Expr, columns: Sequence[str]) -> str:
+def in_words(program: Expr, columns: Sequence[str], more: Mapping[str, str]) -> str:
+    """`more` has the phrases of the language's conversions."""
+    phrases = PHRASES | {name: phrase for name, phrase in more.items() if phrase}
+
     def say(expr: Expr) -> str:
         match expr:
             case Const(value):
@@ -149,8 +162,12 @@ def in_words(program: Expr, columns: Sequence[str]) -> str:
             case Call("lookup", (key, *pairs)):
                 cases = zip(map(say, pairs[::2]), map(say, pairs[1::2]), strict=False)
                 return f"by {say(key)}: " + "; ".join(f"{k} gives {v}" for k, v in cases)
-            case Call(name, args) if name in PHRASES:
-                return PHRASES[name].format(*(_Argument(arg, say(arg)) for arg in args))
+            case Call("join_filled", (separator, *cells)):
+                return phrases["join_filled"].format(say(separator), ", ".join(map(say, cells)))
+            case Call(name, args) if name in _ARITHMETIC:
+                return PHRASES[name].format(*(_Argument(arg, operand(arg)) for arg in args))
+            case Call(name, args) if name in phrases:
+                return phrases[name].format(*(_Argument(arg, say(arg)) for arg in args))
             case Call(name, args):
                 return f"{name} of {' and '.join(map(say, args))}"
         return "it"
@@ -160,6 +177,10 @@ def in_words(program: Expr, columns: Sequence[str]) -> str:
         return (
             f"({say(expr)})" if isinstance(expr, Call) and expr.operator in CHOOSERS else say(expr)
         )
+
+    def operand(expr: Expr) -> str:
+        is_formula = isinstance(expr, Call) and expr.operator in _ARITHMETIC
+        return f"({say(expr)})" if is_formula else say(expr)
 
     def stretch(text: str, start: Expr, stop: Expr) -> str:
         match start, stop:

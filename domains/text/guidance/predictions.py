@@ -56,7 +56,8 @@ class Predictions:
 
     @cached_property
     def _table(self) -> _Table | None:
-        if not (encoded := encode(self._context, self._incumbent)):
+        # The network doesn't see the computed values, and would prune the rules that use them.
+        if self._context.has_computed or not (encoded := encode(self._context, self._incumbent)):
             return None
         self._context.problem.budget.policy_calls += 1
         scores = np.nan_to_num(self._client.ask(encoded.request)())

@@ -7,13 +7,14 @@ from synthmill.domains.text.operators.casing import CASES, trim
 from synthmill.domains.text.operators.fields import match, split
 from synthmill.domains.text.operators.patterns import spans
 from synthmill.domains.text.operators.positions import locate
-from synthmill.domains.text.operators.rewrites import REWRITES
+from synthmill.domains.text.operators.rewrites import REWRITES, SOURCE_FUNCTIONS
 from synthmill.domains.text.operators.substring import substring
 from synthmill.search.program.evaluate import evaluator
 from synthmill.search.program.expression import Call, Const, Expr, Input, Row
 from synthmill.search.program.language import Language
 
 _COPIERS = {operator.name for operator in (split, match, substring, trim, *CASES)}
+_VIEWS = {*REWRITES, *SOURCE_FUNCTIONS}
 
 
 class Origin(NamedTuple):
@@ -37,7 +38,7 @@ def column_of(piece: Expr) -> Expr:
 def is_copy(piece: Expr) -> bool:
     """Whether a piece takes its text from the input, and is no constant, conversion or loop."""
     column = column_of(piece)
-    return isinstance(column, Input) or (isinstance(column, Call) and column.operator in REWRITES)
+    return isinstance(column, Input) or (isinstance(column, Call) and column.operator in _VIEWS)
 
 
 def is_cut(piece: Expr) -> bool:

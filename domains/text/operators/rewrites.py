@@ -100,6 +100,8 @@ def normalize(text: str, form: str) -> str | NoOutput:
     return unicodedata.normalize(form, text) if form in _FORM_COSTS else NO_OUTPUT  # type: ignore[arg-type]
 
 
+# These conversions tidy a cell, so the search also takes parts of what they give.
+SOURCE_FUNCTIONS = "url_decode", "bare_name"
 REWRITES = {
     op.name: op for op in (replace, squeeze, zero_pad, unescape, unaccent, without_marks, normalize)
 }

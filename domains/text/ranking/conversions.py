@@ -26,12 +26,15 @@ LEADING_ZERO = regex.compile(r"(?<![\d.,])0\d")
 _YEAR = regex.compile(r"\b(?:19|20)\d\d\b")
 _DIGITS = regex.compile(r"\d+")
 _SHORT = 2
+_OF_A_DATE = format_date.name, date_range.name
 
 
 def conversion_penalties(
     language: Language, piece: Call, rows: Rows, values: tuple[str, ...]
 ) -> tuple[int, PenaltyRule]:
     """The piece's penalty on the examples, and a rule for its penalties on any other row."""
+    if piece.operator not in (format_number.name, *_OF_A_DATE, number_range.name):
+        return 0, lambda row, value: [("no output", 0)] * (value is NO_OUTPUT)
     prior = sum(WEIGHTS[name] for name in _priors(language, piece, rows, values))
     if piece.operator != format_number.name:
         # Without a four-digit year, the examples may not be dates at all.

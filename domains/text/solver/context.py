@@ -30,6 +30,14 @@ _MAX_CHEAP_VIEW_COST = 30
 _CASELESS = regex.compile(r"\p{Lo}")
 
 
+class Computed(NamedTuple):
+    """Expressions that the search uses beside the row's own texts, numbers and dates."""
+
+    texts: Sequence[Expr] = ()
+    numbers: Sequence[Expr] = ()
+    dates: Sequence[Expr] = ()
+
+
 class RankedLanguage(Language):
     """A language that has its own ranker, for the searches inside a witness function.
 
@@ -37,6 +45,13 @@ class RankedLanguage(Language):
     """
 
     ranker: Ranker
+
+    @abstractmethod
+    def computed(self, problem: Problem, is_part: bool) -> Computed:
+        """What arithmetic and conversions give, of what the outputs seem to hold.
+
+        `is_part` if the problem is that of a branch or a loop's body, where chance does more.
+        """
 
     @abstractmethod
     def alternatives(
@@ -76,6 +91,7 @@ class TextContext:
         problem: Problem,
         cut_points: Collection[int] | None = None,
         others: Sequence[Row] = (),
+        is_part: bool = False,
     ) -> None:
         self.language, self.conversions = language, conversions
         self.cut_points = cut_points  # If given, the first output is cut only at these offsets.
@@ -88,7 +104,12 @@ class TextContext:
         # A witness function keeps here what all its specs share.
         self.memo: dict[Hashable, Any] = {}
         self._substrings: dict[tuple[Conversion, int], frozenset[str]] = {}
-        self.views = [language.term(view, problem.rows) for view in find_views(problem)]
+        computed = language.computed(problem, is_part)
+        self.has_computed = any(computed)
+        self.views, self.numbers, self.dates = (
+            [language.term(expr, problem.rows) for expr in some]
+            for some in ([*find_views(problem), *computed.texts], *computed[1:])
+        )
         self.views.sort(key=attrgetter("cost"))
         # `rows` has each example's cells, with the views after the columns. `costs` has the cost of
         # reading each.

@@ -125,7 +125,9 @@ def cheapest(
     if memo.term is None and memo.searched_below < ceiling:
         conversions = [c for c in parent.context.conversions if not (is_coarse and c.is_loop)]
         cut_points = word_cut_points(problem.outputs[0]) if is_coarse else None
-        context = TextContext(parent.context.language, conversions, problem, cut_points)
+        context = TextContext(
+            parent.context.language, conversions, problem, cut_points, is_part=True
+        )
         deducer = Deducer(parent.language, parent.grammar, context, problem)
         space = DeductiveSpace(deducer, Spec.exactly(TEXT, problem.outputs))
         frontier = LocalFrontier(problem)

@@ -1,8 +1,12 @@
 """The predicates that a conditional can test a row with."""
 
+from decimal import Decimal
+
+from synthmill.domains.text.operators.dates.moment import Moment
 from synthmill.domains.text.operators.graphemes import cuts
+from synthmill.domains.text.operators.numbers.exact import Amount, from_amount
 from synthmill.domains.text.operators.patterns import Pattern, locator_price, spans
-from synthmill.search.program.expression import Const, Expr
+from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, NoOutput
 from synthmill.search.program.operators import operator
 
 
@@ -48,6 +52,14 @@ def at_least(number: int, least: int) -> bool:
     return number >= least
 
 
+@operator(lambda _, bound: 8 if isinstance(bound, Const) else 2, infix=" < ")
+def below(value: Decimal | Moment, bound: Decimal | Amount | Moment) -> bool | NoOutput:
+    if isinstance(value, Moment):
+        return value.at < bound.at if isinstance(bound, Moment) else NO_OUTPUT
+    limit = None if isinstance(bound, Moment) else from_amount(bound)
+    return NO_OUTPUT if limit is None else value < limit
+
+
 def _equals_price(_: Expr, other: Expr) -> int:
     """Comparing with a column is free, as reading it has a cost. A cell costs as a word does."""
     match other:
@@ -66,4 +78,15 @@ def negation(test: bool) -> bool:
     return not test
 
 
-PREDICATES = empty, contains, starts_with, ends_with, count, length, at_least, equals, negation
+PREDICATES = (
+    empty,
+    contains,
+    starts_with,
+    ends_with,
+    count,
+    length,
+    at_least,
+    below,
+    equals,
+    negation,
+)

@@ -1,6 +1,7 @@
 """Reading a date or a time from a row, by one convention for the whole column."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import product
 
 from synthmill.domains.text.operators.caches import cached
@@ -48,14 +49,20 @@ def read_date_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterato
 
     A row has few readings, so the deducer can afford to check them all.
     """
-    for columns in _sources(deducer.rows[0]):
-        texts = [" ".join(row[column] for column in columns) for row in deducer.rows]
-        source = deducer.language.term(_joined(columns), deducer.rows)
+    source = cache(lambda text: deducer.language.term(text, deducer.rows))
+    for text, *rest in read_date_arguments(deducer.rows):
+        yield source(text), *map(deducer.literal, rest)
+
+
+def read_date_arguments(rows: Sequence[Row]) -> Iterator[tuple[Expr, str, str, int]]:
+    """Every way to read a date in the first row."""
+    for columns in _sources(rows[0]):
+        texts = [" ".join(row[column] for column in columns) for row in rows]
         for style, language in product(_styles(texts[0]), _languages(texts)):
             found = moments(texts[0], style, language)
             for index in _first_and_last(found):
                 for n in index + 1, index - len(found):
-                    yield source, *map(deducer.literal, (style, language, n))
+                    yield _joined(columns), style, language, n
 
 
 def readings(deducer: TextDeducer) -> list[Term]:

@@ -15,7 +15,7 @@ from synthmill.search.program.expression import NO_OUTPUT, NoOutput
 from synthmill.search.program.operators import operator, priced_by_literals
 
 ROUND_COST = 14
-MONTHS = {"month": 1, "quarter": 3}
+MONTHS = {"month": 1, "quarter": 3, "year": 12}
 STEP_COSTS = {
     "1h": 0,
     "30min": 1,
@@ -82,7 +82,7 @@ def shifted(moment: Moment, by: timedelta) -> Moment | NoOutput:
 
 
 def _month_edge(moment: Moment, months: int, mode: str) -> Moment | NoOutput:
-    """Rounds down to the first day of the month or the quarter, or up to its last day."""
+    """Rounds down to the first day of the month, the quarter or the year, or up to its last day."""
     if not moment.known.startswith("ym") or mode not in ("down", "up"):
         return NO_OUTPUT
     first = (moment.at.year * 12 + moment.at.month - 1) // months * months
@@ -93,7 +93,10 @@ def _month_edge(moment: Moment, months: int, mode: str) -> Moment | NoOutput:
 
 
 def rounded_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Case]:
-    """The witness function for `format_date` where its argument is a call of `round_date`."""
+    """The witness function for `format_date` where its argument is rounded or computed."""
+    for date in deducer.context.dates:
+        for pattern, language in formats(date.values, spec) if date.cost < ceiling else ():
+            yield date, deducer.literal(pattern), deducer.literal(language)
     for date in readings(deducer):
         room = ceiling - date.cost - FORMAT_COST
         found = _roundings(date.values[: len(spec.constraints)]) if room > ROUND_COST else {}

@@ -2,7 +2,7 @@
 
 from synthmill.domains.text.operators.conversions import Converter, fixed_bound
 from synthmill.domains.text.operators.costs import COLUMN_COST
-from synthmill.domains.text.operators.dates import ranges, reading, rounding, writing
+from synthmill.domains.text.operators.dates import arithmetic, ranges, reading, rounding, writing
 from synthmill.domains.text.solver.context import Conversion
 from synthmill.domains.text.solver.specs import DATE
 from synthmill.search.deduction.deducer import Rule
@@ -14,6 +14,10 @@ OPERATORS = (
     reading.spaced,
     reading.read_date,
     rounding.round_date,
+    arithmetic.shift_date,
+    arithmetic.time_between,
+    arithmetic.to_zone,
+    arithmetic.with_time,
     writing.format_date,
     ranges.date_range,
 )

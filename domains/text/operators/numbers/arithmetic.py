@@ -1,4 +1,4 @@
-"""Rounding, scaling and dividing a number that was read."""
+"""Arithmetic on numbers that were read, and the witness functions for its usual constants."""
 
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Context, Decimal
@@ -20,7 +20,7 @@ from synthmill.domains.text.solver.context import TextDeducer
 from synthmill.domains.text.solver.specs import NUMBER, Near, on_one_example
 from synthmill.search.deduction.deducer import Case
 from synthmill.search.deduction.spec import Spec
-from synthmill.search.program.expression import NO_OUTPUT, NoOutput
+from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, NoOutput
 from synthmill.search.program.operators import Operator, operator, priced_by_literals
 
 ARITHMETIC_COST = 14
@@ -35,6 +35,10 @@ _DIVISORS = 60, 3600, 12, 24, 100, 1000, 7, 16, 86400, 1440, 60_000
 FACTORS = _POWERS | {unit: _UNIT_COST + place // 2 for place, unit in enumerate(_UNITS)}
 _ENDLESS = Context(prec=MOST_DIGITS + 10)
 _PLACES = Decimal("1e-12")  # A quotient that never ends is rounded to this many places.
+_LARGEST_EXPONENT = 5 * MOST_DIGITS  # Repeated products would otherwise grow without a limit.
+_CONSTANT_COST, _FIGURE_COST = 16, 7
+
+Operand = Decimal | Amount
 
 
 def step_cost(step: Amount) -> int:
@@ -55,8 +59,28 @@ def _figures(number: str) -> str:
     return number.strip("-0.").replace(".", "")
 
 
-def _factor_price(factor: Amount) -> int:
-    return ARITHMETIC_COST + (FACTORS.get(factor, 8) if isinstance(factor, int) else 30)
+def constant_cost(amount: Amount) -> int:
+    """The cost of a constant that is solved for, which grows with its significant digits."""
+    return _CONSTANT_COST + _FIGURE_COST * len(_figures(str(amount)))
+
+
+def _price(usual: dict[int, int]) -> Callable[[Expr, Expr], int]:
+    def price(*operands: Expr) -> int:
+        constants = (each.value for each in operands if isinstance(each, Const))
+        return ARITHMETIC_COST + sum(usual.get(c, constant_cost(c)) for c in constants)
+
+    return price
+
+
+def _apply(
+    function: Callable[[Decimal, Decimal], Decimal], a: Operand, b: Operand
+) -> Decimal | NoOutput:
+    first, second = from_amount(a), from_amount(b)
+    if first is None or second is None:
+        return NO_OUTPUT
+    result = function(first, second)
+    is_usable = result.is_finite() and (not result or abs(result.adjusted()) <= _LARGEST_EXPONENT)
+    return tidy(result) if is_usable else NO_OUTPUT
 
 
 def _divisor_price(divisor: Amount) -> int:
@@ -74,20 +98,40 @@ def round_to(number: Decimal, step: Amount, mode: str) -> Decimal | NoOutput:
     return tidy(EXACT.multiply(steps_in(number, size, mode), size))
 
 
-@operator(priced_by_literals(_factor_price))
-def multiply(number: Decimal, factor: Amount) -> Decimal | NoOutput:
-    by = from_amount(factor)
-    return NO_OUTPUT if by is None else tidy(EXACT.multiply(number, by))
+@operator(_price({1: 8}))
+def add(a: Operand, b: Operand) -> Decimal | NoOutput:
+    return _apply(EXACT.add, a, b)
 
 
-@operator(priced_by_literals(_factor_price))
-def divide(number: Decimal, divisor: Amount) -> Decimal | NoOutput:
-    by = from_amount(divisor)
+@operator(_price({1: 8}))
+def subtract(a: Operand, b: Operand) -> Decimal | NoOutput:
+    return _apply(EXACT.subtract, a, b)
+
+
+@operator(_price(FACTORS | {-1: 8}))
+def multiply(a: Operand, b: Operand) -> Decimal | NoOutput:
+    return _apply(EXACT.multiply, a, b)
+
+
+@operator(_price(FACTORS | {-1: 8}))
+def divide(a: Operand, b: Operand) -> Decimal | NoOutput:
+    return _apply(_divided, a, b)
+
+
+def _divided(number: Decimal, by: Decimal) -> Decimal:
     if not by:
-        return NO_OUTPUT
+        return Decimal("NaN")
     result = _ENDLESS.divide(number, by)
     is_exact = EXACT.multiply(result, by) == number
-    return tidy(result if is_exact else result.quantize(_PLACES, context=EXACT))
+    return result if is_exact else result.quantize(_PLACES, context=EXACT)
+
+
+@operator(ARITHMETIC_COST // 2)
+def significant(number: Decimal, digits: int) -> Decimal | NoOutput:
+    """Rounds to so many significant digits."""
+    if not 0 < digits <= MOST_DIGITS:
+        return NO_OUTPUT
+    return tidy(Context(prec=digits, rounding=EXACT.rounding).plus(number))
 
 
 @operator(priced_by_literals(_divisor_price))

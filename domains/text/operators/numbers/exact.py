@@ -27,7 +27,9 @@ _PLAIN = re.compile(rf"-?[0-9]{{1,{MOST_DIGITS}}}(\.[0-9]{{1,{MOST_DIGITS}}})?")
 Amount = int | str
 
 
-def from_amount(amount: Amount) -> Decimal | None:
+def from_amount(amount: Amount | Decimal) -> Decimal | None:
+    if isinstance(amount, Decimal):
+        return amount
     return Decimal(amount) if _PLAIN.fullmatch(str(amount)) else None
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from synthmill.domains.text.operators.conversions import Converter, fixed_bound
 from synthmill.domains.text.operators.costs import COLUMN_COST
-from synthmill.domains.text.operators.numbers import arithmetic, ranges, reading, writing
+from synthmill.domains.text.operators.numbers import arithmetic, ranges, reading, units, writing
 from synthmill.domains.text.solver.context import Conversion
 from synthmill.domains.text.solver.specs import COMPUTED, NUMBER
 from synthmill.search.deduction.deducer import Rule
@@ -12,7 +12,16 @@ from synthmill.search.deduction.deducer import Rule
 _READ = COLUMN_COST + reading.READ_COST
 _COMPUTED = _READ + arithmetic.ARITHMETIC_COST
 
-OPERATORS = reading.read_number, *arithmetic.ARGUMENTS, writing.format_number, ranges.number_range
+OPERATORS = (
+    reading.read_number,
+    *arithmetic.ARGUMENTS,
+    arithmetic.add,
+    arithmetic.subtract,
+    arithmetic.significant,
+    units.convert,
+    writing.format_number,
+    ranges.number_range,
+)
 GRAMMAR = {
     NUMBER: [Rule(reading.read_number, reading.read_number_witness, fixed_bound(_READ))],
     COMPUTED: [
@@ -23,6 +32,7 @@ GRAMMAR = {
             for operation in arithmetic.ARGUMENTS
         ),
         Rule(arithmetic.remainder, arithmetic.middle_unit_witness, fixed_bound(_COMPUTED)),
+        Rule(None, writing.formula_witness, fixed_bound(_COMPUTED)),
     ],
 }
 CONVERTERS = [
@@ -34,7 +44,7 @@ CONVERTERS = [
     Converter(
         writing.format_number,
         partial(writing.format_number_witness, COMPUTED),
-        Conversion.by_row(_COMPUTED + writing.FORMAT_COST, writing.computed_substrings),
+        Conversion(_COMPUTED + writing.FORMAT_COST, writing.formula_substrings),
     ),
     Converter(
         ranges.number_range,

@@ -1,7 +1,7 @@
 """Writing a number by a pattern."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import product
 
@@ -13,7 +13,7 @@ from synthmill.domains.text.operators.numbers.exact import MOST_DIGITS
 from synthmill.domains.text.operators.numbers.formats import parse
 from synthmill.domains.text.operators.numbers.numerals import numerals, patterns_for
 from synthmill.domains.text.operators.numbers.reading import SPACES, values_in
-from synthmill.domains.text.solver.context import TextDeducer
+from synthmill.domains.text.solver.context import TextContext, TextDeducer
 from synthmill.domains.text.solver.specs import on_one_example, required_texts
 from synthmill.search.deduction.deducer import Case
 from synthmill.search.deduction.spec import Spec
@@ -87,10 +87,23 @@ def numeral_spans(output: str) -> list[tuple[int, int]]:
 
 
 @cached(16)
+def _numerals_in(output: str) -> list[str]:
+    return list(filter(numerals, (output[a:b] for a, b in numeral_spans(output))))
+
+
 def computed_substrings(row: Row, output: str) -> list[str]:
     """The substrings of an output that may be computed from a number of the row."""
-    spans = numeral_spans(output) if values_in(row) else ()
-    return list(filter(numerals, (output[a:b] for a, b in spans)))
+    return _numerals_in(output) if values_in(row) else []
+
+
+def formula_substrings(context: TextContext, example: int) -> Iterable[str]:
+    """Like `computed_substrings`, but a formula needs no number in the row."""
+    row, output = context.problem.inputs[example], context.problem.outputs[example]
+    return _numerals_in(output) if context.numbers else computed_substrings(row, output)
+
+
+def formula_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Case]:
+    return ((term,) for term in deducer.context.numbers)
 
 
 def number_substrings(row: Row, output: str) -> Iterator[str]:

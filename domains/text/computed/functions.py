@@ -1,0 +1,171 @@
+"""Turns a typed Python function into an operator that the search tries on the row's values."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from decimal import Decimal
+from inspect import Parameter, signature
+from itertools import product, takewhile
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin, overload
+
+from synthmill.domains.text.operators.dates.moment import Moment
+from synthmill.domains.text.operators.numbers.exact import MOST_DIGITS, tidy
+from synthmill.search.program.expression import NO_OUTPUT, Const, Expr
+from synthmill.search.program.operators import Operator
+from synthmill.search.program.types import members
+
+# The type that a program has for each type that a function may take or give.
+_TYPES = {str: str, int: Decimal, float: Decimal, Decimal: Decimal, date: Moment, datetime: Moment}
+_MOST_SIZE = 1000  # A width or a count in a saved program could otherwise fill the memory.
+
+# For each example, the values of a function's sources, and then the whole output.
+Examples = Sequence[tuple[Any, ...]]
+Proposer = Callable[[Examples], Iterable[tuple[Any, ...]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """A function's first parameters are its *sources*, which come from the row. The others are
+    constants: they are keyword-only, or have a `Literal` type.
+    """
+
+    function: Callable[..., Any]
+    words: str  # It has a field for each argument.
+    sources: tuple[Any, ...]  # Their types, as the function has them.
+    is_variadic: bool  # It takes any number of cells.
+    constants: tuple[Parameter, ...]
+    result: Any
+    cost: int
+    propose: Proposer | None
+    # If true, it is tried only where an output has a word or a number that its row lacks.
+    invents: bool
+
+    def __call__(self, *args: Any, **constants: Any) -> Any:
+        return self.function(*args, **constants)
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def takes(self) -> tuple[Any, ...]:
+        return tuple(_TYPES[each] for each in self.sources)
+
+    @property
+    def gives(self) -> Any:
+        return _TYPES[self.result]
+
+    def arguments(self, examples: Examples) -> Iterable[tuple[Any, ...]]:
+        """The values of the constants that are worth trying."""
+        if self.propose:
+            return dict.fromkeys(self.propose(examples))
+        return product(*(get_args(each.annotation) for each in self.constants))
+
+    def operator(self) -> Operator:
+        """A variadic function's operator takes its constants first."""
+        fixed = [_constant_type(each.annotation) for each in self.constants]
+        if not self.is_variadic:
+            return Operator(
+                self.name, self.run, self._price, signature=([*self.takes, *fixed], self.gives)
+            )
+
+        def run(*args: str) -> str:
+            return self.run(*args[len(fixed) :], *args[: len(fixed)])  # type: ignore[no-any-return]
+
+        return Operator(self.name, run, self._price)
+
+    def run(self, *args: Any) -> Any:
+        """Calls the function with a program's values. It gives None, or raises, for no output."""
+        count = len(args) - len(self.constants)
+        types = self.sources * count if self.is_variadic else self.sources
+        values = list(map(_for_function, args[:count], types))
+        constants = dict(zip((p.name for p in self.constants), args[count:], strict=False))
+        if None in values or count < 1 or not all(map(_is_allowed, self.constants, args[count:])):
+            return NO_OUTPUT
+        try:
+            return _for_program(self.function(*values, **constants))
+        except (ArithmeticError, LookupError, RecursionError, ValueError):
+            return NO_OUTPUT
+
+    def _price(self, *args: Expr) -> int:
+        """A constant costs about a unit for each of its characters."""
+        constants = (arg.value for arg in args if isinstance(arg, Const))
+        return self.cost + sum(min(len(str(each)), 8) for each in constants)
+
+
+def _constant_type(annotation: Any) -> Any:
+    return type(get_args(annotation)[0]) if get_origin(annotation) is Literal else annotation
+
+
+def _is_allowed(parameter: Parameter, value: Any) -> bool:
+    if get_origin(parameter.annotation) is Literal:
+        return value in get_args(parameter.annotation)
+    return (len(value) if isinstance(value, str) else abs(value)) <= _MOST_SIZE
+
+
+def _for_function(value: Any, type: Any) -> Any:
+    """None if the value doesn't have the type, as a number with a fraction is no `int`."""
+    if type is int:
+        return int(value) if value == value.to_integral_value() else None
+    if type in (date, datetime):
+        at = value.at if type is datetime else value.at.date()
+        return at if value.known.startswith("ymd") else None
+    return float(value) if type is float else value
+
+
+def _for_program(value: Any) -> Any:
+    match value:
+        case None:
+            return NO_OUTPUT
+        case str():
+            return value
+        case datetime():
+            return Moment(value.replace(tzinfo=None, microsecond=0), "ymdHMS")
+        case date():
+            return Moment(datetime.combine(value, time()), "ymd")
+    number = Decimal(repr(value) if isinstance(value, float) else value)
+    is_usable = number.is_finite() and abs(number.adjusted()) <= MOST_DIGITS
+    return tidy(number) if is_usable else NO_OUTPUT
+
+
+@overload
+def conversion(words: Callable[..., Any], /) -> Function: ...
+@overload
+def conversion(
+    words: str = "", /, *, cost: int = ..., propose: Proposer | None = ..., invents: bool = ...
+) -> Callable[[Callable[..., Any]], Function]: ...
+def conversion(
+    words: Any = "", /, *, cost: int = 24, propose: Proposer | None = None, invents: bool = False
+) -> Any:
+    """Decorates a function, with or without these arguments. Raises TypeError if it won't do.
+
+    `propose` is needed for constants whose type is no `Literal`.
+    """
+
+    def define(function: Callable[..., Any]) -> Function:
+        found, name = signature(function, eval_str=True), function.__name__
+        parameters = list(found.parameters.values())
+        sources = list(takewhile(lambda each: not _is_constant(each), parameters))
+        constants = tuple(parameters[len(sources) :])
+        results = [each for each in members(found.return_annotation) if each is not NoneType]
+        types = tuple(each.annotation for each in sources)
+        is_variadic = any(each.kind is Parameter.VAR_POSITIONAL for each in sources)
+        if not sources or len(results) != 1 or not {*types, *results} <= _TYPES.keys():
+            raise TypeError(f"{name} must take and give str, int, float, Decimal, date or datetime")
+        is_listed = all(get_origin(each.annotation) is Literal for each in constants)
+        if not is_listed and not propose:
+            raise TypeError(f"{name} needs `propose`, or a `Literal` type for each constant")
+        fixed = {_constant_type(each.annotation) for each in constants}
+        if not fixed <= {str, int} or (is_variadic and {*types, *fixed, *results} != {str}):
+            raise TypeError(f"{name}'s constants must be str or int, and `*cells` needs all str")
+        said = "" if callable(words) else words
+        return Function(
+            function, said, types, is_variadic, constants, results[0], cost, propose, invents
+        )
+
+    return define(words) if callable(words) else define
+
+
+def _is_constant(parameter: Parameter) -> bool:
+    return parameter.kind is Parameter.KEYWORD_ONLY or get_origin(parameter.annotation) is Literal

@@ -1,0 +1,127 @@
+"""The texts, numbers and dates of a row that computations start from."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice, permutations, product
+from operator import attrgetter
+from typing import Any
+
+from synthmill.domains.text.operators.casing import trim
+from synthmill.domains.text.operators.dates.arithmetic import time_between, with_time
+from synthmill.domains.text.operators.dates.reading import read_date, read_date_arguments
+from synthmill.domains.text.operators.fields import match, split
+from synthmill.domains.text.operators.numbers.reading import numbers, read_number
+from synthmill.domains.text.operators.origins import calls_in
+from synthmill.search.core.budget import Budget
+from synthmill.search.deduction.deducer import values_of
+from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Input, Row, Term
+from synthmill.search.program.language import Language
+from synthmill.search.program.operators import Operator
+
+_MOST_COLUMNS, _MOST_NUMBERS, _MOST_DATES = 40, 24, 8
+_MOST_IN_A_CELL = 4
+_LONGEST_CELL = 500  # A longer cell is not cut into fields, or searched for numbers and dates.
+_ROWS_COMPARED = 30
+_SPANS = "day", "minute", "hour", "year", "month", "second", "workday"
+
+
+class Sources:
+    """Its terms have values on the examples alone, and on each of them."""
+
+    def __init__(
+        self, language: Language, rows: tuple[Row, ...], sample: tuple[Row, ...], budget: Budget
+    ) -> None:
+        self.language, self.rows, self.budget = language, rows, budget
+        self.sample = sample[:: len(sample) // _ROWS_COMPARED + 1]
+        cells = islice(enumerate(zip(*rows, strict=True)), _MOST_COLUMNS)
+        self.columns = [Term(Input(index), language.input_cost, own) for index, own in cells]
+        self._short = [each for each in self.columns if len(each.values[0]) <= _LONGEST_CELL]
+
+    def call(self, operator: Operator, *args: Any) -> Term:
+        """An argument that is no term is a constant."""
+        terms = [
+            a if isinstance(a, Term) else Term(Const(a), 0, (a,) * len(self.rows)) for a in args
+        ]
+        exprs = [term.expr for term in terms]
+        cost = operator.price(exprs) + sum(term.cost for term in terms)
+        return Term(operator.call(*exprs), cost, values_of(operator, terms))
+
+    @cached_property
+    def texts(self) -> list[Term]:
+        """The columns, and their outer fields and words."""
+        return self.distinct(
+            [*self.columns, *(f for each in self._short for f in self._fields(each))]
+        )
+
+    def _fields(self, column: Term) -> Iterator[Term]:
+        if column.values[0].isalnum():
+            return
+        for token, n in product(("word", "alphanumeric"), (1, -1)):
+            yield self.language.term(match.call(column.expr, Call(token), Const(n)), self.rows)
+        for mark, n in product(",;/|:", (1, -1, 2, -2)):
+            if mark in column.values[0]:
+                yield self.call(trim, self.call(split, column, mark, n))
+
+    @cached_property
+    def numbers(self) -> list[Term]:
+        """Those of cells that are little else come first, and parts of dates last."""
+        found = [each for column in self._short for each in self._numbers_in(column)]
+        counts = {c.expr: len(numbers(c.values[0], ".")) for c in self._short}
+        kept = sorted(self.distinct(found), key=lambda term: counts[term.expr.args[0]])  # type: ignore[union-attr]
+        return kept[:_MOST_NUMBERS]
+
+    def _numbers_in(self, column: Term) -> Iterator[Term]:
+        count = min(len(numbers(column.values[0], ".")), _MOST_IN_A_CELL)
+        styles = "." + "," * any("," in cell for cell in column.values)
+        for style, n in product(styles, [*range(1, count + 1), *[-1] * bool(count)]):
+            yield self.call(read_number, column, style, n)
+
+    @cached_property
+    def dates(self) -> list[Term]:
+        """Readings that only the other rows tell apart are both kept, such as two orders."""
+        found = (
+            self.call(read_date, self.language.term(text, self.rows), *rest)
+            for text, *rest in read_date_arguments(self.rows)
+        )
+        read = self.distinct(found, keep=2)[:_MOST_DATES]
+        days, clocks = ([d for d in read if d.values[0].known == k] for k in ("ymd", "HMS"))
+        joined = (self.call(with_time, *pair) for pair in product(days[:2], clocks[:2]))
+        return self.distinct([*read, *joined], keep=2)
+
+    @cached_property
+    def spans(self) -> list[Term]:
+        """The time between each two dates that are read in the same style."""
+        return self.distinct(
+            (
+                self.call(time_between, a, b, unit)
+                for (a, b), unit in product(permutations(self.dates, 2), _SPANS)
+                if _style(a) == _style(b) or a.values[0].known != b.values[0].known
+                if a.values != b.values
+            ),
+            keep=2,
+        )
+
+    def distinct(self, terms: Iterable[Term], keep: int = 1) -> list[Term]:
+        """Of terms that agree on the examples, those that fit most other rows and differ there."""
+        groups = defaultdict[tuple[Any, ...], list[Term]](list)
+        for term in sorted(terms, key=attrgetter("cost")):
+            if NO_OUTPUT not in term.values:
+                groups[term.values].append(term)
+        kept = (term for group in groups.values() for term in self._best(group)[:keep])
+        return sorted(kept, key=attrgetter("cost"))
+
+    def _best(self, group: list[Term]) -> list[Term]:
+        if len(group) == 1 or isinstance(group[0].values[0], str):
+            return group[:1]
+        self.budget.check()
+        by_values: dict[tuple[Any, ...], Term] = {}
+        for term in group[:_MOST_IN_A_CELL]:
+            by_values.setdefault(self.language.term(term.expr, self.sample).values, term)
+        least = min(values.count(NO_OUTPUT) for values in by_values)
+        return [term for values, term in by_values.items() if values.count(NO_OUTPUT) == least]
+
+
+def _style(date: Term) -> Any:
+    readings = (c for c in calls_in(date.expr) if c.operator == read_date.name)
+    return next(readings).args[1]

@@ -1,0 +1,104 @@
+"""The parts of the outputs that their rows lack, and so may have been computed."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import cached_property
+from math import log2
+from typing import NamedTuple
+
+import regex
+
+from synthmill.domains.text.operators.dates.names import ENGLISH, is_name
+from synthmill.domains.text.operators.dates.pattern_search import written
+from synthmill.domains.text.operators.dates.reading import moments_in
+from synthmill.domains.text.operators.numbers.reading import Found, numbers, values_in
+from synthmill.search.program.expression import Row
+
+_TOKEN = regex.compile(r"\d+|[\p{L}\p{M}]+")
+_MOST_NUMBERS = 6
+# How many more bits of output a computed value must explain than it takes to describe.
+_MARGIN, _MARGIN_ALONE, _MARGIN_IN_A_PART = 0, 4, 6
+
+
+class Target(NamedTuple):
+    """A number at the same place in each output."""
+
+    values: tuple[Decimal, ...]  # Each has the decimals that are written.
+
+    @property
+    def bits(self) -> float:
+        """The information in the digits of its distinct values."""
+        digits = (abs(value).scaleb(-int(value.as_tuple().exponent)) for value in set(self.values))
+        return sum(log2(2 + int(each)) for each in digits)
+
+
+def tokens(text: str) -> set[str]:
+    return set(_TOKEN.findall(text.casefold()))
+
+
+class Targets:
+    def __init__(self, rows: Sequence[Row], outputs: Sequence[str], is_part: bool) -> None:
+        self._rows, self.outputs = rows, outputs
+        self.margin = _MARGIN_IN_A_PART if is_part else _MARGIN if rows[1:] else _MARGIN_ALONE
+        own = list(map(tokens, outputs))
+        shared = set.intersection(*own) if own[1:] else set()
+        # For each example, the words and the runs of digits that are neither copies nor constants.
+        self.new = [
+            some - shared - tokens(" ".join(row)) for some, row in zip(own, rows, strict=True)
+        ]
+
+    @cached_property
+    def has_new_digits(self) -> bool:
+        """A part of a date may be new only in its place, as when a day is added to 1 February."""
+        return any(map(str.isdecimal, set().union(*self.new))) or (
+            any(map(moments_in, self._rows)) and any(map(str.isdecimal, "".join(self.outputs)))
+        )
+
+    @cached_property
+    def is_anything_new(self) -> bool:
+        """Whether something is new that no format of a date or a number explains."""
+        words = (
+            word
+            for some, row in zip(self.new, self._rows, strict=True)
+            for word in some
+            if word.isalpha() and not (is_name(word) and moments_in(row))
+        )
+        return any(words) or bool(self.numbers)
+
+    @cached_property
+    def by_place(self) -> list[list[Target]]:
+        """The outputs' numbers from left to right, for each decimal mark that may be theirs."""
+        marks = "." + "," * any("," in output for output in self.outputs)
+        return [list(self._aligned([numbers(o, mark) for o in self.outputs])) for mark in marks]
+
+    @cached_property
+    def numbers(self) -> list[Target]:
+        """Those that no format of the row's own numbers gives."""
+        if not any(map(str.isdecimal, set().union(*self.new))):
+            return []
+        found = dict.fromkeys(target for some in self.by_place for target in some)
+        return [target for target in found if self._is_new(target)]
+
+    def _aligned(self, found: list[list[Found]]) -> Iterator[Target]:
+        counts = set(map(len, found))
+        for place in range(min(*counts, _MOST_NUMBERS)) if len(counts) == 1 else (0, -1):
+            values = [some[place].value if some else None for some in found]
+            if None not in values and (len(set(values)) > 1 or len(values) == 1):
+                yield Target(tuple(value for value in values if value is not None))
+
+    def _is_new(self, target: Target) -> bool:
+        pairs = list(zip(target.values, self._rows, strict=True))
+        if all(any(_rounds_to(own, value) for own in values_in(row)) for value, row in pairs):
+            return False
+        # A date has so many fields that some will equal a lone number by chance.
+        is_alone = len(self.by_place[0]) == 1
+        return is_alone or not all(f"{abs(value):f}" in _date_fields(row) for value, row in pairs)
+
+
+def _rounds_to(number: Decimal, shown: Decimal) -> bool:
+    return abs(number - shown) <= Decimal(5).scaleb(int(shown.as_tuple().exponent) - 1)
+
+
+def _date_fields(row: Row) -> set[str]:
+    fields = (some for moment in moments_in(row) for some in written(moment, ENGLISH).values())
+    return {text.lstrip("0") or "0" for some in fields for _, text in some}
