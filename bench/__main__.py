@@ -3,6 +3,7 @@ import sys
 from bench import (
     apply,
     batches,
+    computed,
     converging,
     costs,
     exports,
@@ -44,6 +45,7 @@ BENCHMARKS = {
     "apply": apply.against_polars,
     "fill": tables.fill,
     "keystroke": tables.keystroke,
+    "computed": computed.computed,
     "exports": exports.coverage,
     "export-speed": exports.speed,
     "sql-speed": sql_speed.against_hand_written,

@@ -38,6 +38,9 @@ class RowChecker(ABC):
     def traits(self, program: Expr) -> TraitReader:
         """Returns a function that describes how the program behaves on a row."""
 
+    def inspect(self, survey: Survey) -> None:  # noqa: B027
+        """May add reasons for doubt that depend on the examples too, with `Survey.object`."""
+
     @abstractmethod
     def hazards(self, survey: Survey) -> dict[Trait, float]:
         """For each reason for doubt, minus the logarithm of the chance that it does no harm.

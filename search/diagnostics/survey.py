@@ -64,7 +64,7 @@ class Survey:
         budget: Budget,
     ) -> None:
         """Raises Spent past the budget."""
-        self.support, self._all_outputs, self._budget = support, outputs, budget
+        self.support, self._all_outputs, self.budget = support, outputs, budget
         given = dict.fromkeys(example.inputs for example in support.given)
         self.outputs = outputs.copy()  # Those of the rows that are no examples.
         for row in given:
@@ -131,21 +131,24 @@ class Survey:
         known = {each.program.expr for each in self.alternatives}
         new = [each for each in alternatives if each.program.expr not in known]
         programs = [each.program.expr for each in new]
-        found = self._all_outputs.compare(self.support.language, programs, self._budget)
+        found = self._all_outputs.compare(self.support.language, programs, self.budget)
         for number, disagreement in enumerate(found, len(self.alternatives)):
             for name, rows in zip((DIFFERS, FAILS), disagreement, strict=True):
                 if rows:
-                    trait = Trait(number, name, 1)
-                    self._rows[trait], self.counts[trait] = [[rows]], len(rows)
-                    self._objections[trait] = set(rows)
+                    self.object(Trait(number, name, 1), rows)
         self.alternatives += new
+
+    def object(self, trait: Trait, rows: list[Row]) -> None:
+        """Gives these rows a trait that depends on more than the row itself."""
+        self._rows[trait], self.counts[trait] = [[rows]], len(rows)
+        self._objections[trait] = set(rows)
 
     def _read(self, traits: TraitReader) -> dict[Traits, list[_Alike]]:
         """The rows that have each group. In a long column, it reads a sample and each layout."""
         members, latest = defaultdict(list), dict[Hashable, _Alike]()
         step = len(self.outputs) // _MOST_SAMPLED + 1
         layouts = (
-            self._all_outputs.layouts(traits.layout, self._budget) if step > 1 else repeat(None)
+            self._all_outputs.layouts(traits.layout, self.budget) if step > 1 else repeat(None)
         )
         layouts = compress(layouts, map(self.outputs.__contains__, self._all_outputs))
         rows = zip(self.outputs, layouts, strict=False)
@@ -154,7 +157,7 @@ class Survey:
                 alike.append(row)
                 self._groups[row] = self._groups[alike[0]]
                 continue
-            check_time(self._budget)
+            check_time(self.budget)
             latest[layout], self._groups[row] = [row], traits(row, self.outputs[row])
             for group in self._groups[row]:
                 members[group].append(latest[layout])

@@ -119,6 +119,7 @@ class _Column:
                 support, checker.traits(support.program.expr), self._outputs, self._budget
             )
             survey.compare(self._alternatives(self.fit))
+            checker.inspect(survey)
         hazards = checker.hazards(survey)
         # Before it says that all is well, it looks for alternatives on a row of every kind.
         if is_sure(survey, hazards):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from synthmill.domains.text.checks import reasons
+from synthmill.domains.text.checks import boundaries, reasons
 from synthmill.domains.text.checks.evidence import Evidence
 from synthmill.domains.text.checks.risks import hazards
 from synthmill.domains.text.checks.traits import TextTraits
@@ -25,6 +25,9 @@ class TextChecker(RowChecker):
 
     def traits(self, program: Expr) -> TraitReader:
         return TextTraits(self._language, program)
+
+    def inspect(self, survey: Survey) -> None:
+        boundaries.add_doubts(survey)
 
     def hazards(self, survey: Survey) -> dict[Trait, float]:
         return hazards(survey, self.evidence(survey.support))

@@ -221,6 +221,12 @@ def _read_date(
     return [tuple(found)]
 
 
+def notation(look: Callable[..., Iterable[Observations]], *call: Any) -> Iterable[Observations]:
+    """Those traits of reading a value that bear on what it is, and not on how it is written."""
+    first, *_ = look(*call)
+    return [tuple(each for each in first if each[0] in ("numbers", "unit", "dates", "century"))]
+
+
 # By operator. Each function takes the call's value, and then its arguments.
 CALLS: dict[str, Callable[..., Iterable[Observations]]] = {
     "split": _split,

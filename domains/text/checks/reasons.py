@@ -10,6 +10,8 @@ from synthmill.search.program.expression import Call, inputs_of, walk
 _REASONS = {
     DIFFERS: DISAGREE,
     FAILS: "another program fits the examples nearly as well, and doesn't fit this row",
+    "boundary": "no example is near enough to show on which side of a threshold this row lies",
+    "open end": "this row's value lies far beyond the examples', where another label may start",
     "blank": "no example shows what an empty cell should give",
     "no key": "no example has this row's key",
     "words": "no example has this number of words in {what}",

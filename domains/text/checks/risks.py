@@ -6,6 +6,7 @@ from math import exp, log, log1p
 from typing import NamedTuple
 from unicodedata import category
 
+from synthmill.domains.text.checks import boundaries
 from synthmill.domains.text.checks.evidence import Evidence
 from synthmill.domains.text.checks.model import Features, models
 from synthmill.domains.text.checks.traits import BRANCH, Site
@@ -45,7 +46,7 @@ def risks(survey: Survey, evidence: Evidence) -> Iterator[Risk]:
             if left := count - answered[trait]:
                 own = evidence.for_rows(trait.site.branch or (), len(survey.answered), count - left)
                 yield Risk(trait, "branch", context | own | _extent(left, rows))
-        elif not survey.is_new(trait):
+        elif not survey.is_new(trait) or isinstance(trait.site, boundaries.Cut):
             continue
         elif isinstance(trait.site, Site):
             new[trait[:2]][trait.value] = count
@@ -80,7 +81,7 @@ def hazards(survey: Survey, evidence: Evidence) -> dict[Trait, float]:
         for risk in by_model["branch"]:
             share = survey.counts[risk.trait] / len(survey.outputs)
             found[risk.trait] = max(found[risk.trait], share * _hazard(evidence.coincidence))
-    return found
+    return found | boundaries.hazards(survey)
 
 
 def _hazard(odds: float) -> float:

@@ -12,7 +12,14 @@ from typing import Any, NamedTuple
 
 from synthmill.domains.text.checks import observations as observe
 from synthmill.domains.text.checks.observations import Observations
-from synthmill.domains.text.operators.choices.branching import Path, branches, lookup, router
+from synthmill.domains.text.operators.choices.branching import (
+    Path,
+    branches,
+    conditional,
+    lookup,
+    router,
+)
+from synthmill.domains.text.operators.choices.predicates import below
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.operators.loops.bodies import as_program
 from synthmill.domains.text.operators.origins import calls_in
@@ -62,6 +69,7 @@ class TextTraits(TraitReader):
         self._keys = [table.args[0] for table in tables]
         self._of_part = cache(self._observers_of)
         self._blank, self._misfit = (Site(next(self._numbers), r) for r in ("blank", "misfit"))
+        self._compared = list(self._of_compared(program))
         self._pieces = {path: concat.parts(text) for path, text in branches(program)}
         self.observers = {path: list(self._of_branch(path)) for path in self._pieces}
 
@@ -85,6 +93,10 @@ class TextTraits(TraitReader):
     def _of_branch(self, path: Path) -> Iterator[Observer]:
         pieces = self._pieces[path]
         yield self._observer(BRANCH, lambda *_: [((BRANCH, 1),)], path)
+        # A label depends on nothing but the value that is compared.
+        if self._compared and not any(map(inputs_of, pieces)):
+            yield from self._compared
+            return
         for column in self._columns:
             if Input(column) not in pieces:
                 yield self._observer("cell", partial(_of_text, itemgetter(column)), path)
@@ -97,6 +109,16 @@ class TextTraits(TraitReader):
         runs = [self._run(piece) for piece in pieces if constant_text(piece) is None]
         compare = partial(_of_output, self._columns, [*dict.fromkeys(texts)], runs[:_MOST_COMPARED])
         yield self._observer("output", compare, path)
+
+    def _of_compared(self, program: Expr) -> Iterator[Observer]:
+        """For the numbers and dates of a decision list's first test, if that is a comparison."""
+        match program:
+            case Call(conditional.name, (Call(below.name, sides), *_)):
+                for call in (c for side in sides for c in self._calls_in(side) if inputs_of(c)):
+                    if call.operator in ("read_number", "read_date"):
+                        runs = list(map(self._run, (call, *call.args)))
+                        look = partial(observe.notation, observe.CALLS[call.operator])
+                        yield self._observer("compared", partial(_of_call, look, runs))
 
     def _of_pieces(self, pieces: Sequence[Expr], loop: Call | None) -> Iterator[Observer]:
         parts = [(piece, True) for piece in pieces if constant_text(piece) is None]

@@ -58,7 +58,8 @@ class Applier:
                 first = function.run(*examples[0][:-1], *constants)
                 if first is not NO_OUTPUT and self._may_be_held(function, first):
                     given = (*constants, *args) if function.is_variadic else (*args, *constants)
-                    if NO_OUTPUT not in (term := sources.call(operator, *given)).values:
+                    term = sources.call(operator, *given)
+                    if NO_OUTPUT not in term.values and not _changes_nothing(term, args[0]):
                         yield term
 
     def _arguments(self, function: Function) -> Iterable[Sequence[Term]]:
@@ -103,8 +104,6 @@ class Applier:
     def _is_held(self, function: Function, term: Term) -> bool:
         """Whether the outputs have the texts whole, or else the search may want parts of them."""
         targets = self._targets
-        if any(term.values == column.values for column in self._sources.columns):
-            return False
         if function.name in SOURCE_FUNCTIONS:
             return True
         texts = [value.casefold() for value in term.values]
@@ -113,5 +112,11 @@ class Applier:
         bits = _BITS_IN_A_CHARACTER * sum(map(len, set(texts)))
         if not function.invents:
             return bits > 0
-        has_new = any(new & tokens(text) for new, text in zip(targets.new, texts, strict=True))
+        pairs = zip(targets.new, map(tokens, texts), strict=True)
+        has_new = any(own in word for new, some in pairs for word, own in product(new, some))
         return has_new and bits >= _BITS_TO_CHOOSE + targets.margin
+
+
+def _changes_nothing(result: Term, source: Term) -> bool:
+    """A number's own digits count as no change, as for 7 in base 16."""
+    return list(map(str, result.values)) == list(map(str, source.values))

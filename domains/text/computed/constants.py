@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import cache
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from synthmill.domains.text.operators.numbers.units import formulas
@@ -53,13 +53,13 @@ def figures(number: Decimal) -> int:
 
 
 def roundest(interval: Interval | None) -> Iterator[Decimal]:
-    """For ever more significant digits, the number with so many that is nearest the middle."""
+    """The numbers nearest the middle, by their significant digits. A last 5 comes first."""
     if interval is None or interval.holds(Decimal(0)):
         return
     middle, seen = sum(interval) / Decimal(2), set()
-    for digits in range(_MOST_FIGURES):
-        unit = Decimal(1).scaleb(middle.adjusted() - digits)
-        ends = (middle.quantize(unit, mode) for mode in (ROUND_FLOOR, ROUND_CEILING))
+    for digits, last in product(range(_MOST_FIGURES), (5, 1)):
+        step = Decimal(last).scaleb(middle.adjusted() - digits)
+        ends = ((middle / step).to_integral_value(m) * step for m in (ROUND_FLOOR, ROUND_CEILING))
         for number in sorted(filter(interval.holds, ends), key=lambda end: abs(end - middle)):
             if number not in seen:
                 seen.add(number)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from synthmill.domains.text.computed.applying import Applier
 from synthmill.domains.text.computed.formulas import find_formulas
 from synthmill.domains.text.computed.functions import Function
-from synthmill.domains.text.computed.offsets import find_dates
-from synthmill.domains.text.computed.sources import Sources
+from synthmill.domains.text.computed.offsets import find_ages, find_dates
+from synthmill.domains.text.computed.sources import sources_of
 from synthmill.domains.text.computed.targets import Targets
 from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.solver.context import Computed
@@ -41,8 +41,9 @@ def _find(
     budget: Budget,
 ) -> Computed:
     """Each kind of value is only worked out if an output has something that its row lacks."""
-    sources, targets = Sources(language, rows, sample, budget), Targets(rows, outputs, is_part)
+    sources, targets = sources_of(language, rows, sample, budget), Targets(rows, outputs, is_part)
     applier = Applier(functions, sources, targets)
     numbers = find_formulas(sources, applier.numbers, targets) if targets.numbers else []
+    numbers += find_ages(sources, targets) if targets.numbers else ()
     dates = find_dates(sources, applier, targets) if targets.has_new_digits else []
     return Computed(*([term.expr for term in some] for some in (applier.texts(), numbers, dates)))

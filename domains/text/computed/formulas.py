@@ -30,11 +30,13 @@ from synthmill.domains.text.operators.numbers.arithmetic import (
 )
 from synthmill.domains.text.operators.numbers.exact import to_amount
 from synthmill.domains.text.operators.numbers.units import convert
-from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Input, Term
+from synthmill.search.program.expression import NO_OUTPUT, Const, Term, inputs_of, walk
 from synthmill.search.program.operators import Operator
 
 _MOST_FORMULAS = 6  # For one target.
 _MARGIN = 30  # A formula that costs this much more than the cheapest is no alternative to it.
+# Formulas of one, two and three numbers are not tried once another costs less than this.
+_CHEAP_ENOUGH = 0, 36, 60
 _MOST_OPERANDS_OF_THREE, _MOST_OPERANDS_OF_TWO = 6, 12
 _BITS_IN_A_CONSTANT, _BITS_IN_A_DIGIT, _BITS_IN_UNITS = 2, 3.3, 7
 _SUBUNITS = 12, 60, 16, 14, 24  # So many of a smaller unit make a larger, as inches make a foot.
@@ -92,9 +94,9 @@ class _Search:
     def fits(self, target: Target) -> list[Term]:
         """The cheapest formulas. Longer ones are tried only while no cheap one fits."""
         room, ways, found = target.bits - self._margin, list(_roundings(target)), list[Term]()
-        for length in range(3):
+        for length, enough in enumerate(_CHEAP_ENOUGH):
             self._sources.budget.check()
-            if any(term.cost < _MARGIN * (length + 1) for term in found):
+            if any(term.cost < enough for term in found):
                 break
             for way in ways if length < 2 else ways[:1]:
                 fitting = (
@@ -155,7 +157,7 @@ class _Search:
         """These get no constants, since so many formulas would then fit by chance."""
         first, read = way.intervals[0], self._read[:_MOST_OPERANDS_OF_THREE]
         for a, b in combinations(read, 2):
-            for pair, c in product(_combined(a, b), (c for c in read if c is not a and c is not b)):
+            for pair, c in product(_combined(a, b), read):
                 for operator, x, y in _orders(pair, c):
                     if _holds(first, _QUICK[operator](x.values[0], y.values[0])):
                         formula = _call(operator, x, y)
@@ -284,7 +286,6 @@ def _combined(a: _Formula, b: _Formula) -> Iterator[_Formula]:
 
 def _place(number: Term) -> tuple[int, int]:
     """Where a number stands in the row. The last of a cell counts from its end."""
-    match number.expr:
-        case Call(_, (Input(column), _, Const(n))):
-            return column, n if n > 0 else _MOST_OPERANDS_OF_TWO
-    raise AssertionError("the number is not read from a column")
+    counts = (part.value for part in walk(number.expr) if isinstance(part, Const))
+    n = next(count for count in counts if isinstance(count, int))
+    return min(inputs_of(number.expr)), n if n > 0 else _MOST_OPERANDS_OF_TWO

@@ -7,6 +7,7 @@ from itertools import islice, product
 from operator import attrgetter
 from typing import Any
 
+from synthmill.domains.text.computed import thresholds
 from synthmill.domains.text.computed.applying import Applier
 from synthmill.domains.text.computed.sources import Sources
 from synthmill.domains.text.computed.targets import Targets
@@ -25,7 +26,7 @@ from synthmill.search.program.expression import NO_OUTPUT, Term
 
 Dates = Sequence[Moment]
 
-_MOST_DATES = 8
+_MOST_DATES, _MOST_DAYS, _BITS_IN_A_DATE = 8, 4, 7
 _MOST_MONTHS, _LONGEST_ZONE_OFFSET = 3, timedelta(hours=24)
 _PERIODS = ("month", "down"), ("month", "up"), ("1w", "down"), ("year", "down"), ("year", "up")
 # One zone for each set of rules that many people keep. A sketch may name any other.
@@ -67,6 +68,37 @@ def find_dates(sources: Sources, applier: Applier, targets: Targets) -> list[Ter
     if len(new) == len(written):
         found += [each for date in sources.dates[:2] for each in _fiscal(sources, date, targets)]
     return sorted(dict.fromkeys(found), key=attrgetter("cost"))[:_MOST_DATES]
+
+
+def find_ages(sources: Sources, targets: Targets) -> Iterator[Term]:
+    """The days, or the whole years, between a date of the row and one that is solved for."""
+    for date, target in product(sources.whole_dates[:2], targets.numbers):
+        counts = [int(value) for value in target.values]
+        if target.bits < _BITS_IN_A_DATE + targets.margin or counts != list(target.values):
+            continue
+        for sign in 1, -1:
+            fixed = {
+                shift_date.function(d, sign * n, "day")
+                for d, n in zip(date.values, counts, strict=True)
+            }
+            if NO_OUTPUT not in fixed and len({each.at.date() for each in fixed}) == 1 < len(
+                counts
+            ):
+                ends = date, sources.term(thresholds.literal(fixed.pop()._replace(known="ymd")))
+                yield sources.call(time_between, *ends[::sign], "day")
+        first, last = (
+            [
+                shift_date.function(d, n + more, "year")
+                for d, n in zip(date.values, counts, strict=True)
+            ]
+            for more in (0, 1)
+        )
+        if NO_OUTPUT not in first + last and max(first) < min(last):
+            low, high = (shift_date.function(end, -1, "day") for end in (max(first), min(last)))
+            for day in thresholds.between(low, high)[:_MOST_DAYS]:
+                yield sources.call(
+                    time_between, date, sources.term(thresholds.literal(day.value)), "year"
+                )
 
 
 def _written(outputs: Sequence[str]) -> Iterator[Dates]:
@@ -169,8 +201,12 @@ def _fiscal(sources: Sources, date: Term, targets: Targets) -> Iterator[Term]:
     found = {count: shown(count) for count in range(-11, 12)}
     # A year that is written with the next one, as in 2023-24, has two offsets.
     is_pair = all(len(own) > 1 for own in years) and not any(quarters)
+    if is_pair:
+        found = {
+            n: own for n, own in found.items() if own == found.get(n - 12, found.get(n + 12, own))
+        }
     most = max(map(sum, found.values()))
     if most > sum(found[0]) or (is_pair and most and any(targets.new)):
         counts = (count for count, own in found.items() if count and sum(own) == most)
-        for count in sorted(counts, key=lambda count: (count % 3 > 0, count < 0)):
+        for count in sorted(counts, key=lambda count: (count % 3 > 0, count % 12, count < 0)):
             yield sources.call(shift_date, date, count, "month")

@@ -1,5 +1,6 @@
 """The texts, numbers and dates of a row that computations start from."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -7,15 +8,28 @@ from itertools import islice, permutations, product
 from operator import attrgetter
 from typing import Any
 
+from synthmill.domains.text.computed.targets import FEET
+from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.casing import trim
 from synthmill.domains.text.operators.dates.arithmetic import time_between, with_time
+from synthmill.domains.text.operators.dates.forms import ORDERS
 from synthmill.domains.text.operators.dates.reading import read_date, read_date_arguments
 from synthmill.domains.text.operators.fields import match, split
 from synthmill.domains.text.operators.numbers.reading import numbers, read_number
 from synthmill.domains.text.operators.origins import calls_in
+from synthmill.domains.text.operators.substring import substring
 from synthmill.search.core.budget import Budget
 from synthmill.search.deduction.deducer import values_of
-from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Input, Row, Term
+from synthmill.search.program.expression import (
+    NO_OUTPUT,
+    Call,
+    Const,
+    Expr,
+    Input,
+    Row,
+    Term,
+    inputs_of,
+)
 from synthmill.search.program.language import Language
 from synthmill.search.program.operators import Operator
 
@@ -23,6 +37,7 @@ _MOST_COLUMNS, _MOST_NUMBERS, _MOST_DATES = 40, 24, 8
 _MOST_IN_A_CELL = 4
 _LONGEST_CELL = 500  # A longer cell is not cut into fields, or searched for numbers and dates.
 _ROWS_COMPARED = 30
+_BYTES = re.compile(r"(?:#|0x)?((?:[0-9A-Fa-f]{2}){3,4})")  # A colour, or an address.
 _SPANS = "day", "minute", "hour", "year", "month", "second", "workday"
 
 
@@ -47,6 +62,9 @@ class Sources:
         cost = operator.price(exprs) + sum(term.cost for term in terms)
         return Term(operator.call(*exprs), cost, values_of(operator, terms))
 
+    def term(self, expr: Expr) -> Term:
+        return self.language.term(expr, self.rows)
+
     @cached_property
     def texts(self) -> list[Term]:
         """The columns, and their outer fields and words."""
@@ -55,10 +73,13 @@ class Sources:
         )
 
     def _fields(self, column: Term) -> Iterator[Term]:
+        if found := _BYTES.fullmatch(column.values[0]):
+            starts = range(found.start(1), found.end(1), 2)
+            yield from (self.call(substring, column, start, start + 2) for start in starts)
         if column.values[0].isalnum():
             return
         for token, n in product(("word", "alphanumeric"), (1, -1)):
-            yield self.language.term(match.call(column.expr, Call(token), Const(n)), self.rows)
+            yield self.term(match.call(column.expr, Call(token), Const(n)))
         for mark, n in product(",;/|:", (1, -1, 2, -2)):
             if mark in column.values[0]:
                 yield self.call(trim, self.call(split, column, mark, n))
@@ -68,7 +89,7 @@ class Sources:
         """Those of cells that are little else come first, and parts of dates last."""
         found = [each for column in self._short for each in self._numbers_in(column)]
         counts = {c.expr: len(numbers(c.values[0], ".")) for c in self._short}
-        kept = sorted(self.distinct(found), key=lambda term: counts[term.expr.args[0]])  # type: ignore[union-attr]
+        kept = sorted(self.distinct(found), key=lambda term: counts[_source(term)])
         return kept[:_MOST_NUMBERS]
 
     def _numbers_in(self, column: Term) -> Iterator[Term]:
@@ -76,18 +97,35 @@ class Sources:
         styles = "." + "," * any("," in cell for cell in column.values)
         for style, n in product(styles, [*range(1, count + 1), *[-1] * bool(count)]):
             yield self.call(read_number, column, style, n)
+        assert isinstance(column.expr, Input)
+        if any(FEET.search(row[column.expr.index]) for row in (*self.rows, *self.sample)):
+            for n in 1, 2, -1:
+                digits = self.term(match.call(column.expr, Call("number"), Const(n)))
+                yield self.call(read_number, digits, ".", 1)
 
     @cached_property
     def dates(self) -> list[Term]:
         """Readings that only the other rows tell apart are both kept, such as two orders."""
         found = (
-            self.call(read_date, self.language.term(text, self.rows), *rest)
+            self.call(read_date, self.term(text), *rest)
             for text, *rest in read_date_arguments(self.rows)
         )
         read = self.distinct(found, keep=2)[:_MOST_DATES]
         days, clocks = ([d for d in read if d.values[0].known == k] for k in ("ymd", "HMS"))
         joined = (self.call(with_time, *pair) for pair in product(days[:2], clocks[:2]))
         return self.distinct([*read, *joined], keep=2)
+
+    @cached_property
+    def quantities(self) -> list[Term]:
+        """The numbers that are the only ones in their cells."""
+        counts = {c.expr: {len(numbers(cell, ".")) for cell in c.values} for c in self._short}
+        return [term for term in self.numbers if counts[_source(term)] == {1}]
+
+    @cached_property
+    def whole_dates(self) -> list[Term]:
+        """The dates that have a year and a day, and the times, in the styles that need no guess."""
+        usual = (term for term in self.dates if _style(term).value in ORDERS[:2])
+        return [t for t in usual if {m.known for m in t.values} in ({"ymd"}, {"ymdHMS"}, {"HMS"})]
 
     @cached_property
     def spans(self) -> list[Term]:
@@ -122,6 +160,13 @@ class Sources:
         return [term for values, term in by_values.items() if values.count(NO_OUTPUT) == least]
 
 
+sources_of = cached(64)(Sources)
+
+
 def _style(date: Term) -> Any:
     readings = (c for c in calls_in(date.expr) if c.operator == read_date.name)
     return next(readings).args[1]
+
+
+def _source(reading: Term) -> Expr:
+    return Input(min(inputs_of(reading.expr)))

@@ -15,6 +15,8 @@ from synthmill.domains.text.operators.numbers.reading import Found, numbers, val
 from synthmill.search.program.expression import Row
 
 _TOKEN = regex.compile(r"\d+|[\p{L}\p{M}]+")
+# An apostrophe between digits groups thousands, unless it is the sign for feet or for minutes.
+FEET = regex.compile(r"(?<=\d)['’](?=\d\d?(?!\d))")
 _MOST_NUMBERS = 6
 # How many more bits of output a computed value must explain than it takes to describe.
 _MARGIN, _MARGIN_ALONE, _MARGIN_IN_A_PART = 0, 4, 6
@@ -69,7 +71,8 @@ class Targets:
     def by_place(self) -> list[list[Target]]:
         """The outputs' numbers from left to right, for each decimal mark that may be theirs."""
         marks = "." + "," * any("," in output for output in self.outputs)
-        return [list(self._aligned([numbers(o, mark) for o in self.outputs])) for mark in marks]
+        texts = [FEET.sub("' ", output) for output in self.outputs]
+        return [list(self._aligned([numbers(text, mark) for text in texts])) for mark in marks]
 
     @cached_property
     def numbers(self) -> list[Target]:

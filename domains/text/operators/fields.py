@@ -15,7 +15,7 @@ from synthmill.domains.text.operators.patterns import (
     unmatched,
 )
 from synthmill.domains.text.solver.context import TextDeducer
-from synthmill.domains.text.solver.specs import pivot, source_spec
+from synthmill.domains.text.solver.specs import COLUMN, pivot, source_spec
 from synthmill.search.deduction.deducer import Case
 from synthmill.search.deduction.spec import Constraint, Spec
 from synthmill.search.program.expression import NO_OUTPUT, NoOutput, Term
@@ -25,8 +25,11 @@ FIELD_COST = 4
 
 
 def column_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Case]:
+    # A computed text is in the output whole, so any cut of it would fit by chance.
+    uncut = deducer.context.computed_pieces if spec.type == COLUMN else ()
     for column in (*deducer.inputs, *deducer.context.views):
-        yield (column,)
+        if column.expr not in uncut:
+            yield (column,)
 
 
 @operator(lambda _, delimiter, n: FIELD_COST + locator_price(delimiter, n))

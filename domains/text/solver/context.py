@@ -13,6 +13,7 @@ import regex
 from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.costs import COLUMN_COST
 from synthmill.domains.text.operators.graphemes import bases, cuts, fold
+from synthmill.domains.text.operators.rewrites import SOURCE_FUNCTIONS
 from synthmill.domains.text.solver.bounds import OutputBounds, Shared
 from synthmill.domains.text.solver.views import LONGEST_CODE, find_views
 from synthmill.search.core.policy import Policy
@@ -33,7 +34,7 @@ _CASELESS = regex.compile(r"\p{Lo}")
 class Computed(NamedTuple):
     """Expressions that the search uses beside the row's own texts, numbers and dates."""
 
-    texts: Sequence[Expr] = ()
+    texts: Sequence[Any] = ()
     numbers: Sequence[Expr] = ()
     dates: Sequence[Expr] = ()
 
@@ -106,6 +107,7 @@ class TextContext:
         self._substrings: dict[tuple[Conversion, int], frozenset[str]] = {}
         computed = language.computed(problem, is_part)
         self.has_computed = any(computed)
+        self.computed_pieces = {e for e in computed.texts if e.operator not in SOURCE_FUNCTIONS}
         self.views, self.numbers, self.dates = (
             [language.term(expr, problem.rows) for expr in some]
             for some in ([*find_views(problem), *computed.texts], *computed[1:])

@@ -85,6 +85,7 @@ class _Batch:
         self._bags = {name: networks[name].bags([f for _, f, _ in found[name]]) for name in found}
         self._round = torch.tensor([n for some in found.values() for n, _, _ in some])
         self._wrong = torch.tensor([share for some in found.values() for _, _, share in some])
+        self._known = torch.tensor([each.known for each in rounds]).T + 1e-4
         self._is_right = torch.tensor([each.is_right for each in rounds])
         self._evidence = networks["coincidence"].bags([each.evidence for each in rounds])
         self._is_coincidence = torch.tensor([float(each.is_coincidence) for each in rounds])
@@ -92,9 +93,9 @@ class _Batch:
     def loss(self) -> Tensor:
         """The sum over the batch's rounds."""
         odds = torch.cat([self._networks[name](bags) for name, bags in self._bags.items()])
-        hazards, zeros = softplus(odds), torch.full((len(self._is_right),), 1e-4)
-        total = zeros.index_add(0, self._round, hazards)
-        on_wrong_rows = zeros.index_add(0, self._round, hazards * self._wrong)
+        hazards = softplus(odds)
+        total = self._known[0].index_add(0, self._round, hazards)
+        on_wrong_rows = self._known[1].index_add(0, self._round, hazards * self._wrong)
         if_wrong = -(-(-total).expm1()).log() - _POINTING * (on_wrong_rows / total).log()
         coincidence = binary_cross_entropy_with_logits(
             self._networks["coincidence"](self._evidence), self._is_coincidence, reduction="sum"

@@ -53,6 +53,7 @@ class Round(NamedTuple):
         outputs = Outputs(zip(rows, TEXT.term(program, rows).values, strict=True))
         survey = Survey(support, checker.traits(self.program.expr), outputs, Budget(inf, inf))
         survey.compare(self.alternatives)
+        checker.inspect(survey)
         return survey
 
 

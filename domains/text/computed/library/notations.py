@@ -26,7 +26,7 @@ def from_base(text: str, base: Literal[16, 2, 8]) -> int | None:
 
 def _bases_and_widths(examples: Examples) -> Iterator[tuple[int, int]]:
     padded = (word for *_, output in examples for word in re.findall(r"\b0[0-9A-Fa-f]+", output))
-    widths = [1, *(len(word) for word in padded)]
+    widths = [1, 2, *(len(word) for word in padded)]
     yield from ((base, width) for width in widths for base in (16, 2, 8))
 
 
@@ -96,6 +96,13 @@ def read_fraction(text: str) -> Decimal | None:
         return None
     number = Decimal(found[2] or 0) + Decimal(found[3] or 0) / Decimal(found[4] or 1)
     return round(-number if found[1] else number, 12)
+
+
+@conversion("the sum of the numbers in {0}", invents=True)
+def sum_in(text: str) -> Decimal | None:
+    """Commas separate the numbers, and don't group their digits."""
+    numbers = re.findall(r"(?:(?<![\w.])-)?\d+(?:\.\d+)?", text)
+    return sum(map(Decimal, numbers), Decimal(0)) if numbers else None
 
 
 @conversion("{0} as a {1:bare} fraction", invents=True)

@@ -74,7 +74,7 @@ def _limits(examples: Examples) -> Iterator[tuple[int, int, str]]:
     for text, output in examples:
         kept = len(common_start([text, output]))
         if output[kept:].strip() in ("...", "…") and 0 < kept < len(text):
-            yield from ((limit, kept, output[kept:]) for limit in (len(output), kept))
+            yield from ((limit, kept, output[kept:]) for limit in (kept, len(output)))
 
 
 @conversion("{0}, or its first {2} characters and {3} if it has over {1}", cost=8, propose=_limits)
@@ -108,7 +108,7 @@ def _if_titled(examples: Examples) -> Iterator[tuple[()]]:
         yield ()
 
 
-@conversion("{0} without titles such as Dr. and suffixes such as Jr.", cost=10, propose=_if_titled)
+@conversion("{0} without titles such as Dr. and suffixes such as Jr.", cost=4, propose=_if_titled)
 def bare_name(text: str) -> str:
     name = re.sub(TITLES, "", text.strip(), flags=re.IGNORECASE)
     return name[:-30] + re.sub(SUFFIXES, "", name[-30:])

@@ -5,12 +5,18 @@ have one. The second kind learns what the outputs share from all the examples, a
 part on its own, so it also fits combinations of those parts that no example has.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
 from synthmill.domains.text.operators.choices.branching import branches, is_choice
-from synthmill.domains.text.operators.choices.decisions import Fitted, learn_decisions
+from synthmill.domains.text.operators.choices.decisions import (
+    MOST_INVENTIONS,
+    Fitted,
+    learn_bands,
+    learn_decisions,
+)
 from synthmill.domains.text.operators.choices.segments import Segment, Texts, joined, segmentations
 from synthmill.domains.text.operators.concat import concat, join
 from synthmill.domains.text.operators.costs import JOIN_COST
@@ -22,11 +28,9 @@ from synthmill.search.deduction.spec import Spec
 from synthmill.search.program.expression import Expr, Term, inputs_of
 
 _MOST_CHOICES = 4  # A concatenation has at most this many choices among its pieces.
-# One branch may write a constant word, such as `N/A`, for a single example. With more such
-# branches, a program just memorises the outputs.
-_MOST_INVENTIONS = 1
 # One decision list for the whole output is kept as an alternative if it costs up to this much more.
 _MARGIN = 40
+_DECIMAL = re.compile(r"\d+[.,]\d+")
 
 
 def conditional_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Case]:
@@ -36,7 +40,7 @@ def conditional_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Itera
     if not _explains(found):
         costs = [language.cost(each.expr) + _MARGIN for each in found]
         whole = learn_decisions(deducer, problem.outputs, min([ceiling, *costs]))
-        found += [whole] if whole and whole.inventions <= _MOST_INVENTIONS else []
+        found += [whole] if whole and whole.inventions <= MOST_INVENTIONS else []
     for fitted in (each for each in found if is_choice(each.expr)):
         terms = [language.term(expr, deducer.rows) for expr in (fitted.expr, *fitted.variants)]
         yield (terms[0],)
@@ -60,7 +64,7 @@ def _fit_by_segments(deducer: TextDeducer, ceiling: int) -> Iterator[Fitted]:
     rows, outputs = deducer.problem.inputs, deducer.problem.outputs
     for segments in segmentations(rows, outputs) if all(outputs) else ():
         fitted = _by_segments(deducer, segments, ceiling)
-        if fitted and fitted.inventions <= _MOST_INVENTIONS:
+        if fitted and fitted.inventions <= MOST_INVENTIONS:
             yield fitted
 
 
@@ -72,7 +76,7 @@ def _by_segments(deducer: TextDeducer, segments: Sequence[Segment], ceiling: int
     if len(unfitted) > _MOST_CHOICES or not any(inputs_of(term.expr) for term in shared):
         return None
     # Where several parts differ from row to row, they most likely differ by the row's layout.
-    if sum(map(all, unfitted)) > 1:
+    if sum(all(texts) and not learn_bands(deducer, texts) for texts in unfitted) > 1:
         return None
     room = ceiling - sum(term.cost for term in shared) - JOIN_COST * len(unfitted)
     parts = []
@@ -126,4 +130,12 @@ def _spans(
         else:
             runs = groupby(segment, key=lambda token: token[0][0].isalnum())
             words = [joined(list(run)) for _, run in runs]
-            yield from ((word, fit(word) if len(words) > 1 else None) for word in words)
+            has_several = len(words) > 1
+            while words:
+                # A computed number fits only as a whole.
+                number = joined(words[:3])
+                if all(map(_DECIMAL.fullmatch, number)) and (plain := fit(number)):
+                    yield number, plain
+                    del words[:3]
+                else:
+                    yield (word := words.pop(0)), fit(word) if has_several else None

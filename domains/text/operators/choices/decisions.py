@@ -10,6 +10,9 @@ from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
 
+from synthmill.domains.text.computed.labels import by_bands, by_keywords
+from synthmill.domains.text.computed.sources import Sources, sources_of
+from synthmill.domains.text.computed.thresholds import comparisons
 from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.choices.branching import (
     CHOICE_COST,
@@ -42,6 +45,9 @@ _MOST_BRANCHES = 8
 _MOST_TESTS = 60  # How many alternative predicates are tried at each step of the decision list.
 # A test for a rare word that one example has may just memorise it, so any other test comes first.
 _RARE_COST = 60
+# One branch may write a constant word, such as `N/A`, for a single example. With more such
+# branches, a program just memorises the outputs.
+MOST_INVENTIONS = 1
 
 
 class _Test(NamedTuple):
@@ -60,6 +66,27 @@ class Fitted(NamedTuple):
 
 def learn_decisions(deducer: TextDeducer, outputs: tuple[str, ...], ceiling: int) -> Fitted | None:
     """The cheapest decision list that gives these texts on the deducer's examples."""
+    if banded := learn_bands(deducer, outputs):
+        return banded
+    fitted = _learn(deducer, outputs, ceiling)
+    if fitted and fitted.inventions <= MOST_INVENTIONS:
+        return fitted
+    labelled = by_keywords(_sources(deducer), outputs)
+    return Fitted(labelled[0], labelled[1:], is_guarded=False) if labelled else fitted
+
+
+def learn_bands(deducer: TextDeducer, outputs: tuple[str, ...]) -> Fitted | None:
+    """If the order of a number explains the labels, any test of its digits does so by chance."""
+    found = by_bands(_sources(deducer), outputs)
+    return Fitted(found[0], found[1:], is_guarded=False) if found else None
+
+
+def _sources(deducer: TextDeducer) -> Sources:
+    problem = deducer.problem
+    return sources_of(deducer.language, problem.inputs, problem.sample, problem.budget)
+
+
+def _learn(deducer: TextDeducer, outputs: tuple[str, ...], ceiling: int) -> Fitted | None:
     problem = replace(deducer.problem, outputs=outputs)
     literals = tuple(deducer.context.literals)
     splits = _splits(deducer.language, problem.inputs, literals, problem.sample, problem.budget)
@@ -92,7 +119,8 @@ def _splits(
 ) -> list[Split[_Test]]:
     """The predicates that split the examples, and their negations, cheapest first."""
     every, splits = frozenset(range(len(rows))), []
-    for expr in dict.fromkeys(tests_for(rows, literals, sample)):
+    compared = comparisons(sources_of(language, rows, sample, budget))
+    for expr in dict.fromkeys([*tests_for(rows, literals, sample), *compared]):
         budget.check()
         term = language.term(expr, rows)
         holds = frozenset(index for index in every if term.values[index])

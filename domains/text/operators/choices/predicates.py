@@ -6,7 +6,7 @@ from synthmill.domains.text.operators.dates.moment import Moment
 from synthmill.domains.text.operators.graphemes import cuts
 from synthmill.domains.text.operators.numbers.exact import Amount, from_amount
 from synthmill.domains.text.operators.patterns import Pattern, locator_price, spans
-from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, NoOutput
+from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, NoOutput, inputs_of
 from synthmill.search.program.operators import operator
 
 
@@ -52,12 +52,19 @@ def at_least(number: int, least: int) -> bool:
     return number >= least
 
 
-@operator(lambda _, bound: 8 if isinstance(bound, Const) else 2, infix=" < ")
-def below(value: Decimal | Moment, bound: Decimal | Amount | Moment) -> bool | NoOutput:
-    if isinstance(value, Moment):
-        return value.at < bound.at if isinstance(bound, Moment) else NO_OUTPUT
-    limit = None if isinstance(bound, Moment) else from_amount(bound)
-    return NO_OUTPUT if limit is None else value < limit
+def _below_price(*sides: Expr) -> int:
+    """A threshold other than zero costs more than reading a second cell does."""
+    limits = (side for side in sides if not inputs_of(side) and side != Const(0))
+    digits = (str(each.value).strip("-0.") if isinstance(each, Const) else "" for each in limits)
+    return sum(14 + 2 * len(each) for each in digits)
+
+
+@operator(_below_price, infix=" < ")
+def below(a: Decimal | Amount | Moment, b: Decimal | Amount | Moment) -> bool | NoOutput:
+    if isinstance(a, Moment) or isinstance(b, Moment):
+        return a.at < b.at if isinstance(a, Moment) and isinstance(b, Moment) else NO_OUTPUT
+    first, second = from_amount(a), from_amount(b)
+    return NO_OUTPUT if first is None or second is None else first < second
 
 
 def _equals_price(_: Expr, other: Expr) -> int:

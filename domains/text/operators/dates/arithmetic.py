@@ -11,13 +11,14 @@ from synthmill.domains.text.operators.numbers.arithmetic import (
     constant_cost,
     divide,
 )
-from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, NoOutput
+from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, NoOutput, inputs_of
 from synthmill.search.program.operators import operator
 
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
 MONTHS = {"month": 1, "year": 12}
 UNIT_COSTS = {"day": 0, "hour": 1, "minute": 2, "month": 2, "year": 2, "week": 3, "second": 4}
 UNIT_COSTS["workday"] = 12
+_FIXED_DATE_COST = 30
 _MOST_COUNT = 10**12
 _WORKDAYS = 5  # Monday to Friday. No holidays are known.
 
@@ -75,8 +76,9 @@ def _workdays_later(at: datetime, count: int) -> datetime:
     return at + timedelta(7 * weeks + day + 1 - at.toordinal()) if count else at
 
 
-def _between_price(_: Expr, __: Expr, unit: Expr) -> int:
-    return ARITHMETIC_COST + (UNIT_COSTS.get(unit.value, 0) if isinstance(unit, Const) else 0)
+def _between_price(start: Expr, stop: Expr, unit: Expr) -> int:
+    own = UNIT_COSTS.get(unit.value, 0) if isinstance(unit, Const) else 0
+    return ARITHMETIC_COST + own + _FIXED_DATE_COST * (not inputs_of(start) or not inputs_of(stop))
 
 
 @operator(_between_price)

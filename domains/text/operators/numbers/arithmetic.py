@@ -61,7 +61,10 @@ def _figures(number: str) -> str:
 
 def constant_cost(amount: Amount) -> int:
     """The cost of a constant that is solved for, which grows with its significant digits."""
-    return _CONSTANT_COST + _FIGURE_COST * len(_figures(str(amount)))
+    digits = _figures(str(amount).removeprefix("1."))  # 1.08 is a rate of 8%.
+    return (
+        _CONSTANT_COST + _FIGURE_COST * len(digits) - _FIGURE_COST // 2 * digits[1:].endswith("5")
+    )
 
 
 def _price(usual: dict[int, int]) -> Callable[[Expr, Expr], int]:
@@ -98,12 +101,12 @@ def round_to(number: Decimal, step: Amount, mode: str) -> Decimal | NoOutput:
     return tidy(EXACT.multiply(steps_in(number, size, mode), size))
 
 
-@operator(_price({1: 8}))
+@operator(_price({1: 4}))
 def add(a: Operand, b: Operand) -> Decimal | NoOutput:
     return _apply(EXACT.add, a, b)
 
 
-@operator(_price({1: 8}))
+@operator(_price({1: 4}))
 def subtract(a: Operand, b: Operand) -> Decimal | NoOutput:
     return _apply(EXACT.subtract, a, b)
 
