@@ -113,10 +113,10 @@ def _piece(part: Part) -> Piece:
 
 def _native(text: Expr, format: str) -> Expr:
     """VALUE reads many formats, so the date has to give the text back, but for leading zeros."""
-    value = fn("VALUE", text)
-    shown = fn("TEXT", value, dates.excel_format(format))
+    value, has_day = fn("VALUE", text), "%Y" in format
+    shown = dates.shown(value, format, has_day)
     test = fn("=", texts.substituted(shown, "0", ""), texts.substituted(text, "0", ""))
-    if isinstance(text, Input) and "%Y" in format:  # The cell may hold a real date.
+    if isinstance(text, Input) and has_day:  # The cell may hold a real date.
         test = fn("OR", fn("ISNUMBER", text), test)
     return when(test, value)
 

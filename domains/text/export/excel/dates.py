@@ -6,6 +6,7 @@ Two kinds of date carry a note. `TIME` has no day, and only its time may be writ
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from itertools import groupby
 
 from synthmill.domains.text.export.excel.formulas import fn, joined, minus, plus, times
@@ -17,6 +18,7 @@ DAY, SERIAL_OF_1970 = 86400, 25569
 TIME, SHIFTED = "time", "shifted"
 YEARS_LATER, DAYS_LATER = 2000, 730485  # The calendar repeats every 400 years.
 _SERIAL_OF_A_MONDAY = 2
+_NUDGE = Decimal("1E-7")  # In days, so under a hundredth of a second.
 _CODES = {"%Y": "yyyy", "%y": "yy", "%m": "mm", "%-m": "m", "%d": "dd", "%-d": "d"}
 _CODES |= {"%B": "mmmm", "%b": "mmm", "%A": "dddd", "%a": "ddd", "%p": "AM/PM", "T": r"\T"}
 _CODES |= {"%H": "hh", "%-H": "h", "%I": "hh", "%-I": "h"}
@@ -96,8 +98,12 @@ def month_start(date: Expr, months: int) -> Expr:
     return noted(fn("DATE", fn("YEAR", date), _floor(fn("MONTH", date), months, 1), 1), kind)
 
 
-def excel_format(format: str) -> str:
-    return re.sub(r"%-?.|T", lambda found: _CODES[found[0]], format)
+def shown(date: Expr, format: str, has_day: bool) -> Expr:
+    """The date as TEXT writes it, in a format that has only the fields that TEXT knows."""
+    if has_day and re.search("%-?[HIMSp]", format):
+        # From 1967 to 1972, LibreOffice would write many times a second early.
+        date = plus(date, Const(_NUDGE))
+    return fn("TEXT", date, re.sub(r"%-?.|T", lambda found: _CODES[found[0]], format))
 
 
 def _stands_alone(tokens: list[str], place: int) -> bool:
@@ -134,19 +140,19 @@ def written(date: Expr, format: str) -> Expr:
     if not any(are_alone):
         # LibreOffice drops a space at the start of a format.
         spaces = " " * (len(format) - len(format.lstrip(" ")))
-        return joined(spaces, fn("TEXT", bare, excel_format(format.lstrip(" "))))
+        return joined(spaces, shown(bare, format.lstrip(" "), kind != TIME))
     pieces: list[Expr | str] = []
     for is_alone, pairs in groupby(zip(are_alone, tokens, strict=True), lambda pair: pair[0]):
         run = [token for _, token in pairs]
         if is_alone:
-            pieces += [_field(bare, token, shifts.get(token, 0)) for token in run]
+            pieces += [_field(bare, token, shifts.get(token, 0), kind != TIME) for token in run]
         else:  # Its fields may have relied on a neighbour that now stands alone.
             pieces.append(written(date, own) if "%" in (own := "".join(run)) else own)
     return joined(*pieces)
 
 
-def _field(date: Expr, token: str, shift: int) -> Expr:
+def _field(date: Expr, token: str, shift: int, has_day: bool) -> Expr:
     if token[-1] not in _NUMBERS:
-        return fn("TEXT", date, _CODES[token])
+        return shown(date, token, has_day)
     width = 1 if "-" in token else _WIDTHS.get(token[-1], 2)
     return fn("TEXT", minus(_NUMBERS[token[-1]](date), shift), "0" * width)

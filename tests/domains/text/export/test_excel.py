@@ -1,0 +1,23 @@
+"""What is particular to Excel's formulas. They run in LibreOffice."""
+
+from datetime import datetime, timedelta
+
+import pytest
+
+from synthmill.domains.text.export.exporting import unchecked
+from synthmill.domains.text.export.target import Job
+from tests.domains.text import hostile
+from tests.domains.text.export.test_targets import installed, seeing
+
+
+@pytest.mark.slow
+def test_times_around_1970_are_not_written_a_second_early():
+    times = [datetime(1967, 1, 1) + timedelta(minutes=26_017 * n) for n in range(120)]
+    jobs = []
+    for layout in "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S":
+        rows = [(time.strftime(layout), "") for time in times]
+        for format in "{HH}:{mm}", "{ss} at {HH}", "{YYYY}-{MM}-{DD}":
+            source = f'format_date(read_date(x, "mdy", "en", 1), "{format}", "en")'
+            program = seeing(hostile.program(source), rows)
+            jobs.append(Job(program, unchecked(program, "excel"), rows))
+    assert installed("excel").run(jobs) == [[job.program(*row) for row in job.rows] for job in jobs]
