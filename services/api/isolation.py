@@ -5,9 +5,10 @@ import pickle
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
-from contextlib import suppress
-from tempfile import TemporaryFile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -26,26 +27,46 @@ def call_isolated(function: Callable[[Any], _Result], argument: object, subject:
     A ValueError from the function is raised again here. A crash or a passed limit raises a
     ValueError whose message starts with `subject`.
     """
-    deadline, pipe = monotonic() + MAX_SECONDS, subprocess.PIPE
-    with TemporaryFile() as call:
-        pickle.dump((function, argument), call)
-        call.seek(0)
-        child = subprocess.Popen(_COMMAND, stdin=call, stdout=pipe, stderr=subprocess.DEVNULL)
-    try:
+    deadline = monotonic() + MAX_SECONDS
+    with _started(function, argument) as child:
         while (output := _output(child)) is None:
             if monotonic() > deadline:
                 raise ValueError(f"{subject} took more than {MAX_SECONDS} s")
             if _megabytes(child) > MAX_MEGABYTES:
                 raise ValueError(f"{subject} took more than {MAX_MEGABYTES} MB")
-    finally:
-        child.kill()
-        child.wait()
     if not output:
         raise ValueError(f"{subject} crashed: `synthmill export` shows how")
     result: _Result | ValueError = pickle.loads(output)
     if isinstance(result, ValueError):
         raise result
     return result
+
+
+@contextmanager
+def _started(
+    function: Callable[[Any], object], argument: object
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """A killed child can't clean up, so its processes and temporary files are removed here."""
+    with (
+        TemporaryDirectory(prefix="synthmill-", ignore_cleanup_errors=True) as folder,
+        TemporaryFile() as call,
+    ):
+        Path(folder).chmod(0o711)  # Under root, Postgres checks an export as another user.
+        pickle.dump((function, argument), call)
+        call.seek(0)
+        with subprocess.Popen(
+            _COMMAND,
+            stdin=call,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"TMPDIR": folder},
+            process_group=0,
+        ) as child:
+            try:
+                yield child
+            finally:
+                with suppress(ProcessLookupError, PermissionError):  # The group has ended.
+                    os.killpg(child.pid, signal.SIGKILL)
 
 
 def _output(child: "subprocess.Popen[bytes]") -> bytes | None:

@@ -44,7 +44,9 @@ def export_program(asked: Export) -> Exported:
         return call_isolated(_export, asked, f"the plug-in for {name}")
     if asked.examples or asked.inputs or asked.to not in ("words", "json"):
         # Fuel limits the work on each row, but not on all of them, nor that of checking an export.
-        return call_isolated(_export, asked, "running the program on the rows")
+        has_rows = asked.examples or asked.inputs
+        subject = "running the program on the rows" if has_rows else "checking the export"
+        return call_isolated(_export, asked, subject)
     return _export(asked)
 
 

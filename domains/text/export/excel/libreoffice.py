@@ -1,5 +1,6 @@
 """Evaluates formulas in LibreOffice, from a workbook that has nothing but their rows."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils.escape import unescape
 
 from synthmill.domains.text.export.excel.printing import constant
+from synthmill.domains.text.export.processes import run_whole
 from synthmill.domains.text.export.target import Job, Outputs
 from synthmill.search.program.program import Program
 
@@ -124,7 +126,8 @@ def _recalculated(workbook: Path) -> Path:
     )
     options = [f"-env:UserInstallation={profile.as_uri()}", "--headless", "--norestore"]
     command = [_PROGRAM, *options, "--convert-to", "xlsx", "--outdir", str(folder), str(workbook)]
-    subprocess.run(
-        command, check=True, capture_output=True, stdin=subprocess.DEVNULL, timeout=_SECONDS
-    )
+    environment = os.environ | {"TMPDIR": str(workbook.parent)}
+    status, log = run_whole(command, timeout=_SECONDS, env=environment)
+    if status:
+        raise ChildProcessError(log[-500:] or f"its exit status was {status}")
     return folder / workbook.name

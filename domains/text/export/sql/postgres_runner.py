@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from synthmill.domains.text.export.processes import run_whole
 from synthmill.domains.text.export.target import Job, Outputs
 
 _OLDEST = 15  # This version brought regexp_substr and its like.
@@ -102,10 +103,7 @@ def _user() -> str | None:
 def _call(folder: str, program: str, *arguments: str, script: str = "") -> str:
     """Runs one of the server's programs, and returns its log."""
     command = [f"{_folder()}/{program}", *arguments]
-    done = subprocess.run(
-        command, input=script.encode(), cwd=folder, user=_user(), capture_output=True
-    )
-    log = done.stderr.decode(errors="replace").strip()
-    if done.returncode:
+    status, log = run_whole(command, script, cwd=folder, user=_user())
+    if status:
         raise ChildProcessError(log)
     return log

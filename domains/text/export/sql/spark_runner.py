@@ -3,13 +3,13 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from synthmill.domains.text.export.processes import run_whole
 from synthmill.domains.text.export.target import Job, Outputs
 
 SETTINGS = {
@@ -60,10 +60,8 @@ def run(jobs: Sequence[Job]) -> list[Outputs | str]:
             "-XX:-UsePerfData -XX:TieredStopAtLevel=1 -Djava.io.tmpdir=."
         )
         # The JVM shares the pipes, so this waits for it too.
-        done = subprocess.run(
-            [sys.executable, "-c", _SCRIPT], cwd=folder, env=environment, capture_output=True
-        )
+        _, log = run_whole([sys.executable, "-c", _SCRIPT], cwd=folder, env=environment)
         if not (written := Path(folder, "results.json")).exists():
-            return [f"Spark failed: {done.stderr.decode(errors='replace')[-500:]}"] * len(jobs)
+            return [f"Spark failed: {log[-500:]}"] * len(jobs)
         results: list[Outputs | str] = json.loads(written.read_text())
         return results
