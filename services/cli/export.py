@@ -74,6 +74,11 @@ def _compared(program: Program, to: str, path: Path, reading: _Reading) -> str:
         comparison = Comparison(table, program)
     code = export(comparison.program, to)
     require_installed(to)
+    if to == "excel" and comparison.moved:
+        _say(
+            "The formula refers to columns where they stood when the program was saved. To use "
+            f"it in {path}, change its references to {', '.join(map(excerpt, comparison.moved))}."
+        )
     found = sorted(comparison.mismatches(to, code), key=lambda each: each.exported is None)
     for number, _, cells, exported, expected in found[:_MOST_LISTED]:
         own, engine = (

@@ -15,6 +15,7 @@ from synthmill.domains.text.export.target import Job
 from synthmill.domains.text.lowering.kinds import kinds_of
 from synthmill.search.program.program import Origin
 from tests.domains.text import hostile
+from tests.domains.text.export.test_targets import installed
 from tests.helpers import cli
 
 ORDERS = "id,placed,month\n1,23/04/1987,Apr 1987\n2,5/6/2001,Jun 2001\n3,2020-12-01,\n"
@@ -127,3 +128,20 @@ def test_a_list_program_goes_to_python_only():
 def test_kinds_and_places_must_suit_the_columns(field):
     with pytest.raises(ValueError, match="not a program that this version can read"):
         synthmill.load(hostile.program("x + y").to_json() | field)
+
+
+@pytest.mark.slow
+def test_check_minds_where_a_formulas_columns_stand(folder):
+    installed("excel")
+    (folder / "moved.csv").write_text("a,b,x,placed\n1,2,3/4/2020,3/4/2020\n")
+    flags = "--to", "excel", "--check", "moved.csv"
+    saved = cli("export", "month.json", *flags, cwd=folder, check=True)
+    assert ("B2" in saved.stdout, 'references to "placed"' in saved.stderr) == (True, True)
+    bare = json.dumps(hostile.program(FORMAT).to_json())
+    fitted = cli("export", "-", *flags, input=bare, cwd=folder, check=True)
+    assert ("C2" in fitted.stdout, "references" in fitted.stderr) == (True, False)
+
+
+@pytest.mark.parametrize(("to", "null"), [("python", "None"), ("pandas", "<NA>")])
+def test_the_note_names_the_targets_own_null(to, null):
+    assert f"Other rows give {null}." in " ".join(export(seeing(FORMAT, "3/4/2020"), to).split())

@@ -37,7 +37,7 @@ def _write(program: Program, facts: Collection[Fact]) -> str:
         note, definitions = _by_column(program, facts)
     except CannotExport:
         note, definitions = _by_row(program, facts)
-    return formatted(module(note.replace("gives null", "gives <NA>"), definitions))
+    return formatted(module(note.replace("null", "<NA>"), definitions))
 
 
 def _by_column(program: Program, facts: Collection[Fact]) -> tuple[str, list[str]]:

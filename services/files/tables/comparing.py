@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -41,10 +42,16 @@ class Comparison:
         self._columns = [
             pa.concat_arrays(parts[i]) if i in read else pa.repeat("", self.rows) for i in indexes
         ]
-        self.program = program
-        if not program.origin.kinds:  # It was made without a table, so this one takes that place.
-            origin = structs.replace(program.origin, kinds=kinds_in(program, self._columns))
-            self.program = replace(program, origin=origin)
+        # For a program that was made without a table, this one takes that place.
+        kinds = program.origin.kinds or kinds_in(program, self._columns)
+        places = program.origin.places
+        if not places:
+            spare = count(len(table.names))
+            places = [read[i] if i in read else next(spare) for i in indexes]
+        origin = structs.replace(program.origin, kinds=kinds, places=places)
+        self.program = replace(program, origin=origin)
+        # These columns stand elsewhere than a formula looks for them.
+        self.moved = [program.columns[i].name for i in read if read[i] != places[i]]
 
     def mismatches(self, to: str, code: str) -> Iterator[Mismatch]:
         """Runs the export in its target, once for each distinct row."""
@@ -53,5 +60,5 @@ class Comparison:
         for start in range(0, len(firsts), _ROWS_AT_ONCE):
             rows = list(map(cells_of, coded.dictionary.slice(start, _ROWS_AT_ONCE).to_pylist()))
             for place, *outputs in differences(self.program, to, code, rows):
-                number, count = self._numbers[firsts[start + place]], counts[start + place]
-                yield Mismatch(int(number), int(count), rows[place], *outputs)
+                number, repeats = self._numbers[firsts[start + place]], counts[start + place]
+                yield Mismatch(int(number), int(repeats), rows[place], *outputs)
