@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from synthmill.domains.text.columns import Numbers, as_rows, layouts, raw
 from synthmill.domains.text.lowering.alphabet import representatives
-from synthmill.domains.text.lowering.facts import Fact, Observer
+from synthmill.domains.text.lowering.facts import FINAL_SIGMA, IRREGULAR_WORD, Fact, Observer
 from synthmill.domains.text.lowering.kinds import FEW_ROWS, kinds_of
 from synthmill.domains.text.lowering.lower import lower
 from synthmill.domains.text.runner import ColumnRunner
@@ -20,6 +21,9 @@ from synthmill.search.program.program import Program
 
 _SAMPLE = 300
 _MOST_ROUNDS = 10
+# Other targets need to know of these, though they may show in no layout and Polars gets them right.
+_SIGNS = FINAL_SIGMA, IRREGULAR_WORD, "  ", r"(?:^|\D)1[0-8]\d\d(?:\D|$)"
+_ROWS_FOR_A_SIGN = 20
 
 
 def kinds_in(program: Program, columns: Sequence[pa.Array]) -> list[list[str]]:
@@ -27,7 +31,7 @@ def kinds_in(program: Program, columns: Sequence[pa.Array]) -> list[list[str]]:
     if len(columns[0]) <= FEW_ROWS:
         rows = _rows_at(columns, np.arange(len(columns[0])))
     else:
-        rows = [*_by_layout(columns), *_with_new_characters(columns)]
+        rows = [*_by_layout(columns), *_with_new_characters(columns), *_with_signs(columns)]
         with suppress(CannotExport, OutOfFuel):
             _add_uncovered(program, columns, rows)
     return kinds_of(program, dict.fromkeys(rows))
@@ -74,6 +78,12 @@ def _with_new_characters(columns: Sequence[pa.Array]) -> Iterator[Row]:
         for character in {min(representatives(c)): c for c in sorted(unusual)}.values():
             place = pc.index(pc.match_substring(column, character), True).as_py()
             yield from _rows_at(columns, np.array([place]))
+
+
+def _with_signs(columns: Sequence[pa.Array]) -> Iterator[Row]:
+    for column, sign in product(columns, _SIGNS):
+        places = pc.indices_nonzero(pc.match_substring_regex(column, sign))
+        yield from _rows_at(columns, places[:_ROWS_FOR_A_SIGN].to_numpy())
 
 
 def _rows_at(columns: Sequence[pa.Array], places: Numbers) -> list[Row]:

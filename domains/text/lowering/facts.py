@@ -20,12 +20,14 @@ from synthmill.search.program.program import Program
 
 # Around these, the engine's title case differs from that of most libraries.
 IRREGULAR_WORD = r"\p{N}\p{L}|[\p{Lo}\p{Lm}\p{M}]\p{L}|['’]\p{L}\p{L}?(?:\P{L}|$)"
+# A target that maps case letter by letter misses the form that this sigma has in lower case.
+FINAL_SIGMA = r"\p{L}Σ(?:\P{L}|$)"
 _IN_TITLES = {
     "irregular": regex.compile(IRREGULAR_WORD),
     "digit or apostrophe": regex.compile(r"[\p{N}'’]"),
 }
 _LONGEST_MISFIT = 40
-WHOLE_ROW = Call("row")  # The site of the fact `double spaces`.
+WHOLE_ROW = Call("row")  # The site of the facts `double spaces` and `final sigma`.
 
 
 class Fact(NamedTuple):
@@ -81,6 +83,8 @@ class Observer:
         self._found = {Fact(None, character) for character in representatives("".join(cells))}
         if any("  " in cell for cell in cells):
             self._found.add(Fact(WHOLE_ROW, "double spaces"))
+        if any("Σ" in cell and regex.search(FINAL_SIGMA, cell) for cell in cells):
+            self._found.add(Fact(WHOLE_ROW, "final sigma"))
         output = self._run(row)
         return None if output is NO_OUTPUT else output, frozenset(self._found)
 

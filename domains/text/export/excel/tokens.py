@@ -67,7 +67,7 @@ def _text(lower: Lowering, call: Call) -> Expr:
 
 
 def _single_spaced(lower: Lowering, text: Expr, operator: str) -> Expr:
-    if lower.facts(WHOLE_ROW, str):
+    if "double spaces" in lower.facts(WHOLE_ROW, str):
         raise CannotExport(f"`{operator}` can't be exported for text that has two spaces together")
     lower.certainties.append(is_single := texts.lacks(text, ("  ",)))
     lower.assume("no two spaces together")

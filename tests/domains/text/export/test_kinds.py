@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
-from synthmill import export
+from synthmill import CannotExport, export
 from synthmill.domains.text.export.python import loaded
 from synthmill.domains.text.lowering.facts import Observer
 from synthmill.domains.text.lowering.kinds import kinds_of, rows_like
@@ -64,3 +64,20 @@ def test_a_single_odd_row_in_a_long_column_is_covered(source, usual, odd):
     transform = loaded(export(replace(program, origin=Origin(kinds=kinds)), "python"))
     assert [transform(cell, "") for cell in odd] == [program(cell, "") for cell in odd]
     assert None not in [program(cell, "") for cell in odd]
+
+
+def in_a_long_table(source, usual, rare):
+    program, cells = hostile.program(source), [usual] * 3000 + [rare] + [usual] * 3000
+    kinds = kinds_in(program, [pa.array(cells), pa.array([""] * len(cells))])
+    return replace(program, origin=Origin(kinds=kinds))
+
+
+def test_one_old_date_in_a_long_table_is_recorded():
+    program = in_a_long_table(DATE, "04/03/1987 10:30", "04/03/1850 10:30")
+    assert any(program(*row) < "1900" for row in program.origin.kinds)
+
+
+def test_one_final_sigma_in_a_long_table_is_a_refusal_and_not_a_wrong_value():
+    program = in_a_long_table("lower(x)", "ΣΩΦΩ", "ΦΩΦΣ")
+    with pytest.raises(CannotExport, match="words that end in Σ"):
+        export(program, "duckdb")
