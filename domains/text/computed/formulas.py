@@ -201,7 +201,10 @@ class _Search:
             if factor == -1:
                 yield _call(subtract, offset, number)
             elif factor != 1:
-                yield _shifted(_call(multiply, number, factor), offset)
+                line = _shifted(_call(multiply, number, factor), offset)
+                # The leading digits that a factor near 1 leaves as they were are no evidence.
+                kept = max(-log2(abs(factor - 1)), 0) * len(set(number.values))
+                yield line._replace(bits=line.bits + kept)
         if all(number.values):
             products = constants.factors([1 / value for value in number.values], wanted)
             yield from (_call(divide, k, number) for k in islice(roundest(products), 1))

@@ -43,7 +43,7 @@ def _are_labels(outputs: Sequence[str], sources: Sources) -> bool:
     are_copies = (tokens(output) & tokens(row) for output, row in zip(outputs, rows, strict=True))
     if all(are_copies):
         return False
-    are_words = all(len(label) == 1 or not any(map(str.isdecimal, label)) for label in labels)
+    are_words = all(len(label) <= 1 or "".join(tokens(label)).isalpha() for label in labels)
     return len(labels) < len(outputs) or (are_words and len(labels) <= _MOST_UNREPEATED)
 
 

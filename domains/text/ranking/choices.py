@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 from synthmill.domains.text.operators.choices.branching import routes
+from synthmill.domains.text.operators.choices.predicates import below
+from synthmill.domains.text.operators.origins import calls_in
 from synthmill.domains.text.ranking.weights import FIRST_ROW, WEIGHTS
 from synthmill.domains.text.shapes import likeness, outline
 from synthmill.domains.text.solver.subsearch import branch_problems
@@ -27,10 +29,13 @@ def choice_penalty(
 
     paths = routes(language, choice.expr, problem.rows)
     outlines = set(map(outline, problem.outputs))
+    # Rows that look alike may well lie on two sides of a comparison.
+    by_looks = all(call.operator != below.name for call in calls_in(choice.expr))
     for index, weight in enumerate(problem.weights, len(problem.inputs)):
         alike = [likeness(problem.rows[index], example) for example in problem.inputs]
         own = [share for share, path in zip(alike, paths, strict=False) if path == paths[index]]
-        on_row = WEIGHTS["misrouted"] * (max(alike) - max(own)) if own else WEIGHTS["no branch"]
+        misrouted = WEIGHTS["misrouted"] * by_looks
+        on_row = misrouted * (max(alike) - max(own)) if own else WEIGHTS["no branch"]
         value = choice.values[index]
         if len(outlines) == 1 and value is not NO_OUTPUT and outline(value) not in outlines:
             on_row += WEIGHTS["unlike every output"]

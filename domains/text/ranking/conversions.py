@@ -8,6 +8,7 @@ from typing import Any
 import regex
 
 from synthmill.domains.text.operators.concat import constant_text
+from synthmill.domains.text.operators.dates.arithmetic import shift_date
 from synthmill.domains.text.operators.dates.forms import moments
 from synthmill.domains.text.operators.dates.names import ENGLISH
 from synthmill.domains.text.operators.dates.ranges import date_range
@@ -110,7 +111,11 @@ def _losses(number: Callable[[Row], Any], row: Row, value: Any) -> Iterator[Pena
 
 
 def division_penalty(pieces: tuple[Expr, ...]) -> int:
-    """Penalises a quotient with no matching remainder, or the reverse, and unpadded minutes."""
+    """Penalises a quotient with no matching remainder, or the reverse, and unpadded minutes.
+
+    A fiscal year and its quarter are such a pair too, so their years must start in the same month.
+    """
+    starts: set[int] = set()
     wholes: set[int] = set()
     rests: set[int] = set()
     has_middle = False
@@ -120,8 +125,11 @@ def division_penalty(pieces: tuple[Expr, ...]) -> int:
                 has_middle = True
             case Call(_, (Call(quotient.name | remainder.name as name, (_, Const(divisor))), *_)):
                 (wholes if name == quotient.name else rests).add(divisor)
+            case Call(_, (Call(shift_date.name, (_, Const(count), Const("month"))), *_)):
+                starts.add(count % 12)
     is_paired = wholes & rests or (wholes and has_middle)
     faults = 0 if is_paired else len(wholes) + len(rests) + has_middle
+    faults += len(starts) > 1
     for before, piece in pairwise(pieces):
         match constant_text(before), piece:
             case ":" | ".", Call(_, (Call(remainder.name, _), Const("0" | "0.*"))):

@@ -28,7 +28,7 @@ from synthmill.search.program.language import Example
 # The timeout is short because the few tasks that take longer would take most of the time.
 _SETTINGS = resolve(Settings(timeout=1), DOMAIN)
 _FAMILIES = JOBS, RESHAPING, COMPUTED, EXCEPTIONS
-_SHARES = 46, 24, 12, 18
+_SHARES = 40, 21, 23, 16
 _SHARE_WRITTEN = 0.6
 _FEWEST_ROWS, _MOST_ROWS = 4, 800
 _HIDDEN_ROWS = 30

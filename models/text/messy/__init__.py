@@ -14,10 +14,14 @@ RESHAPING: dict[JobMaker, int] = {
     formats.numbering: 11,
     formats.expanding: 2,
 }
-# These jobs need arithmetic or knowledge that the text language mostly lacks.
+# These jobs need arithmetic or knowledge. The text language has most of it, but not all.
 COMPUTED: dict[JobMaker, int] = {
     computed.combining: 20,
-    computed.converting: 18,
+    computed.converting: 13,
+    computed.dividing: 4,
+    computed.banding: 16,
+    computed.tagging: 5,
+    computed.fitting: 5,
     computed.spanning: 13,
     computed.shifting: 14,
     computed.measuring: 14,

@@ -1,13 +1,15 @@
-"""Jobs that need arithmetic or knowledge, so that a text program fits them mostly by chance."""
+"""Jobs that need arithmetic or knowledge. A program fits some of them only by chance."""
 
 import base64
 import codecs
 import operator
+import textwrap
 import zlib
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import Any
 from urllib.parse import quote
 
 from synthmill.models.text.jobs.job import Job
@@ -18,6 +20,19 @@ from synthmill.models.text.messy.records import TEXTS
 
 _ANSWERS = "Yes/No|TRUE/FALSE|1/0|Y/N|OK/Check|pass/fail"
 _BANDS = "Low/Medium/High|S/M/L/XL|F/D/C/B/A|1/2/3|Bronze/Silver/Gold|under/over|0%/5%/10%"
+_SIDES = "credit/debit|down/up|loss/gain|early/late|No/Yes|old/new|FALSE/TRUE"
+_UNITS = (
+    "in/cm/2.54|mi/km/1.609344|lb/kg/0.45359237|kg/lb/2.20462262|m/ft/3.2808399|"
+    "gal/l/3.785411784|oz/g/28.349523|km/mi/0.62137119|USD/EUR/0.9173|mph/kph/1.609"
+)
+_TWO_UNITS = (
+    "12/{}'{}\"/2.54|12/{} ft {} in/1|16/{} lb {} oz/28.349523|60/{}h {}m/1|60/{}:{:02}/1|"
+    "14/{} st {} lb/1|60/{} min {} s/1|24/{}d {}h/1"
+)
+_TOPICS = (
+    "Billing/invoice/refund|Travel/taxi/hotel|Bug/crash/error|Account/password/login|"
+    "Food/cafe/pizza|Urgent/asap/urgent|Shipping/delivery/parcel|Pay/salary/bonus"
+)
 _SMALL = (
     "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|"
     "fifteen|sixteen|seventeen|eighteen|nineteen"
@@ -50,6 +65,8 @@ def combining(column: Column) -> Job:
         lambda a, b: fixed((a + b) / 2, 1),
         lambda a, b: fixed(max(a, b), places),
         lambda a, b: yes if a > b else no,
+        lambda a, b: fixed(a * (1 - b / 100), 2),
+        lambda a, b: fixed(a * b * Decimal("1.2"), 2),
     ]
     output = random.choice(outputs[:3] + outputs)
     count = column.zipf([Decimal(each) for each in (1, 2, 3, 0, 4, 5, 10, 12)])
@@ -64,25 +81,100 @@ def combining(column: Column) -> Job:
 
 @messy
 def converting(column: Column) -> Job:
-    """Applies a tax or a unit's factor to an amount, or labels it by its size or its sign."""
+    """Applies a tax, a fee or a unit's factor to an amount."""
     random, places = column.random, column.random.choice([0, 1, 2, 2])
     amount, write = values.amount(column, places), amounts(column, places)
-    factor = Decimal(column.pick("1.2|1.08|1.19|0.85|2.54|1.609|0.4536|12|0.075|2|0.5|1.8"))
-    offset, kept = random.choice([0, 0, 0, 0, 32, 5]), random.choice([0, 1, 2, 2])
-    labels = column.pick(_BANDS).split("/")
-    limits = sorted(Decimal(f"{amount():.1e}") for _ in labels[1:])
-    up, down = column.pick("credit/debit|up/down|gain/loss|CR/DR").split("/")
-    kind = random.choices(["factor", "band", "sign"], [5, 4, 1])[0]
+    if column.chance(0.4):
+        old, new, size = column.pick(_UNITS).split("/")
+    else:
+        old, new, size = "", "", column.pick("1.2|1.08|1.19|0.85|12|0.075|2|0.5|1.8|1.0625|0.029")
+    offset, kept = random.choice([0, 0, 0, 0, 0, 32, 5]) * (not old), random.choice([0, 1, 2, 2])
+    source, output = column.pick("{}={}|{} {}={} {}|{}={} {}|{}{}={}{}").split("=")
+
+    def row() -> tuple[str, str]:
+        result = fixed((number := amount()) * Decimal(size) + offset, kept)
+        return source.format(write(number), old).strip(), output.format(result, new).strip()
+
+    return row
+
+
+@messy
+def dividing(column: Column) -> Job:
+    """Writes an amount in a larger and a smaller unit, or reads it from them."""
+    size, pattern, factor = column.pick(_TWO_UNITS).split("/")
+    most, is_read = column.random.choice([3, 8, 30]) * int(size), column.chance(0.4)
+
+    def row() -> tuple[str, str]:
+        small = column.random.randint(int(size), most)
+        total = fixed(small * Decimal(factor), 0)
+        parts = divmod(small if is_read else int(fixed(int(total) / Decimal(factor), 0)), int(size))
+        return (total, pattern.format(*parts))[:: -1 if is_read else 1]
+
+    return row
+
+
+@messy
+def banding(column: Column) -> Job:
+    """Labels an amount by its size or its sign, a date by its period, or two by their order."""
+    random, places = column.random, column.random.choice([0, 0, 1, 2])
+    kind = random.choices(["band", "sign", "period", "order"], [12, 2, 2, 3])[0]
+    labels = column.pick(_BANDS if kind == "band" else _SIDES).split("/")
+    draw: Callable[[], Any] = values.amount(column, places)
+    write: Callable[[Any], str] = amounts(column, places)
+    limits: list[Any] = [Decimal(f"{draw():.{random.choice([0, 0, 1])}e}") for _ in labels[1:]]
+    if kind == "period" or (kind == "order" and column.chance(0.5)):
+        draw, form = values.moment(column), day_forms(column)
+        write = lambda at: written(at, form())  # noqa: E731
+        limits = [datetime(draw().year, random.choice([1, 1, 4, 7]), 1)]
+    place = random.choice([bisect, bisect, bisect_left])
     negatives = random.uniform(0.1, 0.5) * (kind == "sign")
 
     def row() -> tuple[str, str]:
-        number = -amount() if column.chance(negatives) else amount()
-        if kind == "factor":
-            return write(number), fixed(number * factor + offset, kept)
-        label = labels[bisect(limits, number)] if kind == "band" else down if number < 0 else up
-        return write(number), label
+        value = -draw() if column.chance(negatives) else draw()
+        if kind == "order":
+            return f"{write(value)}\t{write(other := draw())}", labels[value > other]
+        return write(value), labels[place([0] if kind == "sign" else sorted(limits), value)]
 
     return row
+
+
+@messy
+def tagging(column: Column) -> Job:
+    """Labels a free text by the keywords in it. Some labels have a second, rarer one."""
+    random, text = column.random, column.random.choice(TEXTS)(column)
+    topics = [each.split("/") for each in random.sample(_TOPICS.split("|"), random.randint(1, 4))]
+    tags = [(word, own[0]) for own in topics for word in own[1 : random.choice([2, 2, 3])]]
+    tag = column.zipf(random.sample([*tags, ("", column.pick("Other||General"))], len(tags) + 1))
+
+    def row() -> tuple[str, str]:
+        (word, label), words = tag(), f"{text()} {text()}".split()
+        words.insert(random.randint(0, len(words)), word.title() if column.chance(0.2) else word)
+        return " ".join(filter(None, words)), label
+
+    return row
+
+
+@messy
+def fitting(column: Column) -> Job:
+    """Masks, pads or shortens a text, whatever its length."""
+    random, value = column.random, column.random.choice(TEXTS)(column)
+    first, last = random.choice([(0, 4), (0, 4), (1, 0), (2, 2), (1, 1), (0, 3), (3, 0)])
+    filler, width = column.pick("*|*|X|#"), len(value()) + random.randint(-3, 3)
+
+    def masked(text: str, hides: Callable[[str], bool]) -> str:
+        inner = range(first, len(text) - last)
+        return "".join(filler if n in inner and hides(c) else c for n, c in enumerate(text))
+
+    outputs: list[Callable[[str], str]] = [
+        lambda text: masked(text, bool),
+        lambda text: masked(text, str.isalnum),
+        lambda text: masked(text, str.isdecimal),
+        lambda text: text.ljust(width + 6, "."),
+        lambda text: text if len(text) <= width else text[:width] + "...",
+        lambda text: textwrap.shorten(text, max(width, 8), placeholder="..."),
+    ]
+    output = random.choice(outputs)
+    return lambda: (text := value(), output(text))
 
 
 @messy
@@ -110,6 +202,10 @@ def spanning(column: Column) -> Job:
     return row
 
 
+def _next_month(at: datetime) -> datetime:
+    return (at.replace(day=1) + timedelta(32)).replace(day=1)
+
+
 @messy
 def shifting(column: Column) -> Job:
     """Offsets, ages and fiscal periods of one date."""
@@ -119,7 +215,9 @@ def shifting(column: Column) -> Job:
     outputs: list[Callable[[datetime], str]] = [
         lambda at: written(at + timedelta(days), pattern),
         lambda at: written(at - timedelta(at.weekday()), pattern),
-        lambda at: written((at.replace(day=1) + timedelta(32)).replace(day=1), pattern),
+        lambda at: written(_next_month(at) - timedelta(1), pattern),
+        lambda at: f"FY{(at.year + (at.month >= first)) % 100} Q{(at.month - first) % 12 // 3 + 1}",
+        lambda at: written(_next_month(at), pattern),
         lambda at: f"FY{at.year + (at.month >= first)}",
         lambda at: f"Q{(at.month - first) % 12 // 3 + 1}",
         lambda at: f"{(year := at.year - (at.month < first))}/{(year + 1) % 100:02}",

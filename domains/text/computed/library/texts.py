@@ -43,7 +43,9 @@ def _masks(examples: Examples) -> Iterator[tuple[int, int, str, str]]:
             before, after = output.partition(found[1])[0], output.rpartition(found[1])[2]
             first = max(n for n in range(len(before) + 1) if before.endswith(text[:n]))
             last = max(n for n in range(len(after) + 1) if after.startswith(text[len(text) - n :]))
-            yield from ((first, last, found[1], which) for which in ("all", "alphanumeric"))
+            # A longer part that stays is a field, such as an address's domain, and not a count.
+            if max(first, last) <= 8:
+                yield from ((first, last, found[1], which) for which in ("all", "alphanumeric"))
 
 
 @conversion("{0} with {3} for all but its first {1} and last {2} characters", propose=_masks)

@@ -125,7 +125,9 @@ def _choices(deducer: TextDeducer, texts: Texts) -> list[tuple[int, str, Lists, 
 def _needs_a_loop(deducer: TextDeducer, lists: Lists, maker: Expr) -> bool:
     """False if every row has two items, since two concatenated pieces then do as well."""
     items = evaluator(maker, deducer.language.operators)
-    others = map(items, deducer.problem.sample[:_ROWS_COUNTED])
+    others = (
+        some for some in map(items, deducer.problem.sample[:_ROWS_COUNTED]) if some is not NO_OUTPUT
+    )
     return {len(some) for some in (*lists, *others) if some} != {2}
 
 
