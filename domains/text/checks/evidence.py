@@ -95,7 +95,7 @@ class Evidence:
         problem = Problem(rows, outputs, Budget(inf, inf))
         penalty = self._ranker.score(problem, term) - term.cost if rows else 0
         bits = {p: _bits(self._language, p, rows) for p in pieces if constant_text(p) is None}
-        least = min((own / self._language.cost(p) for p, own in bits.items()), default=0)
+        least = min((own and own / self._language.cost(p) for p, own in bits.items()), default=0)
         constants = " ".join(constant_text(piece) or "" for piece in pieces)
         invented = sum(map(len, LETTERS_OR_DIGITS.findall(constants)))
         return Branch(text, indexes, term.cost, penalty, sum(bits.values()), least, invented)

@@ -43,7 +43,8 @@ def _are_labels(outputs: Sequence[str], sources: Sources) -> bool:
     are_copies = (tokens(output) & tokens(row) for output, row in zip(outputs, rows, strict=True))
     if all(are_copies):
         return False
-    are_words = all(len(label) <= 1 or "".join(tokens(label)).isalpha() for label in labels)
+    are_words = all("".join(tokens(label)).isalpha() for label in labels if len(label) > 1)
+    are_words &= len(labels) == 2 or not any(map(str.isdecimal, labels))
     return len(labels) < len(outputs) or (are_words and len(labels) <= _MOST_UNREPEATED)
 
 
@@ -55,12 +56,14 @@ def _bands(sources: Sources, outputs: Sequence[str]) -> Iterator[Expr]:
     for values in sources.quantities, sources.whole_dates:
         for a, b in combinations(values[:_MOST_BRANCHES], 2):
             yield from _comparison(a, b, outputs)
-    spans = [each for each in sources.spans if each.expr.args[2] == Const("day")]  # type: ignore[union-attr]
-    for source in (*sources.quantities, *sources.whole_dates, *spans[:1]):
+    # A field of a date has so few values that it fits by chance, unless the labels recur.
+    fields = sources.calendar if len(set(outputs)) < len(outputs) else ()
+    for source in (*sources.quantities, *sources.whole_dates, *sources.days[:1], *fields):
         ordered = sorted(zip(source.values, outputs, strict=True))
         runs = [[*run] for _, run in groupby(ordered, itemgetter(1))]
         # The two open ends may share a label, if there are examples enough to show that.
-        if len(runs) <= len(set(outputs)) + (len(outputs) > len(runs) == 3):
+        is_round = len(outputs) > len(runs) and runs[0][0][1] == runs[-1][0][1]
+        if len(runs) <= len(set(outputs)) + is_round:
             cuts = [thresholds.between(a[-1][0], b[0][0]) for a, b in pairwise(runs)]
             if all(cuts):
                 yield _chain(source.expr, [cut[0] for cut in cuts], [run[0][1] for run in runs])

@@ -13,8 +13,11 @@ from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.casing import trim
 from synthmill.domains.text.operators.dates.arithmetic import time_between, with_time
 from synthmill.domains.text.operators.dates.forms import ORDERS
+from synthmill.domains.text.operators.dates.names import ENGLISH
 from synthmill.domains.text.operators.dates.reading import read_date, read_date_arguments
+from synthmill.domains.text.operators.dates.writing import format_date
 from synthmill.domains.text.operators.fields import match, split
+from synthmill.domains.text.operators.numbers.arithmetic import quotient
 from synthmill.domains.text.operators.numbers.reading import numbers, read_number
 from synthmill.domains.text.operators.origins import calls_in
 from synthmill.domains.text.operators.substring import substring
@@ -38,7 +41,7 @@ _MOST_IN_A_CELL = 4
 _LONGEST_CELL = 500  # A longer cell is not cut into fields, or searched for numbers and dates.
 _ROWS_COMPARED = 30
 _BYTES = re.compile(r"(?:#|0x)?((?:[0-9A-Fa-f]{2}){3,4})")  # A colour, or an address.
-_SPANS = "day", "minute", "hour", "year", "month", "second", "workday"
+_SPANS = "minute", "hour", "year", "month", "second", "workday"
 
 
 class Sources:
@@ -68,9 +71,8 @@ class Sources:
     @cached_property
     def texts(self) -> list[Term]:
         """The columns, and their outer fields and words."""
-        return self.distinct(
-            [*self.columns, *(f for each in self._short for f in self._fields(each))]
-        )
+        fields = (field for each in self._short for field in self._fields(each))
+        return self.distinct([*self.columns, *fields], keep=3)
 
     def _fields(self, column: Term) -> Iterator[Term]:
         if found := _BYTES.fullmatch(column.values[0]):
@@ -80,7 +82,7 @@ class Sources:
             return
         for token, n in product(("word", "alphanumeric"), (1, -1)):
             yield self.term(match.call(column.expr, Call(token), Const(n)))
-        for mark, n in product(",;/|:", (1, -1, 2, -2)):
+        for mark, n in product(",;/|:@", (1, -1, 2, -2)):
             if mark in column.values[0]:
                 yield self.call(trim, self.call(split, column, mark, n))
 
@@ -128,12 +130,27 @@ class Sources:
         return [t for t in usual if {m.known for m in t.values} in ({"ymd"}, {"ymdHMS"}, {"HMS"})]
 
     @cached_property
+    def calendar(self) -> list[Term]:
+        """The day of the week and the month of the first date, as numbers."""
+        days = [each for each in self.whole_dates if each.values[0].known != "HMS"][:1]
+        texts = (self.call(format_date, day, f, ENGLISH) for day in days for f in ("{E}", "{M}"))
+        return [self.call(read_number, text, ".", 1) for text in texts]
+
+    @cached_property
+    def days(self) -> list[Term]:
+        return self._between(["day"])
+
+    @cached_property
     def spans(self) -> list[Term]:
+        weeks = [self.call(quotient, days, 7) for days in self.days]
+        return [*self.days, *self._between(_SPANS), *weeks]
+
+    def _between(self, units: Iterable[str]) -> list[Term]:
         """The time between each two dates that are read in the same style."""
         return self.distinct(
             (
                 self.call(time_between, a, b, unit)
-                for (a, b), unit in product(permutations(self.dates, 2), _SPANS)
+                for (a, b), unit in product(permutations(self.dates, 2), units)
                 if _style(a) == _style(b) or a.values[0].known != b.values[0].known
                 if a.values != b.values
             ),
@@ -150,7 +167,7 @@ class Sources:
         return sorted(kept, key=attrgetter("cost"))
 
     def _best(self, group: list[Term]) -> list[Term]:
-        if len(group) == 1 or isinstance(group[0].values[0], str):
+        if len(group) == 1 or isinstance(group[0].expr, Input):
             return group[:1]
         self.budget.check()
         by_values: dict[tuple[Any, ...], Term] = {}

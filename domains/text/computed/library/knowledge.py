@@ -17,6 +17,8 @@ from synthmill.domains.text.computed.functions import Examples, conversion
 from synthmill.domains.text.operators.rewrites import unaccent
 
 Entry = dict[str, str]
+# Cells are seldom the keys of a table by chance, so a lookup costs less than cutting a code out.
+_COST = 2
 _FIELDS = {"code": "alpha_2", "code3": "alpha_3", "number": "numeric", "official": "official_name"}
 # The standard's own names for these countries are seldom the ones in people's tables.
 _OTHER_NAMES = {
@@ -87,17 +89,17 @@ def _field(entry: Entry, wanted: str) -> str:
     return entry["code"] if wanted == "iso" else entry.get(_FIELDS.get(wanted, ""), usual)
 
 
-@conversion("the country {0}, by its {1:bare}", invents=True)
+@conversion("the country {0}, by its {1:bare}", cost=_COST, invents=True)
 def country(text: str, wanted: Literal["name", "code", "code3", "number", "official"]) -> str:
     return _field(table("country")[key_of(text)], wanted)
 
 
-@conversion("the currency {0}, by its {1:bare}", invents=True)
+@conversion("the currency {0}, by its {1:bare}", cost=_COST, invents=True)
 def currency(text: str, wanted: Literal["name", "code3", "number"]) -> str:
     return _field(table("currency")[key_of(text)], wanted)
 
 
-@conversion("the language {0}, by its {1:bare}", invents=True)
+@conversion("the language {0}, by its {1:bare}", cost=_COST, invents=True)
 def language(text: str, wanted: Literal["name", "code", "code3"]) -> str:
     return _field(table("language")[key_of(text)], wanted)
 
@@ -119,7 +121,9 @@ def _countries(examples: Examples) -> Iterator[tuple[str, str]]:
             yield from ((code, wanted) for wanted in ("name", "code", "iso"))
 
 
-@conversion("the subdivision {0} of {1:bare}, by its {2:bare}", propose=_countries, invents=True)
+@conversion(
+    "the subdivision {0} of {1:bare}, by its {2:bare}", propose=_countries, cost=_COST, invents=True
+)
 def subdivision(text: str, *, country: str, wanted: str) -> str | None:
     entries = table("subdivision", country) if country in _subdivisions() else {}
     return _field(entries[key_of(text)], wanted)

@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from synthmill.domains.text.computed.functions import Examples, conversion
 
+NUMBER = r"(?:(?<![\w.])-)?\d+(?:\.\d+)?"
 ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
 ROMAN |= {"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1}
 SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
@@ -98,10 +99,17 @@ def read_fraction(text: str) -> Decimal | None:
     return round(-number if found[1] else number, 12)
 
 
-@conversion("the sum of the numbers in {0}", invents=True)
+def _if_listed(examples: Examples) -> Iterator[tuple[()]]:
+    """A few numbers that every cell has are added one by one, since those may have groups."""
+    counts = {len(re.findall(NUMBER, text)) for text, _ in examples}
+    if len(counts) > 1 or min(counts) > 4:
+        yield ()
+
+
+@conversion("the sum of the numbers in {0}", propose=_if_listed, invents=True)
 def sum_in(text: str) -> Decimal | None:
     """Commas separate the numbers, and don't group their digits."""
-    numbers = re.findall(r"(?:(?<![\w.])-)?\d+(?:\.\d+)?", text)
+    numbers = re.findall(NUMBER, text)
     return sum(map(Decimal, numbers), Decimal(0)) if numbers else None
 
 

@@ -71,7 +71,8 @@ def learn_decisions(deducer: TextDeducer, outputs: tuple[str, ...], ceiling: int
     fitted = _learn(deducer, outputs, ceiling)
     if fitted and fitted.inventions <= MOST_INVENTIONS:
         return fitted
-    labelled = by_keywords(_sources(deducer), outputs)
+    found = by_keywords(_sources(deducer), outputs)
+    labelled = [each for each in found if deducer.language.cost(each) <= ceiling]
     return Fitted(labelled[0], labelled[1:], is_guarded=False) if labelled else fitted
 
 
