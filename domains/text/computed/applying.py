@@ -39,9 +39,7 @@ class Applier:
     def texts(self) -> list[Term]:
         kept, targets = [], self._targets
         for function in self._functions:
-            # Another notation of a number may read as that very number, as 1.5E3 does.
-            is_new = any(targets.new) if function.takes == (Decimal,) else targets.is_anything_new
-            if function.gives is str and (is_new or not function.invents):
+            if function.gives is str and (not function.invents or targets.is_anything_new):
                 kept += [term for term in self._calls(function) if self._is_held(function, term)]
         return sorted(kept, key=attrgetter("cost"))[:_MOST_TEXTS]
 

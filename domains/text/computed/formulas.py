@@ -77,7 +77,9 @@ def find_formulas(sources: Sources, others: Sequence[Term], targets: Targets) ->
             found += (own := search.fits(target))
             unexplained |= set() if own else {target}
         for whole, rest in (pair for some in targets.by_place for pair in pairwise(some)):
-            if whole in unexplained or rest in unexplained:
+            gaps = set(map(Decimal.__sub__, whole.values, rest.values))
+            is_range = len(gaps) == 1 < len(whole.values)
+            if (whole in unexplained or rest in unexplained) and not is_range:
                 found += search.in_two_units(whole, rest)
     return found
 
@@ -189,7 +191,7 @@ class _Search:
             yield from (self._converted(formula, units) for units in pairs[:1])
         for offset in islice(roundest(constants.offsets(values, wanted)), 1):
             yield _shifted(formula, offset)
-        if formula.operator is None:
+        if formula.operator is None and formula.args[0] in self._sources.numbers:
             yield from self._of_one_number(formula, wanted)
 
     def _of_one_number(self, number: _Formula, wanted: list[Interval]) -> Iterator[_Formula]:

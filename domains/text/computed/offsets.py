@@ -22,7 +22,7 @@ from synthmill.domains.text.operators.dates.moment import Moment
 from synthmill.domains.text.operators.dates.names import WORD, languages_of
 from synthmill.domains.text.operators.dates.rounding import round_date
 from synthmill.domains.text.operators.numbers.arithmetic import multiply
-from synthmill.search.program.expression import NO_OUTPUT, Term
+from synthmill.search.program.expression import NO_OUTPUT, Term, inputs_of
 
 Dates = Sequence[Moment]
 
@@ -131,7 +131,8 @@ def _moved(sources: Sources, applier: Applier, date: Term, wanted: Dates) -> Ite
     if not set(goal.known) <= set(first.known):
         return
     yield from _by_constants(sources, date, wanted)
-    numbers = [*sources.numbers, *applier.numbers]
+    apart = (n for n in sources.numbers if inputs_of(n.expr) != inputs_of(date.expr))
+    numbers = [*apart, *applier.numbers]
     for count, unit, sign in product(numbers[:_MOST_DATES], UNIT_COSTS, (1, -1)):
         if _is_written_as(shift_date.function(first, count.values[0] * sign, unit), goal):
             yield call(shift_date, date, count if sign > 0 else call(multiply, count, -1), unit)

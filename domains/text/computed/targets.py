@@ -17,6 +17,8 @@ from synthmill.search.program.expression import Row
 _TOKEN = regex.compile(r"\d+|[\p{L}\p{M}]+")
 # An apostrophe between digits groups thousands, unless it is the sign for feet or for minutes.
 FEET = regex.compile(r"(?<=\d)['’](?=\d\d?(?!\d))")
+_CLOCK = regex.compile(r"(?<![\d.])\d\d?(?::\d\d){0,2} ?[AaPp]\.?[Mm]\b")
+_EXPONENT = regex.compile(r"\d[eE][-+]?\d")
 _MOST_NUMBERS = 6
 # How many more bits of output a computed value must explain than it takes to describe.
 _MARGIN, _MARGIN_ALONE, _MARGIN_IN_A_PART = 0, 4, 6
@@ -65,13 +67,16 @@ class Targets:
             for word in some
             if word.isalpha() and not (is_name(word) and moments_in(row))
         )
-        return any(words) or bool(self.numbers)
+        # A number with an exponent reads as the row's own, but no format writes it.
+        has_exponent = any(self.new) and all(map(_EXPONENT.search, self.outputs))
+        return has_exponent or any(words) or bool(self.numbers)
 
     @cached_property
     def by_place(self) -> list[list[Target]]:
         """The outputs' numbers from left to right, for each decimal mark that may be theirs."""
         marks = "." + "," * any("," in output for output in self.outputs)
-        texts = [FEET.sub("' ", output) for output in self.outputs]
+        # A time of day comes from the arithmetic of dates.
+        texts = [FEET.sub("' ", _CLOCK.sub("", output)) for output in self.outputs]
         return [list(self._aligned([numbers(text, mark) for text in texts])) for mark in marks]
 
     @cached_property
@@ -93,9 +98,13 @@ class Targets:
         pairs = list(zip(target.values, self._rows, strict=True))
         if all(any(_rounds_to(own, value) for own in values_in(row)) for value, row in pairs):
             return False
-        # A date has so many fields that some will equal a lone number by chance.
-        is_alone = len(self.by_place[0]) == 1
-        return is_alone or not all(f"{abs(value):f}" in _date_fields(row) for value, row in pairs)
+        # A row has so many runs of digits, and a date so many fields, that one may equal a lone
+        # number by chance.
+        if len(self.by_place[0]) == 1:
+            return True
+        texts = [(f"{abs(value):f}", row) for value, row in pairs]
+        are_cut = all(own in "\0".join(row) for own, row in texts) and any(t[1:] for t, _ in texts)
+        return not are_cut and not all(own in _date_fields(row) for own, row in texts)
 
 
 def _rounds_to(number: Decimal, shown: Decimal) -> bool:

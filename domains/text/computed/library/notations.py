@@ -19,8 +19,19 @@ TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "nin
 SCALES = {"trillion": 10**12, "billion": 10**9, "million": 10**6, "thousand": 1000, "hundred": 100}
 
 
-@conversion("{0} read in base {1}", invents=True)
-def from_base(text: str, base: Literal[16, 2, 8]) -> int | None:
+def _bases(examples: Examples) -> Iterator[tuple[int]]:
+    """Decimal digits read in any base, so for those the output has to show which."""
+    texts, output = [text for text, _ in examples], examples[0][1]
+    for base in 16, 2, 8:
+        if base == 2 or not all(map(str.isdecimal, texts)):
+            yield (base,)
+        elif re.fullmatch("[0-7]{1,80}" if base == 8 else "[0-9]{1,80}", texts[0]):
+            number = int(texts[0], base)
+            yield from [(base,)] * (str(number) in output or f"{number:b}" in output)
+
+
+@conversion("{0} read in base {1}", propose=_bases, invents=True)
+def from_base(text: str, *, base: int) -> int | None:
     digits = text.strip().removeprefix("#")
     return int(digits, base) if re.fullmatch(r"-?[0-9A-Za-z]{1,80}", digits) else None
 

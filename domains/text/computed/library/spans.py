@@ -38,7 +38,8 @@ def _duration_patterns(examples: Examples) -> Iterator[tuple[str, str, str]]:
     texts = [re.split(r"(\d+)", run[0] if run else "") for run in runs]
     parts = max(texts, key=len)
     count, fullest = len(parts) // 2, [text for text in texts if len(text) == len(parts)]
-    for units in combinations("dhms", count) if count > 1 else ():
+    are_labelled = count > 1 and all(re.search(r"[^\W\d]|[:'′]", gap) for gap in parts[2:-1:2])
+    for units in combinations("dhms", count) if are_labelled else ():
         if "".join(units) in "dhms":
             fields = list(parts)
             for place, unit in zip(range(1, len(parts), 2), units, strict=True):

@@ -58,12 +58,15 @@ def mask(text: str, *, first: int, last: int, filler: str, which: str) -> str:
 
 
 def _paddings(examples: Examples) -> Iterator[tuple[int, str, str]]:
-    """Only cells of several lengths show a width."""
-    for text, output in examples if len({len(text) for text, _ in examples}) > 1 else ():
-        before, found, after = output.partition(text) if text else ("", "", "")
-        for side, beside in ("left", before[::-1]), ("right", after):
-            if found and beside and not beside[0].isalpha():
-                yield len(text) + len(beside) - len(beside.lstrip(beside[0])), beside[0], side
+    """A filler is padding only if the examples have different amounts of it."""
+    parts = [output.partition(text) for text, output in examples if text and text in output]
+    lefts, rights = [before[::-1] for before, _, _ in parts], [after for _, _, after in parts]
+    for side, besides in ("left", lefts), ("right", rights):
+        for filler in sorted({each[0] for each in besides if each and not each[0].isalpha()}):
+            counts = [len(each) - len(each.lstrip(filler)) for each in besides]
+            widths = {len(own[1]) + n for own, n in zip(parts, counts, strict=True) if n}
+            if len(set(counts)) > 1 == len(widths):
+                yield min(widths), filler, side
 
 
 @conversion("{0} padded on the {3:bare} with {2}, up to {1} characters", propose=_paddings)
