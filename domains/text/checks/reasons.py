@@ -106,7 +106,7 @@ def objection(evidence: Evidence) -> str:
         cause = "it is too intricate for what the examples show"
     calls = (part for branch in evidence.branches.values() for part in walk(branch.text))
     if any(isinstance(call, Call) and call.operator.startswith("read_") for call in calls):
-        missing = "arithmetic on numbers or dates that Synthmill doesn't have"
+        missing = "a computation that Synthmill doesn't have, or more digits to show it"
     else:
         missing = "a rule or outside knowledge that Synthmill doesn't have"
     return (

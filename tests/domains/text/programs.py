@@ -9,6 +9,7 @@ from tests.helpers import LANGUAGES
 TEXT = LANGUAGES["text"]
 COLUMNS = "x", "y", "z"
 INFIX = {ast.Add: "concat", ast.Or: "or", ast.GtE: "at_least", ast.Eq: "equals"}
+INFIX[ast.Lt] = "below"
 # Where a string is a piece of the output, and not a literal argument.
 PIECES = {"concat": slice(None), "or": slice(None), "if": slice(1, 3), "lookup": slice(2, None, 2)}
 

@@ -12,15 +12,16 @@ from synthmill.domains.text.operators.dates.forms import moments
 from synthmill.domains.text.operators.dates.moment import Moment
 from synthmill.domains.text.operators.dates.names import names
 from synthmill.domains.text.operators.dates.writing import format_date
+from synthmill.domains.text.operators.numbers.units import formulas
 from synthmill.domains.text.operators.numbers.writing import format_number
 from synthmill.search.program.printing import show
 from synthmill.search.program.program import Column, Program
 from tests.domains.text.programs import TEXT, parse, run
 from tests.helpers import ROOT
 
-PAGES = "".join(
+PAGES = "\n".join(
     (ROOT / "docs/reference/domains" / name).read_text("utf-8")
-    for name in ("text.md", "dates-and-numbers.md")
+    for name in ("text.md", "dates-and-numbers.md", "computed.md")
 )
 EXAMPLES = re.findall(r"\| `([^`]+)` \| `([^`]+)` \| `([^`]+)` \|$", PAGES, re.MULTILINE)
 
@@ -65,6 +66,12 @@ def test_the_date_forms_are_read():
             assert "y" not in moment.known or moment.at.year == 2024
             assert "m" not in moment.known or moment.at.month == (1 if "Q" in form else 3)
             assert "H" not in moment.known or moment.at.hour == 14
+
+
+def test_the_units_are_listed():
+    rows = table("| Quantity | Units |")
+    listed = {unit for _, codes in rows for code in codes for unit in code.split()}
+    assert listed == {old for old, _ in formulas()}
 
 
 def test_the_languages_are_listed():
