@@ -1,7 +1,7 @@
 """Doubts about where a band ends: between two examples, or beyond the outermost.
 
-Their hazards need no learned model. They follow from how likely each threshold is among those that
-the examples leave open.
+The hazards of the first kind need no learned model. They follow from how likely each threshold is
+among those that the examples leave open.
 """
 
 from bisect import bisect_left
@@ -21,17 +21,21 @@ from synthmill.search.diagnostics.survey import Survey, Trait
 from synthmill.search.program.expression import NO_OUTPUT, Expr, Row, inputs_of
 
 BOUNDARY, OPEN_END = "boundary", "open end"
-# The hazard that another band starts beyond the examples, if rows lie there that are over so many
-# times as far from the other end.
-_OPEN_END_HAZARD, _FAR = 0.12, 1.25
 _MOST_RIVALS, _MOST_SOURCES = 24, 3
 
 
 class Cut(NamedTuple):
-    """As a trait's site, it is a threshold, or an end of the range of a number."""
+    """As a trait's site, it is a threshold."""
 
     place: int
     weight: float  # A rival's, as a multiple of the weight of the program's own threshold.
+
+
+class End(NamedTuple):
+    """As a trait's site, it is one end of the range of a number or a date down the column."""
+
+    source: int
+    beyond: float  # The share of the range that lies past the examples.
 
 
 def add_doubts(survey: Survey) -> None:
@@ -51,7 +55,7 @@ def add_doubts(survey: Survey) -> None:
             if own == source:
                 _add_rivals(survey, place, threshold, known, values)
         if known and values:
-            _add_ends(survey, -1 - number, known, values)
+            _add_ends(survey, number, known, values)
 
 
 def _cuts(survey: Survey) -> Iterator[tuple[Expr, Threshold]]:
@@ -86,18 +90,18 @@ def _add_rivals(
         survey.object(Trait(Cut(place, weight / agreeing), BOUNDARY, number), [r for _, r in moved])
 
 
-def _add_ends(survey: Survey, place: int, known: list[Any], values: dict[Row, Any]) -> None:
+def _add_ends(survey: Survey, source: int, known: list[Any], values: dict[Row, Any]) -> None:
     for number, (end, other) in enumerate([(max, min), (min, max)]):
         row = end(values, key=values.__getitem__)
         outermost, edge, start = map(thresholds.position, (values[row], end(known), other(known)))
-        if abs(outermost - start) > _FAR * abs(edge - start) and end(outermost, edge) != edge:
-            survey.object(Trait(Cut(place, 0), OPEN_END, number), [row])
+        if end(outermost, edge) != edge:
+            beyond = (outermost - edge) / (outermost - start)
+            survey.object(Trait(End(source, beyond), OPEN_END, number), [row])
 
 
 def hazards(survey: Survey) -> dict[Trait, float]:
-    open_traits = [t for t in survey.counts if isinstance(t.site, Cut) and survey.is_new(t)]
-    found = {trait: _OPEN_END_HAZARD for trait in open_traits if trait.name == OPEN_END}
-    rivals = {t: t.site for t in open_traits if isinstance(t.site, Cut) and t.name == BOUNDARY}
+    rivals = {t: t.site for t in survey.counts if isinstance(t.site, Cut) and survey.is_new(t)}
+    found = {}
     for trait, (place, weight) in rivals.items():
         odds = sum(other.weight for other in rivals.values() if other.place == place)
         found[trait] = weight / odds * log1p(odds)

@@ -134,6 +134,7 @@ class Evidence:
         pieces, count = concat.parts(branch.text), len(branch.examples)
         outputs = [self._support.examples[index] for index in branch.examples]
         calls = {part.operator for part in walk(branch.text) if isinstance(part, Call)}
+        constants = "".join(constant_text(piece) or "" for piece in pieces)
         more = (count + confirmed - 1) / max(count - 1, 1)
         return {
             f"branch has {min(count + confirmed, 4)} examples": 1,
@@ -143,6 +144,7 @@ class Evidence:
             "branch bits": log1p(branch.bits * more) - 2,
             "least bits": log1p(10 * branch.least_bits * more) / 2,
             "invented": log1p(branch.invented),
+            "invented digits": log1p(sum(map(str.isdecimal, constants))),
             "pieces": log1p(len(pieces)) - 1,
             "constant": not inputs_of(branch.text),
             "changes nothing": all(each.output in each.inputs for each in outputs),

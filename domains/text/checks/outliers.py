@@ -8,10 +8,12 @@ import regex
 
 from synthmill.domains.text.checks.checker import TextChecker
 from synthmill.domains.text.operators.choices.branching import is_choice
+from synthmill.domains.text.operators.choices.predicates import below
 from synthmill.domains.text.operators.graphemes import common_start, fold, strip_marks
+from synthmill.domains.text.operators.origins import calls_in
 from synthmill.search.diagnostics.evidence import Support
 from synthmill.search.program.errors import excerpt
-from synthmill.search.program.expression import NO_OUTPUT, Row
+from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, Row
 
 _CONTORTED = -4  # With lower log-odds of coincidence, a program is too plain to hide a typo.
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]+")
@@ -25,6 +27,8 @@ class TextOutlierDetector:
     def suspects(self, support: Support) -> Iterator[int]:
         """In a choice, another branch must nearly fit the example, since searches are slow."""
         language, program = support.language, support.program.expr
+        if _goes_by_sign(program):
+            return
         evidence = self._checker.evidence(support)
         lone = [b.examples[0] for b in evidence.branches.values() if len(b.examples) == 1]
         for index in support.shown if evidence.coincidence > _CONTORTED else lone:
@@ -51,6 +55,11 @@ class TextOutlierDetector:
             (a + b).isdecimal() and all(starmap(_are_next, numbers))
         )
         return is_one_edit and start + end > 1 and not is_meant
+
+
+def _goes_by_sign(program: Expr) -> bool:
+    """A letter that differs just where a number is negative, as N and S do, is no slip."""
+    return any(call.operator == below.name and Const(0) in call.args for call in calls_in(program))
 
 
 def _are_next(first: Decimal, second: Decimal) -> bool:

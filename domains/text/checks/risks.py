@@ -12,7 +12,7 @@ from synthmill.domains.text.checks.model import Features, models
 from synthmill.domains.text.checks.traits import BRANCH, Site
 from synthmill.domains.text.operators.choices.branching import branches
 from synthmill.search.diagnostics.survey import DIFFERS, RARE, Survey, Trait
-from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Expr, walk
+from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Expr, inputs_of, walk
 
 # The values of these traits are few, and mean the same in every task.
 _NAMED_VALUES = "character", "first", "last", "case", "sign", "hour", "rounding", "content"
@@ -38,9 +38,12 @@ def risks(survey: Survey, evidence: Evidence) -> Iterator[Risk]:
     literals = "".join(str(part.value) for part in walk(program) if isinstance(part, Const))
     new: dict[tuple[Hashable, str], dict[str | int, int]] = defaultdict(dict)
     answered = Counter(trait for row in survey.answered for trait in survey.traits_of(row))
-    objections = set()
+    objections, has_inputs = set(), bool(inputs_of(program))
     context = evidence.context()
     context["new traits"] = log1p(len({t[:2] for t in survey.counts if survey.is_new(t)})) - 2
+    # A band that no example has may hide wherever a threshold is still open.
+    if unsettled := sum(boundaries.hazards(survey).values()):
+        context["open thresholds"] = log1p(4 * unsettled)
     for trait, count in survey.counts.items():
         if trait.name == BRANCH and isinstance(trait.site, Site):
             if left := count - answered[trait]:
@@ -48,6 +51,9 @@ def risks(survey: Survey, evidence: Evidence) -> Iterator[Risk]:
                 yield Risk(trait, "branch", context | own | _extent(left, rows))
         elif not survey.is_new(trait) or isinstance(trait.site, boundaries.Cut):
             continue
+        elif isinstance(trait.site, boundaries.End):
+            own = {"open end": 1, "beyond": trait.site.beyond, "end of a label": not has_inputs}
+            yield Risk(trait, "trait", context | own | _extent(count, rows))
         elif isinstance(trait.site, Site):
             new[trait[:2]][trait.value] = count
         # Alternatives that object to the same rows are one reason for doubt.

@@ -27,7 +27,7 @@ _LONGEST_LABEL = 40
 
 def by_bands(sources: Sources, outputs: Sequence[str]) -> list[Expr]:
     found = _bands(sources, outputs) if _are_labels(outputs, sources) else ()
-    return list(islice(found, _MOST_PROGRAMS))
+    return sorted(found, key=sources.language.cost)[:_MOST_PROGRAMS]
 
 
 def by_keywords(sources: Sources, outputs: Sequence[str]) -> list[Expr]:
