@@ -8,12 +8,14 @@ from synthmill.domains.text.checks.outliers import TextOutlierDetector, outside_
 from synthmill.domains.text.guidance import models
 from synthmill.domains.text.language import Text
 from synthmill.domains.text.operators.dates.names import languages_of
+from synthmill.domains.text.saved import restore
 from synthmill.domains.text.solver.context import TextContext
 from synthmill.domains.text.solver.grammar import CONVERSIONS, GRAMMAR
 from synthmill.domains.text.solver.space import BoundedSpace
 from synthmill.domains.text.solver.specs import PROGRAM
 from synthmill.search.core.best_first import BestFirst, NodeOrder, astar, branch_and_bound
 from synthmill.search.core.domain import Domain, PolicyFactory, RankerFactory
+from synthmill.search.core.instance import Instance
 from synthmill.search.core.space import Problem
 from synthmill.search.core.task import Task
 from synthmill.search.deduction.deducer import Deducer
@@ -50,7 +52,7 @@ def text_domain(language: Text) -> Domain:
 
     return Domain(
         language.name,
-        example_loader(language, options, f"{__name__}.solver.sketches:TextSketcher"),
+        partial(_load, language, options),
         solvers={
             "threshold": solver(astar, BoundedSpace),
             "astar": solver(astar),
@@ -65,10 +67,15 @@ def text_domain(language: Text) -> Domain:
             "written": RankerFactory(lambda *_: language.ranker),
         },
         exporters={to: partial(_export, to=to) for to in TARGETS},
-        restore=partial(Program.from_json, language),
+        restore=partial(restore, language),
         detect=_detect,
-        warm_up=lambda _: (languages_of(()), confidence_models()),
+        warm_up=lambda _: _warm_up(language),
     )
+
+
+def _load(language: Text, options: ExampleOptions, task: Task) -> Instance:
+    language.add_conversions()
+    return example_loader(language, options, f"{__name__}.solver.sketches:TextSketcher")(task)
 
 
 def space(
@@ -76,6 +83,12 @@ def space(
 ) -> DeductiveSpace[TextContext]:
     deducer = Deducer(language, GRAMMAR, TextContext(language, CONVERSIONS, problem), problem)
     return kind(deducer, Spec.exactly(PROGRAM, problem.outputs))
+
+
+def _warm_up(language: Text) -> None:
+    languages_of(())
+    confidence_models()
+    language.add_conversions()
 
 
 def _export(program: Program, to: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+from synthmill.domains.text.computed import plug_ins
 from synthmill.domains.text.computed.finder import find_computed
 from synthmill.domains.text.computed.functions import Function
 from synthmill.domains.text.computed.library import FUNCTIONS
@@ -61,6 +62,7 @@ _OPERATORS = [
     branching.nothing,
     *predicates.PREDICATES,
 ]
+plug_ins.RESERVED.update(operator.name for operator in _OPERATORS)
 
 
 class Text(RankedLanguage):
@@ -73,11 +75,35 @@ class Text(RankedLanguage):
     def __init__(self, name: str = "", functions: Iterable[Function] = ()) -> None:
         """A plug-in gives the language another name, and conversions of its own."""
         self.name, self.ranker = name or self.name, WrittenRanker(self)
-        self.functions = {each.name: each for each in (*FUNCTIONS, *functions)}
+        self._own, self._added = tuple(functions), dict[str, Function]()
+        self._define()
+        self.built_in = frozenset(self.operators)
+
+    def _define(self) -> None:
+        every = *FUNCTIONS, *self._added.values(), *self._own
+        self.functions = {each.name: each for each in every}
         own = {name: each.operator() for name, each in self.functions.items()}
-        if taken := own.keys() & self.operators.keys():
+        if taken := own.keys() & type(self).operators.keys():
             raise ValueError(f"the text language already has an operator named {min(taken)}")
-        self.operators = {**self.operators, **own}
+        self.operators = {**type(self).operators, **own}
+
+    def add_conversions(self) -> None:
+        """Takes in those that users have added so far.
+
+        This waits for a task or a saved program, since a plug-in's module imports this one.
+        """
+        plug_ins.import_plug_ins()
+        if self._added != plug_ins.ADDED:
+            self._added = dict(plug_ins.ADDED)
+            self._define()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Operators can't be pickled, so they are made again."""
+        return {k: v for k, v in vars(self).items() if k not in ("functions", "operators")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._define()
 
     def computed(self, problem: Problem, is_part: bool) -> Computed:
         return find_computed(self, self.functions.values(), problem, is_part)

@@ -9,6 +9,10 @@ class InvalidTask(ValueError):
     """The task is malformed or past a limit. The message says how."""
 
 
+class Unavailable(ValueError):
+    """A sound program needs something that it wasn't given, such as a plug-in or a table."""
+
+
 def excerpt(value: Any) -> str:
     """Returns a value as JSON, cut short enough for a message."""
     try:

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from synthmill.search.core.domain import CannotExport
+from synthmill.search.program.errors import Unavailable
 from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.printing import visible
 from synthmill.search.program.program import Program
@@ -55,6 +56,8 @@ def read_program(path: Path) -> Program:
             return load(json.load(file))
     except OSError as error:
         refuse(visible(str(error)))
+    except Unavailable as error:
+        refuse(visible(f"{path}: {error}"))
     except (ValueError, RecursionError) as error:
         refuse(visible(f"{path} is not a program that `fill --save` wrote: {error}"))
 

@@ -20,6 +20,7 @@ from synthmill.services.python.library import NoProgram, load, solve, solve_task
 
 if TYPE_CHECKING:
     from synthmill.domains.text import text_domain
+    from synthmill.domains.text.computed.plug_ins import conversion
     from synthmill.domains.text.language import Text
     from synthmill.services.python.client import Client, ServerError
 
@@ -40,6 +41,7 @@ __all__ = [  # noqa: RUF022
     "ANYTHING",
     "Language",
     "Text",
+    "conversion",
     "text_domain",
     # To write a strategy.
     "NO_OUTPUT",
@@ -68,6 +70,7 @@ _LAZY = {
     "Client": "synthmill.services.python.client",
     "ServerError": "synthmill.services.python.client",
     "Text": "synthmill.domains.text.language",
+    "conversion": "synthmill.domains.text.computed.plug_ins",
     "text_domain": "synthmill.domains.text",
 }
 

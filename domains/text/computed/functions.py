@@ -1,11 +1,16 @@
 """Turns a typed Python function into an operator that the search tries on the row's values."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import cache
 from inspect import Parameter, signature
-from itertools import product, takewhile
+from itertools import islice, product, takewhile
+from numbers import Integral, Real
+from pkgutil import resolve_name
+from string import Formatter
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin, overload
 
@@ -17,6 +22,10 @@ from synthmill.search.program.types import members
 
 # The type that a program has for each type that a function may take or give.
 _TYPES = {str: str, int: Decimal, float: Decimal, Decimal: Decimal, date: Moment, datetime: Moment}
+# What a function may return, for each type of a program.
+_RETURNS = {str: str, Decimal: (Real, Decimal), Moment: date}
+COST = 24
+_MOST_PROPOSED = 1000
 _MOST_SIZE = 1000  # A width or a count in a saved program could otherwise fill the memory.
 
 # For each example, the values of a function's sources, and then the whole output.
@@ -44,6 +53,10 @@ class Function:
     def __call__(self, *args: Any, **constants: Any) -> Any:
         return self.function(*args, **constants)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """In its module, this object has taken the name by which its function would be pickled."""
+        return resolve_name, (f"{self.function.__module__}:{self.name}",)
+
     @property
     def name(self) -> str:
         return self.function.__name__
@@ -58,9 +71,17 @@ class Function:
 
     def arguments(self, examples: Examples) -> Iterable[tuple[Any, ...]]:
         """The values of the constants that are worth trying."""
-        if self.propose:
-            return dict.fromkeys(self.propose(examples))
-        return product(*(get_args(each.annotation) for each in self.constants))
+        if not self.propose:
+            return product(*(get_args(each.annotation) for each in self.constants))
+        try:
+            found = dict.fromkeys(islice(self.propose(examples), _MOST_PROPOSED))
+        except (Exception, SystemExit):  # As for `run`, the examples may be of any other job.
+            return ()
+        types = [_constant_type(each.annotation) for each in self.constants]
+        if all(isinstance(own, tuple) and [*map(type, own)] == types for own in found):
+            return found
+        _warn(f"{self.name}'s `propose` must give tuples of its constants, so it isn't tried")
+        return ()
 
     def operator(self) -> Operator:
         """A variadic function's operator takes its constants first."""
@@ -84,14 +105,26 @@ class Function:
         if None in values or count < 1 or not all(map(_is_allowed, self.constants, args[count:])):
             return NO_OUTPUT
         try:
-            return _for_program(self.function(*values, **constants))
-        except (ArithmeticError, LookupError, RecursionError, ValueError):
+            value = self.function(*values, **constants)
+            if isinstance(value, _RETURNS[self.gives]) and not isinstance(value, bool):
+                return _for_program(value)
+        except (Exception, SystemExit):  # The search tries it on cells that it isn't meant for.
             return NO_OUTPUT
+        if value is not None:
+            given, meant = type(value).__name__, self.result.__name__
+            _warn(f"{self.name} returned {given} and not {meant}, which counts as no output")
+        return NO_OUTPUT
 
     def _price(self, *args: Expr) -> int:
         """A constant costs about a unit for each of its characters."""
         constants = (arg.value for arg in args if isinstance(arg, Const))
         return self.cost + sum(min(len(str(each)), 8) for each in constants)
+
+
+@cache
+def _warn(fault: str) -> None:
+    """Tells of each fault once in a process."""
+    logging.getLogger(__name__).warning("the conversion %s", fault)
 
 
 def _constant_type(annotation: Any) -> Any:
@@ -116,15 +149,16 @@ def _for_function(value: Any, type: Any) -> Any:
 
 def _for_program(value: Any) -> Any:
     match value:
-        case None:
-            return NO_OUTPUT
-        case str():
-            return value
+        case str():  # Encoding refuses half of a surrogate pair, which no file can hold.
+            return value if type(value) is str and value.isascii() else value.encode().decode()
         case datetime():
             return Moment(value.replace(tzinfo=None, microsecond=0), "ymdHMS")
         case date():
             return Moment(datetime.combine(value, time()), "ymd")
-    number = Decimal(repr(value) if isinstance(value, float) else value)
+        case Decimal():
+            number = value
+        case _:  # NumPy's numbers count too.
+            number = Decimal(int(value) if isinstance(value, Integral) else repr(float(value)))
     is_usable = number.is_finite() and abs(number.adjusted()) <= MOST_DIGITS
     return tidy(number) if is_usable else NO_OUTPUT
 
@@ -136,7 +170,7 @@ def conversion(
     words: str = "", /, *, cost: int = ..., propose: Proposer | None = ..., invents: bool = ...
 ) -> Callable[[Callable[..., Any]], Function]: ...
 def conversion(
-    words: Any = "", /, *, cost: int = 24, propose: Proposer | None = None, invents: bool = False
+    words: Any = "", /, *, cost: int = COST, propose: Proposer | None = None, invents: bool = False
 ) -> Any:
     """Decorates a function, with or without these arguments. Raises TypeError if it won't do.
 
@@ -146,6 +180,8 @@ def conversion(
     def define(function: Callable[..., Any]) -> Function:
         found, name = signature(function, eval_str=True), function.__name__
         parameters = list(found.parameters.values())
+        if type(cost) is not int or cost < 1:
+            raise TypeError(f"{name}'s cost must be a positive int")
         sources = list(takewhile(lambda each: not _is_constant(each), parameters))
         constants = tuple(parameters[len(sources) :])
         results = [each for each in members(found.return_annotation) if each is not NoneType]
@@ -160,6 +196,9 @@ def conversion(
         if not fixed <= {str, int} or (is_variadic and {*types, *fixed, *results} != {str}):
             raise TypeError(f"{name}'s constants must be str or int, and `*cells` needs all str")
         said = "" if callable(words) else words
+        fields = {field for _, field, _, _ in Formatter().parse(said)} - {None}
+        if not name.isidentifier() or not fields <= {*map(str, range(len(parameters)))}:
+            raise TypeError(f"{name} needs a name, and words with {{0}} for its first argument")
         return Function(
             function, said, types, is_variadic, constants, results[0], cost, propose, invents
         )
