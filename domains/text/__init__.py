@@ -8,6 +8,7 @@ from synthmill.domains.text.checks.outliers import TextOutlierDetector, outside_
 from synthmill.domains.text.guidance import models
 from synthmill.domains.text.language import Text
 from synthmill.domains.text.operators.dates.names import languages_of
+from synthmill.domains.text.references.tables import References
 from synthmill.domains.text.saved import restore
 from synthmill.domains.text.solver.context import TextContext
 from synthmill.domains.text.solver.grammar import CONVERSIONS, GRAMMAR
@@ -21,7 +22,7 @@ from synthmill.search.core.task import Task
 from synthmill.search.deduction.deducer import Deducer
 from synthmill.search.deduction.space import DeductiveSpace
 from synthmill.search.deduction.spec import Spec
-from synthmill.search.pipeline.examples import ExampleOptions
+from synthmill.search.pipeline.examples import ExampleInstance, ExampleOptions
 from synthmill.search.pipeline.loading import example_loader
 from synthmill.search.program.program import Program
 
@@ -32,16 +33,6 @@ _SpaceType = type[DeductiveSpace[TextContext]]
 
 def text_domain(language: Text) -> Domain:
     """A plug-in may call this with a subclass of the language that has another name."""
-    checker = TextChecker(language)
-    options = ExampleOptions(
-        first_examples=2,
-        growth=4,
-        most_examples=8,
-        hole_stop="optimal",
-        checker=checker,
-        outlier_detector=TextOutlierDetector(checker),
-        explain=lambda _, examples: outside_knowledge([(e.inputs, e.output) for e in examples]),
-    )
 
     def solver(order: NodeOrder, kind: _SpaceType = DeductiveSpace) -> BestFirst:
         return BestFirst(
@@ -52,7 +43,7 @@ def text_domain(language: Text) -> Domain:
 
     return Domain(
         language.name,
-        partial(_load, language, options),
+        partial(_load, language),
         solvers={
             "threshold": solver(astar, BoundedSpace),
             "astar": solver(astar),
@@ -73,8 +64,26 @@ def text_domain(language: Text) -> Domain:
     )
 
 
-def _load(language: Text, options: ExampleOptions, task: Task) -> Instance:
+def _load(language: Text, task: Task) -> Instance:
     language.add_conversions()
+    if not task.references:
+        return _load_examples(language, TextChecker(language), task)
+    from synthmill.domains.text.references import checks, solving  # Few tasks need these.
+
+    own = language.with_references(References.of(task.references))
+    return solving.joined(own, _load_examples(own, checks.ReferenceChecker(own), task))
+
+
+def _load_examples(language: Text, checker: TextChecker, task: Task) -> ExampleInstance:
+    options = ExampleOptions(
+        first_examples=2,
+        growth=4,
+        most_examples=8,
+        hole_stop="optimal",
+        checker=checker,
+        outlier_detector=TextOutlierDetector(checker),
+        explain=lambda _, examples: outside_knowledge([(e.inputs, e.output) for e in examples]),
+    )
     return example_loader(language, options, f"{__name__}.solver.sketches:TextSketcher")(task)
 
 
@@ -93,15 +102,17 @@ def _warm_up(language: Text) -> None:
 
 def _export(program: Program, to: str) -> str:
     from synthmill.domains.text.export.exporting import export
+    from synthmill.domains.text.references.inlining import inlined
 
-    return export(program, to)
+    return export(inlined(program), to)
 
 
 def _detect(task: Task) -> bool:
     """A first example of nulls alone is text, unless later ones show them to be empty trees."""
     rows = [(*each.inputs, each.output) for each in task.examples[:_EXAMPLES_SEEN]]
     has_trees = any(isinstance(cell, dict) for row in rows for cell in row)
-    return bool(rows) and all(map(TEXT.type_name, rows[0])) and not has_trees
+    is_text = bool(rows) and all(map(TEXT.type_name, rows[0])) and not has_trees
+    return is_text or bool(task.references)
 
 
 TEXT = Text()

@@ -1,7 +1,8 @@
 """The text language: its operators, and how it reads and compares cells."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 from synthmill.domains.text.computed import plug_ins
 from synthmill.domains.text.computed.finder import find_computed
@@ -24,6 +25,7 @@ from synthmill.domains.text.operators.dates import rules as dates
 from synthmill.domains.text.operators.loops import in_place, joining, lists
 from synthmill.domains.text.operators.numbers import rules as numbers
 from synthmill.domains.text.ranking.ranker import WrittenRanker
+from synthmill.domains.text.references.tables import PHRASES, References
 from synthmill.domains.text.shapes import shape, vary
 from synthmill.domains.text.solver.alternatives import AlternativeSearch
 from synthmill.domains.text.solver.context import Computed, RankedLanguage
@@ -62,7 +64,7 @@ _OPERATORS = [
     branching.nothing,
     *predicates.PREDICATES,
 ]
-plug_ins.RESERVED.update(operator.name for operator in _OPERATORS)
+plug_ins.RESERVED.update(PHRASES, (operator.name for operator in _OPERATORS))
 
 
 class Text(RankedLanguage):
@@ -76,6 +78,7 @@ class Text(RankedLanguage):
         """A plug-in gives the language another name, and conversions of its own."""
         self.name, self.ranker = name or self.name, WrittenRanker(self)
         self._own, self._added = tuple(functions), dict[str, Function]()
+        self.references = References()
         self._define()
         self.built_in = frozenset(self.operators)
 
@@ -85,7 +88,14 @@ class Text(RankedLanguage):
         own = {name: each.operator() for name, each in self.functions.items()}
         if taken := own.keys() & type(self).operators.keys():
             raise ValueError(f"the text language already has an operator named {min(taken)}")
-        self.operators = {**type(self).operators, **own}
+        self.operators = {**type(self).operators, **self.references.operators(), **own}
+
+    def with_references(self, references: References) -> Self:
+        """The language as one task or one program has it."""
+        own = copy(self)
+        own.references, own.ranker = references, WrittenRanker(own)
+        own._define()
+        return own
 
     def add_conversions(self) -> None:
         """Takes in those that users have added so far.
@@ -129,7 +139,7 @@ class Text(RankedLanguage):
         return not "".join(row).strip()
 
     def in_words(self, program: Expr, columns: Sequence[str]) -> str:
-        return in_words(program, columns, {n: c.words for n, c in self.functions.items()})
+        return in_words(program, columns, {n: c.words for n, c in self.functions.items()} | PHRASES)
 
     def run_columns(self, program: Any, columns: Sequence[Any]) -> Any:
         if len(columns[0]) < MANY_ROWS:

@@ -1,10 +1,13 @@
-"""Reads a saved text program, which may call a plug-in's conversions."""
+"""Reads a saved text program, which may call a plug-in's conversions and read reference tables."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from synthmill.domains.text.computed.plug_ins import import_plug_ins
 from synthmill.domains.text.language import Text
+from synthmill.domains.text.references.tables import Reference, References, lookups_in
+from synthmill.search.core.task import Table
 from synthmill.search.program.errors import Unavailable
 from synthmill.search.program.program import Program
 
@@ -20,6 +23,17 @@ def restore(language: Text, saved: Mapping[str, Any]) -> Program:
             + "".join(f". Note that {fault}" for fault in import_plug_ins())
         )
     return Program.from_json(language, saved)
+
+
+def with_references(program: Program, tables: Mapping[str, Table | Reference]) -> Program:
+    """Raises Unavailable unless the tables have what the program reads."""
+    if not isinstance(program.language, Text) or not any(lookups_in(program.body)):
+        return program
+    used = [columns for _, columns in lookups_in(program.body)]
+    references = References.of(tables)
+    for columns in used:
+        references.having(*columns)
+    return replace(program, language=program.language.with_references(references))
 
 
 def _operators(body: Any) -> Iterator[str]:

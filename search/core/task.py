@@ -1,6 +1,6 @@
 """A task as users write it, and the settings that it runs under."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
@@ -18,6 +18,11 @@ Timeout = Annotated[float, Meta(gt=0, le=MAX_TIMEOUT)]
 TopK = Annotated[int, Meta(ge=1, le=MAX_TOP_K)]
 
 
+class Table(Struct, forbid_unknown_fields=True):
+    columns: list[str]
+    rows: Annotated[list[list[Any]], Meta(max_length=MAX_ROWS)]
+
+
 class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
     id: str | int | None = None
     examples: Annotated[list[Example], Meta(max_length=MAX_ROWS)] = []
@@ -26,6 +31,7 @@ class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True)
     inputs: Annotated[list[Cells], Meta(max_length=MAX_ROWS)] | None = None
     tests: Annotated[list[Example], Meta(max_length=MAX_ROWS)] | None = None
     columns: list[str] | None = None
+    references: dict[str, Table] | None = None  # By name. A program may look a key up in one.
     domain: str | None = None
     stop: Stop | None = None
     timeout: Timeout | None = None

@@ -19,9 +19,7 @@ def apply_to(values: Any, runs: Runs, names: Sequence[str], name: str | None, is
     """Returns a list, or a column called `name`. `names` picks the input columns of a table."""
     if isinstance(values, str | Mapping):
         raise TypeError("apply takes a list of rows, a column or a DataFrame")
-    kinds = ((cls.__module__.partition(".")[0], cls.__name__) for cls in type(values).__mro__)
-    kind = next((kind for kind in kinds if kind in _KINDS), ("", ""))
-    match kind:
+    match kind := _kind(values):
         case "pandas" | "polars", "Series" | "DataFrame":
             columns = [values] if kind[1] == "Series" else [_column(values, n) for n in names]
             outputs = runs.columns(columns) if len(columns) == len(names) else None
@@ -45,6 +43,23 @@ def apply_to(values: Any, runs: Runs, names: Sequence[str], name: str | None, is
         if outputs is not None:
             return outputs.to_pylist()
     return _run(runs.row, (row if isinstance(row, tuple) else (row,) for row in rows))
+
+
+def as_table(given: Any) -> Any:
+    """A DataFrame or a list of dicts as `columns` and `rows`. Anything else is left as it is."""
+    if _kind(given)[1] == "DataFrame":
+        is_pandas, places = _kind(given)[0] == "pandas", range(len(given.columns))
+        columns = [_cells(given.iloc[:, n] if is_pandas else given[:, n]) for n in places]
+        return {"columns": [*map(str, given.columns)], "rows": [*zip(*columns, strict=True)]}
+    if isinstance(given, list) and all(isinstance(row, Mapping) for row in given):
+        names = list(dict.fromkeys(name for row in given for name in row))
+        return {"columns": names, "rows": [[*map(row.get, names)] for row in given]}
+    return given
+
+
+def _kind(values: Any) -> tuple[str, str]:
+    kinds = ((cls.__module__.partition(".")[0], cls.__name__) for cls in type(values).__mro__)
+    return next((kind for kind in kinds if kind in _KINDS), ("", ""))
 
 
 def _for_pandas(outputs: Any, index: Any, name: str | None) -> Any:

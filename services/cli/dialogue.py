@@ -10,6 +10,7 @@ from itertools import islice
 from typing import IO
 
 from synthmill.domains.text.checks.drift import Kind, Trouble
+from synthmill.domains.text.references.tables import lookups_in
 from synthmill.search.core.result import Doubt
 from synthmill.search.program.printing import visible
 from synthmill.services.files.messages import counted
@@ -109,6 +110,9 @@ def report_filling(filler: Filler, filling: Filling, filled: int, escaped: int) 
     say(f"Filled {_rows(filled)} of {name}, from the examples in {_rows(len(filler.examples))}:")
     _show_program(filling)
     _report_escaped(escaped)
+    read = {columns.table for _, columns in lookups_in(filling.program.body)}
+    if unread := [name for name in filler.references if name not in read]:
+        say(f"The program doesn't use the reference {_listed(unread)}.")
     if filling.message:
         say(f"Warning: {visible(filling.message)}")
     if filler.exceptions:
@@ -209,7 +213,8 @@ class DriftReport:
             listed = self._listed_rows[finding.column, finding.kind]
             listed += [finding] * (len(listed) < _MAX_LISTED)
             if self._report:
-                row, column, (trouble, reason), inputs = finding
+                row, column, (trouble, reason), inputs, cause = finding
+                reason = reason or cause
                 fields = {"row": row, "column": column, "trouble": trouble.name.lower()}
                 fields |= {"inputs": inputs} | ({"reason": reason} if reason else {})
                 self._report.write(f"{json.dumps(fields, ensure_ascii=False)}\n".encode())
@@ -236,7 +241,8 @@ class DriftReport:
                 meaning = f"where {visible(why)}" if why else _TROUBLES[kind.trouble]
                 say(f"  {_rows(count)} {meaning}:")
                 for finding in self._listed_rows[name, kind]:
-                    say(f"    row {finding.row}: {_listed(finding.inputs)}")
+                    cause = f": {visible(finding.cause)}" if finding.cause else ""
+                    say(f"    row {finding.row}: {_listed(finding.inputs)}{cause}")
                 if count > _MAX_LISTED:
                     say(f"    and {count - _MAX_LISTED:,} more, which --report FILE lists")
         if not is_written:

@@ -33,6 +33,7 @@ def export_(
         Path | None,
         typer.Option(metavar="TABLE", help="Compare the export with the program on these rows."),
     ] = None,
+    reference: flags.Reference = None,
     sheet: flags.SheetName = None,
     header_row: flags.HeaderRow = None,
     separator: flags.Separator = None,
@@ -44,20 +45,27 @@ def export_(
     """Write a program as short code that needs no Synthmill, for the kinds of row that it saw."""
     if check == program == STANDARD_STREAM:
         refuse("the program and the table can't both come from standard input")
-    output = flags.destination(program, output, False, [check] if check else [], None)
+    inputs = ([check] if check else []) + (flags.reference_paths(reference) if reference else [])
+    output = flags.destination(program, output, False, inputs, None)
     with flags.refusing(program), Outputs(program) as outputs:
         loaded = flags.read_program(program)
         is_text = isinstance(loaded, Program) and loaded.language.cells_are_text
         if check and not is_text:
             refuse(f"{program} is for {loaded.domain}, but --check is for a table's texts")
+        if is_text:
+            references = flags.read_references(reference, encoding, empty, [loaded])
+            loaded = flags.given_references(loaded, references)
         reading = sheet, header_row, separator, encoding, no_quotes, backslash, empty or ()
         code = _compared(loaded, to, check, reading) if check else export(loaded, to)
         outputs.file(output).write(code.encode())
     if is_text:
         from synthmill.domains.text.export.exporting import remarks
+        from synthmill.domains.text.references.inlining import inlined
 
-        for remark in remarks(loaded, to, is_compared=bool(check)):
+        for remark in remarks(whole := inlined(loaded), to, is_compared=bool(check)):
             _say(remark)
+        if whole is not loaded:
+            _say("The export holds the reference's keys and values. Export again if they change.")
     if isinstance(loaded, Program):  # A plug-in's answer may be any object.
         flags.tell_of_values(loaded)
 

@@ -3,13 +3,14 @@
 import json
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from synthmill.domains.saved import restore
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.errors import Unavailable
 from synthmill.search.program.fuel import OutOfFuel
@@ -18,7 +19,9 @@ from synthmill.search.program.program import Program
 from synthmill.services.cli.flags import refuse
 from synthmill.services.files.outputs import is_same_file
 from synthmill.services.files.task_file import STANDARD_STREAM
-from synthmill.services.python.library import load
+
+if TYPE_CHECKING:
+    from synthmill.domains.text.references.tables import References
 
 Output = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write.", show_default="stdout")
@@ -39,6 +42,50 @@ Empty = Annotated[
     list[str] | None, typer.Option(help="A text that stands for an empty cell, such as NULL.")
 ]
 Raw = Annotated[bool, typer.Option("--raw", help="Put no apostrophe before a cell such as =1+1.")]
+Reference = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TABLE", help="A table to look keys up in: FILE, or NAME=FILE#SHEET."),
+]
+
+
+def reference_paths(given: Sequence[str] | None) -> list[Path]:
+    from synthmill.services.files.tables.references import located
+
+    return [located(each).path for each in given or ()]
+
+
+def read_references(
+    given: Sequence[str] | None,
+    encoding: str | None,
+    empty: Sequence[str] | None,
+    programs: Sequence[Program] = (),
+) -> "References":
+    """With `programs`, only the columns that they read are kept."""
+    from synthmill.domains.text.references.tables import References, lookups_in
+    from synthmill.services.files.tables.references import located, read_reference
+    from synthmill.services.files.tables.table import ReadOptions
+
+    used = [columns for program in programs for _, columns in lookups_in(program.body)]
+    found = References()
+    for name, path, sheet in map(located, given or ()):
+        if name in found:
+            refuse(visible(f"two references are named {name}: write one as NAME={path}"))
+        if path == STANDARD_STREAM:
+            refuse("a reference must be a file, and not standard input")
+        known = tuple({column for each in used if each.table == name for column in each[1:]})
+        reading = ReadOptions(sheet, encoding=encoding, empty=empty or (), expected=known)
+        with refusing(path):
+            found[name] = read_reference(path, reading)
+    return found
+
+
+def given_references(program: Program, references: "References") -> Program:
+    from synthmill.domains.text.saved import with_references
+
+    try:
+        return with_references(program, references)
+    except Unavailable as error:
+        refuse(visible(f"{error}. Give it as --reference NAME=FILE"))
 
 
 def tell_of_values(program: Program) -> None:
@@ -53,7 +100,8 @@ def read_program(path: Path) -> Program:
 
     try:
         with open_input(path) as file:
-            return load(json.load(file))
+            program: Program = restore(json.load(file))
+            return program
     except OSError as error:
         refuse(visible(str(error)))
     except Unavailable as error:

@@ -21,10 +21,14 @@ from synthmill.services.cli.table_flags import (
     NoQuotes,
     Output,
     Raw,
+    Reference,
     Separator,
     SheetName,
     destination,
+    given_references,
     read_program,
+    read_references,
+    reference_paths,
     refusing,
     tell_of_values,
 )
@@ -43,6 +47,7 @@ def fill(
     sources: Annotated[
         list[str] | None, typer.Option("--from", help="A column to read.", show_default="any")
     ] = None,
+    reference: Reference = None,
     output: Output = STANDARD_STREAM,
     in_place: InPlace = False,
     save: Annotated[Path | None, typer.Option(help="A JSON file for the program.")] = None,
@@ -84,7 +89,8 @@ def fill(
     reading = ReadOptions(
         sheet, header_row, separator, encoding, no_quotes, backslash, empty or (), known
     )
-    output = destination(table, output, in_place, [], save)
+    output = destination(table, output, in_place, reference_paths(reference), save)
+    references = read_references(reference, encoding, empty)
     with (
         refusing(table),
         Outputs(table) as outputs,
@@ -94,9 +100,8 @@ def fill(
         saved = save and outputs.file(save)
         write = opening.open_output(found, table, output, outputs)
         loaded = LoadedTable(found, found.blocks())
-        filler = Filler(
-            loaded, loaded.target(column), sources or (), raw, timeout=timeout, accept=accept
-        )
+        settings = {"timeout": timeout, "accept": accept}
+        filler = Filler(loaded, loaded.target(column), sources or (), raw, references, **settings)
         if causes := loaded.causes(filler.left_out):
             notify(visible(f"not every column is read{causes}"))
         try:
@@ -144,6 +149,7 @@ def apply(
         list[str] | None,
         typer.Option("--from", help="An input column, in order.", show_default="the saved ones"),
     ] = None,
+    reference: Reference = None,
     sheet: SheetName = None,
     header_row: HeaderRow = None,
     separator: Separator = None,
@@ -165,11 +171,13 @@ def apply(
     if not saved or ((column or sources) and saved[1:]):
         refuse("name one or more programs, and then the table. --column and --from need just one")
     programs = _by_column(saved, column, sources)
+    references = read_references(reference, encoding, empty, list(programs.values()))
+    programs = {name: given_references(each, references) for name, each in programs.items()}
     known = tuple({c.name for p in programs.values() for c in p.columns} - set(programs))
     reading = ReadOptions(
         sheet, header_row, separator, encoding, no_quotes, backslash, empty or (), known
     )
-    output = destination(table, output, in_place, saved, report)
+    output = destination(table, output, in_place, [*saved, *reference_paths(reference)], report)
     may_discard = not lenient and any(map(has_conventions, programs.values()))
     with (
         refusing(table),

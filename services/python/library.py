@@ -10,8 +10,9 @@ import msgspec
 from synthmill.domains import DOMAINS
 from synthmill.domains.saved import restore
 from synthmill.search.core.domain import Domain
-from synthmill.search.core.task import Defaults
+from synthmill.search.core.task import Defaults, Table
 from synthmill.search.program.errors import InvalidTask
+from synthmill.search.program.frames import as_table
 from synthmill.search.program.program import Origin, Program
 from synthmill.workers.runner import Prepared, prepare
 from synthmill.workers.runs import warm_up
@@ -39,6 +40,7 @@ def solve(
     inputs: Iterable[Any] = (),
     *,
     memory: int = _MEMORY,
+    references: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Program:
     """Find the best program for some examples.
@@ -48,8 +50,9 @@ def solve(
     'Turing'
 
     `examples` maps inputs to outputs, or lists (input, output) pairs. Several inputs go in a tuple.
-    `inputs` are other rows that the program is meant for, which help to choose it. `options` are
-    a task's other fields, such as `columns` and `timeout`.
+    `inputs` are other rows that the program is meant for, which help to choose it. `references`
+    are tables by name, in which a text program may look a key up. `options` are a task's other
+    fields, such as `columns` and `timeout`.
 
     Raises InvalidTask for bad input, and NoProgram if there is no answer. A program that most
     likely fits by coincidence is no answer, unless `accept` is true.
@@ -60,12 +63,13 @@ def solve(
     domain = options.get("domain")
     rows = list(map(_row, inputs))
     task: dict[str, Any] = {"examples": [_example(pair, domain) for pair in pairs], "inputs": rows}
-    result = solve_task(task | options, memory=memory)
+    tables = _tables(references or {})
+    result = solve_task(task | options | ({"references": tables} if tables else {}), memory=memory)
     if result["status"] == "invalid":
         raise InvalidTask(result["message"])
     if result["status"] != "solved":
         raise NoProgram(result)
-    program = load(result["programs"][0]["program"])
+    program = load(result["programs"][0]["program"], references=tables)
     if isinstance(program, Program) and program.language.cells_are_text:
         return _with_kinds(program, [*(example["inputs"] for example in task["examples"]), *rows])
     return program
@@ -74,16 +78,19 @@ def solve(
 def _with_kinds(program: Program, given: list[Sequence[str | None]]) -> Program:
     """Records what an export has to know of the rows, if anything."""
     from synthmill.domains.text.lowering.kinds import FEW_ROWS, kinds_of
+    from synthmill.domains.text.references.inlining import for_masking
 
     rows = list(dict.fromkeys(tuple([cell or "" for cell in row]) for row in given))
     if len(rows) <= FEW_ROWS:
-        kinds = kinds_of(program, rows, most_shapes=0)
+        kinds = kinds_of(for_masking(program), rows, most_shapes=0)
     else:
         import pyarrow as pa
 
         from synthmill.domains.text.sampling import kinds_in
 
-        kinds = kinds_in(program, [pa.array(cells) for cells in zip(*rows, strict=True)])
+        kinds = kinds_in(
+            for_masking(program), [pa.array(cells) for cells in zip(*rows, strict=True)]
+        )
     return replace(program, origin=Origin(kinds=kinds))
 
 
@@ -107,21 +114,58 @@ def result_of(prepared: Prepared) -> dict[str, Any]:
     return result
 
 
-def load(saved: Mapping[str, Any]) -> Program:
-    """The program that `Program.to_json` or a result's `program` field holds. It runs no code."""
+def load(saved: Mapping[str, Any], *, references: Mapping[str, Any] | None = None) -> Program:
+    """The program that `Program.to_json` or a result's `program` field holds. It runs no code.
+
+    Raises ValueError if it is damaged, or needs a plug-in or one of `references` that is missing.
+    """
     program: Program = restore(saved)
-    return program
+    if not (isinstance(program, Program) and program.language.cells_are_text):
+        return program
+    from synthmill.domains.text.saved import with_references
+
+    return with_references(program, _tables(references or {}))
+
+
+def _tables(given: Mapping[str, Any]) -> dict[str, Any]:
+    """In Python a reference may also be a pandas or Polars frame, or a list of dicts."""
+    if not isinstance(given, Mapping):
+        raise InvalidTask("references must be a dict of tables, by their names")
+    return {name: _table(name, table) for name, table in given.items()}
+
+
+def _table(name: str, given: Any) -> Any:
+    if isinstance(given, Table):
+        return given
+    try:
+        return msgspec.convert(as_table(given), Table)
+    except msgspec.ValidationError as error:
+        forms = "a DataFrame, a list of dicts, or a dict of `columns` and `rows`"
+        raise InvalidTask(f"the reference {name!r} must be {forms}: {error}") from None
 
 
 def task_line(task: Mapping[str, Any]) -> str:
     if domain := _own_domain(task):
         task = {**task, "domain": domain.name}
+    if task.get("references"):
+        task = {**task, "references": _tables(task["references"])}
     try:
-        return json.dumps(dict(task), allow_nan=False)
+        return json.dumps(dict(task), allow_nan=False, default=_as_json)
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidTask(
             f"a task must be made of JSON values, with None and not NaN: {error}"
         ) from None
+
+
+def _as_json(value: Any) -> Any:
+    """JSON has no date and no exact decimal, so those become the texts that programs take."""
+    from synthmill.domains.text.typed import as_text, is_typed
+
+    if isinstance(value, Table):
+        return {"columns": value.columns, "rows": [[*map(as_text, row)] for row in value.rows]}
+    if is_typed(value):
+        return as_text(value)
+    raise TypeError(f"{value!r:.60} is no such value")
 
 
 def _own_domain(task: Mapping[str, Any]) -> Domain | None:

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct, json
 
 from synthmill.domains import DOMAINS
 from synthmill.domains.saved import export, restore
+from synthmill.search.core.task import Table
 from synthmill.search.program.expression import walk
 from synthmill.search.program.language import Example
 from synthmill.search.program.program import Program
@@ -26,6 +27,7 @@ class Export(Struct, forbid_unknown_fields=True):
     examples: list[Example] = []
     inputs: list[list[str]] = []  # The other rows that it was made for.
     places: list[Annotated[int, Meta(ge=0)]] = []  # Each input's column in the table, from 0.
+    references: dict[str, Table] = {}  # Those that the program reads.
     save_examples: bool = False  # Whether the saved program keeps the examples' values.
 
 
@@ -67,6 +69,7 @@ def _export_expression(whole: Program, asked: Export) -> Exported:
 
     import pyarrow as pa
 
+    from synthmill.domains.text.saved import with_references
     from synthmill.services.files.tables.saving import (
         as_file,
         for_replay,
@@ -75,6 +78,7 @@ def _export_expression(whole: Program, asked: Export) -> Exported:
         values_note,
     )
 
+    whole = with_references(whole, asked.references)
     shown = [example.inputs for example in asked.examples]
     rows = [*shown, *asked.inputs]
     if any(len(row) != len(whole.columns) or {*map(type, row)} != {str} for row in rows):

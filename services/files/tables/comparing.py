@@ -11,6 +11,7 @@ from msgspec import structs
 
 from synthmill.domains.text.columns import as_rows, cells_of
 from synthmill.domains.text.export.exporting import differences
+from synthmill.domains.text.references.inlining import for_masking
 from synthmill.domains.text.sampling import kinds_in
 from synthmill.search.program.expression import Row, inputs_of
 from synthmill.search.program.program import Program
@@ -43,7 +44,7 @@ class Comparison:
             pa.concat_arrays(parts[i]) if i in read else pa.repeat("", self.rows) for i in indexes
         ]
         # For a program that was made without a table, this one takes that place.
-        kinds = program.origin.kinds or kinds_in(program, self._columns)
+        kinds = program.origin.kinds or kinds_in(for_masking(program), self._columns)
         places = program.origin.places
         if not places:
             spare = count(len(table.names))

@@ -7,9 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from synthmill.domains.saved import restore
 from synthmill.domains.text.columns import Numbers
 from synthmill.domains.text.language import MAX_CELL_CHARACTERS, Text
+from synthmill.domains.text.references.tables import References
 from synthmill.domains.text.runner import ColumnRunner
+from synthmill.domains.text.saved import with_references
 from synthmill.search.core.result import Doubt
 from synthmill.search.diagnostics.checks import AS_PLAIN
 from synthmill.search.program.errors import excerpt
@@ -31,7 +34,6 @@ from synthmill.services.files.tables.table import (
     is_blank,
     refusal_for,
 )
-from synthmill.services.python.library import load
 
 # One search checks at most this much of a table, so a larger table takes several searches.
 _ROWS_PER_SEARCH, _BYTES_PER_SEARCH = 200_000, 30_000_000
@@ -144,11 +146,13 @@ class Filler:
         target: int,
         names: Sequence[str],
         is_raw: bool = False,
+        references: References | None = None,
         **settings: Any,
     ) -> None:
         """`names` are the input columns. With none, every usable column is an input."""
         self._escapes = loaded.table.runs_formulas and not is_raw
         self.loaded, self.target, self._settings = loaded, target, settings
+        self.references = references or References()
         self._sources = list(dict.fromkeys(map(loaded.table.find, names)))
         self.left_out: dict[int, str] = {}
         lengths = {i: pc.utf8_length(loaded.columns[i]) for i in self._sources or loaded.columns}
@@ -317,14 +321,16 @@ class Filler:
             "columns": [self.loaded.labels[index] for index in sources],
             "examples": [{"inputs": row, "output": output} for row, output in examples],
         }
-        result = solve_for(task | self._settings | more, inputs, is_checked)
+        result = solve_for(task | self._settings | more, inputs, is_checked, self.references)
         if message := result.get("message"):
             result["message"] = name_examples(message, "row", self.loaded.numbers[shown].tolist)
             if cause := self.loaded.table.hidden.get(self.target):
                 result["message"] += self.loaded.causes({self.target: cause})
         if not result["programs"]:
             raise (BadTable if result["status"] == "invalid" else NotFilled)(result["message"])
-        loaded = (load(found["program"]) for found in result["programs"])
+        loaded = (
+            with_references(restore(p["program"]), self.references) for p in result["programs"]
+        )
         programs = (used_columns(leaving_blanks_empty(each, shown_rows)) for each in loaded)
         found = [_Candidate(program, [sources[i] for i in used]) for program, used in programs]
         return found, result

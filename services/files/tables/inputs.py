@@ -13,6 +13,7 @@ from msgspec import structs
 
 from synthmill.domains.text.checks.observations import has_unit
 from synthmill.domains.text.columns import Numbers, as_rows, layouts
+from synthmill.domains.text.references.tables import References
 from synthmill.domains.text.runner import ColumnRunner
 from synthmill.search.core.budget import Budget, Reason, Spent
 from synthmill.search.core.task import Task
@@ -27,12 +28,15 @@ from synthmill.services.python.library import prepare_task, result_of
 
 
 def solve_for(
-    task: Mapping[str, Any], columns: Sequence[pa.Array], is_checked: bool = True
+    task: Mapping[str, Any],
+    columns: Sequence[pa.Array],
+    is_checked: bool = True,
+    references: References | None = None,
 ) -> dict[str, Any]:
     """Like `solve_task` with these columns as the inputs, but the result lists no outputs."""
     prepared, inputs = prepare_task(task), ColumnInputs(columns, is_checked)
     if isinstance(prepared.task, Task):
-        whole = structs.replace(prepared.task, inputs=inputs)
+        whole = structs.replace(prepared.task, inputs=inputs, references=references)
         prepared = replace(prepared, task=whole, characters=prepared.characters + inputs.nbytes)
     return result_of(prepared)
 

@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthmill.domains.text.checks.drift import CONTRADICTIONS, DriftCheck, Kind, Scan
+from synthmill.domains.text.checks.drift import CONTRADICTIONS, DriftCheck, Kind, Scan, Trouble
 from synthmill.domains.text.columns import Numbers
+from synthmill.domains.text.references.checks import explainer
 from synthmill.domains.text.runner import ColumnRunner
 from synthmill.search.program.errors import excerpt
+from synthmill.search.program.expression import Row
 from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.program import Program
 from synthmill.services.files.tables.formulas import escape_formulas
@@ -35,6 +37,7 @@ class Finding(NamedTuple):
     column: str
     kind: Kind
     inputs: list[str]
+    cause: str | None = None  # Why a lookup in a reference table gives the row no output.
 
 
 # A callback that gets findings of one kind. They are made lazily, so it may take just a few.
@@ -58,6 +61,7 @@ class _Step(NamedTuple):
     check: DriftCheck
     sources: list[int]
     target: int
+    explain: Callable[[Row], str | None]
 
 
 class Replay:
@@ -80,9 +84,9 @@ class Replay:
                 raise BadTable(f"the program reads {excerpt(name)}: name another with --column")
             if any(target in step.sources for step in self._steps):
                 raise BadTable(f"a program reads {excerpt(name)} before it is filled: reorder them")
-            self._steps.append(
-                _Step(name, ColumnRunner(program), DriftCheck(program), sources, target)
-            )
+            run, check = ColumnRunner(program), DriftCheck(program)
+            explain = explainer(program.language, program.body)
+            self._steps.append(_Step(name, run, check, sources, target, explain))
 
     @property
     def is_contradicted(self) -> bool:
@@ -158,10 +162,13 @@ class Replay:
         for number in np.flatnonzero(np.bincount(found[found > 0])).tolist():
             kind, places = step.check.kinds[number], np.flatnonzero(found == number)
             self.counts[step.name, kind] += len(places)
-            note(
-                Finding(int(block.numbers[p]), step.name, kind, [c[p].as_py() for c in inputs])
-                for p in places
-            )
+            note(_finding(step, kind, block.numbers[p], [c[p] for c in inputs]) for p in places)
+
+
+def _finding(step: _Step, kind: Kind, number: int, cells: list[pa.Scalar]) -> Finding:
+    row = [cell.as_py() for cell in cells]
+    cause = step.explain(tuple(row)) if kind.trouble is Trouble.MISFIT else None
+    return Finding(int(number), step.name, kind, row, cause)
 
 
 @contextmanager

@@ -12,6 +12,8 @@ from synthmill.domains.text.operators.choices.blanks import guard_blanks
 from synthmill.domains.text.operators.dates import rules as dates
 from synthmill.domains.text.operators.numbers import rules as numbers
 from synthmill.domains.text.operators.patterns import like
+from synthmill.domains.text.references.inlining import for_masking
+from synthmill.domains.text.references.tables import PHRASES as LOOKUPS
 from synthmill.domains.text.sampling import kinds_in
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import Call, Const, Row, inputs_of, walk, with_inputs
@@ -19,8 +21,9 @@ from synthmill.search.program.language import Example
 from synthmill.search.program.program import Column, Origin, Program
 
 _MAX_EXAMPLES = 100
-# The texts that these operators take are format codes, and not values from a table.
+# The texts that these operators take are format codes or names, and not values from a table.
 _TAKE_FORMATS = {operator.name for operator in (*dates.OPERATORS, *numbers.OPERATORS, like)}
+_TAKE_FORMATS.update(LOOKUPS)
 
 
 def used_columns(program: Program) -> tuple[Program, list[int]]:
@@ -60,7 +63,7 @@ def for_replay(
         Example(tuple(column[place].as_py() for column in inputs), examples[place])
         for place in sorted(examples)[:_MAX_EXAMPLES]
     ]
-    kinds = kinds_in(program, inputs) if program.language.cells_are_text else []
+    kinds = kinds_in(for_masking(program), inputs) if program.language.cells_are_text else []
     origin = Origin(
         output=output, examples=shown, kinds=kinds, places=[*places], **observe(program, inputs)
     )
