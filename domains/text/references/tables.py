@@ -17,7 +17,7 @@ PHRASES = {
     STRICT: "the {3:bare} in {1:bare} whose {2:bare} is {0}",
     OR_EMPTY: "the {3:bare} in {1:bare} whose {2:bare} is {0}, if any",
 }
-_COST = 12  # More than a field costs, so that what the row itself has is taken from there.
+_COST = 8
 
 
 class Columns(NamedTuple):
