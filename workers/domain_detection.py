@@ -17,7 +17,7 @@ from synthmill.search.pipeline.solve import solve
 from synthmill.search.program.errors import InvalidTask
 from synthmill.workers.runs import start_run
 
-_ON_QUOTES = ". If this is a text task, write every value as a string, with numbers in quotes"
+_ON_QUOTES = ". If this is a text task, name the domain text, or write its numbers in quotes"
 # The work that each list language may do before the other, for each second of a task's timeout.
 # It takes about a tenth of that time, but is counted, so that a busy machine changes no answer.
 _WORK_A_SECOND = 100_000

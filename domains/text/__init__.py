@@ -9,11 +9,14 @@ from synthmill.domains.text.guidance import models
 from synthmill.domains.text.language import Text
 from synthmill.domains.text.operators.dates.names import languages_of
 from synthmill.domains.text.references.tables import References
-from synthmill.domains.text.saved import restore
+from synthmill.domains.text.saved import giving, restore
 from synthmill.domains.text.solver.context import TextContext
 from synthmill.domains.text.solver.grammar import CONVERSIONS, GRAMMAR
 from synthmill.domains.text.solver.space import BoundedSpace
 from synthmill.domains.text.solver.specs import PROGRAM
+from synthmill.domains.text.typed.cells import NUMBERS, type_of
+from synthmill.domains.text.typed.solving import for_numbers
+from synthmill.domains.text.wrapping import Solving
 from synthmill.search.core.best_first import BestFirst, NodeOrder, astar, branch_and_bound
 from synthmill.search.core.domain import Domain, PolicyFactory, RankerFactory
 from synthmill.search.core.instance import Instance
@@ -66,12 +69,17 @@ def text_domain(language: Text) -> Domain:
 
 def _load(language: Text, task: Task) -> Instance:
     language.add_conversions()
-    if not task.references:
-        return _load_examples(language, TextChecker(language), task)
-    from synthmill.domains.text.references import checks, solving  # Few tasks need these.
+    own = language.giving(type_of(example.output for example in task.examples))
+    if task.references:
+        from synthmill.domains.text.references import checks, solving  # Few tasks need these.
 
-    own = language.with_references(References.of(task.references))
-    return solving.joined(own, _load_examples(own, checks.ReferenceChecker(own), task))
+        own = own.with_references(References.of(task.references))
+        instance = solving.joined(own, _load_examples(own, checks.ReferenceChecker(own), task))
+    else:
+        instance = _load_examples(own, TextChecker(own), task)
+    if own.output_type not in NUMBERS or task.sketch:
+        return instance
+    return Solving(instance, lambda solver, run: instance.solve(partial(for_numbers, solver), run))
 
 
 def _load_examples(language: Text, checker: TextChecker, task: Task) -> ExampleInstance:
@@ -104,15 +112,19 @@ def _export(program: Program, to: str) -> str:
     from synthmill.domains.text.export.exporting import export
     from synthmill.domains.text.references.inlining import inlined
 
-    return export(inlined(program), to)
+    return export(inlined(giving(program, None)), to)
 
 
 def _detect(task: Task) -> bool:
-    """A first example of nulls alone is text, unless later ones show them to be empty trees."""
+    """A first example of nulls alone is text, unless later ones show them to be empty trees.
+
+    Integers are left to the list languages, but those have no floats and no references.
+    """
     rows = [(*each.inputs, each.output) for each in task.examples[:_EXAMPLES_SEEN]]
-    has_trees = any(isinstance(cell, dict) for row in rows for cell in row)
-    is_text = bool(rows) and all(map(TEXT.type_name, rows[0])) and not has_trees
-    return is_text or bool(task.references)
+    types = {type(cell) for row in rows for cell in row}
+    is_text = bool(rows) and all(isinstance(cell, str | None) for cell in rows[0])
+    has_floats = float in types and not types & {list, bool}
+    return bool(task.references) or ((is_text or has_floats) and dict not in types)
 
 
 TEXT = Text()

@@ -29,6 +29,7 @@ from synthmill.domains.text.references.tables import PHRASES, References
 from synthmill.domains.text.shapes import shape, vary
 from synthmill.domains.text.solver.alternatives import AlternativeSearch
 from synthmill.domains.text.solver.context import Computed, RankedLanguage
+from synthmill.domains.text.typed.cells import NUMBERS, as_text, from_text, is_same_number, is_typed
 from synthmill.search.core.policy import Policy
 from synthmill.search.core.ranker import Ranker
 from synthmill.search.core.space import Problem
@@ -97,6 +98,14 @@ class Text(RankedLanguage):
         own._define()
         return own
 
+    def giving(self, output_type: str | None) -> Self:
+        """The language whose programs give this type, which is one of `OUTPUTS`, or else text."""
+        if output_type == self.output_type:
+            return self
+        own = self.with_references(self.references)
+        own.output_type = output_type
+        return own
+
     def add_conversions(self) -> None:
         """Takes in those that users have added so far.
 
@@ -119,16 +128,22 @@ class Text(RankedLanguage):
         return find_computed(self, self.functions.values(), problem, is_part)
 
     def type_name(self, value: Any) -> str | None:
-        return "string" if value is None or isinstance(value, str) else None
+        return "string" if value is None or isinstance(value, str) or is_typed(value) else None
 
-    def read(self, value: str | None, type: str) -> str:
-        if value and len(value) > MAX_CELL_CHARACTERS:
+    def read(self, value: Any, type: str) -> str:
+        text = value if isinstance(value, str) else as_text(value)
+        if len(text) > MAX_CELL_CHARACTERS:
             raise ValueError(f"a cell is longer than {MAX_CELL_CHARACTERS:,} characters")
-        return value or ""
+        return text
+
+    def write(self, value: str) -> Any:
+        return from_text(value, self.output_type) if self.output_type else value
 
     def meets(self, value: Any, expected: str) -> bool:
         """A program with no output leaves the cell empty, so it meets an empty example."""
-        return expected == ("" if value is NO_OUTPUT else value)
+        if expected == (text := "" if value is NO_OUTPUT else value):
+            return True
+        return self.output_type in NUMBERS and is_same_number(text, expected)
 
     def alternatives(
         self, problem: Problem, cheapest: list[Term], ranker: Ranker, policy: Policy
@@ -142,11 +157,11 @@ class Text(RankedLanguage):
         return in_words(program, columns, {n: c.words for n, c in self.functions.items()} | PHRASES)
 
     def run_columns(self, program: Any, columns: Sequence[Any]) -> Any:
-        if len(columns[0]) < MANY_ROWS:
+        if len(columns[0]) < MANY_ROWS and not self.output_type:
             return None
-        from synthmill.domains.text.runner import run_on
+        from synthmill.domains.text.typed.columns import run_on_any
 
-        return run_on(program, columns, MAX_CELL_CHARACTERS)
+        return run_on_any(program, columns, MAX_CELL_CHARACTERS)
 
     def shape(self, row: Row) -> Hashable:
         return tuple(map(shape, row))

@@ -7,8 +7,9 @@ from typing import Any
 from synthmill.domains.text.computed.plug_ins import import_plug_ins
 from synthmill.domains.text.language import Text
 from synthmill.domains.text.references.tables import Reference, References, lookups_in
+from synthmill.domains.text.typed.cells import OUTPUTS
 from synthmill.search.core.task import Table
-from synthmill.search.program.errors import Unavailable
+from synthmill.search.program.errors import Unavailable, excerpt
 from synthmill.search.program.program import Program
 
 
@@ -22,7 +23,16 @@ def restore(language: Text, saved: Mapping[str, Any]) -> Program:
             "conversion, or in Python import the module that defines it"
             + "".join(f". Note that {fault}" for fault in import_plug_ins())
         )
-    return Program.from_json(language, saved)
+    if (typed := saved.get("output_type")) not in (None, *OUTPUTS):
+        raise ValueError(f"not a program that this version can read: it gives {excerpt(typed)}")
+    return Program.from_json(language.giving(typed), saved)
+
+
+def giving(program: Program, output_type: str | None) -> Program:
+    """With None it gives texts, as it has to for a table's file or an export."""
+    if not isinstance(program.language, Text):
+        return program
+    return replace(program, language=program.language.giving(output_type))
 
 
 def with_references(program: Program, tables: Mapping[str, Table | Reference]) -> Program:

@@ -1,16 +1,29 @@
-"""An instance that does something of its own around another's `solve`."""
+"""What it takes to put a solver around the one that a task asks for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
 
 from synthmill.search.core.instance import Instance, Verdict
 from synthmill.search.core.result import Answer, Result
-from synthmill.search.core.solver import Run, Solver
+from synthmill.search.core.solver import Outcome, Run, Solver
+from synthmill.search.program.expression import Expr
+
+
+def all_of(search: Generator[Expr, None, Outcome | None]) -> tuple[list[Expr], Outcome | None]:
+    """A solver's programs, and why it stopped."""
+    found = []
+    try:
+        while True:
+            found.append(next(search))
+    except StopIteration as end:
+        return found, end.value
 
 
 @dataclass
 class Solving(Instance):
+    """An instance that is solved in its own way, and is otherwise like the inner one."""
+
     inner: Instance
     own: Callable[[Solver, Run], Result]
 

@@ -24,7 +24,7 @@ def apply_to(values: Any, runs: Runs, names: Sequence[str], name: str | None, is
             columns = [values] if kind[1] == "Series" else [_column(values, n) for n in names]
             outputs = runs.columns(columns) if len(columns) == len(names) else None
             if outputs is None:
-                outputs = _run(runs.row, zip(*map(_cells, columns), strict=True))
+                outputs = _run(runs.row, zip(*map(cells_in, columns), strict=True))
             if kind[0] == "pandas":
                 return _for_pandas(outputs, values.index, name)
             return _for_polars(outputs, name or "")
@@ -49,12 +49,21 @@ def as_table(given: Any) -> Any:
     """A DataFrame or a list of dicts as `columns` and `rows`. Anything else is left as it is."""
     if _kind(given)[1] == "DataFrame":
         is_pandas, places = _kind(given)[0] == "pandas", range(len(given.columns))
-        columns = [_cells(given.iloc[:, n] if is_pandas else given[:, n]) for n in places]
+        columns = [cells_in(given.iloc[:, n] if is_pandas else given[:, n]) for n in places]
         return {"columns": [*map(str, given.columns)], "rows": [*zip(*columns, strict=True)]}
     if isinstance(given, list) and all(isinstance(row, Mapping) for row in given):
         names = list(dict.fromkeys(name for row in given for name in row))
         return {"columns": names, "rows": [[*map(row.get, names)] for row in given]}
     return given
+
+
+def as_rows(given: Iterable[Any], names: Sequence[str] | None) -> Iterable[Any]:
+    """A column's cells, or a DataFrame's rows over these columns. Any other is left as it is."""
+    if _kind(given)[1] != "DataFrame":
+        return cells_in(given) if _kind(given)[1] == "Series" else given
+    if not names:
+        return list(as_table(given)["rows"])
+    return zip(*(cells_in(_column(given, name)) for name in names), strict=True)
 
 
 def _kind(values: Any) -> tuple[str, str]:
@@ -87,11 +96,11 @@ def _column(table: Any, name: str) -> Any:
     return table[name]
 
 
-def _cells(column: Any) -> list[Any]:
+def cells_in(column: Any) -> list[Any]:
     """Returns a column's values, with None for each of the ways that pandas marks a missing one."""
     if hasattr(column, "isna"):
         column = column.astype(object).where(column.notna(), None)
-    return list(map(_plain, column.to_list()))
+    return list(map(_plain, column.to_list() if hasattr(column, "to_list") else column))
 
 
 def _plain(cell: Any) -> Any:

@@ -41,6 +41,7 @@ class Language(ABC):
     max_inputs = 1_000
     input_cost = constant_cost = variable_cost = 0
     cells_are_text = False  # True if programs take every cell of a table as text, and give text.
+    output_type: str | None = None  # What `write` makes of such a text, if it is no text.
 
     @abstractmethod
     def type_name(self, value: Any) -> str | None:

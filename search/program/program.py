@@ -45,6 +45,7 @@ class _Saved(Origin, kw_only=False):
     columns: tuple[Column, ...]
     body: Expr
     source: str | None = None
+    output_type: str | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,7 +70,8 @@ class Program:
         """Returns the outputs for a list of rows, or for a pandas or Polars column or table."""
         names = [column.name for column in self.columns]
         runs = Runs(self._on_cells, partial(self.language.run_columns, self))
-        return apply_to(values, runs, names, self.origin.output, self.language.cells_are_text)
+        is_text = self.language.cells_are_text and not self.language.output_type
+        return apply_to(values, runs, names, self.origin.output, is_text)
 
     def _on_cells(self, *cells: Any) -> Any:
         """A missing cell gives a missing output, unless None is a value of the column's type."""
@@ -116,7 +118,8 @@ class Program:
 
     def to_json(self) -> dict[str, Any]:
         name, source = self.language.name, self.language.source(self.body)
-        saved = _Saved(1, name, self.columns, self.body, source, **asdict(self.origin))
+        typed, origin = self.language.output_type, asdict(self.origin)
+        saved = _Saved(1, name, self.columns, self.body, source, typed, **origin)
         return msgspec.json.decode(msgspec.json.encode(saved), type=dict[str, Any])
 
     @classmethod

@@ -80,10 +80,11 @@ def read_references(
 
 
 def given_references(program: Program, references: "References") -> Program:
-    from synthmill.domains.text.saved import with_references
+    """The program as it runs on a table's texts."""
+    from synthmill.domains.text.saved import giving, with_references
 
     try:
-        return with_references(program, references)
+        return with_references(giving(program, None), references)
     except Unavailable as error:
         refuse(visible(f"{error}. Give it as --reference NAME=FILE"))
 

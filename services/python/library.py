@@ -3,6 +3,10 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date, time
+from decimal import Decimal
+from numbers import Integral, Real
+from types import NoneType
 from typing import Any
 
 import msgspec
@@ -12,7 +16,7 @@ from synthmill.domains.saved import restore
 from synthmill.search.core.domain import Domain
 from synthmill.search.core.task import Defaults, Table
 from synthmill.search.program.errors import InvalidTask
-from synthmill.search.program.frames import as_table
+from synthmill.search.program.frames import as_rows, as_table
 from synthmill.search.program.program import Origin, Program
 from synthmill.workers.runner import Prepared, prepare
 from synthmill.workers.runs import warm_up
@@ -61,26 +65,51 @@ def solve(
     if isinstance(inputs, str):
         raise InvalidTask("inputs must be a list of rows, not one string")
     domain = options.get("domain")
-    rows = list(map(_row, inputs))
+    rows = list(map(_row, as_rows(inputs, options.get("columns"))))
     task: dict[str, Any] = {"examples": [_example(pair, domain) for pair in pairs], "inputs": rows}
     tables = _tables(references or {})
-    result = solve_task(task | options | ({"references": tables} if tables else {}), memory=memory)
+    result = _solve_by_types(task | options | ({"references": tables} if tables else {}), memory)
     if result["status"] == "invalid":
         raise InvalidTask(result["message"])
     if result["status"] != "solved":
         raise NoProgram(result)
     program = load(result["programs"][0]["program"], references=tables)
     if isinstance(program, Program) and program.language.cells_are_text:
-        return _with_kinds(program, [*(example["inputs"] for example in task["examples"]), *rows])
+        from synthmill.domains.text.saved import giving
+        from synthmill.domains.text.typed.cells import type_of
+
+        shown = [example["inputs"] for example in task["examples"]]
+        output_type = type_of(example["output"] for example in task["examples"])
+        return giving(_with_kinds(program, [*shown, *rows]), output_type)
     return program
 
 
-def _with_kinds(program: Program, given: list[Sequence[str | None]]) -> Program:
+def _solve_by_types(task: dict[str, Any], memory: int) -> dict[str, Any]:
+    """Only the text language has dates and decimals. Texts beside integers may be meant for it."""
+    types = {type(cell) for example in task["examples"] for cell in _cells_of(example)}
+    as_texts = task | {"domain": task.get("domain") or "text"}
+    if any(issubclass(each, Decimal | date | time) for each in types):
+        return solve_task(as_texts, memory=memory)
+    result = solve_task(task, memory=memory)
+    is_mixed = types - {NoneType} == {str, int} and not task.get("domain")
+    if is_mixed and result["status"] != "solved" and result["domain"] != "text":
+        return solve_task(as_texts, memory=memory)
+    return result
+
+
+def _cells_of(example: Mapping[str, Any]) -> list[Any]:
+    """The example isn't checked yet."""
+    inputs = example.get("inputs")
+    return [*(inputs if isinstance(inputs, list | tuple) else ()), example.get("output")]
+
+
+def _with_kinds(program: Program, given: list[Sequence[Any]]) -> Program:
     """Records what an export has to know of the rows, if anything."""
     from synthmill.domains.text.lowering.kinds import FEW_ROWS, kinds_of
     from synthmill.domains.text.references.inlining import for_masking
+    from synthmill.domains.text.typed.cells import as_text
 
-    rows = list(dict.fromkeys(tuple([cell or "" for cell in row]) for row in given))
+    rows = list(dict.fromkeys(tuple(map(as_text, row)) for row in given))
     if len(rows) <= FEW_ROWS:
         kinds = kinds_of(for_masking(program), rows, most_shapes=0)
     else:
@@ -159,12 +188,14 @@ def task_line(task: Mapping[str, Any]) -> str:
 
 def _as_json(value: Any) -> Any:
     """JSON has no date and no exact decimal, so those become the texts that programs take."""
-    from synthmill.domains.text.typed import as_text, is_typed
+    from synthmill.domains.text.typed.cells import as_text, is_typed
 
     if isinstance(value, Table):
         return {"columns": value.columns, "rows": [[*map(as_text, row)] for row in value.rows]}
+    if isinstance(value, Integral):  # NumPy's integers are no `int`.
+        return int(value)
     if is_typed(value):
-        return as_text(value)
+        return float(as_text(value) or "nan") if isinstance(value, Real) else as_text(value)
     raise TypeError(f"{value!r:.60} is no such value")
 
 

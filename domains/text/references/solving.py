@@ -7,7 +7,7 @@ from typing import Any
 from synthmill.domains.text.language import Text
 from synthmill.domains.text.references.joins import Join, JoinFinder, Unclear
 from synthmill.domains.text.references.tables import lookups_in
-from synthmill.domains.text.wrapping import Solving
+from synthmill.domains.text.wrapping import Solving, all_of
 from synthmill.search.core.best_first import ByExample
 from synthmill.search.core.instance import Instance
 from synthmill.search.core.ranker import Ranker, rank
@@ -73,12 +73,8 @@ class _JoinedSearch(Ranker):
         self._unclear |= finder.unclear
         self._has_joins |= bool(joins)
         search = self._solver(_Joined(language, wide), replace(run, ranker=self._ranker))
-        found = []
-        try:
-            while True:
-                found.append(language.term(next(search), wide.rows))
-        except StopIteration as end:
-            outcome: Outcome | None = end.value
+        exprs, outcome = all_of(search)
+        found = [language.term(expr, wide.rows) for expr in exprs]
         width = len(problem.inputs[0])
         for term, score in self._ranker.rerank(wide, rank(wide, found, self._ranker)):
             used = {i: joins[i - width] for i in inputs_of(term.expr) if i >= width}

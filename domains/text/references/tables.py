@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from synthmill.domains.text.operators.rewrites import squeeze
-from synthmill.domains.text.typed import as_text
+from synthmill.domains.text.typed.cells import as_text
 from synthmill.search.core.task import Table
 from synthmill.search.program.errors import InvalidTask, Unavailable, excerpt
 from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Expr, NoOutput, walk

@@ -16,6 +16,11 @@ from synthmill.services.files.tables.table import BadTable, Block, EditedBlocks,
 
 _ROWS_PER_BLOCK, _BYTES_PER_BLOCK = 1 << 16, 8 << 20
 _ROWS_PER_READ = 512
+# By a float's width, the numbers whose whole part it holds exactly. Their decimals may be rounded.
+_AS_A_FLOAT = {
+    bits: rf"^-?(0|[1-9]\d{{0,{digits - 1}}})(\.\d+)?$"
+    for bits, digits in ((16, 3), (32, 7), (64, 15))
+}
 
 
 class Parquet(Table):
@@ -49,6 +54,9 @@ class Parquet(Table):
                 yield Block(np.arange(len(batch)) + first, partial(_texts, batch), batch)
                 first += len(batch)
 
+    def has_floats(self, index: int) -> bool:
+        return is_float(self.types.get(self.names[index]))
+
     def write(self, sink: IO[bytes], added: Sequence[str], edited: EditedBlocks) -> None:
         schema, writer = self._file.schema_arrow, None
         for name in added:
@@ -67,6 +75,10 @@ class Parquet(Table):
         if not self._options["store_schema"]:  # Arrow then leaves out the other metadata too.
             writer.add_key_value_metadata(self._file.metadata.metadata or {})
         writer.close()
+
+
+def is_float(kind: pa.DataType | None) -> bool:
+    return kind is not None and bool(pa.types.is_floating(kind))
 
 
 def _batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
@@ -159,7 +171,7 @@ def _merged(old: pa.Array, new: pa.Array, field: pa.Field) -> pa.Array:
     """Returns the old column with the new cells in it.
 
     The column keeps its type. That is refused unless each output converts to the type and back to
-    the same text.
+    the same text, or is a plain number for a column of floats.
     """
     values = pc.if_else(pc.equal(new, ""), None, new) if field.nullable else new
     if pa.types.is_null(old.type):
@@ -167,11 +179,12 @@ def _merged(old: pa.Array, new: pa.Array, field: pa.Field) -> pa.Array:
     is_categorical = pa.types.is_dictionary(old.type)
     kind = old.type.value_type if is_categorical else old.type
     kind = pa.string() if pa.types.is_string_view(kind) else kind
-    # Outputs such as 9.0 and 1.50 are accepted, although they are read back as 9 and 1.5.
-    if pa.types.is_floating(kind):
-        values = pc.replace_substring_regex(values, r"^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$", r"\1\2")
     try:
-        if (typed := values.cast(kind)).cast(pa.string()).equals(values):
+        typed = values.cast(kind)
+        is_kept = pc.equal(typed.cast(pa.string()), values)
+        if is_float(kind):
+            is_kept = pc.or_(is_kept, pc.match_substring_regex(values, _AS_A_FLOAT[kind.bit_width]))
+        if pc.all(is_kept, min_count=0).as_py():
             merged = pc.if_else(new.is_valid(), typed, old.cast(kind))
             return _categorical(merged, old) if is_categorical else merged.cast(old.type)
     except pa.ArrowException:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from synthmill.search.program.errors import excerpt
-from synthmill.services.files.formats.parquet import Parquet
+from synthmill.services.files.formats.parquet import Parquet, is_float
 from synthmill.services.files.tables.table import BadTable, Block, EditedBlocks, OpenPart, Table
 
 _SUCCESS = "_SUCCESS"  # Spark leaves this empty file when all parts are written.
@@ -52,6 +52,9 @@ class ParquetFolder(Table):
                     yield Block(block.numbers + before, block.column, (path, block))
                     rows += len(block.numbers)
             before += rows
+
+    def has_floats(self, index: int) -> bool:
+        return is_float(self._types.get(self.names[index]))
 
     def write(self, sink: IO[bytes], added: Sequence[str], edited: EditedBlocks) -> None:
         if [path.parent for path in self._parts] != [self._folder]:

@@ -1,5 +1,6 @@
 """Learns a program from the filled cells of a column, and fills the rest."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from synthmill.domains.text.language import MAX_CELL_CHARACTERS, Text
 from synthmill.domains.text.references.tables import References
 from synthmill.domains.text.runner import ColumnRunner
 from synthmill.domains.text.saved import with_references
+from synthmill.domains.text.typed.cells import as_text
 from synthmill.search.core.result import Doubt
 from synthmill.search.diagnostics.checks import AS_PLAIN
 from synthmill.search.program.errors import excerpt
@@ -39,6 +41,7 @@ from synthmill.services.files.tables.table import (
 _ROWS_PER_SEARCH, _BYTES_PER_SEARCH = 200_000, 30_000_000
 _ROWS_TO_CHOOSE_COLUMNS = 500
 _PROGRAMS_TO_CHOOSE_COLUMNS = 5
+_FLOAT = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d\d?)?", re.ASCII)
 _TOO_LONG = f"has a cell of over {MAX_CELL_CHARACTERS:,} characters"
 
 
@@ -315,7 +318,7 @@ class Filler:
         """Returns the programs, best first, and the result, whose message names rows."""
         shown = sorted(self.examples)
         shown_rows = list(self._inputs_in(np.array(shown), sources))
-        examples = zip(shown_rows, map(self.examples.get, shown), strict=True)
+        examples = zip(shown_rows, self._typed([self.examples[row] for row in shown]), strict=True)
         task = {
             "domain": "text",
             "columns": [self.loaded.labels[index] for index in sources],
@@ -326,6 +329,8 @@ class Filler:
             result["message"] = name_examples(message, "row", self.loaded.numbers[shown].tolist)
             if cause := self.loaded.table.hidden.get(self.target):
                 result["message"] += self.loaded.causes({self.target: cause})
+        for doubt in result["doubtful"] or ():
+            doubt["alternatives"] = list(map(as_text, doubt["alternatives"]))
         if not result["programs"]:
             raise (BadTable if result["status"] == "invalid" else NotFilled)(result["message"])
         loaded = (
@@ -334,6 +339,15 @@ class Filler:
         programs = (used_columns(leaving_blanks_empty(each, shown_rows)) for each in loaded)
         found = [_Candidate(program, [sources[i] for i in used]) for program, used in programs]
         return found, result
+
+    def _typed(self, outputs: list[str]) -> Sequence[str | float]:
+        """A float's text shows no precision, so the search is told that it is a number."""
+        are_floats = self.loaded.table.has_floats(self.target)
+        return (
+            [*map(float, outputs)]
+            if are_floats and all(map(_FLOAT.fullmatch, outputs))
+            else outputs
+        )
 
     def _inputs_in(self, rows: Numbers, sources: list[int]) -> Iterator[tuple[str, ...]]:
         return zip(*(self.loaded.columns[i].take(rows).to_pylist() for i in sources), strict=True)

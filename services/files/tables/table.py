@@ -89,6 +89,10 @@ class Table(ABC):
         """Like `write`, for a table that is a folder. `open_part` takes each input file's path."""
         raise BadTable("this format is one file, and can't be written as a folder")
 
+    def has_floats(self, index: int) -> bool:
+        """Whether the column's cells are numbers with no format, which could round them."""
+        return False
+
     def is_covered(self, index: int, numbers: Numbers) -> Numbers:
         """Marks the rows, among these, in which a merged cell covers the column's cell."""
         return np.zeros(len(numbers), bool)

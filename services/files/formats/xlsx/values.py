@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 
 from synthmill.domains.text.columns import Numbers
+from synthmill.domains.text.typed.cells import as_text
 from synthmill.services.files.formats.xlsx.cells import INLINE, Batch, Cell, read_shared_strings
 from synthmill.services.files.formats.xlsx.dates import DAY_ZERO_1900, DAY_ZERO_1904
 from synthmill.services.files.formats.xlsx.format_codes import GENERAL, sections
@@ -29,6 +30,7 @@ _MAX_FORMATS_TRIED = 10
 _BOOLEANS = ("FALSE", "TRUE")
 # General shows a number that is stored in this way as it is, unless it has too many digits.
 _PLAIN_NUMBER = r"^(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])$"
+_LONG_FRACTION = re.compile(r"-?(0|[1-9]\d{0,11})\.\d{9,}")
 _DECIMAL = re.compile(r"-?\d+\.(\d{1,15})")
 
 
@@ -141,6 +143,8 @@ class Values:
 
     def _as_number(self, text: str, formats: dict[int, Decimal]) -> tuple[Decimal, int] | None:
         """Returns the number and its format's id."""
+        if _LONG_FRACTION.fullmatch(text) and len(text.lstrip("-0.")) > MAX_DIGITS + 1:
+            text = as_text(float(text))  # A quotient may have more digits than a cell keeps.
         for format_id, example in formats.items():
             number = number_behind(text, self.styles.code(format_id), self._day_zero, example)
             if number is not None:

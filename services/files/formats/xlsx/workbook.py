@@ -16,6 +16,7 @@ import pyarrow as pa
 from synthmill.domains.text.columns import Numbers
 from synthmill.search.program.errors import excerpt
 from synthmill.services.files.formats.xlsx.cells import Batch, read_sheet
+from synthmill.services.files.formats.xlsx.format_codes import GENERAL
 from synthmill.services.files.formats.xlsx.markup import named
 from synthmill.services.files.formats.xlsx.package import EditedPackage, Package
 from synthmill.services.files.formats.xlsx.ranges import ExcelTable, NewColumns
@@ -99,6 +100,11 @@ class Workbook(Table):
                 texts = self._values.texts(batch, wanted)
             rows = np.flatnonzero(np.bincount(batch.rows[wanted & ~is_blank(texts)]))
             yield Block(batch.numbers[rows], partial(_column, batch, texts, rows), batch)
+
+    def has_floats(self, index: int) -> bool:
+        profile = self._survey.profiles[index]
+        codes = set(map(self._values.styles.code, profile.formats))
+        return codes == {GENERAL} and not profile.texts_with_digits
 
     def is_covered(self, index: int, numbers: Numbers) -> Numbers:
         return self._survey.is_covered(index, numbers)

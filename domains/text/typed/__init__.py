@@ -1,0 +1,1 @@
+"""Numbers and dates that are typed as such. Inside a program they are plain texts."""
