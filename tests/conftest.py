@@ -83,6 +83,17 @@ def new_database(request, tmp_path_factory):
 
 
 @pytest.fixture
+def own_conversions():
+    """Takes out the conversions that the test adds, which later tests would otherwise have."""
+    from synthmill.domains.text import TEXT
+    from synthmill.domains.text.computed.plug_ins import ADDED
+
+    yield
+    ADDED.clear()
+    TEXT.add_conversions()
+
+
+@pytest.fixture
 def embedded(tmp_path):
     with Deployment(tmp_path) as deployment:
         yield deployment

@@ -18,12 +18,20 @@ def install(package, site):
 
 def write_plug_ins(site, modules, more_points=()):
     """Each module has an entry point to its attribute of the same name."""
+    points = [*(f"{name} = {name}:{name}" for name in modules), *more_points]
+    _write(site, "languages", modules, points)
+
+
+def write_conversions(site, modules):
+    _write(site, "conversions", modules, [f"{name} = {name}" for name in modules])
+
+
+def _write(site, group, modules, points):
     for name, code in modules.items():
         (site / f"{name}.py").write_text(code)
-    points = [*(f"{name} = {name}:{name}" for name in modules), *more_points]
-    (record := site / "written-1.dist-info").mkdir()
-    (record / "METADATA").write_text("Name: written\nVersion: 1\n")
-    (record / "entry_points.txt").write_text("\n".join(["[synthmill.languages]", *points]))
+    (record := site / f"{group}-1.dist-info").mkdir()
+    (record / "METADATA").write_text(f"Name: {group}\nVersion: 1\n")
+    (record / "entry_points.txt").write_text("\n".join([f"[synthmill.{group}]", *points]))
 
 
 def on_path(site):

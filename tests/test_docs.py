@@ -12,7 +12,7 @@ import pytest
 import synthmill
 from synthmill.services.python import library
 from tests.helpers import ROOT
-from tests.plug_ins import on_path, write_plug_ins
+from tests.plug_ins import on_path, write_conversions, write_plug_ins
 
 PAGES = {
     str(path.relative_to(ROOT)): path
@@ -61,6 +61,7 @@ def test_the_pages_that_messages_and_alerts_name_exist():
     assert [link for link in links if not exists(ROOT, link)] == []
 
 
+@pytest.mark.usefixtures("own_conversions")
 @pytest.mark.parametrize("name", pages_with(">>>"))
 def test_the_python_examples_give_what_they_show(name):
     assert doctest.testfile(str(PAGES[name]), module_relative=False, encoding="utf-8").failed == 0
@@ -77,7 +78,14 @@ def test_the_example_tasks_are_solved(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/tutorials/clean-a-column.md", "docs/tutorials/your-own-language.md"]
+    "name",
+    [
+        "README.md",
+        "docs/tutorials/clean-a-column.md",
+        "docs/tutorials/your-own-language.md",
+        "docs/how-to/add-a-conversion.md",
+        "docs/how-to/reference-tables.md",
+    ],
 )
 def test_the_commands_print_what_they_show(name, tmp_path):
     blocks = "".join(re.findall(r"```console\n(.*?)```", PAGES[name].read_text("utf-8"), re.DOTALL))
@@ -85,6 +93,7 @@ def test_the_commands_print_what_they_show(name, tmp_path):
     assert steps
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     write_plug_ins(tmp_path, {"units": (ROOT / "examples/units/units.py").read_text()})
+    write_conversions(tmp_path, {"barcodes": (ROOT / "examples/barcodes/barcodes.py").read_text()})
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     variables = os.environ | on_path(tmp_path) | {"PATH": path, "SYNTHMILL_TIMEOUT": "120"}
     for command, shown in steps:

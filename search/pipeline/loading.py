@@ -28,6 +28,8 @@ def example_loader(
     def load(task: Task) -> ExampleInstance:
         if task.source is not None or not task.examples:
             raise InvalidTask(f"a {language.name} task must have examples, and no source")
+        if task.references and not language.cells_are_text:
+            raise InvalidTask(f"a {language.name} task can have no references")
         own = for_task(task) if for_task else language
         return load_examples(task, own, options, lambda each: resolve_name(sketcher)(each))
 

@@ -9,7 +9,7 @@ class InvalidTask(ValueError):
     """The task is malformed or past a limit. The message says how."""
 
 
-class Unavailable(ValueError):
+class Unavailable(InvalidTask):
     """A sound program needs something that it wasn't given, such as a plug-in or a table."""
 
 

@@ -148,7 +148,7 @@ def refusing(path: Path) -> Iterator[None]:
         yield
     except BrokenPipeError:  # The reader has left, as under `| head`. Typer then ends quietly.
         raise
-    except (BadTable, CannotExport, OutOfFuel) as error:
+    except (BadTable, CannotExport, OutOfFuel, Unavailable) as error:
         refuse(visible(f"{path}: {error}"))
     except OSError as error:
         refuse(visible(str(error)))

@@ -98,7 +98,7 @@ def test_a_call_checks_its_inputs():
     with pytest.raises(TypeError, match="takes 1 inputs"):
         load(SAVED)("a", "b")
     with pytest.raises(TypeError, match="name must have type string"):
-        load(SAVED)(7)
+        load(SAVED)([7])
 
 
 @pytest.mark.parametrize(

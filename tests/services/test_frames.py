@@ -23,7 +23,7 @@ def test_a_list(last, both):
     assert last.apply(NAMES) == last.apply(iter(NAMES)) == LAST
     assert both.apply([("e", "f")]) == ["f<e>"]
     assert last.apply([float("nan")]) == [None]
-    for wrong in "Bo Ek", {"name": NAMES}, [1], [("a", "b")]:
+    for wrong in "Bo Ek", {"name": NAMES}, [True], [("a", "b")]:
         with pytest.raises(TypeError):
             last.apply(wrong)
 

@@ -46,7 +46,7 @@ def run(content, defaults=None):
         (task((("a", "b"), "a"), columns=["c", "c"]), "a name twice"),
         (task(("a", "a"), (("a", "b"), "a")), "examples[1]: 2 inputs, but examples[0] has 1"),
         (GOOD | {"inputs": [["a"], ["a", "b"]]}, "inputs[1]: 2 inputs"),
-        (GOOD | {"inputs": [[3]]}, "inputs[0]: text takes values of type string, not 3"),
+        (GOOD | {"inputs": [[[3]]]}, "inputs[0]: text takes values of type string, not [3]"),
         (on_lists(([1], 1), ([2], [2])), "examples[1]: [2] has type integer list"),
         (on_lists(([1], 1), tests=task((1, 1))["examples"]), "tests[0]: 1 has type integer"),
         (task(([1, True, 2], 1)), "1 and true must have the same type"),

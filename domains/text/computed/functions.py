@@ -23,7 +23,7 @@ from synthmill.search.program.types import members
 # The type that a program has for each type that a function may take or give.
 _TYPES = {str: str, int: Decimal, float: Decimal, Decimal: Decimal, date: Moment, datetime: Moment}
 # What a function may return, for each type of a program.
-_RETURNS = {str: str, Decimal: (Real, Decimal), Moment: date}
+_RETURNS: dict[type, Any] = {str: str, Decimal: (Real, Decimal), Moment: date}
 COST = 24
 _MOST_PROPOSED = 1000
 _MOST_SIZE = 1000  # A width or a count in a saved program could otherwise fill the memory.

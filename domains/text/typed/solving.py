@@ -7,6 +7,7 @@ from decimal import Decimal
 from synthmill.domains.text.language import Text
 from synthmill.domains.text.operators.choices.branching import with_texts
 from synthmill.domains.text.operators.concat import concat, constant_text
+from synthmill.domains.text.operators.numbers.units import convert
 from synthmill.domains.text.operators.numbers.writing import format_number
 from synthmill.domains.text.operators.origins import calls_in
 from synthmill.domains.text.typed.cells import is_inexact
@@ -59,11 +60,12 @@ def _exact(language: Text, problem: Problem) -> Iterator[Expr]:
 
 
 def _constants(formula: Expr) -> int:
-    """How many were solved for. Those of a percentage weren't."""
+    """How many were chosen to fit, units included. Those of a percentage weren't."""
     operands = (
         arg for call in calls_in(formula) if call.operator in _ARITHMETIC for arg in call.args
     )
-    return sum(isinstance(each, Const) and each.value not in (1, 100) for each in operands)
+    factors = sum(call.operator == convert.name for call in calls_in(formula))
+    return factors + sum(isinstance(e, Const) and e.value not in (1, 100) for e in operands)
 
 
 def _unrounded(text: Expr) -> Expr:

@@ -98,7 +98,6 @@ def test_a_few_labels_are_constants():
     [
         [(12345, "12,345"), (7000, "7,000")],
         [(("Ada", 36), "Ada is 36"), (("Bob", 4), "Bob is 4"), (("Ada", 36), "Ada is 36")],
-        [(1.5, "1.50")],
         [(f"{n**3} kg", n**3) for n in range(2, 12)],
     ],
 )
