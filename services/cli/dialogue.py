@@ -16,6 +16,7 @@ from synthmill.search.program.printing import visible
 from synthmill.services.files.messages import counted
 from synthmill.services.files.tables.doubts import rows_covered
 from synthmill.services.files.tables.fill import Filler, Filling, NotFilled
+from synthmill.services.files.tables.references import contradiction
 from synthmill.services.files.tables.replay import Finding, Replay
 from synthmill.services.files.tables.table import BadTable
 
@@ -113,6 +114,8 @@ def report_filling(filler: Filler, filling: Filling, filled: int, escaped: int) 
     read = {columns.table for _, columns in lookups_in(filling.program.body)}
     if unread := [name for name in filler.references if name not in read]:
         say(f"The program doesn't use the reference {_listed(unread)}.")
+    if cause := contradiction(filling.program):
+        say(f"Warning: {visible(cause)}.")
     if filling.message:
         say(f"Warning: {visible(filling.message)}")
     if filler.exceptions:

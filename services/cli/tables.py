@@ -164,6 +164,7 @@ def apply(
     from synthmill.domains.text.checks.drift import has_conventions
     from synthmill.services.cli import dialogue
     from synthmill.services.files.tables import opening
+    from synthmill.services.files.tables.references import contradiction
     from synthmill.services.files.tables.replay import Replay
     from synthmill.services.files.tables.table import ReadOptions
 
@@ -173,6 +174,9 @@ def apply(
     programs = _by_column(saved, column, sources)
     references = read_references(reference, encoding, empty, list(programs.values()))
     programs = {name: given_references(each, references) for name, each in programs.items()}
+    if not lenient and (cause := next(filter(None, map(contradiction, programs.values())), None)):
+        notify(visible(f"{cause}. No table is written: add --lenient to write it all the same"))
+        raise typer.Exit(1)
     known = tuple({c.name for p in programs.values() for c in p.columns} - set(programs))
     reading = ReadOptions(
         sheet, header_row, separator, encoding, no_quotes, backslash, empty or (), known

@@ -4,7 +4,16 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from synthmill.domains.text.references.tables import MAX_CELLS, Reference
+import numpy as np
+import pyarrow as pa
+
+from synthmill.domains.text.checks.drift import CONTRADICTIONS, DriftCheck
+from synthmill.domains.text.language import Text
+from synthmill.domains.text.operators.origins import calls_in, column_of
+from synthmill.domains.text.references.tables import MAX_CELLS, Reference, columns_of
+from synthmill.search.program.errors import excerpt
+from synthmill.search.program.expression import Call, Input
+from synthmill.search.program.program import Column, Program
 from synthmill.services.files import compression
 from synthmill.services.files.tables.fill import LoadedTable
 from synthmill.services.files.tables.opening import open_table
@@ -51,3 +60,25 @@ def read_reference(path: Path, reading: ReadOptions) -> Reference:
     if len(columns) * len(loaded.numbers) > MAX_CELLS:
         raise BadTable(f"a reference may have {MAX_CELLS:,} cells: leave some columns out")
     return Reference({name: cells.to_pylist() for name, cells in columns.items()})
+
+
+def contradiction(program: Program) -> str | None:
+    """Names a reference's date or number that follows another convention than the program's."""
+    language = program.language
+    if not isinstance(language, Text):
+        return None
+    for call in calls_in(program.body):
+        is_reading = call.operator in ("read_date", "read_number")
+        if is_reading and (columns := columns_of(column_of(call.args[0]))):
+            cells = pa.array(
+                language.references.having(*columns).columns[columns.value], pa.string()
+            )
+            reading = Call(call.operator, (Input(0), *call.args[1:]))
+            check = DriftCheck(Program(language, (Column("", "string"),), reading))
+            if odd := cells.filter(np.isin(check.scan([cells], cells).troubles, CONTRADICTIONS)):
+                return (
+                    f"the reference {excerpt(columns.table)} has {excerpt(odd[0].as_py())} in "
+                    f"{excerpt(columns.value)}, with another decimal mark or order of day and "
+                    "month than the program's, so its other values may be misread"
+                )
+    return None

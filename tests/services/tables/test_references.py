@@ -89,3 +89,12 @@ def test_an_unused_reference_is_named(fill):
     Path("shops.csv").write_text(SHOPS)
     done = fill("a,b\nx y,y\nz w,\n", "--reference", "shops.csv")
     assert 'doesn\'t use the reference "shops"' in done.said
+
+
+def test_a_table_with_another_decimal_mark_is_not_misread(fill, command):
+    Path("r.csv").write_text("k;v\nA;0.92\nB;1.170\nC;2.5\n")
+    orders = "n,k,out\n120.50,A,110.86\n33.10,C,82.75\n10,B,\n"
+    assert fill(orders, "--reference=r.csv", "--save=p.json").output.endswith(b",11.70\n")
+    Path("r.csv").write_text("k;v\nA;0,92\nB;1,170\n")
+    done = command("apply", "p.json", "in.csv", "--reference=r.csv")
+    assert (done.status, done.output, 'has "0,92" in "v"' in done.said) == (1, None, True)

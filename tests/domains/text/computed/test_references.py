@@ -182,6 +182,4 @@ def test_a_large_table_is_searched_but_not_exported():
 
 def test_a_server_solves_a_task_with_references(embedded):
     asked = task(("ZED", "Zembla Crown"), inputs=[["OZD"]], references=ALL, timeout=60)
-    embedded.serve()
-    with embedded.client() as client:
-        assert client.solve_task(asked)["outputs"] == ["Emerald Dollar"]
+    assert embedded.serve().client.solve_task(asked)["outputs"] == ["Emerald Dollar"]
