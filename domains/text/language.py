@@ -1,7 +1,6 @@
 """The text language: its operators, and how it reads and compares cells."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from copy import copy
 from typing import Any, Self
 
 from synthmill.domains.text.computed import plug_ins
@@ -79,7 +78,7 @@ class Text(RankedLanguage):
         """A plug-in gives the language another name, and conversions of its own."""
         self.name, self.ranker = name or self.name, WrittenRanker(self)
         self._own, self._added = tuple(functions), dict[str, Function]()
-        self.references = References()
+        self.references, self._looks_up = References(), False
         self._define()
         self.built_in = frozenset(self.operators)
 
@@ -89,21 +88,20 @@ class Text(RankedLanguage):
         own = {name: each.operator() for name, each in self.functions.items()}
         if taken := own.keys() & type(self).operators.keys():
             raise ValueError(f"the text language already has an operator named {min(taken)}")
-        self.operators = {**type(self).operators, **self.references.operators(), **own}
+        lookups = self.references.operators() if self._looks_up else {}
+        self.operators = {**type(self).operators, **lookups, **own}
 
     def with_references(self, references: References) -> Self:
-        """The language as one task or one program has it."""
-        own = copy(self)
-        own.references, own.ranker = references, WrittenRanker(own)
-        own._define()
-        return own
+        """The language with the operators that look a key up, in these tables."""
+        return self._changed(references=references, _looks_up=True)
 
     def giving(self, output_type: str | None) -> Self:
         """The language whose programs give this type, which is one of `OUTPUTS`, or else text."""
-        if output_type == self.output_type:
-            return self
-        own = self.with_references(self.references)
-        own.output_type = output_type
+        return self if output_type == self.output_type else self._changed(output_type=output_type)
+
+    def _changed(self, **fields: Any) -> Self:
+        own = object.__new__(type(self))
+        own.__setstate__(self.__getstate__() | fields | {"ranker": WrittenRanker(own)})
         return own
 
     def add_conversions(self) -> None:

@@ -6,17 +6,20 @@ from typing import Any
 
 from synthmill.domains.text.computed.plug_ins import import_plug_ins
 from synthmill.domains.text.language import Text
-from synthmill.domains.text.references.tables import Reference, References, lookups_in
+from synthmill.domains.text.references.tables import PHRASES, Reference, References, lookups_in
 from synthmill.domains.text.typed.cells import OUTPUTS
-from synthmill.search.core.task import Table
 from synthmill.search.program.errors import Unavailable, excerpt
+from synthmill.search.program.frames import Table
 from synthmill.search.program.program import Program
 
 
 def restore(language: Text, saved: Mapping[str, Any]) -> Program:
     """Plug-ins are looked for only if the program calls something that the language lacks."""
-    if (names := set(_operators(saved.get("body")))) - language.built_in:
+    names = set(_operators(saved.get("body")))
+    if names - language.built_in - PHRASES.keys():
         language.add_conversions()
+    if names & PHRASES.keys():  # It can be shown, but runs only once it is given its tables.
+        language = language.with_references(References())
     if missing := names - language.operators.keys():
         raise Unavailable(
             f"there is no operator {min(missing)!r:.60}: install the plug-in that adds this "

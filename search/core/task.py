@@ -1,10 +1,11 @@
 """A task as users write it, and the settings that it runs under."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from synthmill.search.program.frames import Table
 from synthmill.search.program.language import Cells, Example
 
 MAX_TASK_CHARACTERS = 200_000_000
@@ -16,11 +17,6 @@ MAX_TOP_K = 100
 Stop = Literal["first", "improve", "optimal"]
 Timeout = Annotated[float, Meta(gt=0, le=MAX_TIMEOUT)]
 TopK = Annotated[int, Meta(ge=1, le=MAX_TOP_K)]
-
-
-class Table(Struct, forbid_unknown_fields=True):
-    columns: list[str]
-    rows: Annotated[list[list[Any]], Meta(max_length=MAX_ROWS)]
 
 
 class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):

@@ -7,7 +7,16 @@ from itertools import product
 from math import isnan
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 _KINDS = {*product(("pandas", "polars"), ("Series", "DataFrame")), ("polars", "Expr")}
+
+
+class Table(Struct, forbid_unknown_fields=True):
+    """A table as a task has it."""
+
+    columns: list[str]
+    rows: list[list[Any]]
 
 
 class Runs(NamedTuple):

@@ -34,9 +34,8 @@ from tests.helpers import ROOT, endless, task
 PLUG_INS = {
     name: (path.parent, point)
     for path in sorted(ROOT.glob("examples/*/pyproject.toml"))
-    for name, point in tomllib.loads(path.read_text())["project"]["entry-points"][
-        ENTRY_POINTS
-    ].items()
+    for groups in [tomllib.loads(path.read_text())["project"]["entry-points"]]
+    for name, point in groups.get(ENTRY_POINTS, {}).items()
 }
 
 

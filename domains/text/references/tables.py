@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from synthmill.domains.text.operators.rewrites import squeeze
 from synthmill.domains.text.typed.cells import as_text
-from synthmill.search.core.task import Table
 from synthmill.search.program.errors import InvalidTask, Unavailable, excerpt
 from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Expr, NoOutput, walk
+from synthmill.search.program.frames import Table
 from synthmill.search.program.operators import Operator
 
 MAX_CELLS = 5_000_000

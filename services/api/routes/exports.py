@@ -10,8 +10,8 @@ from msgspec import Meta, Struct, json
 
 from synthmill.domains import DOMAINS
 from synthmill.domains.saved import export, restore
-from synthmill.search.core.task import Table
 from synthmill.search.program.expression import walk
+from synthmill.search.program.frames import Table
 from synthmill.search.program.language import Example
 from synthmill.search.program.program import Program
 from synthmill.services.api.isolation import call_isolated

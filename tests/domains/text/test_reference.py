@@ -46,8 +46,6 @@ def test_every_operator_has_an_example_or_a_line():
     shown = set(re.findall(r"operator='(\w+)'", repr([parse(row[1]) for row in EXAMPLES])))
     cells = [cell for head in ("| Position |", "| Token | Matches a") for cell, _ in table(head)]
     listed = {code.partition("(")[0] for cell in cells for code in cell}
-    page = (ROOT / "docs/how-to/reference-tables.md").read_text("utf-8")
-    listed |= set(re.findall(r"^\| `(\w+)\(", page, re.MULTILINE))
     assert set(TEXT.operators) - shown - listed == set()
 
 

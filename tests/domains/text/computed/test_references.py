@@ -11,7 +11,7 @@ import pytest
 import synthmill
 from synthmill.domains.text.export.exporting import differences
 from synthmill.domains.text.references import tables
-from synthmill.search.core.task import Table
+from synthmill.search.program.frames import Table
 from synthmill.services.api.routes.exports import Export, export_program
 from tests.helpers import task
 
