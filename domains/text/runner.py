@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from threading import Lock
 from typing import Any
 
@@ -18,6 +19,7 @@ import pyarrow.compute as pc
 
 from synthmill.domains.text.columns import Numbers, as_rows, cells_of
 from synthmill.domains.text.lowering import MANY_ROWS
+from synthmill.domains.text.lowering.digits import sparing
 from synthmill.domains.text.lowering.facts import Fact, Observer
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import NO_OUTPUT, Const, walk
@@ -101,7 +103,7 @@ class ColumnRunner:
                     from synthmill.domains.text.vectorised import Vectorised
 
                     self._facts |= facts
-                    self._fast = Vectorised(self._program, self._facts)
+                    self._fast = sparing(partial(Vectorised, self._program), self._facts)
             except (CannotExport, OutOfFuel):
                 self._patience = float("inf")
             return self._fast

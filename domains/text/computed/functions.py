@@ -26,6 +26,8 @@ _TYPES = {str: str, int: Decimal, float: Decimal, Decimal: Decimal, date: Moment
 _RETURNS: dict[type, Any] = {str: str, Decimal: (Real, Decimal), Moment: date}
 COST = 24
 _MOST_PROPOSED = 1000
+# An export gives null for these errors, and lets any other through.
+FAILURES = ArithmeticError, LookupError, RecursionError, ValueError
 _MOST_SIZE = 1000  # A width or a count in a saved program could otherwise fill the memory.
 
 # For each example, the values of a function's sources, and then the whole output.
@@ -69,6 +71,10 @@ class Function:
     def gives(self) -> Any:
         return _TYPES[self.result]
 
+    @property
+    def may_give_none(self) -> bool:
+        return NoneType in members(signature(self.function, eval_str=True).return_annotation)
+
     def arguments(self, examples: Examples) -> Iterable[tuple[Any, ...]]:
         """The values of the constants that are worth trying."""
         if not self.propose:
@@ -82,6 +88,9 @@ class Function:
             return found
         _warn(f"{self.name}'s `propose` must give tuples of its constants, so it isn't tried")
         return ()
+
+    def allows(self, constants: Iterable[Any]) -> bool:
+        return all(map(_is_allowed, self.constants, constants))
 
     def operator(self) -> Operator:
         """A variadic function's operator takes its constants first."""
@@ -102,7 +111,7 @@ class Function:
         types = self.sources * count if self.is_variadic else self.sources
         values = list(map(_for_function, args[:count], types))
         constants = dict(zip((p.name for p in self.constants), args[count:], strict=False))
-        if None in values or count < 1 or not all(map(_is_allowed, self.constants, args[count:])):
+        if None in values or count < 1 or not self.allows(args[count:]):
             return NO_OUTPUT
         try:
             value = self.function(*values, **constants)

@@ -1,12 +1,14 @@
 """Exports a program, and checks the export against the engine in the real target."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
 import regex
 
 from synthmill.domains.text.export.target import Job, Target, source_for
+from synthmill.domains.text.lowering.digits import sparing
 from synthmill.domains.text.lowering.facts import FINAL_SIGMA, Fact, Observer
 from synthmill.domains.text.lowering.kinds import rows_like
 from synthmill.domains.text.operators.graphemes import ascii_digits, is_plain
@@ -49,7 +51,7 @@ def export(program: Program, to: str) -> str:
 
 
 def unchecked(program: Program, to: str) -> str:
-    return target(to).write(program, _facts(program))
+    return sparing(partial(target(to).write, program), _facts(program))
 
 
 def remarks(program: Program, to: str, is_compared: bool = False) -> Iterator[str]:

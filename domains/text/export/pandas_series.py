@@ -22,7 +22,7 @@ from synthmill.search.program.expression import Call, Const, Expr, Input, walk, 
 from synthmill.search.program.program import Program
 
 # Neither has UNICODE_CASE, because Arrow maps case letter by letter.
-_IN_ARROW = Dialect(Feature.PARTIAL_DATES | Feature.TITLE | Feature.CAPITALIZE)
+_IN_ARROW = Dialect(Feature.USUAL | Feature.PARTIAL_DATES | Feature.TITLE | Feature.CAPITALIZE)
 _IN_PYTHON = Dialect(_IN_ARROW.features | Feature.LOOKAROUND | Feature.UNICODE_CLASSES)
 _AS_TEXT = '.astype("string")'
 # The first argument is a column, and any other is a constant.
@@ -36,6 +36,8 @@ _METHODS = {
     "trim_end": "{0:atom}.str.rstrip({1})",
     "squeeze": '{0:atom}.str.split().str.join(" ")' + _AS_TEXT,
     "pad": "{0:atom}.str.rjust({1}, {2})",
+    "pad_end": "{0:atom}.str.ljust({1}, {2})",
+    "backwards": "{0:atom}.str[::-1]",
     "normalize": "{0:atom}.str.normalize({1})",
     "length": "{0:atom}.str.len()",
     "size": '{0:atom}.str.len().astype("Int64")',
@@ -46,8 +48,9 @@ _METHODS = {
     "not_null": "{0:atom}.notna()",
     "last_century": "{0}.mask({0}.dt.year > 2049, {0} - pd.DateOffset(years=100))",
 }
-_COMPARISONS = {"equals": ("==", "!="), "at_least": (">=", "<")}
+_COMPARISONS = {"equals": ("==", "!="), "at_least": (">=", "<"), "at_most": ("<=", ">")}
 _FREQUENCIES = {"D": 86400, "h": 3600, "min": 60, "s": 1}
+_PERIODS = {1: "M", 3: "Q", 12: "Y"}
 _WEEK = 604800
 # What Arrow's regular expressions lack, and what a lowering for them avoids or guards.
 _NOT_IN_ARROW = re.compile(r"\\[uUZ]|\d{4}\}")
@@ -124,7 +127,7 @@ def _floor_time(date: Code, seconds: int) -> str:
 
 
 def _floor_month(date: Code, months: int) -> str:
-    return f'{date:atom}.dt.to_period("{"M" if months == 1 else "Q"}").dt.start_time'
+    return f'{date:atom}.dt.to_period("{_PERIODS[months]}").dt.start_time'
 
 
 def _format_date(date: Code, format: str) -> str:
@@ -178,6 +181,8 @@ def _prepared(expr: Expr) -> Expr:
             return _with_guarded_dates(value, test)
         case Call("when" | "if" as name, (test, then, *rest)):
             return Call(name, (test, _with_guarded_dates(then, test), *rest))
+        case Call("cover", (text, filler)):
+            return Call("replace_pattern", (text, Const("(?s)."), filler))
         case Call("nonempty", (text,)):
             return Call("when", (Call("not", (Call("equals", (text, EMPTY)),)), text))
         case Call("field", (text, separator, n)):
@@ -218,6 +223,9 @@ class SeriesSteps(Steps):
         written = Counter(call.args[0] for call in _calls(value, "format_date"))
         if max(written.values(), default=0) > 1:  # Each piece would be a loop in Python.
             raise CannotExport("it writes a date in several pieces")
+        for call in _calls(value, *_WITH_CONSTANTS, "at_least", "at_most"):
+            if _calls(call.args[0], "timestamp"):
+                raise CannotExport("a constant date is no column")
         if any("\0" in str(part.value) for part in walk(value) if isinstance(part, Const)):
             raise CannotExport("NumPy drops a NUL from the end of a text")
 
@@ -225,15 +233,19 @@ class SeriesSteps(Steps):
         match expr:
             case Const(str()) | Call("null"):
                 return f'pd.Series({self._operand(expr)}, index=frame.index, dtype="string")'
+            case Call("timestamp", (Const(iso),)):
+                return f"pd.Timestamp({string(iso)})"
+            case Call("format_number", (Call("as_number", (count, _)), Const(0), Const(False))):
+                return f"{self.expression(count):atom}{_AS_TEXT}"
             case Input(place):
                 return column(self._columns[place])
             case Call("cell", (Input(place),)):
                 return cells(self._columns[place])
             case Call("concat", pieces) if not all(isinstance(piece, Const) for piece in pieces):
                 return " + ".join(f"{self._operand(piece):sum}" for piece in pieces)
-            case Call("equals" | "at_least"):
+            case Call("equals" | "at_least" | "at_most"):
                 return self._comparison(expr, is_negated=False)
-            case Call("not", (Call("equals" | "at_least") as test,)):
+            case Call("not", (Call("equals" | "at_least" | "at_most") as test,)):
                 return self._comparison(test, is_negated=True)
             case Call("not", (Call("and" | "or", tests) as test,)) if any(map(may_be_null, tests)):
                 return f"~{self.expression(test):atom}.fillna(False)"

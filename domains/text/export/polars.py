@@ -6,6 +6,7 @@ from typing import Any
 
 from synthmill.domains.text.export.frames import Steps, frame_function
 from synthmill.domains.text.export.python import loaded
+from synthmill.domains.text.export.python.expressions import timestamp
 from synthmill.domains.text.export.python.syntax import (
     Code,
     constant,
@@ -22,8 +23,9 @@ from synthmill.domains.text.export.target import (
     source_for,
 )
 from synthmill.domains.text.lowering import regexes
+from synthmill.domains.text.lowering.digits import QUOTIENT_PLACES, TooManyDigits, most_digits
 from synthmill.domains.text.lowering.facts import Fact
-from synthmill.domains.text.lowering.operations import NULL, may_be_null
+from synthmill.domains.text.lowering.operations import MOST_STEPS, NULL, may_be_null
 from synthmill.domains.text.lowering.state import Dialect, Feature
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.export.python import FUNCTION, formatted, raw_string, string
@@ -40,7 +42,11 @@ from synthmill.search.program.expression import (
 from synthmill.search.program.program import Program
 
 DIALECT = Dialect(
-    Feature.PROPERTIES | Feature.UNICODE_CLASSES | Feature.UNICODE_CASE | Feature.TITLE
+    Feature.USUAL
+    | Feature.PROPERTIES
+    | Feature.UNICODE_CLASSES
+    | Feature.UNICODE_CASE
+    | Feature.TITLE
 )
 # The first argument is an expression. Any other may be a bare constant.
 _TEMPLATES = {
@@ -55,6 +61,8 @@ _TEMPLATES = {
     "trim_end": "{0:atom}.str.strip_chars_end({1})",
     "squeeze": r'{0:atom}.str.extract_all(r"\S+").list.join(" ")',
     "pad": "{0:atom}.str.pad_start({1}, {2})",
+    "pad_end": "{0:atom}.str.pad_end({1}, {2})",
+    "backwards": "{0:atom}.str.reverse()",
     "normalize": "{0:atom}.str.normalize({1})",
     "nonempty": '{0:atom}.replace("", None)',
     "length": "{0:atom}.str.len_chars()",
@@ -68,6 +76,12 @@ _TEMPLATES = {
     "ends_with": "{0:atom}.str.ends_with({1})",
     "equals": "{0:sum} == {1:sum}",
     "at_least": "{0:sum} >= {1:sum}",
+    "at_most": "{0:sum} <= {1:sum}",
+    "nonzero": "pl.when({0:sum} != 0).then({0})",
+    "as_number": "{0:atom}.cast(pl.Decimal(38, 0))",
+    "with_time": "{0:atom}.dt.combine({1:atom}.dt.time())",
+    "days_between": "({1:atom}.dt.date() - {0:atom}.dt.date()).dt.total_days()",
+    "seconds_between": "({1:sum} - {0:product}).dt.total_seconds()",
     "not": "~{0:atom}",
     "not_null": "{0:atom}.is_not_null()",
     "add": "{0:sum} + {1:product}",
@@ -81,6 +95,9 @@ _TEMPLATES = {
     "last_century": 'pl.when({0}.dt.year() > 2049).then({0}.dt.offset_by("-100y")).otherwise({0})',
 }
 _NEGATIONS = {"equals": "{0:sum} != {1:sum}", "at_least": "{0:sum} < {1:sum}"}
+_NEGATIONS["at_most"] = "{0:sum} > {1:sum}"
+_NUMBERS = {"%Y": "year()", "%m": "month()", "%d": "day()", "%u": "weekday()"}
+_MOST_DIGITS = 38
 _LONGEST_CASE = 56
 _UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
 
@@ -127,8 +144,10 @@ def _scale(number: Expr) -> int:
             return max(_scale(dividend), _scale(divisor))
         case Call("multiply" | "divide", (a, b, Const(scale))):
             return max(_scale(a), _scale(b), int(scale))
-        case Call("round" | "if" | "when" as name, args):
-            return _scale(args[name != "round"])
+        case Call("ratio", args):
+            return max(QUOTIENT_PLACES, *map(_scale, args))
+        case Call("round" | "nonzero" | "if" | "when" as name, args):
+            return _scale(args[name in ("if", "when")])
         case Call("add" | "subtract" | "modulo" | "abs" | "floor" | "ceil" | "trunc", args):
             return max(map(_scale, args))
     return 0
@@ -152,6 +171,25 @@ def _floor_time(date: Code, seconds: int) -> str:
         f'"{seconds // 86400}d"' if seconds > 604800 and not seconds % 86400 else _duration(seconds)
     )
     return f"{date:atom}.dt.truncate({step})"
+
+
+def _to_zone(date: Code, old: str, new: str) -> str:
+    """An hour that a change of clocks skips has the offset of the day before."""
+
+    def zoned(naive: str) -> str:
+        given = f'{string(old)}, ambiguous="earliest", non_existent="null"'
+        return f"{naive}.dt.replace_time_zone({given})"
+
+    start = f'{date:atom}.dt.replace_time_zone("UTC")'
+    if old != "UTC":
+        before = zoned(f'{date:atom}.dt.offset_by("-24h")')
+        start = f'pl.coalesce({zoned(f"{date:atom}")}, {before}.dt.offset_by("24h"))'
+    return f"{start}.dt.convert_time_zone({string(new)}).dt.replace_time_zone(None)"
+
+
+def _date_number(date: Code, format: str) -> str:
+    field = _NUMBERS.get(format, f"strftime({string(format)})")
+    return f"{date:atom}.dt.{field}.cast(pl.Int32)"
 
 
 def _parse_date(text: Code, format: str) -> str:
@@ -180,12 +218,19 @@ _WITH_CONSTANTS: dict[str, Callable[..., str]] = {
         f"{date:atom}.dt.strftime({string(format.replace('%f', '%6f'))})"
     ),
     "add_time": _add_time,
+    "to_zone": _to_zone,
+    "date_number": _date_number,
     "floor_time": _floor_time,
     "floor_month": lambda date, months: f'{date:atom}.dt.truncate("{months}mo")',
 }
 
 
 class _Steps(Steps):
+    def __init__(self, columns: Sequence[str], value: Expr) -> None:
+        super().__init__(columns, value)
+        if most_digits(value) > _MOST_DIGITS:
+            raise TooManyDigits(_MOST_DIGITS)
+
     def expression(self, expr: Expr, is_last: bool = False) -> Code:
         if isinstance(expr, Const):
             return Code(f"pl.lit({constant(expr.value)})")
@@ -203,7 +248,23 @@ class _Steps(Steps):
                 return "pl.lit(None, pl.String)"
             case Call("not", (Call(name, (a, b)),)) if name in _NEGATIONS:
                 return _NEGATIONS[name].format(self.expression(a), self._operand(b))
-            case Call("last_century" | "substring" as name, args):
+            case Call("cover", (text, filler)):
+                return self._code(Call("replace_pattern", (text, Const("(?s)."), filler)))
+            case Call("join_filled", (separator, *texts)):
+                filled = ", ".join(self.expression(Call("nonempty", (text,))) for text in texts)
+                given = f"separator={self._operand(separator)}, ignore_nulls=True"
+                return f"pl.concat_str({filled}, {given})"
+            case Call("timestamp", (Const(iso),)):
+                return f"pl.{timestamp(iso)}"
+            case Call("shift", (date, count, Const(unit))):
+                return self._shift(date, count, unit)
+            case Call("ratio", (a, b)):
+                if _scale(expr) > QUOTIENT_PLACES:
+                    raise CannotExport(f"`divide` has numbers of over {QUOTIENT_PLACES} decimals")
+                return f"{self._cast(a, QUOTIENT_PLACES):product} / {self.expression(b):sign}"
+            case Call("format_number", (Call("as_number", (count, _)), Const(0), Const(False))):
+                return f"{self.expression(count):atom}.cast(pl.String)"
+            case Call("last_century" | "substring" | "nonzero" as name, args):
                 self._shared.update(args)
                 return _TEMPLATES[name].format(*map(self.expression, args))
             case Call("floor", (Call("divide", (dividend, divisor, _)),)):
@@ -252,6 +313,15 @@ class _Steps(Steps):
                 return self._lookup(key, default, list(zip(pairs[::2], pairs[1::2], strict=True)))
         assert isinstance(expr, Call)
         raise CannotExport(f"it has no function for `{expr.operator}`")
+
+    def _shift(self, date: Expr, count: Expr, unit: str) -> str:
+        start = self.expression(date)
+        # Polars also computes the rows that a guard keeps out, and fails on a date out of range.
+        limit = f"{MOST_STEPS[unit]:_}"
+        steps = f"{self.expression(count):atom}.clip(-{limit}, {limit}).cast(pl.Int64)"
+        if unit == "month":
+            return f'{start:atom}.dt.offset_by(pl.format("{{}}mo", {steps}))'
+        return f"{start:sum} + pl.duration({unit}s={steps})"
 
     def _cast(self, number: Expr, scale: int) -> Code:
         code = self.expression(number)

@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 
 import regex
 
+from synthmill.domains.text.computed.library import FUNCTIONS
 from synthmill.domains.text.lowering.alphabet import representatives
-from synthmill.domains.text.lowering.layouts import dates, numbers
+from synthmill.domains.text.lowering.layouts import dates, names, numbers
+from synthmill.domains.text.lowering.operations import MOST_STEPS
 from synthmill.domains.text.lowering.simplifying import simplified
 from synthmill.search.program.evaluate import evaluator
 from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Row, inputs_of, with_parts
@@ -28,11 +30,18 @@ _IN_TITLES = {
 }
 _LONGEST_MISFIT = 40
 WHOLE_ROW = Call("row")  # The site of the facts `double spaces` and `final sigma`.
+FAR = "far"  # A date is shifted by centuries, or lies outside ZONE_YEARS.
+ZONE_YEARS = range(1970, 2038)  # Libraries differ on the time zones of other years.
+WORDS = "words"  # A duration is in another form than 1:02:05 or 2:05.
+CLOCK = r"^(?:([0-9]{1,6}):)?([0-9]{1,6}):([0-5][0-9])$"
 
 
 class Fact(NamedTuple):
     site: Call | None  # None for a character of the row.
     value: Hashable
+
+
+NO_SPARE_DIGITS = Fact(WHOLE_ROW, "no spare digits")  # No row shows it. See `digits.sparing`.
 
 
 class Branch(NamedTuple):
@@ -56,11 +65,29 @@ def _reading(
     return [Misfit(layout)] * ("0" in layout and len(layout) <= _LONGEST_MISFIT)
 
 
+def _shifting(value: Any, _: Any, count: Any, unit: str) -> Iterable[Hashable]:
+    """A lowering has no value for so far a step, or for a year of under four digits."""
+    if value is NO_OUTPUT:
+        return []
+    own, factor = {"week": ("day", 7), "year": ("month", 12)}.get(unit, (unit, 1))
+    return [FAR] * (abs(count) * factor >= MOST_STEPS[own] or value.at.year < 1000)
+
+
+def _naming(kind: str, value: Any, *args: str) -> Iterable[Hashable]:
+    return [] if value is NO_OUTPUT else [names.form_of(kind, *args)]
+
+
 # By operator. Each function takes the call's value, and then its arguments.
 _OBSERVERS: dict[str, Callable[..., Iterable[Hashable]]] = {
     "title": lambda _, text: [name for name, own in _IN_TITLES.items() if own.search(text)],
     "trim": lambda value, _: ["inner spaces"] * (value != " ".join(value.split())),
     "substring": lambda value, *_: ["empty"] * (value == ""),
+    "shift_date": _shifting,
+    "to_zone": lambda _, moment, *__: [FAR] * (moment.at.year not in ZONE_YEARS),
+    "read_duration": lambda value, text: (
+        [WORDS] * (value is not NO_OUTPUT and not regex.fullmatch(CLOCK, text))
+    ),
+    **{kind: partial(_naming, kind) for kind in names.KINDS},
 }
 
 
@@ -73,6 +100,9 @@ class Observer:
             name: partial(_reading, partial(facts, names_words=names_words))
             for name, facts in (("read_date", dates.facts), ("read_number", numbers.facts))
         }
+        for name, function in getattr(program.language, "functions", {}).items():
+            if function not in FUNCTIONS:  # A plug-in may take a built-in conversion's name.
+                self._observers.pop(name, None)
         self._columns, self._found = inputs_of(program.body), set[Fact]()
         self._operators = dict(program.language.operators)
         self._run = evaluator(self._observed(simplified(program.body), False), self._operators)

@@ -15,8 +15,12 @@ from synthmill.domains.text.lowering.operations import (
 )
 from synthmill.domains.text.lowering.regexes import one_of
 from synthmill.domains.text.lowering.rules import (
+    arithmetic,
+    conversions,
+    date_arithmetic,
     date_reading,
     dates,
+    knowledge,
     number_reading,
     numbers,
     rewrites,
@@ -29,7 +33,20 @@ from synthmill.domains.text.lowering.state import Dialect, Feature, Lowering, Ru
 from synthmill.search.program.expression import Expr, Input, inputs_of, with_leaves
 from synthmill.search.program.program import Program
 
-_MODULES = date_reading, dates, number_reading, numbers, rewrites, structure, substrings, tokens
+_MODULES = (
+    arithmetic,
+    conversions,
+    date_arithmetic,
+    date_reading,
+    dates,
+    knowledge,
+    number_reading,
+    numbers,
+    rewrites,
+    structure,
+    substrings,
+    tokens,
+)
 _RULES: dict[str, Rule] = {name: rule for each in _MODULES for name, rule in each.RULES.items()}
 _RULES["alphabet"] = lambda _, text, characters: op("matches", text, f"^{one_of(characters)}*$")
 _MOST_EXAMPLES = 4

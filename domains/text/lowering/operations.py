@@ -41,6 +41,10 @@ OPERATIONS = {
     "trim_end": "(text, CHARACTERS)",
     "squeeze": "(text): its words, with single spaces between them.",
     "pad": "(text, WIDTH, CHARACTER): on the left. A longer text stays whole.",
+    "pad_end": "(text, WIDTH, CHARACTER): on the right.",
+    "cover": "(text, CHARACTER): it stands in for each of the text's characters.",
+    "backwards": "(text)",
+    "join_filled": "(SEPARATOR, text, ...): leaves out the empty texts. None of them is null.",
     "normalize": "(text, FORM): one of Unicode's normal forms.",
     "unescape": "(text): decodes HTML's entities.",
     "nonempty": "(text): null in place of an empty text.",
@@ -64,7 +68,8 @@ OPERATIONS = {
     "ends_with": "(text, part)",
     "matches": "(text, PATTERN): whether it matches anywhere.",
     "equals": "(a, b): two texts, or two numbers.",
-    "at_least": "(number, least)",
+    "at_least": "(number, least): or two dates.",
+    "at_most": "(number, most): or two dates.",
     "not": "(test)",
     "and": "(test, test, ...)",
     "or": "(test, test, ...)",
@@ -77,11 +82,15 @@ OPERATIONS = {
     "lookup": "(key, default, KEY, value, ...): a default other than null needs a key that isn't.",
     # Exact decimals. A constant is an int or a Decimal.
     "parse_number": "(text, WHOLE, SCALE): a text such as -12.5 or 1e3, within these digits.",
+    "as_number": "(count, WHOLE): an integer of so many digits, such as a length, as a decimal.",
+    "nonzero": "(number): null in place of zero.",
     "add": "(number, number)",
     "subtract": "(number, number)",
     "multiply": "(number, number, SCALE): the product has at most SCALE decimals.",
     "divide": "(number, DIVISOR, SCALE): right to at least SCALE decimals.",
-    "modulo": "(number, DIVISOR): neither is negative.",
+    "ratio": "(number, divisor): rounded to twelve decimals. The divisor is not zero.",
+    "significant": "(number, DIGITS): rounded to so many significant ones.",
+    "modulo": "(number, divisor): neither is negative.",
     "abs": "(number)",
     "round": "(number, PLACES): a half goes away from zero. PLACES is not negative.",
     "floor": "(number)",
@@ -91,14 +100,26 @@ OPERATIONS = {
     # Timestamps with no time zone. A FORMAT has strftime's codes, `%-d` and the like for no
     # padding, and `%q` for the quarter. Names are in English.
     "parse_date": "(text, FORMAT): null for an invalid date. `%y` gives 2000 to 2049 rightly.",
+    "timestamp": "(ISO): a constant, such as 2024-12-31 or 2024-12-31 23:45:59.",
     "last_century": "(date): a hundred years earlier if it is after 2049.",
     "from_unix": "(number): seconds since 1970, with at most six decimals.",
-    "add_time": "(date, COUNT, UNIT): UNIT is second, microsecond or month.",
+    "add_time": "(date, COUNT, UNIT): of seconds, microseconds or months. 31 May may give 30 June.",
+    "shift": "(date, count, UNIT): by a whole number that is within the unit's MOST_STEPS.",
+    "with_time": "(date, time): the first one's day, at the second one's time of day.",
+    "to_zone": "(date, OLD, NEW): a time that a change of clocks repeats is taken as the first.",
+    "days_between": "(start, stop): by the calendar, as an integer.",
+    "seconds_between": "(start, stop): as an integer. Neither has a fraction of a second.",
+    "date_number": "(date, FORMAT): as an integer, for %Y, %m, %d, %u or %Y%m%d.",
     "floor_time": "(date, SECONDS): steps count from 1970, but whole weeks start on a Monday.",
-    "floor_month": "(date, MONTHS): the start of the month for 1, or of the quarter for 3.",
+    "floor_month": "(date, MONTHS): the start of the month, quarter or year, for 1, 3 or 12.",
     "format_date": "(date, FORMAT): `%s` is the seconds since 1970, and `%f` has six digits.",
+    # Only Python has this one.
+    "call": "(FUNCTION, source, ..., CONSTANT, ...): a conversion. Null if it has no result.",
 }
-_PARTIAL = {"word", "extract", "nonempty", "item", "null", "when", "parse_date"}
+# By unit, the steps in about 500 years. No date that is read can leave the calendar by fewer.
+MOST_STEPS = {"second": 15 * 10**9, "minute": 25 * 10**7, "hour": 4 * 10**6, "day": 180_000}
+MOST_STEPS |= {"workday": 130_000, "month": 6000}
+_PARTIAL = {"word", "extract", "nonempty", "item", "null", "when", "parse_date", "nonzero", "call"}
 _TAKE_NULLS = {"cell", "and", "or", "not_null", "when", "if", "coalesce", "lookup"}
 
 NULL = Call("null")
@@ -180,6 +201,12 @@ def negated(test: Expr) -> Expr:
         case Call("not", (inner,)):
             return inner
     return op("not", test)
+
+
+def less(a: Expr, b: Expr) -> Expr:
+    """Whether a is below b. A constant comes second, as people write it."""
+    is_turned = isinstance(a, Const) or (isinstance(a, Call) and a.operator == "timestamp")
+    return negated(op("at_most", b, a) if is_turned else op("at_least", a, b))
 
 
 def choose(test: Expr, then: Expr, otherwise: Expr) -> Expr:

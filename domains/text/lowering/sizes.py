@@ -28,11 +28,13 @@ def largest(value: Expr, cell: float) -> float:
                 first, *rest = [size(arg, item) for arg in args] or [0]
                 if name == "concat":
                     return first + sum(rest)
+                if name == "join_filled":
+                    return first * len(rest) + sum(rest)
                 if name in ("replace", "replace_pattern"):
                     return (first + 1) * max(rest[-1], 1)
                 if name == "join":  # A list counts one for each item, beside their lengths.
                     return (first + 1) * (rest[0] + 1)
-                if name == "pad" and isinstance(args[1], Const):
+                if name in ("pad", "pad_end") and isinstance(args[1], Const):
                     return first + int(args[1].value)
                 if name.startswith("format_"):
                     return _LONGEST_WRITTEN + 10 * sum(rest)

@@ -5,8 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from enum import Flag, auto
 from typing import Any, NamedTuple, TypeVar
 
+from synthmill.domains.text.computed.functions import Function
+from synthmill.domains.text.computed.library import FUNCTIONS
 from synthmill.domains.text.lowering.alphabet import Alphabet
 from synthmill.domains.text.lowering.facts import Fact
+from synthmill.domains.text.lowering.operations import op, when
+from synthmill.domains.text.operators.dates.moment import Moment
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import (
     NO_OUTPUT,
@@ -19,6 +23,7 @@ from synthmill.search.program.language import Language
 
 _Kind = TypeVar("_Kind")
 _BUILT_IN = "synthmill.domains.text.operators."
+_DATES = "read_date", "round_date", "shift_date", "to_zone", "with_time"
 
 
 class Feature(Flag):
@@ -32,10 +37,15 @@ class Feature(Flag):
     GRAPHEMES = auto()  # No target counts these by itself.
     UNICODE_TITLES = auto()  # Nor is any sure to capitalise a ligature as the engine does.
     PARTIAL_DATES = auto()  # `parse_date` takes a format with no date, or with no minutes.
+    CODE_POINTS = auto()  # An emoji counts as one character, and not as two.
+    DECIMALS = auto()  # Its numbers are exact, and not floats.
+    WORKDAYS = auto()  # `shift` takes these as its unit.
+    PYTHON = auto()  # It can run a conversion's source, and has the engine's time zones.
     # The operations of these names.
     TITLE = auto()
     CAPITALIZE = auto()
     SUBSTITUTE = auto()
+    USUAL = CODE_POINTS | DECIMALS  # Only a spreadsheet lacks these.
 
 
 Rule = Callable[..., Any]  # It takes the lowering and a call, and gives the lowered call.
@@ -58,6 +68,7 @@ class Lowering:
         self, language: Language, dialect: Dialect, rules: Mapping[str, Rule], facts: Iterable[Fact]
     ) -> None:
         self._language, self._dialect, self._rules = language, dialect, {**rules, **dialect.rules}
+        self._functions: Mapping[str, Function] = getattr(language, "functions", {})
         self._facts = defaultdict[Call | None, set[Any]](set)
         for site, value in facts:
             self._facts[site].add(value)
@@ -70,11 +81,15 @@ class Lowering:
         # For each part that may be null where the engine has a value: a test for when it isn't.
         self.certainties: list[Expr] = []
         self.has_fallback = False  # Another branch stands in where the present one is null.
+        self.writes_every_decimal = False  # The present number is written without rounding.
 
     def __call__(self, expr: Expr, *more: Any) -> Any:
         """The lowered expression. `more` is for the rules of dates and numbers."""
         if not isinstance(expr, Call):
             return expr
+        if function := self._functions.get(expr.operator):
+            has_rule = function in FUNCTIONS and expr.operator in self._rules
+            return self.rule(expr.operator if has_rule else "conversion")(self, expr, *more)
         # A plug-in's language may give a built-in operator's name another meaning.
         if not self._language.operators[expr.operator].function.__module__.startswith(_BUILT_IN):
             raise CannotExport(f"`{expr.operator}` is a plug-in's operator")
@@ -84,6 +99,23 @@ class Lowering:
         if name not in self._rules:
             raise CannotExport(f"it has `{name}` in a place where that can't be exported")
         return self._rules[name]
+
+    def conversion(self, call: Call) -> Function:
+        return self._functions[call.operator]
+
+    def gives_date(self, expr: Expr) -> bool:
+        name = expr.operator if isinstance(expr, Call) else ""
+        return self._functions[name].gives is Moment if name in self._functions else name in _DATES
+
+    def only_if(self, test: Expr, value: Expr) -> Expr:
+        """The value under a guard that the engine doesn't have."""
+        self.certainties.append(test)
+        return when(test, value)
+
+    def unless_null(self, value: Expr) -> Expr:
+        """Notes that the engine may have a value where this one is null."""
+        self.certainties.append(op("not_null", value))
+        return value
 
     def has(self, feature: Feature) -> bool:
         return feature in self._dialect.features

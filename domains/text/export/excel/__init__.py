@@ -22,7 +22,7 @@ from synthmill.search.program.expression import Call, Const, Expr, Input, inputs
 from synthmill.search.program.program import Program
 
 DIALECT = Dialect(
-    Feature.NONE,
+    Feature.WORKDAYS,
     {
         **tokens.RULES,
         "alphabet": alphabet_guard,

@@ -6,11 +6,13 @@ Two kinds of date carry a note. `TIME` has no day, and only its time may be writ
 
 import re
 from collections.abc import Callable
+from datetime import datetime
 from decimal import Decimal
 from itertools import groupby
 
 from synthmill.domains.text.export.excel.formulas import fn, joined, minus, plus, times
 from synthmill.domains.text.lowering.operations import unguarded, when
+from synthmill.domains.text.operators.dates.arithmetic import SECONDS
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr
 
@@ -18,6 +20,7 @@ DAY, SERIAL_OF_1970 = 86400, 25569
 TIME, SHIFTED = "time", "shifted"
 YEARS_LATER, DAYS_LATER = 2000, 730485  # The calendar repeats every 400 years.
 _SERIAL_OF_A_MONDAY = 2
+_FIRST_DAY = datetime(1900, 3, 1)  # Excel has a leap day before it that never was.
 _NUDGE = Decimal("1E-7")  # In days, so under a hundredth of a second.
 _CODES = {"%Y": "yyyy", "%y": "yy", "%m": "mm", "%-m": "m", "%d": "dd", "%-d": "d"}
 _CODES |= {"%B": "mmmm", "%b": "mmm", "%A": "dddd", "%a": "ddd", "%p": "AM/PM", "T": r"\T"}
@@ -26,6 +29,7 @@ _CODES |= {"%M": "mm", "%-M": "m", "%S": "ss", "%-S": "s"}
 _NUMBERS: dict[str, Callable[[Expr], Expr]] = {
     "Y": lambda date: fn("YEAR", date),
     "m": lambda date: fn("MONTH", date),
+    "d": lambda date: fn("DAY", date),
     "H": lambda date: fn("HOUR", date),
     "I": lambda date: plus(fn("MOD", minus(fn("HOUR", date), 1), 12), 1),
     "M": lambda date: fn("MINUTE", date),
@@ -67,12 +71,62 @@ def later(date: Expr, count: int, unit: str) -> Expr:
     if unit == "microsecond":
         raise CannotExport("it keeps no fractions of a second for `round_date`")
     if unit == "month":
-        return noted(fn("EDATE", date, count), kind)
+        return shifted(noted(date, kind), Const(count), unit)
     if kind == TIME:  # Excel can't write a negative time.
         count %= DAY
     if count % DAY == 0:
         return noted(plus(date, count // DAY), kind)
     return noted(fn("/", plus(_seconds(date), count), DAY), kind)
+
+
+def constant(iso: str) -> Expr:
+    at = datetime.fromisoformat(iso)
+    is_old = at < _FIRST_DAY
+    day = fn("DATE", at.year + YEARS_LATER * is_old, at.month, at.day)
+    time = fn("TIME", at.hour, at.minute, at.second) if ":" in iso else 0
+    return noted(plus(day, time), SHIFTED if is_old else None)
+
+
+def shifted(date: Expr, count: Expr, unit: str, keeps_time: bool = True) -> Expr:
+    """By a whole number that may depend on the row."""
+    date, kind = _kind(date)
+    if unit in ("month", "workday"):
+        day = fn("EDATE" if unit == "month" else "WORKDAY", date, count)
+        return noted(plus(day, fn("MOD", date, 1)) if keeps_time else day, kind)
+    if unit == "day":
+        return noted(plus(date, count), kind)
+    seconds = plus(_seconds(date), times(count, SECONDS[unit]))
+    return noted(fn("/", fn("MOD", seconds, DAY) if kind == TIME else seconds, DAY), kind)
+
+
+def with_time(day: Expr, time: Expr) -> Expr:
+    day, kind = _kind(day)
+    return noted(plus(day, fn("MOD", _kind(time)[0], 1)), kind)
+
+
+def aligned(a: Expr, b: Expr) -> list[Expr]:
+    """Two dates without their notes, in the same calendar."""
+    both = [_kind(a), _kind(b)]
+    is_shifted = any(kind == SHIFTED for _, kind in both)
+    return [plus(d, DAYS_LATER) if is_shifted and kind != SHIFTED else d for d, kind in both]
+
+
+def days_between(start: Expr, stop: Expr) -> Expr:
+    first, last = (fn("INT", date) for date in aligned(start, stop))
+    return minus(last, first)
+
+
+def seconds_between(start: Expr, stop: Expr) -> Expr:
+    first, last = map(_seconds, aligned(start, stop))
+    return minus(last, first)
+
+
+def number(date: Expr, format: str) -> Expr:
+    date, kind = _kind(date)
+    years = YEARS_LATER * (kind == SHIFTED and "%Y" in format)
+    if format == "%Y%m%d":
+        return minus(fn("VALUE", fn("TEXT", date, "yyyymmdd")), years * 10_000)
+    return minus(_NUMBERS[format[1]](date), years)
 
 
 def _floor(number: Expr, step: int, start: int) -> Expr:

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from synthmill.domains.text.export.excel import texts
-from synthmill.domains.text.export.excel.formulas import fn, joined
+from synthmill.domains.text.export.excel.formulas import fn, joined, minus
 from synthmill.domains.text.lowering.operations import unguarded, when
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr, parts_of, walk
@@ -45,6 +45,17 @@ def _is_whole(number: Expr) -> bool:
 def settled(number: Expr) -> Expr:
     """The number without the rounding errors that could put it on the wrong side of a limit."""
     return number if _is_exact(number) else fn("ROUND", number, _SAFE_PLACES)
+
+
+def factor(number: Expr) -> Expr:
+    """The error of a difference may be a large part of it, which a product would keep."""
+    bare = unguarded(number)[1]
+    return settled(number) if isinstance(bare, Call) and bare.operator == "+" else number
+
+
+def significant(number: Expr, digits: int) -> Expr:
+    size = fn("MAX", fn("ABS", number := factor(number)), Decimal("1E-15"))
+    return fn("ROUND", number, minus(digits - 1, fn("INT", fn("LOG10", size))))
 
 
 def rounded(number: Expr, places: int) -> Expr:

@@ -22,6 +22,7 @@ from synthmill.domains.text.export.excel.formulas import (
     times,
 )
 from synthmill.domains.text.export.excel.printing import fits_array
+from synthmill.domains.text.lowering.digits import QUOTIENT_PLACES
 from synthmill.domains.text.lowering.operations import (
     EMPTY,
     NULL,
@@ -34,7 +35,7 @@ from synthmill.domains.text.lowering.operations import (
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr, Input, Lambda
 
-_MOST_SUBSTITUTIONS = 6
+_MOST_SUBSTITUTIONS, _MOST_CASES = 6, 100
 # Each of these gives an empty text for an empty first argument.
 _KEEP_EMPTY = {"within", "LEFT", "RIGHT", "MID", "TRIM", "UPPER", "LOWER", "PROPER", "SUBSTITUTE"}
 
@@ -43,6 +44,14 @@ def _equals(a: Expr, b: Expr) -> Expr:
     constants = [each.value for each in (a, b) if isinstance(each, Const)]
     is_numeric = any(not isinstance(value, str) for value in constants)
     return fn("=", a, b) if is_numeric else texts.equal(a, b)
+
+
+def _compared(symbol: str, a: Expr, b: Expr) -> Expr:
+    """Two numbers, or two dates."""
+    a, b = dates.aligned(a, b)
+    return fn(
+        symbol, numbers.factor(a) if b == Const(0) else numbers.settled(a), numbers.settled(b)
+    )
 
 
 def _translate(text: Expr, old: str, new: str) -> Expr:
@@ -94,7 +103,23 @@ _FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "starts_with": lambda text, part: texts.equal(fn("LEFT", text, texts.length(part)), part),
     "ends_with": lambda text, part: texts.equal(fn("RIGHT", text, texts.length(part)), part),
     "equals": _equals,
-    "at_least": lambda a, b: fn(">=", a if b == Const(0) else numbers.settled(a), b),
+    "at_least": partial(_compared, ">="),
+    "at_most": partial(_compared, "<="),
+    "cover": lambda text, filler: fn("REPT", filler, texts.length(text)),
+    "pad_end": lambda text, width, filler: joined(
+        text, fn("REPT", filler, fn("MAX", minus(width, texts.length(text)), 0))
+    ),
+    "join_filled": lambda separator, *cells: fn("TEXTJOIN", separator, True, *cells),
+    "as_number": lambda count, _: count,
+    "nonzero": lambda number: when(fn("<>", numbers.factor(number), 0), number),
+    "ratio": lambda a, b: fn(
+        "ROUND", fn("/", numbers.factor(a), numbers.factor(b)), QUOTIENT_PLACES
+    ),
+    "timestamp": lambda iso: dates.constant(iso.value),
+    "shift": lambda date, count, unit: dates.shifted(date, numbers.settled(count), unit.value),
+    "with_time": dates.with_time,
+    "days_between": dates.days_between,
+    "seconds_between": dates.seconds_between,
     "not": negation,
     "or": lambda *tests: fn("OR", *map(holds, tests)),
     "and": lambda *tests: holds(all_of(tests)),
@@ -102,8 +127,8 @@ _FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "coalesce": lambda *values: first_of(values),
     "add": plus,
     "subtract": minus,
-    "multiply": lambda a, b, _: times(a, b),
-    "divide": lambda a, b, _: fn("/", a, b),
+    "multiply": lambda a, b, _: times(numbers.factor(a), numbers.factor(b)),
+    "divide": lambda a, b, _: fn("/", numbers.factor(a), b),
     "modulo": partial(fn, "MOD"),
     "abs": partial(fn, "ABS"),
     "floor": lambda number: fn("INT", numbers.settled(number)),
@@ -121,6 +146,8 @@ _WITH_CONSTANTS: dict[str, Callable[..., Expr]] = {
     "parse_number": lambda text, *_: numbers.value(text),
     "round": numbers.rounded,
     "format_number": numbers.written,
+    "significant": numbers.significant,
+    "date_number": dates.number,
     "add_time": dates.later,
     "floor_time": dates.floored,
     "floor_month": dates.month_start,
@@ -146,6 +173,19 @@ def formula(expr: Expr) -> Expr:
             short := numbers.without_zeros(formula(text))
         ):
             return short
+        case Call("equals", (Call("modulo", (number, Const(1))), Const(0))):
+            return fn("=", fn("MOD", numbers.settled(formula(number)), 1), 0)
+        case Call(
+            "format_date",
+            (
+                Call("add_time" | "shift", (date, count, Const("month" | "workday" as unit))),
+                Const(format),
+            ),
+        ) if not re.search("%-?[HIMSps]", format):
+            day = dates.shifted(formula(date), numbers.settled(formula(count)), unit, False)
+            return dates.written(day, format)
+        case Call("add_time", (Call("floor_month") as date, count, Const("month"))):
+            return dates.shifted(formula(date), count, "month", False)
         case Call("join", (items, separator)):
             return lists.join(_items(items), formula(separator))
         case Call("size", (items,)):
@@ -188,7 +228,9 @@ def _lookup(key: Expr, default: Expr, keys: Sequence[Expr], values: Sequence[Exp
     bare, last = unguarded(key)[1], [closed(default)] * (default != NULL)
     is_lower = isinstance(bare, Call) and bare.operator == "LOWER"
     # SWITCH ignores case, and tells a number in a cell from its digits.
-    if all(k.isdecimal() or (is_lower and k.isalpha() and k.islower()) for k in known):
+    if len(keys) <= _MOST_CASES and all(
+        k.isdecimal() or (is_lower and k.isalpha() and k.islower()) for k in known
+    ):
         pairs = (each for pair in zip(keys, map(closed, values), strict=True) for each in pair)
         return fn(
             "SWITCH",

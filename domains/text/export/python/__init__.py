@@ -13,7 +13,10 @@ from synthmill.search.export.python import FUNCTION, formatted
 from synthmill.search.program.program import Program
 
 DIALECT = Dialect(
-    Feature.LOOKAROUND
+    Feature.USUAL
+    | Feature.PYTHON
+    | Feature.WORKDAYS
+    | Feature.LOOKAROUND
     | Feature.UNICODE_CLASSES
     | Feature.UNICODE_CASE
     | Feature.PARTIAL_DATES

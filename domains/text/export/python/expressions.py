@@ -18,6 +18,9 @@ TEMPLATES = {
     "trim_end": "{0:atom}.rstrip({1})",
     "squeeze": '" ".join({0:atom}.split())',
     "pad": "{0:atom}.rjust({1}, {2})",
+    "pad_end": "{0:atom}.ljust({1}, {2})",
+    "cover": "{1} * len({0})",
+    "backwards": "{0:atom}[::-1]",
     "normalize": "unicodedata.normalize({1}, {0})",
     "length": "len({0})",
     "count": "{0:atom}.count({1})",
@@ -32,7 +35,14 @@ TEMPLATES = {
     "ends_with": "{0:atom}.endswith({1})",
     "equals": "{0:sum} == {1:sum}",
     "at_least": "{0:sum} >= {1:sum}",
+    "at_most": "{0:sum} <= {1:sum}",
     "parse_number": "Decimal({0})",
+    "as_number": "Decimal({0})",
+    "ratio": "round({0:product} / {1:sign}, 12)",
+    "significant": "Context({1}, ROUND_HALF_UP).plus({0})",
+    "with_time": "datetime.combine({0}, {1:atom}.timetz())",
+    "days_between": "({1:atom}.date() - {0:atom}.date()).days",
+    "seconds_between": "({1:sum} - {0:product}) // timedelta(seconds=1)",
     "add": "{0:sum} + {1:product}",
     "subtract": "{0:sum} - {1:product}",
     "multiply": "{0:product} * {1:sign}",
@@ -49,6 +59,7 @@ NEGATIONS = {
     "contains": "{1:sum} not in {0:sum}",
     "equals": "{0:sum} != {1:sum}",
     "at_least": "{0:sum} < {1:sum}",
+    "at_most": "{0:sum} > {1:sum}",
 }
 STRPTIME = "datetime.strptime({0}, {1}).replace(tzinfo=UTC)"
 # These repeat their first argument, or put it in an f-string.
@@ -71,6 +82,8 @@ _FIELDS = {
     "%q": "(@.month + 2) // 3",
     "%s": "int(@.timestamp() // 1)",
 }
+_NUMBERS = {"%Y": "{0:atom}.year", "%m": "{0:atom}.month", "%d": "{0:atom}.day"}
+_NUMBERS |= {"%u": "{0:atom}.isoweekday()", "%Y%m%d": 'int({0:atom}.strftime("%Y%m%d"))'}
 _LONGEST_INLINE_PATTERN = 24  # A longer one is compiled once, and has a name.
 _BACKSLASH = "\\"
 _UNITS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
@@ -116,18 +129,34 @@ def _sliced(text: Code, start: int, stop: int | None) -> str:
 
 
 def _add_time(date: Code, count: int, unit: str) -> str:
-    if unit == "month":  # It is only ever added to the first day of a month.
+    if unit == "month":  # This is for the first day of a month.
         return f"({date} + timedelta(days={31 * count})).replace(day=1)"
     length = length_of(abs(count)) if unit == "second" else f"timedelta(microseconds={abs(count)})"
     return f"{date} {'+' if count > 0 else '-'} {length}"
 
 
+def timestamp(iso: str, *more: str) -> str:
+    fields = (str(int(field)) for field in re.split("[- :]", iso))
+    return f"datetime({', '.join([*fields, *more])})"
+
+
+def _to_zone(date: Code, old: str, new: str) -> str:
+    """Every date here claims to be in UTC, so that no change of clocks affects its arithmetic."""
+    start = f".replace(tzinfo=ZoneInfo({constant(old)}))" * (old != "UTC")
+    end = "UTC)" if new == "UTC" else f"ZoneInfo({constant(new)})).replace(tzinfo=UTC)"
+    return f"{date:atom}{start}.astimezone({end}"
+
+
 def _floor_time(date: Code, seconds: int) -> str:
+    if seconds == 1:
+        return f"{date}.replace(microsecond=0)"
     origin = f"datetime(1970, 1, {5 if seconds == _UNITS['weeks'] else 1}, tzinfo=UTC)"
     return f"{date} - ({date} - {origin}) % {length_of(seconds)}"
 
 
 def _floor_month(date: Code, months: int) -> str:
+    if months == 12:
+        return f"datetime({date}.year, 1, 1, tzinfo=UTC)"
     back = f" - ({date}.month - 1) % {months}" * (months > 1)
     return f"datetime({date}.year, {date}.month{back}, 1, tzinfo=UTC)"
 
@@ -175,6 +204,8 @@ WITH_CONSTANTS: dict[str, Callable[..., str]] = {
     "floor_time": _floor_time,
     "floor_month": _floor_month,
     "format_date": _format_date,
+    "date_number": lambda date, format: _NUMBERS[format].format(date),
+    "to_zone": _to_zone,
     "last_century": "{0}.replace(year={0}.year - 100) if {0}.year > 2049 else {0}".format,
     "find_all": lambda text, source: (
         f"{text:atom}.split()" if source == r"\S+" else f"re.findall({pattern(source)}, {text})"

@@ -1,12 +1,19 @@
 """Compiles a lowered program to Python functions, in which a null becomes an early return."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
 
+from synthmill.domains.text.computed.functions import FAILURES, Function
 from synthmill.domains.text.export.python import expressions
+from synthmill.domains.text.export.python.copying import copied
 from synthmill.domains.text.export.python.lines import Lines
 from synthmill.domains.text.export.python.syntax import (
+    IMPORTS,
     Code,
+    Copied,
     Names,
     constant,
     dictionary,
@@ -18,12 +25,16 @@ from synthmill.domains.text.export.python.syntax import (
     table_name,
     variable_for,
 )
+from synthmill.domains.text.lowering.digits import most_digits
 from synthmill.domains.text.lowering.operations import (
     NULL,
     is_partial,
     may_be_null,
     negated,
 )
+from synthmill.domains.text.operators.dates.arithmetic import months_later, workdays_later
+from synthmill.search.core.domain import CannotExport
+from synthmill.search.export.python import FUNCTION
 from synthmill.search.program.expression import (
     Call,
     Const,
@@ -43,11 +54,21 @@ _TYPES |= dict.fromkeys(("number", "rounded", "whole", "remainder"), "Decimal")
 _TESTS = "not", "and", "or", "not_null", "matches"
 _LONGEST_STEP = 60  # A longer expression gets a name before it is used in another.
 _LONGEST_F_STRING = 72  # Black can't break one.
+_USUAL_DIGITS = 28  # Python's decimals have this many, unless a program asks for more.
+_SHIFTERS: dict[str, Callable[..., Any]] = {"month": months_later, "workday": workdays_later}
+# By the type that a conversion takes or gives, the code that makes or unmakes it.
+_TO_TYPE = {int: "int({0})", float: "float({0})", date: "{0:atom}.date()"}
+_TO_TYPE[datetime] = "{0:atom}.replace(tzinfo=None)"
+_FROM_TYPE = {
+    float: "Decimal(repr({0}))",
+    date: "datetime({0}.year, {0}.month, {0}.day, tzinfo=UTC)",
+    datetime: "{0}.replace(microsecond=0, tzinfo=UTC)",
+}
 
 
 def row_function(program: Program, value: Expr, name: str) -> list[str]:
     """The definitions of a function for one row, and of all that it uses."""
-    module = _Module(program)
+    module = _Module(program, value)
     lines, used = Lines(module.names), [module.columns[place] for place in inputs_of(value)]
     if len(used) == 1 and program(*[""] * len(program.columns)) is None:
         lines.give_up_if(f"not {used[0]}")
@@ -57,14 +78,26 @@ def row_function(program: Program, value: Expr, name: str) -> list[str]:
     head = f"def {name}({parameters}) -> str | None:"
     function = "\n".join([head, *summary(program), *_Body(module, lines, value).finished()])
     constants = [f"{name} = {code}" for code, name in module.constants.items()]
-    return ["", *constants, *module.functions, function]
+    return ["", *module.copies, *constants, *module.functions, function]
 
 
 class _Module:
     """The constants of an export, and its functions other than the main one."""
 
-    def __init__(self, program: Program) -> None:
-        self.names = Names(["item", "item2", "item3", "kept", "match", *expressions.HELPERS])
+    def __init__(self, program: Program, value: Expr) -> None:
+        own = ["item", "item2", "item3", "kept", "match", *expressions.HELPERS]
+        functions = dict.fromkeys(filter(None, map(_function_for, walk(value))))
+        by_name = dict[str, list[str]]()
+        for copies in map(copied, functions):
+            for name in {copy.name for copy in copies}:
+                codes = [copy.code for copy in copies if copy.name == name]
+                is_taken = name in (*own, FUNCTION) or (
+                    name in IMPORTS and "import " not in codes[0]
+                )
+                if by_name.setdefault(name, codes) != codes or is_taken:
+                    raise CannotExport(f"a conversion's module has another meaning for `{name}`")
+        self.copies = [*dict.fromkeys(Copied(c.code) for each in functions for c in copied(each))]
+        self.names = Names([*own, *by_name])
         self.columns = [self.names.new(variable_for(column.name)) for column in program.columns]
         self.constants: dict[str, str] = {}  # Their names, by their code.
         self.functions: list[str] = []
@@ -104,7 +137,12 @@ class _Body:
         self._is_caught = len(parses) > 1 and step_name(value) == "date"
 
     def finished(self) -> list[str]:
-        with self._lines.catching() if self._is_caught else nullcontext():
+        digits = most_digits(self._result)
+        wider = self._lines.block(f"with localcontext(prec={digits}):")
+        with (
+            wider if digits > _USUAL_DIGITS else nullcontext(),
+            self._lines.catching() if self._is_caught else nullcontext(),
+        ):
             self._return(self._result)
         return self._lines.finished()
 
@@ -263,6 +301,27 @@ class _Body:
             ):
                 self._optional(text, self._maybe(text, "plain_number"))
                 return f"Decimal({self._value(text)})"
+            case Call("format_number", (Call("as_number", (count, _)), Const(0), Const(False))):
+                return f"str({self._value(count)})"
+            case Call("timestamp", (Const(iso),)):
+                code = expressions.timestamp(iso, "tzinfo=UTC")
+                return self._module.constant("DATE", code)
+            case Call("add_time" | "shift", (start, count, Const(unit))) if (
+                function := _function_for(call)
+            ) or call.operator == "shift":
+                steps = self._value(count) if isinstance(count, Const) else self._integer(count)
+                if function:
+                    return f"{function.__name__}({self._value(start)}, {steps})"
+                return f"{self._value(start):sum} + timedelta({unit}s={steps})"
+            case Call("call", (Const(function), *args)):
+                return self._keep(call, Code(self._conversion(function, args)))
+            case Call("nonzero", (number,)):
+                self._lines.give_up_if(f"not {(own := self._named(number))}")
+                self._known[call] = own
+                return own
+            case Call("join_filled", (separator, *texts)):
+                filled = f"filter(None, [{', '.join(map(self._value, texts))}])"
+                return f"{self._value(separator)}.join({filled})"
             case Call("substring", (text, start, stop)):
                 first = "" if start == Const(0) else self._value(start)
                 last = "" if stop == Call("length", (text,)) else self._value(stop)
@@ -290,6 +349,36 @@ class _Body:
                 )
                 return expressions.TEMPLATES[name].format(*map(self._value, args))
         return self._partial(call)
+
+    def _integer(self, number: Expr) -> str:
+        match number:
+            case Call("as_number", (count, _)):
+                return self._value(count)
+        return f"int({self._value(number)})"
+
+    def _conversion(self, function: Function, args: Sequence[Expr]) -> str:
+        count = len(args) - len(function.constants)
+        types = function.sources * count if function.is_variadic else function.sources
+        codes = [self._source(arg, type) for arg, type in zip(args[:count], types, strict=True)]
+        for parameter, arg in zip(function.constants, args[count:], strict=True):
+            is_keyword = parameter.kind is not parameter.POSITIONAL_ONLY
+            codes.append(f"{parameter.name}=" * is_keyword + self._value(arg))
+        with self._lines.catching(f"({', '.join(error.__name__ for error in FAILURES)})"):
+            name = step_name(Call("call", (Const(function),)))
+            own = self._lines.step(name, f"{function.name}({', '.join(codes)})")
+        if function.may_give_none:
+            self._lines.give_up_if(f"{own} is None")
+        if function.result is float:
+            self._lines.give_up_if(f"not isfinite({own})")
+        return _FROM_TYPE.get(function.result, "{0}").format(own)
+
+    def _source(self, value: Expr, type: Any) -> str:
+        if type is int:
+            return self._integer(value)
+        if type is Decimal and not _is_as_read(value):
+            # A function may look at the zeros at the end, which the engine's arithmetic drops.
+            return f"+{self._value(value):atom}.normalize()"
+        return _TO_TYPE.get(type, "{0}").format(self._value(value))
 
     def _concat(self, args: Sequence[Expr]) -> str:
         if any(isinstance(arg, Call) and arg.operator == "if" for arg in args):
@@ -370,6 +459,23 @@ class _Body:
         self._require(Call("at_least", (size, Const(abs(n)))))
         self._holding.update(Call("at_least", (size, Const(m))) for m in range(1, min(abs(n), 20)))
         return f"{own}[{index(n)}]"
+
+
+def _function_for(expr: Expr) -> Callable[..., Any] | None:
+    """The function whose source an operation calls, if any."""
+    match expr:
+        case Call("call", (Const(conversion), *_)):
+            function: Callable[..., Any] = conversion.function
+            return function
+        case Call("add_time", (Call("floor_month"), Const(1 | 3 | 12), _)):
+            return None
+        case Call("add_time" | "shift", (_, _, Const(unit))):
+            return _SHIFTERS.get(unit)
+    return None
+
+
+def _is_as_read(number: Expr) -> bool:
+    return isinstance(number, Call) and number.operator in ("parse_number", "as_number", "abs")
 
 
 def _is_table(call: Call) -> bool:

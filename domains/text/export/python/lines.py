@@ -40,18 +40,18 @@ class Lines:
     def branch(self, test: str) -> Iterator[None]:
         """A branch returns, so the statements after it may use its names again."""
         names = Names(self._names.taken)
-        with self._block(f"if {test}:"):
+        with self.block(f"if {test}:"):
             yield
         self._names = names
 
     @contextmanager
-    def catching(self) -> Iterator[None]:
-        with self._block("try:"):
+    def catching(self, errors: str = "ValueError") -> Iterator[None]:
+        with self.block("try:"):
             yield
-        self.add("except ValueError:", f"{_INDENT}return None")
+        self.add(f"except {errors}:", f"{_INDENT}return None")
 
     @contextmanager
-    def _block(self, head: str) -> Iterator[None]:
+    def block(self, head: str) -> Iterator[None]:
         self.add(head)
         self._depth += 1
         yield

@@ -2,14 +2,17 @@
 
 import ast
 import re
+import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from synthmill.domains.text.operators.choices.branching import is_choice
+from synthmill.search.core.domain import CannotExport
 from synthmill.search.export.python import escaped, identifier, string
 from synthmill.search.program.expression import Call, Const, Expr, Lambda, parts_of, walk
 from synthmill.search.program.program import Program
@@ -31,9 +34,12 @@ IMPORTS = {
     **{name: f"import {name}" for name in ("re", "unicodedata")},
     **dict.fromkeys(("UTC", "datetime", "timedelta"), "from datetime import"),
     **dict.fromkeys(
-        ("ROUND_CEILING", "ROUND_DOWN", "ROUND_FLOOR", "ROUND_HALF_UP", "Decimal"),
+        ("ROUND_CEILING", "ROUND_DOWN", "ROUND_FLOOR", "ROUND_HALF_UP"),
         "from decimal import",
     ),
+    **dict.fromkeys(("Context", "Decimal", "localcontext"), "from decimal import"),
+    "isfinite": "from math import",
+    "ZoneInfo": "from zoneinfo import",
     "name2codepoint": "from html.entities import",
     "pd": "import pandas as pd",
     "pl": "import polars as pl",
@@ -43,6 +49,10 @@ _LONGEST_SUMMARY = 2 * WIDTH - 30
 # What a step is called, by its operation. Any other is a text.
 _STEPS = {
     **dict.fromkeys(("parse_date", "last_century", "from_unix", "add_time"), "date"),
+    **dict.fromkeys(("timestamp", "shift", "with_time", "to_zone"), "date"),
+    **dict.fromkeys(("as_number", "nonzero", "ratio", "significant"), "number"),
+    "days_between": "days",
+    "seconds_between": "seconds",
     **dict.fromkeys(("floor_time", "floor_month"), "start"),
     **dict.fromkeys(("parse_number", "add", "subtract", "multiply", "divide", "abs"), "number"),
     **dict.fromkeys(("round", "floor", "ceil", "trunc"), "rounded"),
@@ -50,7 +60,7 @@ _STEPS = {
     **dict.fromkeys(
         ("contains", "starts_with", "ends_with", "matches", "and", "or", "not"), "fits"
     ),
-    **dict.fromkeys(("equals", "at_least"), "holds"),
+    **dict.fromkeys(("equals", "at_least", "at_most"), "holds"),
     **dict.fromkeys(("length", "size", "count"), "size"),
     **dict.fromkeys(("slice", "substring", "extract", "nonempty"), "piece"),
     "modulo": "remainder",
@@ -88,6 +98,12 @@ class Code(str):
         return str(self) if is_bare else "(" + self + ")"
 
 
+class Copied(str):
+    """A statement that is copied from a module. It brings its own imports."""
+
+    __slots__ = ()
+
+
 def constant(value: Any) -> Code:
     if isinstance(value, Decimal):
         return Code(f'Decimal("{value:f}")')
@@ -113,6 +129,8 @@ def step_name(expr: Expr) -> str:
             return _NTH.get(n, "") + _STEPS[name]
         case Call("lower" | "upper" | "title" | "capitalize" | "trim" | "pad", (text, *_)):
             return step_name(text)
+        case Call("call", (Const(function), *_)):
+            return {str: "text", Decimal: "number"}.get(function.gives, "date")
         case Call("add" | "subtract", (Call("length"), _)):
             return "offset"
         case Call("add_time", (Call("floor_time"), *_)):
@@ -191,16 +209,39 @@ def summary(program: Program, opening: str = "Returns") -> list[str]:
     return [docstring(sentence, "    ")] if is_plain and is_brief else []
 
 
-def module(note: str, definitions: Iterable[str]) -> str:
+def module(note: str, definitions: Sequence[str]) -> str:
     """A whole file, with the imports that its definitions need."""
-    code = "\n".join(definitions)
-    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
-    by_line: dict[str, list[str]] = {}
-    for name, line in IMPORTS.items():
-        by_line.setdefault(line, []).extend([name] * (name in used))
-    lines = [
-        "\n" * (" as " in line) + line + f" {', '.join(names)}" * line.startswith("from")
-        for line, names in by_line.items()
-        if names
-    ]
-    return "\n".join([docstring(note), *lines, code]) + "\n"
+    own = ast.parse("\n".join(each for each in definitions if not isinstance(each, Copied)))
+    used = {node.id for node in ast.walk(own) if isinstance(node, ast.Name)} & IMPORTS.keys()
+    imports = {IMPORTS[name] + f" {name}" * IMPORTS[name].startswith("from") for name in used}
+    imports |= {each for each in definitions if each.startswith(("import ", "from "))}
+    for name, count in Counter(line.split()[-1] for line in imports).items():
+        if count > 1:
+            raise CannotExport(f"a conversion's module has another meaning for `{name}`")
+    code = (each for each in definitions if each not in imports)
+    return "\n".join([docstring(note), *_import_lines(imports), *code]) + "\n"
+
+
+def _import_lines(imports: Iterable[str]) -> Iterator[str]:
+    """Statements that import one name each, merged and sorted as isort has them."""
+
+    def place(line: str) -> tuple[bool, bool, str, bool, bool, str]:
+        keyword, source, *rest = line.split()
+        is_foreign, name = (
+            source.partition(".")[0] not in sys.stdlib_module_names,
+            "".join(rest[1:2]),
+        )
+        return (
+            is_foreign,
+            keyword == "from",
+            source.lower(),
+            not name.isupper(),
+            name[:1].islower(),
+            name,
+        )
+
+    for is_foreign, section in groupby(sorted(imports, key=place), lambda line: place(line)[0]):
+        yield from [""] * is_foreign
+        for start, run in groupby(section, lambda line: line.partition(" import ")[0]):
+            names = ", ".join(line.partition(" import ")[2] for line in run)
+            yield start + f" import {names}" * bool(names)

@@ -5,8 +5,8 @@ from decimal import Decimal
 from importlib.util import find_spec
 from itertools import groupby
 
-from synthmill.domains.text.export.sql.digits import Digits, digits_of
 from synthmill.domains.text.export.sql.printing import (
+    FIELDS,
     TEMPLATES,
     UNITS,
     Printer,
@@ -19,6 +19,7 @@ from synthmill.domains.text.export.sql.rules import RULES
 from synthmill.domains.text.export.sql.syntax import Sql
 from synthmill.domains.text.export.target import Job, Outputs, Target, one_by_one
 from synthmill.domains.text.lowering import regexes
+from synthmill.domains.text.lowering.digits import QUOTIENT_PLACES, Digits, TooManyDigits, digits_of
 from synthmill.domains.text.lowering.operations import op
 from synthmill.domains.text.lowering.state import Dialect, Feature
 from synthmill.search.core.domain import CannotExport
@@ -31,12 +32,15 @@ _ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\\": "\\\\", "'": "''"}
 
 class _DuckDB(Printer):
     name = "duckdb"
-    dialect = Dialect(Feature.PROPERTIES | Feature.PARTIAL_DATES, RULES)
+    dialect = Dialect(Feature.USUAL | Feature.PROPERTIES | Feature.PARTIAL_DATES, RULES)
     binding = "[{body} for {name} in [{value}]][1]"
     templates = TEMPLATES | {
         "div": "//",
         "rough_extract": "regexp_extract({0}, {1}, {2})",
         "pad": "lpad({0}, greatest(length({0}), {1})::INTEGER, {2})",
+        "pad_end": "rpad({0}, greatest(length({0}), {1})::INTEGER, {2})",
+        "as_number": "{0}",
+        "seconds_between": "date_diff('second', {0}, {1})",
         "matches": "regexp_matches({0}, {1})",
         "split": "string_split({0}, {1})",
         "find_all": "regexp_extract_all({0}, {1})",
@@ -113,6 +117,8 @@ class _DuckDB(Printer):
                 return f"{name}({self(left):product} / {self(right):atom})::BIGINT"
             case Call("divide", (left, Const(divisor), Const(scale))):
                 return self._quotient(left, Decimal(divisor), scale)
+            case Call("ratio", (left, right)):
+                return self._ratio(left, right)
             case Call("format_number", (number, Const(places), Const(is_grouped))):
                 return self._formatted(number, places, is_grouped)
         return None
@@ -139,6 +145,20 @@ class _DuckDB(Printer):
         scaled = op("multiply", number, 10 ** (scale + shift), own.scale)
         quotient = f"({self._integer(scaled):product} // {divisor.scaleb(shift):f})"
         return f"{quotient} * {Decimal(1).scaleb(-scale):f}" if scale else quotient
+
+    def _ratio(self, left: Expr, right: Expr) -> str:
+        """`/` would give a double. So this divides whole numbers, to one more decimal than stays."""
+        a, b, places = digits_of(left), digits_of(right), QUOTIENT_PLACES + 1
+        _type(Digits(a.whole + b.scale + places, 0))
+
+        def whole(number: Expr, scale: int) -> str:
+            scaled = op("multiply", number, 10**scale, scale) if scale else number
+            return f"{self(scaled):atom}::HUGEINT"
+
+        shift = places + b.scale - a.scale
+        dividend = whole(left, a.scale) + f" * {10**shift}" * (shift > 0)
+        divisor = whole(right, b.scale) + f" // {10**-shift}" * (shift < 0)
+        return f"round({dividend} // {divisor} * {Decimal(1).scaleb(-places):f}, {places - 1})"
 
     def _formatted(self, number: Expr, places: int, is_grouped: bool) -> str:
         own = digits_of(number)
@@ -177,6 +197,16 @@ class _DuckDB(Printer):
                 count, unit = interval(count, unit)
                 sign = "-" if count < 0 else "+"
                 return f"{self(date):sum} {sign} INTERVAL {abs(count)} {unit.upper()}"
+            case Call("shift", (date, count, Const(unit))):
+                cast = "::INTEGER" if unit in ("day", "month") else "::BIGINT"
+                return f"{self(date):sum} + to_{unit}s({self(count):atom}{cast})"
+            case Call("date_number", (date, Const(format))):
+                field = FIELDS.get(format)
+                return (
+                    f"{field}({self(date)})"
+                    if field
+                    else f"{self(op('format_date', date, format))}::BIGINT"
+                )
             case Call("floor_time", (date, Const(seconds))) if seconds not in UNITS.values():
                 count, unit = interval(seconds, "second")
                 origin = ", TIMESTAMP '1970-01-01'" * bool(UNITS["day"] % seconds)
@@ -215,14 +245,14 @@ def _is_integer(number: Expr) -> bool:
             return False
         case Call("add" | "subtract" | "multiply" | "modulo" | "abs", operands):
             return all(map(_is_integer, operands[:2]))
-        case Call("named" | "round", (step, _)):
+        case Call("named" | "round" | "nonzero", (step, *_)):
             return _is_integer(step)
     return not digits_of(number).scale
 
 
 def _type(digits: Digits) -> str:
     if digits.width > _WIDE:
-        raise CannotExport(f"a number in it may have over {_WIDE} digits")
+        raise TooManyDigits(_WIDE)
     if digits.scale:
         return f"DECIMAL({_NARROW if digits.width <= _NARROW else _WIDE}, {digits.scale})"
     return "BIGINT" if digits.width <= _NARROW else "HUGEINT"

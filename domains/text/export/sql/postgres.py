@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from synthmill.domains.text.export.sql import postgres_runner
-from synthmill.domains.text.export.sql.digits import digits_of
 from synthmill.domains.text.export.sql.printing import (
+    FIELDS,
     TEMPLATES,
     UNITS,
     Printer,
@@ -22,6 +22,7 @@ from synthmill.domains.text.export.sql.simplifying import conjuncts
 from synthmill.domains.text.export.sql.syntax import Sql
 from synthmill.domains.text.export.target import Target
 from synthmill.domains.text.lowering import regexes
+from synthmill.domains.text.lowering.digits import digits_of
 from synthmill.domains.text.lowering.operations import (
     all_of,
     may_be_null,
@@ -95,7 +96,9 @@ def _side(
 class _Postgres(Printer):
     name = "postgres"
     dialect = Dialect(
-        Feature.LOOKAROUND | Feature.TITLE, RULES | {"side": _side}, date_fields=_NOT_ZERO
+        Feature.USUAL | Feature.LOOKAROUND | Feature.TITLE,
+        RULES | {"side": _side},
+        date_fields=_NOT_ZERO,
     )
     bare_name = "[a-z_][a-z0-9_]*"
     # Without OFFSET, the planner would put the value back in each place that reads it.
@@ -111,6 +114,11 @@ class _Postgres(Printer):
         "not matches": "{0:sum} !~ {1}",
         "split": "string_to_array({0}, {1})",
         "parse_number": "{0:atom}::numeric",
+        "as_number": "{0:atom}::numeric",
+        # A quotient has only sixteen digits, unless its dividend has more decimals.
+        "ratio": "round(round({0}, 30) / {1:atom}, 12)",
+        "significant": "coalesce(round({0}, {1} - 1 - floor(log(nullif(abs({0}), 0)))::int), {0})",
+        "seconds_between": "extract(epoch FROM {1:sum} - {0:product})::bigint",
         "from_unix": "to_timestamp({0}) AT TIME ZONE 'UTC'",
         # These take a position, which counts from 1.
         "before": "left({0}, {1:sum} - 1)",
@@ -243,6 +251,8 @@ class _Postgres(Printer):
                 if digits_of(expr).width > _QUOTIENT_DIGITS:
                     return f"round({self(number)}, {scale}) / {self(divisor):atom}"
                 return f"{self(number):product} / {self(divisor):atom}"
+            case Call("format_number", (Call("as_number", (count, _)), Const(0), Const(False))):
+                return f"{self(count):atom}::text"
             case Call("format_number", (number, Const(places), Const(True))):
                 return self._to_char(number, places, 1, ",")
             case Call("format_number", (number, Const(places), _)):
@@ -274,6 +284,16 @@ class _Postgres(Printer):
                 count, unit = interval(count, unit)
                 length = f"{abs(count)} {unit}{'s' * (abs(count) != 1)}"
                 return f"{self(date):sum} {'-' if count < 0 else '+'} INTERVAL '{length}'"
+            case Call("shift", (date, count, Const(unit))):
+                return f"{self(date):sum} + {self(count):product} * INTERVAL '1 {unit}'"
+            case Call("date_number", (date, Const(format))):
+                field = FIELDS.get(format)
+                own = (
+                    f"extract({field} FROM {self(date)})"
+                    if field
+                    else self(op("format_date", date, format))
+                )
+                return f"{own}::int"
             case Call("floor_time", (date, Const(seconds))) if seconds not in UNITS.values():
                 count, unit = interval(seconds, "second")
                 origin = str(_origin(seconds)).removesuffix(" 00:00:00")
@@ -326,6 +346,8 @@ def _has_decimals(number: Expr, places: int) -> bool:
             return bool(max(own, 0) == places)
         case Call("multiply", (left, Const() as factor, _)):
             return _has_decimals(left, places - digits_of(factor).scale)
+        case Call("significant"):
+            return False
     return places == 0 and not digits_of(number).scale
 
 

@@ -52,6 +52,9 @@ TEMPLATES = {
     "trim": "trim({0}, {1})",
     "trim_end": "rtrim({0}, {1})",
     "pad": "lpad({0}, greatest(length({0}), {1}), {2})",  # On its own, lpad cuts a longer text.
+    "pad_end": "rpad({0}, greatest(length({0}), {1}), {2})",
+    "cover": "repeat({1}, length({0}))",
+    "backwards": "reverse({0})",
     "nonempty": "nullif({0}, '')",
     "length": "length({0})",
     "contains": "contains({0}, {1})",
@@ -61,6 +64,11 @@ TEMPLATES = {
     "not equals": "{0:concat} <> {1:concat}",
     "at_least": "{0:sum} >= {1:sum}",
     "not at_least": "{0:sum} < {1:sum}",
+    "at_most": "{0:sum} <= {1:sum}",
+    "not at_most": "{0:sum} > {1:sum}",
+    "nonzero": "nullif({0}, 0)",
+    "with_time": "{0:atom}::date + {1:atom}::time",
+    "days_between": "{1:atom}::date - {0:atom}::date",
     "not": "NOT {0:atom}",
     "not_null": "{0:concat} IS NOT NULL",
     "not not_null": "{0:concat} IS NULL",
@@ -78,6 +86,8 @@ TEMPLATES = {
     ),
 }
 UNITS = {"week": 604800, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
+PERIODS = {1: "month", 3: "quarter", 12: "year"}
+FIELDS = {"%Y": "year", "%m": "month", "%d": "day", "%u": "isodow"}
 _TAKE_PATTERNS = {"rough_extract", "find_all", "matches"}
 # sqlglot lists DuckDB's reserved words. These can't stand bare either, in one dialect or another.
 _RESERVED = DuckDB.Generator.RESERVED_KEYWORDS | set(
@@ -177,7 +187,14 @@ class Printer(ABC):
                 unit = next(name for name, size in UNITS.items() if size == seconds)
                 return f"date_trunc('{unit}', {self(date)})"
             case Call("floor_month", (date, Const(months))):
-                return f"date_trunc('{'month' if months == 1 else 'quarter'}', {self(date)})"
+                return f"date_trunc('{PERIODS[months]}', {self(date)})"
+            case Call("timestamp", (Const(iso),)):
+                return f"TIMESTAMP '{iso}'"
+            case Call("to_zone", (date, Const(old), Const(new))):
+                return self._to_zone(date, old, new)
+            case Call("join_filled", (separator, *texts)):
+                filled = (self(Call("nonempty", (_or_null(text),))) for text in texts)
+                return f"concat_ws({self(separator)}, {', '.join(filled)})"
             case Call("trim", (text, Const(" "))):
                 return f"trim({self(text)})"
             case Call("pad", (Call("format_number", (_, _, _)) as text, width, character)) if (
@@ -259,6 +276,15 @@ class Printer(ABC):
             raise CannotExport(f"it can't tell the column {name!r:.80} from another by its name")
         return self.identifier(name)
 
+    def _to_zone(self, date: Expr, old: str, new: str) -> str:
+        own, zone = self(date), f"AT TIME ZONE {self.string(old)}"
+        instant = f"{own:atom} {zone}"
+        if old != "UTC":
+            # Where clocks go back, SQL takes the second of two times. The day before has the first.
+            first = f"({own:sum} - INTERVAL '24 hours') {zone} + INTERVAL '24 hours'"
+            instant = f"CASE WHEN ({first}) {zone} = {own:sum} THEN {first} ELSE {instant} END"
+        return f"({instant} AT TIME ZONE {self.string(new)})"
+
     def _slice(self, text: Expr, start: int, stop: int | None) -> str:
         if stop is None:
             own = "substr({}, {})" if start >= 0 else "right({}, {})"
@@ -330,6 +356,14 @@ def _comment(text: str) -> str:
     # These would end the comment or nest another in it, and Spark would put a value for the last.
     text = re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\$)(?=\{)", " ", text)
     return "/* " + "\n   ".join(textwrap.wrap(text, WIDTH - 6, break_long_words=False)) + " */"
+
+
+def _or_null(text: Expr) -> Expr:
+    """The text, where null does as well as an empty one."""
+    match text:
+        case Call("trim", (Call("cell", (column,)), spaces)):
+            return Call("trim", (column, spaces))
+    return text
 
 
 def _roughly(text: Expr) -> Expr:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cached_property
 
 from synthmill.domains.text.export.sql import spark_runner
-from synthmill.domains.text.export.sql.digits import digits_of
 from synthmill.domains.text.export.sql.printing import (
+    FIELDS,
+    PERIODS,
     TEMPLATES,
     UNITS,
     Printer,
@@ -19,6 +21,7 @@ from synthmill.domains.text.export.sql.rules import RULES
 from synthmill.domains.text.export.sql.syntax import Sql
 from synthmill.domains.text.export.target import Target
 from synthmill.domains.text.lowering import regexes
+from synthmill.domains.text.lowering.digits import QUOTIENT_PLACES, TooManyDigits, digits_of
 from synthmill.domains.text.lowering.operations import op
 from synthmill.domains.text.lowering.state import Dialect, Feature
 from synthmill.search.core.domain import CannotExport
@@ -63,7 +66,11 @@ class _Spark(Printer):
     name = "spark"
     sql = _Sql
     dialect = Dialect(
-        Feature.PROPERTIES | Feature.LOOKAROUND | Feature.UNICODE_CASE | Feature.PARTIAL_DATES,
+        Feature.USUAL
+        | Feature.PROPERTIES
+        | Feature.LOOKAROUND
+        | Feature.UNICODE_CASE
+        | Feature.PARTIAL_DATES,
         RULES,
     )
     binding = "transform(array({value}), {name} -> {body})[0]"
@@ -82,6 +89,9 @@ class _Spark(Printer):
         "unique": "array_distinct({0})",
         "size": "array_size({0})",
         "item": "try_element_at({0}, {1})",
+        "as_number": "cast({0} AS DECIMAL({1}))",
+        "seconds_between": "unix_seconds({1}) - unix_seconds({0})",
+        "with_time": "timestamp_micros(unix_micros({0}) + pmod(unix_micros({1}), 86400000000))",
         "trunc": "floor({0:sum} - {0:product} % 1)",
     }
 
@@ -148,10 +158,16 @@ class _Spark(Printer):
 
     def number(self, expr: Expr) -> str | None:
         match expr:
-            case Call("parse_number" | "multiply" | "divide") if (
+            case Call("parse_number" | "multiply" | "divide" | "ratio" | "add" | "subtract") if (
                 digits_of(expr).width > _MOST_DIGITS
             ):
-                raise CannotExport(f"a number in it may have over {_MOST_DIGITS} digits")
+                raise TooManyDigits(_MOST_DIGITS)
+            case Call("ratio", (number, by)):
+                # A quotient has as many decimals as its dividend's, plus its divisor's digits.
+                scale = max(digits_of(number).scale, QUOTIENT_PLACES)
+                return f"round({self._with_decimals(number, scale)} / {self(by):atom}, {QUOTIENT_PLACES})"
+            case Call("format_number", (Call("as_number", (count, _)), Const(0), Const(False))):
+                return f"cast({self(count)} AS STRING)"
             case Call("parse_number", (text, Const(whole), Const(scale))):
                 return f"try_cast({self.to_parse(text)} AS DECIMAL({whole + scale}, {scale}))"
             case Call("divide", (number, Const(divisor) as by, Const(scale))):
@@ -200,10 +216,17 @@ class _Spark(Printer):
                     "month",
                 ):
                     return True
-                case Call("floor_time" | "add_time"):
+                case Call("shift", (_, _, Const(unit))) if unit not in ("day", "month"):
+                    return True
+                case Call("seconds_between" | "with_time" | "to_zone"):
+                    return True
+                case Call("floor_time" | "add_time" | "shift"):
                     has_steps = True
+                case Call("timestamp", (Const(iso),)):
+                    read += "%Y" + "%H" * (":" in iso)
         has_date = has_steps or re.search("%[YymbBdj]", read)
-        has_both = has_date and re.search("%-?[HIMSfp]", written)
+        is_compared = self.uses("at_least", "at_most")
+        has_both = has_date and re.search("%-?[HIMSfp]", written + read * is_compared)
         return bool(has_both or "%s" in written or self.uses("from_unix"))
 
     def date(self, expr: Expr) -> str | None:
@@ -217,6 +240,14 @@ class _Spark(Printer):
                 if self._is_in_utc:
                     own, given = f"{own} X", _Sql(f"{given:concat} || ' Z'")
                 return f"try_to_timestamp({given}, {self.string(own)})"
+            case Call("days_between", (start, stop)):
+                return f"datediff({self._day(stop)}, {self._day(start)})"
+            case Call("date_number", (date, Const("%u"))):
+                return f"weekday({self._day(date)}) + 1"
+            case Call("date_number", (date, Const(format))):
+                if format in FIELDS:
+                    return f"{FIELDS[format]}({self._day(date)})"
+                return f"int(date_format({self._day(date)}, '{_template(format)}'))"
             case Call("format_date", (date, Const(format))):
                 # Letters that touch would make one field, and to_csv trims spaces.
                 touching = "(?<=%[mbB])(?=%-?[mbB])|(?<=%-m)(?=%-?[mbB])|(?<=%[Yy])(?=%[Yy])"
@@ -233,6 +264,11 @@ class _Spark(Printer):
                 return f"CASE WHEN year({own}) > 2049 THEN add_months({own}, -1200) ELSE {own} END"
             case Call("add_time", (date, Const(count), Const("month"))):
                 return f"add_months({self(date)}, {count})"
+            case Call("timestamp", (Const(iso),)):
+                return f"DATE '{iso[:10]}'"
+            case Call("shift", (date, count, Const(unit))):
+                function = "add_months" if unit == "month" else "date_add"
+                return f"{function}({self(date)}, int({self(count)}))"
             case Call("add_time", (date, Const(seconds), _)):
                 return (
                     f"date_{'sub' if seconds < 0 else 'add'}({self(date)}, {abs(seconds) // _DAY})"
@@ -240,7 +276,7 @@ class _Spark(Printer):
             case Call("floor_time", (date, Const(seconds))):
                 return f"trunc({self(date)}, 'WEEK')" if seconds == _WEEK else f"date({self(date)})"
             case Call("floor_month", (date, Const(months))):
-                return f"trunc({self._day(date)}, '{'MONTH' if months == 1 else 'QUARTER'}')"
+                return f"trunc({self._day(date)}, '{PERIODS[months].upper()}')"
             case Call("format_date", (date, Const(format))):
                 return f"date_format({self(date)}, {self.string(_template(format))})"
         return None
@@ -253,11 +289,25 @@ class _Spark(Printer):
                 is_late = f"unix_seconds({self(date)}) >= {_START_OF_2050}"
                 earlier = self(op("add_time", date, -_CENTURY, "second"))
                 return f"CASE WHEN {is_late} THEN {earlier} ELSE {self(date)} END"
-            case Call("add_time", (date, Const(count), Const("month"))):
-                return _midnight(f"add_months({self._day(date)}, {count})")
+            case Call("timestamp", (Const(iso),)):
+                return f"TIMESTAMP '{datetime.fromisoformat(iso)}Z'"
+            case Call("add_time" | "shift", (date, count, Const("month"))):
+                steps = self(count) if isinstance(count, Const) else f"int({self(count)})"
+                day = _midnight(f"add_months({self._day(date)}, {steps})")
+                is_first = isinstance(date, Call) and date.operator == "floor_month"
+                return day if is_first else self.templates["with_time"].format(day, self(date))
+            case Call("shift", (date, count, Const(unit))):
+                micros = f"bigint({self(count)}) * {UNITS[unit] * 10**6}"
+                return f"timestamp_micros(unix_micros({self(date)}) + {micros})"
+            case Call("to_zone", (date, Const(old), Const(new))):
+                own = self(date)
+                own = own if old == "UTC" else f"to_utc_timestamp({own}, {self.string(old)})"
+                return own if new == "UTC" else f"from_utc_timestamp({own}, {self.string(new)})"
             case Call("add_time", (date, Const(count), Const(unit))):
                 sign = "-" if count < 0 else "+"
-                if abs(count) >= _DAY:  # An interval's days are those of the session's zone.
+                if (
+                    unit == "second" and abs(count) >= _DAY
+                ):  # An interval's days are those of the session's zone.
                     return (
                         f"timestamp_micros(unix_micros({self(date)}) {sign} {abs(count) * 10**6})"
                     )

@@ -12,6 +12,7 @@ from synthmill.domains.text.lowering.layouts import dates
 from synthmill.domains.text.lowering.layouts.contexts import Context, around, sides
 from synthmill.domains.text.lowering.layouts.dates import Beside, Layout, Names, Part, Trait
 from synthmill.domains.text.lowering.operations import (
+    NULL,
     all_of,
     concat,
     first_that_holds,
@@ -139,6 +140,16 @@ def example(layout: Layout) -> str:
         return "0:45 AM" if any(part.pattern == "00?" for part in layout.parts) else "23:45 PM"
     shown = (p.text or _WORDS.get(p.code) or _EXAMPLE.strftime(p.code) for p in layout.parts)
     return "".join(shown)
+
+
+def date_in(lower: Lowering, expr: Expr, suits: Suits) -> Date:
+    """The date that an expression gives, where its known parts will do."""
+    moment = lower.constant(expr)
+    if moment and moment.known.startswith("y") and not moment.fraction:
+        iso = str(moment.at).removesuffix(" 00:00:00")
+        return Date(op("timestamp", iso) if suits(moment.known) else NULL, False)
+    date: Date = lower(expr, suits)
+    return date
 
 
 def _read_date(lower: Lowering, call: Call, suits: Suits) -> Date:

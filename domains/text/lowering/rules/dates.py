@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from synthmill.domains.text.lowering.operations import NULL, choose, concat, lookup, op
-from synthmill.domains.text.lowering.rules.date_reading import Date, Suits
+from synthmill.domains.text.lowering.rules.date_reading import Date, Suits, date_in
 from synthmill.domains.text.lowering.state import Lowering, Rule
 from synthmill.domains.text.operators.dates.fields import Field, parse
 from synthmill.domains.text.operators.dates.moment import EPOCH, Moment, duration
@@ -61,14 +61,13 @@ def _date(lower: Lowering, call: Call, suits: Suits, step: timedelta) -> Date:
     # Where the steps don't fill a day, the result depends on the date that a lone time is given.
     if _DAY % step and step != _WEEK:
         lower.approximate(call)
-    date: Date = lower(call.args[0], lambda k: has_step(Moment(EPOCH, k), step) and suits(k))
-    return date
+    return date_in(lower, call.args[0], lambda k: has_step(Moment(EPOCH, k), step) and suits(k))
 
 
 def _round_date(lower: Lowering, call: Call, suits: Suits) -> Date:
     name, mode = lower.constants(call)
     if name in MONTHS and mode in ("down", "up"):
-        date = lower(call.args[0], lambda known: known.startswith("ym") and suits("ymd"))
+        date = date_in(lower, call.args[0], lambda known: known.startswith("ym") and suits("ymd"))
         first = op("floor_month", date.value, MONTHS[name])
         last = _later(op("add_time", first, MONTHS[name], "month"), -_DAY)
         return Date(first if mode == "down" else last, False)
@@ -86,7 +85,7 @@ def _round_date(lower: Lowering, call: Call, suits: Suits) -> Date:
 
 def _format_date(lower: Lowering, call: Call) -> Expr:
     pattern, language = lower.constants(call)
-    date = lower(call.args[0], _suiting(call, pattern, language))
+    date = date_in(lower, call.args[0], _suiting(call, pattern, language))
     return _written(date.value, pattern, language)
 
 

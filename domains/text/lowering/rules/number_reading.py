@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from synthmill.domains.text.lowering.facts import NO_SPARE_DIGITS, WHOLE_ROW
 from synthmill.domains.text.lowering.layouts import numbers
 from synthmill.domains.text.lowering.layouts.contexts import Context, sides
 from synthmill.domains.text.lowering.layouts.numbers import Beside, Sign, Trait
@@ -106,10 +107,9 @@ def notation(lower: Lowering, call: Call) -> Notation:
     if lower.is_strict:  # The engine reads the few rows that have more.
         digits, decimals, exponent = min(digits, 16), min(decimals, 17), min(exponent, 9)
     groups, lakhs, magnitudes = ([*map(str, traits[n])] for n in ("group", "lakhs", "magnitude"))
-    whole, scale = (
-        max(digits, numbers.MANY_DIGITS) + _MORE_DIGITS,
-        decimals and decimals + _MORE_DECIMALS,
-    )
+    has_room = NO_SPARE_DIGITS.value not in lower.facts(WHOLE_ROW, str)
+    whole = max(digits, numbers.MANY_DIGITS) + _MORE_DIGITS * has_room
+    scale = decimals and decimals + _MORE_DECIMALS * has_room
     is_bare = bool(traits["bare"]) and not lower.is_strict
     return Notation(style[0], groups, lakhs, whole, scale, is_bare, exponent, magnitudes)
 

@@ -1,4 +1,4 @@
-"""Arithmetic, and writing numbers."""
+"""Writing numbers."""
 
 from decimal import Decimal
 from functools import partial
@@ -11,170 +11,27 @@ from synthmill.domains.text.lowering.operations import (
     negated,
     op,
 )
+from synthmill.domains.text.lowering.rules import arithmetic
 from synthmill.domains.text.lowering.rules.number_reading import Number
 from synthmill.domains.text.lowering.state import Feature, Lowering, Rule
 from synthmill.domains.text.operators.numbers.exact import (
-    EXACT,
     MAGNITUDES,
-    MODES,
-    from_amount,
-    tidy,
 )
 from synthmill.domains.text.operators.numbers.formats import ALL, Format, parse
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr
 
-_ENDLESS_PLACES = 12  # The engine rounds a quotient that never ends to this many decimals.
-_MOST_ROUNDED = 28  # Python's decimals have this many, unless a program asks for more.
-_MOST_DIGITS = 38  # No SQL engine's decimals have more, nor those of Polars.
-
-
-def _amounts(call: Call, given: list[int | str]) -> list[Decimal]:
-    amounts = [amount for amount in map(from_amount, given) if amount is not None]
-    if len(amounts) < len(given):
-        raise CannotExport(f"an argument of `{call.operator}` is no number")
-    return amounts
-
-
-def _divisor(lower: Lowering, call: Call) -> Decimal:
-    (divisor,) = _amounts(call, lower.constants(call)[:1])
-    if not divisor:
-        raise CannotExport(f"`{call.operator}` divides by zero")
-    return divisor
-
-
-def _constant(amount: Decimal) -> Const:
-    return Const(int(amount) if amount == int(amount) else tidy(amount))
-
-
-def _places(amount: Decimal) -> int:
-    return max(-int(tidy(amount).as_tuple().exponent), 0)
-
-
-def _check_digits(count: int, most: int = _MOST_DIGITS) -> None:
-    if count > most:
-        raise CannotExport(f"its numbers may need over {most} digits")
-
-
-def _times(number: Number, factor: Decimal) -> Number:
-    if factor == 1:
-        return number._replace(written=None)
-    scale = number.scale + _places(factor)
-    value = op("multiply", number.value, _constant(factor), scale)
-    whole = max(number.whole + factor.adjusted() + 1, 1)
-    _check_digits(max(whole, number.whole) + scale)
-    return Number(value, whole, scale, number.is_signed or factor < 0)
-
-
-def _over(number: Number, divisor: Decimal, places: int = 0) -> Number:
-    """The quotient, with enough decimals that it rounds to `places` as the true one does."""
-    inverse = EXACT.divide(1, divisor)
-    if len(tidy(inverse).as_tuple().digits) <= 3 and abs(divisor) <= 1:
-        return _times(number, inverse)
-    enough = max(number.scale, places + 1) + len(tidy(divisor).as_tuple().digits)
-    scale = number.scale + _places(inverse)
-    scale = min(scale, enough + max(divisor.adjusted(), 0) + 1)
-    value = op("divide", number.value, _constant(divisor), scale)
-    whole = max(number.whole - divisor.adjusted(), 1)
-    _check_digits(max(whole, number.whole) + scale)
-    return Number(value, whole, scale, number.is_signed or divisor < 0)
-
-
-def _plus(number: Number, amount: Decimal) -> Number:
-    if not amount:
-        return number._replace(written=None)
-    value = op("add" if amount > 0 else "subtract", number.value, _constant(abs(amount)))
-    scale = max(number.scale, _places(amount))
-    return Number(value, number.whole + 1, scale, number.is_signed or amount < 0)
-
-
-def _size(number: Number) -> Number:
-    value = op("abs", number.value) if number.is_signed else number.value
-    return number._replace(value=value, is_signed=False, sign_of=None)
-
-
-def _rounded(number: Number, places: int) -> Number:
-    if number.scale <= places:
-        return number
-    _check_digits(number.whole + 1 + places, _MOST_ROUNDED)
-    value = op("round", number.value, places)
-    return number._replace(value=value, whole=number.whole + 1, scale=places, written=None)
-
-
-def _whole(number: Number, mode: str) -> Number:
-    if mode == "nearest" or not number.scale:
-        return _rounded(number, 0)
-    down, up = op("floor", number.value), op("ceil", number.value)
-    value = {"down": down, "up": up, "inward": down, "outward": up}[mode]
-    if number.is_signed and mode == "inward":
-        value = op("trunc", number.value)
-    elif number.is_signed and mode == "outward":
-        value = choose(op("at_least", number.value, 0), up, down)
-    return Number(value, number.whole + 1, 0, number.is_signed)
-
-
-def _round(lower: Lowering, call: Call, admits_minus: bool, _: int = 0) -> Number:
-    number, step, mode = (
-        _operand(lower, call, admits_minus),
-        _divisor(lower, call),
-        lower.constants(call)[1],
-    )
-    if step < 0 or mode not in MODES:
-        raise CannotExport("an argument of `round` is invalid")
-    if mode == "nearest" and step <= 1 and tidy(step).as_tuple().digits == (1,):
-        return _rounded(number, _places(step))._replace(written=None, sign_of=None)
-    return _times(_whole(_over(number, step), mode), step)._replace(sign_of=None)
-
-
-def _multiply(lower: Lowering, call: Call, admits_minus: bool, _: int = 0) -> Number:
-    (factor,) = _amounts(call, lower.constants(call))
-    return _times(_operand(lower, call, admits_minus), factor)._replace(sign_of=None)
-
-
-def _divide(lower: Lowering, call: Call, admits_minus: bool, places: int) -> Number:
-    """`places` is how many decimals of the result are written."""
-    number, divisor = _operand(lower, call, admits_minus), _divisor(lower, call)
-    inverse = EXACT.divide(1, divisor)
-    if EXACT.multiply(inverse, divisor) == 1 and _places(inverse) < ALL:
-        return _over(number, divisor, places)
-    if max(number.scale, places + 1) + len(divisor.as_tuple().digits) < _ENDLESS_PLACES:
-        return _over(number, divisor, places)
-    if number.scale + _places(divisor) > _ENDLESS_PLACES - 4:
-        lower.approximate(call)
-    return _rounded(_over(number, divisor, _ENDLESS_PLACES), _ENDLESS_PLACES)
-
-
-def _quotient(lower: Lowering, call: Call, *_: object) -> Number:
-    number, divisor = _operand(lower, call, False), _divisor(lower, call)
-    if divisor < 0:
-        raise CannotExport("`quotient` has a negative divisor")
-    result = _whole(_over(number, divisor), "inward")
-    return result._replace(written=None, sign_of=number.value if number.is_signed else None)
-
-
-def _remainder(lower: Lowering, call: Call, *_: object) -> Number:
-    number, divisor = _size(_operand(lower, call, False)), abs(_divisor(lower, call))
-    value = op("modulo", number.value, _constant(divisor))
-    # The engine keeps the zeros at the end of a remainder's decimals.
-    written = NULL if number.scale or _places(divisor) else None
-    return Number(value, number.whole, max(number.scale, _places(divisor)), False, written)
-
-
-def _operand(lower: Lowering, call: Call, admits_minus: bool, places: int = ALL) -> Number:
-    """The number that a call takes first."""
-    inner = call.args[0]
-    assert isinstance(inner, Call)
-    more = () if inner.operator == "read_number" else (places,)
-    number: Number = lower(inner, admits_minus, *more)
-    _check_digits(number.whole + number.scale)
-    return number
+_FEW_PLACES = 9  # Rounding to so few hides how a quotient was rounded.
 
 
 def _format(lower: Lowering, call: Call, pattern: str) -> tuple[Format, Number]:
     if not (format := parse(pattern)):
         raise CannotExport(f"the pattern of `{call.operator}` is invalid")
     places = format.most if call.operator == "format_number" and not format.suffix else ALL
-    return format, _operand(lower, call, _takes_plain_minus(format), places)
+    lower.writes_every_decimal = format.most > _FEW_PLACES
+    number = arithmetic.operand(lower, call, _takes_plain_minus(format), places)
+    lower.writes_every_decimal = False
+    return format, number
 
 
 def _takes_plain_minus(format: Format) -> bool:
@@ -189,24 +46,38 @@ def _format_number(lower: Lowering, call: Call) -> Expr:
 
 def _number_range(lower: Lowering, call: Call) -> Expr:
     *amounts, pattern, separator = lower.constants(call)
-    (low, high, step), (format, number) = _amounts(call, amounts), _format(lower, call, pattern)
+    (low, high, step), (format, number) = (
+        arithmetic.amounts(call, amounts),
+        _format(lower, call, pattern),
+    )
     if not step:
         raise CannotExport("`number_range` has a step of zero")
-    steps = _whole(_over(_plus(number, -(low if step > 0 else high)), step), "down")
-    first, last = (written(lower, call, _plus(_times(steps, step), e), format) for e in (low, high))
+    steps = arithmetic.whole(
+        arithmetic.over(arithmetic.plus(number, -(low if step > 0 else high)), step), "down"
+    )
+    first, last = (
+        written(lower, call, arithmetic.plus(arithmetic.times(steps, step), e), format)
+        for e in (low, high)
+    )
     return concat(first, separator, last)
 
 
 def written(lower: Lowering, call: Call, number: Number, format: Format) -> Expr:
     is_scaled = format.suffix.upper().endswith("K")
-    rounded = number if is_scaled or format.most == ALL else _rounded(number, format.most)
+    rounded = number if is_scaled or format.most == ALL else arithmetic.rounded(number, format.most)
     is_signed = number.is_signed and (number.sign_of or not _takes_plain_minus(format))
     digits = partial(_digits, lower, call, format)
     if not is_signed:
         text = _scaled(digits, number, format) if is_scaled else digits(rounded)
         return _padded(concat(format.signs(False)[0], format.currency, text), format, rounded)
-    text = _scaled(digits, _size(number), format) if is_scaled else digits(_size(rounded))
-    shown = number.sign_of or (_rounded(number, format.most) if is_scaled else rounded).value
+    text = (
+        _scaled(digits, arithmetic.size(number), format)
+        if is_scaled
+        else digits(arithmetic.size(rounded))
+    )
+    shown = (
+        number.sign_of or (arithmetic.rounded(number, format.most) if is_scaled else rounded).value
+    )
     is_negative = negated(op("at_least", shown, 0))
     before, after = (
         choose(is_negative, Const(minus), Const(plus)) if minus != plus else Const(plus)
@@ -231,7 +102,9 @@ def _scaled(digits: partial[Expr], size: Number, format: Format) -> Expr:
         raise CannotExport("`format_number` writes all decimals of a number with a magnitude")
     text: Expr = NULL
     for letter, places in reversed([("", 0), *MAGNITUDES.items()]):
-        value = _rounded(_over(size, Decimal(10**places), format.most), format.most)
+        value = arithmetic.rounded(
+            arithmetic.over(size, Decimal(10**places), format.most), format.most
+        )
         suffix = letter and format.suffix[:-1] + (format.suffix[-1] if letter == "K" else letter)
         own = concat(digits(value, least=format.least if letter else 0), suffix)
         is_small = negated(op("at_least", value.value, 1000))
@@ -248,7 +121,7 @@ def _digits(
     if format.most == ALL and number.written and number.scale:
         if number.written == NULL or least:
             raise CannotExport("`format_number` writes all decimals of a remainder, or pads them")
-        whole = _digits(lower, call, format._replace(most=0), _whole(number, "inward"))
+        whole = _digits(lower, call, format._replace(most=0), arithmetic.whole(number, "inward"))
         fraction = op("replace_pattern", number.written, "^[^.]*", "")
         return concat(whole, op("replace", fraction, ".", ",") if format.mark == "," else fraction)
     operand = call.args[0].operator if isinstance(call.args[0], Call) else ""
@@ -301,12 +174,6 @@ def ordinal_suffix(digits: Expr) -> Expr:
 
 
 RULES: dict[str, Rule] = {
-    "round": _round,
-    "multiply": _multiply,
-    "divide": _divide,
-    "quotient": _quotient,
-    "remainder": _remainder,
-    "abs": lambda lower, call, *_: _size(_operand(lower, call, True)),
     "format_number": _format_number,
     "number_range": _number_range,
 }

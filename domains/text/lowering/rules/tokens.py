@@ -9,8 +9,10 @@ from synthmill.domains.text.lowering.operations import (
     all_of,
     choose,
     each_item,
+    may_be_null,
     negated,
     op,
+    unguarded,
     when,
 )
 from synthmill.domains.text.lowering.regexes import ATOM, dot_all, literal, one_of
@@ -241,12 +243,13 @@ def _predicate(name: str, anchored: Callable[[str], str]) -> Rule:
             return op("matches", text, anchored(f"(?:{own})" if "|" in own else own))
         if name == "ends_with" and (not isinstance(part, Const) or overlaps_itself(part.value)):
             lower.approximate(call)
-        is_given = [] if isinstance(part, Const) and part.value else [op("equals", part, "")]
-        return (
-            all_of([op(name, text, part), *map(negated, is_given)])
-            if is_given
-            else op(name, text, part)
-        )
+        if isinstance(part, Const) and part.value:
+            return op(name, text, part)
+        # The guards stay outside, since `and` would make a null text false.
+        (first, text), (second, part) = unguarded(text), unguarded(part)
+        known = (op("not_null", each) for each in (text, part) if may_be_null(each))
+        holds = all_of([op(name, text, part), negated(op("equals", part, ""))])
+        return when(all_of([first, second, *known]), holds)
 
     return rule
 

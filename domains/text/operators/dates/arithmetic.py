@@ -20,7 +20,7 @@ UNIT_COSTS = {"day": 0, "hour": 1, "minute": 2, "month": 2, "year": 2, "week": 3
 UNIT_COSTS["workday"] = 12
 _FIXED_DATE_COST = 30
 _MOST_COUNT = 10**12
-_WORKDAYS = 5  # Monday to Friday. No holidays are known.
+WORKDAYS = 5  # Monday to Friday. No holidays are known.
 
 
 def has_unit(known: str, unit: str) -> bool:
@@ -50,29 +50,29 @@ def shift_date(moment: Moment, count: Decimal | int, unit: str) -> Moment | NoOu
         if unit in SECONDS:
             at = moment.at + timedelta(seconds=int(count * SECONDS[unit]))
         elif unit in MONTHS:
-            at = _months_later(moment.at, int(count) * MONTHS[unit])
+            at = months_later(moment.at, int(count) * MONTHS[unit])
         else:
-            at = _workdays_later(moment.at, int(count))
+            at = workdays_later(moment.at, int(count))
     except (OverflowError, ValueError):
         return NO_OUTPUT
     return moment._replace(at=at)
 
 
-def _months_later(at: datetime, count: int) -> datetime:
+def months_later(at: datetime, count: int) -> datetime:
     year, month = divmod(at.year * 12 + at.month - 1 + count, 12)
     return at.replace(year, month + 1, min(at.day, monthrange(year, month + 1)[1]))
 
 
-def _workdays_until(at: datetime) -> int:
+def workdays_until(at: datetime) -> int:
     """How many there have been up to and including this day. The first ordinal is a Monday."""
     weeks, day = divmod(at.toordinal() - 1, 7)
-    return weeks * _WORKDAYS + min(day + 1, _WORKDAYS)
+    return weeks * WORKDAYS + min(day + 1, WORKDAYS)
 
 
-def _workdays_later(at: datetime, count: int) -> datetime:
+def workdays_later(at: datetime, count: int) -> datetime:
     """As in a spreadsheet's WORKDAY."""
-    steps_off_a_weekend = count < 0 and at.weekday() >= _WORKDAYS
-    weeks, day = divmod(_workdays_until(at) + count + steps_off_a_weekend - 1, _WORKDAYS)
+    steps_off_a_weekend = count < 0 and at.weekday() >= WORKDAYS
+    weeks, day = divmod(workdays_until(at) + count + steps_off_a_weekend - 1, WORKDAYS)
     return at + timedelta(7 * weeks + day + 1 - at.toordinal()) if count else at
 
 
@@ -98,7 +98,7 @@ def time_between(start: Moment, stop: Moment, unit: str) -> Decimal | NoOutput:
         months = (late.year - early.year) * 12 + late.month - early.month - (late.day < early.day)
         return Decimal(months // MONTHS[unit] * (1 if a <= b else -1))
     if unit == "workday":
-        return Decimal(_workdays_until(b) - _workdays_until(a))
+        return Decimal(workdays_until(b) - workdays_until(a))
     if unit == "day":
         return Decimal(b.toordinal() - a.toordinal())
     seconds = (b - a) // timedelta(seconds=1)

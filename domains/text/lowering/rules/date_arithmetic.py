@@ -1,0 +1,203 @@
+"""Offsets of dates, the time between two, time zones, and comparisons."""
+
+from datetime import datetime
+from decimal import Decimal
+from zoneinfo import available_timezones
+
+from synthmill.domains.text.lowering.facts import FAR, ZONE_YEARS
+from synthmill.domains.text.lowering.operations import (
+    MOST_STEPS,
+    NULL,
+    all_of,
+    choose,
+    less,
+    lookup,
+    op,
+)
+from synthmill.domains.text.lowering.rules import arithmetic
+from synthmill.domains.text.lowering.rules.arithmetic import counted
+from synthmill.domains.text.lowering.rules.date_reading import Date, Suits, date_in
+from synthmill.domains.text.lowering.rules.number_reading import Number
+from synthmill.domains.text.lowering.state import Feature, Lowering, Rule
+from synthmill.domains.text.operators.dates.arithmetic import (
+    MONTHS,
+    SECONDS,
+    UNIT_COSTS,
+    WORKDAYS,
+    has_unit,
+    workdays_later,
+)
+from synthmill.search.core.domain import CannotExport
+from synthmill.search.program.expression import Call, Const, Expr
+
+_DAY = SECONDS["day"]
+_DAY_DIGITS, _SECOND_DIGITS = 7, 12  # These hold the time between any two dates.
+
+
+def _unit(lower: Lowering, call: Call) -> str:
+    (unit,) = lower.constants(call, 2)
+    if unit not in UNIT_COSTS:
+        raise CannotExport(f"the unit of `{call.operator}` is invalid")
+    return str(unit)
+
+
+def _shift_date(lower: Lowering, call: Call, suits: Suits) -> Date:
+    unit = _unit(lower, call)
+    start = date_in(lower, call.args[0], lambda known: has_unit(known, unit) and suits(known))
+    count = arithmetic.operand(lower, call, True, place=1)
+    is_fixed = isinstance(count.value, Const)
+    # Times move by whole seconds, and so an hour may have a fraction.
+    if unit in ("week", "year") or (unit in ("minute", "hour") and count.scale):
+        smaller = {"week": "day", "year": "month"}.get(unit, "second")
+        factor = Decimal(MONTHS.get(unit) or SECONDS[unit] // SECONDS[smaller])
+        count = count if is_fixed or smaller == "second" else arithmetic.integer(count)
+    else:
+        smaller, factor, count = unit, Decimal(1), count if is_fixed else arithmetic.integer(count)
+    if isinstance(count.value, Const):
+        steps = count.value.value * factor
+        if abs(steps) >= MOST_STEPS[smaller] or (steps % 1 if smaller == "second" else count.scale):
+            raise CannotExport("`shift_date` has a fraction, or moves by 500 years or more")
+        return start._replace(value=_shifted(lower, start.value, int(steps), smaller))
+    if unit == "workday" and not lower.has(Feature.WORKDAYS):
+        raise CannotExport("the workdays of `shift_date` can't depend on the row there")
+    count = arithmetic.times(count, factor)
+    count = arithmetic.integer(count) if smaller == "second" else count
+    count = arithmetic.limited(lower, count, MOST_STEPS[smaller])
+    lower.assume("offsets of under 500 years")
+    return start._replace(value=op("shift", start.value, count.value, smaller))
+
+
+def _shifted(lower: Lowering, start: Expr, count: int, unit: str) -> Expr:
+    if not count:
+        return start
+    if unit != "workday":
+        seconds = SECONDS.get(unit)
+        return op("add_time", start, count * (seconds or 1), "second" if seconds else unit)
+    if lower.has(Feature.WORKDAYS):
+        return op("shift", start, count, unit)
+    week = (datetime(2024, 1, day) for day in range(1, 8))  # That year starts on a Monday.
+    table = [(str(day.day), (workdays_later(day, count) - day).days) for day in week]
+    return op("shift", start, lookup(op("format_date", start, "%u"), table), "day")
+
+
+def _in_seconds(moment: Date) -> Expr:
+    """The engine compares and subtracts times without their fractions of a second."""
+    return op("floor_time", moment.value, 1) if moment.has_fraction else moment.value
+
+
+def _is_clock(known: str) -> bool:
+    return set(known) <= set("HMS")
+
+
+def _pair(lower: Lowering, call: Call, suits: Suits) -> tuple[Date, Date, bool]:
+    """A call's two dates, or else its two times of day, and whether they are the latter.
+
+    Targets differ on the day that a lone time has, so one can't be paired with a date.
+    """
+
+    def both(is_clock: bool) -> list[Date]:
+        def fits(known: str) -> bool:
+            return _is_clock(known) == is_clock and suits(known)
+
+        return [date_in(lower, side, fits) for side in call.args[:2]]
+
+    dates, clocks = both(False), both(True)
+    has_dates, has_clocks = (any(each.value != NULL for each in own) for own in (dates, clocks))
+    a, b = dates if has_dates else clocks
+    if has_dates and has_clocks:
+        lower.certainties += [op("not_null", a.value), op("not_null", b.value)]
+    return a, b, not has_dates
+
+
+def _time_between(lower: Lowering, call: Call, _: bool, places: int) -> Number:
+    if (unit := _unit(lower, call)) == "week":
+        raise CannotExport("the unit of `time_between` is invalid")
+    start, stop, is_clock = _pair(lower, call, lambda known: has_unit(known, unit))
+    a, b = start.value, stop.value
+    if unit == "day":
+        return counted(op("days_between", a, b), _DAY_DIGITS, True)
+    if unit == "workday":
+        return _workdays_between(a, b)
+    if unit in MONTHS:
+        return _periods_between(a, b, unit)
+    seconds = op("seconds_between", _in_seconds(start), _in_seconds(stop))
+    if is_clock:
+        # Whole days are added first, since `modulo` takes no negative number.
+        is_read = all(getattr(side, "operator", "") == "read_date" for side in call.args[:2])
+        seconds = op("modulo", op("add", seconds, _DAY if is_read else _DAY * 10**7), _DAY)
+    number = counted(seconds, 5 if is_clock else _SECOND_DIGITS, not is_clock)
+    return arithmetic.divided(lower, call, number, Decimal(SECONDS[unit]), places)
+
+
+def _periods_between(a: Expr, b: Expr, unit: str) -> Number:
+    """Dates are numbered like 20241231, so that an incomplete period falls short of a step."""
+    step = 100 if unit == "month" else 10_000
+
+    def number(moment: Expr) -> Expr:
+        if unit == "year":
+            return op("date_number", moment, "%Y%m%d")
+        year, month, day = (op("date_number", moment, code) for code in ("%Y", "%m", "%d"))
+        months = op("add", op("multiply", year, 12, 0), month)
+        return op("add", op("multiply", months, step, 0), day)
+
+    gap = counted(op("subtract", number(b), number(a)), 8, True)
+    return arithmetic.whole(arithmetic.over(gap, Decimal(step)), "inward")
+
+
+def _workdays_between(a: Expr, b: Expr) -> Number:
+    """Five for each week between the dates' Mondays, and then the days into each week."""
+
+    def into_week(moment: Expr) -> Expr:
+        day = op("date_number", moment, "%u")
+        return choose(op("at_least", day, WORKDAYS), Const(WORKDAYS), day)
+
+    mondays = (op("floor_time", each, SECONDS["week"]) for each in (a, b))
+    days = counted(op("days_between", *mondays), _DAY_DIGITS, True)
+    weeks = arithmetic.whole(arithmetic.over(days, Decimal(7)), "down")
+    rest = counted(op("subtract", into_week(b), into_week(a)), 1, True)
+    return arithmetic.total("add", arithmetic.times(weeks, Decimal(WORKDAYS)), rest)
+
+
+def _with_time(lower: Lowering, call: Call, suits: Suits) -> Date:
+    day = date_in(lower, call.args[0], lambda known: known == "ymd" and suits("ymdHMS"))
+    clock = date_in(lower, call.args[1], lambda known: known == "HMS")
+    return clock._replace(value=op("with_time", day.value, clock.value))
+
+
+def _to_zone(lower: Lowering, call: Call, suits: Suits) -> Date:
+    zones = lower.constants(call)
+    moment = date_in(lower, call.args[0], lambda known: known.startswith("ymdH") and suits(known))
+    if not set(zones) <= available_timezones():
+        raise CannotExport("an argument of `to_zone` is no time zone")
+    value = moment.value
+    if not lower.has(Feature.PYTHON):
+        lower.approximate(call)  # Its tables of zones may be of another year than Python's.
+        if any("/" not in zone and zone != "UTC" for zone in zones):
+            raise CannotExport("it may take a short name of a zone in `to_zone` for a fixed offset")
+        years = f"from {ZONE_YEARS[0]} to {ZONE_YEARS[-1]}"
+        if FAR in lower.facts(call, str):
+            raise CannotExport(f"`to_zone` is sure of its time zones only {years}")
+        lower.assume(f"years {years}")
+        year = op("date_number", value, "%Y")
+        tests = op("at_least", year, ZONE_YEARS[0]), op("at_most", year, ZONE_YEARS[-1])
+        value = lower.only_if(all_of(tests), value)
+    return moment._replace(value=op("to_zone", value, *zones))
+
+
+def _below(lower: Lowering, call: Call) -> Expr:
+    gives_dates = list(map(lower.gives_date, call.args))
+    if not any(gives_dates):
+        return arithmetic.comparison(lower, call)
+    if not all(gives_dates):
+        raise CannotExport("`below` compares a date with a number")
+    a, b, _ = _pair(lower, call, lambda _: True)
+    return less(_in_seconds(a), _in_seconds(b))
+
+
+RULES: dict[str, Rule] = {
+    "shift_date": _shift_date,
+    "time_between": _time_between,
+    "with_time": _with_time,
+    "to_zone": _to_zone,
+    "below": _below,
+}

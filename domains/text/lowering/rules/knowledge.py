@@ -1,0 +1,35 @@
+"""Countries, currencies, languages and subdivisions, as tables of the forms of key that were seen."""
+
+from typing import Any
+
+from synthmill.domains.text.lowering.layouts.names import KINDS, Form, form_of, keys
+from synthmill.domains.text.lowering.operations import lookup
+from synthmill.domains.text.lowering.state import Lowering, Rule
+from synthmill.search.core.domain import CannotExport
+from synthmill.search.program.expression import NO_OUTPUT, Call, Expr
+
+
+def _table(lower: Lowering, call: Call) -> Expr:
+    constants: list[Any] = lower.constants(call)
+    function, seen = lower.conversion(call), lower.facts(call, Form)
+    forms = {form.name for form in seen}
+    pairs = [
+        (key, value)
+        for key in sorted(keys(call.operator, *constants))
+        if lower.is_strict or not forms or form_of(call.operator, key, *constants).name in forms
+        if (value := function.run(key, *constants)) is not NO_OUTPUT
+    ]
+    if not pairs:
+        raise CannotExport(f"an argument of `{call.operator}` is invalid")
+    text = Call("lower", (Call("trim", call.args[:1]),))
+    if any(form.has_accents for form in seen):
+        text = Call("unaccent", (text,))
+    else:
+        lower.assume("no accents")
+    if forms:
+        lower.assume(f"each {call.operator} by its", forms)
+    value = lookup(lower(text), pairs)
+    return lower.unless_null(value)
+
+
+RULES: dict[str, Rule] = dict.fromkeys(KINDS, _table)
