@@ -8,14 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from synthmill.domains.text.checks.grouping import branch_finder, group_by
 from synthmill.domains.text.columns import Numbers, as_rows, layouts, raw
 from synthmill.domains.text.lowering.alphabet import representatives
 from synthmill.domains.text.lowering.facts import FINAL_SIGMA, IRREGULAR_WORD, Fact, Observer
 from synthmill.domains.text.lowering.kinds import FEW_ROWS, kinds_of
 from synthmill.domains.text.lowering.lower import lower
+from synthmill.domains.text.operators.choices.branching import is_choice
+from synthmill.domains.text.operators.choices.predicates import below
 from synthmill.domains.text.runner import ColumnRunner
 from synthmill.search.core.domain import CannotExport
-from synthmill.search.program.expression import Row
+from synthmill.search.program.expression import Call, Row, walk
 from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.program import Program
 
@@ -33,6 +36,7 @@ def kinds_in(program: Program, columns: Sequence[pa.Array]) -> list[list[str]]:
     else:
         rows = [*_by_layout(columns), *_with_new_characters(columns), *_with_signs(columns)]
         with suppress(CannotExport, OutOfFuel):
+            rows += _by_branch(program, columns)
             _add_uncovered(program, columns, rows)
     return kinds_of(program, dict.fromkeys(rows))
 
@@ -58,6 +62,15 @@ def _add_uncovered(program: Program, columns: Sequence[pa.Array], rows: list[Row
         if not len(expected):
             return
         rows += (added := _by_layout(columns))
+
+
+def _by_branch(program: Program, columns: Sequence[pa.Array]) -> list[Row]:
+    """A row on each side of each comparison, since its side doesn't show in a row's layout."""
+    calls = (part for part in walk(program.body) if isinstance(part, Call))
+    if not is_choice(program.body) or all(call.operator != below.name for call in calls):
+        return []
+    branches = branch_finder(program)(columns).fill_null("").dictionary_encode()
+    return _rows_at(columns, group_by([branches]).samples)
 
 
 def _by_layout(columns: Sequence[pa.Array]) -> list[Row]:

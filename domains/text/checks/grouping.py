@@ -26,7 +26,7 @@ from synthmill.domains.text.operators.choices.branching import (
     is_choice,
     lookup,
 )
-from synthmill.domains.text.operators.choices.predicates import empty
+from synthmill.domains.text.operators.choices.predicates import below, empty
 from synthmill.domains.text.operators.concat import concat, constant
 from synthmill.domains.text.operators.dates import rules as dates
 from synthmill.domains.text.operators.numbers import rules as numbers
@@ -109,17 +109,24 @@ class Grouper:
         # Layouts that decided tests on words or values would be too many, so those tests are run.
         self._route = None
         if is_choice(body) and (_words(tests) or not all(map(_goes_by_layout, tests))):
-            self._route = ColumnRunner(replace(program, body=_route(body)))
+            self._route = branch_finder(program)
+            # How a compared number or date is written is a trait too.
+            sides = (side for test in tests if test.operator == below.name for side in test.args)
+            calls += _calls_in(sides)
         else:
             calls += tests
         plain = _for_texts(calls, traits)
         columns = range(len(program.columns))
         self._layouts = [_for_values(index, calls, traits) or plain for index in columns]
+        # A conversion's text may differ in layout where its cell doesn't.
+        converted = _converted(program, calls)
+        self._converters = [ColumnRunner(replace(program, body=each)) for each in converted]
+        self._of_converted = _for_values(None, calls, traits) or plain
         self._of_outputs = plain if _depend_on_values(calls, traits) else None
 
     def stop(self) -> None:
-        if self._route:
-            self._route.stop()
+        for runner in filter(None, [self._route, *self._converters]):
+            runner.stop()
 
     def __call__(self, columns: Sequence[pa.Array], outputs: pa.Array) -> Groups:
         parts = [layouts(cells) for layouts, cells in zip(self._layouts, columns, strict=True)]
@@ -131,7 +138,24 @@ class Grouper:
             with suppress(OutOfFuel):
                 routes = [self._route(columns).fill_null("")]
             parts += [route.dictionary_encode() for route in routes]
+        for convert in self._converters:
+            try:
+                parts.append(self._of_converted(convert(columns)))
+            except OutOfFuel:
+                parts += [column.dictionary_encode() for column in columns]
         return group_by(parts)
+
+
+def branch_finder(program: Program) -> ColumnRunner:
+    """It writes which branches each row takes. The program has to be a choice."""
+    return ColumnRunner(replace(program, body=_route(program.body)))
+
+
+def _converted(program: Program, calls: Sequence[Call]) -> list[Call]:
+    """The conversions that give a text, unless that is the whole output."""
+    functions = getattr(program.language, "functions", {})
+    own = (c for c in calls if c.operator in functions and functions[c.operator].gives is str)
+    return [c for c in dict.fromkeys(own) if c != program.body and not free_variables(c)]
 
 
 def _calls_in(exprs: Iterable[Expr]) -> list[Call]:
@@ -194,13 +218,18 @@ def _longest_run(calls: Sequence[Call], traits: Collection[str]) -> int | None:
     return run if ignores_lengths else None
 
 
-def _for_values(index: int, calls: Sequence[Call], traits: Collection[str]) -> Layouts | None:
-    """The layouts of a column from which a date or a number is read, or else None."""
+def _for_values(
+    index: int | None, calls: Sequence[Call], traits: Collection[str]
+) -> Layouts | None:
+    """The layouts of a column from which a date or a number is read, or else None.
+
+    With no index, they are for a text that may come from any column.
+    """
     readers = {
         call.operator
         for call in calls
         if call.operator in ("read_date", "read_number")
-        and (index in inputs_of(call) or free_variables(call))
+        and (index is None or index in inputs_of(call) or free_variables(call))
     }
     if not readers:
         return None

@@ -283,8 +283,9 @@ class SeriesSteps(Steps):
             inner = regexes.whole(pattern := _without_groups(values[0]))
             method, pattern = ("contains", pattern) if inner is None else ("fullmatch", inner)
             return f"{first:atom}.str.{method}({_pattern(pattern)}{_flags(pattern)})"
-        if name == "replace_pattern":
+        if name in ("replace_pattern", "replace_between"):
             pattern, new = values[0], string(values[1].replace("\\", "\\\\"))
+            new = new if name == "replace_pattern" else raw_string(rf"\1{values[1]}\2")
             flags = _flags(pattern)
             return f"{first:atom}.str.replace({_pattern(pattern)}, {new}, regex=True{flags})"
         raise CannotExport(f"it has no function for `{name}`")

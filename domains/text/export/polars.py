@@ -23,10 +23,11 @@ from synthmill.domains.text.export.target import (
     source_for,
 )
 from synthmill.domains.text.lowering import regexes
-from synthmill.domains.text.lowering.digits import QUOTIENT_PLACES, TooManyDigits, most_digits
+from synthmill.domains.text.lowering.digits import TooManyDigits, most_digits
 from synthmill.domains.text.lowering.facts import Fact
 from synthmill.domains.text.lowering.operations import MOST_STEPS, NULL, may_be_null
 from synthmill.domains.text.lowering.state import Dialect, Feature
+from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.export.python import FUNCTION, formatted, raw_string, string
 from synthmill.search.program.expression import (
@@ -248,10 +249,13 @@ class _Steps(Steps):
                 return "pl.lit(None, pl.String)"
             case Call("not", (Call(name, (a, b)),)) if name in _NEGATIONS:
                 return _NEGATIONS[name].format(self.expression(a), self._operand(b))
+            case Call("replace", (text, old, new)) if not isinstance(old, Const):
+                # `replace_all` fails where the text to look for is null.
+                return self._code(Call("join", (Call("split", (text, old)), new)))
             case Call("cover", (text, filler)):
                 return self._code(Call("replace_pattern", (text, Const("(?s)."), filler)))
-            case Call("join_filled", (separator, *texts)):
-                filled = ", ".join(self.expression(Call("nonempty", (text,))) for text in texts)
+            case Call("join_filled", (separator, *cells)):
+                filled = ", ".join(self.expression(Call("nonempty", (cell,))) for cell in cells)
                 given = f"separator={self._operand(separator)}, ignore_nulls=True"
                 return f"pl.concat_str({filled}, {given})"
             case Call("timestamp", (Const(iso),)):
@@ -318,12 +322,17 @@ class _Steps(Steps):
         start = self.expression(date)
         # Polars also computes the rows that a guard keeps out, and fails on a date out of range.
         limit = f"{MOST_STEPS[unit]:_}"
-        steps = f"{self.expression(count):atom}.clip(-{limit}, {limit}).cast(pl.Int64)"
+        steps = (
+            f"{self.expression(count):atom}.cast(pl.Int64, strict=False).clip(-{limit}, {limit})"
+        )
         if unit == "month":
             return f'{start:atom}.dt.offset_by(pl.format("{{}}mo", {steps}))'
         return f"{start:sum} + pl.duration({unit}s={steps})"
 
     def _cast(self, number: Expr, scale: int) -> Code:
+        match number:
+            case Call("as_number", (count, _)) if scale:
+                number = count
         code = self.expression(number)
         return Code(
             code if _scale(number) == scale else f"{code:atom}.cast(pl.Decimal(38, {scale}))"

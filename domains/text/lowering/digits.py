@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
 from synthmill.domains.text.lowering.facts import NO_SPARE_DIGITS, Fact
+from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr, walk
 
-QUOTIENT_PLACES = 12  # The engine rounds a quotient that never ends to this many decimals.
 _ARITHMETIC = "add", "subtract", "multiply", "divide", "ratio", "modulo", "round"
 _Result = TypeVar("_Result")
 
@@ -46,8 +46,7 @@ def digits_of(number: Expr) -> Digits:
             return Digits(whole, scale)
         case Call("multiply", (left, right, _)):
             a, b = digits_of(left), digits_of(right)
-            is_shift = right in (Const(10**b.whole // 10), Const(-(10**b.whole) // 10))
-            return Digits(a.whole + b.whole - is_shift, a.scale + b.scale)
+            return Digits(a.whole + b.whole - _is_shift(number), a.scale + b.scale)
         case Call("ratio", (left, right)):
             return Digits(digits_of(left).whole + digits_of(right).scale, QUOTIENT_PLACES)
         case Call("as_number", (_, Const(whole))):
@@ -77,10 +76,22 @@ def digits_of(number: Expr) -> Digits:
     return Digits(10, 0)  # It is a length or a count.
 
 
-def most_digits(value: Expr) -> int:
-    """The most digits that any arithmetic in a lowered program may need."""
+def _is_shift(number: Expr) -> bool:
+    """Whether it is a product with a power of ten."""
+    match number:
+        case Call("multiply", (_, Const(int(factor)), _)):
+            return str(factor).strip("-0") == "1"
+    return False
+
+
+def most_digits(value: Expr, has_exponents: bool = False) -> int:
+    """The most digits that any arithmetic in a lowered program may need.
+
+    A type that has an exponent needs no more of them to multiply by a power of ten.
+    """
     calls = {part for part in walk(value) if type(part) is Call and part.operator in _ARITHMETIC}
-    return max((digits_of(call).width for call in calls), default=0)
+    widths = (digits_of(call).width for call in calls if not (has_exponents and _is_shift(call)))
+    return max(widths, default=0)
 
 
 def _widest(*numbers: Expr) -> Digits:

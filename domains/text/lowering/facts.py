@@ -6,6 +6,7 @@ the rows that were seen, and its result is right for any row that shows no other
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from synthmill.domains.text.lowering.alphabet import representatives
 from synthmill.domains.text.lowering.layouts import dates, names, numbers
 from synthmill.domains.text.lowering.operations import MOST_STEPS
 from synthmill.domains.text.lowering.simplifying import simplified
+from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.search.program.evaluate import evaluator
 from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Row, inputs_of, with_parts
 from synthmill.search.program.program import Program
@@ -31,9 +33,12 @@ _IN_TITLES = {
 _LONGEST_MISFIT = 40
 WHOLE_ROW = Call("row")  # The site of the facts `double spaces` and `final sigma`.
 FAR = "far"  # A date is shifted by centuries, or lies outside ZONE_YEARS.
+EARLY, _FIRST_SERIAL = "early", datetime(1900, 3, 1)  # A date leaves the calendar of Excel.
 ZONE_YEARS = range(1970, 2038)  # Libraries differ on the time zones of other years.
+LARGE, LARGEST_FLOAT = "large", 10**10  # A float holds a smaller number to five decimals.
+LONG = "long"  # A quotient ends, but after more decimals than an endless one keeps.
 WORDS = "words"  # A duration is in another form than 1:02:05 or 2:05.
-CLOCK = r"^(?:([0-9]{1,6}):)?([0-9]{1,6}):([0-5][0-9])$"
+CLOCK = r"^(?:[0-9]{1,6}:)?[0-9]{1,6}:[0-5][0-9]$"
 
 
 class Fact(NamedTuple):
@@ -65,12 +70,20 @@ def _reading(
     return [Misfit(layout)] * ("0" in layout and len(layout) <= _LONGEST_MISFIT)
 
 
-def _shifting(value: Any, _: Any, count: Any, unit: str) -> Iterable[Hashable]:
+def _shifting(value: Any, start: Any, count: Any, unit: str) -> Iterable[Hashable]:
     """A lowering has no value for so far a step, or for a year of under four digits."""
     if value is NO_OUTPUT:
         return []
     own, factor = {"week": ("day", 7), "year": ("month", 12)}.get(unit, (unit, 1))
-    return [FAR] * (abs(count) * factor >= MOST_STEPS[own] or value.at.year < 1000)
+    is_far = abs(count) * factor >= MOST_STEPS[own] or value.at.year < 1000
+    return [FAR] * is_far + [EARLY] * (value.at < _FIRST_SERIAL <= start.at)
+
+
+def _sizes(value: Any, *_: Any) -> Iterable[Hashable]:
+    if value is NO_OUTPUT:
+        return []
+    is_long = value.as_tuple().exponent < -QUOTIENT_PLACES
+    return [LARGE] * (abs(value) >= LARGEST_FLOAT) + [LONG] * is_long
 
 
 def _naming(kind: str, value: Any, *args: str) -> Iterable[Hashable]:
@@ -82,6 +95,8 @@ _OBSERVERS: dict[str, Callable[..., Iterable[Hashable]]] = {
     "title": lambda _, text: [name for name, own in _IN_TITLES.items() if own.search(text)],
     "trim": lambda value, _: ["inner spaces"] * (value != " ".join(value.split())),
     "substring": lambda value, *_: ["empty"] * (value == ""),
+    "multiply": _sizes,
+    "divide": _sizes,
     "shift_date": _shifting,
     "to_zone": lambda _, moment, *__: [FAR] * (moment.at.year not in ZONE_YEARS),
     "read_duration": lambda value, text: (
@@ -104,12 +119,16 @@ class Observer:
             if function not in FUNCTIONS:  # A plug-in may take a built-in conversion's name.
                 self._observers.pop(name, None)
         self._columns, self._found = inputs_of(program.body), set[Fact]()
+        self.program = program
+        # The texts that the last row had looked up by knowledge, each with the others of its form.
+        self.named: dict[str, list[str]] = {}
         self._operators = dict(program.language.operators)
         self._run = evaluator(self._observed(simplified(program.body), False), self._operators)
 
     def __call__(self, row: Row) -> tuple[str | None, frozenset[Fact]]:
         """The row's output and its facts. Raises OutOfFuel."""
         cells = [row[column] for column in self._columns]
+        self.named = {}
         self._found = {Fact(None, character) for character in representatives("".join(cells))}
         if any("  " in cell for cell in cells):
             self._found.add(Fact(WHOLE_ROW, "double spaces"))
@@ -139,6 +158,8 @@ class Observer:
         for fact in self._observers[site.operator](value, *args):
             if has_fallback or not isinstance(fact, Misfit):
                 self._found.add(Fact(site, fact))
+            if isinstance(fact, names.Form):
+                self.named[args[0].strip()] = names.in_form(site.operator, fact, *args[1:])
         return value
 
     def _choose(self, site: Call, _: bool, function: Callable[..., Any], *args: Any) -> Any:

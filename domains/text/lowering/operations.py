@@ -31,6 +31,7 @@ OPERATIONS = {
     "extract": "(text, PATTERN, GROUP, MAY_BE_EMPTY): a group of the first match, or null.",
     "replace": "(text, old, new)",
     "replace_pattern": "(text, PATTERN, NEW): NEW is plain text, with no references to groups.",
+    "replace_between": "(text, PATTERN, LETTER): in place of what lies between its two groups.",
     "substitute": "(text, PATTERN, function): puts the function's value in place of each match.",
     "translate": "(text, OLD, NEW): replaces each character of OLD by the one of NEW in its place.",
     "lower": "(text)",

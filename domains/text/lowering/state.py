@@ -9,7 +9,7 @@ from synthmill.domains.text.computed.functions import Function
 from synthmill.domains.text.computed.library import FUNCTIONS
 from synthmill.domains.text.lowering.alphabet import Alphabet
 from synthmill.domains.text.lowering.facts import Fact
-from synthmill.domains.text.lowering.operations import op, when
+from synthmill.domains.text.lowering.operations import all_of, op, unguarded, when
 from synthmill.domains.text.operators.dates.moment import Moment
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import (
@@ -39,13 +39,14 @@ class Feature(Flag):
     PARTIAL_DATES = auto()  # `parse_date` takes a format with no date, or with no minutes.
     CODE_POINTS = auto()  # An emoji counts as one character, and not as two.
     DECIMALS = auto()  # Its numbers are exact, and not floats.
+    OLD_DATES = auto()  # Its calendar starts before 1900.
     WORKDAYS = auto()  # `shift` takes these as its unit.
     PYTHON = auto()  # It can run a conversion's source, and has the engine's time zones.
     # The operations of these names.
     TITLE = auto()
     CAPITALIZE = auto()
     SUBSTITUTE = auto()
-    USUAL = CODE_POINTS | DECIMALS  # Only a spreadsheet lacks these.
+    USUAL = CODE_POINTS | DECIMALS | OLD_DATES  # Only a spreadsheet lacks these.
 
 
 Rule = Callable[..., Any]  # It takes the lowering and a call, and gives the lowered call.
@@ -108,8 +109,8 @@ class Lowering:
         return self._functions[name].gives is Moment if name in self._functions else name in _DATES
 
     def only_if(self, test: Expr, value: Expr) -> Expr:
-        """The value under a guard that the engine doesn't have."""
-        self.certainties.append(test)
+        """The value under a guard that the engine doesn't have, and that may need its own."""
+        self.certainties.append(test := all_of([unguarded(value)[0], test]))
         return when(test, value)
 
     def unless_null(self, value: Expr) -> Expr:

@@ -116,6 +116,117 @@ DATES = [
     f'date_range({_DATE}, "45min", "10min", "44min", "{{h}}:{{mm}}{{AM}}", "-")',
 ]
 
+_OTHER, _LATER = _NUMBER.replace("x", "y"), _DATE.replace("x", "y")
+_START, _STAMP = 'read_date("2001-03-31", "ymd", "en", 1)', f"{_DAY} {{HH}}:{{mm}}:{{ss}}"
+# These read both columns, or read one as a number.
+ARITHMETIC = [
+    *(
+        f'format_number({call.format(_NUMBER, _OTHER)}, "{pattern}")'
+        for call, pattern in (
+            ("multiply({}, {})", "0.00"),
+            ("add(multiply({0}, {1}), {0})", "#,##0.0"),
+            ("subtract({}, {})", "0.*"),
+            ('subtract("0.5", divide({}, 100))', "($0.00)"),
+            ("divide({}, {})", "0.00"),
+            ("divide({}, {})", "0.*"),
+            ("divide(100, {})", "0"),
+            ("multiply(divide(subtract({1}, {0}), {0}), 100)", "0.0"),
+            ('round(divide({}, {}), 1, "up")', "0"),
+            ("abs(subtract({}, {}))", "0.0"),
+            ("quotient(subtract({}, {}), 60)", "0"),
+            ("remainder(add({}, {}), 7)", "0.0"),
+            ('convert({}, "F", "C")', "0.0"),
+            ('convert({}, "kg", "lb")', "0.00"),
+            ("significant({}, 2)", "0.*"),
+        )
+    ),
+    f'if({_NUMBER} < "2.5", "low", if(100 < {_NUMBER}, "high", x))',
+    f'if({_NUMBER} < {_OTHER}, "less", "not less") or "none"',
+    f'if(subtract({_NUMBER}, {_OTHER}) < 0, "less", y)',
+]
+OFFSETS = [
+    *(
+        f'format_date({call.format(_DATE, _LATER)}, "{pattern}", "en")'
+        for call, pattern in (
+            ('shift_date({}, 30, "day")', _DAY),
+            ('shift_date({}, -2, "week")', _DAY),
+            ('shift_date({}, 1, "month")', _DAY),
+            ('shift_date({}, -3, "month")', _STAMP),
+            ('shift_date({}, -1, "year")', "{YYYY}"),
+            ('shift_date({}, -27, "hour")', "{HH}:{mm}"),
+            ('shift_date({}, 3, "workday")', _DAY),
+            ('shift_date({}, -5, "workday")', _DAY),
+            ('round_date({}, "year", "up")', _DAY),
+            ('round_date(shift_date({}, 6, "month"), "year", "down")', _DAY),
+            ("with_time({}, {})", _STAMP),
+            ('to_zone({}, "UTC", "America/New_York")', _STAMP),
+            ('to_zone({}, "Europe/Berlin", "Australia/Lord_Howe")', _STAMP),
+        )
+    ),
+    *(
+        f'format_number(time_between({start}, {_LATER}, "{unit}"), "{pattern}")'
+        for start, unit, pattern in (
+            *((_DATE, unit, "0") for unit in ("day", "workday", "month", "year", "second")),
+            (_DATE, "hour", "0.00"),
+            (_START, "month", "0"),
+            (_START.replace("2001", "1899"), "day", "0"),
+        )
+    ),
+    f'if({_DATE} < {_LATER}, "before", "not before")',
+    f'if({_START} < {_DATE}, "after", "not after")',
+]
+# These take a date and a count.
+STEPS = [
+    f'format_date(shift_date({_DATE}, {_OTHER}, "{unit}"), "{pattern}", "en")'
+    for unit, pattern in (
+        *((unit, _DAY) for unit in ("day", "week", "month", "year", "workday")),
+        *((unit, _STAMP) for unit in ("second", "hour", "month")),
+    )
+]
+CONVERSIONS = [
+    *(
+        f'format_number({call}, "0.*")'
+        for call in (
+            "character_count(x)",
+            "divide(word_count(x), 2)",
+            'item_count(x, ",")',
+            "read_duration(x)",
+            "add(from_base(x, 16), from_roman(y))",
+            "multiply(read_bytes(x, 1024), 8)",
+            "subtract(read_fraction(x), sum_in(y))",
+            "from_words(x)",
+            "minutes_to_utc(x)",
+        )
+    ),
+    'mask(x, 1, 2, "*", "all") + mask(y, 0, 0, "$", "all")',
+    'mask(x, 0, 4, "x", "alphanumeric")',
+    'pad(x, 6, ".", "left") + pad(y, 9, "\'", "right") + truncate(x, 8, 5, "…")',
+    'with_affix(x, "a", "start") + with_affix(y, ".", "end")',
+    'without_affix(x, "A", "start") + without_affix(y, ", ", "end")',
+    'join_filled(", ", x, y, split(x, " ", 2))',
+    'replace_part(x, y, "") + replace_part(x, match(y, word, 1), "-")',
+    'translate(x, "aeé7", "eaa\\\\")',
+    "backwards(x)",
+    "match(bare_name(x), word, -1)",
+    "name_title(x) + name_suffix(x)",
+    'if(contains(x, y), "in", "out") + if(contains(split(x, " ", 2), y), "in", "out")',
+    'country(x, "code3") or (currency(x, "name") or language(x, "code"))',
+    'country(split(x, ",", -1), "name")',
+    'subdivision(x, "CA", "name")',
+    'url_decode(x, " ") + url_encode(y, "path") + html_escape(x)',
+    'to_base64(x) + digest(y, "md5") + (from_base64(x) or "")',
+    'json_field(x, "a.0")',
+]
+NOTATIONS = [
+    call.format(_NUMBER)
+    for call in (
+        'to_roman({0}) or (to_words({0}, "-", " and ") + to_base({0}, 2, 8))',
+        'to_fraction({0}, "mixed") + scientific(divide({0}, 8), 1, 3, "e+00")',
+        'format_duration({0}, "{{h}}:{{mm}}", "m", "keep") + format_bytes({0}, 1024, "0.0 KB")',
+    )
+]
+COMPUTED = [*ARITHMETIC, *OFFSETS, *STEPS, *CONVERSIONS, *NOTATIONS]
+
 SOURCES = [*CUTS, *SUBSTRINGS, *NUMBERS, *DATES]
 
 _WORDS = """a aa St st Ab AB aB x9 7 40 2024 007 , , . - _ / : ' " \\ % ( ) [ ] < > @ $ {0} e é ß

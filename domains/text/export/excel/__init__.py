@@ -11,7 +11,7 @@ from synthmill.domains.text.export.excel import libreoffice, tokens
 from synthmill.domains.text.export.excel.characters import alphabet_guard
 from synthmill.domains.text.export.excel.date_reading import read_date
 from synthmill.domains.text.export.excel.formulas import fn
-from synthmill.domains.text.export.excel.number_reading import read_number
+from synthmill.domains.text.export.excel.number_reading import read_number, total
 from synthmill.domains.text.export.excel.printing import printed
 from synthmill.domains.text.export.excel.translating import finished, formula
 from synthmill.domains.text.export.target import Target, source_for
@@ -28,6 +28,8 @@ DIALECT = Dialect(
         "alphabet": alphabet_guard,
         "read_date": read_date,
         "read_number": read_number,
+        "add": total,
+        "subtract": total,
     },
 )
 # Excel turns such a text into a number or a date when it is typed in, or read from a CSV file.

@@ -11,7 +11,7 @@ from decimal import Decimal
 from itertools import groupby
 
 from synthmill.domains.text.export.excel.formulas import fn, joined, minus, plus, times
-from synthmill.domains.text.lowering.operations import unguarded, when
+from synthmill.domains.text.lowering.operations import all_of, unguarded, when
 from synthmill.domains.text.operators.dates.arithmetic import SECONDS
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr
@@ -20,7 +20,8 @@ DAY, SERIAL_OF_1970 = 86400, 25569
 TIME, SHIFTED = "time", "shifted"
 YEARS_LATER, DAYS_LATER = 2000, 730485  # The calendar repeats every 400 years.
 _SERIAL_OF_A_MONDAY = 2
-_FIRST_DAY = datetime(1900, 3, 1)  # Excel has a leap day before it that never was.
+# Before this day, Excel has a leap day that never was.
+_FIRST_DAY, _FIRST_SERIAL = datetime(1900, 3, 1), 61
 _NUDGE = Decimal("1E-7")  # In days, so under a hundredth of a second.
 _CODES = {"%Y": "yyyy", "%y": "yy", "%m": "mm", "%-m": "m", "%d": "dd", "%-d": "d"}
 _CODES |= {"%B": "mmmm", "%b": "mmm", "%A": "dddd", "%a": "ddd", "%p": "AM/PM", "T": r"\T"}
@@ -91,12 +92,15 @@ def shifted(date: Expr, count: Expr, unit: str, keeps_time: bool = True) -> Expr
     """By a whole number that may depend on the row."""
     date, kind = _kind(date)
     if unit in ("month", "workday"):
-        day = fn("EDATE" if unit == "month" else "WORKDAY", date, count)
-        return noted(plus(day, fn("MOD", date, 1)) if keeps_time else day, kind)
-    if unit == "day":
-        return noted(plus(date, count), kind)
-    seconds = plus(_seconds(date), times(count, SECONDS[unit]))
-    return noted(fn("/", fn("MOD", seconds, DAY) if kind == TIME else seconds, DAY), kind)
+        moved = fn("EDATE" if unit == "month" else "WORKDAY", date, count)
+        moved = plus(moved, fn("MOD", date, 1)) if keeps_time else moved
+    elif unit == "day":
+        moved = plus(date, count)
+    else:
+        seconds = plus(_seconds(date), times(count, SECONDS[unit]))
+        moved = fn("/", fn("MOD", seconds, DAY) if kind == TIME else seconds, DAY)
+    is_safe = kind or isinstance(count, Const)
+    return noted(moved if is_safe else when(all_of([fn(">=", moved, _FIRST_SERIAL)]), moved), kind)
 
 
 def with_time(day: Expr, time: Expr) -> Expr:

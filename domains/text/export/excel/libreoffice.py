@@ -22,7 +22,7 @@ _PROGRAM = "soffice"
 _MOST_ROWS = 200_000  # For one workbook.
 _SECONDS = 900
 # A file gives these functions a prefix, because they are newer than its format.
-_NEWER = "AGGREGATE|CEILING\\.MATH|CONCAT|IFS|ISOWEEKNUM|SWITCH|UNICHAR|UNICODE"
+_NEWER = "AGGREGATE|CEILING\\.MATH|CONCAT|IFS|ISOWEEKNUM|SWITCH|TEXTJOIN|UNICHAR|UNICODE"
 _TOKEN = re.compile(rf'("[^"]*")|\b([A-Z]{{1,3}})2\b|\b({_NEWER})\(')
 _SETTINGS = {
     ("Office.Common/Security/Scripting", "DisableMacrosExecution"): "true",

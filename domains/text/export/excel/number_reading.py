@@ -1,4 +1,4 @@
-"""`read_number`, for the layouts that were seen."""
+"""`read_number`, for the layouts that were seen, and the sums of what it reads."""
 
 from collections.abc import Iterator
 
@@ -15,6 +15,7 @@ from synthmill.domains.text.export.excel.translating import formula
 from synthmill.domains.text.lowering.layouts.numbers import Trait
 from synthmill.domains.text.lowering.operations import all_of, unguarded, when
 from synthmill.domains.text.lowering.regexes import one_of
+from synthmill.domains.text.lowering.rules import arithmetic
 from synthmill.domains.text.lowering.rules.number_reading import (
     Notation,
     Number,
@@ -56,6 +57,28 @@ def read_number(lower: Lowering, call: Call, admits_minus: bool) -> Number:
     value = nullable(when(guard, first_of(values)))
     # Nothing bounds the decimals but the digits that a float has.
     return Number(value, whole, digits.scale and numbers.MOST_DIGITS, is_signed, as_written)
+
+
+def total(lower: Lowering, call: Call, admits_minus: bool, places: int) -> Number:
+    """A float's error can be a large part of a difference. Rounding to the cells' decimals ends it."""
+    if any(isinstance(arg, Const) for arg in call.args):
+        usual: Number = arithmetic.RULES[call.operator](lower, call, admits_minus, places)
+        return usual
+    a, b = (_with_seen_decimals(lower, call, admits_minus, place) for place in range(2))
+    number = arithmetic.total(call.operator, a, b)
+    if not 0 < number.scale < numbers.MOST_DIGITS:
+        return number
+    return number._replace(value=nullable(fn("ROUND", formula(number.value), number.scale)))
+
+
+def _with_seen_decimals(lower: Lowering, call: Call, admits_minus: bool, place: int) -> Number:
+    number = arithmetic.operand(lower, call, admits_minus, place=place)
+    source = call.args[place]
+    if not number.scale or not isinstance(source, Call) or source.operator != "read_number":
+        return number
+    value, scale = formula(number.value), notation(lower, source).scale
+    value = lower.only_if(fn("=", fn("ROUND", value, scale), value), value)
+    return number._replace(value=nullable(value), scale=scale)
 
 
 def _places(magnitude: str) -> int:

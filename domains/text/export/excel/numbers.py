@@ -48,7 +48,7 @@ def settled(number: Expr) -> Expr:
 
 
 def factor(number: Expr) -> Expr:
-    """The error of a difference may be a large part of it, which a product would keep."""
+    """The error of a difference may be a large part of it, which further steps would keep."""
     bare = unguarded(number)[1]
     return settled(number) if isinstance(bare, Call) and bare.operator == "+" else number
 
@@ -68,6 +68,7 @@ def rounded(number: Expr, places: int) -> Expr:
 def written(number: Expr, places: int, is_grouped: bool) -> Expr:
     if places > _SAFE_PLACES and any(getattr(e, "operator", "") == "/" for e in walk(number)):
         raise CannotExport("its numbers have too few digits for all the decimals of a `divide`")
+    number = factor(number) if places > _SAFE_PLACES else number
     return fn("TEXT", number, "#,##" * is_grouped + "0" + "." * bool(places) + "0" * places)
 
 

@@ -355,11 +355,12 @@ RULES: dict[str, Rule] = {
     "starts_with": _for_tokens(_at_edge),
     "ends_with": _for_tokens(_at_edge),
     "replace": _for_tokens(_replace),
-    "rewrite": _lacking,
+    **dict.fromkeys(("rewrite", "bare_name"), _lacking),
     "chunks": _chunks,
     "items": _items,
     "empty": _empty,
     "trim": _trim,
     "squeeze": lambda lower, call: nullable(texts.squeezed(_spaced(lower, _text(lower, call)))),
+    "final_sigmas": lambda _, text: text,  # LOWER knows them.
     "title": _title,
 }

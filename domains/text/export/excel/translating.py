@@ -22,7 +22,6 @@ from synthmill.domains.text.export.excel.formulas import (
     times,
 )
 from synthmill.domains.text.export.excel.printing import fits_array
-from synthmill.domains.text.lowering.digits import QUOTIENT_PLACES
 from synthmill.domains.text.lowering.operations import (
     EMPTY,
     NULL,
@@ -32,6 +31,7 @@ from synthmill.domains.text.lowering.operations import (
     unguarded,
     when,
 )
+from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr, Input, Lambda
 
@@ -83,7 +83,8 @@ def _replace_pattern(text: Expr, pattern: str, new: str) -> Expr:
     if (pattern, new) == ("^[^.]*", ""):
         return texts.between(text, texts.find(Const("."), joined(text, ".")), texts.length(text))
     raise CannotExport(
-        "it has no regular expressions, which `unaccent` needs for combining accents"
+        "it has no regular expressions, which `mask` needs to keep punctuation, and `unaccent` "
+        "for combining accents"
     )
 
 
@@ -130,7 +131,7 @@ _FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "multiply": lambda a, b, _: times(numbers.factor(a), numbers.factor(b)),
     "divide": lambda a, b, _: fn("/", numbers.factor(a), b),
     "modulo": partial(fn, "MOD"),
-    "abs": partial(fn, "ABS"),
+    "abs": lambda number: fn("ABS", numbers.factor(number)),
     "floor": lambda number: fn("INT", numbers.settled(number)),
     "ceil": lambda number: fn("CEILING.MATH", numbers.settled(number)),
     "trunc": lambda number: fn("TRUNC", numbers.settled(number)),

@@ -103,7 +103,7 @@ def _code(source: str, statement: ast.stmt, scope: dict[str, Any]) -> str:
         is_named = getattr(called, "attr", getattr(called, "id", "")) == "conversion"
         is_conversion = is_named or isinstance(scope.get(getattr(statement, "name", "")), Function)
         decorators = decorators[is_conversion:]
-    first = min(each.lineno for each in (*decorators, statement))
+    first = decorators[0].lineno if decorators else statement.lineno
     return "\n".join(source.split("\n")[first - 1 : statement.end_lineno])
 
 

@@ -55,6 +55,7 @@ _TESTS = "not", "and", "or", "not_null", "matches"
 _LONGEST_STEP = 60  # A longer expression gets a name before it is used in another.
 _LONGEST_F_STRING = 72  # Black can't break one.
 _USUAL_DIGITS = 28  # Python's decimals have this many, unless a program asks for more.
+_FAILURES = f"({', '.join(error.__name__ for error in FAILURES)})"
 _SHIFTERS: dict[str, Callable[..., Any]] = {"month": months_later, "workday": workdays_later}
 # By the type that a conversion takes or gives, the code that makes or unmakes it.
 _TO_TYPE = {int: "int({0})", float: "float({0})", date: "{0:atom}.date()"}
@@ -78,7 +79,7 @@ def row_function(program: Program, value: Expr, name: str) -> list[str]:
     head = f"def {name}({parameters}) -> str | None:"
     function = "\n".join([head, *summary(program), *_Body(module, lines, value).finished()])
     constants = [f"{name} = {code}" for code, name in module.constants.items()]
-    return ["", *module.copies, *constants, *module.functions, function]
+    return ["", *constants, *module.copies, *module.functions, function]
 
 
 class _Module:
@@ -137,7 +138,7 @@ class _Body:
         self._is_caught = len(parses) > 1 and step_name(value) == "date"
 
     def finished(self) -> list[str]:
-        digits = most_digits(self._result)
+        digits = most_digits(self._result, has_exponents=True)
         wider = self._lines.block(f"with localcontext(prec={digits}):")
         with (
             wider if digits > _USUAL_DIGITS else nullcontext(),
@@ -171,6 +172,10 @@ class _Body:
                 for known, then in zip(pairs[::2], pairs[1::2], strict=True):
                     self._branch(f"{own} == {self._value(known)}", then)
                 self._return(NULL)
+            case Call("call", (Const(function), *args)) if function.result is str:
+                code = self._call(function, args)
+                with self._lines.catching(_FAILURES):
+                    self._lines.add(f"return {code}")
             case Call("lookup" | "nonempty" | "null" | "extract"):
                 self._lines.add(f"return {self._value_or_none(expr)}")
             case _:
@@ -356,16 +361,19 @@ class _Body:
                 return self._value(count)
         return f"int({self._value(number)})"
 
-    def _conversion(self, function: Function, args: Sequence[Expr]) -> str:
+    def _call(self, function: Function, args: Sequence[Expr]) -> str:
         count = len(args) - len(function.constants)
         types = function.sources * count if function.is_variadic else function.sources
         codes = [self._source(arg, type) for arg, type in zip(args[:count], types, strict=True)]
         for parameter, arg in zip(function.constants, args[count:], strict=True):
             is_keyword = parameter.kind is not parameter.POSITIONAL_ONLY
             codes.append(f"{parameter.name}=" * is_keyword + self._value(arg))
-        with self._lines.catching(f"({', '.join(error.__name__ for error in FAILURES)})"):
-            name = step_name(Call("call", (Const(function),)))
-            own = self._lines.step(name, f"{function.name}({', '.join(codes)})")
+        return f"{function.name}({', '.join(codes)})"
+
+    def _conversion(self, function: Function, args: Sequence[Expr]) -> str:
+        code = self._call(function, args)
+        with self._lines.catching(_FAILURES):
+            own = self._lines.step(step_name(Call("call", (Const(function),))), code)
         if function.may_give_none:
             self._lines.give_up_if(f"{own} is None")
         if function.result is float:

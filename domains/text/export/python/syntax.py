@@ -51,6 +51,7 @@ _STEPS = {
     **dict.fromkeys(("parse_date", "last_century", "from_unix", "add_time"), "date"),
     **dict.fromkeys(("timestamp", "shift", "with_time", "to_zone"), "date"),
     **dict.fromkeys(("as_number", "nonzero", "ratio", "significant"), "number"),
+    "date_number": "number",
     "days_between": "days",
     "seconds_between": "seconds",
     **dict.fromkeys(("floor_time", "floor_month"), "start"),
@@ -107,6 +108,8 @@ class Copied(str):
 def constant(value: Any) -> Code:
     if isinstance(value, Decimal):
         return Code(f'Decimal("{value:f}")')
+    if isinstance(value, int) and abs(value) >= 10**7:
+        return Code(f"{value:_}")
     return Code(string(value) if isinstance(value, str) else repr(value))
 
 
@@ -133,6 +136,8 @@ def step_name(expr: Expr) -> str:
             return {str: "text", Decimal: "number"}.get(function.gives, "date")
         case Call("add" | "subtract", (Call("length"), _)):
             return "offset"
+        case Call("date_number", (_, Const("%Y"))):
+            return "year"
         case Call("add_time", (Call("floor_time"), *_)):
             return "start"
         case Call("multiply", (Call("floor" | "ceil" | "round"), *_)):
@@ -205,7 +210,7 @@ def summary(program: Program, opening: str = "Returns") -> list[str]:
     is_plain = not any(isinstance(part, Lambda) or is_choice(part) for part in walk(body))
     # Linters object to signs that look like those of ASCII, such as a dash.
     is_brief = len(words) <= _LONGEST_SUMMARY and not re.search(r"[^\w -~]|\\", words)
-    sentence = f"{opening} {words[0].lower()}{words[1:].removesuffix('.')}."
+    sentence = f"{opening} {words[0].lower()}{words[1:].rstrip('.')}."
     return [docstring(sentence, "    ")] if is_plain and is_brief else []
 
 

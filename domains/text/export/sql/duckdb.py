@@ -1,6 +1,6 @@
 """A lowered program as an expression for DuckDB."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from importlib.util import find_spec
 from itertools import groupby
@@ -19,9 +19,10 @@ from synthmill.domains.text.export.sql.rules import RULES
 from synthmill.domains.text.export.sql.syntax import Sql
 from synthmill.domains.text.export.target import Job, Outputs, Target, one_by_one
 from synthmill.domains.text.lowering import regexes
-from synthmill.domains.text.lowering.digits import QUOTIENT_PLACES, Digits, TooManyDigits, digits_of
+from synthmill.domains.text.lowering.digits import Digits, TooManyDigits, digits_of
 from synthmill.domains.text.lowering.operations import op
 from synthmill.domains.text.lowering.state import Dialect, Feature
+from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr, Lambda
 
@@ -39,6 +40,8 @@ class _DuckDB(Printer):
         "rough_extract": "regexp_extract({0}, {1}, {2})",
         "pad": "lpad({0}, greatest(length({0}), {1})::INTEGER, {2})",
         "pad_end": "rpad({0}, greatest(length({0}), {1})::INTEGER, {2})",
+        "table": "MAP {{{0}}}[{1}]",
+        "entry": "{0}: {1}",
         "as_number": "{0}",
         "seconds_between": "date_diff('second', {0}, {1})",
         "matches": "regexp_matches({0}, {1})",
@@ -48,6 +51,10 @@ class _DuckDB(Printer):
         "size": "len({0})",
         "item": "{0:atom}[{1}]",
     }
+
+    def remarks(self) -> Iterator[str]:
+        if self.uses("ratio"):
+            yield "It divides whole numbers, since / would give an inexact double."
 
     def text(self, expr: Expr) -> str | None:
         match expr:

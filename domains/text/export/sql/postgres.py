@@ -117,7 +117,6 @@ class _Postgres(Printer):
         "as_number": "{0:atom}::numeric",
         # A quotient has only sixteen digits, unless its dividend has more decimals.
         "ratio": "round(round({0}, 30) / {1:atom}, 12)",
-        "significant": "coalesce(round({0}, {1} - 1 - floor(log(nullif(abs({0}), 0)))::int), {0})",
         "seconds_between": "extract(epoch FROM {1:sum} - {0:product})::bigint",
         "from_unix": "to_timestamp({0}) AT TIME ZONE 'UTC'",
         # These take a position, which counts from 1.
@@ -251,6 +250,9 @@ class _Postgres(Printer):
                 if digits_of(expr).width > _QUOTIENT_DIGITS:
                     return f"round({self(number)}, {scale}) / {self(divisor):atom}"
                 return f"{self(number):product} / {self(divisor):atom}"
+            case Call("significant", (number, Const(count))):
+                power = f"floor(log(greatest(abs({self(number)}), 1e-50)))::int"
+                return f"trim_scale(round({self(number)}, {count - 1} - {power}))"
             case Call("format_number", (Call("as_number", (count, _)), Const(0), Const(False))):
                 return f"{self(count):atom}::text"
             case Call("format_number", (number, Const(places), Const(True))):
@@ -287,13 +289,9 @@ class _Postgres(Printer):
             case Call("shift", (date, count, Const(unit))):
                 return f"{self(date):sum} + {self(count):product} * INTERVAL '1 {unit}'"
             case Call("date_number", (date, Const(format))):
-                field = FIELDS.get(format)
-                own = (
-                    f"extract({field} FROM {self(date)})"
-                    if field
-                    else self(op("format_date", date, format))
-                )
-                return f"{own}::int"
+                if format in FIELDS:
+                    return f"extract({FIELDS[format]} FROM {self(date)})::int"
+                return f"to_char({self(date)}, '{_template(format)}')::int"
             case Call("floor_time", (date, Const(seconds))) if seconds not in UNITS.values():
                 count, unit = interval(seconds, "second")
                 origin = str(_origin(seconds)).removesuffix(" 00:00:00")
@@ -346,8 +344,6 @@ def _has_decimals(number: Expr, places: int) -> bool:
             return bool(max(own, 0) == places)
         case Call("multiply", (left, Const() as factor, _)):
             return _has_decimals(left, places - digits_of(factor).scale)
-        case Call("significant"):
-            return False
     return places == 0 and not digits_of(number).scale
 
 

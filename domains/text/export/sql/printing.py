@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import starmap
 from typing import Any, ClassVar
 
 from sqlglot import exp
@@ -96,6 +97,7 @@ _RESERVED = DuckDB.Generator.RESERVED_KEYWORDS | set(
     notnull outer overlaps pivot pivot_longer pivot_wider positional qualify right semi show
     similar struct summarize system_user tablesample try_cast unpack unpivot verbose""".split()  # noqa: SIM905
 )
+_MOST_CASES = 40
 _WORTH_A_NAME = 80  # A repeated step gets a name if that saves so many characters.
 
 
@@ -160,6 +162,12 @@ class Printer(ABC):
                 return f"coalesce({', '.join(map(self, _alternatives(values)))})"
             case Call("when" | "if"):
                 return f"CASE{self._cases(expr)} END"
+            case Call("lookup", (key, _, *pairs)) if (
+                _is_long_table(expr) and "table" in self.templates
+            ):
+                cases = zip(map(self, pairs[::2]), map(self, pairs[1::2]), strict=True)
+                entries = ", ".join(starmap(self.templates["entry"].format, cases))
+                return self.templates["table"].format(entries, self(key))
             case Call("lookup", (key, default, *pairs)):
                 cases = zip(map(self, pairs[::2]), map(self, pairs[1::2]), strict=True)
                 rest = f" ELSE {self(default)}" * (default != NULL)
@@ -181,6 +189,8 @@ class Printer(ABC):
             case Call("replace_pattern", (text, Const(pattern), Const(new))):
                 plain = self.string(new.replace("\\", "\\\\"))
                 return f"regexp_replace({self(text)}, {self.pattern(pattern)}, {plain}, 'g')"
+            case Call("replace_between", (text, Const(pattern), Const(new))):
+                return rf"regexp_replace({self(text)}, {self.pattern(pattern)}, '\1{new}\2', 'g')"
             case Call("round", (number, Const(0))):
                 return f"round({self(number)})"
             case Call("floor_time", (date, Const(seconds))):
@@ -283,7 +293,7 @@ class Printer(ABC):
             # Where clocks go back, SQL takes the second of two times. The day before has the first.
             first = f"({own:sum} - INTERVAL '24 hours') {zone} + INTERVAL '24 hours'"
             instant = f"CASE WHEN ({first}) {zone} = {own:sum} THEN {first} ELSE {instant} END"
-        return f"({instant} AT TIME ZONE {self.string(new)})"
+        return f"{instant} AT TIME ZONE {self.string(new)}"
 
     def _slice(self, text: Expr, start: int, stop: int | None) -> str:
         if stop is None:
@@ -356,6 +366,13 @@ def _comment(text: str) -> str:
     # These would end the comment or nest another in it, and Spark would put a value for the last.
     text = re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\$)(?=\{)", " ", text)
     return "/* " + "\n   ".join(textwrap.wrap(text, WIDTH - 6, break_long_words=False)) + " */"
+
+
+def _is_long_table(lookup: Call) -> bool:
+    """Some databases would work out its key again for each case."""
+    _, default, *pairs = lookup.args
+    is_plain = default == NULL and all(isinstance(each, Const) for each in pairs)
+    return is_plain and len(pairs) > 2 * _MOST_CASES
 
 
 def _or_null(text: Expr) -> Expr:

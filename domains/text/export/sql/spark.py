@@ -21,9 +21,10 @@ from synthmill.domains.text.export.sql.rules import RULES
 from synthmill.domains.text.export.sql.syntax import Sql
 from synthmill.domains.text.export.target import Target
 from synthmill.domains.text.lowering import regexes
-from synthmill.domains.text.lowering.digits import QUOTIENT_PLACES, TooManyDigits, digits_of
+from synthmill.domains.text.lowering.digits import TooManyDigits, digits_of
 from synthmill.domains.text.lowering.operations import op
 from synthmill.domains.text.lowering.state import Dialect, Feature
+from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr, Lambda
 
@@ -89,6 +90,8 @@ class _Spark(Printer):
         "unique": "array_distinct({0})",
         "size": "array_size({0})",
         "item": "try_element_at({0}, {1})",
+        "table": "try_element_at(map({0}), {1})",
+        "entry": "{0}, {1}",
         "as_number": "cast({0} AS DECIMAL({1}))",
         "seconds_between": "unix_seconds({1}) - unix_seconds({0})",
         "with_time": "timestamp_micros(unix_micros({0}) + pmod(unix_micros({1}), 86400000000))",
@@ -180,7 +183,7 @@ class _Spark(Printer):
                     return f"format_number({self(number)}, {places})"
                 if places > _QUOTIENT_DECIMALS:  # Outside ANSI mode a cast may give 1E-7.
                     return f"format_number({self(number)}, '0.{'0' * places}')"
-                if digits_of(number).scale == places:
+                if digits_of(number).scale == places and not _has_spare_decimals(number):
                     return f"cast({self(number)} AS STRING)"
                 return f"cast({self._with_decimals(number, places)} AS STRING)"
         return None
@@ -300,9 +303,9 @@ class _Spark(Printer):
                 micros = f"bigint({self(count)}) * {UNITS[unit] * 10**6}"
                 return f"timestamp_micros(unix_micros({self(date)}) + {micros})"
             case Call("to_zone", (date, Const(old), Const(new))):
-                own = self(date)
-                own = own if old == "UTC" else f"to_utc_timestamp({own}, {self.string(old)})"
-                return own if new == "UTC" else f"from_utc_timestamp({own}, {self.string(new)})"
+                utc = f"to_utc_timestamp({self(date)}, {self.string(old)})"
+                utc = self(date) if old == "UTC" else utc
+                return utc if new == "UTC" else f"from_utc_timestamp({utc}, {self.string(new)})"
             case Call("add_time", (date, Const(count), Const(unit))):
                 sign = "-" if count < 0 else "+"
                 if (
@@ -354,6 +357,16 @@ class _Spark(Printer):
         if "${" in name:
             raise CannotExport(f"it would read a variable in the column's name {name!r:.80}")
         return super().identifier(name)
+
+
+def _has_spare_decimals(number: Expr) -> bool:
+    """A quotient's type has more decimals than the lowering asks for, until it is rounded."""
+    match number:
+        case Call("round" | "floor" | "ceil" | "trunc" | "ratio"):
+            return False
+        case Call(name, args):
+            return name == "divide" or any(map(_has_spare_decimals, args))
+    return False
 
 
 def _midnight(day: str) -> str:

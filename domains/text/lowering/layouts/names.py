@@ -1,5 +1,6 @@
 """How a text names a country, a currency, a language or a subdivision."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from synthmill.domains.text.computed.library.knowledge import Entry, key_of, table
@@ -24,3 +25,11 @@ def form_of(kind: str, text: str, *constants: str) -> Form:
     entry = keys(kind, *constants)[key := key_of(text)]
     forms = (form for field, form in _FORMS.items() if key_of(entry.get(field, "")) == key)
     return Form(next(forms, "name"), not text.isascii())
+
+
+@lru_cache(64)
+def in_form(kind: str, form: Form, *constants: str) -> list[str]:
+    """The texts of a table that have this form, as the table writes them."""
+    known = keys(kind, *constants)
+    texts = sorted({entry.get(field, "") for entry in known.values() for field in _FORMS})
+    return [t for t in texts if key_of(t) in known and form_of(kind, t, *constants) == form]

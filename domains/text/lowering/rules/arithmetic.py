@@ -6,7 +6,8 @@ the decimals that its result is rounded to next.
 
 from decimal import Decimal
 
-from synthmill.domains.text.lowering.digits import QUOTIENT_PLACES, digits_of
+from synthmill.domains.text.lowering.digits import digits_of
+from synthmill.domains.text.lowering.facts import LARGE, LARGEST_FLOAT, LONG
 from synthmill.domains.text.lowering.operations import (
     NULL,
     all_of,
@@ -20,6 +21,7 @@ from synthmill.domains.text.lowering.operations import (
 )
 from synthmill.domains.text.lowering.rules.number_reading import Number
 from synthmill.domains.text.lowering.state import Feature, Lowering, Rule
+from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.domains.text.operators.numbers.exact import (
     EXACT,
     MODES,
@@ -33,8 +35,7 @@ from synthmill.domains.text.operators.numbers.units import formulas
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr
 
-# Below these, a float holds a whole product exactly, and any other to five decimals.
-_LARGEST_WHOLE_FLOAT, _LARGEST_FLOAT = 10**15, 10**10
+_LARGEST_WHOLE_FLOAT = 10**15
 
 
 def amounts(call: Call, given: list[int | str]) -> list[Decimal]:
@@ -197,14 +198,16 @@ def _multiply(lower: Lowering, call: Call, admits_minus: bool, _: int) -> Number
     scale = a.scale + b.scale
     value = op("multiply", a.value, b.value, scale)
     return _within_floats(
-        lower, Number(value, a.whole + b.whole, scale, a.is_signed or b.is_signed)
+        lower, call, Number(value, a.whole + b.whole, scale, a.is_signed or b.is_signed)
     )
 
 
-def _within_floats(lower: Lowering, number: Number) -> Number:
+def _within_floats(lower: Lowering, call: Call, number: Number) -> Number:
     if lower.has(Feature.DECIMALS):
         return number
-    limit = _LARGEST_FLOAT if number.scale else _LARGEST_WHOLE_FLOAT
+    limit = LARGEST_FLOAT if number.scale else _LARGEST_WHOLE_FLOAT
+    if number.scale and LARGE in lower.facts(call, str):
+        raise CannotExport(f"its floats are inexact where `{call.operator}` reaches {limit:,}")
     lower.assume(f"results below {limit:,}")
     return limited(lower, number, limit)
 
@@ -212,7 +215,7 @@ def _within_floats(lower: Lowering, number: Number) -> Number:
 def _divide(lower: Lowering, call: Call, admits_minus: bool, places: int) -> Number:
     a, b = _operands(lower, call, admits_minus)
     if not isinstance(b.value, Const):
-        return _ratio(lower, a, b)
+        return _ratio(lower, call, a, b)
     return divided(lower, call, a, _divisor(lower, call), places)
 
 
@@ -234,18 +237,22 @@ def _long_divisors(a: Number, b: Number) -> list[Decimal]:
     return [Decimal(prime**count).scaleb(-b.scale, EXACT) for prime in (2, 5)]
 
 
-def _ratio(lower: Lowering, a: Number, b: Number) -> Number:
+def _ratio(lower: Lowering, call: Call, a: Number, b: Number) -> Number:
     """The engine keeps all of a quotient that ends, so a long one is left out where it shows."""
     value = op("ratio", a.value, op("nonzero", b.value))
     if lower.has(Feature.DECIMALS) and (lower.is_strict or lower.writes_every_decimal):
-        lower.assume(f"no quotient that ends after {QUOTIENT_PLACES} decimals")
-        divisor = b._replace(value=op("nonzero", b.value))
+        if LONG in lower.facts(call, str) and not lower.is_strict:
+            raise CannotExport(
+                f"`divide` has a quotient that ends after over {QUOTIENT_PLACES} decimals"
+            )
+        lower.assume(f"no quotient that ends after over {QUOTIENT_PLACES} decimals")
+        dividend = times(a._replace(value=unguarded(a.value)[1]), Decimal(10**QUOTIENT_PLACES))
+        divisor = b._replace(value=op("nonzero", unguarded(b.value)[1]))
         usual = all_of(negated(is_multiple(divisor, fixed(n))) for n in _long_divisors(a, b))
-        shifted = times(a, Decimal(10**QUOTIENT_PLACES))
-        is_exact = any_of([unguarded(is_multiple(shifted, divisor))[1], usual])
+        is_exact = any_of([is_multiple(dividend, divisor), usual])
         value = lower.only_if(usual if lower.is_strict else is_exact, value)
     is_signed = a.is_signed or b.is_signed
-    return _within_floats(lower, Number(value, a.whole + b.scale, QUOTIENT_PLACES, is_signed))
+    return _within_floats(lower, call, Number(value, a.whole + b.scale, QUOTIENT_PLACES, is_signed))
 
 
 def _convert(lower: Lowering, call: Call, *more: int) -> Number:

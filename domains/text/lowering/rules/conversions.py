@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from synthmill.domains.text.computed.library.texts import SUFFIXES, TITLES
-from synthmill.domains.text.lowering.facts import CLOCK, WORDS
+from synthmill.domains.text.lowering.facts import CLOCK, WHOLE_ROW, WORDS
 from synthmill.domains.text.lowering.operations import (
     EMPTY,
     NULL,
@@ -23,6 +23,7 @@ from synthmill.domains.text.lowering.rules.date_reading import Date, date_in
 from synthmill.domains.text.lowering.rules.number_reading import Number
 from synthmill.domains.text.lowering.rules.tokens import ALPHANUMERIC, translated
 from synthmill.domains.text.lowering.state import Feature, Lowering, Rule
+from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.domains.text.operators.numbers.exact import MOST_DIGITS
 from synthmill.domains.text.operators.numbers.formats import ALL
 from synthmill.search.core.domain import CannotExport
@@ -50,7 +51,9 @@ def called(lower: Lowering, call: Call, *more: Any) -> Expr | Number | Date:
     if function.result is int:
         return counted(value, MOST_DIGITS, True)
     lower.assume(f"results below {_LARGEST_DECIMAL:,}")
-    return arithmetic.limited(lower, Number(value, MOST_DIGITS, ALL - 1, True), _LARGEST_DECIMAL)
+    # Its decimals have no bound, which matters only if they are all written.
+    scale = ALL - 1 if lower.writes_every_decimal else QUOTIENT_PLACES + 1
+    return arithmetic.limited(lower, Number(value, MOST_DIGITS, scale, True), _LARGEST_DECIMAL)
 
 
 def _arguments(lower: Lowering, call: Call) -> tuple[range, list[Any]]:
@@ -191,7 +194,10 @@ def _replace_part(lower: Lowering, text: Expr, part: Expr, new: str) -> Expr:
 
 def _join_filled(lower: Lowering, *given: Any) -> Expr:
     *cells, separator = given
-    texts = [lower(_on("trim", cell)) for cell in cells]
+    trims = [_on("trim", cell) for cell in cells]
+    for trim in trims if "double spaces" in lower.facts(WHOLE_ROW, str) else ():
+        lower.suppose(trim, ["inner spaces"])
+    texts = list(map(lower, trims))
     known = all_of(op("not_null", text) for text in texts if may_be_null(text))
     return when(known, op("join_filled", separator, *texts))
 
@@ -220,11 +226,13 @@ def _read_duration(lower: Lowering, call: Call, *more: Any) -> Any:
     if WORDS in lower.facts(call, str) and not lower.is_strict:
         raise CannotExport("it has no function for `read_duration` with units or fractions")
     text = lower(call.args[0])
-    hours, minutes, seconds = (op("extract", text, CLOCK, n, n == 1) for n in (1, 2, 3))
-    hours = op("coalesce", op("nonempty", hours), "0")
-    number: Expr = op("parse_number", hours, 6, 0)
-    for part in minutes, seconds:
-        number = op("add", op("multiply", number, 60, 0), op("parse_number", part, 6, 0))
+    # A time with no hours gets a field of zero before it.
+    padded = concat("0:", text)
+    hours, minutes, seconds = (
+        op("parse_number", op("field", padded, ":", n), 6, 0) for n in (-3, -2, -1)
+    )
+    minutes = op("add", op("multiply", hours, 60, 0), minutes)
+    number = op("add", op("multiply", minutes, 60, 0), seconds)
     lower.assume("durations like", ["1:02:05", "2:05"])
     return Number(lower.only_if(op("matches", text, CLOCK), number), 10, 0, False)
 

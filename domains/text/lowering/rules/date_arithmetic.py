@@ -4,7 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from zoneinfo import available_timezones
 
-from synthmill.domains.text.lowering.facts import FAR, ZONE_YEARS
+from synthmill.domains.text.lowering.facts import EARLY, FAR, ZONE_YEARS
 from synthmill.domains.text.lowering.operations import (
     MOST_STEPS,
     NULL,
@@ -15,7 +15,7 @@ from synthmill.domains.text.lowering.operations import (
     op,
 )
 from synthmill.domains.text.lowering.rules import arithmetic
-from synthmill.domains.text.lowering.rules.arithmetic import counted
+from synthmill.domains.text.lowering.rules.arithmetic import counted, fixed
 from synthmill.domains.text.lowering.rules.date_reading import Date, Suits, date_in
 from synthmill.domains.text.lowering.rules.number_reading import Number
 from synthmill.domains.text.lowering.state import Feature, Lowering, Rule
@@ -31,6 +31,7 @@ from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr
 
 _DAY = SECONDS["day"]
+_MOST_YEARS = 500
 _DAY_DIGITS, _SECOND_DIGITS = 7, 12  # These hold the time between any two dates.
 
 
@@ -44,27 +45,43 @@ def _unit(lower: Lowering, call: Call) -> str:
 def _shift_date(lower: Lowering, call: Call, suits: Suits) -> Date:
     unit = _unit(lower, call)
     start = date_in(lower, call.args[0], lambda known: has_unit(known, unit) and suits(known))
-    count = arithmetic.operand(lower, call, True, place=1)
-    is_fixed = isinstance(count.value, Const)
-    # Times move by whole seconds, and so an hour may have a fraction.
-    if unit in ("week", "year") or (unit in ("minute", "hour") and count.scale):
-        smaller = {"week": "day", "year": "month"}.get(unit, "second")
-        factor = Decimal(MONTHS.get(unit) or SECONDS[unit] // SECONDS[smaller])
-        count = count if is_fixed or smaller == "second" else arithmetic.integer(count)
-    else:
-        smaller, factor, count = unit, Decimal(1), count if is_fixed else arithmetic.integer(count)
+    count, unit = _steps(arithmetic.operand(lower, call, True, place=1), unit)
+    if FAR in lower.facts(call, str) and not lower.is_strict:
+        raise CannotExport(
+            "`shift_date` moves a date by 500 years or more, or before the year 1000"
+        )
+    if EARLY in lower.facts(call, str) and not lower.has(Feature.OLD_DATES):
+        raise CannotExport("`shift_date` moves a date back before its calendar starts, in 1900")
     if isinstance(count.value, Const):
-        steps = count.value.value * factor
-        if abs(steps) >= MOST_STEPS[smaller] or (steps % 1 if smaller == "second" else count.scale):
+        steps = count.value.value
+        if abs(steps) >= MOST_STEPS[unit] or count.scale:
             raise CannotExport("`shift_date` has a fraction, or moves by 500 years or more")
-        return start._replace(value=_shifted(lower, start.value, int(steps), smaller))
-    if unit == "workday" and not lower.has(Feature.WORKDAYS):
-        raise CannotExport("the workdays of `shift_date` can't depend on the row there")
-    count = arithmetic.times(count, factor)
-    count = arithmetic.integer(count) if smaller == "second" else count
-    count = arithmetic.limited(lower, count, MOST_STEPS[smaller])
-    lower.assume("offsets of under 500 years")
-    return start._replace(value=op("shift", start.value, count.value, smaller))
+        value = _shifted(lower, start.value, steps, unit)
+        goes_far_back = -steps * _MOST_YEARS > MOST_STEPS[unit]
+    else:
+        if unit == "workday" and not lower.has(Feature.WORKDAYS):
+            raise CannotExport("the workdays of `shift_date` can't depend on the row there")
+        lower.assume(f"offsets of under {_MOST_YEARS} years")
+        count = arithmetic.limited(lower, arithmetic.integer(count), MOST_STEPS[unit])
+        value, goes_far_back = op("shift", start.value, count.value, unit), count.is_signed
+    if goes_far_back and lower.has(Feature.PYTHON):  # strftime may not pad an earlier year.
+        value = lower.only_if(op("at_least", op("date_number", value, "%Y"), 1000), value)
+    return start._replace(value=value)
+
+
+def _steps(count: Number, unit: str) -> tuple[Number, str]:
+    """The count in a unit of MOST_STEPS. A time moves by whole seconds, so by half an hour too."""
+    if unit in ("week", "year"):
+        smaller, factor = ("day", 7) if unit == "week" else ("month", MONTHS[unit])
+    elif unit in ("minute", "hour") and count.scale:
+        smaller, factor = "second", SECONDS[unit]
+    else:
+        return count, unit
+    if not isinstance(count.value, Const):
+        whole = count if smaller == "second" else arithmetic.integer(count)
+        return arithmetic.times(whole, Decimal(factor)), smaller
+    is_valid = smaller == "second" or not count.scale
+    return (fixed(count.value.value * factor), smaller) if is_valid else (count, smaller)
 
 
 def _shifted(lower: Lowering, start: Expr, count: int, unit: str) -> Expr:

@@ -23,6 +23,28 @@ _ONE_WORD = ("letters", "alphanumeric", "capitalized", "lowercase", "capitals", 
 
 def cased(lower: Lowering, name: str, text: Expr) -> Expr:
     """The text in `lower` or `upper` case."""
+    return _by_letter(lower, name, _with_final_sigmas(lower, text) if name == "lower" else text)
+
+
+def _with_final_sigmas(lower: Lowering, text: Expr) -> Expr:
+    is_needed = "Σ" in lower.alphabet.specials and not lower.has(Feature.UNICODE_CASE)
+    return lower.rule("final_sigmas")(lower, text) if is_needed else text
+
+
+def _final_sigmas(lower: Lowering, text: Expr) -> Expr:
+    """A Σ that ends a word has a lower case of its own, which a table of letters misses.
+
+    Unicode looks past signs such as an apostrophe to tell, and such a text gets null.
+    """
+    letters = lower.alphabet.members(r"\p{Cased}")
+    letter, sign = one_of(letters), one_of(lower.alphabet.members(r"\p{Case_Ignorable}"))
+    is_plain = negated(op("matches", text, f"{letter}{sign}+Σ|Σ{sign}+{letter}"))
+    lower.assume("no Σ that a dot or an apostrophe joins to a letter")
+    at_end = f"({letter})Σ({one_of(letters, negated=True)}|$)"
+    return lower.only_if(is_plain, op("replace_between", text, at_end, "ς"))
+
+
+def _by_letter(lower: Lowering, name: str, text: Expr) -> Expr:
     lower.need(Feature.UNICODE_CASE, text)
     change: Callable[[str], str] = getattr(str, name)
     for letter in () if lower.has(Feature.UNICODE_CASE) else lower.alphabet.specials:
@@ -35,12 +57,13 @@ def _capitalized(lower: Lowering, word: Expr) -> Expr:
     if lower.has(Feature.CAPITALIZE):
         return op("capitalize", word)
     first, rest = op("slice", word, 0, 1), op("slice", word, 1, None)
-    return concat(op("upper", first), cased(lower, "lower", rest))
+    return concat(op("upper", first), _by_letter(lower, "lower", rest))
 
 
 def _title(lower: Lowering, call: Call) -> Expr:
     text = lower(call.args[0])
     lower.need(Feature.UNICODE_TITLES, text)
+    text = _with_final_sigmas(lower, text)
     match call.args[0]:
         case Call("substring", (_, Const(0), Const(1))):
             return op("upper", text)
@@ -135,6 +158,7 @@ def _normalize(lower: Lowering, call: Call) -> Expr:
 RULES: dict[str, Rule] = {
     "lower": lambda lower, call: cased(lower, "lower", lower(call.args[0])),
     "upper": lambda lower, call: cased(lower, "upper", lower(call.args[0])),
+    "final_sigmas": _final_sigmas,
     "title": _title,
     "sentence": _sentence,
     "headline": _headline,

@@ -34,7 +34,8 @@ _UNITS = 60, 3600, 24, 12, 7, 16, 1024, 1024**2, 1024**3, 1440, 86400, 365, 2
 _DIVISORS = 60, 3600, 12, 24, 100, 1000, 7, 16, 86400, 1440, 60_000
 FACTORS = _POWERS | {unit: _UNIT_COST + place // 2 for place, unit in enumerate(_UNITS)}
 _ENDLESS = Context(prec=MOST_DIGITS + 10)
-_PLACES = Decimal("1e-12")  # A quotient that never ends is rounded to this many places.
+QUOTIENT_PLACES = 12  # A quotient that never ends is rounded to this many places.
+_PLACES = Decimal(f"1e-{QUOTIENT_PLACES}")
 _LARGEST_EXPONENT = 5 * MOST_DIGITS  # Repeated products would otherwise grow without a limit.
 _CONSTANT_COST, _FIGURE_COST = 16, 7
 

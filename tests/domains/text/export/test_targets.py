@@ -56,7 +56,8 @@ def installed(to):
 
 
 def test_every_operator_is_tried():
-    calls = (part for source in hostile.SOURCES for part in walk(hostile.program(source).body))
+    sources = [*hostile.SOURCES, *hostile.COMPUTED]
+    calls = (part for source in sources for part in walk(hostile.program(source).body))
     assert {call.operator for call in calls if isinstance(call, Call)} == set(TEXT.operators)
 
 
