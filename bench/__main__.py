@@ -47,6 +47,7 @@ BENCHMARKS = {
     "keystroke": tables.keystroke,
     "computed": computed.computed,
     "exports": exports.coverage,
+    "computed-exports": exports.computed_coverage,
     "export-speed": exports.speed,
     "sql-speed": sql_speed.against_hand_written,
     "jobs": batches.two_jobs_against_one,

@@ -24,14 +24,19 @@ _TURNS = 3
 _SCRIPT = """
 import sys
 import polars as pl
-x = pl.col("x")
+x, price = pl.col("x"), pl.col("price")
 pl.scan_csv(sys.argv[1], infer_schema=False).with_columns(y={}).sink_csv(sys.argv[2])
 """
 
 
 class Job(NamedTuple):
     cell: Callable[[Random], str]
-    by_hand: str  # A Polars expression of the column `x`.
+    by_hand: str  # A Polars expression of the column `x`, and of any `price`.
+    price: Callable[[Random], str] | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return ["x", "price"] if self.price else ["x"]
 
 
 @cache
@@ -82,17 +87,23 @@ JOBS = {
         .then("mail via " + x.str.split("@").list.last())
         .otherwise("call " + x.str.slice(1, 3) + "-" + x.str.slice(6))""",
     ),
+    "products": Job(
+        lambda random: str(random.randint(1, 500)),
+        "x.cast(pl.Int64) * price.cast(pl.Decimal(18, 2))",
+        price=lambda random: f"{10 ** random.uniform(0, 4):.2f}",
+    ),
 }
 
 
 def write_table(path: Path, job: Job, count: int) -> Path:
-    """The table has an id, the job's column `x`, and a column that nothing reads."""
+    """The table has an id, the job's columns, and a column that nothing reads."""
     random = Random(count)
     cells = [job.cell(random) for _ in range(count)]
     cities = random.choices(_words(5000), k=count)
-    pl.DataFrame({"id": pl.int_range(count, eager=True), "x": cells, "city": cities}).write_csv(
-        path
-    )
+    columns = {"id": pl.int_range(count, eager=True), "x": cells, "city": cities}
+    if job.price:
+        columns["price"] = [job.price(random) for _ in range(count)]
+    pl.DataFrame(columns).write_csv(path)
     return path
 
 
@@ -107,12 +118,13 @@ def learn(job: Job, folder: Path) -> Path:
     subprocess.run(script(job, rows, table), check=True)
     examples = pl.when(pl.int_range(pl.len()) < _EXAMPLES).then("y")
     pl.read_csv(table, infer_schema=False).with_columns(examples).write_csv(table)
-    measured(SYNTHMILL, "fill", table, "--from", "x", "-o", rows, "--save", saved)
+    sources = [word for name in job.columns for word in ("--from", name)]
+    measured(SYNTHMILL, "fill", table, *sources, "-o", rows, "--save", saved)
     return saved
 
 
 def against_polars() -> Iterator[str]:
-    """Four jobs on CSV, with drift checks, against Polars scripts. The median of three turns."""
+    """Five jobs on CSV, with drift checks, against Polars scripts. The median of three turns."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         ours, theirs = folder / "ours.csv", folder / "theirs.csv"

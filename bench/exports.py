@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ import pandas as pd
 import polars as pl
 
 import synthmill
-from bench import apply
+from bench import apply, computed
 from synthmill.domains.text import TARGETS
 from synthmill.domains.text.export.exporting import target, unchecked
 from synthmill.domains.text.export.python import loaded
@@ -51,7 +51,16 @@ _IMPORTS = "from datetime import datetime\nfrom decimal import Decimal\n"
 def coverage() -> Iterator[str]:
     """The programs found for text_tasks.jsonl from three examples, run in each real target."""
     lines = Path(__file__).with_name("text_tasks.jsonl").read_text("utf-8").splitlines()
-    found = [*filter(None, (_program(json.loads(line)["rows"]) for line in lines))]
+    return _coverage(json.loads(line)["rows"] for line in lines)
+
+
+def computed_coverage() -> Iterator[str]:
+    """The same for the programs found for the jobs of computed.py."""
+    return _coverage(map(computed.rows_of, computed.JOBS))
+
+
+def _coverage(tables: Iterable[list[dict[str, Any]]]) -> Iterator[str]:
+    found = [*filter(None, map(_program, tables))]
     random, cells = Random(0), [cell for _, rows in found for row in rows for cell in row]
     for to in filter(lambda name: target(name).is_installed(), TARGETS):
         jobs, counts = [], []
@@ -105,9 +114,10 @@ def _size(to: str, code: str) -> int:
 
 
 def speed() -> Iterator[str]:
-    """The exports of `apply`'s four jobs against hand-written code. The best of five turns."""
+    """Exports of `apply`'s one-column jobs against hand-written code. The best of five turns."""
     with TemporaryDirectory() as name:
-        for label, job in apply.JOBS.items():
+        for label in _IN_PYTHON:
+            job = apply.JOBS[label]
             program = synthmill.load(json.loads(apply.learn(job, Path(name)).read_text()))
             random = Random(1)
             cells = [job.cell(random) for _ in range(_TIMED_ROWS)]

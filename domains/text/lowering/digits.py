@@ -10,7 +10,7 @@ from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Expr, walk
 
-_ARITHMETIC = "add", "subtract", "multiply", "divide", "ratio", "modulo", "round"
+_ARITHMETIC = "parse_number", "add", "subtract", "multiply", "divide", "ratio", "modulo", "round"
 _Result = TypeVar("_Result")
 
 
@@ -87,11 +87,12 @@ def _is_shift(number: Expr) -> bool:
 def most_digits(value: Expr, has_exponents: bool = False) -> int:
     """The most digits that any arithmetic in a lowered program may need.
 
-    A type that has an exponent needs no more of them to multiply by a power of ten.
+    A type that has an exponent reads any number whole, and shifts one without more digits.
     """
     calls = {part for part in walk(value) if type(part) is Call and part.operator in _ARITHMETIC}
-    widths = (digits_of(call).width for call in calls if not (has_exponents and _is_shift(call)))
-    return max(widths, default=0)
+    if has_exponents:
+        calls = {call for call in calls if call.operator != "parse_number" and not _is_shift(call)}
+    return max((digits_of(call).width for call in calls), default=0)
 
 
 def _widest(*numbers: Expr) -> Digits:

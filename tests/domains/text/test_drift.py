@@ -123,7 +123,9 @@ def test_rows_of_one_layout_are_observed_once_in_all_blocks(monkeypatch):
     assert len(checked) == 1
 
 
-@pytest.mark.parametrize("source", [*hostile.CUTS, *hostile.NUMBERS, *hostile.DATES])
+@pytest.mark.parametrize(
+    "source", [*hostile.CUTS, *hostile.NUMBERS, *hostile.DATES, *hostile.COMPUTED]
+)
 def test_a_row_is_judged_alike_alone_and_among_others_and_no_saved_row_is_new(source):
     program, random = hostile.program(source), Random(0)
     rows = [row for model in hostile.rows(source, 25) for row in others_like(model, random)[:4]]

@@ -23,6 +23,9 @@ SOUGHT = [
     'split(unaccent(x), "e", -1) + match(strip_marks(y), letters, 1)',
     "substring(match(title(x), lowercase, 1), 2, -1) + substring(match(y, hump, 1), 0, 1)",
     'if(length(x) >= 5, match(x, word, 1), split(y, "a", -1))',
+    'split(mask(x, 1, 1, "-", "alphanumeric"), "-", 1) + match(backwards(y), word, 1)',
+    'if(contains(x, y), match(x, word, 1), split(truncate(y, 5, 3, " "), " ", -1))',
+    'if(read_number(x, ".", 1) < 50, "low", if(read_number(x, ".", -1) < 90, "high", y))',
     'if(contains(x, "é"), match(x, word, 1), lookup(substring(y, 0, 1), "ß", x, "-", y))',
 ]
 
@@ -91,6 +94,10 @@ def test_names_in_any_script_and_amounts_make_few_groups(source, letters):
         (hostile.NUMBERS[0], ["0.00", "0.05", "1.00", "1.00 kg", "1.00 lb", "-1.00"]),
         ('format_date(read_date(x, "mdy", "en", 1), "{YYYY}", "en")', ["Mar 2024", "Abc 2024"]),
         ('if(format_number(read_number(x, ".", 1), "0") == "5", "a", "b")', ["4.9", "3.9"]),
+        ('if(read_number(x, ".", 1) < 4, "a", "b")', ["4.9", "3.9", "0.0", "3.9 kg", "3.9 lb"]),
+        ('if(read_number(x, ".", 1) < 4, "a", "b") + "!"', ["4.9", "3.9"]),
+        ('upper(if(read_number(x, ".", 1) < 4, "a", "b"))', ["4.9", "3.9"]),
+        ("match(bare_name(x), word, -1)", ["Dr Ada King", "Al Ada King"]),
     ],
 )
 def test_values_that_matter_set_rows_of_one_layout_apart(source, cells):

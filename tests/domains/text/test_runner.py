@@ -11,7 +11,7 @@ import pytest
 from hypothesis import settings
 
 from synthmill.domains.text.runner import ColumnRunner
-from tests.domains.text import hostile, ordinary
+from tests.domains.text import boundaries, hostile, ordinary
 
 # With `--hypothesis-profile thorough`, thirty times as many.
 MODELS = settings().max_examples
@@ -63,7 +63,22 @@ def test_values_in_every_layout_are_read_as_the_evaluator_reads_them(source):
         assert wrong_rows(program, rows) == []
 
 
+@pytest.mark.parametrize("source", hostile.COMPUTED, ids=lambda source: source[:90])
+def test_computed_columns_get_what_each_row_does(source):
+    program, random = hostile.program(source), Random(0)
+    for models in *boundaries.tables(source), hostile.rows(source, MODELS):
+        rows = [row for model in models for row in others_like(model, random)[:3]]
+        assert wrong_rows(program, rows) == []
+
+
 JOBS = {
+    'format_number(multiply(read_number(x, ".", 1), read_number(x, ".", -1)), "0.00")': lambda n: (
+        f"{n % 50} at {n}.{n % 100:02}5"
+    ),
+    'format_date(shift_date(read_date(x, "mdy", "en", 1), 1, "month"), "{D}", "en")': lambda n: (
+        f"{1990 + n % 40}-01-{n % 31 + 1:02}"
+    ),
+    'if(read_number(x, ".", 1) < 5000, mask(x, 0, 2, "*", "all"), "high")': str,
     'format_date(read_date(x, "mdy", "en", 1), "{Wkd} {H}", "en")': lambda n: (
         f"run_{1900 + n % 101}-03-{n % 28 + 1:02} 0{n % 10}:15 INFO worker started with {n}"
     ),

@@ -60,7 +60,7 @@ def read_number(lower: Lowering, call: Call, admits_minus: bool) -> Number:
 
 
 def total(lower: Lowering, call: Call, admits_minus: bool, places: int) -> Number:
-    """A float's error can be a large part of a difference. Rounding to the cells' decimals ends it."""
+    """A float's error can be much of a difference. Rounding to the cells' decimals ends it."""
     if any(isinstance(arg, Const) for arg in call.args):
         usual: Number = arithmetic.RULES[call.operator](lower, call, admits_minus, places)
         return usual

@@ -154,7 +154,7 @@ class _DuckDB(Printer):
         return f"{quotient} * {Decimal(1).scaleb(-scale):f}" if scale else quotient
 
     def _ratio(self, left: Expr, right: Expr) -> str:
-        """`/` would give a double. So this divides whole numbers, to one more decimal than stays."""
+        """`/` would give a double. So this divides whole numbers, with a decimal to spare."""
         a, b, places = digits_of(left), digits_of(right), QUOTIENT_PLACES + 1
         _type(Digits(a.whole + b.scale + places, 0))
 

@@ -168,7 +168,8 @@ class _Spark(Printer):
             case Call("ratio", (number, by)):
                 # A quotient has as many decimals as its dividend's, plus its divisor's digits.
                 scale = max(digits_of(number).scale, QUOTIENT_PLACES)
-                return f"round({self._with_decimals(number, scale)} / {self(by):atom}, {QUOTIENT_PLACES})"
+                quotient = f"{self._with_decimals(number, scale)} / {self(by):atom}"
+                return f"round({quotient}, {QUOTIENT_PLACES})"
             case Call("format_number", (Call("as_number", (count, _)), Const(0), Const(False))):
                 return f"cast({self(count)} AS STRING)"
             case Call("parse_number", (text, Const(whole), Const(scale))):

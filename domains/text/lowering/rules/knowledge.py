@@ -1,4 +1,4 @@
-"""Countries, currencies, languages and subdivisions, as tables of the forms of key that were seen."""
+"""Countries, currencies, languages and subdivisions, as tables with the forms of key seen."""
 
 from typing import Any
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
-from synthmill import CannotExport, export
+from synthmill import export
 from synthmill.domains.text.export.python import loaded
 from synthmill.domains.text.lowering.facts import Observer
 from synthmill.domains.text.lowering.kinds import kinds_of, rows_like
@@ -16,6 +16,9 @@ from tests.domains.text import hostile
 
 DATE = 'format_date(read_date(x, "mdy", "en", 1), "{YYYY}-{MM}-{DD} {HH}", "en")'
 NUMBER = 'format_number(read_number(x, ".", -1), "0.0")'
+_READ, _DAY = 'read_number(x, ".", 1)', 'read_date(x, "mdy", "en", 1)'
+_LIMIT = 'read_date("2001-03-31", "ymd", "en", 1)'
+BAND = f'if({_READ} < 200, "low", "high")'
 
 
 @pytest.mark.parametrize(
@@ -77,7 +80,37 @@ def test_one_old_date_in_a_long_table_is_recorded():
     assert any(program(*row) < "1900" for row in program.origin.kinds)
 
 
-def test_one_final_sigma_in_a_long_table_is_a_refusal_and_not_a_wrong_value():
-    program = in_a_long_table("lower(x)", "ΣΩΦΩ", "ΦΩΦΣ")
-    with pytest.raises(CannotExport, match="words that end in Σ"):
-        export(program, "duckdb")
+def test_one_row_on_the_other_side_of_a_limit_in_a_long_table_is_recorded():
+    program = in_a_long_table(BAND, "512", "137")
+    assert {program(*row) for row in program.origin.kinds} == {"low", "high"}
+
+
+@pytest.mark.parametrize(
+    ("source", "row", "limit"),
+    [
+        (BAND, ("$512", ""), "$200"),
+        (f'if({_DAY} < {_LIMIT}, "low", "high")', ("04/23/1987", ""), "03/31/2001"),
+        (f'if({_READ} < {_READ.replace("x", "y")}, "low", "high")', ("1", "23"), None),
+    ],
+)
+def test_made_up_rows_lie_on_a_limit_and_on_both_its_sides(source, row, limit):
+    program = hostile.program(source)
+    kinds = [tuple(each) for each in kinds_of(program, [row])]
+    rows = list(rows_like(Observer(program), kinds, 20))
+    assert {program(*each) for each in rows} == {"low", "high"}
+    assert any(x == (limit or y) for x, y in rows)
+
+
+@pytest.mark.parametrize(
+    ("source", "cell", "secret"),
+    [
+        ('country(split(x, ",", -1), "code")', "Lyon, France", "France"),
+        ('country(lower(x), "code")', "Côte d'Ivoire", "Ivoire"),
+        ('subdivision(x, "US", "name")', "WY", "WY"),
+        ("from_base64(x)", "SGFycmlldCBRdWltYnk=", "dW|Fy|ml"),
+        ('format_number(from_words(x), "0")', "forty-two", "forty|two"),
+    ],
+)
+def test_a_kind_hides_a_text_that_converts_only_as_it_is(source, cell, secret):
+    ((masked, _),) = kinds_of(hostile.program(source), [(cell, "")])
+    assert not re.search(secret, masked)

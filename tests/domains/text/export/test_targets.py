@@ -16,7 +16,7 @@ from synthmill.domains.text.export.target import Job
 from synthmill.domains.text.lowering.kinds import kinds_of
 from synthmill.search.program.expression import Call, Const, Input, walk
 from synthmill.search.program.program import Column, Origin, Program
-from tests.domains.text import hostile, ordinary
+from tests.domains.text import boundaries, hostile, ordinary
 from tests.domains.text.programs import TEXT
 
 EACH_TARGET = [
@@ -49,6 +49,17 @@ def cases():
     return found
 
 
+@cache
+def computed_cases():
+    found = []
+    for source in hostile.COMPUTED:
+        program, tables = hostile.program(source), boundaries.tables(source)
+        for seen in (rows for rows in tables if any(program(*row) for row in rows)):
+            others = [row for rows in tables if rows is not seen for row in rows[::5]]
+            found.append((seeing(program, seen), seen, [*others, (None, None), ("1", None)]))
+    return found
+
+
 def installed(to):
     if not target(to).is_installed():
         pytest.skip(f"missing: what runs {to}. See docs/how-to/work-on-the-code.md")
@@ -62,7 +73,8 @@ def test_every_operator_is_tried():
 
 
 @pytest.mark.parametrize("to", EACH_TARGET)
-def test_seen_rows_get_the_engines_outputs_and_others_get_those_or_null(to):
+@pytest.mark.parametrize("cases", [cases, computed_cases])
+def test_seen_rows_get_the_engines_outputs_and_others_get_those_or_null(to, cases):
     run, jobs, counts = installed(to).run, [], []
     for program, seen, others in cases():
         try:
@@ -99,9 +111,22 @@ def test_names_and_constants_stay_text(to):
     assert run(jobs) == [[job.program(*job.rows[0])] for job in jobs]
 
 
+@pytest.mark.parametrize("to", EACH_TARGET)
+def test_a_sigma_that_ends_a_word_gets_its_own_lower_case(to):
+    rows = [("ΟΔΟΣ", ""), ("ΣΟΦΟΣ ΑΣ, ΣΟΣ-ΑΣ.", ""), ("Σ 1Σ", ""), ("ΑΣ.Α", "")]
+    programs = [
+        seeing(hostile.program(f"{name}(x)"), [("ΣΩΦΩ", "")]) for name in ("lower", "title")
+    ]
+    jobs = [Job(program, unchecked(program, to), rows) for program in programs]
+    lower, title = installed(to).run(jobs)
+    assert lower[:3] == ["οδος", "σοφος ας, σος-ας.", "σ 1σ"]
+    assert lower[3] in ("ασ.α", None)
+    assert title[0] == "Οδος"
+
+
 @pytest.mark.parametrize("to", ["python", "pandas", "polars"])
 def test_python_is_clean_under_ruff(to, tmp_path):
-    for number, (program, _, _) in enumerate(cases()[::2]):
+    for number, (program, _, _) in enumerate([*cases(), *computed_cases()][::2]):
         try:
             (tmp_path / f"export_{number}.py").write_text(unchecked(program, to))
         except CannotExport:
