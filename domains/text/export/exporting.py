@@ -5,11 +5,9 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-import regex
-
 from synthmill.domains.text.export.target import Job, Target, source_for
 from synthmill.domains.text.lowering.digits import sparing
-from synthmill.domains.text.lowering.facts import FINAL_SIGMA, Fact, Observer
+from synthmill.domains.text.lowering.facts import Fact, Observer
 from synthmill.domains.text.lowering.kinds import rows_like
 from synthmill.domains.text.operators.graphemes import ascii_digits, is_plain
 from synthmill.search.core.domain import CannotExport
@@ -112,8 +110,8 @@ def _cause(row: Row) -> str:
         return "the table has characters of several code points, such as combining accents, and "
     if ascii_digits(text) != text:
         return "the table has digits other than 0 to 9, and "
-    if any(regex.search(FINAL_SIGMA, cell) for cell in row):
-        return "the table has words that end in Σ, which has two lower cases, and "
+    if "Σ" in text:
+        return "the table has a Σ, which has two lower cases, and "
     return ""
 
 

@@ -38,7 +38,13 @@ def _cells(listed):
 def tables(source):
     """Each has one kind of value in each column."""
     if source in hostile.ARITHMETIC or source in hostile.NOTATIONS:
-        return [_pairs(_WHOLE), _pairs(_DECIMALS), _pairs(_WHOLE, _DECIMALS), _pairs(_LARGE)]
+        return [
+            _pairs(_WHOLE),
+            _pairs(_DECIMALS),
+            _pairs(_WHOLE, _DECIMALS),
+            _pairs(_LARGE),
+            _pairs("No.7 No.61", "2.5 0 70"),
+        ]
     if source in hostile.STEPS:
         return [_pairs(_DAYS, _COUNTS), _pairs(_TIMES, _COUNTS), _pairs(_TIMES, "0.5 -1.25 2.0")]
     if source in hostile.OFFSETS:

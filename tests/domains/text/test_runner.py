@@ -73,7 +73,7 @@ def test_computed_columns_get_what_each_row_does(source):
 
 JOBS = {
     'format_number(multiply(read_number(x, ".", 1), read_number(x, ".", -1)), "0.00")': lambda n: (
-        f"{n % 50} at {n}.{n % 100:02}5"
+        f"{n % 50 + 10} at {n + 100}.{n % 100:02}5"
     ),
     'format_date(shift_date(read_date(x, "mdy", "en", 1), 1, "month"), "{D}", "en")': lambda n: (
         f"{1990 + n % 40}-01-{n % 31 + 1:02}"

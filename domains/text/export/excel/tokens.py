@@ -342,6 +342,15 @@ def _title(lower: Lowering, call: Call) -> Expr:
     )
 
 
+def _final_sigmas(lower: Lowering, text: Expr) -> Expr:
+    """LOWER knows where a word ends, but it doesn't look past a dot or an apostrophe to tell."""
+    signs = [sign for sign in ".:'’" if sign in lower.alphabet.characters]
+    words = texts.substituted(joined(formula(text), " "), ". ", " ")
+    pairs = tuple(pair for sign in signs for pair in (f"Σ{sign}", f"{sign}Σ"))
+    lower.assume("no Σ that a dot or an apostrophe joins to a letter")
+    return lower.only_if(texts.lacks(words, pairs), text)
+
+
 def _lacking(_: Lowering, call: Call) -> Expr:
     raise CannotExport(f"it has no function for `{call.operator}`")
 
@@ -361,6 +370,6 @@ RULES: dict[str, Rule] = {
     "empty": _empty,
     "trim": _trim,
     "squeeze": lambda lower, call: nullable(texts.squeezed(_spaced(lower, _text(lower, call)))),
-    "final_sigmas": lambda _, text: text,  # LOWER knows them.
+    "final_sigmas": _final_sigmas,
     "title": _title,
 }

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from synthmill.domains.text.export.sql import postgres_runner
@@ -32,9 +32,10 @@ from synthmill.domains.text.lowering.operations import (
 )
 from synthmill.domains.text.lowering.rules import substrings, tokens
 from synthmill.domains.text.lowering.state import Dialect, Feature, Lowering
+from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.domains.text.operators.positions import Boundary
 from synthmill.search.core.domain import CannotExport
-from synthmill.search.program.expression import Call, Const, Expr, Lambda, Var, walk
+from synthmill.search.program.expression import Call, Const, Expr, Lambda, Var, walk, with_parts
 
 _LONGEST_NAME = 63  # In bytes. The rest of a name is ignored.
 _QUOTIENT_DIGITS = 16  # A quotient has at least so many, and at least its dividend's decimals.
@@ -133,11 +134,8 @@ class _Postgres(Printer):
         if self.uses("parse_date"):
             yield "jsonpath reads the date, as to_date raises an error for an invalid one."
 
-    def code(self, expr: Expr) -> str:
-        match expr:
-            case Call("when", (test, value)) if (parts := _apart_from_casts(test)) is not None:
-                return self(Call("when", (parts[0], Call("when", (parts[1], value)))))
-        return super().code(expr)
+    def __init__(self, value: Expr, columns: Sequence[str]) -> None:
+        super().__init__(_apart_from_casts(value), columns)
 
     def text(self, expr: Expr) -> str | None:
         match expr:
@@ -328,13 +326,16 @@ class _Postgres(Printer):
         return name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
 
 
-def _apart_from_casts(test: Expr) -> tuple[Expr, Expr] | None:
-    """The tests before a cast that needs them, and the rest. AND may evaluate in any order."""
-    tests = conjuncts(test)
-    for place, each in enumerate(tests[1:], 1):
-        if any(isinstance(part, Call) and part.operator == "parse_number" for part in walk(each)):
-            return all_of(tests[:place]), all_of(tests[place:])
-    return None
+def _apart_from_casts(expr: Expr) -> Expr:
+    """Tests a guard before a cast that needs it, since AND may evaluate in any order."""
+    match expr := with_parts(expr, _apart_from_casts):
+        case Call("when", (test, value)):
+            tests = list(conjuncts(test))
+            for place in reversed(range(1, len(tests))):
+                if any(getattr(e, "operator", "") == "parse_number" for e in walk(tests[place])):
+                    tests, value = tests[:place], Call("when", (all_of(tests[place:]), value))
+            return Call("when", (all_of(tests), value))
+    return expr
 
 
 def _has_decimals(number: Expr, places: int) -> bool:
@@ -342,6 +343,8 @@ def _has_decimals(number: Expr, places: int) -> bool:
     match number:
         case Call("round", (_, Const(own))):
             return bool(max(own, 0) == places)
+        case Call("ratio"):
+            return places == QUOTIENT_PLACES
         case Call("multiply", (left, Const() as factor, _)):
             return _has_decimals(left, places - digits_of(factor).scale)
     return places == 0 and not digits_of(number).scale

@@ -166,7 +166,7 @@ def _workdays_between(a: Expr, b: Expr) -> Number:
 
     def into_week(moment: Expr) -> Expr:
         day = op("date_number", moment, "%u")
-        return choose(op("at_least", day, WORKDAYS), Const(WORKDAYS), day)
+        return choose(op("at_least", day, WORKDAYS + 1), Const(WORKDAYS), day)
 
     mondays = (op("floor_time", each, SECONDS["week"]) for each in (a, b))
     days = counted(op("days_between", *mondays), _DAY_DIGITS, True)

@@ -17,7 +17,7 @@ from synthmill.domains.text.lowering.operations import (
 )
 from synthmill.domains.text.lowering.regexes import either, literal
 from synthmill.domains.text.lowering.rules.reading import check_variety, located, note_certainty
-from synthmill.domains.text.lowering.state import Lowering, Rule
+from synthmill.domains.text.lowering.state import Feature, Lowering, Rule
 from synthmill.domains.text.operators.numbers.reading import MAGNITUDE_WORDS, STYLE_COSTS
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Expr
@@ -147,8 +147,11 @@ def _read_number(lower: Lowering, call: Call, admits_minus: bool) -> Number:
     """`admits_minus` if a negative number takes no more code, even though none was seen."""
     text, digits = lower(call.args[0]), notation(lower, call)
     groups, cases, cores = contexts_by_sign(lower, call, admits_minus), [], []
+    # Only Python reads the digits of other scripts, which would otherwise pass the guard.
+    is_narrowed = lower.has(Feature.UNICODE_CLASSES) and not lower.has(Feature.PYTHON)
+    pattern = digits.pattern.replace(r"\d", "[0-9]") if is_narrowed else digits.pattern
     for sign, (before, after) in groups.items():
-        test, core = located(text, before, "-?" * (sign.kind == "minus") + digits.pattern, after)
+        test, core = located(text, before, "-?" * (sign.kind == "minus") + pattern, after)
         is_negative = sign.kind not in ("+", "minus")
         cases.append((test, concat("-" * is_negative, digits.plain(core))))
         cores.append((test, core))

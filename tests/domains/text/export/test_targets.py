@@ -56,7 +56,9 @@ def computed_cases():
         program, tables = hostile.program(source), boundaries.tables(source)
         for seen in (rows for rows in tables if any(program(*row) for row in rows)):
             others = [row for rows in tables if rows is not seen for row in rows[::5]]
-            found.append((seeing(program, seen), seen, [*others, (None, None), ("1", None)]))
+            found.append(
+                (seeing(program, seen), seen, [*others, (None, None), ("٣", "1"), ("No.1", "?")])
+            )
     return found
 
 
