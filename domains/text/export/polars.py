@@ -286,9 +286,9 @@ class _Steps(Steps):
                 )
             case Call("from_unix", (seconds,)):
                 is_whole, code = not _scale(seconds), self.expression(seconds)
-                count = code if is_whole else Code(f"{code:product} * 10**6")
+                ticks = code if is_whole else Code(f"{code:product} * 10**6")
                 unit = string("s" if is_whole else "us")
-                return f"pl.from_epoch({count:atom}.cast(pl.Int64, strict=False), {unit})"
+                return f"pl.from_epoch({ticks:atom}.cast(pl.Int64, strict=False), {unit})"
             case Call("format_number", (number, Const(places), Const(is_grouped))):
                 return self._format_number(number, places, is_grouped)
             case Call("field", (text, separator, Const(n))):
