@@ -114,7 +114,9 @@ OPERATIONS = {
     "floor_time": "(date, SECONDS): steps count from 1970, but whole weeks start on a Monday.",
     "floor_month": "(date, MONTHS): the start of the month, quarter or year, for 1, 3 or 12.",
     "format_date": "(date, FORMAT): `%s` is the seconds since 1970, and `%f` has six digits.",
-    # Only Python has this one.
+    # Only Python has these.
+    "remove_prefix": "(text, PREFIX)",
+    "remove_suffix": "(text, SUFFIX)",
     "call": "(FUNCTION, source, ..., CONSTANT, ...): a conversion. Null if it has no result.",
 }
 # By unit, the steps in about 500 years. No date that is read can leave the calendar by fewer.

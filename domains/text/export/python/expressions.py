@@ -19,6 +19,8 @@ TEMPLATES = {
     "squeeze": '" ".join({0:atom}.split())',
     "pad": "{0:atom}.rjust({1}, {2})",
     "pad_end": "{0:atom}.ljust({1}, {2})",
+    "remove_prefix": "{0:atom}.removeprefix({1})",
+    "remove_suffix": "{0:atom}.removesuffix({1})",
     "cover": "{1} * len({0})",
     "backwards": "{0:atom}[::-1]",
     "normalize": "unicodedata.normalize({1}, {0})",

@@ -169,6 +169,8 @@ def _has_affix(text: Expr, affix: str, side: str) -> Expr:
 
 def _without_affix(lower: Lowering, source: Expr, affix: str, side: str) -> Expr:
     text = _characters(lower, source)
+    if lower.has(Feature.PYTHON):
+        return op("remove_prefix" if side == "start" else "remove_suffix", text, affix)
     rest = op("slice", text, *((len(affix), None) if side == "start" else (0, -len(affix))))
     return choose(_has_affix(text, affix, side), rest, text) if affix else text
 

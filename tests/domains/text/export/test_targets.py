@@ -128,7 +128,7 @@ def test_a_sigma_that_ends_a_word_gets_its_own_lower_case(to):
 
 @pytest.mark.parametrize("to", ["python", "pandas", "polars"])
 def test_python_is_clean_under_ruff(to, tmp_path):
-    for number, (program, _, _) in enumerate([*cases(), *computed_cases()][::2]):
+    for number, (program, _, _) in enumerate([*cases()[::2], *computed_cases()]):
         try:
             (tmp_path / f"export_{number}.py").write_text(unchecked(program, to))
         except CannotExport:
