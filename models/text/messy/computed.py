@@ -108,7 +108,7 @@ def dividing(column: Column) -> Job:
         small = column.random.randint(int(size), most)
         total = fixed(small * Decimal(factor), 0)
         parts = divmod(small if is_read else int(fixed(int(total) / Decimal(factor), 0)), int(size))
-        return (total, pattern.format(*parts))[:: -1 if is_read else 1]
+        return (pattern.format(*parts), total) if is_read else (total, pattern.format(*parts))
 
     return row
 

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from synthmill.domains.text.export.words import PHRASES, in_words
+from synthmill.domains.text.export.words import PHRASES
 from tests.domains.text import hostile
 from tests.domains.text.programs import TEXT, parse
 
@@ -22,16 +24,21 @@ from tests.domains.text.programs import TEXT, parse
             'Otherwise: [name] from just after the 11th ":" to 3 before the end.',
         ),
         (
+            'to_roman(multiply(add(read_number(x, ".", 1), 1), "1.5"))',
+            "(the first number in [name] plus 1) times 1.5 as a Roman numeral.",
+        ),
+        (
             'if(empty(x), "", x) + "!"',
             '(if [name] is empty: "". Otherwise: [name]), then "!".',
         ),
     ],
 )
 def test_in_words(source, words):
-    assert in_words(parse(source), ["name"]) == words
+    assert TEXT.in_words(parse(source), ["name"]) == words
 
 
 def test_every_operator_has_words():
-    assert set(TEXT.operators) - set(PHRASES) == {"concat", "spaced", "substring", "drop", "lookup"}
-    for source in *hostile.CUTS, *hostile.NUMBERS, *hostile.DATES:
-        assert "_" not in in_words(parse(source), "xy")
+    unlisted = set(TEXT.operators) - set(PHRASES) - set(TEXT.functions)
+    assert unlisted == {"concat", "spaced", "substring", "drop", "lookup"}
+    for source in *hostile.CUTS, *hostile.NUMBERS, *hostile.DATES, *hostile.COMPUTED:
+        assert "_" not in re.sub(r'"[^"]*"|\w+/\w+', "", TEXT.in_words(parse(source), "xyz"))
