@@ -41,7 +41,7 @@ def test_fitting_finds_the_harmful_trait_and_the_rate_at_which_it_strikes():
         risks = [("trait", {"harmless": 1}, 0.0), ("branch", {"plain": 1}, 0.0)]
         risks += [("alternative", {"far": 1}, 0.0)]
         risks += [("trait", {"harmful": 1}, float(is_wrong))] * has_it
-        return Labelled(risks, not is_wrong, {"plain": 1}, False)
+        return Labelled(risks, (0, 0), not is_wrong, {"plain": 1}, False)
 
     saved = as_file(fit([made(n) for n in range(1600)]))
     model = Model(msgspec.json.decode(saved, type=dict[str, Weights])["trait"])

@@ -1,7 +1,7 @@
 import pytest
 
 import synthmill
-from tests.services.coincidence import SUMS
+from tests.services.coincidence import ROOTS
 
 
 @pytest.mark.parametrize(
@@ -28,10 +28,10 @@ def test_no_program_carries_the_result():
 
 def test_an_unconvincing_program_is_returned_only_if_it_is_accepted():
     with pytest.raises(synthmill.NoProgram, match=r"unconvincing: .*accept=True") as caught:
-        synthmill.solve(SUMS)
-    program = synthmill.solve(SUMS, accept=True)
+        synthmill.solve(ROOTS)
+    program = synthmill.solve(ROOTS, accept=True)
     assert str(program) == caught.value.result["programs"][0]["text"]
-    assert program.apply(list(SUMS)) == list(SUMS.values())
+    assert program.apply(list(ROOTS)) == list(ROOTS.values())
 
 
 @pytest.mark.parametrize(

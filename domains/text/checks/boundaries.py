@@ -6,7 +6,7 @@ among those that the examples leave open.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import log1p
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from synthmill.search.diagnostics.rows import in_time
 from synthmill.search.diagnostics.survey import Survey, Trait
 from synthmill.search.program.expression import NO_OUTPUT, Expr, Row, inputs_of
 
-BOUNDARY, OPEN_END = "boundary", "open end"
+BOUNDARY, TIE, OPEN_END = "boundary", "tie", "open end"
 _MOST_RIVALS, _MOST_SOURCES = 24, 3
 
 
@@ -41,6 +41,7 @@ class End(NamedTuple):
 def add_doubts(survey: Survey) -> None:
     """Adds a trait for each rival threshold, on the rows that it would put in another band."""
     language, shown = survey.support.language, tuple(each.inputs for each in survey.support.given)
+    _add_ties(survey, shown)
     cuts = list(_cuts(survey))
     sources = [source for source, _ in cuts]
     # A constant may be the label of the only band that was seen.
@@ -56,6 +57,18 @@ def add_doubts(survey: Survey) -> None:
                 _add_rivals(survey, place, threshold, known, values)
         if known and values:
             _add_ends(survey, number, known, values)
+
+
+def _add_ties(survey: Survey, shown: Iterable[Row]) -> None:
+    """Until an example has equal values, those are as likely to go with either side."""
+    language = survey.support.language
+    for place, call in enumerate(calls_in(survey.support.program.expr)):
+        if call.operator == below.name and all(map(inputs_of, call.args)):
+            tests = [language.evaluator(below.call(*call.args[::step])) for step in (1, -1)]
+            rows = in_time([*shown, *survey.outputs], survey.budget)
+            ties = [row for row in rows if all(test(row) is False for test in tests)]
+            if ties and ties[0] in survey.outputs:
+                survey.object(Trait(Cut(-1 - place, 1), TIE, 1), ties)
 
 
 def _cuts(survey: Survey) -> Iterator[tuple[Expr, Threshold]]:

@@ -11,6 +11,7 @@ _REASONS = {
     DIFFERS: DISAGREE,
     FAILS: "another program fits the examples nearly as well, and doesn't fit this row",
     "boundary": "no example is near enough to show on which side of a threshold this row lies",
+    "tie": "no example shows what to do where the two values are equal",
     "open end": "this row's value lies far beyond the examples', where another label may start",
     "blank": "no example shows what an empty cell should give",
     "no key": "no example has this row's key",

@@ -5,7 +5,7 @@ By the principle of minimum description length, one is kept only if it takes few
 than the digits that it explains.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Context, Decimal, localcontext
 from itertools import combinations, islice, pairwise, permutations, product
 from math import log2
@@ -37,7 +37,8 @@ _MOST_FORMULAS = 6  # For one target.
 _MARGIN = 30  # A formula that costs this much more than the cheapest is no alternative to it.
 # Formulas of one, two and three numbers are not tried once another costs less than this.
 _CHEAP_ENOUGH = 0, 36, 60
-_MOST_OPERANDS_OF_THREE, _MOST_OPERANDS_OF_TWO = 6, 12
+# So many of the row's first numbers are tried in threes, and in pairs that may get a constant.
+_MOST_OPERANDS_OF_THREE, _MOST_OPERANDS_OF_TWO = 10, 12
 _BITS_IN_A_CONSTANT, _BITS_IN_A_DIGIT, _BITS_IN_UNITS = 2, 3.3, 7
 _SUBUNITS = 12, 60, 16, 14, 24  # So many of a smaller unit make a larger, as inches make a foot.
 _ARITHMETIC = Context(prec=40, traps=[])
@@ -101,18 +102,24 @@ class _Search:
             if any(term.cost < enough for term in found):
                 break
             for way in ways if length < 2 else ways[:1]:
-                fitting = (
-                    self._of_three(way, room)
-                    if length == 2
-                    else (
-                        fit
-                        for each in self._levels[length]
-                        for fit in self._fitted(each, way, room)
-                    )
-                )
+                fitting = self._fitting(length, way, room)
                 found += [self._rounded(self._term(each), way) for each in fitting]
         found = sorted((t for t in found if NO_OUTPUT not in t.values), key=attrgetter("cost"))
         return [term for term in found[:_MOST_FORMULAS] if term.cost <= found[0].cost + _MARGIN]
+
+    def _fitting(self, length: int, way: _Wanted, room: float) -> Iterator[_Formula]:
+        """Where there are many formulas they get no constants, or some would fit by chance."""
+        if length < 2:
+            yield from (f for each in self._levels[length] for f in self._fitted(each, way, room))
+        if length == 1:
+            later = range(_MOST_OPERANDS_OF_TWO, len(self._read))
+            yield from _plain(
+                ((a, self._read[n]) for n in later for a in self._read[:n]), way, room
+            )
+        elif length == 2:
+            read = self._read[:_MOST_OPERANDS_OF_THREE]
+            pairs = (pair for a, b in combinations(read, 2) for pair in _combined(a, b))
+            yield from _plain(product(pairs, read), way, room)
 
     def in_two_units(self, whole: Target, rest: Target) -> Iterator[Term]:
         """The parts of an amount that is written in a larger and a smaller unit."""
@@ -155,17 +162,6 @@ class _Search:
             parts = _call(add, _call(divide, b, 60), _call(divide, c, 3600))
             yield _call(add, a, parts)._replace(bits=a.bits + 4)
 
-    def _of_three(self, way: _Wanted, room: float) -> Iterator[_Formula]:
-        """These get no constants, since so many formulas would then fit by chance."""
-        first, read = way.intervals[0], self._read[:_MOST_OPERANDS_OF_THREE]
-        for a, b in combinations(read, 2):
-            for pair, c in product(_combined(a, b), read):
-                for operator, x, y in _orders(pair, c):
-                    if _holds(first, _QUICK[operator](x.values[0], y.values[0])):
-                        formula = _call(operator, x, y)
-                        if formula.bits <= room and all(map(_holds, way.intervals, formula.values)):
-                            yield formula
-
     def _fitted(self, formula: _Formula, way: _Wanted, room: float) -> Iterator[_Formula]:
         """The formula if it fits, or else with each kind of constant that makes it fit."""
         room -= bool(way.rounding)
@@ -190,7 +186,10 @@ class _Search:
             pairs = sorted(constants.unit_pairs(factors), key=self._unnamed)
             yield from (self._converted(formula, units) for units in pairs[:1])
         for offset in islice(roundest(constants.offsets(values, wanted)), 1):
-            yield _shifted(formula, offset)
+            # Some offset fits any one example, so even its last zeros only repeat the output's.
+            zeros = max(int(offset.normalize().as_tuple().exponent), 0) * (len(values) == 1)
+            shifted = _shifted(formula, offset)
+            yield shifted._replace(bits=shifted.bits + _BITS_IN_A_DIGIT * zeros)
         if formula.operator is None and formula.args[0] in self._sources.numbers:
             yield from self._of_one_number(formula, wanted)
 
@@ -252,6 +251,18 @@ def _roundings(target: Target) -> Iterator[_Wanted]:
         yield _Wanted(intervals, (significant, digits))
 
 
+def _plain(
+    operands: Iterable[tuple[_Formula, _Formula]], way: _Wanted, room: float
+) -> Iterator[_Formula]:
+    """The formulas of two operands that fit as they are. Most fail on the first example."""
+    for pair in operands:
+        for operator, a, b in _orders(*pair):
+            if _holds(way.intervals[0], _QUICK[operator](a.values[0], b.values[0])):
+                formula = _call(operator, a, b)
+                if formula.bits <= room and all(map(_holds, way.intervals, formula.values)):
+                    yield formula
+
+
 def _holds(interval: Interval, value: Any) -> bool:
     return value is not NO_OUTPUT and value.is_finite() and interval.holds(value)
 
@@ -289,8 +300,8 @@ def _combined(a: _Formula, b: _Formula) -> Iterator[_Formula]:
     return (_call(*each) for each in _orders(a, b))
 
 
-def _place(number: Term) -> tuple[int, int]:
+def _place(number: Term) -> tuple[int, bool, int]:
     """Where a number stands in the row. The last of a cell counts from its end."""
     counts = (part.value for part in walk(number.expr) if isinstance(part, Const))
     n = next(count for count in counts if isinstance(count, int))
-    return min(inputs_of(number.expr)), n if n > 0 else _MOST_OPERANDS_OF_TWO
+    return min(inputs_of(number.expr)), n < 0, n

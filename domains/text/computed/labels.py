@@ -53,11 +53,10 @@ def _label(text: str) -> Expr:
 
 
 def _bands(sources: Sources, outputs: Sequence[str]) -> Iterator[Expr]:
-    for values in sources.quantities, sources.whole_dates:
-        for a, b in combinations(values[:_MOST_BRANCHES], 2):
-            yield from _comparison(a, b, outputs)
-    # A field of a date has so few values that it fits by chance, unless the labels recur.
-    fields = sources.calendar if len(set(outputs)) < len(outputs) else ()
+    for a, b in thresholds.compared(sources):
+        yield from _comparison(a, b, outputs)
+    # A field of a date has so few values that it fits by chance, so each needs a repeated label.
+    fields = sources.calendar[: len(outputs) - len(set(outputs))]
     for source in (*sources.quantities, *sources.whole_dates, *sources.days[:1], *fields):
         ordered = sorted(zip(source.values, outputs, strict=True))
         runs = [[*run] for _, run in groupby(ordered, itemgetter(1))]
@@ -138,7 +137,7 @@ def _options(
         key=lambda word: (-sum(word in words for words in rows), -counts[word], word),
     )
     for size in 1, 2:
-        covers = combinations(usable[:_MOST_BRANCHES], size)
+        covers = combinations(usable[: 2 * _MOST_KEYWORDS], size)
         if found := [[*some] for some in covers if not any(w.isdisjoint(some) for w in rows)]:
             return found[:_MOST_KEYWORDS]
     return []

@@ -12,6 +12,7 @@ from synthmill.domains.text.computed.applying import Applier
 from synthmill.domains.text.computed.sources import Sources
 from synthmill.domains.text.computed.targets import Targets
 from synthmill.domains.text.operators.dates.arithmetic import (
+    SECONDS,
     UNIT_COSTS,
     shift_date,
     time_between,
@@ -26,7 +27,7 @@ from synthmill.search.program.expression import NO_OUTPUT, Term, inputs_of
 
 Dates = Sequence[Moment]
 
-_MOST_DATES, _MOST_DAYS, _BITS_IN_A_DATE = 8, 4, 7
+_MOST_DATES, _MOST_COUNTS, _MOST_DAYS, _BITS_IN_A_DATE = 8, 8, 4, 7
 _MOST_MONTHS, _LONGEST_ZONE_OFFSET = 3, timedelta(hours=24)
 _PERIODS = ("month", "down"), ("month", "up"), ("1w", "down"), ("year", "down"), ("year", "up")
 # One zone for each set of rules that many people keep. A sketch may name any other.
@@ -133,12 +134,17 @@ def _moved(sources: Sources, applier: Applier, date: Term, wanted: Dates) -> Ite
     yield from _by_constants(sources, date, wanted)
     apart = (n for n in sources.numbers if inputs_of(n.expr) != inputs_of(date.expr))
     numbers = [*apart, *applier.numbers]
-    for count, unit, sign in product(numbers[:_MOST_DATES], UNIT_COSTS, (1, -1)):
+    for count, unit, sign in product(numbers[:_MOST_COUNTS], UNIT_COSTS, (1, -1)):
         if _is_written_as(shift_date.function(first, count.values[0] * sign, unit), goal):
             yield call(shift_date, date, count if sign > 0 else call(multiply, count, -1), unit)
     if goal.known == "ymd":
-        for period in _PERIODS:
-            yield (edge := call(round_date, date, *period))
+        edges = [call(round_date, date, *period) for period in _PERIODS]
+        # A week may start on any day, and then all its dates have the same weekday.
+        if len({each.at.weekday() for each in wanted}) == 1 < len(wanted):
+            moved = (call(shift_date, date, days, "day") for days in range(1, 7))
+            edges += [call(round_date, each, "1w", "down") for each in moved]
+        for edge in edges:
+            yield edge
             if NO_OUTPUT not in edge.values:
                 yield from _by_constants(sources, edge, wanted)
         for months in range(-_MOST_MONTHS, _MOST_MONTHS + 1):
@@ -159,7 +165,7 @@ def _by_constants(sources: Sources, date: Term, wanted: Dates) -> Iterator[Term]
             count = time_between.function(start, goal, "day" if unit == "week" else unit)
             if count is NO_OUTPUT or not count or count % (7 if unit == "week" else 1):
                 continue
-            in_a_day = {"hour": 24, "minute": 1440, "second": 86400}.get(unit, 0)
+            in_a_day = SECONDS["day"] // SECONDS.get(unit, 1)
             # A time with no date is taken to move by the shorter way round the clock.
             count -= in_a_day * (goal.known == "HMS" and 2 * count > in_a_day)
             yield sources.call(shift_date, date, int(count) // (7 if unit == "week" else 1), unit)

@@ -11,7 +11,7 @@ from typing import Any
 from synthmill.domains.text.computed.targets import FEET
 from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.casing import trim
-from synthmill.domains.text.operators.dates.arithmetic import time_between, with_time
+from synthmill.domains.text.operators.dates.arithmetic import shift_date, time_between, with_time
 from synthmill.domains.text.operators.dates.forms import ORDERS
 from synthmill.domains.text.operators.dates.names import ENGLISH
 from synthmill.domains.text.operators.dates.reading import read_date, read_date_arguments
@@ -36,9 +36,9 @@ from synthmill.search.program.expression import (
 from synthmill.search.program.language import Language
 from synthmill.search.program.operators import Operator
 
-_MOST_COLUMNS, _MOST_NUMBERS, _MOST_DATES = 40, 24, 8
+_MOST_COLUMNS, _MOST_NUMBERS, _MOST_DATES = 40, 40, 8
 _MOST_IN_A_CELL = 4
-_LONGEST_CELL = 500  # A longer cell is not cut into fields, or searched for numbers and dates.
+LONGEST_CELL = 500  # A longer cell is not cut into fields, or searched for numbers and dates.
 _ROWS_COMPARED = 30
 _BYTES = re.compile(r"(?:#|0x)?((?:[0-9A-Fa-f]{2}){3,4})")  # A colour, or an address.
 _SPANS = "minute", "hour", "year", "month", "second", "workday"
@@ -54,7 +54,7 @@ class Sources:
         self.sample = sample[:: len(sample) // _ROWS_COMPARED + 1]
         cells = islice(enumerate(zip(*rows, strict=True)), _MOST_COLUMNS)
         self.columns = [Term(Input(index), language.input_cost, own) for index, own in cells]
-        self._short = [each for each in self.columns if len(each.values[0]) <= _LONGEST_CELL]
+        self._short = [each for each in self.columns if max(map(len, each.values)) <= LONGEST_CELL]
 
     def call(self, operator: Operator, *args: Any) -> Term:
         """An argument that is no term is a constant."""
@@ -143,7 +143,16 @@ class Sources:
     @cached_property
     def spans(self) -> list[Term]:
         weeks = [self.call(quotient, days, 7) for days in self.days]
-        return [*self.days, *self._between(_SPANS), *weeks]
+        return [*self.days, *self._between(_SPANS), *weeks, *self._other_workdays()]
+
+    def _other_workdays(self) -> Iterator[Term]:
+        """These count the first day too: with the last as NETWORKDAYS does, and without it."""
+        for days in self.days[:_MOST_IN_A_CELL]:
+            assert isinstance(days.expr, Call)
+            start, stop = map(self.term, days.expr.args[:2])
+            eve, last = (self.call(shift_date, each, -1, "day") for each in (start, stop))
+            if NO_OUTPUT not in eve.values + last.values and min(days.values) >= 0:
+                yield from (self.call(time_between, eve, end, "workday") for end in (stop, last))
 
     def _between(self, units: Iterable[str]) -> list[Term]:
         """The time between each two dates that are read in the same style."""

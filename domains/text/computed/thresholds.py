@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from decimal import Decimal
-from itertools import count, islice, pairwise, permutations, takewhile
+from decimal import Decimal, localcontext
+from itertools import combinations, count, islice, pairwise, permutations, takewhile
 from typing import Any, NamedTuple
 
 from synthmill.domains.text.computed.constants import figures
@@ -12,10 +12,10 @@ from synthmill.domains.text.operators.casing import lower
 from synthmill.domains.text.operators.choices.predicates import below, contains
 from synthmill.domains.text.operators.dates.moment import EPOCH, Moment
 from synthmill.domains.text.operators.dates.reading import read_date
-from synthmill.domains.text.operators.numbers.exact import to_amount
-from synthmill.search.program.expression import Const, Expr
+from synthmill.domains.text.operators.numbers.exact import EXACT, to_amount
+from synthmill.search.program.expression import Const, Expr, Term
 
-_MOST_OF_A_STEP, _MOST_COMPARED = 40, 6
+_MOST_OF_A_STEP, _MOST_COMPARED = 40, 8
 _INCLUSIVE = 0.4  # A threshold belongs to the lower band so often, for each time it is the upper's.
 _FINER = 0.06  # Each further significant digit makes a number so much less likely.
 
@@ -39,7 +39,8 @@ def literal(value: Any) -> Expr:
     """A number, a day or a time of day, as a program has it."""
     if not isinstance(value, Moment):
         return Const(to_amount(value))
-    text = f"{value.at:%H:%M}" if value.known == "HMS" else value.at.date().isoformat()
+    day, clock = value.at.date().isoformat(), f"{value.at:%H:%M:%S}".removesuffix(":00")
+    text = {"HMS": clock, "ymdHMS": f"{day} {clock}"}.get(value.known, day)
     return read_date.call(*map(Const, (text, "ymd", "en", 1)))
 
 
@@ -55,7 +56,8 @@ def position(value: Any) -> float:
 def between(low: Any, high: Any) -> list[Threshold]:
     """Those that have `low` under them and `high` not. The likeliest, most central, come first."""
     is_date = isinstance(low, Moment)
-    weights: dict[Any, float] = _dates(low, high) if is_date else _numbers(low, high)
+    with localcontext(EXACT):
+        weights: dict[Any, float] = _dates(low, high) if is_date else _numbers(low, high)
     found = [Threshold(value, False, weight) for value, weight in weights.items()]
     found += [] if is_date else [Threshold(v, True, w * _INCLUSIVE) for v, w in weights.items()]
     found = [each for each in found if each.is_under(low) and not each.is_under(high)]
@@ -64,13 +66,19 @@ def between(low: Any, high: Any) -> list[Threshold]:
     return sorted(found, key=lambda each: (-each.weight, places[each]))
 
 
+def compared(sources: Sources) -> Iterator[tuple[Term, Term]]:
+    """The pairs of the row's numbers, and of its dates."""
+    for values in sources.quantities, sources.whole_dates:
+        yield from combinations(values[:_MOST_COMPARED], 2)
+
+
 def comparisons(sources: Sources) -> Iterator[Expr]:
     """Candidate predicates for a conditional: on thresholds, and between two cells."""
-    for values in sources.quantities[:_MOST_COMPARED], sources.whole_dates[:_MOST_COMPARED]:
-        yield from (below.call(a.expr, b.expr) for a, b in permutations(values, 2))
-        for source in values:
-            for low, high in pairwise(sorted(set(source.values))):
-                yield from (each.test(source.expr) for each in between(low, high)[:1])
+    for a, b in compared(sources):
+        yield from (below.call(a.expr, b.expr), below.call(b.expr, a.expr))
+    for source in *sources.quantities[:_MOST_COMPARED], *sources.whole_dates[:_MOST_COMPARED]:
+        for low, high in pairwise(sorted(set(source.values))):
+            yield from (each.test(source.expr) for each in between(low, high)[:1])
     for a, b in permutations(sources.columns[:_MOST_COMPARED], 2):
         if all(b.values):
             yield contains.call(a.expr, b.expr)
@@ -95,9 +103,9 @@ def _roundness(number: Decimal) -> float:
 
 
 def _dates(low: Moment, high: Moment) -> dict[Moment, float]:
-    if low.known == "HMS":
+    if low.at.date() == high.at.date():
         halves = (low.at.replace(hour=n // 2, minute=n % 2 * 30, second=0) for n in range(48))
-        return {high: _FINER**2} | {Moment(at, "HMS"): 0.2 if at.minute else 1 for at in halves}
+        return {high: _FINER**2} | {Moment(at, low.known): 0.2 if at.minute else 1 for at in halves}
     found: dict[Moment, float] = {}
     for starts, weight in (_days(low, high), _FINER**2), *_periods(low, high):
         found |= {Moment(at, "ymd"): weight for at in islice(starts, _MOST_OF_A_STEP)}

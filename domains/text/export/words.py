@@ -162,6 +162,11 @@ def in_words(program: Expr, columns: Sequence[str], more: Mapping[str, str]) -> 
             case Call("lookup", (key, *pairs)):
                 cases = zip(map(say, pairs[::2]), map(say, pairs[1::2]), strict=False)
                 return f"by {say(key)}: " + "; ".join(f"{k} gives {v}" for k, v in cases)
+            case Call("shift_date", (date, Const(int(n)), Const(unit))):
+                amount = f"{abs(n)} {visible(unit)}" + "s" * (abs(n) != 1)
+                return f"{amount} {'before' if n < 0 else 'after'} {say(date)}"
+            case Call("read_date", (Const(str(text)), *_)):
+                return visible(text)
             case Call("join_filled", (separator, *cells)):
                 return phrases["join_filled"].format(say(separator), ", ".join(map(say, cells)))
             case Call(name, args) if name in _ARITHMETIC:
@@ -199,7 +204,7 @@ def in_words(program: Expr, columns: Sequence[str], more: Mapping[str, str]) -> 
         return say(position)
 
     words = say(program)
-    return f"{words[:1].upper()}{words[1:]}."
+    return f"{words[:1].upper()}{words[1:].removesuffix('.')}."
 
 
 def _quoted(text: object, otherwise: str) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
+from synthmill.domains.text.computed.sources import LONGEST_CELL
 from synthmill.domains.text.computed.targets import Targets, tokens
 from synthmill.domains.text.language import MAX_CELL_CHARACTERS, Text
 from synthmill.domains.text.operators.fields import match, split
@@ -23,7 +24,6 @@ from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Expr, In
 _MOST_JOINS, _MOST_IDLE = 10, 3
 _MOST_CHAINED = 40
 _ROWS_COMPARED = 100
-_LONGEST_CUT = 500  # A longer cell is not cut into fields.
 _MOST_MARKS, _MOST_REPEATS = 6, 5
 _PLACES = 1, -1, 2, -2, 3
 _WHOLE, _PART, _IDLE = range(3)  # How much the outputs seem to have of a lookup's values.
@@ -146,7 +146,7 @@ def _use_in(output: str, value: str, has_new_numbers: bool) -> int:
 
 def _fields(column: Expr, cell: str) -> Iterator[Expr]:
     """Its tokens, its parts between marks, and its first few characters, as of a postcode."""
-    if len(cell) > _LONGEST_CUT:
+    if len(cell) > LONGEST_CELL:
         return
     for token, n in product(("word", "alphanumeric", "letters", "digits"), _PLACES):
         yield match.call(column, Call(token), Const(n))

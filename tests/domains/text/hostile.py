@@ -213,6 +213,7 @@ CONVERSIONS = [
     'country(x, "code3") or (currency(x, "name") or language(x, "code"))',
     'country(split(x, ",", -1), "name")',
     'subdivision(x, "CA", "name")',
+    'url_parameter(x, "q") or y',
     'url_decode(x, " ") + url_encode(y, "path") + html_escape(x)',
     'to_base64(x) + digest(y, "md5") + (from_base64(x) or "")',
     'json_field(x, "a.0")',

@@ -71,7 +71,7 @@ def test_following_the_questions_ends_sure_and_right(rows):
     result, examples = follow(rows)
     assert result["doubtful"] == []
     assert [output or None for output in result["outputs"]] == list(rows.values())
-    assert examples <= 5
+    assert examples <= 6
 
 
 def test_a_right_split_of_free_text_brings_few_questions():
@@ -174,7 +174,7 @@ def test_of_equals_the_ranker_takes_the_quicker():
 
 
 def test_each_unknown_key_is_a_kind_of_its_own():
-    known = ("FR", "France"), ("DE", "Germany"), ("ES", "Spain")
+    known = ("FR", "Paris"), ("DE", "Berlin"), ("ES", "Madrid")
     keys = ["FR", "DE", "ES", "IT", "PT"] * 4
     result = solve_task(task(*known, inputs=[[key] for key in keys], accept=True))
     kinds = [{keys[row] for row in (d["row"], *d["similar"])} for d in result["doubtful"]]

@@ -6,17 +6,13 @@ from synthmill import solve_task
 from synthmill.domains.text.checks.outliers import TextOutlierDetector
 from tests.domains.text.jobs import fill
 from tests.helpers import task
-from tests.services.coincidence import OTHER_SUMS, SUMS
+from tests.services.coincidence import OTHER_ROOTS, ROOTS
 
 OUTSIDE_THE_LANGUAGE = {
-    "nights": {
-        ("2023-03-02", "2023-03-06"): "4",
-        ("2023-08-29", "2023-09-05"): "7",
-        ("2022-12-30", "2023-01-12"): "13",
-    },
-    "a product": {("4", "2.25"): "9.00", ("11", "3.10"): "34.10", ("6", "12.00"): "72.00"},
-    "a sum": {("14", "9"): "23", ("31", "17"): "48", ("5", "6"): "11"},
-    "minutes": {"1h 5m": "65", "2h 40m": "160", "3h 1m": "181"},
+    "a power": {"3 4": "81", "2 5": "32", "7 2": "49"},
+    "a common divisor": {("84", "36"): "12", ("21", "14"): "7", ("45", "75"): "15"},
+    "a sum of digits": {"12": "3", "39": "12", "83": "11"},
+    "a capital": {"Peru": "Lima", "Kenya": "Nairobi", "Norway": "Oslo"},
 }
 
 
@@ -26,14 +22,14 @@ def test_a_job_outside_the_language_is_declined(rows):
 
 
 def test_an_unconvincing_result_has_a_program_a_cause_and_a_question_but_no_outputs():
-    rows = SUMS | OTHER_SUMS
+    rows = ROOTS | OTHER_ROOTS
     declined, accepted = fill(rows, 3, accept=False), fill(rows, 3)
     assert (declined["status"], declined["outputs"]) == ("unconvincing", None)
-    assert "arithmetic" in declined["message"]
-    assert declined["doubtful"][0]["row"] >= len(SUMS)
+    assert "a computation" in declined["message"]
+    assert declined["doubtful"][0]["row"] >= len(ROOTS)
     assert declined["confidence"] < 0.6
     assert (accepted["status"], accepted["programs"]) == ("solved", declined["programs"])
-    assert accepted["outputs"][:3] == list(SUMS.values())
+    assert accepted["outputs"][:3] == list(ROOTS.values())
 
 
 def test_one_example_is_never_unconvincing_however_often_it_is_repeated():
@@ -88,6 +84,6 @@ def test_near_misses(typed, meant, is_slip):
 
 
 def test_a_task_whose_inputs_are_all_examples_is_solved_with_the_warning():
-    result = fill(SUMS, len(SUMS), accept=False)
-    assert (result["status"], result["outputs"]) == ("solved", list(SUMS.values()))
+    result = fill(ROOTS, len(ROOTS), accept=False)
+    assert (result["status"], result["outputs"]) == ("solved", list(ROOTS.values()))
     assert "coincidence" in result["message"]

@@ -55,7 +55,7 @@ def test_one_row_of_a_kind_is_asked_about_and_the_others_are_marked(page):
 
 def test_an_unconvincing_program_fills_nothing_until_it_is_accepted(page):
     paste(page, coincidence.table())
-    choose(page, "sum")
+    choose(page, "side")
     expect(page.locator("#status")).to_contain_text("Not filled: ")
     expect(page.locator("tr.doubt")).to_have_count(1)
     expect(page.get_by_role("button", name="Save it")).to_be_disabled()

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.services.coincidence import OTHER_SUMS, table
+from tests.services.coincidence import OTHER_ROOTS, table
 
 
 def asked_first(done):
@@ -12,8 +12,8 @@ def asked_first(done):
 def test_nothing_is_written_and_the_ways_on_are_named(fill, tmp_path):
     done = fill(table(), "--save", "p.json")
     assert (done.status, done.output, (tmp_path / "p.json").exists()) == (1, None, False)
-    assert asked_first(done) in OTHER_SUMS
-    assert ("(terms" in done.said, "--accept" in done.said) == (True, True)
+    assert asked_first(done) in OTHER_ROOTS
+    assert ("(area" in done.said, "--accept" in done.said) == (True, True)
     assert "examples[" not in done.said
 
 
@@ -33,6 +33,6 @@ def test_interactive_asks_and_with_no_answer_writes_nothing(fill):
 
 def test_interactive_writes_the_answers_and_no_guess(fill, tmp_path):
     row = asked_first(fill(table()))
-    done = fill(table(), "--interactive", "--save", "p.json", answers=OTHER_SUMS[row] + "\n")
+    done = fill(table(), "--interactive", "--save", "p.json", answers=OTHER_ROOTS[row] + "\n")
     assert (done.status, done.output.decode()) == (1, table(row))
     assert not (tmp_path / "p.json").exists()

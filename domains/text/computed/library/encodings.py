@@ -7,7 +7,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from html import escape
 from typing import Any, Literal
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import parse_qs, quote, quote_plus, unquote, urlsplit
 
 from synthmill.domains.text.computed.functions import Examples, conversion
 
@@ -26,6 +26,17 @@ def url_decode(text: str, *, plus: str) -> str:
 @conversion("{0} percent-encoded as a {1:bare}", cost=16, invents=True)
 def url_encode(text: str, part: Literal["value", "path", "form"]) -> str:
     return quote_plus(text) if part == "form" else quote(text, "/" if part == "path" else "")
+
+
+def _parameters(examples: Examples) -> Iterator[tuple[str]]:
+    """A value that needs no decoding can be cut out like any other."""
+    if any(re.search(r"\?.*=.*[%+]", text[:2000]) for text, _ in examples):
+        yield from ((name,) for text, _ in examples for name in re.findall(r"[?&](\w+)=", text))
+
+
+@conversion("the parameter {1} of the URL in {0}", cost=6, propose=_parameters)
+def url_parameter(text: str, *, name: str) -> str:
+    return parse_qs(urlsplit(text.strip()).query, keep_blank_values=True)[name][0]
 
 
 @conversion("{0} decoded from base64", invents=True)

@@ -24,6 +24,7 @@ _FIELDS = {"code": "alpha_2", "code3": "alpha_3", "number": "numeric", "official
 _OTHER_NAMES = {
     "GB": "UK|Great Britain",
     "US": "U.S.|U.S.A.",
+    "NL": "The Netherlands|Holland",
     "RU": "Russia",
     "TR": "Turkey",
     "CI": "Ivory Coast",

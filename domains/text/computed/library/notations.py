@@ -31,7 +31,7 @@ def _bases(examples: Examples) -> Iterator[tuple[int]]:
 
 
 @conversion("{0} read in base {1}", propose=_bases, invents=True)
-def from_base(text: str, *, base: int) -> int | None:
+def from_base(text: str, *, base: Literal[16, 2, 8]) -> int | None:
     digits = text.strip().removeprefix("#")
     return int(digits, base) if re.fullmatch(r"-?[0-9A-Za-z]{1,80}", digits) else None
 

@@ -9,9 +9,7 @@ from typing import Literal
 from synthmill.domains.text.computed.functions import Examples, conversion
 
 SECONDS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
-DURATION_PART = (
-    r"(\d+(?:\.\d+)?) ?(w(?:ee)?k?|d(?:ay)?|h(?:(?:ou)?r)?|m(?:in(?:ute)?)?|s(?:ec(?:ond)?)?)s?"
-)
+DURATION_PART = r"(\d+(?:\.\d+)?) ?(ms|[wdhms]|(?:we{,2}k|day|h(?:ou)?r|min(?:ute)?|sec(?:ond)?)s?)"
 PREFIXES = "KMGTP"
 
 
@@ -26,9 +24,11 @@ def read_duration(text: str) -> Decimal | None:
     rest = rest.replace(found[0], "", 1) if found else rest
     if rest == text or re.search(r"\d|[ap]\.?m\b", rest) or re.match(r"-?p[^t]*m", text):
         return None
-    amounts = [(amount, unit[0]) for amount, unit in re.findall(part, text)]
+    amounts = re.findall(part, text)
     amounts += zip(found.groups("0"), "hms", strict=True) if found else []
-    seconds = sum((Decimal(amount) * SECONDS[unit] for amount, unit in amounts), Decimal(0))
+    seconds = Decimal(0)
+    for amount, unit in amounts:
+        seconds += Decimal(amount) / 1000 if unit == "ms" else Decimal(amount) * SECONDS[unit[0]]
     return -seconds if text.startswith("-") else seconds
 
 
@@ -38,9 +38,12 @@ def _duration_patterns(examples: Examples) -> Iterator[tuple[str, str, str]]:
     texts = [re.split(r"(\d+)", run[0] if run else "") for run in runs]
     parts = max(texts, key=len)
     count, fullest = len(parts) // 2, [text for text in texts if len(text) == len(parts)]
-    are_labelled = count > 1 and all(re.search(r"[^\W\d]|[:'′]", gap) for gap in parts[2:-1:2])
-    for units in combinations("dhms", count) if are_labelled else ():
-        if "".join(units) in "dhms":
+    labels = [gap.strip().lower()[:1] for gap in parts[2:-1:2]]
+    for units in combinations("dhms", count) if count > 1 else ():
+        are_labelled = all(
+            own in (unit, ":", "'", "′") for own, unit in zip(labels, units, strict=False)
+        )
+        if are_labelled and "".join(units) in "dhms":
             fields = list(parts)
             for place, unit in zip(range(1, len(parts), 2), units, strict=True):
                 is_padded = any(re.match(r"0\d", text[place]) for text in fullest)
@@ -49,7 +52,9 @@ def _duration_patterns(examples: Examples) -> Iterator[tuple[str, str, str]]:
 
 
 @conversion("the duration {0}, written like {1}", cost=26, propose=_duration_patterns, invents=True)
-def format_duration(number: Decimal, *, pattern: str, unit: str, zeros: str) -> str:
+def format_duration(
+    number: Decimal, *, pattern: str, unit: Literal["s", "m", "h"], zeros: Literal["keep", "skip"]
+) -> str:
     """`unit` is that of the number. With `skip`, a unit that counts zero is left out."""
     fields = re.findall(r"\{(([dhms])\2?)\}([^{]*)", pattern)
     step = SECONDS[fields[-1][1]]
@@ -64,7 +69,7 @@ def format_duration(number: Decimal, *, pattern: str, unit: str, zeros: str) -> 
 
 @conversion("the bytes in {0}, at {1} to a kilobyte", cost=20, invents=True)
 def read_bytes(text: str, kilo: Literal[1024, 1000]) -> Decimal | None:
-    size = r"(\d+(?:\.\d+)?) ?(?:([KMGTP])(I?)B?|B|BYTES?)?"
+    size = r"(\d*\.?\d+) ?(?:([KMGTP])(I?)B?|B|BYTES?)?"
     if not (found := re.fullmatch(size, text.strip().upper())):
         return None
     power = PREFIXES.index(found[2]) + 1 if found[2] else 0

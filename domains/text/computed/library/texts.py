@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Literal
 
 from synthmill.domains.text.computed.functions import Examples, conversion
 from synthmill.domains.text.operators.graphemes import common_start
@@ -49,7 +50,9 @@ def _masks(examples: Examples) -> Iterator[tuple[int, int, str, str]]:
 
 
 @conversion("{0} with {3} for all but its first {1} and last {2} characters", propose=_masks)
-def mask(text: str, *, first: int, last: int, filler: str, which: str) -> str:
+def mask(
+    text: str, *, first: int, last: int, filler: str, which: Literal["all", "alphanumeric"]
+) -> str:
     """Unless `which` is `all`, punctuation and spaces stay."""
     return "".join(
         filler[:1] if first <= n < len(text) - last and (which == "all" or c.isalnum()) else c
@@ -70,7 +73,7 @@ def _paddings(examples: Examples) -> Iterator[tuple[int, str, str]]:
 
 
 @conversion("{0} padded on the {3:bare} with {2}, up to {1} characters", propose=_paddings)
-def pad(text: str, *, width: int, filler: str, side: str) -> str:
+def pad(text: str, *, width: int, filler: str, side: Literal["left", "right"]) -> str:
     padding = filler[:1] * (width - len(text))
     return padding + text if side == "left" else text + padding
 
@@ -91,18 +94,22 @@ def _affixes(examples: Examples, is_added: bool) -> Iterator[tuple[str, str]]:
     """An affix is optional if some cell stays as it is."""
     for pair in examples if any(text == output for text, output in examples) else ():
         short, long = pair if is_added else pair[::-1]
-        if short != long:
-            yield from [(long.removesuffix(short), "start")] * long.endswith(short)
-            yield from [(long.removeprefix(short), "end")] * long.startswith(short)
+        for side, step in ("start", -1), ("end", 1):
+            stem, whole = short[::step], long[::step]
+            affix = whole[len(stem) :]
+            # Several letters inside a word are a part of that word.
+            is_in_a_word = len(affix) > 1 and (stem[-1:] + affix[0]).isalpha()
+            if affix and whole.startswith(stem) and not is_in_a_word:
+                yield affix[::step], side
 
 
 @conversion("{0} without any {1} at its {2:bare}", cost=44, propose=lambda e: _affixes(e, False))
-def without_affix(text: str, *, affix: str, side: str) -> str:
+def without_affix(text: str, *, affix: str, side: Literal["start", "end"]) -> str:
     return text.removeprefix(affix) if side == "start" else text.removesuffix(affix)
 
 
 @conversion("{0} with {1} at its {2:bare}, once", cost=44, propose=lambda e: _affixes(e, True))
-def with_affix(text: str, *, affix: str, side: str) -> str:
+def with_affix(text: str, *, affix: str, side: Literal["start", "end"]) -> str:
     if side == "start":
         return affix + text.removeprefix(affix)
     return text.removesuffix(affix) + affix
@@ -155,7 +162,7 @@ def _replacements(examples: Examples) -> Iterator[tuple[str]]:
                 yield (output[len(before) : output.rfind(rest) if rest else None],)
 
 
-@conversion("{0} with each {1} replaced by {2}", cost=14, propose=_replacements)
+@conversion("{0} with each {1} replaced by {2}", cost=30, propose=_replacements)
 def replace_part(text: str, part: str, *, new: str) -> str | None:
     """Taking a part out leaves single spaces."""
     if len(text) * len(new) > 10**6:

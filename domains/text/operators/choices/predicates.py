@@ -62,7 +62,10 @@ def _below_price(*sides: Expr) -> int:
 @operator(_below_price, infix=" < ")
 def below(a: Decimal | Amount | Moment, b: Decimal | Amount | Moment) -> bool | NoOutput:
     if isinstance(a, Moment) or isinstance(b, Moment):
-        return a.at < b.at if isinstance(a, Moment) and isinstance(b, Moment) else NO_OUTPUT
+        if not isinstance(a, Moment) or not isinstance(b, Moment):
+            return NO_OUTPUT
+        # A time of day is neither before a date nor after it.
+        return a.at < b.at if (a.known == "HMS") == (b.known == "HMS") else NO_OUTPUT
     first, second = from_amount(a), from_amount(b)
     return NO_OUTPUT if first is None or second is None else first < second
 

@@ -37,7 +37,8 @@ def _shift_price(_: Expr, count: Expr, unit: Expr) -> int:
     if not isinstance(count, Const):
         return ARITHMETIC_COST + own
     is_quarters = unit == Const("month") and count.value % 3 == 0
-    return ARITHMETIC_COST + own + constant_cost(count.value) - 5 * is_quarters
+    amount = 3 if abs(count.value) == 1 else constant_cost(count.value) - 5 * is_quarters
+    return ARITHMETIC_COST + own + amount
 
 
 @operator(_shift_price)

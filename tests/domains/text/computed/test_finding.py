@@ -1,6 +1,7 @@
 """Computed columns are found from a few examples, and are right on the other rows."""
 
 from decimal import Decimal
+from random import Random
 
 import pytest
 
@@ -86,13 +87,21 @@ def test_a_weekend_is_a_band_of_the_week():
     assert result["outputs"] == list(days.values())
 
 
-@pytest.mark.parametrize("threshold", [50, 65, 72])
+@pytest.mark.parametrize("threshold", [20, 50, 60])
 def test_questions_find_a_threshold_and_then_stop(threshold):
     scores = [n * 37 % 101 for n in range(1, 101)]
     rows = as_rows({score: "pass" if score >= threshold else "fail" for score in scores})
     result, _ = follow(rows)
     assert result["outputs"] == [row["output"] for row in rows]
-    assert result["doubtful"] == [] or threshold == 72
+    assert result["doubtful"] == []
+
+
+def test_a_threshold_that_is_not_round_is_never_guessed_with_confidence():
+    rows = as_rows(
+        {n: "pass" if n >= 72 else "fail" for n in (37 * k % 101 for k in range(1, 101))}
+    )
+    result, _ = follow(rows)
+    assert result["doubtful"] or result["outputs"] == [row["output"] for row in rows]
 
 
 def test_a_row_between_two_bands_is_asked_about_first():
@@ -100,6 +109,45 @@ def test_a_row_between_two_bands_is_asked_about_first():
     doubt = fill(rows, 4)["doubtful"][0]
     assert doubt["row"] == 5
     assert "threshold" in doubt["reason"]
+
+
+def test_equal_values_are_asked_about_until_an_example_has_them():
+    pairs = [(n * 37 % 90 + 10, n * 53 % 90 + 10) for n in range(1, 25)] + [(50, 50), (120, 120)]
+    rows = {(str(a), str(b)): "met" if a >= b else "missed" for a, b in pairs}
+    assert {24, 25} in [{each["row"], *each["similar"]} for each in fill(rows, 20)["doubtful"]]
+    assert filled({("70", "70"): "met"} | rows, 21) == {("70", "70"): "met"} | rows
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [str(10**39 + n) for n in range(4)],
+        ["09:01:00", "09:01:05", "09:01:40", "09:01:50"],
+        ["2024-03-01 08:00", "2024-03-01 11:59", "2024-03-01 12:01", "2024-03-01 15:00"],
+    ],
+)
+def test_a_threshold_may_lie_between_very_close_values(cells):
+    rows = dict(zip(cells, ["old", "old", "new", "new"], strict=True))
+    assert " < " in fill(rows, 4)["programs"][0]["text"]
+
+
+def test_a_week_may_end_on_any_day():
+    rows = {"2022-02-17": "2022-02-18", "2019-04-14": "2019-04-19", "2022-10-29": "2022-11-04"}
+    rows |= {"2024-03-01": "2024-03-01", "2024-03-02": "2024-03-08", "2024-03-05": "2024-03-08"}
+    assert filled(rows, 4) == rows
+
+
+def test_workdays_may_count_both_ends():
+    rows = {("2024-03-04", "2024-03-20"): "13", ("2024-05-07", "2024-06-28"): "39"}
+    rows |= {("2024-01-10", "2024-02-02"): "18", ("2020-12-27", "2021-01-24"): "20"}
+    assert filled(rows, 3) == rows
+
+
+def test_two_numbers_are_found_in_a_wide_row():
+    random = Random(0)
+    table = [[random.randint(100, 999) for _ in range(30)] for _ in range(6)]
+    rows = {tuple(map(str, row)): str(row[17] * row[28]) for row in table}
+    assert filled(rows, 3) == rows
 
 
 def test_a_loop_over_a_conversion_passes_over_rows_that_it_does_not_fit():

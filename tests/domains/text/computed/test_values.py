@@ -51,6 +51,10 @@ def test_a_zone_follows_its_change_of_clocks():
     assert moved == [day("2024-03-10 01:59"), day("2024-03-10 03:00")]
 
 
+def test_milliseconds_are_no_minutes():
+    assert spans.read_duration("1m 500ms") == Decimal("60.5")
+
+
 def test_a_unit_converts_back():
     for old, new in formulas():
         there = convert.function(Decimal(10**9), old, new)
@@ -76,6 +80,7 @@ def test_notations_read_back():
         ('shift_date(read_date(x, "mdy", "en", 1), 99999, "year")', "2024-01-01"),
         ('shift_date(read_date(x, "mdy", "en", 1), 1, "hour")', "2024-01-01"),
         ('to_zone(read_date(x, "mdy", "en", 1), "UTC", "../passwd")', "2024-01-01 10:00"),
+        ('read_date(x, "mdy", "en", 1) < read_date("09:00", "ymd", "en", 1)', "2024-03-01 08:10"),
         ("from_roman(x)", "IIII"),
         ("from_words(x)", "nineteen eighty"),
         ('to_roman(read_number(x, ".", 1))', "1.5"),
