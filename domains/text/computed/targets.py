@@ -20,8 +20,8 @@ FEET = regex.compile(r"(?<=\d)['’](?=\d\d?(?!\d))")
 _CLOCK = regex.compile(r"(?<![\d.])\d\d?(?::\d\d){0,2} ?[AaPp]\.?[Mm]\b")
 _EXPONENT = regex.compile(r"\d[eE][-+]?\d")
 _MOST_NUMBERS = 6
-# How many more bits of output a computed value must explain than it takes to describe.
-_MARGIN, _MARGIN_ALONE, _MARGIN_IN_A_PART = 0, 4, 6
+# In a branch or a loop's body, a value must explain so many more bits than it takes to describe.
+_MARGIN_IN_A_PART = 6
 
 
 class Target(NamedTuple):
@@ -43,7 +43,7 @@ def tokens(text: str) -> set[str]:
 class Targets:
     def __init__(self, rows: Sequence[Row], outputs: Sequence[str], is_part: bool) -> None:
         self._rows, self.outputs = rows, outputs
-        self.margin = _MARGIN_IN_A_PART if is_part else _MARGIN if rows[1:] else _MARGIN_ALONE
+        self.margin = _MARGIN_IN_A_PART * is_part
         own = list(map(tokens, outputs))
         shared = set.intersection(*own) if own[1:] else set()
         # For each example, the words and the runs of digits that are neither copies nor constants.
