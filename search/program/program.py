@@ -18,6 +18,8 @@ _MOST_FRAMES = 930  # Python's stack has 1,000.
 
 # For each part of a program, and each trait of its behaviour there, the values that rows had.
 RecordedTraits = dict[str, dict[str, list[str | int]]]
+# A number cell is read as its format shows it, or with all the digits that are stored.
+Reading = Literal["shown", "stored"]
 
 
 class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,6 +39,7 @@ class Origin(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fi
     # These two are keyed by input column. A column that is left out isn't checked.
     shapes: dict[str, list[str]] = {}  # Version 0.1.0 saved these in place of traits.
     conventions: dict[str, list[str]] = {}
+    readings: dict[str, Reading] = {}  # For the input columns whose format hid digits.
 
 
 class _Saved(Origin, kw_only=False):

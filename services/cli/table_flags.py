@@ -82,9 +82,10 @@ def read_references(
 def given_references(program: Program, references: "References") -> Program:
     """The program as it runs on a table's texts."""
     from synthmill.domains.text.saved import giving, with_references
+    from synthmill.domains.text.typed.readings import stored_sources
 
     try:
-        return with_references(giving(program, None), references)
+        return with_references(giving(program, None), references.as_stored(stored_sources(program)))
     except Unavailable as error:
         refuse(visible(f"{error}. Give it as --reference NAME=FILE"))
 

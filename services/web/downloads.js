@@ -40,10 +40,10 @@ async function downloadTable(raw) {
 
 async function downloadProgram(to) {
   checkNames();
-  const { program, task } = work.target.answer;
+  const { program, task, readings } = work.target.answer;
   // The server records how the program behaves on these rows, and saves none of them.
   const places = work.inputsOf(work.target).map((column) => work.shownColumns.indexOf(column));
-  const origin = { output: work.target.name, inputs: task.inputs, places };
+  const origin = { output: work.target.name, inputs: task.inputs, places, readings };
   const exported = await ask("programs/export", { program: program.program, to, examples: task.examples, ...origin });
   download(`program.${EXTENSIONS[to]}`, exported.text);
   showError(null);

@@ -7,8 +7,46 @@ import { TO_FILL } from "./work.js";
 const WHILE_TYPING = 1; // Seconds for a search. One that needs longer is run again when the typing stops.
 const AFTER_TYPING = 10;
 const PAUSE_MILLISECONDS = 700;
+const NUMBER_READERS = ["read_number", "read_fraction", "read_bytes", "sum_in"];
+const AS_PLAIN = 1; // A program that costs up to this much more than another is about as simple.
 
-const inputsIn = (node) => (node?.is === "input" ? [node.index] : Object.values(node ?? {}).flatMap((part) => (typeof part === "object" ? inputsIn(part) : [])));
+const partsOf = (node) => (node && typeof node === "object" ? [node, ...Object.values(node).flatMap(partsOf)] : []);
+const inputsIn = (node) => partsOf(node).flatMap((part) => (part.is === "input" ? [part.index] : []));
+
+// Where a format hides digits, a program gets them in the columns that it reads numbers from. This
+// chooses as `Filler.fill` does. `attempt` searches with all the digits of the columns it is given.
+async function solveByBestReading(inputs, examples, attempt) {
+  const differing = inputs.filter((input) => input.stored);
+  const telling = differing.filter((input) => examples.some((row) => input.unrounded(row) !== input.text(row)));
+  const readIn = (node) => differing.filter((input) => inputsIn(node).includes(inputs.indexOf(input)));
+  const [waiting, tried, ranked] = [[[], telling.length ? differing : []], new Set(), []];
+  let failed = null;
+  while (waiting.length) {
+    const stored = waiting.shift();
+    const key = String(stored.map((input) => inputs.indexOf(input)));
+    if (tried.has(key)) continue;
+    tried.add(key);
+    const found = await attempt(stored);
+    const [best] = found.result.programs;
+    if (!best) {
+      // A search that ran out of time is run again, so no worse reading may take its place.
+      if (found.result.status === "timeout" && found.task.timeout === WHILE_TYPING) return found;
+      failed ??= found;
+      continue;
+    }
+    const isSolved = found.result.status === "solved";
+    const readers = partsOf(best.program.body).filter((part) => NUMBER_READERS.includes(part.operator));
+    const [used, usual] = [best.program.body, readers].map(readIn);
+    const unusual = used.filter((input) => usual.includes(input) !== stored.includes(input));
+    found.readings = Object.fromEntries(used.map((input) => [input.name, stored.includes(input) ? "stored" : "shown"]));
+    if (isSolved && !readers.length && !stored.length) return found;
+    if (unusual.length) waiting.unshift(usual);
+    const cost = best.cost + (unusual.length ? AS_PLAIN : 0);
+    if (unusual.every((input) => telling.includes(input))) ranked.push({ found, isSolved, cost, odd: unusual.length });
+  }
+  ranked.sort((a, b) => b.isSolved - a.isSolved || a.cost - b.cost || a.odd - b.odd);
+  return ranked[0]?.found ?? failed ?? { result: { programs: [], message: "No program fits the stored numbers: add an example." } };
+}
 
 // Renumbers a result's doubts by the table's rows.
 function doubtsByRow(doubtful, open) {
@@ -78,15 +116,19 @@ export class Search {
     if (!rows.length) return this.finish({ status: "The table has no rows below its header." });
     if (!examples.length) return this.finish({ status: "Type the output that you want for one row." });
     if (!inputs.length) return this.finish({ status: "This column needs another one to read." });
-    const cells = (row) => inputs.map((input) => input.text(row));
-    const task = {
-      domain: "text",
-      columns: inputs.map(({ name }) => name),
-      timeout,
-      examples: examples.map((row) => ({ inputs: cells(row), output: column.given(row) })),
-      inputs: open.map(cells),
-    };
-    let result = await ask("solve?keep=false", task);
+    const best = await solveByBestReading(inputs, examples, async (stored) => {
+      const cells = (row) => inputs.map((input) => (stored.includes(input) ? input.unrounded(row) : input.text(row)));
+      const task = {
+        domain: "text",
+        columns: inputs.map(({ name }) => name),
+        timeout,
+        examples: examples.map((row) => ({ inputs: cells(row), output: column.given(row) })),
+        inputs: open.map(cells),
+      };
+      return { task, result: await ask("solve?keep=false", task) };
+    });
+    const { task, readings } = best;
+    let { result } = best;
     // The user accepts one program, and not whichever comes after it.
     if (result.status === "unconvincing" && result.programs[0].text === column.accepted) {
       result = await ask("solve?keep=false", { ...task, accept: true });
@@ -114,7 +156,7 @@ export class Search {
           result.doubtful || !open.length ? kinds(doubts.values()) : !message && "Time ran out before the rows were checked.",
           result.confidence != null && open.length && chance(result.confidence),
         ];
-    const answer = { status: sentences.filter(Boolean).join(" "), doubts, suspects, program, task, isUnconvincing };
+    const answer = { status: sentences.filter(Boolean).join(" "), doubts, suspects, program, task, readings, isUnconvincing };
     this.finish(answer, outputs, inputsIn(program.program.body).map((index) => inputs[index]));
     // The next search doesn't wait for the words, and a program that has none is no less usable.
     ask("programs/export", { program: program.program, to: "words" }).then(({ text }) => {

@@ -14,8 +14,9 @@ export class Column {
   isBusy = false;
 
   // `markers` are its texts such as NULL. `covered` are the rows in which a merged cell hides it.
-  constructor(name, original, { isAdded = false, markers = [], covered = [] }) {
-    Object.assign(this, { name, original, isAdded, markers, covered: new Set(covered) });
+  // If its format hides digits, `stored` are its cells with all of those.
+  constructor(name, original, { isAdded = false, markers = [], covered = [], stored = null }) {
+    Object.assign(this, { name, original, isAdded, markers, stored, covered: new Set(covered) });
   }
 
   get isChanged() {
@@ -40,6 +41,11 @@ export class Column {
     return (withOutputs && this.outputs.get(row)) || (this.typed.has(row) ? "" : this.original[row]);
   }
 
+  unrounded(row) {
+    const text = this.text(row);
+    return this.stored && !this.typed.has(row) && text === this.original[row] ? this.stored[row] : text;
+  }
+
   dependsOn(other) {
     return this.reads.some((column) => column === other || column.dependsOn(other));
   }
@@ -56,10 +62,10 @@ export class Work {
   // `saved` is what `toJSON` gave for the same table.
   constructor(upload, table, saved) {
     Object.assign(this, { upload, numbers: table.numbers, digest: table.digest });
-    const [markers, covered] = [table.markers, table.covered].map((byName) => new Map(Object.entries(byName)));
+    const [markers, covered, stored] = [table.markers, table.covered, table.stored].map((byName) => new Map(Object.entries(byName)));
     this.coveredIfAdded = covered.get("");
     this.columns = table.columns.map(
-      (name, index) => new Column(name, table.rows.map((row) => row[index]), { markers: markers.get(name), covered: covered.get(name) }),
+      (name, index) => new Column(name, table.rows.map((row) => row[index]), { markers: markers.get(name), covered: covered.get(name), stored: stored.get(name) }),
     );
     this.partlyFilled = this.columns.filter((column) => table.partly_filled.includes(column.name) || column.markers.length);
     if (saved) this.restore(saved);

@@ -1,7 +1,7 @@
 """A reference table, and the operators that look a key up in one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from synthmill.domains.text.operators.rewrites import squeeze
@@ -36,8 +36,11 @@ def folded(key: str) -> str:
 class Reference:
     """A table of texts. It is indexed only as far as lookups need, since it may be large."""
 
-    def __init__(self, columns: Mapping[str, Sequence[str]]) -> None:
-        self.columns = columns
+    def __init__(
+        self, columns: Mapping[str, Sequence[str]], stored: Mapping[str, Sequence[str]] = {}
+    ) -> None:
+        """`stored` has the columns whose format hides digits, with all of those."""
+        self.columns, self.stored = columns, stored
         self._keys: dict[str, list[str]] = {}
         self._rows: dict[str, dict[str, list[int]]] = {}
         self._of_repeated: dict[tuple[str, str, str], dict[str, str | None]] = {}
@@ -106,6 +109,14 @@ class References(dict[str, Reference]):
     @classmethod
     def of(cls, tables: Mapping[str, "Table | Reference"]) -> "References":
         return cls({name: Reference.of(name, table) for name, table in tables.items()})
+
+    def as_stored(self, wanted: Container[object]) -> "References":
+        """With all digits in some columns, each given as its table's name and its own."""
+        found = References(self)
+        for name, table in self.items():
+            if own := {c: cells for c, cells in table.stored.items() if (name, c) in wanted}:
+                found[name] = Reference({**table.columns, **own})
+        return found
 
     def having(self, table: str, key: str, value: str) -> Reference:
         """Raises Unavailable if there is no such table, or it lacks one of the columns."""

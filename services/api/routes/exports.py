@@ -13,7 +13,7 @@ from synthmill.domains.saved import export, restore
 from synthmill.search.program.expression import walk
 from synthmill.search.program.frames import Table
 from synthmill.search.program.language import Example
-from synthmill.search.program.program import Program
+from synthmill.search.program.program import Program, Reading
 from synthmill.services.api.isolation import call_isolated
 
 _MOST_PARTS, _MOST_BYTES = 1000, 500_000  # In a program.
@@ -27,6 +27,7 @@ class Export(Struct, forbid_unknown_fields=True):
     examples: list[Example] = []
     inputs: list[list[str]] = []  # The other rows that it was made for.
     places: list[Annotated[int, Meta(ge=0)]] = []  # Each input's column in the table, from 0.
+    readings: dict[str, Reading] = {}  # How the rows have the columns whose format hides digits.
     references: dict[str, Table] = {}  # Those that the program reads.
     save_examples: bool = False  # Whether the saved program keeps the examples' values.
 
@@ -70,6 +71,7 @@ def _export_expression(whole: Program, asked: Export) -> Exported:
     import pyarrow as pa
 
     from synthmill.domains.text.saved import with_references
+    from synthmill.domains.text.typed.readings import with_readings
     from synthmill.services.files.tables.saving import (
         as_file,
         for_replay,
@@ -85,6 +87,9 @@ def _export_expression(whole: Program, asked: Export) -> Exported:
         raise ValueError(f"each row needs {len(whole.columns)} texts")
     is_guarded = shown and whole.language.cells_are_text
     program, used = used_columns(leaving_blanks_empty(whole, shown) if is_guarded else whole)
+    if asked.readings:
+        stored = [name for name, reading in asked.readings.items() if reading == "stored"]
+        program = with_readings(program, asked.readings, stored)
     given = {place: example.output for place, example in enumerate(asked.examples)}
     columns = [pa.array([row[index] for row in rows], pa.string()) for index in used]
     if asked.places and len(asked.places) != len(whole.columns):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from synthmill.domains.text.references.tables import References
 from synthmill.domains.text.runner import ColumnRunner
 from synthmill.domains.text.saved import with_references
 from synthmill.domains.text.typed.cells import as_text
+from synthmill.domains.text.typed.readings import Source, number_sources, sources_of, with_readings
 from synthmill.search.core.result import Doubt
 from synthmill.search.diagnostics.checks import AS_PLAIN
 from synthmill.search.program.errors import excerpt
@@ -79,12 +81,16 @@ class LoadedTable:
             is_own = name.strip() and table.names.count(name) == 1
             self.labels.append(name if is_own else f"{name} (column {number})".strip())
         self.columns = {
-            index: pa.concat_arrays(
-                [pa.array([], pa.string()), *(b.column(index) for b in self.blocks)]
-            )
+            index: _joined(block.column(index) for block in self.blocks)
             for index in range(len(table.names))
             if index not in table.unreadable
         }
+
+    @cached_property
+    def stored(self) -> dict[int, pa.Array]:
+        """The columns whose format hides digits, with all of those."""
+        every = ((i, _joined(block.stored(i) for block in self.blocks)) for i in self.columns)
+        return {index: cells for index, cells in every if not cells.equals(self.columns[index])}
 
     def partly_filled(self) -> list[int]:
         return [
@@ -156,6 +162,8 @@ class Filler:
         self._escapes = loaded.table.runs_formulas and not is_raw
         self.loaded, self.target, self._settings = loaded, target, settings
         self.references = references or References()
+        # These are as the current search reads them.
+        self._columns, self._references = loaded.columns, self.references
         self._sources = list(dict.fromkeys(map(loaded.table.find, names)))
         self.left_out: dict[int, str] = {}
         lengths = {i: pc.utf8_length(loaded.columns[i]) for i in self._sources or loaded.columns}
@@ -193,7 +201,61 @@ class Filler:
             raise BadTable(f"the column {label} is empty: type the output of a row or two into it")
 
     def fill(self) -> Filling:
-        """Finds the best program and runs it on every row. Raises NotFilled if there is none."""
+        """Finds the best program and runs it on every row. Raises NotFilled if there is none.
+
+        Where a format hides digits, a program gets them in the columns that it reads numbers from.
+        Only a search tells which those are, or that the examples were made in another way.
+        """
+        first = self._attempt(frozenset())
+        if isinstance(first, Filling) and not (first.message or number_sources(first.program)):
+            return first
+        differing, telling = self._differing()
+        # The examples may also have been made from a reference's hidden digits.
+        may_tell = telling or any(table.stored for table in self.references.values())
+        waiting = [frozenset[Source](), *[differing] * bool(may_tell)]
+        tried, ranked = dict[frozenset[Source], Filling | NotFilled](), []
+        while waiting:
+            if (stored := waiting.pop(0)) in tried:
+                continue
+            tried[stored] = found = self._attempt(stored) if stored else first
+            if isinstance(found, NotFilled):
+                continue
+            program, usual = found.program, differing & number_sources(found.program)
+            if unusual := usual ^ stored.intersection(sources_of(program)):
+                waiting.insert(0, usual)
+            # Only an example with hidden digits can speak for another reading than the usual one.
+            if unusual <= telling:
+                rank = not found.is_solved, program.cost + AS_PLAIN * bool(unusual), len(unusual)
+                program = with_readings(program, differing, stored)
+                ranked.append((rank, found._replace(program=program)))
+        if not ranked:
+            errors = (each for each in tried.values() if isinstance(each, NotFilled))
+            raise next(errors, NotFilled("no program fits the stored numbers: add an example"))
+        return min(ranked, key=lambda each: each[0])[1]
+
+    def _differing(self) -> tuple[frozenset[Source], set[str]]:
+        """The columns whose format hides digits, and those in which it does so in an example."""
+        loaded, rows = self.loaded, list(self.examples)
+        own = {loaded.labels[index]: index for index in self._sources if index in loaded.stored}
+        others = ((name, c) for name, table in self.references.items() for c in table.stored)
+        telling = {
+            label
+            for label, index in own.items()
+            if not loaded.stored[index].take(rows).equals(loaded.columns[index].take(rows))
+        }
+        return frozenset([*own, *others]), telling
+
+    def _attempt(self, stored: frozenset[Source]) -> Filling | NotFilled:
+        """Searches with all the digits of these columns."""
+        loaded = self.loaded
+        own = {i: loaded.stored[i] for i in self._sources if loaded.labels[i] in stored}
+        self._columns, self._references = loaded.columns | own, self.references.as_stored(stored)
+        try:
+            return self._fill()
+        except NotFilled as error:
+            return error
+
+    def _fill(self) -> Filling:
         rows = np.setdiff1d(np.flatnonzero(self._is_open), list(self.examples), assume_unique=True)
         sources, candidates = self._choose_columns(rows)
         size = sum(self.loaded.columns[index].nbytes for index in sources)
@@ -259,7 +321,7 @@ class Filler:
             :: 1 + max(len(sample) // _ROWS_TO_CHOOSE_COLUMNS, size // _BYTES_PER_SEARCH)
         ]
         columns = [
-            self.loaded.columns[index].take(np.roll(sample, shift))
+            self._columns[index].take(np.roll(sample, shift))
             for shift, index in enumerate(self._sources)
         ]
         found, _ = self._solve(
@@ -271,7 +333,7 @@ class Filler:
         self, sources: list[int], rows: Numbers, **more: Any
     ) -> tuple[_Candidate, dict[str, Any]]:
         """Returns the best program, and the result with its doubts numbered as in the table."""
-        columns = [self.loaded.columns[index].take(rows) for index in sources]
+        columns = [self._columns[index].take(rows) for index in sources]
         found, result = self._solve(sources, columns, **more)
         if result["doubtful"]:
             result["doubtful"] = in_table(result["doubtful"], rows.tolist())
@@ -304,7 +366,7 @@ class Filler:
         return doubts, min(estimates) if is_known else None
 
     def _input_columns(self, candidate: _Candidate) -> list[pa.Array]:
-        return [self.loaded.columns[index] for index in candidate.sources]
+        return [self._columns[index] for index in candidate.sources]
 
     def _run(self, candidate: _Candidate) -> pa.Array:
         try:
@@ -324,7 +386,7 @@ class Filler:
             "columns": [self.loaded.labels[index] for index in sources],
             "examples": [{"inputs": row, "output": output} for row, output in examples],
         }
-        result = solve_for(task | self._settings | more, inputs, is_checked, self.references)
+        result = solve_for(task | self._settings | more, inputs, is_checked, self._references)
         if message := result.get("message"):
             result["message"] = name_examples(message, "row", self.loaded.numbers[shown].tolist)
             if cause := self.loaded.table.hidden.get(self.target):
@@ -334,7 +396,7 @@ class Filler:
         if not result["programs"]:
             raise (BadTable if result["status"] == "invalid" else NotFilled)(result["message"])
         loaded = (
-            with_references(restore(p["program"]), self.references) for p in result["programs"]
+            with_references(restore(p["program"]), self._references) for p in result["programs"]
         )
         programs = (used_columns(leaving_blanks_empty(each, shown_rows)) for each in loaded)
         found = [_Candidate(program, [sources[i] for i in used]) for program, used in programs]
@@ -350,7 +412,11 @@ class Filler:
         )
 
     def _inputs_in(self, rows: Numbers, sources: list[int]) -> Iterator[tuple[str, ...]]:
-        return zip(*(self.loaded.columns[i].take(rows).to_pylist() for i in sources), strict=True)
+        return zip(*(self._columns[i].take(rows).to_pylist() for i in sources), strict=True)
+
+
+def _joined(parts: Iterable[pa.Array]) -> pa.Array:
+    return pa.concat_arrays([pa.array([], pa.string()), *parts])
 
 
 def _competes(other: _Candidate, best: _Candidate) -> bool:

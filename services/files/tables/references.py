@@ -59,7 +59,11 @@ def read_reference(path: Path, reading: ReadOptions) -> Reference:
         columns = {name: columns[name] for name in reading.expected}
     if len(columns) * len(loaded.numbers) > MAX_CELLS:
         raise BadTable(f"a reference may have {MAX_CELLS:,} cells: leave some columns out")
-    return Reference({name: cells.to_pylist() for name, cells in columns.items()})
+    stored = {loaded.labels[index].strip(): cells for index, cells in loaded.stored.items()}
+    return Reference(
+        {name: cells.to_pylist() for name, cells in columns.items()},
+        {name: cells.to_pylist() for name, cells in stored.items() if name in columns},
+    )
 
 
 def contradiction(program: Program) -> str | None:

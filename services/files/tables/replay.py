@@ -13,6 +13,7 @@ from synthmill.domains.text.checks.drift import CONTRADICTIONS, DriftCheck, Kind
 from synthmill.domains.text.columns import Numbers
 from synthmill.domains.text.references.checks import explainer
 from synthmill.domains.text.runner import ColumnRunner
+from synthmill.domains.text.typed.readings import stored_sources
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import Row
 from synthmill.search.program.fuel import OutOfFuel
@@ -60,6 +61,7 @@ class _Step(NamedTuple):
     run: ColumnRunner
     check: DriftCheck
     sources: list[int]
+    stored: set[int]  # The sources that it reads with all their digits.
     target: int
     explain: Callable[[Row], str | None]
 
@@ -86,7 +88,10 @@ class Replay:
                 raise BadTable(f"a program reads {excerpt(name)} before it is filled: reorder them")
             run, check = ColumnRunner(program), DriftCheck(program)
             explain = explainer(program.language, program.body)
-            self._steps.append(_Step(name, run, check, sources, target, explain))
+            stored = {
+                self._find(c.name) for c in program.columns if c.name in stored_sources(program)
+            }
+            self._steps.append(_Step(name, run, check, sources, stored, target, explain))
 
     @property
     def is_contradicted(self) -> bool:
@@ -127,7 +132,7 @@ class Replay:
         written: dict[int, pa.Array] = {}
         results = []
         for step in self._steps:
-            inputs = [written[i] if i in written else block.column(i) for i in step.sources]
+            inputs = [self._input(block, i, i in step.stored, written) for i in step.sources]
             with _naming_the_row(block):
                 new = step.run(inputs)
             scan = step.check.scan(inputs, new)
@@ -146,6 +151,13 @@ class Replay:
                 new, escaped = escape_formulas(new)
             results.append(_StepResult(new, scan, is_open, kept, escaped, markers))
         return block, results
+
+    def _input(self, block: Block, index: int, is_stored: bool, written: Edits) -> pa.Array:
+        if index not in written:
+            return block.stored(index) if is_stored else block.column(index)
+        if not is_stored or index >= len(self._table.names):
+            return written[index]
+        return pc.if_else(is_blank(old := block.stored(index)), written[index], old)
 
     def _count(self, block: Block, step: _Step, result: _StepResult, note: Note) -> None:
         self.counts[step.name, "filled"] += len(result.new) - result.new.null_count

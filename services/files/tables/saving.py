@@ -67,7 +67,7 @@ def for_replay(
     origin = Origin(
         output=output, examples=shown, kinds=kinds, places=[*places], **observe(program, inputs)
     )
-    return replace(program, origin=origin)
+    return replace(program, origin=structs.replace(origin, readings=program.origin.readings))
 
 
 def values_note(program: Program) -> str | None:
@@ -88,11 +88,10 @@ def values_note(program: Program) -> str | None:
 def renamed(program: Program, names: Sequence[str]) -> Program:
     """Returns the program with other names for its input columns."""
     pairs, origin = list(zip(program.columns, names, strict=True)), program.origin
-    shapes, conventions = (
-        {name: by_name[column.name] for column, name in pairs if column.name in by_name}
-        for by_name in (origin.shapes, origin.conventions)
-    )
-    origin = structs.replace(origin, shapes=shapes, conventions=conventions)
+    for field in "shapes", "conventions", "readings":
+        old = getattr(origin, field)
+        new = {name: old[column.name] for column, name in pairs if column.name in old}
+        origin = structs.replace(origin, **{field: new})
     return replace(program, columns=tuple(Column(n, c.type) for c, n in pairs), origin=origin)
 
 

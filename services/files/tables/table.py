@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, Protocol
@@ -47,6 +48,20 @@ class Block:
     numbers: Numbers  # The row numbers that a spreadsheet, or an editor of JSON Lines, shows.
     column: Callable[[int], pa.Array]  # Gives a column's texts, which are never null.
     source: Any = None  # Whatever the format needs to write the block back.
+    unrounded: Callable[[int], pa.Array] | None = None  # Like `column`, if formats may hide digits.
+
+    def stored(self, index: int) -> pa.Array:
+        """A column's texts for a program that reads numbers from them."""
+        return self.unrounded(index) if self.unrounded else _without_exponents(self.column(index))
+
+
+def _without_exponents(texts: pa.Array) -> pa.Array:
+    """Writes out a number such as 1e300, which a program would take for 1 and 300."""
+    if not ((raw(texts)[1] | ord(" ")) == ord("e")).any():
+        return texts
+    is_extreme = pc.match_substring_regex(texts, r"^-?\d(\.\d+)?[eE][-+]?[0-3]\d\d$")
+    plain = [f"{Decimal(text):f}" for text in texts.filter(is_extreme).to_pylist()]
+    return pc.replace_with_mask(texts, is_extreme, pa.array(plain, texts.type))
 
 
 # Edits are new texts by column index. A text replaces the cell, an empty text clears it, and null
@@ -70,12 +85,13 @@ class Table(ABC):
         """Yields the rows, with the `markers` read as empty cells. A table can be read once."""
         markers = pa.array([marker.strip() for marker in self.markers], pa.string())
 
-        def column(block: Block, index: int) -> pa.Array:
-            cells = block.column(index)
+        def unmarked(column: Callable[[int], pa.Array], index: int) -> pa.Array:
+            cells = column(index)
             return pc.if_else(pc.is_in(pc.utf8_trim_whitespace(cells), markers), "", cells)
 
         for block in self.read_blocks():
-            yield replace(block, column=partial(column, block)) if self.markers else block
+            shown, stored = partial(unmarked, block.column), partial(unmarked, block.stored)
+            yield replace(block, column=shown, unrounded=stored) if self.markers else block
 
     @abstractmethod
     def read_blocks(self) -> Iterator[Block]:

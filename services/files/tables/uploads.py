@@ -44,6 +44,8 @@ class Cells(Struct):
     # For each column, the indexes of the rows in which a merged cell covers it. The key "" stands
     # for any new column.
     covered: dict[str, list[int]]
+    # For each column whose format hides digits, its cells with all of those.
+    stored: dict[str, list[str]]
     digest: str  # A hash of the cells, by which the page recognises a table that is loaded again.
 
 
@@ -80,7 +82,9 @@ def read_cells(upload: TableFile) -> Cells:
         for index, label in enumerate([*loaded.labels, ""])
     }
     digest = sha256(json.encode([labels, rows])).hexdigest()
-    return Cells(labels, rows, loaded.numbers.tolist(), partly_filled, markers, covered, digest)
+    stored = {loaded.labels[index]: cells.to_pylist() for index, cells in loaded.stored.items()}
+    numbers = loaded.numbers.tolist()
+    return Cells(labels, rows, numbers, partly_filled, markers, covered, stored, digest)
 
 
 def write_cells(filled: FilledTable) -> bytes | Written:
@@ -134,7 +138,7 @@ def _load(upload: TableFile) -> "LoadedTable":
     for block in table.blocks():
         blocks.append(block)
         if (rows := rows + len(block.numbers)) <= MAX_ROWS:
-            size += sum(block.column(index).nbytes for index in range(len(table.names)))
+            size += sum(block.stored(index).nbytes for index in range(len(table.names)))
         if rows > MAX_ROWS or size > MAX_MEGABYTES << 20 or len(blocks) > _MAX_BLOCKS:
             raise ValueError(_TOO_LARGE)
     return LoadedTable(table, blocks)

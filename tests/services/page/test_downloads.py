@@ -19,6 +19,7 @@ from tests.services.page.steps import (
     upload,
     workbook,
 )
+from tests.services.tables.workbooks.test_hidden_digits import JOBS, book
 
 ROWS = [
     ("name", "first", "last"),
@@ -106,3 +107,16 @@ def test_a_cell_that_a_merged_one_covers_is_not_shown_as_filled(page):
     output(page, 2).fill("Ada")
     assert shown(page)["output"] == ["Ada", "", "", "Di"]
     assert columns_of(downloaded(page), "xlsx") == shown(page)
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_digits_that_a_format_hides_are_read_as_in_fill(page, job):
+    formats, examples, (*row, wanted) = JOBS[job]
+    upload(page, "in.xlsx", book(formats, *examples, row))
+    choose(page, "c")
+    text = wanted if isinstance(wanted, str) else f"{wanted:.2f}"
+    expect(output(page, len(examples) + 2)).to_have_value(text, timeout=30_000)
+    readings = json.loads(downloaded(page, "Save it"))["readings"]
+    assert readings["b"] == (
+        "shown" if job in ("a copy", "examples from shown values") else "stored"
+    )

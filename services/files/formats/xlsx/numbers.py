@@ -50,6 +50,20 @@ def _digits(tokens: tuple[str, ...]) -> _Digits | None:
     )
 
 
+def widened(section: Section, number: Decimal) -> Section:
+    """The section with as many more decimals as it takes to show the number unrounded."""
+    tokens = section.tokens
+    if section.fields or not (digits := _digits(tokens)):
+        return section
+    decimals = len(f"{_EXCEL.scaleb(number, digits.scale):f}".partition(".")[2].rstrip("0"))
+    if (missing := decimals - len(digits.decimals)) <= 0:
+        return section
+    end = (digits.decimals or digits.whole)[-1] + 1
+    point = () if digits.decimals else (".",)
+    rest = tokens[end + (bool(point) and digits.point == end) :]
+    return Section((*tokens[:end], *point, *"0" * missing, *rest))
+
+
 def show_number(size: Decimal, section: Section) -> str:
     """Formats `size`, which must not be negative."""
     tokens = section.tokens

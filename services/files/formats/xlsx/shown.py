@@ -13,16 +13,16 @@ from synthmill.services.files.formats.xlsx.format_codes import (
     Section,
     sections,
 )
-from synthmill.services.files.formats.xlsx.numbers import guess_numbers, show_number
+from synthmill.services.files.formats.xlsx.numbers import guess_numbers, show_number, widened
 
 _LONGEST_NUMBER = 300
 
 
-def shown(number: Decimal, code: str, day_zero: date) -> str:
+def shown(number: Decimal, code: str, day_zero: date, is_unrounded: bool = False) -> str:
     """Returns the text that the format `code` shows for a number, which is "" if it hides it."""
     if code == DATE_OR_TIME:
         code = ISO_TIME if 0 <= number < 1 else ISO_DATE_TIME if float(number) % 1 else ISO_DATE
-    parts = sections(code)
+    parts = [widened(part, number) for part in sections(code)] if is_unrounded else sections(code)
     try:
         if number < 0 and parts[1:]:
             size = number.copy_abs()

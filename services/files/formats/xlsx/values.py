@@ -59,7 +59,7 @@ class Values:
         self._code = cache(lambda style: self.styles.code(self.styles.format_id(style)))
         self._sizes = pc.binary_length(self._strings)
 
-    def texts(self, batch: Batch, wanted: Numbers) -> pa.Array:
+    def texts(self, batch: Batch, wanted: Numbers, is_unrounded: bool = False) -> pa.Array:
         """Returns the text that each cell shows. Only those marked as `wanted` are right."""
         texts, is_shared = batch.values.fill_null(""), batch.is_kind("s") & wanted
         indexes = pc.ascii_trim_whitespace(texts.filter(is_shared)).cast(pa.int64())
@@ -70,7 +70,8 @@ class Values:
         fields = (each.filter(is_left) for each in (batch.kinds, batch.values, batch.styles))
         coded = pc.binary_join_element_wise(*fields, "\0").dictionary_encode()
         distinct = (Cell(*each.split("\0")) for each in coded.dictionary.to_pylist())
-        others = pa.array(map(self._text, distinct), pa.string()).take(coded.indices)
+        own = (self._text(cell, is_unrounded) for cell in distinct)
+        others = pa.array(own, pa.string()).take(coded.indices)
         texts = pc.replace_with_mask(texts, pa.array(is_left), others)
         return pc.replace_with_mask(texts, pa.array(is_shared), self._strings.take(indexes))
 
@@ -86,7 +87,7 @@ class Values:
         is_same: Numbers = is_plain | (batch.is_kind(INLINE, "str") & ~has_escapes)
         return is_same
 
-    def _text(self, cell: Cell) -> str:
+    def _text(self, cell: Cell, is_unrounded: bool) -> str:
         """Returns the text that a cell shows, unless it is a shared string.
 
         A number that its format hides is read as the plain number, so that the cell isn't taken for
@@ -100,7 +101,8 @@ class Values:
         code = self._code(cell.style)
         if kind == "d" and not sections(code)[0].fields:
             return value
-        return shown(number, code, self._day_zero) or shown(number, GENERAL, self._day_zero)
+        text = shown(number, code, self._day_zero, is_unrounded)
+        return text or shown(number, GENERAL, self._day_zero)
 
     def is_hidden(self, cell: Cell) -> bool:
         """True if the cell has a number for which its format, such as `;;;`, shows nothing."""

@@ -99,7 +99,13 @@ class Workbook(Table):
             with _refusing_damage():
                 texts = self._values.texts(batch, wanted)
             rows = np.flatnonzero(np.bincount(batch.rows[wanted & ~is_blank(texts)]))
-            yield Block(batch.numbers[rows], partial(_column, batch, texts, rows), batch)
+            shown = partial(_column, batch, texts, rows)
+            yield Block(batch.numbers[rows], shown, batch, partial(self._unrounded, batch, rows))
+
+    def _unrounded(self, batch: Batch, rows: Numbers, index: int) -> pa.Array:
+        wanted = self._is_data(batch)[batch.rows] & (batch.columns == index)
+        with _refusing_damage():
+            return _column(batch, self._values.texts(batch, wanted, True), rows, index)
 
     def has_floats(self, index: int) -> bool:
         profile = self._survey.profiles[index]
