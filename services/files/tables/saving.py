@@ -3,12 +3,16 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Literal, get_origin
 
 import pyarrow as pa
 from msgspec import structs
 
 from synthmill.domains.text.checks.drift import observe
+from synthmill.domains.text.computed.library import FUNCTIONS
+from synthmill.domains.text.language import Text
 from synthmill.domains.text.operators.choices.blanks import guard_blanks
+from synthmill.domains.text.operators.choices.predicates import below
 from synthmill.domains.text.operators.dates import rules as dates
 from synthmill.domains.text.operators.numbers import rules as numbers
 from synthmill.domains.text.operators.patterns import like
@@ -17,13 +21,16 @@ from synthmill.domains.text.references.tables import PHRASES as LOOKUPS
 from synthmill.domains.text.sampling import kinds_in
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import Call, Const, Row, inputs_of, walk, with_inputs
-from synthmill.search.program.language import Example
+from synthmill.search.program.language import Example, Language
 from synthmill.search.program.program import Column, Origin, Program
 
 _MAX_EXAMPLES = 100
 # The texts that these operators take are format codes or names, and not values from a table.
 _TAKE_FORMATS = {operator.name for operator in (*dates.OPERATORS, *numbers.OPERATORS, like)}
-_TAKE_FORMATS.update(LOOKUPS)
+_TAKE_FORMATS.update(LOOKUPS, ["normalize"])
+_READ_TEXTS = "read_date", "read_number"  # Their first argument is a value all the same.
+# These parameters of the built-in conversions take a word of the language, or a format code.
+_OPTIONS = "country", "exponent", "pattern", "side", "unit", "wanted", "which", "zeros"
 
 
 def used_columns(program: Program) -> tuple[Program, list[int]]:
@@ -72,17 +79,32 @@ def for_replay(
 
 def values_note(program: Program) -> str | None:
     """Returns a warning if the program's constants hold words or numbers from the table."""
-    calls = (
-        e for e in walk(program.body) if isinstance(e, Call) and e.operator not in _TAKE_FORMATS
-    )
-    constants = (arg.value for call in calls for arg in call.args if isinstance(arg, Const))
-    texts = list(
-        dict.fromkeys(c for c in constants if isinstance(c, str) and any(map(str.isalnum, c)))
-    )
+    calls = (part for part in walk(program.body) if isinstance(part, Call))
+    values = (value for call in calls for value in _values_in(call, program.language))
+    texts = [text for text in dict.fromkeys(values) if any(map(str.isalnum, text))]
     if not texts:
         return None
     listed = ", ".join(map(excerpt, texts[:3])) + f" and {len(texts) - 3:,} more" * (len(texts) > 3)
     return f"The program holds values from your table: {listed}. Share it as you would the table."
+
+
+def _values_in(call: Call, language: Language) -> list[str]:
+    """The call's constants that may have come from a cell."""
+    args = call.args
+    if call.operator == below.name:  # Where the examples are close, a threshold is one of them.
+        return [str(arg.value) for arg in args if isinstance(arg, Const) and arg.value != 0]
+    if call.operator in _TAKE_FORMATS:
+        args = args[:1] if call.operator in _READ_TEXTS else ()
+    elif isinstance(language, Text) and (function := language.functions.get(call.operator)):
+        first = 0 if function.is_variadic else len(function.sources)
+        options = {
+            place
+            for place, each in enumerate(function.constants, first)
+            if get_origin(each.annotation) is Literal
+            or (function in FUNCTIONS and each.name in _OPTIONS)
+        }
+        args = tuple(arg for place, arg in enumerate(args) if place not in options)
+    return [arg.value for arg in args if isinstance(arg, Const) and isinstance(arg.value, str)]
 
 
 def renamed(program: Program, names: Sequence[str]) -> Program:
