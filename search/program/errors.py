@@ -13,6 +13,10 @@ class Unavailable(InvalidTask):
     """A sound program needs something that it wasn't given, such as a plug-in or a table."""
 
 
+class NoValue(ValueError):
+    """A cell has the right type, but a value that no program can take, such as infinity."""
+
+
 def excerpt(value: Any) -> str:
     """Returns a value as JSON, cut short enough for a message."""
     try:

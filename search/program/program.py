@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec.structs import asdict
 
+from synthmill.search.program.errors import NoValue
 from synthmill.search.program.evaluate import Evaluator
 from synthmill.search.program.expression import NO_OUTPUT, Expr, Let, parts_of
 from synthmill.search.program.frames import Runs, apply_to
@@ -82,7 +83,10 @@ class Program:
             pairs = zip(self.columns, cells, strict=False)
             if any(cell is None and not self.language.has_type(cell, c.type) for c, cell in pairs):
                 return None
-        return self(*cells)
+        try:
+            return self(*cells)
+        except NoValue:
+            return None
 
     @cached_property
     def run(self) -> Evaluator:

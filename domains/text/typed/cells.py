@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from synthmill.domains.text.operators.numbers.exact import MOST_DIGITS, from_amount, tidy
+from synthmill.search.program.errors import NoValue
 
 # A float's further digits are the noise of binary arithmetic, as in 0.1 + 0.2.
 _FLOAT = Context(prec=15)
@@ -37,7 +38,7 @@ def as_text(cell: Any) -> str:
     else:  # NumPy writes a narrow float with only the digits that it has.
         number = tidy(_FLOAT.create_decimal(str(cell if hasattr(cell, "dtype") else float(cell))))
     if not number.is_finite() or abs(number.adjusted()) > MOST_DIGITS:
-        raise ValueError(f"a number is infinite, or has over {MOST_DIGITS} digits")
+        raise NoValue(f"a number is infinite, or has over {MOST_DIGITS} digits")
     return f"{number:f}"
 
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from synthmill.domains.text.runner import run_on
 from synthmill.domains.text.typed.cells import as_text
+from synthmill.search.program.errors import NoValue
 from synthmill.search.program.frames import cells_in
 from synthmill.search.program.program import Program
 
@@ -19,7 +20,10 @@ def run_on_any(program: Program, given: Sequence[Any], longest: int) -> pa.Array
         one_of_each = {type(cell): cell for cells in columns for cell in cells}
         if not all(map(language.type_name, one_of_each.values())):
             return None
-        texts = run_on(program, [list(map(as_text, cells)) for cells in columns], longest)
+        try:
+            texts = run_on(program, [list(map(as_text, cells)) for cells in columns], longest)
+        except NoValue:
+            return None
     if texts is None or not language.output_type:
         return texts
     try:

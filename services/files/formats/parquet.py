@@ -184,7 +184,9 @@ def _merged(old: pa.Array, new: pa.Array, field: pa.Field) -> pa.Array:
         is_kept = pc.equal(typed.cast(pa.string()), values)
         if is_float(kind):
             is_kept = pc.or_(is_kept, pc.match_substring_regex(values, _AS_A_FLOAT[kind.bit_width]))
-        if pc.all(is_kept, min_count=0).as_py():
+        # A text with any offset names one moment, though the column's zone shows it otherwise.
+        has_zone = pa.types.is_timestamp(kind) and kind.tz
+        if has_zone or pc.all(is_kept, min_count=0).as_py():
             merged = pc.if_else(new.is_valid(), typed, old.cast(kind))
             return _categorical(merged, old) if is_categorical else merged.cast(old.type)
     except pa.ArrowException:

@@ -139,6 +139,6 @@ def test_a_program_applies_to_long_columns_as_to_short_ones(kind):
     assert list(long)[-2:] == ["B139998e\u0301", "B139999"]
 
 
-def test_a_long_column_with_a_cell_that_is_no_text_is_refused():
+def test_a_long_column_with_a_cell_of_another_type_is_refused():
     with pytest.raises(TypeError, match="must have type string"):
-        hostile.program("x + y").apply([("a", "b")] * 20_000 + [(1, "b")])
+        hostile.program("x + y").apply([("a", "b")] * 20_000 + [([1], "b")])

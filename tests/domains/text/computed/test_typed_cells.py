@@ -100,3 +100,12 @@ def test_an_export_gives_text_and_an_unknown_type_is_refused():
     assert module["transform"]("3.25 kg") == "3.25"
     with pytest.raises(ValueError, match="not a program that this version can read"):
         synthmill.load(program.to_json() | {"output_type": ["complex"]})
+
+
+@pytest.mark.parametrize("copies", [1, 10_000])
+@pytest.mark.parametrize("outputs", [(7.5, 4.4), ("7.5", "4.4")])
+def test_a_number_that_no_program_takes_spoils_only_its_row(outputs, copies):
+    total = synthmill.solve(dict(zip([(3, 2.5), (4, 1.1)], outputs, strict=True)), accept=True)
+    prices = [float("inf"), -float("inf"), 1e300, *[2.5] * copies]
+    wanted = [None, None, None, *[outputs[0]] * copies]
+    assert total.apply([(3, price) for price in prices]) == wanted
