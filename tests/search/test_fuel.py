@@ -8,10 +8,13 @@ import pyarrow as pa
 import pytest
 
 import synthmill
+from synthmill.domains.saved import export
 from synthmill.domains.sygus.language import Sygus
+from synthmill.domains.text.export.exporting import unchecked
 from synthmill.domains.text.language import MAX_CELL_CHARACTERS
 from synthmill.domains.text.operators.patterns import spans
 from synthmill.domains.text.runner import ColumnRunner
+from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Const, Input, Lambda, Let, Var
 from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.parsing import Parser
@@ -29,10 +32,10 @@ def saved(text, domain="text", type="string"):
     return synthmill.load(Program(language, (Column("x", type),), body).to_json())
 
 
-def peak_megabytes(function, *args):
+def peak_megabytes(function, *args, refusing=None):
     tracemalloc.start()
     try:
-        with pytest.raises(OutOfFuel):
+        with refusing or pytest.raises(OutOfFuel):
             function(*args)
         return tracemalloc.get_traced_memory()[1] / 1e6
     finally:
@@ -185,15 +188,32 @@ def test_a_long_template_fills_many_rows(length):
     assert outputs.to_pylist() == [row + "-" * length for row in rows]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        f'split(x, replace(replace("{LONG}", "z", "{LONG[:30]}"), "z", "{LONG}"), 1)',
-        " + ".join([f'split(x, replace("{LONG[:100]}", "z", "{LONG[:300]}"), 1)'] * 60),
-        f'format_date(read_date(x, "mdy", "en", 1), "{"MMMM " * 90_000}", "en")',
-    ],
-    ids=["one constant", "many constants", "pattern"],
-)
-def test_an_export_to_sql_has_fuel(text):
-    export_program(Export(saved("upper(x)").to_json(), "duckdb"))  # It loads Unicode's tables.
-    assert peak_megabytes(export_program, Export(saved(text).to_json(), "duckdb")) < 40
+def skipped(text):
+    """No row takes this branch, so running the program doesn't show what it costs."""
+    return f'if(x == "q" + x, {text}, x)'
+
+
+HOSTILE = {
+    "one constant": f'split(x, replace(replace("{LONG}", "z", "{LONG[:30]}"), "z", "{LONG}"), 1)',
+    "many constants": skipped(
+        " + ".join(f'split(x, replace("{LONG}", "z", "{LONG[:99]}{n}"), 1)' for n in range(60))
+    ),
+    "copies": "v = " + skipped(f'"{LONG * 100}"') + "; " + "v = v + v; " * 11 + "v",
+    "padding": skipped(f"zero_pad(x, {10**9})"),
+    "pattern": f'format_date(read_date(x, "mdy", "en", 1), "{"MMMM " * 90_000}", "en")',
+}
+REFUSAL = "too large|as much work|is invalid|characters long"
+
+
+@pytest.mark.parametrize("to", ["duckdb", "postgres", "spark", "polars", "excel"])
+@pytest.mark.parametrize("name", HOSTILE)
+def test_an_export_has_fuel(name, to):
+    unchecked(saved("upper(x)"), to)  # It loads Unicode's tables.
+    refusing = pytest.raises((OutOfFuel, CannotExport), match=REFUSAL)
+    assert peak_megabytes(export, saved(HOSTILE[name]), to, refusing=refusing) < 40
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_the_api_refuses_such_an_export(name):
+    with pytest.raises(ValueError, match=REFUSAL):
+        export_program(Export(saved(HOSTILE[name]).to_json(), "duckdb"))

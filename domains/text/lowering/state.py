@@ -10,6 +10,7 @@ from synthmill.domains.text.computed.library import FUNCTIONS
 from synthmill.domains.text.lowering.alphabet import Alphabet
 from synthmill.domains.text.lowering.facts import Fact
 from synthmill.domains.text.lowering.operations import all_of, op, unguarded, when
+from synthmill.domains.text.lowering.simplifying import MOST_CHARACTERS, TOO_LARGE
 from synthmill.domains.text.operators.dates.moment import Moment
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import (
@@ -81,6 +82,7 @@ class Lowering:
         self.assumptions = defaultdict[str, set[str]](set)  # Each has its examples.
         # For each part that may be null where the engine has a value: a test for when it isn't.
         self.certainties: list[Expr] = []
+        self._characters = 0
         self.has_fallback = False  # Another branch stands in where the present one is null.
         self.writes_every_decimal = False  # The present number is written without rounding.
 
@@ -156,4 +158,11 @@ class Lowering:
         if inputs_of(expr) or free_variables(expr):
             return None
         value = self._language.evaluator(expr)(())
+        self.spend(len(value) if isinstance(value, str) else 0)
         return None if value is NO_OUTPUT else value
+
+    def spend(self, characters: int) -> None:
+        """Counts text that is made for the export. No row's fuel covers a branch that it skips."""
+        self._characters += characters
+        if self._characters > MOST_CHARACTERS:
+            raise CannotExport(TOO_LARGE)

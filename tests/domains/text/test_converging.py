@@ -17,6 +17,7 @@ from synthmill.domains.text.solver import subsearch
 from synthmill.domains.text.solver.space import BoundedSpace
 from synthmill.search.core.best_first import astar, search
 from synthmill.search.core.budget import Budget, Reason
+from synthmill.search.core.domain import CannotExport
 from synthmill.search.core.frontier import LocalFrontier
 from synthmill.search.core.policy import Policy
 from synthmill.search.core.space import INFINITY, Problem
@@ -227,5 +228,5 @@ def test_huge_padding_is_neither_run_nor_exported():
     program = hostile.program(f"zero_pad(x, {10**9})")
     with pytest.raises(OutOfFuel):
         program("1", "")
-    with pytest.raises(OutOfFuel, match="too large to export"):
+    with pytest.raises(CannotExport, match="too large"):
         DOMAIN.exporters["duckdb"](program)

@@ -178,6 +178,7 @@ def _pair(
 
 def _zero_pad(lower: Lowering, call: Call) -> Expr:
     text, (width,) = lower(call.args[0]), lower.constants(call)
+    lower.spend(max(width, 0))
     if width <= 0 or not graphemes(lower, text):
         return op("pad", text, width, "0") if width > 0 else text
     size = length(lower, text)
