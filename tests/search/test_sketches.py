@@ -9,6 +9,7 @@ from bench import sketches
 from synthmill.domains import DOMAINS
 from synthmill.domains.custom import custom_domain
 from synthmill.search.core.task import Settings
+from synthmill.search.diagnostics.rows import Inputs
 from synthmill.search.pipeline import enumerated
 from synthmill.search.pipeline.dataset import Dataset
 from synthmill.search.pipeline.examples import ExampleOptions
@@ -340,7 +341,7 @@ def test_a_sketch_of_a_real_program_is_never_refuted(name):
             continue
         # The drawn language and rows stand in for those that a task's JSON would give.
         domain, options = DOMAINS[each.language.name], OPTIONS[name]
-        dataset = Dataset(tuple(map(Column, each.columns, each.types)), examples, [], [])
+        dataset = Dataset(tuple(map(Column, each.columns, each.types)), examples, Inputs([]), [])
         run = start_run(
             resolve(Settings(timeout=0.15, policy="none", ranker="written"), domain, True)
         )
