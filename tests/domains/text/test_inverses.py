@@ -9,6 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from synthmill.search.program.expression import NO_OUTPUT
+from tests.domains.text.computed import programs as computed
 from tests.domains.text.programs import TEXT, parse
 from tests.helpers import best_costs, problem
 
@@ -193,10 +194,21 @@ def test_the_inverse_is_sound_and_reaches_the_program(operators, data):
     assert costs[0] <= term.cost + (8 if operators == "or" else 0)
 
 
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("operators", computed.PROGRAMS)
+def test_a_computed_program_is_reached(operators, seed):
+    """Rows are drawn evenly, since the short numbers that Hypothesis likes show no formula."""
+    source, rows = computed.drawn(operators, seed)
+    term = TEXT.term(parse(source), rows)
+    costs = best_costs(TEXT, problem(rows, term.values, sample=tuple(rows)))
+    assert costs
+    assert costs[0] <= term.cost
+
+
 def test_no_operator_is_left_out():
     copying = (
         "concat constant split match substring end after before between lower upper title trim"
     )
     tokens = "word digits number letters alphanumeric spaces capitalized lowercase phrase capitals"
-    named = " ".join([*PROGRAMS, copying, tokens, "nothing"]).split()
+    named = " ".join([*PROGRAMS, *computed.PROGRAMS, copying, tokens, "nothing"]).split()
     assert set(named) == set(TEXT.operators)
