@@ -12,7 +12,7 @@ from synthmill.search.core.result import Result
 from synthmill.search.core.solver import Outcome, Run, Solver
 from synthmill.search.core.space import Evidence
 from synthmill.search.core.work import WorkCounter
-from synthmill.search.deduction.spec import UNASKED, Constraint, OneOf
+from synthmill.search.deduction.spec import UNASKED, Constraint
 from synthmill.search.diagnostics.outliers import find_conflict
 from synthmill.search.pipeline.examples import ExampleInstance
 from synthmill.search.pipeline.outputs import report
@@ -64,7 +64,7 @@ class SketchInstance(ExampleInstance):
 
     def constraint(self, output: Any) -> Constraint:
         is_empty = self.language.meets(NO_OUTPUT, output)
-        return UNASKED if is_empty else OneOf((self.sketch.sketcher.hashable(output),))
+        return UNASKED if is_empty else self.sketch.sketcher.constraint(output)
 
     def _why_none_fits(self, indexes: list[int], run: Run) -> str:
         """Names one example, if that alone rules the sketch out."""

@@ -44,6 +44,8 @@ class HoleTerms:
         self, constraints: RowConstraints, work: float, search: Search | None
     ) -> Iterator[Expr]:
         """Those that may meet the constraints. Any that give the likeliest values come first."""
+        # This comes first, since a grammar that is not complete may also have no term at all.
+        self.has_gaps |= not self._slot.is_complete
         if not constraints:
             yield from self._any_term()
             return
@@ -101,7 +103,7 @@ class HoleTerms:
         has_calls = bool(bank.grammar.productions)
         lacks_rows = len(constraints) <= MOST_ROWS and not constraints.keys() <= bank.places.keys()
         self.was_cut |= not bank.is_exhausted(work) or (has_calls and lacks_rows)
-        self.has_gaps |= not self._slot.is_complete or (has_calls and not bank.covers(constraints))
+        self.has_gaps |= has_calls and not bank.covers(constraints)
 
     def _grammar(self, own: Problem) -> Grammar:
         grammar = self._slot.grammar(own, self._problem)

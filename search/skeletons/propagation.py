@@ -35,7 +35,7 @@ from synthmill.search.skeletons.constraints import (
     is_exact,
     of_argument,
 )
-from synthmill.search.skeletons.sketch import Sketch
+from synthmill.search.skeletons.sketch import Sketch, Use
 
 Scope = tuple[str, ...]
 _CACHED = 4096
@@ -46,6 +46,7 @@ class HoleSpecs(NamedTuple):
     # For each unfilled hole, a constraint for each row of its variables' values.
     constraints: dict[Hole, dict[Row, Constraint]]
     waiting: set[Hole]  # These holes may be run on further rows once others are filled.
+    uses: dict[Hole, list[Use]]  # Only for the holes whose slots propose constants.
 
 
 class _Refuted(Exception):
@@ -73,15 +74,18 @@ class SpecPropagator:
         self.compares_examples = False
         self._calls: dict[Hole, dict[Row, list[Constraint]]] = {}
         self._waiting: set[Hole] = set()
+        self._uses: dict[Hole, list[Use]] = {}
+        self._output: Any = None  # That of the example in hand.
         # For each fold and its other inputs, this maps its list or tree to the row and the output.
         self._folds: dict[tuple[Call, Scope, Row], dict[Any, tuple[Row, Any]]] = {}
 
     def hole_specs(self, expr: Expr, rows: Iterable[tuple[Row, Constraint]]) -> HoleSpecs | None:
         """Gives None if no way of filling the holes can meet the constraints."""
         self._calls, self._waiting = {hole: defaultdict(list) for hole in self.holes(expr)}, set()
-        self._folds = {}
+        self._folds, self._uses = {}, {}
         try:
             for row, constraint in rows:
+                self._output = guesses_of(constraint)[0] if is_exact(constraint) else None
                 self._demand(expr, (), row, constraint)
             if self.compares_examples:
                 self._demand_last_steps()
@@ -91,7 +95,7 @@ class SpecPropagator:
             }
         except _Refuted:
             return None
-        return HoleSpecs(constraints, self._waiting)
+        return HoleSpecs(constraints, self._waiting, self._uses)
 
     def _demand_last_steps(self) -> None:
         for (call, scope, (start, *_)), seen in list(self._folds.items()):
@@ -177,6 +181,8 @@ class SpecPropagator:
             return
         for position in unknown:
             arg = call.args[position]
+            if type(arg) is Hole and self._slots[arg].propose and constraint is not UNASKED:
+                self._uses.setdefault(arg, []).append(Use(tuple(values), constraint, self._output))
             if not isinstance(arg, Lambda):
                 own = self._witnessed(call, values, position, constraint)
                 if len(unknown) == 1 and constraint is not UNASKED and not is_exact(own):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from synthmill.search.core.space import Problem
+from synthmill.search.core.work import WorkCounter
+from synthmill.search.deduction.spec import Constraint, OneOf
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.program.evaluate import Evaluator, evaluator
 from synthmill.search.program.expression import (
@@ -29,6 +31,18 @@ from synthmill.search.smt.z3 import Z3
 LEAST_FOR_Z3 = 4000  # With less work than this to spend, Z3 isn't called.
 
 
+class Use(NamedTuple):
+    """One run of the call that has a hole for an argument."""
+
+    args: Row  # Those that have a hole in them are UNKNOWN.
+    constraint: Constraint  # It is on the call's result.
+    output: Any  # That of the whole example, or None if it isn't known.
+
+
+# From all of a hole's uses, it gives the constants that fit them, likeliest first.
+Propose = Callable[[Sequence[Use], WorkCounter], Iterable[Expr]]
+
+
 class Slot(NamedTuple):
     """Describes the terms that may fill one hole."""
 
@@ -44,6 +58,8 @@ class Slot(NamedTuple):
     # Makes a likely row from one with UNKNOWN in it and a seed. Without such rows, observational
     # equivalence would merge terms that differ only in the unknown variables.
     guess: Callable[[Row, int], Row] | None = None
+    propose: Propose | None = None  # Its constants are tried before the grammar's terms.
+    needs: frozenset[Hole] = frozenset()  # Its value is best solved for once these are filled.
 
     def placed(self, term: Expr, names: Mapping[str, str] | None = None) -> Expr:
         """Rewrites one of its terms to use the sketch's own inputs and variables."""
@@ -106,6 +122,10 @@ class Sketcher(ABC):
 
     def hashable(self, value: Any) -> Any:
         return value
+
+    def constraint(self, output: Any) -> Constraint:
+        """Accepts each value that meets an example's output."""
+        return OneOf((self.hashable(output),))
 
     def with_outputs(self, term: Expr, rows: Iterable[Row]) -> Expr:
         """Gives a term an output on these rows, if its language counts a missing one as right."""

@@ -6,7 +6,7 @@ is left is a skeleton for the skeleton solver. Z3 solves for holes that may all 
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from math import inf
 
 from msgspec import structs
@@ -111,8 +111,10 @@ class SketchSolver(Family[SketchSkeleton]):
         hole_terms.has_gaps |= hole in specs.waiting
         has_search = self._sketch.sketcher.node_work and slots[hole].language
         search = partial(self._subtasks.attempt, hole, expr, constraints) if has_search else None
-        terms = map(self._priced, hole_terms.terms(constraints, work, search))
-        return OpenHole(hole, terms, partial(self._weight, hole))
+        terms = hole_terms.terms(constraints, work, search)
+        if (propose := slots[hole].propose) and hole in specs.uses:
+            terms = chain(propose(specs.uses[hole], self._counter), terms)
+        return OpenHole(hole, map(self._priced, terms), partial(self._weight, hole))
 
     def check(self, skeleton: SketchSkeleton) -> Term | None:
         self._problem.budget.candidates += 1
@@ -286,7 +288,7 @@ def _order(hole: Hole, slot: Slot, specs: HoleSpecs) -> tuple[bool, ...]:
     return (
         is_waiting and not constraints,
         is_waiting,
-        is_number,
+        is_number or not slot.needs.isdisjoint(specs.constraints),
         not is_known,
         is_open,
         not is_listed,

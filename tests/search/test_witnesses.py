@@ -17,6 +17,7 @@ from synthmill.domains.intlists.sketches import ListSketcher
 from synthmill.domains.sygus.operators import bit_vectors, theories
 from synthmill.domains.sygus.operators.sorts import BOOL, INT, STRING, bit_vector
 from synthmill.domains.sygus.operators.witnesses import witnesses
+from synthmill.domains.text.solver.proposals import ARITHMETIC
 from synthmill.domains.text.solver.sketches import TextSketcher
 from synthmill.search.deduction import combinators
 from synthmill.search.deduction import witnesses as standard
@@ -163,7 +164,7 @@ def test_the_text_operators():
     tidying = "lower upper title sentence headline trim squeeze unaccent strip_marks"
     arguments = {
         **dict.fromkeys(tidying.split(), ((text,),)),
-        **dict.fromkeys(["multiply", "divide"], ((number, one_of(["2.54", "10"])),)),
+        **dict.fromkeys(ARITHMETIC, ((number, one_of(["2.54", "10"])),)),
         "concat": [(text,) * count for count in (2, 3, 5)],
         "format_number": [(number, one_of(["0.00", "#,##0"]))],
         "format_date": [(one_of([date]), one_of(["{Mon} {D}", "{YYYY}"]), one_of(["en"]))],

@@ -89,6 +89,11 @@ class Function:
         _warn(f"{self.name}'s `propose` must give tuples of its constants, so it isn't tried")
         return ()
 
+    def constant_at(self, position: int) -> Parameter | None:
+        """The constant that its operator takes at this position, unless a source is there."""
+        place = position if self.is_variadic else position - len(self.sources)
+        return self.constants[place] if 0 <= place < len(self.constants) else None
+
     def allows(self, constants: Iterable[Any]) -> bool:
         return all(map(_is_allowed, self.constants, constants))
 

@@ -31,7 +31,7 @@ _MOST_DATES, _MOST_COUNTS, _MOST_DAYS, _BITS_IN_A_DATE = 8, 8, 4, 7
 _MOST_MONTHS, _LONGEST_ZONE_OFFSET = 3, timedelta(hours=24)
 _PERIODS = ("month", "down"), ("month", "up"), ("1w", "down"), ("year", "down"), ("year", "up")
 # One zone for each set of rules that many people keep. A sketch may name any other.
-_ZONES = [
+ZONES = [
     "UTC",
     "America/New_York",
     "America/Chicago",
@@ -178,10 +178,10 @@ def _by_zones(sources: Sources, date: Term, wanted: Dates) -> Iterator[Term]:
         return
     if "y" in goal.known and abs(goal.at - first.at) > _LONGEST_ZONE_OFFSET:
         return
-    pairs = [*(("UTC", zone) for zone in _ZONES), *((zone, "UTC") for zone in _ZONES)]
+    pairs = [*(("UTC", zone) for zone in ZONES), *((zone, "UTC") for zone in ZONES)]
     # Any fixed offset is that of some two zones, so other pairs need examples that differ in it.
     if len({(b.at - a.at) % timedelta(1) for a, b in zip(date.values, wanted, strict=True)}) == 2:
-        pairs += product(_ZONES, _ZONES)
+        pairs += product(ZONES, ZONES)
     fitting = (pair for pair in pairs if _is_written_as(to_zone.function(first, *pair), goal))
     terms = (sources.call(to_zone, date, *pair) for pair in fitting)
     yield from islice((term for term in terms if _agrees(term, wanted)), 1)

@@ -5,14 +5,19 @@ rough. A *kind* is one of its nonterminals.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
 from inspect import signature
+from itertools import islice
 from typing import Any
 
+from synthmill.domains.text.computed.sources import sources_of
+from synthmill.domains.text.computed.thresholds import comparisons
+from synthmill.domains.text.language import Text
 from synthmill.domains.text.operators import concat
+from synthmill.domains.text.operators.dates.arithmetic import UNIT_COSTS
 from synthmill.domains.text.operators.dates.forms import BARE_STYLES, ORDERS
 from synthmill.domains.text.operators.dates.moment import Moment
 from synthmill.domains.text.operators.dates.names import WORD, languages_of
@@ -30,18 +35,18 @@ from synthmill.domains.text.operators.patterns import (
 from synthmill.domains.text.operators.positions import Boundary
 from synthmill.domains.text.operators.rewrites import NORMAL_FORMS
 from synthmill.domains.text.solver.context import runs_of
+from synthmill.domains.text.solver.proposals import literal
 from synthmill.domains.text.solver.specs import DATE, NUMBER, TEXT
 from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.productions import Leaf, Production
 from synthmill.search.program.expression import Call, Const, Expr, Input
-from synthmill.search.program.language import Language
-from synthmill.search.program.operators import Operator
 from synthmill.search.program.typecheck import Place
 from synthmill.search.program.types import members, signature_of
 from synthmill.search.skeletons.constants import substrings
 
 _FURTHEST, _MOST_WORDS, _CHARACTERS_READ = 200, 24, 2000
+_FOUND_COST, _MOST_FOUND = 6, 100
 _TYPES: dict[Any, str] = {
     str: TEXT,
     bool: "test",
@@ -57,12 +62,16 @@ _PARAMETERS = {
     **dict.fromkeys(["left", "right", "old", "pattern"], "pattern"),
     **dict.fromkeys(["delimiter", "separator", "new", "part", "word", "form"], "literal"),
     **dict.fromkeys(["start", "stop"], "position"),
-    **dict.fromkeys(["size", "length", "least", "width"], "size"),
-    **dict.fromkeys(["factor", "divisor", "step", "low", "high"], "amount"),
+    **dict.fromkeys(["size", "length", "least", "width", "digits"], "size"),
+    **dict.fromkeys(["divisor", "step", "low", "high"], "amount"),
     **dict.fromkeys(["date_range start", "date_range length", "date_range step"], "duration"),
     **dict.fromkeys(["format_date pattern", "date_range pattern"], "date pattern"),
     **dict.fromkeys(["format_number pattern", "number_range pattern"], "number pattern"),
-    **{name: name for name in ("n", "language", "mode", "brackets")},
+    **{name: name for name in ("n", "language", "mode", "brackets", "unit")},
+    **dict.fromkeys(["time_between start", "time_between stop"], DATE),
+    **dict.fromkeys(["convert old", "to_zone old"], "literal"),
+    # This kind has no constants of its own, since only a table's names may be tried.
+    **dict.fromkeys(["table", "key", "reference value", "reference_or_empty value"], "name"),
     "round_date step": "duration",
     "read_date style": "date style",
     "read_number style": "number style",
@@ -82,6 +91,7 @@ _FIXED: dict[str, Iterable[Any]] = {
     "number style": STYLE_COSTS,
     "normal form": NORMAL_FORMS,
     "mode": MODES,
+    "unit": UNIT_COSTS,
     "brackets": BRACKETS,
 }
 # The operators that are enumerated, by their cost.
@@ -91,6 +101,8 @@ _CALLS = {
     2: "not replace squeeze reverse drop sort unique having after_each chunks round_date round "
     "multiply divide abs digits_of enclosed",
     3: "between unescape unaccent sentence headline quotient remainder",
+    5: "add subtract time_between with_time from_roman from_words read_fraction read_duration "
+    "sum_in minutes_to_utc character_count word_count",
 }
 COMPUTED = TEXT, "test", "count", "list", DATE, NUMBER  # These kinds may depend on the inputs.
 # Values of these kinds are too many to list, so witness functions infer them.
@@ -101,18 +113,29 @@ def kind_of(type: Any) -> str | None:
     return _TYPES.get(members(type)[0])
 
 
-def kind_at(operators: Mapping[str, Operator], place: Place) -> str:
+def kind_at(language: Text, place: Place, is_constant: bool = False) -> str:
+    if function := language.functions.get(place.operator):
+        if function.constant_at(place.position):
+            return "literal" if place.type is str else "size"
+        return str(kind_of(place.type))
     name = ""
     if place.operator:
-        names = list(signature(operators[place.operator].function).parameters)
-        name = names[min(place.position, len(names) - 1)]
+        parameters = signature(language.operators[place.operator].function).parameters
+        name = list(parameters)[min(place.position, len(parameters) - 1)]
+        # No constant is a Decimal, so it has the type of the other members of the union.
+        if (
+            is_constant
+            and place.type is Decimal
+            and int in (types := members(parameters[name].annotation))
+        ):
+            return "amount" if str in types else "n"
     is_key = place.operator == "lookup" and place.position % 2
     own = "literal" if is_key else _PARAMETERS.get(f"{place.operator} {name}")
     return own or _PARAMETERS.get(name) or str(kind_of(place.type))
 
 
 def grammar(
-    language: Language,
+    language: Text,
     kind: str,
     inputs: Sequence[str],
     is_constant: bool,
@@ -122,7 +145,7 @@ def grammar(
     def leaf(type: str, expr: Expr, cost: int) -> Leaf:
         return Leaf(type, language.term(expr, problem.rows).at_cost(cost))
 
-    def literal(value: Any) -> Any:
+    def constant(value: Any) -> Any:
         return leaf(kind, _constant(kind, value), 3).term
 
     productions, kinds = [], [kind]
@@ -139,29 +162,46 @@ def grammar(
         leaves += [
             leaf(type, e, (place // 2 + 1).bit_length() + (type == TEXT)) for place, e in exprs
         ]
+    # A hole's first inputs are the task's, so terms for the whole task are also its own.
+    found = () if is_constant else islice(_computed(language, kind, whole), _MOST_FOUND)
+    leaves += [leaf(kind, expr, _FOUND_COST) for expr in found]
     is_plain = kind == TEXT or kind not in COMPUTED
-    return Grammar(kind, leaves, productions, {kind: literal} if is_plain else {})
+    return Grammar(kind, leaves, productions, {kind: constant} if is_plain else {})
+
+
+def _computed(language: Text, kind: str, whole: Problem) -> Iterable[Expr]:
+    """The formulas, the moved dates or the comparisons that a search with no sketch would try."""
+    if kind == "test":
+        return comparisons(sources_of(language, whole.inputs, whole.sample, whole.budget))
+    if kind in (NUMBER, DATE):
+        found = language.computed(whole, False)
+        return found.numbers if kind == NUMBER else found.dates
+    return ()
 
 
 @cache
-def _all_productions(language: Language) -> tuple[Production, ...]:
-    return tuple(_productions(language.operators))
+def _all_productions(language: Text) -> tuple[Production, ...]:
+    return tuple(_productions(language))
 
 
-def _productions(operators: Mapping[str, Operator]) -> Iterator[Production]:
+def _productions(language: Text) -> Iterator[Production]:
+    operators = language.operators
     for cost, names in _CALLS.items():
         for name in names.split():
             types, result = signature_of(operators[name], 0)
             places = (Place(type, {}, name, position) for position, type in enumerate(types))
-            args = tuple(kind_at(operators, place) for place in places)
+            args = tuple(kind_at(language, place) for place in places)
             operator = replace(operators[name], cost=cost)
+            if name in ("multiply", "divide"):
+                yield Production(NUMBER, operator, (NUMBER, "amount"))
+                operator = replace(operator, cost=max(_CALLS))  # Pairs of numbers are many.
             yield Production(str(kind_of(result)), operator, args)
             if name == "equals":
                 yield Production("test", operator, ("count", "size"))
 
 
 def _constant(kind: str, value: Any) -> Expr:
-    return concat.constant.call(Const(value)) if kind == TEXT else Const(value)
+    return concat.constant.call(Const(value)) if kind == TEXT else literal(value)
 
 
 def _constants(kind: str, problem: Problem) -> Iterable[Expr]:

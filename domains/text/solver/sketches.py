@@ -1,17 +1,18 @@
 """Sketches of text programs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 from typing import Any
 
+from synthmill.domains.text.language import Text
 from synthmill.domains.text.operators import concat
 from synthmill.domains.text.operators.casing import CASES, trim
 from synthmill.domains.text.operators.choices.branching import fallback
+from synthmill.domains.text.operators.choices.predicates import below
+from synthmill.domains.text.operators.dates.moment import Moment
 from synthmill.domains.text.operators.dates.writing import formats
 from synthmill.domains.text.operators.loops.bodies import ITEM
-from synthmill.domains.text.operators.numbers.exact import EXACT, from_amount, to_amount
 from synthmill.domains.text.operators.numbers.numerals import numerals, patterns_for
 from synthmill.domains.text.operators.patterns import Token, matched, unmatched
 from synthmill.domains.text.solver.bank_grammar import (
@@ -21,7 +22,9 @@ from synthmill.domains.text.solver.bank_grammar import (
     kind_at,
     kind_of,
 )
-from synthmill.domains.text.solver.specs import TEXT
+from synthmill.domains.text.solver.proposals import ARITHMETIC, operands, proposing
+from synthmill.domains.text.solver.specs import DATE, TEXT
+from synthmill.domains.text.typed.cells import NUMBERS
 from synthmill.search.deduction.chains import listed
 from synthmill.search.deduction.combinators import Calls, each, of_lambda
 from synthmill.search.deduction.spec import ANYTHING, UNKNOWN, Constraint, Spec
@@ -31,12 +34,15 @@ from synthmill.search.program.expression import (
     Call,
     Const,
     Expr,
+    Hole,
     Lambda,
     Let,
     Row,
     fresh_names,
+    walk,
 )
 from synthmill.search.program.typecheck import Place
+from synthmill.search.program.types import signature_of
 from synthmill.search.program.witness import Chains, Witness, chain
 from synthmill.search.skeletons.constraints import Passes, among, is_exact
 from synthmill.search.skeletons.sketch import Sketch, Sketcher, Slot, in_scope
@@ -88,15 +94,6 @@ def _number_patterns(out: str) -> Iterator[str]:
     return (pattern for shown in numerals(out) for pattern in patterns_for((shown,)))
 
 
-def _scales(is_product: bool, out: Decimal, number: Decimal) -> Iterable[Any]:
-    """The factor or divisor, rounded to each number of digits, since the output may be rounded."""
-    if not (number and out):
-        return ()
-    ratio = EXACT.divide(out, number) if is_product else EXACT.divide(number, out)
-    amounts = (to_amount(Decimal(f"{ratio:.{digits}g}")) for digits in range(1, 10))
-    return (amount for amount in amounts if from_amount(amount))
-
-
 def _suggesting(position: int, options: Callable[..., Any], given: Sequence[int] = ()) -> Chains:
     last = Witness(position, options, is_complete=False)
     return chain(*map(Witness, given), last, rarity=None, is_sound=False)
@@ -108,8 +105,11 @@ _WITNESSES: dict[str, Chains] = {
     + _suggesting(2, partial(_date_formats, 1), given=[0]),
     "format_number": _suggesting(0, lambda out: (shown.near.value for shown in numerals(out)))
     + _suggesting(1, _number_patterns),
-    "multiply": _suggesting(1, partial(_scales, True), given=[0]),
-    "divide": _suggesting(1, partial(_scales, False), given=[0]),
+    **{
+        name: _suggesting(0, partial(operands, name, 0), given=[1])
+        + _suggesting(1, partial(operands, name, 1), given=[0])
+        for name in ARITHMETIC
+    },
     "join": of_lambda(_joining, arity=3, position=2),
     "rewrite": of_lambda(_rewriting, arity=3, position=2),
     **{operator.name: IDEMPOTENT for operator in (*CASES, trim)},
@@ -118,12 +118,19 @@ _WITNESSES: dict[str, Chains] = {
 
 
 class TextSketcher(Sketcher):
+    language: Text
     node_work = 200
 
     def witnesses(self, call: Call) -> Chains:
         if call.operator == concat.concat.name:
             return concatenation(len(call.args))
         return _WITNESSES.get(call.operator, ())
+
+    def constraint(self, output: str) -> Constraint:
+        """An output that is a number is also met by the same number written otherwise."""
+        if self.language.output_type in NUMBERS:
+            return Passes(partial(self.language.meets, expected=output), (output,))
+        return super().constraint(output)
 
     def with_outputs(self, term: Expr, rows: Iterable[Row]) -> Expr:
         fails = NO_OUTPUT in map(self.language.evaluator(term), rows)
@@ -133,14 +140,26 @@ class TextSketcher(Sketcher):
         expr, places = self.language.check_sketch(
             expr, types, lambda _, __, taken: fresh_names([ITEM], taken)
         )
+        calls = (part for part in walk(expr) if isinstance(part, Call))
+        beside = {arg: call.args for call in calls for arg in call.args if isinstance(arg, Hole)}
+        kinds = {hole: self._kind(hole, own, beside.get(hole, ())) for hole, own in places.items()}
         slots = {}
         for hole, place in places.items():
             variables = in_scope(hole, [str] * (len(types) - 1), place.scope)
-            slots[hole] = self._slot(variables, place, hole.is_constant)
+            slot = self._slot(variables, place, kinds[hole], hole.is_constant)
+            is_solved_for = slot.propose or kinds[hole] == "date pattern"
+            needs = _needed(hole, beside.get(hole, ()), kinds) if is_solved_for else ()
+            slots[hole] = slot._replace(needs=frozenset(needs))
         return Sketch(_as_piece(expr), slots, self)
 
-    def _slot(self, variables: dict[Expr, Any], place: Place, is_constant: bool) -> Slot:
-        kind = kind_at(self.language.operators, place)
+    def _kind(self, hole: Hole, place: Place, args: Sequence[Expr]) -> str:
+        """The type checker takes a side of `<` for a number, even if the other is a date."""
+        sides = (self.language.operators[arg.operator] for arg in args if isinstance(arg, Call))
+        if place.operator == below.name and any(signature_of(s, 0)[1] is Moment for s in sides):
+            return DATE
+        return kind_at(self.language, place, hole.is_constant)
+
+    def _slot(self, variables: dict[Expr, Any], place: Place, kind: str, is_constant: bool) -> Slot:
         # The text search takes only texts for its inputs.
         usable = {
             variable: own
@@ -155,7 +174,19 @@ class TextSketcher(Sketcher):
             is_complete=kind == TEXT,
             is_small=kind not in (*COMPUTED, *FREE_FORM),
             hidden=frozenset(place.scope),
+            propose=proposing(self.language, place.operator, place.position),
         )
+
+
+def _needed(hole: Hole, args: Sequence[Expr], kinds: Mapping[Hole, str]) -> Iterator[Hole]:
+    """The holes in a call's other arguments. Of two bare ones, only a constant waits for a term."""
+
+    def is_constant(each: Hole) -> bool:
+        return each.is_constant or kinds[each] not in COMPUTED
+
+    for arg in args:
+        if not isinstance(arg, Hole) or is_constant(hole) > is_constant(arg):
+            yield from (part for part in walk(arg) if isinstance(part, Hole))
 
 
 def _as_piece(expr: Expr) -> Expr:
