@@ -96,7 +96,8 @@ class Targets:
 
     def _is_new(self, target: Target) -> bool:
         pairs = list(zip(target.values, self._rows, strict=True))
-        if all(any(_rounds_to(own, value) for own in values_in(row)) for value, row in pairs):
+        half = Decimal(5).scaleb(min(int(v.as_tuple().exponent) for v in target.values) - 1)
+        if all(any(abs(own - value) <= half for own in values_in(row)) for value, row in pairs):
             return False
         # A row has so many runs of digits, and a date so many fields, that one may equal a lone
         # number by chance.
@@ -105,10 +106,6 @@ class Targets:
         texts = [(f"{abs(value):f}", row) for value, row in pairs]
         are_cut = all(own in "\0".join(row) for own, row in texts) and any(t[1:] for t, _ in texts)
         return not are_cut and not all(own in _date_fields(row) for own, row in texts)
-
-
-def _rounds_to(number: Decimal, shown: Decimal) -> bool:
-    return abs(number - shown) <= Decimal(5).scaleb(int(shown.as_tuple().exponent) - 1)
 
 
 def _date_fields(row: Row) -> set[str]:

@@ -51,7 +51,7 @@ def to_base64(text: str) -> str:
     return b64encode(text.encode()).decode()
 
 
-@conversion("{0} escaped for HTML", cost=16, invents=True)
+@conversion("{0} escaped for HTML", cost=16)
 def html_escape(text: str) -> str:
     return escape(text, quote=False).replace('"', "&quot;")
 

@@ -131,6 +131,16 @@ def test_a_threshold_may_lie_between_very_close_values(cells):
     assert " < " in fill(rows, 4)["programs"][0]["text"]
 
 
+def test_a_number_is_rounded_to_significant_digits():
+    rows = {"0.012345": "0.0123", "12.567": "12.6", "1.23456": "1.23", "98765": "98800"}
+    assert filled(rows, 3) == rows
+
+
+def test_a_text_is_escaped_though_every_example_has_the_same_entity():
+    rows = {"R&B": "R&amp;B", "salt & fat": "salt &amp; fat", "a < b": "a &lt; b"}
+    assert filled(rows, 2) == rows
+
+
 def test_a_week_may_end_on_any_day():
     rows = {"2022-02-17": "2022-02-18", "2019-04-14": "2019-04-19", "2022-10-29": "2022-11-04"}
     rows |= {"2024-03-01": "2024-03-01", "2024-03-02": "2024-03-08", "2024-03-05": "2024-03-08"}
