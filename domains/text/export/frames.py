@@ -3,15 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
-from synthmill.domains.text.export.python.syntax import (
-    Code,
+from synthmill.domains.text.export.python.naming import (
     Names,
-    constant,
-    shared,
-    step_name,
-    summary,
+    StepNames,
     variable_for,
+    with_names_reused,
 )
+from synthmill.domains.text.export.python.syntax import Code, constant, shared, summary
 from synthmill.search.export.python import FUNCTION
 from synthmill.search.program.expression import Call, Const, Expr, Input, free_variables
 from synthmill.search.program.program import Program
@@ -24,6 +22,7 @@ class Steps(ABC):
 
     def __init__(self, columns: Sequence[str], value: Expr) -> None:
         self._columns, self._shared, self._names = columns, shared(value), Names(["frame"])
+        self._name_of = StepNames(value, columns)
         self._known: dict[Expr, Code] = {}
         self.lines: list[str] = []
         self.constants: list[str] = []
@@ -38,7 +37,7 @@ class Steps(ABC):
             is_named = column or expr in self._shared or (len(code) > _LONGEST_STEP and not is_last)
             if not is_named or free_variables(expr):
                 return code
-            self._known[expr] = self._step(column or step_name(expr), code)
+            self._known[expr] = self._step(column or self._name_of(expr), code)
         return self._known[expr]
 
     def result(self, value: Expr, column: str) -> Code:
@@ -73,4 +72,5 @@ def frame_function(
     """The function that takes a frame of this library, such as `pd`, and gives one."""
     head = f"def {FUNCTION}(frame: {library}.DataFrame) -> {library}.DataFrame:"
     said = summary(program, "Adds a column with")
-    return "\n".join([head, *said * has_summary, *(f"    {line}" for line in lines)])
+    body = with_names_reused([f"    {line}" for line in lines])
+    return "\n".join([head, *said * has_summary, *body])

@@ -14,7 +14,8 @@ from importlib.util import find_spec
 from synthmill.domains.text.export import pandas_series, python
 from synthmill.domains.text.export.frames import frame_function
 from synthmill.domains.text.export.python.functions import row_function
-from synthmill.domains.text.export.python.syntax import Code, Names, module, variable_for
+from synthmill.domains.text.export.python.naming import Names, variable_for
+from synthmill.domains.text.export.python.syntax import Code, module
 from synthmill.domains.text.export.target import (
     Job,
     Outputs,

@@ -7,6 +7,7 @@ pandas 3 runs some string methods in Arrow and the rest in Python, and pandas 2 
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from functools import reduce
 
 from synthmill.domains.text.export.frames import Steps
 from synthmill.domains.text.export.python import expressions
@@ -14,7 +15,8 @@ from synthmill.domains.text.export.python.syntax import Code, constant, index, l
 from synthmill.domains.text.export.target import Source, source_for
 from synthmill.domains.text.lowering import regexes
 from synthmill.domains.text.lowering.facts import Fact
-from synthmill.domains.text.lowering.operations import EMPTY, NULL, may_be_null, when
+from synthmill.domains.text.lowering.operations import EMPTY, NULL, may_be_null, unguarded, when
+from synthmill.domains.text.lowering.regexes import Named
 from synthmill.domains.text.lowering.state import Dialect, Feature
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.export.python import raw_string, string
@@ -67,6 +69,7 @@ _DATE_FIELDS = {
     "%-d": "day",
     "%-H": "hour",
 }
+_PADDED = "[ymdjVHIMSf]"  # These fields of a date may start with a zero.
 _GROUP = re.compile(rf"{regexes.ATOM.pattern}|(\()(?!\?)")
 
 
@@ -133,9 +136,15 @@ def _floor_month(date: Code, months: int) -> str:
 def _format_date(date: Code, format: str) -> str:
     if field := _DATE_FIELDS.get(format):
         return f"{date:atom}.dt.{field}" + '.astype("Int64")' * field.isalpha() + _AS_TEXT
-    if not re.search("%[-qs]", format):
-        return f"{date:atom}.dt.strftime({string(format)}){_AS_TEXT}"
-    # strftime lacks these fields, or has them only on some systems.
+    # Not every system's strftime has `%-d`, so a zero is taken off after each mark that tells it.
+    bare, padded = (set(re.findall(f"(?<=(.))%{own}", f"^{format}")) for own in ("-", _PADDED))
+    if not re.search("%[qs]", format) and not any(c.isalpha() or c in padded for c in bare):
+        strips = (
+            '.str.removeprefix("0")' if mark == "^" else f'.str.replace("{mark}0", "{mark}")'
+            for mark in sorted(bare, reverse=True)
+        )
+        usual = string(format.replace("%-", "%"))
+        return f"{date:atom}.dt.strftime({usual}){_AS_TEXT}{''.join(strips)}"
     written = expressions.WITH_CONSTANTS["format_date"](Code("d"), format)
     return f'{date:atom}.map(lambda d: {written}, na_action="ignore"){_AS_TEXT}'
 
@@ -176,6 +185,8 @@ def _calls(value: Expr, *names: str) -> set[Call]:
 
 def _prepared(expr: Expr) -> Expr:
     """The same value in pandas' own steps. Calls that split or match one text then share that."""
+    if len(layouts := _layouts(expr)) > 1:
+        return reduce(lambda a, b: Call("coalesce", (a, b)), map(_prepared, layouts))
     match expr := with_parts(expr, _prepared):
         case Call("when", (test, value)) if _is_null_with_its_date(value):
             return _with_guarded_dates(value, test)
@@ -195,6 +206,25 @@ def _prepared(expr: Expr) -> Expr:
     return expr
 
 
+def _layouts(expr: Expr) -> list[Expr]:
+    """The guarded date for each layout, if it is a choice among those. One fills another's gaps."""
+    match expr:
+        case Call("if", (Call("matches", (text, Const(Named()))) as test, date, rest)):
+            others = _layouts(rest)
+            if all(_is_read_from(text, each) for each in (date, *others)):
+                return [when(test, date), *others]
+    return [expr]
+
+
+def _is_read_from(text: Expr, date: Expr) -> bool:
+    match unguarded(date)[1]:
+        case Call("last_century", (inner,)):
+            return _is_read_from(text, inner)
+        case Call("parse_date", (source, _)):
+            return text in walk(source)
+    return False
+
+
 def _with_guarded_dates(expr: Expr, test: Expr) -> Expr:
     """Each step runs on every row, and arithmetic on a date such as 9999-12-31 would fail."""
     match expr:
@@ -207,6 +237,8 @@ def _is_null_with_its_date(expr: Expr) -> bool:
     match expr:
         case Call(name, args) if name == "concat" or name in _WITH_CONSTANTS:
             return name == "parse_date" or any(map(_is_null_with_its_date, args))
+        case Call("last_century", (date,)):
+            return _is_null_with_its_date(date)
     return False
 
 
@@ -259,6 +291,9 @@ class SeriesSteps(Steps):
                 return f"{self.expression(value):atom}{''.join(masks)}"
             case Call("when" | "if", (test, then, *rest)):
                 return self._choice(test, then, *rest)
+            case Call("coalesce", (first, Call("parse_date") as second)):
+                self._shared.add(first)
+                return f"{self.expression(first)}.fillna({self.expression(second, is_last=True)})"
             case Call("coalesce", (first, *rest)):
                 first_code = self.expression(first)
                 return f"{first_code:atom}" + "".join(f".fillna({self._operand(e)})" for e in rest)

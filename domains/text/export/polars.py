@@ -363,15 +363,17 @@ class _Steps(Steps):
         codes = (self.expression(piece) for piece in pieces if not isinstance(piece, Const))
         return f"pl.format({template}, {', '.join(codes)})"
 
-    def _cases(self, expr: Expr) -> str:
+    def _cases(self, expr: Expr, is_later: bool = False) -> str:
         match expr:
             case Call("when" | "if", (test, then, *rest)):
                 tests = test.args if isinstance(test, Call) and test.operator == "and" else [test]
                 codes = [self.expression(part) for part in (*tests, then)]
-                if sum(map(len, codes)) > _LONGEST_CASE:  # Black would break the line badly.
+                is_chain = any(getattr(each, "operator", "") in ("when", "if") for each in rest)
+                # Black gives each call of a long chain a line, and would break a short one badly.
+                if sum(map(len, codes)) > _LONGEST_CASE and not (is_chain or is_later):
                     self._shared.update(t for t in tests if len(self.expression(t)) > 20)
                 case = f".when({', '.join(map(self.expression, tests))}).then({codes[-1]})"
-                return case + "".join(map(self._cases, rest))
+                return case + "".join(self._cases(each, True) for each in rest)
         return f".otherwise({self.expression(expr)})"
 
     def _lookup(self, key: Expr, default: Expr, pairs: list[tuple[Expr, Expr]]) -> str:

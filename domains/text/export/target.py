@@ -17,7 +17,7 @@ class Source(NamedTuple):
     """A lowered program, ready to be printed."""
 
     value: Expr
-    # One sentence on what the export assumes. It is printable, and holds no text of the user's.
+    # A few sentences on what the export assumes. They are printable, and hold no cell's text.
     note: str
 
 
@@ -53,10 +53,10 @@ def one_by_one(run: Callable[[Job], Outputs]) -> Callable[[Sequence[Job]], list[
 
 def source_for(program: Program, dialect: Dialect, facts: Collection[Fact]) -> Source:
     lowered = lower(program, dialect, facts)
-    if not lowered.assumptions:
-        return Source(lowered.value, "Assumes only that the input is text.")
-    note = f"Assumes {', and '.join(lowered.assumptions)}. Other rows give null."
-    return Source(lowered.value, visible(note))
+    sentences = [*lowered.remarks]
+    if lowered.assumptions:
+        sentences[:0] = f"Assumes {', and '.join(lowered.assumptions)}.", "Other rows give null."
+    return Source(lowered.value, visible(" ".join(sentences) or "Works on any text."))
 
 
 def output_name(program: Program) -> str:

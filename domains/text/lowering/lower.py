@@ -13,7 +13,7 @@ from synthmill.domains.text.lowering.operations import (
     when,
     without_repeated_guards,
 )
-from synthmill.domains.text.lowering.regexes import one_of
+from synthmill.domains.text.lowering.regexes import named, one_of
 from synthmill.domains.text.lowering.rules import (
     arithmetic,
     conversions,
@@ -30,7 +30,7 @@ from synthmill.domains.text.lowering.rules import (
 )
 from synthmill.domains.text.lowering.simplifying import simplified
 from synthmill.domains.text.lowering.state import Dialect, Feature, Lowering, Rule
-from synthmill.search.program.expression import Expr, Input, inputs_of, with_leaves
+from synthmill.search.program.expression import Call, Expr, Input, inputs_of, with_leaves
 from synthmill.search.program.program import Program
 
 _MODULES = (
@@ -48,7 +48,11 @@ _MODULES = (
     tokens,
 )
 _RULES: dict[str, Rule] = {name: rule for each in _MODULES for name, rule in each.RULES.items()}
-_RULES["alphabet"] = lambda _, text, characters: op("matches", text, f"^{one_of(characters)}*$")
+# By what a target lacks, why it does no harm in Latin-1.
+_REASONS = {
+    Feature.UNICODE_CASE | Feature.UNICODE_TITLES: "whose rules of case are simple",
+    Feature.GRAPHEMES: "which has no combining accents",
+}
 _MOST_EXAMPLES = 4
 _SEPARATORS = "\x1c\x1d\x1e\x1f"  # Python takes these for white space, and Unicode doesn't.
 
@@ -56,6 +60,7 @@ _SEPARATORS = "\x1c\x1d\x1e\x1f"  # Python takes these for white space, and Unic
 class Lowered(NamedTuple):
     value: Expr  # The program's output, or null.
     assumptions: list[str]  # Phrases such as "dates like 2024-12-31".
+    remarks: list[str]
     is_complete: bool  # If true, a null is the engine's too wherever the alphabet's guard holds.
     # A strict lowering leaves that guard to its caller, who can often do without it.
     alphabet: str
@@ -63,21 +68,35 @@ class Lowered(NamedTuple):
 
 def lower(program: Program, dialect: Dialect, facts: Iterable[Fact]) -> Lowered:
     """Raises CannotExport, with the cause, if the target lacks what the program needs."""
-    lowering, body = Lowering(program.language, dialect, _RULES, facts), simplified(program.body)
+    lowering = Lowering(program.language, dialect, _RULES | {"alphabet": _alphabet_guard}, facts)
+    lowering.result = _result(body := simplified(program.body))
     value, characters = without_repeated_guards(lowering(body)), _admitted(lowering)
     if not dialect.is_strict:
         columns = inputs_of(body) if None in lowering.guarded else lowering.guarded - {None}
         guard = lowering.rule("alphabet")
         tests = [guard(lowering, Input(index), characters) for index in sorted(columns)]  # type: ignore[type-var, arg-type]
         value = when(all_of(tests), value)
-        if tests:
-            lowering.assume(
-                "Latin-1 text" if characters[-1] <= "ÿ" else "text in the characters named here"
-            )
         if _needs_empty_cells(program, value):
             value = with_leaves(value, lambda it: op("cell", it) if isinstance(it, Input) else it)
     assumptions = [_phrase(*each) for each in lowering.assumptions.items()]
-    return Lowered(value, assumptions, not lowering.certainties, characters)
+    remarks = list(dict.fromkeys(lowering.remarks))
+    return Lowered(value, assumptions, remarks, not lowering.certainties, characters)
+
+
+def _result(body: Expr) -> Expr:
+    match body:
+        case Call("if", (Call("empty", (Input(),)), Call("nothing"), rest)) | Call("trim", (rest,)):
+            return _result(rest)
+    return body
+
+
+def _alphabet_guard(lowering: Lowering, cell: Expr, characters: str) -> Expr:
+    if characters[-1] > "ÿ":
+        lowering.assume("text in the characters named here")
+    else:
+        reasons = (why for lacked, why in _REASONS.items() if lacked & lowering.wanted)
+        lowering.assume(f"Latin-1, {next(reasons, 'whose spaces and digits are plain')}")
+    return op("matches", cell, named(f"^{one_of(characters)}*$", "plain_text"))
 
 
 def _phrase(what: str, examples: set[str]) -> str:

@@ -101,6 +101,7 @@ OPERATIONS = {
     # Timestamps with no time zone. A FORMAT has strftime's codes, `%-d` and the like for no
     # padding, and `%q` for the quarter. Names are in English.
     "parse_date": "(text, FORMAT): null for an invalid date. `%y` gives 2000 to 2049 rightly.",
+    "parse_time": "(text, FORMAT): a time of day that is known to be valid, on 1 January 2000.",
     "timestamp": "(ISO): a constant, such as 2024-12-31 or 2024-12-31 23:45:59.",
     "last_century": "(date): a hundred years earlier if it is after 2049.",
     "from_unix": "(number): seconds since 1970, with at most six decimals.",

@@ -14,6 +14,19 @@ _CODE = r"\\u[0-9a-f]{4}|\\U[0-9a-f]{8}"
 ATOM = re.compile(rf"\[\^?(?:\\.|[^\]\\])+\]|\\p\{{\w+\}}|{_CODE}|\\.")
 
 
+class Named(str):
+    """A pattern that knows what it matches, such as `date`. Printers name their steps after it."""
+
+    __slots__ = ("noun",)
+    noun: str
+
+
+def named(pattern: str, noun: str) -> Named:
+    own = Named(pattern)
+    own.noun = noun
+    return own
+
+
 def literal(text: str, special: str = r"\.^$*+?()[]{}|") -> str:
     """A pattern that matches the text."""
     return "".join(f"\\{c}" if c in special else _visible(c) for c in text)
@@ -47,6 +60,16 @@ def either(patterns: Iterable[str]) -> str:
     if len(found) < 2:
         return "".join(found)
     return (some[0] if is_atom else f"(?:{'|'.join(some)})") + "?" * ("" in found)
+
+
+def with_counts(pattern: str) -> str:
+    r"""The pattern with a count, such as `\d{4}`, for each run of three digits or more."""
+
+    def counted(run: re.Match[str]) -> str:
+        count = sum(int(n or 1) for n in re.findall(r"\\d(?:\{(\d+)\})?", run[1] or ""))
+        return rf"\d{{{count}}}" if count > 2 else run[0]
+
+    return re.sub(rf"((?:\\d(?:\{{\d+\}})?(?![?*+{{]))+)|{ATOM.pattern}", counted, pattern)
 
 
 def dot_all(pattern: str) -> str:

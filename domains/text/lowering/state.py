@@ -63,6 +63,8 @@ class Dialect(NamedTuple):
     is_strict: bool = False
     # By the code and the pattern of a date's field, a narrower pattern for a lenient parser.
     date_fields: Mapping[tuple[str, str], str] = {}
+    # The same for a time of day. They admit only valid times, which then go to `parse_time`.
+    clock_fields: Mapping[tuple[str, str], str] = {}
 
 
 class Lowering:
@@ -75,11 +77,14 @@ class Lowering:
         for site, value in facts:
             self._facts[site].add(value)
         self.is_strict, self.date_fields = dialect.is_strict, dialect.date_fields
+        self.clock_fields = dialect.clock_fields
         self.alphabet = Alphabet(self._facts[None], admits_marks=not self.is_strict)
         # The columns that need a guard on their alphabet, for want of these features. None stands
         # for all columns.
         self.guarded, self.wanted = set[int | None](), Feature.NONE
         self.assumptions = defaultdict[str, set[str]](set)  # Each has its examples.
+        self.remarks: list[str] = []  # Sentences on what a reader can't tell from the code.
+        self.result: Expr | None = None  # Where this call is empty, so is the program's output.
         # For each part that may be null where the engine has a value: a test for when it isn't.
         self.certainties: list[Expr] = []
         self._characters = 0

@@ -21,7 +21,14 @@ from synthmill.domains.text.export.excel.scanning import Piece
 from synthmill.domains.text.export.excel.translating import formula
 from synthmill.domains.text.lowering.layouts.dates import Part, Trait
 from synthmill.domains.text.lowering.operations import TRUE, all_of, lookup, op, unguarded, when
-from synthmill.domains.text.lowering.rules.date_reading import Date, Seen, Suits, example, layouts
+from synthmill.domains.text.lowering.rules.date_reading import (
+    Date,
+    Seen,
+    Suits,
+    assume_layout,
+    example,
+    layouts,
+)
 from synthmill.domains.text.lowering.rules.reading import note_certainty
 from synthmill.domains.text.lowering.state import Lowering
 from synthmill.domains.text.operators.numbers.ordinals import SUFFIXES
@@ -42,7 +49,8 @@ def read_date(lower: Lowering, call: Call, suits: Suits) -> Date:
     cases = [(s.layout, date) for s in layouts(lower, call) for date in _readings(text, s, is_old)]
     note_certainty(lower, call, text, [holds(unguarded(checked(date))[0]) for _, date in cases])
     kept = [(layout, date) for layout, date in cases if suits(layout.known)]
-    lower.assume("dates like", [example(layout) for layout, _ in kept])
+    for layout, _ in kept:
+        assume_layout(lower, layout)
     is_time = any(set(layout.known).isdisjoint("ymdw") for layout, _ in kept)
     kind = dates.TIME if is_time else dates.SHIFTED if is_old else None
     value = dates.noted(when(guard, first_of(date for _, date in kept)), kind)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from synthmill.domains.text.export.excel import texts
-from synthmill.domains.text.export.excel.characters import Test, class_test
+from synthmill.domains.text.export.excel.characters import Test, class_test, is_digit
 from synthmill.domains.text.export.excel.formulas import (
     checked,
     fn,
@@ -126,11 +126,20 @@ def _match(lower: Lowering, call: Call) -> Expr:
         return nullable(fn("LEFT", rest, _capitalized_length(lower, rest)))
     if token.name == "digits_of":
         return nullable(_digits_of(lower, text, token, n))
+    if token.name == "digits" and n == 1 and _has_plain_digits(lower, text):
+        return nullable(_first_digits(text))
     if token.name in _SINGLES:
         inside = _matches_of(lower, token, text).inside(0)
         return nullable(fn("MID", text, texts.place(text, inside, n), 1))
     words, restored = _words(lower, token, text)
     return nullable(restored(texts.word(words, n)))
+
+
+def _first_digits(text: Expr) -> Expr:
+    start = plus(texts.first_digit(text, Const(0)), 1)
+    following = fn("MID", text, plus(start, texts.places(text)), 1)
+    size = fn("MATCH", False, fn("INDEX", is_digit(following), 0), 0)
+    return when(negation(texts.lacks(text, texts.DIGITS)), fn("MID", text, start, size))
 
 
 def _capitalized_start(lower: Lowering, text: Expr, n: int) -> Expr:
@@ -150,8 +159,8 @@ def _capitalized_length(lower: Lowering, rest: Expr) -> Expr:
 def _digits_of(lower: Lowering, text: Expr, token: Token, n: int) -> Expr:
     """It finds the run among spaces and zeros that stand for the text's characters."""
     size = int(token.argument or 0)
-    is_digit = class_test(lower, _DIGIT, text)(texts.character(text))
-    flags = joined("0", texts.concatenated(fn("--", is_digit)), "0")
+    tests = class_test(lower, _DIGIT, text)(texts.character(text))
+    flags = joined("0", texts.concatenated(fn("--", tests)), "0")
     if n != 1:  # Two runs may share the zero between them.
         raise CannotExport("it finds only the first match of `digits_of`")
     return fn("MID", text, fn("FIND", f"0{'1' * size}0", flags), size)
@@ -192,7 +201,7 @@ def _total(text: Expr, tests: Expr) -> Expr:
 
 
 def _has_plain_digits(lower: Lowering, text: Expr) -> bool:
-    lower.need(Feature.UNICODE_CLASSES, text)
+    lower.need(Feature.UNICODE_CASE, text)
     return lower.alphabet.members(_DIGIT).isascii()
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from synthmill.domains.text.export.python.syntax import Code, constant
-from synthmill.domains.text.lowering.regexes import respelled, whole
+from synthmill.domains.text.lowering.regexes import Named, respelled, whole
 from synthmill.search.export.python import escaped, raw_string
 
 TEMPLATES = {
@@ -71,7 +71,6 @@ TAKE_A_NAME = (
     "floor_month",
     "add_time",
     "format_date",
-    "format_number",
 )
 # The fields that strftime lacks, or has only on some systems. The date takes the place of `@`.
 _FIELDS = {
@@ -86,7 +85,7 @@ _FIELDS = {
 }
 _NUMBERS = {"%Y": "{0:atom}.year", "%m": "{0:atom}.month", "%d": "{0:atom}.day"}
 _NUMBERS |= {"%u": "{0:atom}.isoweekday()", "%Y%m%d": 'int({0:atom}.strftime("%Y%m%d"))'}
-_LONGEST_INLINE_PATTERN = 24  # A longer one is compiled once, and has a name.
+_LONGEST_INLINE_PATTERN = 24
 _BACKSLASH = "\\"
 _UNITS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 HELPERS = {
@@ -110,15 +109,23 @@ def pattern(source: str) -> str:
     return raw_string(respelled(source, r"\Z"))
 
 
-def search(text: Code, source: str, define: Callable[[str, str], str]) -> Code:
+def is_worth_a_name(source: str) -> bool:
+    """Such a pattern is compiled once. The guard on the alphabet is short, but says too little."""
+    is_alphabet = isinstance(source, Named) and source.noun == "plain_text"
+    return is_alphabet or len(pattern(whole(source) or source)) > _LONGEST_INLINE_PATTERN
+
+
+def pattern_name(source: str) -> str:
+    return source.noun.upper() if isinstance(source, Named) else "PATTERN"
+
+
+def search(text: Code, source: str, define: Callable[[str, str], str] | None) -> Code:
     """`define` takes a name and a constant's code, and gives the name that the constant got."""
     inner = whole(source)
     method, code = ("search", pattern(source)) if inner is None else ("fullmatch", pattern(inner))
-    is_alphabet = re.fullmatch(r"\[ -~[^]]*\]\*", inner or "")
-    if len(code) <= _LONGEST_INLINE_PATTERN and not is_alphabet:
+    if not define:
         return Code(f"re.{method}({code}, {text})")
-    name = "ALPHABET" if is_alphabet else "PATTERN" if inner is None else "LAYOUT"
-    return Code(f"{define(name, f're.compile({code})')}.{method}({text})")
+    return Code(f"{define(pattern_name(source), f're.compile({code})')}.{method}({text})")
 
 
 def length_of(seconds: int) -> str:
@@ -173,8 +180,8 @@ def _format_date(date: Code, format: str) -> str:
     return 'f"' + "".join(map(field, re.split(f"({'|'.join(_FIELDS)})", format))) + '"'
 
 
-def _format_number(number: Code, places: int, is_grouped: bool) -> str:
-    spec = f"z{',' * is_grouped}.{places}f"
+def format_number(number: Code, places: int, is_grouped: bool, width: int = 0) -> str:
+    spec = f"z{f'0{width}' * bool(width)}{',' * is_grouped}.{places}f"
     return f'f"{{{number}:{spec}}}"' if fits_in_f_string(number) else f'format({number}, "{spec}")'
 
 
@@ -201,7 +208,6 @@ def f_string(pieces: list[Code | str]) -> Code | None:
 WITH_CONSTANTS: dict[str, Callable[..., str]] = {
     "slice": _sliced,
     "sublist": _sliced,
-    "format_number": _format_number,
     "add_time": _add_time,
     "floor_time": _floor_time,
     "floor_month": _floor_month,

@@ -1,5 +1,6 @@
 """Compiles a lowered program to Python functions, in which a null becomes an early return."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import date, datetime
@@ -10,20 +11,24 @@ from synthmill.domains.text.computed.functions import FAILURES, Function
 from synthmill.domains.text.export.python import expressions
 from synthmill.domains.text.export.python.copying import copied
 from synthmill.domains.text.export.python.lines import Lines
+from synthmill.domains.text.export.python.naming import (
+    Names,
+    StepNames,
+    is_test,
+    step_name,
+    table_name,
+    variable_for,
+)
 from synthmill.domains.text.export.python.syntax import (
     IMPORTS,
     Code,
     Copied,
-    Names,
     constant,
     dictionary,
     index,
     literal,
     shared,
-    step_name,
     summary,
-    table_name,
-    variable_for,
 )
 from synthmill.domains.text.lowering.digits import most_digits
 from synthmill.domains.text.lowering.operations import (
@@ -49,8 +54,8 @@ from synthmill.search.program.expression import (
 )
 from synthmill.search.program.program import Program
 
-_TYPES = dict.fromkeys(("date", "start"), "datetime") | dict.fromkeys(("fits", "holds"), "object")
-_TYPES |= dict.fromkeys(("number", "rounded", "whole", "remainder"), "Decimal")
+_TYPES = dict.fromkeys(("date", "start"), "datetime")
+_TYPES |= dict.fromkeys(("number", "rounded", "whole", "remainder", "magnitude"), "Decimal")
 _TESTS = "not", "and", "or", "not_null", "matches"
 _LONGEST_STEP = 60  # A longer expression gets a name before it is used in another.
 _LONGEST_F_STRING = 72  # Black can't break one.
@@ -103,6 +108,13 @@ class _Module:
         self.constants: dict[str, str] = {}  # Their names, by their code.
         self.functions: list[str] = []
         self._defined: dict[Expr, str] = {}
+        self.name_of = StepNames(value, self.columns)
+        calls = (e for e in walk(value) if isinstance(e, Call))
+        sought = {literal(e.args[1]) for e in calls if e.operator in ("matches", "extract")}
+        long = list(filter(expressions.is_worth_a_name, sought))
+        counts = Counter(map(expressions.pattern_name, long))
+        # Patterns that only a number would tell apart are clearer where they are used.
+        self.compiled = {each for each in long if counts[expressions.pattern_name(each)] == 1}
 
     def constant(self, name: str, code: str) -> str:
         if code not in self.constants:
@@ -115,7 +127,8 @@ class _Module:
         if expr not in self._defined:
             own = self._defined[expr] = self.names.new(name)
             parameters = ", ".join(f"{each}: str" for each in given)
-            result = _TYPES.get(step_name(expr), "str") + " | None" * may_be_null(expr)
+            result = "object" if is_test(expr) else _TYPES.get(step_name(expr), "str")
+            result += " | None" * may_be_null(expr)
             body = _Body(self, Lines(self.names), expr).finished()
             self.functions.append("\n".join([f"def {own}({parameters}) -> {result}:", *body]))
         return Code(f"{self._defined[expr]}({', '.join(items.get(name, name) for name in given)})")
@@ -164,7 +177,7 @@ class _Body:
                 self._branch(self._test(test), then, test)
                 self._return(rest[0] if rest else NULL)
             case Call("coalesce", (first, second)):
-                own = self._lines.step(step_name(first), self._maybe(first))
+                own = self._lines.step(self._module.name_of(first), self._maybe(first))
                 self._lines.add(f"if {own} is not None:", f"    return {own}")
                 self._return(second)
             case Call("lookup", (key, _, *pairs)) if not _is_table(expr):
@@ -217,9 +230,9 @@ class _Body:
     def _found(self, test: Call) -> Code:
         """A pattern's match, which has a name if its groups are read."""
         if test not in self._known:
-            code = expressions.search(
-                self._value(test.args[0]), literal(test.args[1]), self._module.constant
-            )
+            source = literal(test.args[1])
+            define = self._module.constant if source in self._module.compiled else None
+            code = expressions.search(self._value(test.args[0]), source, define)
             if self._is_inline or test.args not in self._extracted:
                 return code
             self._known[test] = self._lines.step("found", code)
@@ -266,7 +279,9 @@ class _Body:
             with self._scope(True):
                 return self._value(expr)
         kind = step_name(expr)
-        name = name or f"{'read' if kind in _TYPES else 'choose'}_{kind}"
+        name = name or (
+            kind if is_test(expr) else f"{'read' if kind in _TYPES else 'choose'}_{kind}"
+        )
         return self._module.call_of(expr, name, self._items)
 
     def _value(self, expr: Expr) -> Code:
@@ -282,7 +297,7 @@ class _Body:
         if expr.operator in _TESTS:
             return self._test(expr)
         code = self._known.get(expr) or Code(self._code(expr))
-        is_long = len(code) > _LONGEST_STEP and _TYPES.get(step_name(expr)) != "object"
+        is_long = len(code) > _LONGEST_STEP and not is_test(expr)
         return self._keep(expr, code) if is_long or expr in self._shared else code
 
     def _named(self, expr: Expr, name: str = "") -> Code:
@@ -294,7 +309,7 @@ class _Body:
 
     def _keep(self, expr: Expr, code: Code, name: str = "") -> Code:
         if not self._is_inline:
-            code = self._known[expr] = self._lines.step(name or step_name(expr), code)
+            code = self._known[expr] = self._lines.step(name or self._module.name_of(expr), code)
         return code
 
     def _code(self, call: Call) -> str:
@@ -308,6 +323,12 @@ class _Body:
                 return f"Decimal({self._value(text)})"
             case Call("format_number", (Call("as_number", (count, _)), Const(0), Const(False))):
                 return f"str({self._value(count)})"
+            case Call(
+                "pad", (Call("format_number", (number, places, Const(False))), width, Const("0"))
+            ):
+                return self._formatted(number, literal(places), False, literal(width))
+            case Call("format_number", (number, Const(places), Const(is_grouped))):
+                return self._formatted(number, places, is_grouped)
             case Call("timestamp", (Const(iso),)):
                 code = expressions.timestamp(iso, "tzinfo=UTC")
                 return self._module.constant("DATE", code)
@@ -354,6 +375,11 @@ class _Body:
                 )
                 return expressions.TEMPLATES[name].format(*map(self._value, args))
         return self._partial(call)
+
+    def _formatted(self, number: Expr, places: int, is_grouped: bool, width: int = 0) -> str:
+        code = self._value(number)
+        code = code if expressions.fits_in_f_string(code) else self._keep(number, code)
+        return expressions.format_number(code, places, is_grouped, width)
 
     def _integer(self, number: Expr) -> str:
         match number:
@@ -403,6 +429,12 @@ class _Body:
             if expressions.f_string([pieces[place]]) is None:
                 pieces[place] = self._keep(arg, pieces[place])
         whole = expressions.f_string(pieces)
+        if whole and len(whole) > _LONGEST_F_STRING:
+            pieces = [
+                self._keep(arg, piece) if isinstance(arg, Call) and '"' in piece else piece
+                for arg, piece in zip(args, pieces, strict=True)
+            ]
+            whole = expressions.f_string(pieces)
         codes = (piece if isinstance(piece, Code) else constant(piece) for piece in pieces)
         is_short = whole and len(whole) <= _LONGEST_F_STRING
         return whole if whole and is_short else " + ".join(f"{code:sum}" for code in codes)
@@ -453,11 +485,15 @@ class _Body:
                     return f"{self._value(then):or} if {condition:or} else {self._value(otherwise)}"
             case Call("lookup", (_, default, *_)) if default != NULL:
                 return self._value_or_none(call)
-        is_short = _is_table(call) or call.operator in ("nonempty", "null")
+            case Call("nonempty", (text,)):
+                self._lines.give_up_if(f"not {(own := self._named(text))}")
+                self._known[call] = own
+                return own
+        is_short = _is_table(call) or call.operator == "null"
         return self._optional(call, self._value_or_none(call) if is_short else self._maybe(call))
 
     def _optional(self, expr: Expr, code: str) -> Code:
-        own = self._known[expr] = self._lines.step(step_name(expr), code)
+        own = self._known[expr] = self._lines.step(self._module.name_of(expr), code)
         if may_be_null(expr):
             self._lines.give_up_if(f"{own} is None")
         return own

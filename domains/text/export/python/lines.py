@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from synthmill.domains.text.export.python.syntax import WIDTH, Code, Names
+from synthmill.domains.text.export.python.naming import ASSIGNMENT, Names, with_names_reused
+from synthmill.domains.text.export.python.syntax import WIDTH, Code
 
 _INDENT = "    "
-_ASSIGNMENT = re.compile(r" *(\w+) = (.*)")
 
 
 class Lines:
     def __init__(self, names: Names) -> None:
         self._names, self._depth = Names(names.taken), 1
         self._lines: list[str] = []
+        self._tried = set[int]()  # These lines run for their errors too.
 
     def add(self, *lines: str) -> None:
         self._lines += [_INDENT * self._depth + line for line in lines]
@@ -46,9 +47,17 @@ class Lines:
 
     @contextmanager
     def catching(self, errors: str = "ValueError") -> Iterator[None]:
-        with self.block("try:"):
-            yield
-        self.add(f"except {errors}:", f"{_INDENT}return None")
+        """Steps that follow each other share one handler."""
+        handler = f"except {errors}:", f"{_INDENT}return None"
+        if self._lines[-2:] == [_INDENT * self._depth + line for line in handler]:
+            del self._lines[-2:]
+        else:
+            self.add("try:")
+        self._tried.add(len(self._lines))
+        self._depth += 1
+        yield
+        self._depth -= 1
+        self.add(*handler)
 
     @contextmanager
     def block(self, head: str) -> Iterator[None]:
@@ -60,16 +69,16 @@ class Lines:
     def finished(self) -> list[str]:
         """The lines, less the steps that nothing reads, and those that are only returned."""
         kept, read = list[str](), Counter[str]()
-        for before, line in reversed(list(zip(["", *self._lines], self._lines, strict=False))):
-            if step := _ASSIGNMENT.fullmatch(line):
+        for place, line in reversed(list(enumerate(self._lines))):
+            if step := ASSIGNMENT.fullmatch(line):
                 returned = line[: step.start(1)] + "return "
                 if kept[-1:] == [returned + step[1]]:
                     kept[-1] = returned + step[2]
                     line = ""
-                elif not read[step[1]] and before.strip() == "try:":
+                elif not read[step[1]] and place in self._tried:
                     line = line[: step.start(1)] + step[2]
                 elif not read[step[1]]:
                     continue
             read.update(re.findall(r"\w+", step[2] if step else line))
             kept += [line] * bool(line)
-        return kept[::-1]
+        return with_names_reused(kept[::-1])

@@ -13,7 +13,7 @@ from typing import Any
 
 from synthmill.domains.text.operators.choices.branching import is_choice
 from synthmill.search.core.domain import CannotExport
-from synthmill.search.export.python import escaped, identifier, string
+from synthmill.search.export.python import escaped, string
 from synthmill.search.program.expression import Call, Const, Expr, Lambda, parts_of, walk
 from synthmill.search.program.program import Program
 
@@ -46,35 +46,6 @@ IMPORTS = {
 }
 WIDTH = 88
 _LONGEST_SUMMARY = 2 * WIDTH - 30
-# What a step is called, by its operation. Any other is a text.
-_STEPS = {
-    **dict.fromkeys(("parse_date", "last_century", "from_unix", "add_time"), "date"),
-    **dict.fromkeys(("timestamp", "shift", "with_time", "to_zone"), "date"),
-    **dict.fromkeys(("as_number", "nonzero", "ratio", "significant"), "number"),
-    "date_number": "number",
-    "days_between": "days",
-    "seconds_between": "seconds",
-    **dict.fromkeys(("floor_time", "floor_month"), "start"),
-    **dict.fromkeys(("parse_number", "add", "subtract", "multiply", "divide", "abs"), "number"),
-    **dict.fromkeys(("round", "floor", "ceil", "trunc"), "rounded"),
-    **dict.fromkeys(("map", "filter", "sublist", "reverse", "sort", "unique"), "items"),
-    **dict.fromkeys(
-        ("contains", "starts_with", "ends_with", "matches", "and", "or", "not"), "fits"
-    ),
-    **dict.fromkeys(("equals", "at_least", "at_most"), "holds"),
-    **dict.fromkeys(("length", "size", "count"), "size"),
-    **dict.fromkeys(("slice", "substring", "extract", "nonempty"), "piece"),
-    "modulo": "remainder",
-    "split": "parts",
-    "find_all": "matches",
-    "format_number": "digits",
-    "field": "part",
-    "word": "word",
-    "item": "match",
-    "lookup": "label",
-    "join": "joined",
-}
-_NTH = {1: "first_", 2: "second_", 3: "third_", -1: "last_"}
 
 
 class Code(str):
@@ -123,38 +94,6 @@ def index(n: int) -> int:
     return n - (n > 0)
 
 
-def step_name(expr: Expr) -> str:
-    """What to call a variable that holds this value."""
-    match expr:
-        case Call("when" | "if", (_, value, *_)) | Call("coalesce", (value, *_)):
-            return step_name(value)
-        case Call("field" | "word" | "item" as name, (*_, Const(n))):
-            return _NTH.get(n, "") + _STEPS[name]
-        case Call("lower" | "upper" | "title" | "capitalize" | "trim" | "pad", (text, *_)):
-            return step_name(text)
-        case Call("call", (Const(function), *_)):
-            return {str: "text", Decimal: "number"}.get(function.gives, "date")
-        case Call("add" | "subtract", (Call("length"), _)):
-            return "offset"
-        case Call("date_number", (_, Const("%Y"))):
-            return "year"
-        case Call("add_time", (Call("floor_time"), *_)):
-            return "start"
-        case Call("multiply", (Call("floor" | "ceil" | "round"), *_)):
-            return "rounded"
-        case Call("floor" | "trunc", (Call("divide"),)):
-            return "whole"
-    return _STEPS.get(expr.operator, "text") if isinstance(expr, Call) else "text"
-
-
-def table_name(lookup: Call) -> str:
-    """What to call the constant that holds a lookup's table."""
-    values = {part.value for part in lookup.args[3::2] if isinstance(part, Const)}
-    if values == {"st", "nd", "rd"}:
-        return "SUFFIXES"
-    return "MONTHS" if len(values) == 12 and Const("12") in lookup.args else "TABLE"
-
-
 def dictionary(keys_and_values: Sequence[Expr]) -> str:
     codes = [constant(literal(part)) for part in keys_and_values]
     return "{" + ", ".join(map("{}: {}".format, codes[::2], codes[1::2])) + "}"
@@ -168,25 +107,6 @@ def shared(value: Expr) -> set[Expr]:
         if uses[expr] == 1 and not isinstance(expr, Lambda):
             waiting += parts_of(expr)
     return {e for e, count in uses.items() if count > 1 and isinstance(e, Call) and e.args}
-
-
-class Names:
-    """Hands out names, none of them twice."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self.taken = {*IMPORTS, *taken}
-
-    def new(self, wanted: str) -> str:
-        base = name = identifier(wanted, IMPORTS)
-        number = 1
-        while name in self.taken:
-            name = f"{base}_{(number := number + 1)}"
-        self.taken.add(name)
-        return name
-
-
-def variable_for(column: str) -> str:
-    return re.sub("(?<=[a-z])(?=[A-Z])", "_", column).lower()
 
 
 def docstring(text: str, indent: str = "") -> str:

@@ -52,7 +52,8 @@ class _DuckDB(Printer):
         "item": "{0:atom}[{1}]",
     }
 
-    def remarks(self) -> Iterator[str]:
+    def remarks(self, code: str) -> Iterator[str]:
+        yield from super().remarks(code)
         if self.uses("ratio"):
             yield "It divides whole numbers, since / would give an inexact double."
 

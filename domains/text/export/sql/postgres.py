@@ -71,8 +71,20 @@ _NOT_ZERO = {
     **{(code, r"\d\d"): r"(?!00)\d\d" for code in ("%V", "%j")},
     **{(code, r"\d"): "[1-9]" for code in ("%m", "%d", "%V", "%j")},
 }
+_VALID_TIME = {
+    ("%H", r"\d\d?"): r"(?:[01]?\d|2[0-3])",
+    ("%H", r"\d\d"): r"(?:[01]\d|2[0-3])",
+    ("%I", r"\d\d?"): "(?:0?[1-9]|1[0-2])",
+    ("%I", r"\d\d"): "(?:0[1-9]|1[0-2])",
+    ("%I", r"\d"): "[1-9]",
+    ("%M", r"\d\d?"): r"[0-5]?\d",
+    ("%M", r"\d\d"): r"[0-5]\d",
+    ("clock", r"\d\d{2}"): r"\d[0-5]\d",
+}
+_CAST_TIME = re.compile("%H:%M(?::%S)? ?|%I:%M(?::%S)? ?%p")  # A cast reads these formats.
 _SEPARATORS = "-./,':; "  # Any other text in a format is quoted.
 _ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\\": "\\\\", "'": "''"}
+_CASTS = "parse_number", "parse_time"
 _LISTS = ("map", "filter", "sublist", "reverse", "sort", "unique", "split", "find_all", "named")
 
 
@@ -100,10 +112,11 @@ class _Postgres(Printer):
         Feature.USUAL | Feature.LOOKAROUND | Feature.TITLE,
         RULES | {"side": _side},
         date_fields=_NOT_ZERO,
+        clock_fields=_VALID_TIME,
     )
     bare_name = "[a-z_][a-z0-9_]*"
-    # Without OFFSET, the planner would put the value back in each place that reads it.
-    binding = "(SELECT {body} FROM (SELECT {value} OFFSET 0) AS step({name}))"
+    binding = "(SELECT {body} FROM (SELECT {value} AS {name}{fence}) AS step)"
+    worth_a_name = 80
     templates = TEMPLATES | {
         "div": "/",
         "title": "initcap({0})",
@@ -126,13 +139,19 @@ class _Postgres(Printer):
         "matched": "{0}[1]",  # The text in a row of regexp_matches.
     }
 
-    def remarks(self) -> Iterator[str]:
+    def remarks(self, code: str) -> Iterator[str]:
         if self.uses("title"):
             yield "initcap needs a libc locale such as en_US.UTF-8, and not C or one of ICU."
         elif self.uses("lower", "upper", "sort") and self.uses("matches"):
             yield "Accented letters change case only in a UTF-8 locale, and not in C."
         if self.uses("parse_date"):
-            yield "jsonpath reads the date, as to_date raises an error for an invalid one."
+            yield "jsonpath gives null for a date like 30 February, where to_date raises an error."
+        if " OFFSET 0)" in code:
+            yield "OFFSET 0 keeps the planner from reading the date again for each use."
+
+    def bound(self, name: str, step: Expr, body: str) -> str:
+        fence = " OFFSET 0" * _has(step, "parse_date")
+        return self.binding.format(name=name, value=self(step), body=body, fence=fence)
 
     def __init__(self, value: Expr, columns: Sequence[str]) -> None:
         super().__init__(_apart_from_casts(value), columns)
@@ -280,6 +299,10 @@ class _Postgres(Printer):
                 path = self.string(f"$.datetime({template})")
                 found = f"jsonb_path_query_first({given}, {path}, silent => true)"
                 return f"({found} #>> '{{}}')::timestamp"
+            case Call("parse_time", (text, Const(format))):
+                parsed = f"to_timestamp({self(text)}, {self.string(_template(format))})"
+                time = f"{self(text):atom}" if _CAST_TIME.fullmatch(format) else parsed
+                return f"DATE '2000-01-01' + {time}::time"
             case Call("add_time", (date, Const(count), Const(unit))):
                 count, unit = interval(count, unit)
                 length = f"{abs(count)} {unit}{'s' * (abs(count) != 1)}"
@@ -307,7 +330,7 @@ class _Postgres(Printer):
     def pattern(self, pattern: str) -> Sql:
         pattern = pattern.removeprefix("(?s)")  # A dot matches a line break as it is.
         pattern = _with_lazy_start(pattern)
-        if self.uses("parse_number"):  # In an ICU locale `\d` takes digits that a cast refuses.
+        if self.uses(*_CASTS):  # In an ICU locale `\d` takes digits that a cast refuses.
             pattern = regexes.ATOM.sub(_with_ascii_digits, pattern)
         return Sql(self.string(pattern))
 
@@ -326,13 +349,17 @@ class _Postgres(Printer):
         return name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
 
 
+def _has(expr: Expr, *operations: str) -> bool:
+    return any(isinstance(part, Call) and part.operator in operations for part in walk(expr))
+
+
 def _apart_from_casts(expr: Expr) -> Expr:
     """Tests a guard before a cast that needs it, since AND may evaluate in any order."""
     match expr := with_parts(expr, _apart_from_casts):
         case Call("when", (test, value)):
             tests = list(conjuncts(test))
             for place in reversed(range(1, len(tests))):
-                if any(getattr(e, "operator", "") == "parse_number" for e in walk(tests[place])):
+                if _has(tests[place], *_CASTS):
                     tests, value = tests[:place], Call("when", (all_of(tests[place:]), value))
             return Call("when", (all_of(tests), value))
     return expr

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
 
-from synthmill.domains.text.export.python.syntax import step_name
+from synthmill.domains.text.export.python.naming import StepNames
 from synthmill.domains.text.export.sql.simplifying import conjuncts, simplified
 from synthmill.domains.text.export.sql.syntax import WIDTH, Sql
 from synthmill.domains.text.export.target import source_for
@@ -98,7 +98,6 @@ _RESERVED = DuckDB.Generator.RESERVED_KEYWORDS | set(
     similar struct summarize system_user tablesample try_cast unpack unpivot verbose""".split()  # noqa: SIM905
 )
 _MOST_CASES = 40
-_WORTH_A_NAME = 80  # A repeated step gets a name if that saves so many characters.
 
 
 class Printer(ABC):
@@ -109,6 +108,9 @@ class Printer(ABC):
     templates: ClassVar[Mapping[str, str]]
     # An expression that gives the name {name} to {value} within {body}.
     binding: ClassVar[str]
+    # A repeated step gets a name if that saves so many characters. Where `binding` is a trick, it
+    # is plainer to repeat all but the longest.
+    worth_a_name: ClassVar[int] = 300
     sql: ClassVar[type[Sql]] = Sql
     bare_name: ClassVar[str] = "[A-Za-z_][A-Za-z0-9_]*"
 
@@ -116,17 +118,19 @@ class Printer(ABC):
         self.value, self.columns, self._known = value, columns, dict[Expr, Sql]()
         self._taken = {*_RESERVED, *(column.lower() for column in columns)}
         self._variables: dict[str, str] = {}
+        self._name_of, self._step_names = StepNames(value, columns), set[str]()
 
     @classmethod
     def write(cls, program: Program, facts: Collection[Fact]) -> str:
         value, note = source_for(program, cls.dialect, facts)
         printer = cls(simplified(value), [column.name for column in program.columns])
         code = printer(printer.value)
-        return "\n".join([_comment(" ".join([note, *printer.remarks()])), *code.lines()]) + "\n"
+        return "\n".join([_comment(" ".join([note, *printer.remarks(code)])), *code.lines()]) + "\n"
 
-    def remarks(self) -> Iterator[str]:
-        """Sentences on what the export assumes of the database."""
-        return iter(())
+    def remarks(self, code: str) -> Iterator[str]:
+        """Sentences on what the export assumes of the database, and on any trick in its code."""
+        if self._step_names:
+            yield "A list of one item gives a name to a step that is used more than once."
 
     @cached_property
     def calls(self) -> list[Call]:
@@ -265,9 +269,8 @@ class Printer(ABC):
     def variable(self, name: str) -> str:
         """A variable's name in the export, which hides no column and no other variable."""
         if name not in self._variables:
-            wanted = name.partition(" ")[0].lower()
-            wanted = wanted if re.fullmatch("[a-z_]+", wanted) else "item"
-            (self._variables[name],) = fresh_names([wanted], self._taken)
+            wanted = name if re.fullmatch("[a-z_]+", name) else "item"
+            (self._variables[name],) = fresh_names([wanted], self._taken | self._step_names)
             self._taken.add(self._variables[name])
         return self._variables[name]
 
@@ -317,7 +320,7 @@ class Printer(ABC):
 
     def _with_named_step(self, expr: Expr, code: str) -> str:
         """Names the step that saves most, of those that are evaluated whatever the row."""
-        if len(code) < _WORTH_A_NAME or not isinstance(expr, Call):
+        if len(code) < self.worth_a_name or not isinstance(expr, Call):
             return code
         steps = {
             step: (code.count(own) - 1) * len(own)
@@ -325,12 +328,20 @@ class Printer(ABC):
             if isinstance(step, Call) and (own := self._known.get(step)) and not _is_test(step)
         }
         step = max(steps, key=steps.__getitem__, default=None)
-        if step is None or steps[step] < _WORTH_A_NAME:
+        if step is None or steps[step] < self.worth_a_name:
             return code
+        wanted = own if re.fullmatch("[a-z][a-z0-9_]{,40}", own := self._name_of(step)) else "step"
+        # Steps may share a name, unless one is in reach of the other.
+        near = self._step_names.intersection(re.findall(r"\w+", code))
+        name = Var(f"{wanted} {len(self._variables)}")
+        (self._variables[name.name],) = fresh_names([wanted], self._taken | near)
+        self._step_names.add(self(name))
         # The call keeps the step at hand, for those who ask about its digits.
-        name = Var(f"{step_name(step)} {len(self._known)}")
         body = self(replaced(expr, step, Call("named", (step, name))))
-        return self.binding.format(name=self(name), value=self(step), body=body)
+        return self.bound(self(name), step, body)
+
+    def bound(self, name: str, step: Expr, body: str) -> str:
+        return self.binding.format(name=name, value=self(step), body=body)
 
 
 def value_of(expr: Expr) -> Any:

@@ -51,6 +51,7 @@ _FIELDS = {
     "a": "EEE",
     "A": "EEEE",
 }
+_DATE_FIELDS, _TIME_FIELDS = "%[YymbBdj]", "%-?[HIMSfp]"
 _OF_WEEKS = {  # Its formats have no fields for these.
     "%G": "cast(extract(YEAROFWEEK FROM {0}) AS STRING)",
     "%V": "lpad(cast(weekofyear({0}) AS STRING), 2, '0')",
@@ -98,9 +99,16 @@ class _Spark(Printer):
         "trunc": "floor({0:sum} - {0:product} % 1)",
     }
 
-    def remarks(self) -> Iterator[str]:
+    def remarks(self, code: str) -> Iterator[str]:
+        yield from super().remarks(code)
         if self._is_in_utc:
-            yield "Times are handled as UTC, so that the session's time zone can't shift them."
+            yield "It computes in UTC, so that the session's time zone can't shift a step."
+        has_date = self.uses("from_unix") or re.search(_DATE_FIELDS, self._formats("parse_date"))
+        if has_date and re.search(_TIME_FIELDS, self._formats("format_date")):
+            yield "A time that daylight saving skips in the session's time zone comes out later."
+
+    def _formats(self, operation: str) -> str:
+        return "".join(value_of(call.args[1]) for call in self.calls if call.operator == operation)
 
     def text(self, expr: Expr) -> str | None:
         match expr:
@@ -201,18 +209,10 @@ class _Spark(Printer):
 
     @cached_property
     def _is_in_utc(self) -> bool:
-        """Whether the session's time zone could change the result.
-
-        Spark's functions work in that zone even on a timestamp that has none, so they move a time
-        that daylight saving skips. That is harmless for a lone date, or a lone time.
-        """
-        read, written, has_steps = "", "", False
+        """Whether it computes with times, in which the session's time zone would play a part."""
+        read, written, has_steps = self._formats("parse_date"), self._formats("format_date"), False
         for call in self.calls:
             match call:
-                case Call("parse_date", (_, Const(format))):
-                    read += format
-                case Call("format_date", (_, Const(format))):
-                    written += format
                 case Call("floor_time", (_, Const(seconds))) if seconds not in (_DAY, _WEEK):
                     return True
                 case Call("add_time", (_, Const(n), Const(unit))) if interval(n, unit)[1] not in (
@@ -224,13 +224,13 @@ class _Spark(Printer):
                     return True
                 case Call("seconds_between" | "with_time" | "to_zone"):
                     return True
-                case Call("floor_time" | "add_time" | "shift"):
+                case Call("floor_time" | "add_time" | "shift" | "last_century"):
                     has_steps = True
                 case Call("timestamp", (Const(iso),)):
-                    read += "%Y" + "%H" * (":" in iso)
-        has_date = has_steps or re.search("%[YymbBdj]", read)
+                    has_steps, read = True, read + "%H" * (":" in iso)
         is_compared = self.uses("at_least", "at_most")
-        has_both = has_date and re.search("%-?[HIMSfp]", written + read * is_compared)
+        has_days = has_steps or (is_compared and re.search(_DATE_FIELDS, read))
+        has_both = has_days and re.search(_TIME_FIELDS, written + read * is_compared)
         return bool(has_both or "%s" in written or self.uses("from_unix"))
 
     def date(self, expr: Expr) -> str | None:
@@ -253,9 +253,9 @@ class _Spark(Printer):
                     return f"{FIELDS[format]}({self._day(date)})"
                 return f"int(date_format({self._day(date)}, '{_template(format)}'))"
             case Call("format_date", (date, Const(format))):
-                # Letters that touch would make one field, and to_csv trims spaces.
+                # Letters that touch would make one field.
                 touching = "(?<=%[mbB])(?=%-?[mbB])|(?<=%-m)(?=%-?[mbB])|(?<=%[Yy])(?=%[Yy])"
-                if parts := in_parts(date, format, f"(%[GVus]|^ +| +$)|{touching}"):
+                if parts := in_parts(date, format, f"(%[GVus])|{touching}"):
                     return self(parts)
                 if format in _OF_WEEKS:
                     return _OF_WEEKS[format].format(self._day(date))
@@ -328,11 +328,8 @@ class _Spark(Printer):
             case Call("format_date", (date, Const("%s"))):
                 return f"cast(unix_seconds({self(date)}) AS STRING)"
             case Call("format_date", (date, Const(format))):
-                options = f"'timestampFormat', {self.string(_template(format))}, 'timeZone', 'UTC'"
-                options += ", 'sep', '|'" * ("," in format)
-                # With no text for null, to_csv raises an error.
-                written = f"to_csv(struct({self(date)}), map({options}, 'nullValue', '?'))"
-                return f"nullif({written}, '?')"
+                local = f"to_utc_timestamp({self(date)}, current_timezone())"
+                return f"date_format({local}, {self.string(_template(format))})"
         return None
 
     def _day(self, date: Expr) -> str:

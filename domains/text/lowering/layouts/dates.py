@@ -39,7 +39,7 @@ _DIGITS = {
     "%f": r"\d{1,6}",
     "quarter": "[1-4]",
 }
-_COMPACT_YEAR = r"(?:1[6-9]|2[0-3])\d\d"
+COMPACT_YEAR = r"(?:1[6-9]|2[0-3])\d\d"
 _WORDS = r"[^\d\s.,/_-]+"
 
 
@@ -245,7 +245,7 @@ def _fields(codes: list[str], place: int, tokens: list[_Token], reading: _Readin
         return [_month(token, reading)]
     digits = token.text
     if codes[1:]:
-        year = {"%Y": _COMPACT_YEAR} if len(digits) == 8 else {}
+        year = {"%Y": COMPACT_YEAR} if len(digits) == 8 else {}
         return [_ODD_HOURS.get(c) or Part(c, (_DIGITS | year).get(c, r"\d\d")) for c in codes]
     code = {"year": "%Y" if len(digits) == 4 else "%y"}.get(codes[0], codes[0])
     if code in ("clock", "unix", "serial", "fraction"):

@@ -16,7 +16,7 @@ from synthmill.domains.text.lowering.operations import (
 )
 from synthmill.domains.text.lowering.rules import arithmetic
 from synthmill.domains.text.lowering.rules.arithmetic import counted, fixed
-from synthmill.domains.text.lowering.rules.date_reading import Date, Suits, date_in
+from synthmill.domains.text.lowering.rules.date_reading import Date, Suits, date_in, is_time_of_day
 from synthmill.domains.text.lowering.rules.number_reading import Number
 from synthmill.domains.text.lowering.state import Feature, Lowering, Rule
 from synthmill.domains.text.operators.dates.arithmetic import (
@@ -102,10 +102,6 @@ def _in_seconds(moment: Date) -> Expr:
     return op("floor_time", moment.value, 1) if moment.has_fraction else moment.value
 
 
-def _is_clock(known: str) -> bool:
-    return set(known) <= set("HMS")
-
-
 def _pair(lower: Lowering, call: Call, suits: Suits) -> tuple[Date, Date, bool]:
     """A call's two dates, or else its two times of day, and whether they are the latter.
 
@@ -114,7 +110,7 @@ def _pair(lower: Lowering, call: Call, suits: Suits) -> tuple[Date, Date, bool]:
 
     def both(is_clock: bool) -> list[Date]:
         def fits(known: str) -> bool:
-            return _is_clock(known) == is_clock and suits(known)
+            return is_time_of_day(known) == is_clock and suits(known)
 
         return [date_in(lower, side, fits) for side in call.args[:2]]
 
@@ -136,7 +132,7 @@ def _time_between(lower: Lowering, call: Call, _: bool, places: int) -> Number:
     if unit == "workday":
         return _workdays_between(a, b)
     if unit in MONTHS:
-        return _periods_between(a, b, unit)
+        return _periods_between(lower, a, b, unit)
     seconds = op("seconds_between", _in_seconds(start), _in_seconds(stop))
     if is_clock:
         # Whole days are added first, since `modulo` takes no negative number.
@@ -146,9 +142,11 @@ def _time_between(lower: Lowering, call: Call, _: bool, places: int) -> Number:
     return arithmetic.divided(lower, call, number, Decimal(SECONDS[unit]), places)
 
 
-def _periods_between(a: Expr, b: Expr, unit: str) -> Number:
-    """Dates are numbered like 20241231, so that an incomplete period falls short of a step."""
-    step = 100 if unit == "month" else 10_000
+def _periods_between(lower: Lowering, a: Expr, b: Expr, unit: str) -> Number:
+    step, numbering = (100, "months * 100 + day") if unit == "month" else (10_000, "YYYYMMDD")
+    lower.remarks.append(
+        f"Dates are subtracted as {numbering}, in which each {step} is one completed {unit}."
+    )
 
     def number(moment: Expr) -> Expr:
         if unit == "year":

@@ -21,6 +21,7 @@ from synthmill.domains.text.lowering.operations import (
     op,
     when,
 )
+from synthmill.domains.text.lowering.regexes import named, with_counts
 from synthmill.domains.text.lowering.rules.reading import (
     MOST_LAYOUTS,
     check_variety,
@@ -136,10 +137,27 @@ def _precedence(seen: Seen) -> tuple[int, bool, list[tuple[int, Part]]]:
 
 def example(layout: Layout) -> str:
     """A date in this layout."""
-    if any(part.code == "suffix" and "[Mm]" in part.pattern for part in layout.parts):
-        return "0:45 AM" if any(part.pattern == "00?" for part in layout.parts) else "23:45 PM"
-    shown = (p.text or _WORDS.get(p.code) or _EXAMPLE.strftime(p.code) for p in layout.parts)
-    return "".join(shown)
+    patterns = {part.pattern for part in layout.parts}
+    at = _EXAMPLE.replace(hour=0) if "00?" in patterns else _EXAMPLE
+
+    def shown(part: Part) -> str:
+        is_half = part.code == "suffix" and part.pattern.startswith("[")
+        code = "%p" if is_half else part.code
+        return part.text or _WORDS.get(code) or at.strftime(code)
+
+    return "".join(map(shown, layout.parts)) + " (1600 to 2399)" * (dates.COMPACT_YEAR in patterns)
+
+
+def is_time_of_day(known: str) -> bool:
+    return set(known) <= set("HMS")
+
+
+def _noun(layout: Layout) -> str:
+    return "time" if is_time_of_day(layout.known) else "date"
+
+
+def assume_layout(lower: Lowering, layout: Layout) -> None:
+    lower.assume(f"{_noun(layout)}s like", [example(layout)])
 
 
 def date_in(lower: Lowering, expr: Expr, suits: Suits) -> Date:
@@ -159,7 +177,8 @@ def _read_date(lower: Lowering, call: Call, suits: Suits) -> Date:
     kept = [
         (each, case) for each, case in zip(seen, cases, strict=True) if suits(each.layout.known)
     ]
-    lower.assume("dates like", [example(each.layout) for each, _ in kept])
+    for each, _ in kept:
+        assume_layout(lower, each.layout)
     codes = {part.code for each, _ in kept for part in each.layout.parts}
     value = first_that_holds([case for _, case in kept])
     return Date(value, not codes.isdisjoint(("%f", "fraction", "unix")))
@@ -168,23 +187,28 @@ def _read_date(lower: Lowering, call: Call, suits: Suits) -> Date:
 def _read(lower: Lowering, call: Call, text: Expr, seen: Seen) -> tuple[Expr, Expr]:
     """A test for the layout, and the date where that holds."""
     parts = seen.layout.parts
-    has_old_years = any(p.code == "%y" for p in parts) and Trait("last century") in lower.facts(
-        call, Trait
-    )
-    own = [lower.date_fields.get((p.code, p.pattern), p.pattern) for p in parts]
+    codes = {part.code for part in parts}
+    has_old_years = "%y" in codes and Trait("last century") in lower.facts(call, Trait)
+    noun = _noun(seen.layout)
+    # Which hours are valid in three digits depends on what follows them.
+    is_valid = lower.clock_fields and noun == "time" and not (parts[1:] and "clock" in codes)
+    narrower = lower.clock_fields if is_valid else lower.date_fields
+    own = [narrower.get((p.code, p.pattern), p.pattern) for p in parts]
     patterns = [
         r"[0-4]\d" if p.code == "%y" and not has_old_years else pattern
         for p, pattern in zip(parts, own, strict=True)
     ]
-    test, core = located(text, seen.before, "".join(patterns), seen.after)
+    test, core = located(text, seen.before, with_counts("".join(patterns)), seen.after, noun)
     checks = []
     if parts[-1].code in ("%M", "%S", "%f") and any("*" in each for each in seen.after):
         half = "".join(patterns) + r" ?[AaPp]\.? ?[Mm](?:[^A-Za-z]|$)"
-        checks.append(negated(op("matches", text, half)))
+        checks.append(negated(op("matches", text, named(half, "am_or_pm"))))
     if parts[0].code in ("unix", "serial"):
         return test, op("from_unix", _seconds(parts, core))
     pieces, format, grouped = _normalised(text, core, seen, patterns)
     test = all_of([grouped or test, *checks])
+    if is_valid:
+        return test, op("parse_time", concat(*pieces), format)
     missing = _missing(lower, format)
     date = op(
         "parse_date", concat(missing[0], *pieces, missing[2]), missing[1] + format + missing[3]
@@ -219,11 +243,11 @@ def _normalised(
         "".join(p.text or p.code for p, _ in run) if k == "native" else _TABLED[k]
         for k, run in kept
     ]
-    if [k for k, _ in runs] == ["native"]:
-        return [core], formats[0], None
+    if len(runs) == 1:
+        return [_by_table(runs[0][0], core, seen)], formats[0], None
     sources = [(k, "".join(pattern for _, pattern in run)) for k, run in runs]
     grouped = "".join(own if k in ("skip", "suffix") else f"({own})" for k, own in sources)
-    pattern = around(seen.before, grouped, seen.after)
+    pattern = named(around(seen.before, with_counts(grouped), seen.after), _noun(seen.layout))
     groups = (op("extract", text, pattern, n, False) for n in range(1, len(kept) + 1))
     pieces = [_by_table(k, group, seen) for (k, _), group in zip(kept, groups, strict=True)]
     format = "".join(formats)

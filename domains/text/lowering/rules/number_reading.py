@@ -15,7 +15,7 @@ from synthmill.domains.text.lowering.operations import (
     negated,
     op,
 )
-from synthmill.domains.text.lowering.regexes import either, literal
+from synthmill.domains.text.lowering.regexes import either, literal, named
 from synthmill.domains.text.lowering.rules.reading import check_variety, located, note_certainty
 from synthmill.domains.text.lowering.state import Feature, Lowering, Rule
 from synthmill.domains.text.operators.numbers.reading import MAGNITUDE_WORDS, STYLE_COSTS
@@ -151,14 +151,15 @@ def _read_number(lower: Lowering, call: Call, admits_minus: bool) -> Number:
     is_narrowed = lower.has(Feature.UNICODE_CLASSES) and not lower.has(Feature.PYTHON)
     pattern = digits.pattern.replace(r"\d", "[0-9]") if is_narrowed else digits.pattern
     for sign, (before, after) in groups.items():
-        test, core = located(text, before, "-?" * (sign.kind == "minus") + pattern, after)
         is_negative = sign.kind not in ("+", "minus")
+        signed, noun = "-?" * (sign.kind == "minus") + pattern, "negative_" * is_negative + "number"
+        test, core = located(text, before, signed, after, noun)
         cases.append((test, concat("-" * is_negative, digits.plain(core))))
         cores.append((test, core))
     note_certainty(lower, call, text, [test for test, _ in cases])
     traits = {trait.name for trait in lower.facts(call, Trait)}
     if "neighbour" in traits and "spaced" not in traits:  # The two could be one number, as 1 234.
-        is_apart = negated(op("matches", text, numbers.SPACED_GROUP))
+        is_apart = negated(op("matches", text, named(numbers.SPACED_GROUP, "spaced_thousands")))
         cases = [(all_of([test, is_apart]), value) for test, value in cases]
     is_signed = any(sign.kind != "+" for sign in groups)
     lower.assume("numbers like", [digits.example])

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from synthmill.domains.text.lowering.facts import Misfit
 from synthmill.domains.text.lowering.layouts.contexts import around
 from synthmill.domains.text.lowering.operations import any_of, negated, op
-from synthmill.domains.text.lowering.regexes import captured, either, literal
+from synthmill.domains.text.lowering.regexes import captured, either, literal, named
 from synthmill.domains.text.lowering.state import Feature, Lowering
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Expr
@@ -14,12 +14,12 @@ MOST_LAYOUTS = 24
 
 
 def located(
-    text: Expr, before: Collection[str], core: str, after: Collection[str]
+    text: Expr, before: Collection[str], core: str, after: Collection[str], noun: str
 ) -> tuple[Expr, Expr]:
     """A test for a value between these contexts, and the value's own text."""
     if not any(before) and not any(after):
-        return op("matches", text, f"^{core}$"), text
-    pattern = around(before, captured(core), after)
+        return op("matches", text, named(f"^{core}$", noun)), text
+    pattern = named(around(before, captured(core), after), noun)
     return op("matches", text, pattern), op("extract", text, pattern, 1, False)
 
 

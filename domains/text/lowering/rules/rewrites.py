@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from synthmill.domains.text.lowering.facts import IRREGULAR_WORD
 from synthmill.domains.text.lowering.operations import NULL, concat, each_item, negated, op, when
-from synthmill.domains.text.lowering.regexes import one_of
+from synthmill.domains.text.lowering.regexes import named, one_of
 from synthmill.domains.text.lowering.rules.tokens import (
     ALPHANUMERIC,
     ITEM,
@@ -74,7 +74,7 @@ def _title(lower: Lowering, call: Call) -> Expr:
         source = IRREGULAR_WORD
         if not lower.alphabet.members(r"[\p{Lo}\p{Lm}\p{M}]"):
             source = source.replace(r"|[\p{Lo}\p{Lm}\p{M}]\p{L}", "")
-        test = negated(op("matches", text, translated(lower, source, text)))
+        test = negated(op("matches", text, named(translated(lower, source, text), "odd_word")))
         lower.certainties.append(test)
         lower.assume("no word like 3rd or it's")
         return when(test, op("title", text))

@@ -1,7 +1,7 @@
 """Substrings: a slice, the text before or after a match, or else the text between two offsets."""
 
 from synthmill.domains.text.lowering.operations import EMPTY, NULL, choose, concat, op, when
-from synthmill.domains.text.lowering.regexes import dot_all, literal
+from synthmill.domains.text.lowering.regexes import dot_all, literal, named
 from synthmill.domains.text.lowering.rules.tokens import (
     all_matches,
     one_class,
@@ -63,8 +63,8 @@ def _substring(lower: Lowering, call: Call) -> Expr:
     # Cutting at one end moves no position that is counted from the other end. But where the two
     # positions cross, it gives an empty text and not null.
     is_cuttable = _counts_from_start(start) or not _counts_from_start(stop)
-    is_null_exact = lower.is_strict or lower.has_fallback
-    if is_cuttable and not is_null_exact and "empty" not in lower.facts(call, str):
+    needs_empty = "empty" in lower.facts(call, str) and call != lower.result
+    if is_cuttable and not (needs_empty or lower.is_strict or lower.has_fallback):
         if _counts_from_start(start):
             cut = _side(lower, call, _side(lower, call, text, stop, True), start, False)
         else:
@@ -130,7 +130,8 @@ def _side_by_regex(
             f"{match}({tail.removesuffix('$')})" if left else f"({match}{tail.removesuffix('$')})",
         )
         parts = parts[0], parts[1] + "$" * tail.endswith("$")
-    return op("extract", text, dot_all("".join(parts)), 1, may_be_empty)
+    whole = named(dot_all("".join(parts)), "head" if is_before else "tail")
+    return op("extract", text, whole, 1, may_be_empty)
 
 
 def _repeated(pattern: str, times: int) -> str:

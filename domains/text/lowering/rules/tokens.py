@@ -15,7 +15,7 @@ from synthmill.domains.text.lowering.operations import (
     unguarded,
     when,
 )
-from synthmill.domains.text.lowering.regexes import ATOM, dot_all, literal, one_of
+from synthmill.domains.text.lowering.regexes import ATOM, dot_all, literal, named, one_of
 from synthmill.domains.text.lowering.state import Feature, Lowering, Rule
 from synthmill.domains.text.operators.patterns import Pattern, Token
 from synthmill.search.core.domain import CannotExport
@@ -90,7 +90,7 @@ def source(lower: Lowering, call: Call, pattern: Pattern, text: Expr) -> str:
         own = own.partition(")")[2]
     if "(?!" in own and not lower.has(Feature.LOOKAROUND):
         raise CannotExport(f"`{pattern.name}` needs lookahead, which its regular expressions lack")
-    return translated(lower, own, text).removeprefix("(?s)")
+    return named(translated(lower, own, text).removeprefix("(?s)"), pattern.name)
 
 
 def one_class(lower: Lowering, pattern: Pattern, text: Expr) -> tuple[str, str, bool] | None:
