@@ -274,6 +274,7 @@ class SeriesSteps(Steps):
             case Call("cell", (Input(place),)):
                 return cells(self._columns[place])
             case Call("concat", pieces) if not all(isinstance(piece, Const) for piece in pieces):
+                self._shared.update(each for each in pieces if _calls(each, "format_date"))
                 return " + ".join(f"{self._operand(piece):sum}" for piece in pieces)
             case Call("equals" | "at_least" | "at_most"):
                 return self._comparison(expr, is_negated=False)

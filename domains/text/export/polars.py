@@ -100,6 +100,7 @@ _NEGATIONS["at_most"] = "{0:sum} > {1:sum}"
 _NUMBERS = {"%Y": "year()", "%m": "month()", "%d": "day()", "%u": "weekday()"}
 _MOST_DIGITS = 38
 _LONGEST_CASE = 56
+_CHOICES = "when", "if"
 _UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
@@ -367,10 +368,11 @@ class _Steps(Steps):
         match expr:
             case Call("when" | "if", (test, then, *rest)):
                 tests = test.args if isinstance(test, Call) and test.operator == "and" else [test]
-                codes = [self.expression(part) for part in (*tests, then)]
-                is_chain = any(getattr(each, "operator", "") in ("when", "if") for each in rest)
+                is_chain = is_later or any(getattr(e, "operator", "") in _CHOICES for e in rest)
+                codes = [*map(self.expression, tests), self.expression(then, is_last=is_chain)]
+                is_distinct = len(set(map(self._name_of, tests))) == len(tests)
                 # Black gives each call of a long chain a line, and would break a short one badly.
-                if sum(map(len, codes)) > _LONGEST_CASE and not (is_chain or is_later):
+                if sum(map(len, codes)) > _LONGEST_CASE and is_distinct and not is_chain:
                     self._shared.update(t for t in tests if len(self.expression(t)) > 20)
                 case = f".when({', '.join(map(self.expression, tests))}).then({codes[-1]})"
                 return case + "".join(self._cases(each, True) for each in rest)

@@ -157,6 +157,13 @@ def in_words(program: Expr, columns: Sequence[str], more: Mapping[str, str]) -> 
                 return (", then " if name == "concat" else " and ").join(map(piece, args))
             case Call("substring", (text, start, stop)):
                 return stretch(say(text), start, stop)
+            case Call(
+                "read_number", (Call("match", (_, Call("number"), _)) as text, style, Const(1))
+            ):
+                return f"{say(text)}{_Argument(style, ''):style}"
+            case Call("format_number", (number, Const(str(zeros)))) if set(zeros) == {"0"}:
+                least = f" of at least {len(zeros)} digits" * (len(zeros) > 1)
+                return f"{say(number)}, written as a whole number{least}"
             case Call("drop", (items, Const(int(n)))):
                 return f"{say(items)} but the {'first' if n > 0 else 'last'} {abs(n)}"
             case Call("lookup", (key, *pairs)):

@@ -272,6 +272,17 @@ def concat(*pieces: Expr | str) -> Expr:
     return when(all_of(guards), op("concat", *parts) if parts[1:] else parts[0] if parts else EMPTY)
 
 
+def offset_floor(expr: Expr) -> tuple[Expr, int, int] | None:
+    """The date, the step and the offset, if it floors to steps that are offset from midnight."""
+    match expr:
+        case Call("add_time", (Call("floor_time", (earlier, Const(step))), Const(offset), unit)):
+            match earlier:
+                case Call("add_time", (date, Const(back), Const("second") as own)):
+                    if (own, back) == (unit, -offset) and offset > 0 and 86400 % step == 0:
+                        return date, step, offset
+    return None
+
+
 def each_item(body: Expr, name: str = "item") -> Lambda:
     return Lambda((name,), body)
 

@@ -166,7 +166,8 @@ def place(text: Expr, tests: Expr, n: int) -> Expr:
     if n == 1:
         bare = unguarded(tests)[1]
         is_number = isinstance(bare, Call) and bare.operator in ("*", "+")
-        return fn("MATCH", 1 if is_number else True, fn("INDEX", tests, 0), 0)
+        # Unlike LibreOffice, Excel doesn't match TRUE with 1.
+        return fn("MATCH", 1, fn("INDEX", tests if is_number else fn("--", tests), 0), 0)
     if n == -1:
         return fn("LOOKUP", 2, fn("/", 1, tests), places(text))
     return fn("SUMPRODUCT", fn("AGGREGATE", 14 + (n > 0), 6, fn("/", places(text), tests), abs(n)))

@@ -9,10 +9,22 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from synthmill.domains.text.computed.functions import Function
+from synthmill.domains.text.computed.functions import FAILURES, Function
+from synthmill.domains.text.computed.library import FUNCTIONS
 from synthmill.search.core.domain import CannotExport
 
 _DEFINITIONS = ast.FunctionDef, ast.ClassDef
+# What the built-in conversions raise for a cell that they can't convert.
+_RAISED: dict[str, tuple[type[Exception], ...]] = {
+    **dict.fromkeys(("url_decode", "url_encode", "to_base64", "html_escape", "digest"), ()),
+    **dict.fromkeys(("to_base", "to_roman", "to_words", "minutes_to_utc", "mask"), ()),
+    **dict.fromkeys(("bare_name", "name_title", "name_suffix"), ()),
+    **dict.fromkeys(("from_base64", "from_base", "from_words"), (ValueError,)),
+    **dict.fromkeys(("read_fraction", "sum_in", "read_bytes", "format_bytes"), (ArithmeticError,)),
+    **dict.fromkeys(("read_duration", "format_duration", "scientific"), (ArithmeticError,)),
+    "from_roman": (KeyError,),
+    "json_field": (LookupError, RecursionError, ValueError),
+}
 
 
 class Copy(NamedTuple):
@@ -21,6 +33,11 @@ class Copy(NamedTuple):
     name: str  # It defines or changes what has this name.
     code: str
     is_import: bool = False
+
+
+def failures(conversion: Function) -> tuple[type[Exception], ...]:
+    """The errors that mean that it has no result. Nothing is known of a plug-in's."""
+    return _RAISED.get(conversion.name, FAILURES) if conversion in FUNCTIONS else FAILURES
 
 
 @lru_cache(256)

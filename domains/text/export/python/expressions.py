@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from datetime import datetime, timedelta
 
 from synthmill.domains.text.export.python.syntax import Code, constant
 from synthmill.domains.text.lowering.regexes import Named, respelled, whole
@@ -156,10 +157,11 @@ def _to_zone(date: Code, old: str, new: str) -> str:
     return f"{date:atom}{start}.astimezone({end}"
 
 
-def _floor_time(date: Code, seconds: int) -> str:
+def floor_time(date: Code, seconds: int, offset: int = 0) -> str:
     if seconds == 1:
         return f"{date}.replace(microsecond=0)"
-    origin = f"datetime(1970, 1, {5 if seconds == _UNITS['weeks'] else 1}, tzinfo=UTC)"
+    start = datetime(1970, 1, 5 if seconds == _UNITS["weeks"] else 1) + timedelta(seconds=offset)
+    origin = timestamp(re.sub("(?:[ :]00)+$", "", str(start)), "tzinfo=UTC")
     return f"{date} - ({date} - {origin}) % {length_of(seconds)}"
 
 
@@ -209,7 +211,7 @@ WITH_CONSTANTS: dict[str, Callable[..., str]] = {
     "slice": _sliced,
     "sublist": _sliced,
     "add_time": _add_time,
-    "floor_time": _floor_time,
+    "floor_time": floor_time,
     "floor_month": _floor_month,
     "format_date": _format_date,
     "date_number": lambda date, format: _NUMBERS[format].format(date),

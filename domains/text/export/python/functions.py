@@ -7,9 +7,9 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from synthmill.domains.text.computed.functions import FAILURES, Function
+from synthmill.domains.text.computed.functions import Function
 from synthmill.domains.text.export.python import expressions
-from synthmill.domains.text.export.python.copying import copied
+from synthmill.domains.text.export.python.copying import copied, failures
 from synthmill.domains.text.export.python.lines import Lines
 from synthmill.domains.text.export.python.naming import (
     Names,
@@ -36,6 +36,7 @@ from synthmill.domains.text.lowering.operations import (
     is_partial,
     may_be_null,
     negated,
+    offset_floor,
 )
 from synthmill.domains.text.operators.dates.arithmetic import months_later, workdays_later
 from synthmill.search.core.domain import CannotExport
@@ -60,7 +61,6 @@ _TESTS = "not", "and", "or", "not_null", "matches"
 _LONGEST_STEP = 60  # A longer expression gets a name before it is used in another.
 _LONGEST_F_STRING = 72  # Black can't break one.
 _USUAL_DIGITS = 28  # Python's decimals have this many, unless a program asks for more.
-_FAILURES = f"({', '.join(error.__name__ for error in FAILURES)})"
 _SHIFTERS: dict[str, Callable[..., Any]] = {"month": months_later, "workday": workdays_later}
 # By the type that a conversion takes or gives, the code that makes or unmakes it.
 _TO_TYPE = {int: "int({0})", float: "float({0})", date: "{0:atom}.date()"}
@@ -187,7 +187,7 @@ class _Body:
                 self._return(NULL)
             case Call("call", (Const(function), *args)) if function.result is str:
                 code = self._call(function, args)
-                with self._lines.catching(_FAILURES):
+                with self._lines.catching(failures(function)):
                     self._lines.add(f"return {code}")
             case Call("lookup" | "nonempty" | "null" | "extract"):
                 self._lines.add(f"return {self._value_or_none(expr)}")
@@ -332,6 +332,8 @@ class _Body:
             case Call("timestamp", (Const(iso),)):
                 code = expressions.timestamp(iso, "tzinfo=UTC")
                 return self._module.constant("DATE", code)
+            case Call("add_time") if floor := offset_floor(call):
+                return expressions.floor_time(self._named(floor[0]), *floor[1:])
             case Call("add_time" | "shift", (start, count, Const(unit))) if (
                 function := _function_for(call)
             ) or call.operator == "shift":
@@ -398,7 +400,7 @@ class _Body:
 
     def _conversion(self, function: Function, args: Sequence[Expr]) -> str:
         code = self._call(function, args)
-        with self._lines.catching(_FAILURES):
+        with self._lines.catching(failures(function)):
             own = self._lines.step(step_name(Call("call", (Const(function),))), code)
         if function.may_give_none:
             self._lines.give_up_if(f"{own} is None")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from synthmill.domains.text.export.python.naming import ASSIGNMENT, Names, with_names_reused
@@ -46,9 +46,13 @@ class Lines:
         self._names = names
 
     @contextmanager
-    def catching(self, errors: str = "ValueError") -> Iterator[None]:
+    def catching(self, errors: Sequence[type[Exception]] = (ValueError,)) -> Iterator[None]:
         """Steps that follow each other share one handler."""
-        handler = f"except {errors}:", f"{_INDENT}return None"
+        if not errors:
+            yield
+            return
+        names = ", ".join(error.__name__ for error in errors)
+        handler = f"except {f'({names})' if errors[1:] else names}:", f"{_INDENT}return None"
         if self._lines[-2:] == [_INDENT * self._depth + line for line in handler]:
             del self._lines[-2:]
         else:

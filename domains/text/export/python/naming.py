@@ -60,6 +60,8 @@ def step_name(expr: Expr) -> str:
             return pattern.noun + "_text" * is_value if group else f"first_{pattern.noun}"
         case Call("item", (Call("find_all", (_, Const(Named() as pattern))), Const(n))):
             return _NTH.get(n, "") + pattern.noun
+        case Call("at_least", (Call("length"), _)):
+            return "is_long"
         case Call("equals", (_, Const(""))):
             return "is_blank"
         case Call("not", (test,)):

@@ -20,7 +20,7 @@ from synthmill.domains.text.export.sql.syntax import Sql
 from synthmill.domains.text.export.target import Job, Outputs, Target, one_by_one
 from synthmill.domains.text.lowering import regexes
 from synthmill.domains.text.lowering.digits import Digits, TooManyDigits, digits_of
-from synthmill.domains.text.lowering.operations import op
+from synthmill.domains.text.lowering.operations import offset_floor, op
 from synthmill.domains.text.lowering.state import Dialect, Feature
 from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
 from synthmill.search.core.domain import CannotExport
@@ -201,10 +201,11 @@ class _DuckDB(Printer):
                 return f"epoch_ms({self(number)} * 1000)"
             case Call("from_unix", (number,)):
                 return f"make_timestamp({self(op('multiply', number, 10**6, 6)):atom}::BIGINT)"
+            case Call("add_time") if steps := offset_floor(expr):
+                date, step, offset = steps
+                return f"time_bucket({_interval(step)}, {self(date)}, {_interval(offset)})"
             case Call("add_time", (date, Const(count), Const(unit))):
-                count, unit = interval(count, unit)
-                sign = "-" if count < 0 else "+"
-                return f"{self(date):sum} {sign} INTERVAL {abs(count)} {unit.upper()}"
+                return f"{self(date):sum} {'-' if count < 0 else '+'} {_interval(abs(count), unit)}"
             case Call("shift", (date, count, Const(unit))):
                 cast = "::INTEGER" if unit in ("day", "month") else "::BIGINT"
                 return f"{self(date):sum} + to_{unit}s({self(count):atom}{cast})"
@@ -216,9 +217,8 @@ class _DuckDB(Printer):
                     else f"{self(op('format_date', date, format))}::BIGINT"
                 )
             case Call("floor_time", (date, Const(seconds))) if seconds not in UNITS.values():
-                count, unit = interval(seconds, "second")
                 origin = ", TIMESTAMP '1970-01-01'" * bool(UNITS["day"] % seconds)
-                return f"time_bucket(INTERVAL {count} {unit.upper()}, {self(date)}{origin})"
+                return f"time_bucket({_interval(seconds)}, {self(date)}{origin})"
             case Call("format_date", (date, Const("%q"))):
                 return f"quarter({self(date)})::VARCHAR"
             case Call("format_date", (date, Const("%s"))):
@@ -242,6 +242,11 @@ class _DuckDB(Printer):
             else:
                 parts.append(f"E'{own.translate(str.maketrans(_ESCAPES))}'")
         return " || ".join(parts) or "''"
+
+
+def _interval(count: int, unit: str = "second") -> str:
+    count, unit = interval(count, unit)
+    return f"INTERVAL {count} {unit.upper()}"
 
 
 def _is_integer(number: Expr) -> bool:

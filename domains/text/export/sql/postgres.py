@@ -26,6 +26,7 @@ from synthmill.domains.text.lowering.digits import digits_of
 from synthmill.domains.text.lowering.operations import (
     all_of,
     may_be_null,
+    offset_floor,
     op,
     unguarded,
     when,
@@ -116,7 +117,7 @@ class _Postgres(Printer):
     )
     bare_name = "[a-z_][a-z0-9_]*"
     binding = "(SELECT {body} FROM (SELECT {value} AS {name}{fence}) AS step)"
-    worth_a_name = 80
+    worth_a_name = 60
     templates = TEMPLATES | {
         "div": "/",
         "title": "initcap({0})",
@@ -303,6 +304,8 @@ class _Postgres(Printer):
                 parsed = f"to_timestamp({self(text)}, {self.string(_template(format))})"
                 time = f"{self(text):atom}" if _CAST_TIME.fullmatch(format) else parsed
                 return f"DATE '2000-01-01' + {time}::time"
+            case Call("add_time") if steps := offset_floor(expr):
+                return self._binned(*steps)
             case Call("add_time", (date, Const(count), Const(unit))):
                 count, unit = interval(count, unit)
                 length = f"{abs(count)} {unit}{'s' * (abs(count) != 1)}"
@@ -314,9 +317,7 @@ class _Postgres(Printer):
                     return f"extract({FIELDS[format]} FROM {self(date)})::int"
                 return f"to_char({self(date)}, '{_template(format)}')::int"
             case Call("floor_time", (date, Const(seconds))) if seconds not in UNITS.values():
-                count, unit = interval(seconds, "second")
-                origin = str(_origin(seconds)).removesuffix(" 00:00:00")
-                return f"date_bin('{count} {unit}s', {self(date)}, '{origin}')"
+                return self._binned(date, seconds, 0)
             case Call("format_date", (date, Const("%s"))):
                 return f"floor(extract(epoch FROM {self(date)}))::text"
             case Call("format_date", (date, Const(format))):
@@ -326,6 +327,11 @@ class _Postgres(Printer):
                     return self(parts)
                 return f"to_char({self(date)}, {self.string(_template(format))})"
         return None
+
+    def _binned(self, date: Expr, seconds: int, offset: int) -> str:
+        count, unit = interval(seconds, "second")
+        origin = str(_origin(seconds) + timedelta(seconds=offset)).removesuffix(" 00:00:00")
+        return f"date_bin('{count} {unit}{'s' * (count != 1)}', {self(date)}, '{origin}')"
 
     def pattern(self, pattern: str) -> Sql:
         pattern = pattern.removeprefix("(?s)")  # A dot matches a line break as it is.

@@ -109,8 +109,8 @@ class Printer(ABC):
     # An expression that gives the name {name} to {value} within {body}.
     binding: ClassVar[str]
     # A repeated step gets a name if that saves so many characters. Where `binding` is a trick, it
-    # is plainer to repeat all but the longest.
-    worth_a_name: ClassVar[int] = 300
+    # is plainer to repeat a short one.
+    worth_a_name: ClassVar[int] = 140
     sql: ClassVar[type[Sql]] = Sql
     bare_name: ClassVar[str] = "[A-Za-z_][A-Za-z0-9_]*"
 

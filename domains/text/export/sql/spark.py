@@ -76,6 +76,7 @@ class _Spark(Printer):
         RULES,
     )
     binding = "transform(array({value}), {name} -> {body})[0]"
+    worth_a_name = 250
     templates = TEMPLATES | {
         "null": "cast(NULL AS STRING)",
         "div": "DIV",
@@ -208,8 +209,26 @@ class _Spark(Printer):
         return f"format_number({self(number)}, '{mask}')"
 
     @cached_property
+    def _is_by_clock(self) -> bool:
+        """Whether it only reads, rounds and writes times of day.
+
+        Spark puts those on 1 January 1970, when no clocks changed.
+        """
+        steps = [value_of(call.args[1]) for call in self.calls if call.operator == "floor_time"]
+        return not (
+            re.search(_DATE_FIELDS, self._formats("parse_date"))
+            or "%s" in self._formats("format_date")
+            or self.uses(
+                "from_unix", "timestamp", "shift", "seconds_between", "at_least", "at_most"
+            )
+            or any(step % 60 or _DAY % step for step in steps)
+        )
+
+    @cached_property
     def _is_in_utc(self) -> bool:
         """Whether it computes with times, in which the session's time zone would play a part."""
+        if self._is_by_clock:
+            return False
         read, written, has_steps = self._formats("parse_date"), self._formats("format_date"), False
         for call in self.calls:
             match call:
@@ -259,6 +278,15 @@ class _Spark(Printer):
                     return self(parts)
                 if format in _OF_WEEKS:
                     return _OF_WEEKS[format].format(self._day(date))
+            case Call("floor_time", (time, Const(seconds))) if self._is_by_clock:
+                count, unit = interval(seconds, "second")
+                own = f"hour({self(time)})"
+                own = f"({own} * 60 + minute({self(time)}))" if unit == "minute" else own
+                if count == 1:
+                    return f"date_trunc('{unit.upper()}', {self(time)})"
+                return f"DATE '1970-01-01' + {own} DIV {count} * INTERVAL {count} {unit.upper()}"
+            case Call("add_time") if self._is_by_clock:
+                return self._in_utc(expr)
         return self._in_utc(expr) if self._is_in_utc else self._by_day(expr)
 
     def _by_day(self, expr: Expr) -> str | None:

@@ -55,10 +55,12 @@ class Part(NamedTuple):
 
 
 SHORT_MONTH, FULL_MONTH = Part("%b", "[A-Za-z]{3}"), Part("%B", "[A-Za-z]+")
+HALF = Part("%p", "[AaPp][Mm]")
 TABLED_MONTH = Part("month", _WORDS)
 
 # These hours are on the 24-hour clock, though `am` or `pm` comes after them.
-_ODD_HOURS = {"early": Part("%H", "00?"), "late": Part("%H", "(?:1[3-9]|2[0-3])")}
+HOUR_ZERO = Part("%H", "00?")
+_ODD_HOURS = {"early": HOUR_ZERO, "late": Part("%H", "(?:1[3-9]|2[0-3])")}
 
 
 class Layout(NamedTuple):
@@ -280,7 +282,7 @@ def _month(token: _Token, reading: _Reading) -> Part:
 def _half(tokens: list[_Token]) -> Part:
     text = "".join(token.text for token in tokens)
     if text.lower() in ("am", "pm"):
-        return Part("%p", "[AaPp][Mm]")
+        return HALF
     return Part("half", "[AaPp]" + literal(text[1:].lower()).replace("m", "[Mm]"))
 
 

@@ -17,6 +17,7 @@ from synthmill.domains.text.lowering.operations import (
     op,
     when,
 )
+from synthmill.domains.text.lowering.regexes import named
 from synthmill.domains.text.lowering.rules import arithmetic
 from synthmill.domains.text.lowering.rules.arithmetic import counted
 from synthmill.domains.text.lowering.rules.date_reading import Date, date_in
@@ -236,7 +237,9 @@ def _read_duration(lower: Lowering, call: Call, *more: Any) -> Any:
     minutes = op("add", op("multiply", hours, 60, 0), minutes)
     number = op("add", op("multiply", minutes, 60, 0), seconds)
     lower.assume("durations like", ["1:02:05", "2:05"])
-    return Number(lower.only_if(op("matches", text, CLOCK), number), 10, 0, False)
+    return Number(
+        lower.only_if(op("matches", text, named(CLOCK, "duration")), number), 10, 0, False
+    )
 
 
 RULES: dict[str, Rule] = {

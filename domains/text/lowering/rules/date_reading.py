@@ -54,6 +54,7 @@ _USUAL = {
 }
 _USUAL_IN_ANY_ORDER = "2024-12-31", "Dec 31, 2024", "{} 31, 2024", "31 Dec 2024", "31 {} 2024"
 _USUAL_TIMES = "2024-12-31 23:45:59", "2024-12-31T23:45:59", "23:45", "23:45:59", "11:45 PM"
+_HOUR = Part("%I", r"\d\d?")
 
 Suits = Callable[[str], bool]  # Whether a date with these known parts will do.
 
@@ -70,6 +71,7 @@ class Seen(NamedTuple):
     before: list[str]
     after: list[str]
     table: list[tuple[str, int]]
+    has_hour_zero: bool = False  # Its 12-hour clock may have 0:45 AM for 12:45 AM.
 
 
 def layouts(lower: Lowering, call: Call) -> list[Seen]:
@@ -138,7 +140,7 @@ def _precedence(seen: Seen) -> tuple[int, bool, list[tuple[int, Part]]]:
 def example(layout: Layout) -> str:
     """A date in this layout."""
     patterns = {part.pattern for part in layout.parts}
-    at = _EXAMPLE.replace(hour=0) if "00?" in patterns else _EXAMPLE
+    at = _EXAMPLE.replace(hour=0) if dates.HOUR_ZERO in layout.parts else _EXAMPLE
 
     def shown(part: Part) -> str:
         is_half = part.code == "suffix" and part.pattern.startswith("[")
@@ -172,6 +174,7 @@ def date_in(lower: Lowering, expr: Expr, suits: Suits) -> Date:
 
 def _read_date(lower: Lowering, call: Call, suits: Suits) -> Date:
     text, seen = lower(call.args[0]), layouts(lower, call)
+    seen = seen if lower.is_strict else _with_hour_zero(seen)
     cases = [_read(lower, call, text, each) for each in seen]
     note_certainty(lower, call, text, [test for test, _ in cases])
     kept = [
@@ -184,6 +187,17 @@ def _read_date(lower: Lowering, call: Call, suits: Suits) -> Date:
     return Date(value, not codes.isdisjoint(("%f", "fraction", "unix")))
 
 
+def _with_hour_zero(seen: list[Seen]) -> list[Seen]:
+    """Merges a layout like 0:45 AM into the usual one of the 12-hour clock, if both were seen."""
+    for early in [each for each in seen if each.layout.parts[0] == dates.HOUR_ZERO]:
+        parts = (_HOUR, *early.layout.parts[1:-1], dates.HALF)
+        usual = early._replace(layout=early.layout._replace(parts=parts))
+        if usual in seen and parts[1].text == ":" and early.layout.parts[-1].pattern == "[Aa][Mm]":
+            merged = usual._replace(has_hour_zero=True)
+            seen = [merged if each == usual else each for each in seen if each != early]
+    return seen
+
+
 def _read(lower: Lowering, call: Call, text: Expr, seen: Seen) -> tuple[Expr, Expr]:
     """A test for the layout, and the date where that holds."""
     parts = seen.layout.parts
@@ -194,6 +208,7 @@ def _read(lower: Lowering, call: Call, text: Expr, seen: Seen) -> tuple[Expr, Ex
     is_valid = lower.clock_fields and noun == "time" and not (parts[1:] and "clock" in codes)
     narrower = lower.clock_fields if is_valid else lower.date_fields
     own = [narrower.get((p.code, p.pattern), p.pattern) for p in parts]
+    own[0] = r"(?:0?\d|1[0-2])" if seen.has_hour_zero else own[0]
     patterns = [
         r"[0-4]\d" if p.code == "%y" and not has_old_years else pattern
         for p, pattern in zip(parts, own, strict=True)
@@ -207,6 +222,8 @@ def _read(lower: Lowering, call: Call, text: Expr, seen: Seen) -> tuple[Expr, Ex
         return test, op("from_unix", _seconds(parts, core))
     pieces, format, grouped = _normalised(text, core, seen, patterns)
     test = all_of([grouped or test, *checks])
+    if seen.has_hour_zero:
+        pieces[0] = op("replace_pattern", pieces[0], "^00?:", "12:")
     if is_valid:
         return test, op("parse_time", concat(*pieces), format)
     missing = _missing(lower, format)

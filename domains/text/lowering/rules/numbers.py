@@ -65,7 +65,9 @@ def _number_range(lower: Lowering, call: Call) -> Expr:
 def written(lower: Lowering, call: Call, number: Number, format: Format) -> Expr:
     is_scaled = format.suffix.upper().endswith("K")
     rounded = number if is_scaled or format.most == ALL else arithmetic.rounded(number, format.most)
-    is_signed = number.is_signed and (number.sign_of or not _takes_plain_minus(format))
+    # Decimals that are copied from the text follow a whole part, and -0.5 would lose its sign.
+    is_plain = _takes_plain_minus(format if number.written else format._replace(most=0))
+    is_signed = number.is_signed and (number.sign_of or not is_plain)
     digits = partial(_digits, lower, call, format)
     if not is_signed:
         text = _scaled(digits, number, format) if is_scaled else digits(rounded)
