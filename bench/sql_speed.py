@@ -93,14 +93,15 @@ def _seconds(query: Query, expression: str, table: str) -> float:
 
 
 def against_hand_written() -> Iterator[str]:
-    """The four jobs of `apply` on 500,000 rows, on one core. The best of five turns."""
+    """The one-column jobs of `apply` on 500,000 rows, on one core. The best of five turns."""
     with TemporaryDirectory() as name:
         folder = Path(name)
+        jobs = {label: JOBS[label] for label in _BY_HAND["duckdb"]}
         programs = {
             label: synthmill.load(json.loads(learn(job, folder).read_text()))
-            for label, job in JOBS.items()
+            for label, job in jobs.items()
         }
-        tables = {label: write_table(folder / f"{label}.csv", JOBS[label], _ROWS) for label in JOBS}
+        tables = {label: write_table(folder / f"{label}.csv", jobs[label], _ROWS) for label in jobs}
         for to, engine in ("duckdb", _duckdb), ("postgres", _postgres), ("spark", _spark):
             with engine(tables) as query:
                 for label, program in programs.items():

@@ -164,10 +164,8 @@ def concatenated(array: Expr) -> Expr:
 def place(text: Expr, tests: Expr, n: int) -> Expr:
     """The nth place, from 1, where an array of tests on the text's characters holds."""
     if n == 1:
-        bare = unguarded(tests)[1]
-        is_number = isinstance(bare, Call) and bare.operator in ("*", "+")
-        # Unlike LibreOffice, Excel doesn't match TRUE with 1.
-        return fn("MATCH", 1, fn("INDEX", tests if is_number else fn("--", tests), 0), 0)
+        # The factor makes numbers of the tests, and an array even of a single one.
+        return fn("MATCH", 1, fn("INDEX", fn("*", (1,), tests), 0), 0)
     if n == -1:
         return fn("LOOKUP", 2, fn("/", 1, tests), places(text))
     return fn("SUMPRODUCT", fn("AGGREGATE", 14 + (n > 0), 6, fn("/", places(text), tests), abs(n)))

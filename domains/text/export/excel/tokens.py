@@ -137,7 +137,7 @@ def _match(lower: Lowering, call: Call) -> Expr:
 
 def _first_digits(text: Expr) -> Expr:
     start = plus(texts.first_digit(text, Const(0)), 1)
-    following = fn("MID", text, plus(start, texts.places(text)), 1)
+    following = fn("MID", text, plus(start, texts.places(text, 1)), 1)
     size = fn("MATCH", 0, fn("INDEX", fn("--", is_digit(following)), 0), 0)
     return when(negation(texts.lacks(text, texts.DIGITS)), fn("MID", text, start, size))
 

@@ -330,7 +330,8 @@ class Printer(ABC):
         step = max(steps, key=steps.__getitem__, default=None)
         if step is None or steps[step] < self.worth_a_name:
             return code
-        wanted = own if re.fullmatch("[a-z][a-z0-9_]{,40}", own := self._name_of(step)) else "step"
+        wanted = self._name_of(step)
+        wanted = wanted if re.fullmatch("[a-z][a-z0-9_]{,40}", wanted) else "step"
         # Steps may share a name, unless one is in reach of the other.
         near = self._step_names.intersection(re.findall(r"\w+", code))
         name = Var(f"{wanted} {len(self._variables)}")

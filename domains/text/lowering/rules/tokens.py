@@ -64,8 +64,13 @@ def _spelt(lower: Lowering, atom: str, names: list[str], text: Expr) -> str:
         elif name[1] in "pP" and name not in _ASCII_CLASSES:
             is_native = False
         elif not lower.has(Feature.UNICODE_CLASSES):
-            lower.need(Feature.UNICODE_CLASSES, text)
-            is_native &= alphabet.members(name.lower() if name[2:] == "" else r"\d").isascii()
+            is_plain = alphabet.members(name.lower() if name[2:] == "" else r"\d").isascii()
+            # For digits alone, a guard would turn away far more rows than it saved.
+            if name in _ASCII_CLASSES and is_plain:
+                lower.remarks.append("It may overlook digits other than 0 to 9.")
+            else:
+                lower.need(Feature.UNICODE_CLASSES, text)
+            is_native &= is_plain
             atom = atom.replace(name, _ASCII_CLASSES.get(name, name))
     if is_native:
         return atom

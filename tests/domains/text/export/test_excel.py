@@ -21,3 +21,22 @@ def test_times_around_1970_are_not_written_a_second_early():
             program = seeing(hostile.program(source), rows)
             jobs.append(Job(program, unchecked(program, "excel"), rows))
     assert installed("excel").run(jobs) == [[job.program(*row) for row in job.rows] for job in jobs]
+
+
+@pytest.mark.slow
+def test_a_cell_of_one_character_is_searched_like_any_other():
+    rows = [(cell, "") for cell in ("1", "a", "a1", "", "x 007 b 2")]
+    sources = "match(x, digits, 1)", "match(x, digit, 1)", "substring(x, 0, after(digits, 1))"
+    programs = [seeing(hostile.program(source), rows) for source in sources]
+    jobs = [Job(program, unchecked(program, "excel"), rows) for program in programs]
+    assert installed("excel").run(jobs) == [[job.program(*row) for row in rows] for job in jobs]
+
+
+@pytest.mark.slow
+def test_a_formula_for_words_has_a_plain_guard_against_other_white_space():
+    code = unchecked(
+        program := seeing(hostile.program("match(x, word, -1)"), [("a b", "")]), "excel"
+    )
+    rows = [(cell, "") for cell in ("Jan Łoś", "a\tb", "a\nb", "a\xa0b")]
+    assert "INDIRECT" not in code
+    assert installed("excel").run([Job(program, code, rows)]) == [["Łoś", None, None, None]]

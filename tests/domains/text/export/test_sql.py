@@ -77,6 +77,17 @@ CASES = {
     "steps in daylight saving": Case(date(STAMP, 'round_date({}, "15min", "nearest")'), CHANGES),
     "odd steps": Case(date(STAMP, 'round_date({}, "7min", "down")'), CHANGES),
     "weeks in daylight saving": Case(date(STAMP, 'round_date({}, "1w", "up")'), CHANGES),
+    "times that don't exist": Case(
+        date("{h}:{mm} {AM}", 'round_date({}, "45min", "nearest")'),
+        ["0:00:00", "23:59:59", "9:22:30", "12:07:00"],
+        ("24:00:00", "9:60:00", "99:00:00", "9:00:60"),
+    ),
+    "hours of a half day": Case(
+        date("{HH}:{mm}", 'round_date({}, "2h", "up")'),
+        ["0:05 AM", "12:05 AM", "12:05 PM", "11:59 pm", "00:00 am"],
+        ("13:05 AM", "1:60 PM"),
+    ),
+    "packed times": Case(date("{H}:{mm}", order="hm"), ["945", "2359", "000"], ("960", "2400")),
     "seconds since 1970": Case(date("{unix}"), CHANGES),
     "from seconds since 1970": Case(date(STAMP, order="unix"), ["1710037800", "1730615400"]),
     "no match and an empty match": Case(
@@ -178,7 +189,7 @@ def to(request):
 
 @pytest.fixture(scope="module")
 def outputs(to):
-    """The outputs of each program that exports, in a session that has daylight saving."""
+    """The outputs of each program that exports, in a session that is not in UTC."""
     jobs = {}
     for key, (program, rows) in programs().items():
         try:
@@ -186,7 +197,8 @@ def outputs(to):
         except CannotExport:
             continue
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TZ", "America/New_York")
+        # Spark can't write a time that the session's daylight saving skips.
+        patch.setenv("TZ", "Asia/Kathmandu" if to == "spark" else "America/New_York")
         return dict(zip(jobs, target(to).run(list(jobs.values())), strict=True))
 
 
@@ -240,7 +252,7 @@ def test_a_missing_operation_is_refused_by_its_name(dialect):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_plain_program_is_a_plain_expression(dialect):
     code = unchecked(seeing('split(x, "@", -1)', ["a@b"], ["email"]), dialect)
-    assert code == "/* Assumes only that the input is text. */\nsplit_part(email, '@', -1)\n"
+    assert code == "/* Works on any text. */\nsplit_part(email, '@', -1)\n"
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
