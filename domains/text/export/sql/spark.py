@@ -103,10 +103,9 @@ class _Spark(Printer):
     def remarks(self, code: str) -> Iterator[str]:
         yield from super().remarks(code)
         if self._is_in_utc:
-            yield "It computes in UTC, so that the session's time zone can't shift a step."
-        has_date = self.uses("from_unix") or re.search(_DATE_FIELDS, self._formats("parse_date"))
-        if has_date and re.search(_TIME_FIELDS, self._formats("format_date")):
-            yield "A time that daylight saving skips in the session's time zone comes out later."
+            yield "It works in UTC, so that the session's daylight saving can't shift a time."
+        if "to_csv(" in code:
+            yield "to_csv is the one function that writes a time in a given zone."
 
     def _formats(self, operation: str) -> str:
         return "".join(value_of(call.args[1]) for call in self.calls if call.operator == operation)
@@ -226,7 +225,11 @@ class _Spark(Printer):
 
     @cached_property
     def _is_in_utc(self) -> bool:
-        """Whether it computes with times, in which the session's time zone would play a part."""
+        """Whether the session's time zone could change the result.
+
+        Spark's functions work in that zone even on a timestamp that has none, so they move a time
+        that daylight saving skips.
+        """
         if self._is_by_clock:
             return False
         read, written, has_steps = self._formats("parse_date"), self._formats("format_date"), False
@@ -248,7 +251,7 @@ class _Spark(Printer):
                 case Call("timestamp", (Const(iso),)):
                     has_steps, read = True, read + "%H" * (":" in iso)
         is_compared = self.uses("at_least", "at_most")
-        has_days = has_steps or (is_compared and re.search(_DATE_FIELDS, read))
+        has_days = has_steps or re.search(_DATE_FIELDS, read)
         has_both = has_days and re.search(_TIME_FIELDS, written + read * is_compared)
         return bool(has_both or "%s" in written or self.uses("from_unix"))
 
@@ -272,9 +275,9 @@ class _Spark(Printer):
                     return f"{FIELDS[format]}({self._day(date)})"
                 return f"int(date_format({self._day(date)}, '{_template(format)}'))"
             case Call("format_date", (date, Const(format))):
-                # Letters that touch would make one field.
+                # Letters that touch would make one field, and to_csv trims spaces.
                 touching = "(?<=%[mbB])(?=%-?[mbB])|(?<=%-m)(?=%-?[mbB])|(?<=%[Yy])(?=%[Yy])"
-                if parts := in_parts(date, format, f"(%[GVus])|{touching}"):
+                if parts := in_parts(date, format, f"(%[GVus]|^ +| +$)|{touching}"):
                     return self(parts)
                 if format in _OF_WEEKS:
                     return _OF_WEEKS[format].format(self._day(date))
@@ -356,8 +359,11 @@ class _Spark(Printer):
             case Call("format_date", (date, Const("%s"))):
                 return f"cast(unix_seconds({self(date)}) AS STRING)"
             case Call("format_date", (date, Const(format))):
-                local = f"to_utc_timestamp({self(date)}, current_timezone())"
-                return f"date_format({local}, {self.string(_template(format))})"
+                options = f"'timestampFormat', {self.string(_template(format))}, 'timeZone', 'UTC'"
+                options += ", 'sep', '|'" * ("," in format)
+                # With no text for null, to_csv raises an error.
+                written = f"to_csv(struct({self(date)}), map({options}, 'nullValue', '?'))"
+                return f"nullif({written}, '?')"
         return None
 
     def _day(self, date: Expr) -> str:

@@ -140,6 +140,10 @@ PROGRAMS = {
         lambda r: json.dumps({"a": [{"b": words(r)}], "c": words(r)}),
     ),
     "url_decode": ('url_decode(x, <" "|"+">)', lambda r: words(r, "%C3%A9+")),
+    "url_parameter": (
+        'url_parameter(x, <"q"|"to">)',
+        lambda r: f"/s?q={words(r, '%26+')}&to={words(r, '+%3D')}",
+    ),
     "url_encode": ('url_encode(x, <"value"|"path"|"form">)', lambda r: words(r, "é /")),
     "from_base64": ("from_base64(x)", lambda r: b64encode(words(r).encode()).decode()),
     "to_base64": ("to_base64(x)", words),

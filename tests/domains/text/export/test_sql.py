@@ -197,8 +197,7 @@ def outputs(to):
         except CannotExport:
             continue
     with pytest.MonkeyPatch.context() as patch:
-        # Spark can't write a time that the session's daylight saving skips.
-        patch.setenv("TZ", "Asia/Kathmandu" if to == "spark" else "America/New_York")
+        patch.setenv("TZ", "America/New_York")
         return dict(zip(jobs, target(to).run(list(jobs.values())), strict=True))
 
 
