@@ -43,6 +43,11 @@ def has_special_case(character: str) -> bool:
     return len(upper + character.lower()) != 2 or character.title() != upper or character == "Σ"
 
 
+def is_latin(characters: str) -> bool:
+    """Whether they are no more than Europe's Latin letters and its punctuation."""
+    return not regex.search("[^\0-ſ‐-‧]", characters)
+
+
 @lru_cache(1 << 14)
 def _representative(character: str) -> str:
     if _ALONE.match(character) or has_special_case(character):

@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
-from synthmill.domains.text.lowering.alphabet import has_special_case
+from synthmill.domains.text.lowering.alphabet import has_special_case, is_latin, representatives
 from synthmill.domains.text.lowering.facts import Fact
 from synthmill.domains.text.lowering.operations import (
     all_of,
@@ -30,6 +31,7 @@ from synthmill.domains.text.lowering.rules import (
 )
 from synthmill.domains.text.lowering.simplifying import simplified
 from synthmill.domains.text.lowering.state import Dialect, Feature, Lowering, Rule
+from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.expression import Call, Expr, Input, inputs_of, with_leaves
 from synthmill.search.program.program import Program
 
@@ -50,9 +52,10 @@ _MODULES = (
 _RULES: dict[str, Rule] = {name: rule for each in _MODULES for name, rule in each.RULES.items()}
 # By what a target lacks, why it does no harm in Latin-1.
 _REASONS = {
-    Feature.UNICODE_CASE | Feature.UNICODE_TITLES: "whose rules of case are simple",
-    Feature.GRAPHEMES: "which has no combining accents",
+    Feature.UNICODE_CASE | Feature.UNICODE_TITLES: "with simple rules of case",
+    Feature.GRAPHEMES: "with no combining accents",
 }
+_USUAL = sorted(representatives("ł’"))
 _MOST_EXAMPLES = 4
 _SEPARATORS = "\x1c\x1d\x1e\x1f"  # Python takes these for white space, and Unicode doesn't.
 
@@ -68,9 +71,14 @@ class Lowered(NamedTuple):
 
 def lower(program: Program, dialect: Dialect, facts: Iterable[Fact]) -> Lowered:
     """Raises CannotExport, with the cause, if the target lacks what the program needs."""
-    lowering = Lowering(program.language, dialect, _RULES | {"alphabet": _alphabet_guard}, facts)
-    lowering.result = _result(body := simplified(program.body))
-    value, characters = without_repeated_guards(lowering(body)), _admitted(lowering)
+    body, facts = simplified(program.body), list(facts)
+    lowering, value = _lowered(program, body, dialect, facts)
+    if lowering.guarded and not dialect.is_strict:
+        # The guard admits the other Latin letters and quotes too, if they need no other code.
+        with suppress(CannotExport):
+            wider = _lowered(program, body, dialect, [*facts, *((None, c) for c in _USUAL)])
+            lowering = wider[0] if wider[1] == value else lowering
+    characters = _admitted(lowering)
     if not dialect.is_strict:
         columns = inputs_of(body) if None in lowering.guarded else lowering.guarded - {None}
         guard = lowering.rule("alphabet")
@@ -83,6 +91,14 @@ def lower(program: Program, dialect: Dialect, facts: Iterable[Fact]) -> Lowered:
     return Lowered(value, assumptions, remarks, not lowering.certainties, characters)
 
 
+def _lowered(
+    program: Program, body: Expr, dialect: Dialect, facts: Iterable[Fact]
+) -> tuple[Lowering, Expr]:
+    lowering = Lowering(program.language, dialect, _RULES | {"alphabet": _alphabet_guard}, facts)
+    lowering.result = _result(body)
+    return lowering, without_repeated_guards(lowering(body))
+
+
 def _result(body: Expr) -> Expr:
     match body:
         case Call("if", (Call("empty", (Input(),)), Call("nothing"), rest)) | Call("trim", (rest,)):
@@ -91,11 +107,11 @@ def _result(body: Expr) -> Expr:
 
 
 def _alphabet_guard(lowering: Lowering, cell: Expr, characters: str) -> Expr:
-    if characters[-1] > "ÿ":
+    if not is_latin(characters):
         lowering.assume("text in the characters named here")
     else:
         reasons = (why for lacked, why in _REASONS.items() if lacked & lowering.wanted)
-        lowering.assume(f"Latin-1, {next(reasons, 'whose spaces and digits are plain')}")
+        lowering.assume(f"Latin text {next(reasons, 'with plain spaces and digits')}")
     return op("matches", cell, named(f"^{one_of(characters)}*$", "plain_text"))
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from synthmill.domains.text.export.excel import texts
 from synthmill.domains.text.export.excel.formulas import fn, joined, plus
-from synthmill.domains.text.lowering.alphabet import has_special_case
+from synthmill.domains.text.lowering.alphabet import has_special_case, is_latin
 from synthmill.domains.text.lowering.operations import all_of
 from synthmill.domains.text.lowering.state import Feature, Lowering
 from synthmill.search.core.domain import CannotExport
@@ -66,7 +66,7 @@ def alphabet_guard(lower: Lowering, cell: Expr, characters: str) -> Expr:
     """Only an array formula could test each character, so this looks for the usual strays alone."""
     if max(characters) > "\uffff":
         raise CannotExport("it counts a character past U+FFFF, such as an emoji, as two")
-    script = "Latin-1" if max(characters) <= "ÿ" else "the scripts that were seen"
+    script = "Latin letters" if is_latin(characters) else "the scripts that were seen"
     lower.remarks.append(f"The formula is for text in {script}, and doesn't test for that.")
     guards = {}
     if Feature.UNICODE_CLASSES in lower.wanted:

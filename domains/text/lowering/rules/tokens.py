@@ -154,6 +154,7 @@ def searchable(lower: Lowering, text: Expr, part: object) -> Expr:
     """The engine never finds a literal in half of a Windows line break."""
     is_half = isinstance(part, str) and (part.startswith("\n") or part.endswith("\r"))
     if is_half and "\r" not in lower.alphabet.characters:
+        lower.assume("no Windows line breaks")
         lower.certainties.append(is_whole := negated(op("contains", text, "\r\n")))
         return when(is_whole, text)
     return text

@@ -6,8 +6,10 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
-from synthmill import export
+from synthmill import export, solve
+from synthmill.domains.text.export.exporting import target, unchecked
 from synthmill.domains.text.export.python import loaded
+from synthmill.domains.text.export.target import Job
 from synthmill.domains.text.lowering.facts import Observer
 from synthmill.domains.text.lowering.kinds import kinds_of, rows_like
 from synthmill.domains.text.sampling import kinds_in
@@ -114,3 +116,11 @@ def test_made_up_rows_lie_on_a_limit_and_on_both_its_sides(source, row, limit):
 def test_a_kind_hides_a_text_that_converts_only_as_it_is(source, cell, secret):
     ((masked, _),) = kinds_of(hostile.program(source), [(cell, "")])
     assert not re.search(secret, masked)
+
+
+@pytest.mark.parametrize("to", ["python", "polars", "duckdb"])
+def test_a_guard_admits_other_latin_letters_but_no_combining_accent(to):
+    program = solve({"Lovelace": "Lov", "Turing": "Tur"})
+    rows = [("Yılmaz",), ("O’Hara",), ("Łoś",), ("E\u0301mile",)]
+    (outputs,) = target(to).run([Job(program, unchecked(program, to), rows)])
+    assert outputs == ["Yıl", "O’H", "Łoś", None]
