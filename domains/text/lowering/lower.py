@@ -75,8 +75,9 @@ def lower(program: Program, dialect: Dialect, facts: Iterable[Fact]) -> Lowered:
     lowering, value = _lowered(program, body, dialect, facts)
     if lowering.guarded and not dialect.is_strict:
         # The guard admits the other Latin letters and quotes too, if they need no other code.
+        usual = [Fact(None, character) for character in _USUAL]
         with suppress(CannotExport):
-            wider = _lowered(program, body, dialect, [*facts, *((None, c) for c in _USUAL)])
+            wider = _lowered(program, body, dialect, facts + usual)
             lowering = wider[0] if wider[1] == value else lowering
     characters = _admitted(lowering)
     if not dialect.is_strict:
