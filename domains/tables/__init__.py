@@ -1,0 +1,1 @@
+"""Tables: pipelines that turn some tables into another, as in Morpheus."""

@@ -1,0 +1,1 @@
+"""Writes a pipeline as SQL, or as Python for Polars or pandas."""

@@ -1,0 +1,1 @@
+"""The language of pipelines: its steps, and what each does to a table."""
