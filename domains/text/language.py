@@ -18,6 +18,7 @@ from synthmill.domains.text.operators import (
     rewrites,
     substring,
 )
+from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.choices import branching, predicates
 from synthmill.domains.text.operators.costs import COLUMN_COST
 from synthmill.domains.text.operators.dates import rules as dates
@@ -36,6 +37,7 @@ from synthmill.search.program.expression import NO_OUTPUT, Expr, Row, Term
 from synthmill.search.program.operators import Operator
 
 MAX_CELL_CHARACTERS = 100_000
+_MOST_ROWS_CACHED = 64
 
 _OPERATORS = [
     concat.concat,
@@ -124,6 +126,15 @@ class Text(RankedLanguage):
 
     def computed(self, problem: Problem, is_part: bool) -> Computed:
         return find_computed(self, self.functions.values(), problem, is_part)
+
+    def term(self, expr: Expr, rows: Iterable[Row]) -> Term:
+        """The searches, the rankers and the checks of one task ask for many of the same terms."""
+        rows = tuple(rows)
+        return super().term(expr, rows) if rows[_MOST_ROWS_CACHED:] else self._term(expr, rows)
+
+    @cached(512)
+    def _term(self, expr: Expr, rows: tuple[Row, ...]) -> Term:
+        return super().term(expr, rows)
 
     def type_name(self, value: Any) -> str | None:
         return "string" if value is None or isinstance(value, str) or is_typed(value) else None

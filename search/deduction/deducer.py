@@ -124,7 +124,7 @@ class Deducer(Generic[Context]):
             found, useful = [], ceiling
             operator, budget = rule.operator, self.problem.budget
             for case in rule.witness(self, spec, ceiling):
-                choices = [self.terms(a, ceiling) if isinstance(a, Spec) else (a,) for a in case]
+                choices = [self.terms(a, ceiling) if type(a) is Spec else (a,) for a in case]
                 for args in product(*choices):
                     budget.check()
                     term = self._apply(operator, args, useful) if operator else args[0]
@@ -188,8 +188,10 @@ class Deducer(Generic[Context]):
                 return total[keep - 1].cost
         return INFINITY
 
-    def _select(self, terms: Iterable[Term], keep: int) -> list[Term]:
+    def _select(self, terms: list[Term], keep: int) -> list[Term]:
         """Terms with no output on a probe row have their own quota, and displace no others."""
+        if len(terms) < 2:
+            return terms
         examples = len(self.problem.inputs)
         groups: dict[tuple[Any, ...], set[tuple[Any, ...]]] = {}
         kept = []
@@ -202,6 +204,11 @@ class Deducer(Generic[Context]):
 
 
 def values_of(operator: Operator, args: Sequence[Term]) -> tuple[Any, ...]:
-    function = operator.function
-    rows = zip(*[arg.values for arg in args], strict=True)
+    function, columns = operator.function, [arg.values for arg in args]
+    for column in columns:
+        if NO_OUTPUT in column:
+            break
+    else:
+        return tuple(map(function, *columns)) if columns else ()
+    rows = zip(*columns, strict=True)
     return tuple([NO_OUTPUT if NO_OUTPUT in row else function(*row) for row in rows])

@@ -34,13 +34,16 @@ def is_sure(survey: Survey, hazards: Mapping[Trait, float]) -> bool:
     return not hazards or (is_tested and confidence(hazards) >= SURE)
 
 
-def ask(checker: RowChecker, survey: Survey) -> list[Question]:
-    """The questions that would make the column sure, if each answer confirmed the program."""
+def ask(checker: RowChecker, survey: Survey, hazards: Mapping[Trait, float]) -> list[Question]:
+    """The questions that would make the column sure, if each answer confirmed the program.
+
+    The `hazards` are those before any answer.
+    """
     asked: dict[Trait, tuple[Row, set[Trait]]] = {}
-    hazards = _to_ask_by(checker, survey)
+    hazards = _to_ask_by(checker, hazards)
     while not is_sure(survey, hazards) and len(survey.answered) < _MOST_QUESTIONS:
         survey.answer(row := _riskiest(survey, hazards))
-        before, hazards = hazards, _to_ask_by(checker, survey)
+        before, hazards = hazards, _to_ask_by(checker, checker.hazards(survey))
         gains = {trait: hazard - hazards.get(trait, 0) for trait, hazard in before.items()}
         own = survey.traits_of(row)
         least = max(gains.get(trait, 0) for trait in own) * _LEAST_SHARE
@@ -87,10 +90,9 @@ def one_of_each_kind(
     return rows
 
 
-def _to_ask_by(checker: RowChecker, survey: Survey) -> dict[Trait, float]:
+def _to_ask_by(checker: RowChecker, hazards: Mapping[Trait, float]) -> dict[Trait, float]:
     """The hazards, of which each that must be asked about is raised so far that it will be."""
-    hazards = checker.hazards(survey)
-    return hazards | {t: hazards[t] - log(SURE) for t in hazards if checker.must_ask(t)}
+    return {t: own - log(SURE) if checker.must_ask(t) else own for t, own in hazards.items()}
 
 
 def _riskiest(survey: Survey, hazards: Mapping[Trait, float]) -> Row:

@@ -15,7 +15,7 @@ from synthmill.search.core.space import Evidence
 from synthmill.search.diagnostics.checks import Fit, RowChecker
 from synthmill.search.diagnostics.questions import ask, confidence, is_sure, one_of_each_kind
 from synthmill.search.diagnostics.rows import Outputs, in_time, outputs_for
-from synthmill.search.diagnostics.survey import Alternative, Survey
+from synthmill.search.diagnostics.survey import Alternative, Survey, Trait
 from synthmill.search.pipeline.dataset import Dataset
 from synthmill.search.pipeline.probes import with_kinds, with_misfits
 from synthmill.search.program.expression import NO_OUTPUT, Row
@@ -129,7 +129,7 @@ class _Column:
                     survey.compare(self._alternatives(other))
                 hazards = checker.hazards(survey)
         with self._budget.paused():
-            doubts = self._doubts(checker, survey)
+            doubts = self._doubts(checker, survey, hazards)
         # A search that was cut short may have missed an alternative.
         if self._is_complete and checker.is_calibrated:
             self.confidence = round(confidence(hazards), 4)
@@ -174,8 +174,10 @@ class _Column:
         others = (Alternative(*each) for each in found if each[0].expr != self.fit.programs[0].expr)
         return list(islice(others, _OTHERS_TRIED))
 
-    def _doubts(self, checker: RowChecker, survey: Survey) -> list[Doubt]:
-        questions, places = ask(checker, survey), defaultdict(list)
+    def _doubts(
+        self, checker: RowChecker, survey: Survey, hazards: dict[Trait, float]
+    ) -> list[Doubt]:
+        questions, places = ask(checker, survey, hazards), defaultdict(list)
         rows = self._dataset.inputs if questions else []
         listed = {each for row, _, similar in questions for each in (row, *similar)}
         for place in compress(range(len(rows)), map(listed.__contains__, rows)):

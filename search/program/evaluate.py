@@ -92,22 +92,25 @@ def compiled(
     free = _FREE_LENGTH if pays else inf
 
     def build(expr: Expr, scope: tuple[str, ...], in_loop: bool) -> Evaluator:
-        match expr:
-            case Call(name, args):
-                operator, parts = operators[name], [build(arg, scope, in_loop) for arg in args]
-                function = _prepaid(operator.function, operator.fuel if pays else None)
-                if operator.lazy:
-                    return _lazy_call(function, parts)
-                if pays and len(args) == 1 and isinstance(args[0], Const):
-                    value = _call(function, parts, free)(())
-                    return lambda _: value
-                if parts and all(map(_is_literal, args[1:])):
-                    literals = [part(()) for part in parts[1:]]
-                    if NO_OUTPUT not in literals:
-                        return _call_with_literals(function, parts[0], literals, free)
-                return _call(function, parts, free)
-            case Const(value):
+        # Most parts are of these two kinds, for which `match` would take several times as long.
+        if type(expr) is Const:
+            value = expr.value
+            return lambda _: value
+        if type(expr) is Call:
+            operator, args = operators[expr.operator], expr.args
+            parts = [build(arg, scope, in_loop) for arg in args]
+            function = _prepaid(operator.function, operator.fuel if pays else None)
+            if operator.lazy:
+                return _lazy_call(function, parts)
+            if pays and len(args) == 1 and type(args[0]) is Const:
+                value = _call(function, parts, free)(())
                 return lambda _: value
+            if parts and all(map(_is_literal, args[1:])):
+                literals = [part(()) for part in parts[1:]]
+                if NO_OUTPUT not in literals:
+                    return _call_with_literals(function, parts[0], literals, free)
+            return _call(function, parts, free)
+        match expr:
             case Input(index):
                 return itemgetter(index)
             case Var(name):
@@ -125,7 +128,7 @@ def compiled(
 
 
 def _is_literal(expr: Expr) -> bool:
-    return isinstance(expr, Const) or (isinstance(expr, Call) and all(map(_is_literal, expr.args)))
+    return type(expr) is Const or (type(expr) is Call and all(map(_is_literal, expr.args)))
 
 
 def _prepaid(function: Callable[..., Any], fuel: Callable[..., int] | None) -> Callable[..., Any]:

@@ -88,14 +88,11 @@ class Term(Struct, frozen=True, gc=False):
 
 
 def parts_of(expr: Expr) -> tuple[Expr, ...]:
-    match expr:
-        case Call(_, args):
-            return args
-        case Let(_, value, body):
-            return value, body
-        case Lambda(_, body):
-            return (body,)
-    return ()
+    if type(expr) is Call:
+        return expr.args
+    if type(expr) is Let:
+        return expr.value, expr.body
+    return (expr.body,) if type(expr) is Lambda else ()
 
 
 def with_parts(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
@@ -112,9 +109,10 @@ def with_parts(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
 
 def walk(expr: Expr) -> Iterator[Expr]:
     """Yields the expression and all its subexpressions, each before its parts."""
-    yield expr
-    for part in parts_of(expr):
-        yield from walk(part)
+    stack = [expr]
+    while stack:
+        yield (part := stack.pop())
+        stack += parts_of(part)[::-1]
 
 
 def parts_at_depth(expr: Expr, depth: int) -> list[Expr]:

@@ -111,13 +111,14 @@ class Language(ABC):
         return None
 
     def cost(self, expr: Expr) -> int:
+        # Searches ask this very often, and `match` takes several times as long as these tests.
+        if type(expr) is Const:
+            return self.constant_cost
+        if type(expr) is Call:
+            return self.operators[expr.operator].price(expr.args) + sum(map(self.cost, expr.args))
         match expr:
-            case Call(name, args):
-                return self.operators[name].price(args) + sum(map(self.cost, args))
             case Input():
                 return self.input_cost
-            case Const():
-                return self.constant_cost
             case Let(_, value, body):
                 return self.cost(value) + self.cost(body)
             case Lambda(_, body):

@@ -38,7 +38,7 @@ class Operator:
 
     def parts(self, expr: Expr) -> tuple[Expr, ...]:
         """The arguments if this is a call of the operator, or else the expression alone."""
-        return expr.args if isinstance(expr, Call) and expr.operator == self.name else (expr,)
+        return expr.args if type(expr) is Call and expr.operator == self.name else (expr,)
 
     def price(self, args: Sequence[Expr]) -> int:
         """The cost of one call, without that of its arguments."""
@@ -77,7 +77,7 @@ def priced_by_literals(price: Callable[..., int]) -> Cost:
     """A cost from the values of the arguments after the first, which a search makes literals."""
 
     def cost(_: Expr, *args: Expr) -> int:
-        values = [arg.value for arg in args if isinstance(arg, Const)]
+        values = [arg.value for arg in args if type(arg) is Const]
         return price(*values) if len(values) == len(args) else 0
 
     return cost

@@ -39,9 +39,12 @@ class Model:
         rows = list(map(self._rows.get, chain(*batch), repeat(-1)))
         values = np.fromiter(chain(*map(dict.values, batch)), float, len(rows))
         starts = [0, *accumulate(map(len, batch[:-1]))]
-        units = np.add.reduceat(self._first[rows] * values[:, None], starts)
+        terms = self._first.take(rows, axis=0)
+        terms *= values[:, None]
+        units = np.add.reduceat(terms, starts)
         units += self._first[self._rows["bias"]]
-        odds: list[float] = (units[:, 0] + (units[:, 1:].clip(0) * self._output).sum(1)).tolist()
+        hidden = np.maximum(units[:, 1:], 0) * self._output
+        odds: list[float] = (units[:, 0] + hidden.sum(1)).tolist()
         return odds
 
 

@@ -180,9 +180,11 @@ class _Search:
             if not factors.holds(Decimal(0)):
                 divisors = Interval(1 / factors.high, 1 / factors.low)
                 yield from (_call(divide, formula, k) for k in islice(roundest(divisors), 1))
-                for usual in FACTORS:
-                    yield from [_call(divide, formula, usual)] * divisors.holds(Decimal(usual))
-                    yield from [_call(multiply, formula, usual)] * factors.holds(Decimal(usual))
+                for usual in map(Decimal, FACTORS):
+                    if divisors.holds(usual):
+                        yield _call(divide, formula, usual)
+                    if factors.holds(usual):
+                        yield _call(multiply, formula, usual)
             pairs = sorted(constants.unit_pairs(factors), key=self._unnamed)
             yield from (self._converted(formula, units) for units in pairs[:1])
         for offset in islice(roundest(constants.offsets(values, wanted)), 1):

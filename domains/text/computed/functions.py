@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import cache
+from functools import cache, cached_property
 from inspect import Parameter, signature
 from itertools import islice, product, takewhile
 from numbers import Integral, Real
@@ -23,7 +23,7 @@ from synthmill.search.program.types import members
 # The type that a program has for each type that a function may take or give.
 _TYPES = {str: str, int: Decimal, float: Decimal, Decimal: Decimal, date: Moment, datetime: Moment}
 # What a function may return, for each type of a program.
-_RETURNS: dict[type, Any] = {str: str, Decimal: (Real, Decimal), Moment: date}
+_RETURNS: dict[type, Any] = {str: str, Decimal: (Decimal, int, Real), Moment: date}
 COST = 24
 _MOST_PROPOSED = 1000
 # An export gives null for these errors, and lets any other through.
@@ -63,11 +63,11 @@ class Function:
     def name(self) -> str:
         return self.function.__name__
 
-    @property
+    @cached_property
     def takes(self) -> tuple[Any, ...]:
         return tuple(_TYPES[each] for each in self.sources)
 
-    @property
+    @cached_property
     def gives(self) -> Any:
         return _TYPES[self.result]
 
@@ -75,15 +75,28 @@ class Function:
     def may_give_none(self) -> bool:
         return NoneType in members(signature(self.function, eval_str=True).return_annotation)
 
+    @cached_property
+    def _constant_names(self) -> list[str]:
+        return [each.name for each in self.constants]
+
+    @cached_property
+    def _constant_types(self) -> list[Any]:
+        return [_constant_type(each.annotation) for each in self.constants]
+
+    @cached_property
+    def _options(self) -> list[tuple[Any, ...]]:
+        """The values that each constant may have. There are none unless its type is a `Literal`."""
+        return [get_args(each.annotation) for each in self.constants]
+
     def arguments(self, examples: Examples) -> Iterable[tuple[Any, ...]]:
         """The values of the constants that are worth trying."""
         if not self.propose:
-            return product(*(get_args(each.annotation) for each in self.constants))
+            return product(*self._options)
         try:
             found = dict.fromkeys(islice(self.propose(examples), _MOST_PROPOSED))
         except (Exception, SystemExit):  # As for `run`, the examples may be of any other job.
             return ()
-        types = [_constant_type(each.annotation) for each in self.constants]
+        types = self._constant_types
         if all(isinstance(own, tuple) and [*map(type, own)] == types for own in found):
             return found
         _warn(f"{self.name}'s `propose` must give tuples of its constants, so it isn't tried")
@@ -95,11 +108,11 @@ class Function:
         return self.constants[place] if 0 <= place < len(self.constants) else None
 
     def allows(self, constants: Iterable[Any]) -> bool:
-        return all(map(_is_allowed, self.constants, constants))
+        return all(map(_is_allowed, self._options, constants))
 
     def operator(self) -> Operator:
         """A variadic function's operator takes its constants first."""
-        fixed = [_constant_type(each.annotation) for each in self.constants]
+        fixed = self._constant_types
         if not self.is_variadic:
             return Operator(
                 self.name, self.run, self._price, signature=([*self.takes, *fixed], self.gives)
@@ -114,19 +127,19 @@ class Function:
         """Calls the function with a program's values. It gives None, or raises, for no output."""
         count = len(args) - len(self.constants)
         types = self.sources * count if self.is_variadic else self.sources
-        values = list(map(_for_function, args[:count], types))
-        constants = dict(zip((p.name for p in self.constants), args[count:], strict=False))
-        if None in values or count < 1 or not self.allows(args[count:]):
+        values, given = list(map(_for_function, args[:count], types)), args[count:]
+        if None in values or count < 1 or (given and not self.allows(given)):
             return NO_OUTPUT
+        constants = dict(zip(self._constant_names, given, strict=False)) if given else {}
         try:
-            value = self.function(*values, **constants)
+            if (value := self.function(*values, **constants)) is None:
+                return NO_OUTPUT
             if isinstance(value, _RETURNS[self.gives]) and not isinstance(value, bool):
                 return _for_program(value)
         except (Exception, SystemExit):  # The search tries it on cells that it isn't meant for.
             return NO_OUTPUT
-        if value is not None:
-            given, meant = type(value).__name__, self.result.__name__
-            _warn(f"{self.name} returned {given} and not {meant}, which counts as no output")
+        returned, meant = type(value).__name__, self.result.__name__
+        _warn(f"{self.name} returned {returned} and not {meant}, which counts as no output")
         return NO_OUTPUT
 
     def _price(self, *args: Expr) -> int:
@@ -145,9 +158,9 @@ def _constant_type(annotation: Any) -> Any:
     return type(get_args(annotation)[0]) if get_origin(annotation) is Literal else annotation
 
 
-def _is_allowed(parameter: Parameter, value: Any) -> bool:
-    if get_origin(parameter.annotation) is Literal:
-        return value in get_args(parameter.annotation)
+def _is_allowed(options: tuple[Any, ...], value: Any) -> bool:
+    if options:
+        return value in options
     return (len(value) if isinstance(value, str) else abs(value)) <= _MOST_SIZE
 
 

@@ -56,6 +56,8 @@ ZONES = [
     "Africa/Cairo",
     "Europe/Moscow",
 ]
+_PART_NAMES = "year", "month", "day", "hour", "minute", "second"
+_PARTS = dict(zip("ymdHMS", map(attrgetter, _PART_NAMES), strict=True))
 _QUARTER = re.compile(r"(?:[Qq](?:uarter|tr)? ?|^)([1-4])(?!\d)|(?<!\d)([1-4]) ?[Qq]")
 
 
@@ -120,10 +122,16 @@ def _agrees(date: Term, wanted: Dates) -> bool:
 
 def _is_written_as(moment: Any, shown: Moment) -> bool:
     """A time that is shown without seconds is read as having none."""
-    if moment is NO_OUTPUT or not set(shown.known) <= set(moment.known):
+    if moment is NO_OUTPUT:
         return False
-    parts = zip("ymdHMS", moment.at.timetuple(), shown.at.timetuple(), strict=False)
-    return all(a == b or name not in shown.known or (name, b) == ("S", 0) for name, a, b in parts)
+    for name in shown.known:
+        if name not in moment.known:
+            return False
+        if part := _PARTS.get(name):
+            wanted = part(shown.at)
+            if part(moment.at) != wanted and (wanted or name != "S"):
+                return False
+    return True
 
 
 def _moved(sources: Sources, applier: Applier, date: Term, wanted: Dates) -> Iterator[Term]:

@@ -172,18 +172,20 @@ class Sources:
         for term in sorted(terms, key=attrgetter("cost")):
             if NO_OUTPUT not in term.values:
                 groups[term.values].append(term)
-        kept = (term for group in groups.values() for term in self._best(group)[:keep])
+        kept = (term for group in groups.values() for term in self._best(group, keep))
         return sorted(kept, key=attrgetter("cost"))
 
-    def _best(self, group: list[Term]) -> list[Term]:
+    def _best(self, group: list[Term], keep: int) -> list[Term]:
         if len(group) == 1 or isinstance(group[0].expr, Input):
             return group[:1]
         self.budget.check()
-        by_values: dict[tuple[Any, ...], Term] = {}
+        by_failures = defaultdict[int, dict[tuple[Any, ...], Term]](dict)
         for term in group[:_MOST_IN_A_CELL]:
-            by_values.setdefault(self.language.term(term.expr, self.sample).values, term)
-        least = min(values.count(NO_OUTPUT) for values in by_values)
-        return [term for values, term in by_values.items() if values.count(NO_OUTPUT) == least]
+            values = self.language.term(term.expr, self.sample).values
+            by_failures[values.count(NO_OUTPUT)].setdefault(values, term)
+            if len(by_failures.get(0, ())) == keep:
+                break
+        return list(by_failures[min(by_failures)].values())[:keep]
 
 
 sources_of = cached(64)(Sources)

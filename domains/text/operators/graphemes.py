@@ -34,7 +34,7 @@ def is_plain(text: str) -> bool:
 
 def cuts(text: str) -> Sequence[int]:
     """The offsets at which the text may be cut, from 0 to its length."""
-    return range(len(text) + 1) if is_plain(text) else _segment(text)[1]
+    return range(len(text) + 1) if text.isascii() and "\r\n" not in text else _segment(text)[1]
 
 
 def bases(text: str) -> str:
@@ -86,4 +86,7 @@ def common_start(texts: Sequence[str]) -> str:
     first, last = min(texts, default=""), max(texts, default="")
     if last.startswith(first):
         return first
-    return first[: next(i for i, character in enumerate(first) if character != last[i])]
+    length = 0
+    while first[length] == last[length]:
+        length += 1
+    return first[:length]

@@ -174,6 +174,7 @@ def pattern_expr(pattern: Pattern) -> Expr:
     return Call(pattern.name, () if pattern.argument is None else (Const(pattern.argument),))
 
 
+@cached(256)
 def literal_cost(literal: str) -> int:
     """Punctuation is the likeliest literal to be in every row, and a word is the least likely."""
     if any(map(str.isalnum, literal)):
@@ -181,6 +182,7 @@ def literal_cost(literal: str) -> int:
     return (2 if literal.isspace() else 0) + (len(literal.strip()) > 1)
 
 
+@lru_cache(256)
 def nth_cost(n: int) -> int:
     """The first and last matches are cheapest. Counting far is fragile, above all from the end."""
     return min(2 * n - 2 if n > 0 else -2 * n - 1, 8 + abs(n).bit_length())
@@ -188,10 +190,11 @@ def nth_cost(n: int) -> int:
 
 def locator_price(*args: Expr) -> int:
     """The cost of the literal patterns and of the `n` among a call's arguments."""
-    values = [arg.value for arg in args if isinstance(arg, Const)]
+    values = [arg.value for arg in args if type(arg) is Const]
     return sum([nth_cost(v) if isinstance(v, int) else literal_cost(v) for v in values])
 
 
 def nth_index(n: int, count: int) -> int | None:
     """Turns `n`, which counts from 1 or from -1 at the end, into an index. None if out of range."""
-    return (n - 1 if n > 0 else n + count) if 0 < abs(n) <= count else None
+    index = n - 1 if n > 0 else n + count
+    return index if 0 <= index < count else None

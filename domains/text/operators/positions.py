@@ -15,7 +15,6 @@ from synthmill.domains.text.operators.patterns import (
     literal_cost,
     locator_price,
     nth_cost,
-    nth_index,
     pattern_expr,
     spans,
     tokens_around,
@@ -67,11 +66,15 @@ def locate(text: str, position: Position) -> int | None:
     """The offset of a position in a text, or None if the text has no such position."""
     if isinstance(position, int):
         offsets = cuts(text)
-        last = len(offsets) - 1
-        return offsets[min(position, last) if position >= 0 else max(last + position, 0)]
-    offsets = _boundaries(text, position.left, position.right)
-    index = nth_index(position.n, len(offsets))
-    return None if index is None else offsets[index]
+        if position >= 0:
+            return offsets[position if position < len(offsets) else -1]
+        return offsets[position - 1 if -position < len(offsets) else 0]
+    left, right, n = position
+    offsets = _boundaries(text, left, right)
+    # No function is called more often than this one, so it has its own copy of `nth_index`.
+    if n > 0:
+        return offsets[n - 1] if n <= len(offsets) else None
+    return offsets[n] if 0 < -n <= len(offsets) else None
 
 
 @cached(1024)

@@ -198,9 +198,14 @@ def _may_be_replaced(old: str, sample: Sequence[str]) -> bool:
 
 
 def _replaced(cell: str, old: Pattern, new: str) -> str:
-    if isinstance(old, Token):
-        return old.pattern.sub(new.replace("\\", r"\\"), cell)
-    return cell.replace(old, new)
+    return new.join(_around(cell, old)) if isinstance(old, Token) else cell.replace(old, new)
+
+
+@cached(256)
+def _around(cell: str, token: Token) -> list[str]:
+    """The texts around a token's matches, which many new texts are tried between."""
+    edges = [0, *(edge for found in token.pattern.finditer(cell) for edge in found.span()), None]
+    return [cell[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
 
 
 def _is_progress(pair: tuple[str, str], before: int, step: Step) -> bool:

@@ -56,7 +56,7 @@ def shift_date(moment: Moment, count: Decimal | int, unit: str) -> Moment | NoOu
             at = workdays_later(moment.at, int(count))
     except (OverflowError, ValueError):
         return NO_OUTPUT
-    return moment._replace(at=at)
+    return Moment(at, moment.known, moment.fraction)
 
 
 def months_later(at: datetime, count: int) -> datetime:

@@ -62,7 +62,7 @@ PARTS = re.compile(rf"\d+|{_NAME}")
 @cached(1024)
 def moments(text: str, style: str, language: str) -> tuple[Moment | None, ...]:
     """Parses whatever looks like a date or a time, from left to right. None is an invalid one."""
-    marked = WORD.sub(lambda word: marked_word(word[0], language), ascii_digits(text)).strip()
+    marked = _marked(text, language)
     if style in BARE_STYLES:
         pattern, read = BARE_STYLES[style]
         return tuple(_valid(read, *found.groups()) for found in pattern.finditer(marked))
@@ -71,6 +71,12 @@ def moments(text: str, style: str, language: str) -> tuple[Moment | None, ...]:
     if DATE_ALONE.fullmatch(marked):
         return (_valid(_date, marked, style),)
     return tuple(_valid(_moment, found, style) for found in FORMS.finditer(marked))
+
+
+@cached(256)
+def _marked(text: str, language: str) -> str:
+    """A search reads each text in every style, and this step is the same for all of them."""
+    return WORD.sub(lambda word: marked_word(word[0], language), ascii_digits(text)).strip()
 
 
 def marked_word(word: str, language: str) -> str:

@@ -29,6 +29,7 @@ def spaced(*cells: str) -> str:
     return " ".join(cells)
 
 
+@cached(256)
 def _price(style: str, language: str, n: int) -> int:
     return (
         READ_COST + _STYLE_COSTS.get(style, 0) + language_cost(language) + locator_price(Const(n))
@@ -58,7 +59,7 @@ def read_date_arguments(rows: Sequence[Row]) -> Iterator[tuple[Expr, str, str, i
     """Every way to read a date in the first row."""
     for columns in _sources(rows[0]):
         texts = [" ".join(row[column] for column in columns) for row in rows]
-        for style, language in product(_styles(texts[0]), _languages(texts)):
+        for style, language in product(_styles(texts[0]), _languages(tuple(texts))):
             found = moments(texts[0], style, language)
             for index in _first_and_last(found):
                 for n in index + 1, index - len(found):
@@ -77,7 +78,7 @@ def moments_in(row: Row) -> set[Moment]:
     found = (
         moments(text, style, language)
         for text in texts
-        for style, language in product(_styles(text), _languages([text]))
+        for style, language in product(_styles(text), _languages((text,)))
     )
     return {moment for some in found for i in _first_and_last(some) if (moment := some[i])}
 
@@ -104,11 +105,13 @@ def _styles(text: str) -> Iterable[str]:
     return ORDERS[:1] if len(text.split()) == 1 else ()  # A month or a weekday may stand alone.
 
 
-def _languages(texts: Sequence[str]) -> list[str]:
+@cached(64)
+def _languages(texts: tuple[str, ...]) -> list[str]:
     return languages_of({word for text in texts for word in WORD.findall(text) if len(word) > 2})
 
 
 def _first_and_last(found: Sequence[Moment | None]) -> list[int]:
     """The indexes of the valid moments among the first few and the last."""
-    places = {*range(len(found))[: _MOST_IN_A_CELL - 1], len(found) - 1}
-    return [place for place in sorted(places) if found and found[place]]
+    last = len(found) - 1
+    places = (*range(min(last, _MOST_IN_A_CELL - 1)), last) if found else ()
+    return [place for place in places if found[place]]

@@ -43,6 +43,7 @@ STEP_COSTS = {
     "90min": 10,
 }
 _MODE_COSTS = {"down": 0, "nearest": 0, "up": 3}
+_HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 
 
 def _price(step: str, mode: str) -> int:
@@ -69,9 +70,9 @@ def round_date(moment: Moment, step: str, mode: str) -> Moment | NoOutput:
 
 def has_step(moment: Moment, size: timedelta) -> bool:
     """Whether the moment has the parts that a step of this size is counted in."""
-    if size > timedelta(1):
+    if size > _DAY:
         return moment.known.startswith("ymd")
-    return ("H" if size >= timedelta(hours=1) else "M") in moment.known
+    return ("H" if size >= _HOUR else "M") in moment.known
 
 
 def shifted(moment: Moment, by: timedelta) -> Moment | NoOutput:

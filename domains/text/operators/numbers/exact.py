@@ -11,6 +11,8 @@ from decimal import (
     Decimal,
 )
 
+from synthmill.domains.text.operators.caches import cached
+
 MOST_DIGITS = 100  # A longer number is not read.
 EXACT = Context(prec=10 * MOST_DIGITS, rounding=ROUND_HALF_UP, traps=[])
 MODES = {
@@ -30,6 +32,11 @@ Amount = int | str
 def from_amount(amount: Amount | Decimal) -> Decimal | None:
     if isinstance(amount, Decimal):
         return amount
+    return _read_amount(amount)
+
+
+@cached(256)
+def _read_amount(amount: Amount) -> Decimal | None:
     return Decimal(amount) if _PLAIN.fullmatch(str(amount)) else None
 
 

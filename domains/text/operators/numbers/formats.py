@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
 from synthmill.domains.text.operators.caches import cached
@@ -52,15 +53,17 @@ class Format(NamedTuple):
 
     def _scaled(self, size: Decimal) -> tuple[str, str]:
         """The digits to write, and K, M, B or T if the format has a magnitude."""
-        letters = [("", 0), *MAGNITUDES.items()] if self.suffix.upper().endswith("K") else [("", 0)]
-        for letter, places in letters:  # noqa: B007
-            value = size.scaleb(-places, EXACT).normalize(EXACT) if places else size
-            if self.most != ALL:
-                value = value.quantize(Decimal(1).scaleb(-self.most, EXACT), context=EXACT)
-            if value < 1000:
-                break
+        value, letter = self._rounded(size), ""
+        if not self.suffix.endswith(("K", "k")):
+            return f"{value:f}", ""
+        for name, places in MAGNITUDES.items():
+            if value >= 1000:
+                value, letter = self._rounded(size.scaleb(-places, EXACT).normalize(EXACT)), name
         letter = self.suffix[-1] if letter == "K" else letter
         return f"{value:f}", letter and self.suffix[:-1] + letter
+
+    def _rounded(self, size: Decimal) -> Decimal:
+        return size if self.most == ALL else EXACT.quantize(size, _step(self.most))
 
     def _grouped(self, whole: str) -> str:
         if not self.group:
@@ -99,6 +102,11 @@ class Format(NamedTuple):
         # Amounts of money are usually grouped, and other numbers are not.
         grouping = 2 * (bool(self.group) != bool(self.currency))
         return decimals + extras + grouping + sum(character_costs(self.currency))
+
+
+@cache
+def _step(decimals: int) -> Decimal:
+    return Decimal(1).scaleb(-decimals, EXACT)
 
 
 @cached(256)

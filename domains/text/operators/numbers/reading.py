@@ -84,6 +84,7 @@ def _value(found: re.Match[str], text: str, style: str) -> Decimal | None:
     return value.scaleb(places, EXACT).copy_sign(-1 if is_negative and value else 1)
 
 
+@cached(256)
 def _price(style: str, n: int) -> int:
     return READ_COST + STYLE_COSTS.get(style, 0) + locator_price(Const(n))
 
