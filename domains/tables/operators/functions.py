@@ -23,7 +23,7 @@ from synthmill.domains.tables.operators.steps import Col, Expr, Formula, Lit, Op
 from synthmill.search.program.errors import excerpt
 
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}.*)?")
-_DECIMAL = re.compile(r" *[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]{1,2})? *")
+DECIMAL = re.compile(r" *[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]{1,2})? *")
 
 
 class Function(NamedTuple):
@@ -43,7 +43,7 @@ def _round(number: float, places: int) -> float:
 
 
 def _number(text: str) -> float:
-    if not _DECIMAL.fullmatch(text):
+    if not DECIMAL.fullmatch(text):
         raise TableError(f"{excerpt(text)} is no number")
     return float(text)
 
