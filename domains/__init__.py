@@ -3,5 +3,5 @@
 from synthmill.search.core.registry import Registry
 
 # A task that names no domain is offered to these in order.
-_BUILT_IN = "text", "sygus", "functional", "intlists"
+_BUILT_IN = "text", "sygus", "tables", "functional", "intlists"
 DOMAINS = Registry({name: f"{__name__}.{name}:DOMAIN" for name in _BUILT_IN})

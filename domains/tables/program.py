@@ -1,13 +1,14 @@
 """A finished pipeline: printable, storable as JSON, and ready to run on other tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import msgspec
 
+from synthmill.domains.tables import data
 from synthmill.domains.tables.operators import steps as s
-from synthmill.domains.tables.operators.evaluate import Context, run_step
+from synthmill.domains.tables.operators.evaluate import Context
 from synthmill.domains.tables.operators.frame import Frame
 from synthmill.domains.tables.operators.printing import show
 from synthmill.domains.tables.operators.reshaping import pivot_keys
@@ -41,8 +42,14 @@ class TableProgram:
 
     @classmethod
     def seen_on(cls, pipeline: s.Pipeline, context: Context) -> "TableProgram":
-        tables = {name: schema_of(frame) for name, frame in context.tables.items()}
-        return cls(tables, pipeline, list(_layouts(pipeline, context)))
+        return cls.recorded(pipeline, context.tables, context.most_cells)
+
+    @classmethod
+    def recorded(
+        cls, pipeline: s.Pipeline, tables: Mapping[str, data.Data], most_cells: float
+    ) -> "TableProgram":
+        schemas = {name: schema_of(data.as_frame(table)) for name, table in tables.items()}
+        return cls(schemas, pipeline, list(_layouts(pipeline, tables, most_cells)))
 
     def __repr__(self) -> str:
         return show(self.pipeline)
@@ -52,10 +59,10 @@ class TableProgram:
         return msgspec.json.decode(msgspec.json.encode(saved), type=dict[str, Any])
 
     @classmethod
-    def from_json(cls, data: Any) -> "TableProgram":
+    def from_json(cls, given: Any) -> "TableProgram":
         """Raises ValueError if it is malformed."""
         try:
-            saved = msgspec.convert(data, _Saved)
+            saved = msgspec.convert(given, _Saved)
             msgspec.json.encode(saved)  # This refuses a lone surrogate, which is not text.
             if len(saved.layouts) != len(saved.pipeline.steps):
                 raise ValueError("its layouts are not one for each step")
@@ -70,9 +77,12 @@ def schema_of(frame: Frame) -> Schema:
     return {name: column.type for name, column in frame.columns.items()}  # type: ignore[misc]
 
 
-def _layouts(pipeline: s.Pipeline, context: Context) -> Iterator[Layout]:
-    frame = context.tables[pipeline.table]
+def _layouts(
+    pipeline: s.Pipeline, tables: Mapping[str, data.Data], most_cells: float
+) -> Iterator[Layout]:
+    # No table has this name, since a saved text can't hold a lone surrogate.
+    own, table = "\ud800", tables[pipeline.table]
     for step in pipeline.steps:
-        keys = pivot_keys(step, frame) if isinstance(step, s.Pivot) else []
-        frame = run_step(step, frame, context)
-        yield Layout(schema_of(frame), tuple(keys))
+        keys = pivot_keys(step, data.as_frame(table)) if isinstance(step, s.Pivot) else []
+        table = data.run(s.Pipeline(own, (step,)), {**tables, own: table}, most_cells)
+        yield Layout(schema_of(data.as_frame(table)), tuple(keys))

@@ -28,6 +28,9 @@ class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True)
     tests: Annotated[list[Example], Meta(max_length=MAX_ROWS)] | None = None
     columns: list[str] | None = None
     references: dict[str, Table] | None = None  # By name. A program may look a key up in one.
+    constants: Annotated[list[int | float | str], Meta(max_length=100)] | None = None  # As hints.
+    ordered: bool | None = None  # Whether the order of an output table's rows counts.
+    partial: bool | None = None  # Whether an output table shows only some of the wanted rows.
     domain: str | None = None
     stop: Stop | None = None
     timeout: Timeout | None = None

@@ -178,7 +178,7 @@ class Unpivot(_Node, frozen=True):
 
 
 class Explode(_Node, frozen=True):
-    """Makes a row for each part of a cell. Parts lose their outer spaces, and empty ones are null."""
+    """Makes a row for each part of a cell. Parts lose their outer spaces. Empty ones are null."""
 
     column: str
     separator: Annotated[str, Meta(min_length=1)]

@@ -1,0 +1,1 @@
+"""How far to trust a pipeline, and which rows would tell it from its alternatives."""

@@ -1,0 +1,131 @@
+"""Weighs a pipeline by its description length, and finds rows on which its alternatives differ."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from math import lgamma, log, log2
+
+from synthmill.domains.tables import data
+from synthmill.domains.tables.operators import steps as s
+from synthmill.domains.tables.operators.frame import Frame, Row, TableError
+from synthmill.domains.tables.operators.printing import show_step
+from synthmill.domains.tables.solver.ending.computing import literal_bits
+from synthmill.domains.tables.solver.goal import Goal
+from synthmill.domains.tables.solver.holes.filters import MARGIN
+from synthmill.domains.tables.solver.partial import bits_to_choose
+from synthmill.domains.tables.solver.search import Candidate
+from synthmill.domains.tables.wanted import Wanted
+from synthmill.search.core.budget import Budget
+from synthmill.search.core.result import Doubt
+from synthmill.search.program.errors import excerpt
+
+_LEAST_MARGIN, _EVEN_MARGIN, _BITS_TO_DOUBLE_ODDS = -12, -10, 4
+_MOST_TRUST = 0.97
+_MOST_COMPARED, _MOST_DOUBTS = 8, 3
+_DIGITS_COMPARED = 9
+
+
+def margin(best: Candidate, goal: Goal, examples: Sequence[Wanted]) -> float:
+    """The bits that the pipeline saves over spelling the wanted tables out."""
+    height = max(table.height for table in (goal.wholes or goal.tables).values())
+    return sum(_spelled_out(wanted, goal, height) for wanted in examples) - best.bits
+
+
+def _spelled_out(wanted: Wanted, goal: Goal, height: int) -> float:
+    """One pointer to an input's row gives all the cells that are copied from it."""
+    count, bits = len(wanted.rows), 0.0
+    if goal.in_inputs:
+        bits += bits_to_choose(count, max(height, count + 1)) * len(goal.tables) ** 0.5
+    bits += lgamma(count + 1) / log(2) * wanted.is_ordered
+    for j, values in enumerate(wanted.values[: len(goal.wanted.names)]):
+        if not goal.copies >> j & 1:
+            which = count * log2(max(len(values), 1))
+            is_there = goal.in_inputs >> j & 1
+            bits += which / 2 if is_there else which + sum(map(literal_bits, values))
+    return bits
+
+
+def objection(margin: float) -> str | None:
+    if margin >= _LEAST_MARGIN:
+        return None
+    return (
+        "the program takes more to describe than the wanted rows do, so it may well fit them by "
+        "chance: show more rows, or give the constants that it needs"
+    )
+
+
+def trust(margin: float) -> float:
+    """The chance that the wanted pipeline is among those that were found."""
+    odds = 2 ** (min(margin - _EVEN_MARGIN, 100) / _BITS_TO_DOUBLE_ODDS)
+    return float(_MOST_TRUST * odds / (1 + odds))
+
+
+def why_none_fits(goal: Goal | None) -> str | None:
+    for name, texts in (
+        zip(goal.wanted.names, goal.new_texts, strict=True) if goal and not goal.wholes else ()
+    ):
+        if texts:
+            return (
+                f"no pipeline was found. The wanted column {excerpt(name)} has {excerpt(texts[0])}, "
+                "which no input has: check it for a typo, or allow a longer timeout"
+            )
+    return None
+
+
+def compare(
+    best: Candidate,
+    others: Sequence[Candidate],
+    inputs: Sequence[Mapping[str, data.Data]],
+    outputs: Sequence[data.Data | None],
+    output: Callable[..., data.Data],
+    budget: Budget,
+) -> tuple[list[Doubt], float]:
+    """One doubt for each way to differ, and the share of the likely pipelines that don't."""
+    doubts, agreeing, total, seen = list[Doubt](), 1.0, 1.0, set[object]()
+    for other in others[:_MOST_COMPARED]:
+        if other.bits >= best.bits + MARGIN or budget.seconds_left_for_rows <= 0:
+            break
+        found = []
+        for place, (tables, own) in enumerate(zip(inputs, outputs, strict=True)):
+            try:
+                if own is not None and (row := _difference(own, output(other.pipeline, tables))):
+                    found.append((place, list(own.columns), *row))
+            except TableError:  # A pipeline that can't run on the inputs is hardly the wanted one.
+                break
+        else:
+            total += (weight := 2 ** (best.bits - other.bits))
+            agreeing += weight * (not found)
+            if found and (key := repr(found[0])) not in seen and len(seen) < _MOST_DOUBTS:
+                seen.add(key)
+                place, names, cells, is_own = found[0]
+                table = {"columns": names, "rows": [list(cells)]}
+                similar = [each[0] for each in found[1:]]
+                doubts.append(Doubt(place, _reason(best, other, is_own), [table], similar))
+    share = agreeing / total * all(each is not None for each in outputs)
+    return doubts, share
+
+
+def _reason(best: Candidate, other: Candidate, is_own: bool) -> str:
+    own, theirs = ([*map(show_step, each.pipeline.steps)] for each in (best, other))
+    new, old = ([line for line in a if line not in b] for a, b in ((theirs, own), (own, theirs)))
+    change = f"with “{'; '.join(new)}”" if new else f"without “{'; '.join(old)}”"
+    effect = "lacks this row" if is_own else "has this row, which the program's lacks"
+    return f"a pipeline {change} fits too, and its result {effect}"
+
+
+def _difference(own: data.Data, other: data.Data) -> tuple[Row, bool] | None:
+    """A row that only one of the results has, and whether that is the first."""
+    if not (isinstance(own, Frame) and isinstance(other, Frame)):
+        from synthmill.domains.tables.solver.samples import differing_rows  # It needs Polars.
+
+        own, other = differing_rows(data.as_polars(own), data.as_polars(other))
+    mine, theirs = (
+        Counter(tuple(map(_rounded, row)) for row in each.rows()) for each in (own, other)
+    )
+    for is_own, extra in (False, theirs - mine), (True, mine - theirs):
+        for row in extra:
+            return row, is_own
+    return None
+
+
+def _rounded(cell: s.Cell) -> s.Cell:
+    return float(f"{cell:.{_DIGITS_COMPARED}g}") if isinstance(cell, float) and cell % 1 else cell

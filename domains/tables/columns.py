@@ -1,0 +1,30 @@
+"""Gives Polars columns the language's three types."""
+
+import polars as pl
+
+from synthmill.domains.tables.export import exact_columns
+from synthmill.domains.tables.operators.frame import NUMERAL
+
+# Only these numerals are written back as they were read. `1.10` may be a version or a price.
+_PLAIN_NUMERAL = r"0|-?[1-9][0-9]{0,17}|-?(?:0|[1-9][0-9]{0,14})\.[0-9]*[1-9]"
+_MOST_DIGITS = 17
+
+
+def as_texts(column: pl.Series) -> pl.Series:
+    return exact_columns.as_texts(column) if column.dtype.is_float() else column.cast(pl.String)
+
+
+def as_numbers(texts: pl.Series, is_lossless: bool = False) -> pl.Series:
+    """The column as it is, unless all its cells are numerals."""
+    pattern = f"^(?:{_PLAIN_NUMERAL if is_lossless else NUMERAL})$"
+    if texts.null_count() == len(texts):
+        return texts
+    if not all(part.str.contains(pattern).all() for part in (texts.head(100), texts)):
+        return texts
+    if not texts.str.contains(".", literal=True).any():
+        return texts.cast(pl.Int64)
+    numbers = texts.cast(pl.Float64)
+    is_long = texts.str.len_bytes() >= _MOST_DIGITS
+    if is_lossless and (as_texts(numbers.filter(is_long)) != texts.filter(is_long)).any():
+        return texts
+    return numbers

@@ -1,0 +1,1 @@
+"""The search for pipelines: skeletons of operators, deduction, and an inferred projection."""

@@ -1,0 +1,1 @@
+"""What is inferred from the wanted table: missing columns, the projection, and the order."""

@@ -1,0 +1,102 @@
+"""Completes a pipeline whose operators are all chosen."""
+
+from collections.abc import Iterator, Sequence
+
+from synthmill.domains.tables.operators import steps as s
+from synthmill.domains.tables.operators.evaluate import run_steps
+from synthmill.domains.tables.operators.frame import Frame, TableError
+from synthmill.domains.tables.solver.ending.ordering import sort_keys
+from synthmill.domains.tables.solver.ending.projection import Match, projections
+from synthmill.domains.tables.solver.holes.filters import inferred
+from synthmill.domains.tables.solver.skeletons import Ending
+from synthmill.domains.tables.solver.states import State
+
+_SORT_KEY, _LOST_COLUMN = 1.5, 0.2  # Their bits.
+_MAKE_COLUMNS_OF_DATA = s.Pivot, s.Fold, s.Transpose, s.Promote
+_FIX_COLUMNS = s.Group, s.Unpivot, s.Select
+
+
+def endings(state: State, ending: Ending, room: float) -> Iterator[tuple[float, s.Steps]]:
+    """The steps that may turn the state's table into the wanted one, with their bits."""
+    wanted = state.goal.wanted
+    for projection in projections(state, ending, room):
+        if ending.rows:
+            filters = inferred(
+                state, projection.masks, ending.rows == "top", room - projection.bits
+            )
+        else:
+            filters = [(0, (), False)] * (state.height == wanted.height or wanted.is_partial)
+        for place, (bits, steps, drops_repeats) in enumerate(filters):
+            choices = [(projection.bits, projection.matches)]
+            for j, other in projection.equals if not place else ():
+                matches = [*projection.matches[:j], other, *projection.matches[j + 1 :]]
+                choices.append((sum(match.bits for match in matches), matches))
+            for own, matches in choices:
+                if bits + own < room and (last := _ending(state, matches, steps, drops_repeats)):
+                    yield bits + own + last[0], last[1]
+
+
+def _ending(
+    state: State, matches: Sequence[Match], filters: s.Steps, drops_repeats: bool
+) -> tuple[float, s.Steps] | None:
+    wanted, names = state.goal.wanted, tuple(match.name for match in matches)
+    made = tuple(step for match in matches for step in match.steps)
+    has_windows = any(isinstance(step, s.Window) for step in made)
+    steps = (*made, *filters) if has_windows else (*filters, *made)
+    select: s.Steps = (s.Select(names, tuple(wanted.names)), *[s.Distinct()] * drops_repeats)
+    try:
+        frame = run_steps(steps, state.frame, state.goal.context)
+        if not drops_repeats:
+            select = _keeping_new_columns(state, frame, names) or select
+        if not wanted.is_ordered:
+            return 0, (*steps, *select)
+        if drops_repeats:
+            steps, select = (*steps, *select), ()
+            frame, names = run_steps(steps, state.frame, state.goal.context), tuple(wanted.names)
+        order = _order(state, frame, names)
+    except TableError:
+        return None
+    if order is None:
+        return None
+    return _SORT_KEY * len(order), (*steps, *[s.Sort(order)] * bool(order), *select)
+
+
+def _order(state: State, frame: Frame, names: s.Names) -> tuple[s.Key, ...] | None:
+    """No key if the rows are in order as they are, and None if no keys put them so."""
+    wanted = state.goal.wanted
+    shown = Frame({str(place): frame[name] for place, name in enumerate(names)}, frame.height)
+    in_place = wanted.places_in(shown, True)
+    # The order that groups and joins happen to give is seldom the one that is meant.
+    is_chance = any(isinstance(step, s.Group | s.Join | s.Top) for step in state.steps)
+    if in_place and not is_chance:
+        return ()
+    if (rows := in_place or wanted.places_in(shown, False)) is None:
+        return None
+    others = sorted((n for n in frame.columns if frame[n].cost < 6), key=lambda n: frame[n].cost)
+    likely = (
+        own for name in (*names, *others) for own in state.ordered_by(name) if own in frame.columns
+    )
+    keys = sort_keys(frame, rows, list(dict.fromkeys(likely)))
+    return () if in_place and (keys is None or len(keys) > 2) else keys
+
+
+def _keeping_new_columns(state: State, frame: Frame, names: s.Names) -> s.Steps | None:
+    """If columns come from the data, a later table may have more, which a `select` would lose."""
+    last = next(
+        (e for e in reversed(state.steps) if isinstance(e, _MAKE_COLUMNS_OF_DATA + _FIX_COLUMNS)),
+        None,
+    )
+    if not isinstance(last, _MAKE_COLUMNS_OF_DATA) or (isinstance(last, s.Fold) and last.count):
+        return None
+    dropped = tuple(name for name in frame.columns if name not in names)
+    lost = [name for name in dropped if name in state.plain]
+    is_in_order = names == tuple(name for name in frame.columns if name in names)
+    if not is_in_order or (
+        lost and (state.plain[-1] in lost or isinstance(last, s.Pivot | s.Fold))
+    ):
+        return None
+    pairs = [
+        pair for pair in zip(names, state.goal.wanted.names, strict=True) if pair[0] != pair[1]
+    ]
+    rename = s.Rename(tuple(old for old, _ in pairs), tuple(new for _, new in pairs))
+    return s.Drop(dropped), *[rename] * bool(pairs)

@@ -1,0 +1,162 @@
+"""Pipelines as a family of skeletons. A hole's term is the index of one of its choices."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from math import inf
+
+from synthmill.domains.tables.operators import steps as s
+from synthmill.domains.tables.operators.frame import TableError
+from synthmill.domains.tables.solver import skeletons
+from synthmill.domains.tables.solver.deduction import Deduction, Size
+from synthmill.domains.tables.solver.ending.finishing import endings
+from synthmill.domains.tables.solver.goal import Goal
+from synthmill.domains.tables.solver.holes import derived, filters, grids, grouping, joins, unpivots
+from synthmill.domains.tables.solver.skeletons import Ending
+from synthmill.domains.tables.solver.states import Choice, Choices, State
+from synthmill.search.enumeration.grammar import Ceiling
+from synthmill.search.enumeration.scheduler import Unit
+from synthmill.search.program.expression import Call, Const, Expr, Hole, Term
+from synthmill.search.skeletons.solver import Family, OpenHole, Skeleton
+
+UNITS = 20  # A term's cost is a whole number, so a bit is this many.
+CHOICES: dict[str, Callable[[State], Iterator[Choice | float]]] = {
+    "promote": grids.promotions,
+    "skip": grids.skips,
+    "transpose": grids.transposes,
+    "fill": grids.fills,
+    "sections": grids.sections,
+    "fold": grids.folds,
+    "explode": grids.explosions,
+    "demote": grids.demotions,
+    "join": joins.joins,
+    "union": joins.unions,
+    "unpivot": unpivots.unpivots,
+    "split": derived.splits,
+    "arithmetic": derived.arithmetic,
+    "filter": filters.filters,
+    "top": filters.tops,
+    "group": grouping.groups,
+    "pivot": grouping.pivots,
+}
+
+
+class Plan(Skeleton, frozen=True, kw_only=True, gc=False):
+    """The operators that follow one input, each with a hole for its arguments."""
+
+    table: str
+    operators: tuple[str, ...]
+    ending: Ending
+
+
+class Pipelines(Family[Plan]):
+    """`ceiling` bounds the skeletons to propose, and `room` the bits of a finished pipeline."""
+
+    def __init__(self, goal: Goal, ceiling: Ceiling, room: Callable[[], float]) -> None:
+        self._goal, self._ceiling, self._room = goal, ceiling, room
+        self._deduction = Deduction(goal)
+        goal.sources.update({table: State.source(goal, table) for table in goal.tables})
+        allowed = [name for name in CHOICES if name != "union" or len(goal.tables) > 1]
+        self._unseen = skeletons.in_order(allowed)
+        self._next = next(self._unseen)
+        self._plans: list[Plan] = []
+        self._states: dict[tuple[str, tuple[str, ...], object], State | None] = {}
+
+    def propose(self, work: float) -> Iterable[Unit[Plan]]:
+        while self._next[0] * UNITS < self._ceiling():
+            bits, operators, ending = self._next
+            self._goal.counter.spend(5)
+            for table, source in self._goal.sources.items():
+                if self._may_start(source, operators, ending):
+                    self._plans.append(self._plan(table, bits, operators, ending))
+            self._next = next(self._unseen, (inf, (), Ending()))
+        return (Unit(plan, 2 ** (-plan.cost / UNITS)) for plan in self._plans)
+
+    def _may_start(self, source: State, operators: tuple[str, ...], ending: Ending) -> bool:
+        if self._goal.deduces and not self._deduction.allows(source, operators, ending):
+            return False
+        return not operators or bool(self._choices(source, operators[0]).draw(6))
+
+    def _plan(self, table: str, bits: float, operators: tuple[str, ...], ending: Ending) -> Plan:
+        def call(inner: Expr, each: tuple[int, str]) -> Expr:
+            return Call(each[1], (inner, Hole(each[0])))
+
+        expr = reduce(call, enumerate(operators), Const(table))  # type: ignore[arg-type]
+        cost, holes = round(bits * UNITS), len(operators)
+        return Plan(
+            expr=expr, open_holes=holes, cost=cost, table=table, operators=operators, ending=ending
+        )
+
+    def _choices(self, state: State, operator: str) -> Choices:
+        if operator not in state.choices:
+            self._goal.counter.spend(30 + len(state.frame.columns) * (5 + state.frame.height / 4))
+            state.choices[operator] = Choices(CHOICES[operator](state))
+        return state.choices[operator]
+
+    def _state(self, plan: Plan) -> State | None:
+        """The table after the chosen terms, unless it fails or deduction refutes the rest."""
+        state: State | None = self._goal.sources[plan.table]
+        for operator, (_, term) in zip(plan.operators, plan.terms, strict=False):
+            assert state is not None
+            key = operator, term.value  # type: ignore[union-attr]
+            if key not in state.children:
+                self._goal.run.budget.nodes += 1
+                choice = self._choices(state, operator).draw_at(key[1])
+                state.children[key] = state.child(choice)
+            if (state := state.children[key]) is None:
+                return None
+        assert state is not None
+        self._goal.counter.spend(8)
+        try:
+            rest = plan.operators[len(plan.terms) :]
+            is_open = not self._goal.deduces or self._deduction.allows(state, rest, plan.ending)
+        except TableError:
+            return None
+        return state if is_open else None
+
+    def open_hole(self, skeleton: Plan, work: float, room: Ceiling) -> OpenHole | None:
+        if (state := self._state(skeleton)) is None:
+            return None
+        depth = len(skeleton.terms)
+        return OpenHole(
+            Hole(depth), self._terms(state, skeleton.operators[depth:], skeleton.ending, room)
+        )
+
+    def _terms(
+        self, state: State, operators: tuple[str, ...], ending: Ending, room: Ceiling
+    ) -> Iterator[Term]:
+        """A later round goes on where the last one left the last hole, or refuted a choice."""
+        (operator, *rest), key = operators, ("tried", operators, ending)
+        start, viable = state.cache.get(key) or (0, [])
+        choices = self._choices(state, operator).draw(room() / UNITS)
+        for term in viable:
+            child = state.children.get((operator, term.expr.value))
+            if child is not None and ("tried", tuple(rest), ending) in child.cache:
+                yield term
+        for index in range(start, len(choices)):
+            choice = choices[index]
+            if (cost := round(choice.bits * UNITS)) >= room():
+                break
+            state.cache[key] = index + 1, viable
+            if choice.height is not None and self._goal.deduces:
+                size = Size(choice.height, choice.height, inf)
+                if not self._deduction.allows_size(size, rest, ending):
+                    continue
+            viable += [term := Term(Const(index), cost, ())] * bool(rest)
+            yield term
+        state.cache.setdefault(key, (0, viable))
+
+    def check(self, skeleton: Plan) -> Term | None:
+        """Its term holds the pipelines that end this one, each with its bits."""
+        if (state := self._state(skeleton)) is None or ("ended", skeleton.ending) in state.cache:
+            return None
+        state.cache["ended", skeleton.ending] = True
+        self._goal.run.budget.candidates += 1
+        so_far = skeleton.cost / UNITS
+        try:
+            ends = list(endings(state, skeleton.ending, self._room() - so_far))
+        except TableError:
+            return None
+        found = [
+            (so_far + bits, s.Pipeline(state.table, state.steps + last)) for bits, last in ends
+        ]
+        return Term(Const(found), skeleton.cost, ()) if found else None

@@ -1,0 +1,88 @@
+"""Optional columns that a later step may group, pivot or filter by: parts of cells, and arithmetic."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+from synthmill.domains.tables.operators import steps as s
+from synthmill.domains.tables.operators.frame import unused
+from synthmill.domains.tables.operators.functions import ISO_DATE
+from synthmill.domains.tables.solver.goal import SEPARATOR
+from synthmill.domains.tables.solver.states import Choice, State
+from synthmill.domains.tables.wanted import rows_by_value
+
+Derived = tuple[float, str, s.Expr]  # The bits for a column, a name for it, and its value.
+
+WORDS = {"+": "plus", "-": "minus", "*": "times", "/": "per"}
+_OF_DATES = {"year": 1, "month": 1.5, "year_month": 1.5, "date_of": 1.5, "quarter": 3, "day": 3}
+_MOST_PARTS, _MOST_TEXTS, _MOST_NUMBERS = 6, 200, 7
+
+
+def dates(state: State) -> list[str]:
+    """The columns of ISO dates."""
+    texts = ((n, c) for n, c in state.frame.columns.items() if c.type == "text" and c.cost < 6)
+    return [n for n, c in texts if (own := _texts(c)) and all(map(ISO_DATE.fullmatch, own))]
+
+
+def _texts(column: object) -> list[str]:
+    return list(filter(None, rows_by_value(column)))[:_MOST_TEXTS]  # type: ignore[arg-type]
+
+
+def parts(state: State) -> Iterator[Derived]:
+    columns, with_dates = state.frame.columns, dates(state)
+    for name in with_dates:
+        for function, bits in _OF_DATES.items():
+            if function != "date_of" or len(_texts(columns[name])[0]) > 10:
+                yield columns[name].cost + bits, f"{function}_{name}", s.op(function, s.Col(name))
+    for name in state.plain:
+        if columns[name].type != "text" or name in with_dates or state.ordered_by(name) != [name]:
+            continue
+        texts = _texts(columns[name])
+        marks = {own.strip(" ") or " " for text in texts[:5] for own in SEPARATOR.findall(text)}
+        for mark in sorted({*marks, *(each[0] for each in marks)}):
+            counts = [text.count(mark) + 1 for text in texts]
+            bits, most = 1 + (min(counts) < 2), max(counts)
+            numbers = [*range(1, min(most, _MOST_PARTS) + 1), *[-1] * (min(counts) < most)]
+            for number in numbers if most <= 2 * _MOST_PARTS else ():
+                value = s.op("part", s.Col(name), s.Lit(mark), s.Lit(number))
+                yield bits + number / 10, f"{name}_{number if number > 0 else 'last'}", value
+
+
+def numeric(state: State) -> list[str]:
+    columns = sorted(state.frame.columns.items(), key=lambda item: item[1].cost // 1)
+    return [name for name, column in columns if column.type != "text"]
+
+
+def _arithmetic(state: State) -> Iterator[Derived]:
+    columns, names = state.frame.columns, numeric(state)
+    # Keys are no measures, and they show in the wanted table as they are.
+    measures = [n for n in names if not state.goal.wanted.fits(columns[n]) & state.goal.copies]
+    for a, b in combinations((measures if measures[1:] else names)[:_MOST_NUMBERS], 2):
+        bits = 1.5 + columns[a].cost + columns[b].cost
+        for sign, x, y in (
+            ("*", a, b),
+            ("-", a, b),
+            ("-", b, a),
+            ("+", a, b),
+            ("/", a, b),
+            ("/", b, a),
+        ):
+            yield bits + (sign != "*"), f"{x}_{WORDS[sign]}_{y}", s.op(sign, s.Col(x), s.Col(y))
+    for a, b in combinations(dates(state)[:3], 2):
+        yield 2, f"days_from_{a}_to_{b}", s.op("days_between", s.Col(a), s.Col(b))
+
+
+def _all_at_once(state: State, derived: Iterable[Derived]) -> Iterator[Choice]:
+    taken, steps, costs = set(state.frame.columns), [], {}
+    for bits, name, value in derived:
+        taken.add(own := unused(name, taken))
+        steps.append(s.Compute(own, value))
+        costs[own] = bits
+    yield from [Choice(0, tuple(steps), costs, state.height)] * bool(steps)
+
+
+def splits(state: State) -> Iterator[Choice]:
+    return _all_at_once(state, parts(state))
+
+
+def arithmetic(state: State) -> Iterator[Choice]:
+    return _all_at_once(state, _arithmetic(state))

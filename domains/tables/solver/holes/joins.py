@@ -1,0 +1,120 @@
+"""Joins and unions. Keys are columns that share values, and likelier if their names are alike."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from synthmill.domains.tables.operators import steps as s
+from synthmill.domains.tables.operators.evaluate import joined_names
+from synthmill.domains.tables.operators.frame import Column, Frame
+from synthmill.domains.tables.solver.states import Choice, Proposals, State
+from synthmill.domains.tables.wanted import rows_by_value, words
+
+_MOST_LINKS, _MOST_PAIRED = 8, 400
+_AGAIN = 4  # The bits for joining a table that the pipeline has read before.
+
+
+class Link(NamedTuple):
+    bits: float
+    columns: s.Names
+    right_columns: s.Names
+
+
+def tables_in(pipeline: s.Pipeline) -> list[str]:
+    sides = (step.right for step in pipeline.steps if isinstance(step, s.Join | s.Union))
+    return [pipeline.table, *(name for side in sides for name in tables_in(side))]
+
+
+def links(state: State, table: str) -> list[Link]:
+    """The likely keys between this state's table and an input, likeliest first."""
+    if (known := state.cache.get(("links", table))) is not None:
+        return list(known)
+    right, found = state.goal.tables[table], []
+    own = [(name, column) for name, column in state.frame.columns.items() if column.cost < 6]
+    state.goal.counter.spend(len(own) * len(right.columns))
+    is_sampled = state.is_sample or bool(state.goal.wholes)
+    for name, column in own:
+        for other in right.columns:
+            if (bits := _bits(name, column, other, right, table, is_sampled)) is not None:
+                found.append(Link(bits + column.cost, (name,), (other,)))
+    found = sorted(found)[:_MOST_LINKS]
+    for a, b in combinations(found[:5], 2):
+        if a.columns != b.columns and a.right_columns != b.right_columns:
+            keys = a.right_columns + b.right_columns
+            if len(right.groups(keys)) > max(len(right.groups([key])) for key in keys):
+                found.append(Link(a.bits + b.bits, a.columns + b.columns, keys))
+    shared = tuple(name for name in state.plain if name in right.columns)
+    if 2 < len(shared) <= len(right.columns) and table != state.table:
+        found.append(Link(2, shared, shared))
+    state.cache["links", table] = found = sorted(found)
+    return found
+
+
+def _bits(
+    name: str, column: Column, other: str, right: Frame, table: str, is_sampled: bool
+) -> float | None:
+    if (column.type == "text") != (right[other].type == "text"):
+        return None
+    own, theirs = (rows_by_value(each).keys() - {None} for each in (column, right[other]))
+    named, their_words = words(name), words(other)
+    # The column `customer_id` names the column `id` of `customers`.
+    with_table = their_words | {word.removesuffix("s") for word in words(table)}
+    likeness = max(
+        len(named & each) / max(len(named | each), 1) for each in (their_words, with_table)
+    )
+    shared = len(own & theirs) / max(min(len(own), len(theirs)), 1)
+    if not shared and not (is_sampled and likeness == 1):
+        return None
+    is_key = len(theirs) == right.height or len(own) == len(column.values)
+    by_chance = 0 if column.type == "text" else 2 if column.type == "integer" else 4
+    return (1.5 + by_chance) * (1 - likeness) + 2 * (1 - shared) + (not is_key) + 2 * (len(own) < 2)
+
+
+def joins(state: State) -> Proposals:
+    goal, read = state.goal, tables_in(s.Pipeline(state.table, state.steps))
+    order = list(goal.tables).index
+    only_joins = all(isinstance(step, s.Join | s.Compute) for step in state.steps)
+    for is_again in False, True:
+        yield _AGAIN * is_again
+        for table in (each for each in goal.tables if (each in read) == is_again):
+            right, base = goal.tables[table], _AGAIN * is_again
+            # An inner join from the other side gives the same rows, in another order.
+            is_mirror = (
+                only_joins and order(table) < order(state.table) and not goal.wanted.is_ordered
+            )
+            for bits, names, right_names in links(state, table):
+                keys = set(right.rows(right_names))
+                has_misses = any(row not in keys or None in row for row in state.frame.rows(names))
+                if is_again and names == right_names and len(keys) == right.height and only_joins:
+                    continue
+                hows: list[Literal["inner", "left"]] = ["inner"] * (not is_mirror)
+                for how in [*hows, "left"] if has_misses else hows:
+                    join = s.Join(how, s.Pipeline(table), names, right_names)
+                    yield Choice(base + bits + (how == "left"), (join,), _repeats(state, join))
+            if state.height * right.height <= _MOST_PAIRED and not is_mirror and not goal.wholes:
+                yield Choice(base + 6, (s.Join("inner", s.Pipeline(table), (), ()),))
+
+
+def _repeats(state: State, join: s.Join) -> dict[str, float]:
+    """The right side's keys only repeat the left's, so they are optional."""
+    right = state.goal.tables[join.right.table].columns
+    names = dict(
+        zip(right, joined_names(state.frame.columns, right, join.right.table), strict=True)
+    )
+    return (
+        dict.fromkeys(map(names.__getitem__, join.right_columns), 1) if join.how == "inner" else {}
+    )
+
+
+def unions(state: State) -> Iterator[Choice]:
+    read = tables_in(s.Pipeline(state.table, state.steps))
+    for table, frame in state.goal.tables.items():
+        if table in read:
+            continue
+        shared = tuple(name for name in state.plain if name in frame.columns)
+        if len(frame.columns) == len(state.plain):
+            bits = 0 if len(shared) == len(state.plain) else 2
+            yield Choice(bits, (*state.without_optional, s.Union(s.Pipeline(table))))
+        if shared and len(shared) < max(len(state.plain), len(frame.columns)):
+            select = s.Select(shared, shared)
+            yield Choice(2, (select, s.Union(s.Pipeline(table, (select,)))))

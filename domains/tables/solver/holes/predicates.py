@@ -1,0 +1,225 @@
+"""Conditions on a row's own cells, each with the set of rows that it keeps."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial, reduce
+from itertools import accumulate, combinations
+from math import ceil, floor, log2, log10
+from operator import or_
+from typing import Any, NamedTuple
+
+from synthmill.domains.tables.operators import steps as s
+from synthmill.domains.tables.operators.frame import Column, TableError, as_number, as_text
+from synthmill.domains.tables.operators.functions import COMPARISONS, ISO_DATE, read_date
+from synthmill.domains.tables.solver.states import State
+from synthmill.domains.tables.wanted import Mask, canonical, rows_by_value
+
+_MOST_VALUES = 30  # A column with more has only the conditions that the wanted rows suggest.
+_MOST_COMPARED = 12
+_START = re.compile(r"[^\W\d]{2,}|[^\w\s]")
+_OPPOSITES = {">": "<=", ">=": "<"}
+
+
+class Test(NamedTuple):
+    """A condition with the steps that it needs first. With none, those steps drop the rows."""
+
+    condition: s.Expr | None
+    before: s.Steps = ()
+
+
+class Atom(NamedTuple):
+    bits: float
+    mask: Mask
+    # The likeliest comes first. The others keep the same rows here, but may not in another table.
+    tests: Callable[[], Sequence[Test]]
+    is_hinted: bool = False
+
+
+def as_steps(tests: Sequence[Test], joiner: str = "and") -> s.Steps:
+    """Windows come first, since they look at the rows that the other steps drop."""
+    before = dict.fromkeys(step for test in tests for step in test.before)
+    ordered = sorted(before, key=lambda step: (isinstance(step, s.Join), isinstance(step, s.Top)))
+    parts = [test.condition for test in tests if test.condition]
+    whole = [s.Op(joiner, tuple(parts))] if parts[1:] else parts
+    return (*ordered, *map(s.Filter, whole))
+
+
+def _calls(name: str, before: s.Steps, *calls: tuple[Any, ...]) -> list[Test]:
+    return [Test(s.op(call[0], s.Col(name), *map(s.Lit, call[1:])), before) for call in calls]
+
+
+def likely_atoms(state: State, name: str, column: Column, before: s.Steps = ()) -> Iterator[Atom]:
+    """Those on null, on zero and on the hints."""
+    rows, bits, tests = (
+        rows_by_value(column),
+        state.bits(column),
+        partial(partial, _calls, name, before),
+    )
+    known = ((1 << state.frame.height) - 1) ^ rows.get(None, 0)
+    if None in rows and not 0 < column.cost < 1:
+        yield Atom(bits / 2 + 1.5, known, tests(("not_null",)))
+        yield Atom(bits / 2 + 2, rows[None], tests(("is_null",)))
+    hints = [(1.0, hint, True) for hint in _hints_for(state, name, column)]
+    for more, hint, is_hinted in [*hints, *[(3.0, 0, False)] * (column.type != "text")]:
+        # Few columns have a given text, but any may be compared with a number.
+        own = more + (bits if column.type != "text" or hint not in rows else column.cost)
+        if hint in rows:
+            yield Atom(own + 0.5, rows[hint], tests(("==", hint)), is_hinted)
+            yield Atom(own + 1.25, known ^ rows[hint], tests(("!=", hint)), is_hinted)
+        for sign in (">", ">=", "<", "<=") if is_ordered(column) else ():
+            holds = (
+                mask for v, mask in rows.items() if v is not None and COMPARISONS[sign](v, hint)
+            )
+            extra = 1 + 0.1 * (sign[0] == "<") + 0.1 * len(sign)
+            yield Atom(own + extra, reduce(or_, holds, 0), tests((sign, hint)), is_hinted)
+        if column.type == "text" and isinstance(hint, str) and (piece := hint.strip("%*")):
+            for extra, function in (1.5, "contains"), (2.5, "starts_with"):
+                has = str.startswith if function == "starts_with" else str.__contains__
+                mask = reduce(or_, (m for v, m in rows.items() if v and has(v, piece)), 0)
+                if mask != rows.get(hint, 0):
+                    yield Atom(more + bits / 2 + extra, mask, tests((function, piece)), True)
+
+
+def is_ordered(column: Column) -> bool:
+    """Whether people would compare its values by their order, as they do numbers and dates."""
+    first = next((value for value in column.values if value is not None), "")
+    return column.type != "text" or bool(ISO_DATE.fullmatch(first))
+
+
+def _hints_for(state: State, name: str, column: Column) -> Iterator[Any]:
+    if column.type != "text":
+        yield from state.goal.numbers
+        return
+    reading = next((e.value for e in state.steps if isinstance(e, s.Compute) and e.name == name), 0)
+    for text in filter(None, map(as_text, state.goal.hints)):
+        match reading:
+            case s.Op("date", (_, s.Lit(str(format)))) if not ISO_DATE.fullmatch(text):
+                with suppress(TableError):
+                    yield read_date(text, format if ":" in text else format.split(" %H")[0])
+            case _ if text in rows_by_value(column) or as_number(text) is None:
+                if ISO_DATE.fullmatch(text) or not is_ordered(column):
+                    yield text
+
+
+def guessed_atoms(
+    state: State, name: str, column: Column, kept: Mask = 0, before: s.Steps = ()
+) -> Iterator[Atom]:
+    """Those whose constants come from the column. The rows that may be `kept` narrow them."""
+    rows, tests = rows_by_value(column), partial(partial, _calls, name, before)
+    values = [value for value in rows if value is not None]
+    known, bits = reduce(or_, map(rows.__getitem__, values), 0), state.bits(column)
+    which = log2(max(len(values), 1))
+    state.goal.counter.spend(3 * min(len(values), _MOST_VALUES) + len(values) / 5)
+    if column.type != "number" and not 0 < column.cost < 1:
+        # A value that only one row has is a way to list that row.
+        few = values if len(values) <= _MOST_VALUES else [v for v in values if kept & ~rows[v] == 0]
+        for value in few if kept or len(values) <= _MOST_VALUES else ():
+            own = bits + which + 1.5 + (column.type != "text") + 2 * (rows[value].bit_count() == 1)
+            yield Atom(own, rows[value], tests(("==", value)))
+            yield Atom(own + 1, known ^ rows[value], tests(("!=", value)))
+    if not is_ordered(column) or len(values) < 2:
+        return
+    values.sort()
+    below = list(accumulate(map(rows.__getitem__, values), or_))
+    cuts: Any = range(len(values) - 1)
+    if len(values) > _MOST_VALUES:
+        edges = [
+            n for n in cuts if bool(rows[values[n]] & kept) != bool(rows[values[n + 1]] & kept)
+        ]
+        cuts = {*edges[:1], *edges[-1:]}
+    for cut in cuts:
+        low, high = values[cut : cut + 2]
+        own = bits + which + 2.5 - (column.cost >= 1 and low == 1)
+        yield Atom(own, known ^ below[cut], partial(_threshold, name, before, low, high, True))
+        yield Atom(own + 0.25, below[cut], partial(_threshold, name, before, low, high, False))
+
+
+def _threshold(name: str, before: s.Steps, low: Any, high: Any, is_above: bool) -> list[Test]:
+    """The roundest number between the two comes first, and then the two extremes."""
+    middle = _roundest(low, high) if not isinstance(low, str) else _roundest_date(low, high)
+    first = (">=" if middle == high or isinstance(low, str) else ">", middle)
+    calls = dict.fromkeys([first, (">", low), (">=", high)])
+    if high == low + 1 if isinstance(low, int) else False:
+        calls = dict.fromkeys([first])
+    return _calls(name, before, *((sign if is_above else _OPPOSITES[sign], v) for sign, v in calls))
+
+
+def _roundest(low: float, high: float) -> float:
+    if low <= 0 <= high:
+        return 0
+    if low == 1:  # Counts are mostly compared with 1.
+        return 1
+    top = ceil(log10(max(abs(low), abs(high))))
+    for power in range(top, top - 17, -1):
+        for unit in 10.0**power, 10.0**power / 2:
+            if ceil(low / unit) <= floor(high / unit):
+                found = round((ceil(low / unit) + floor(high / unit)) // 2 * unit, 1 - power)
+                if low <= found <= high:
+                    return int(found) if found == int(found) else found
+    return high
+
+
+def _roundest_date(low: str, high: str) -> str:
+    starts = f"{high[:4]}-01-01", f"{high[:7]}-01", high[:10]
+    return next((start for start in starts if low < start), high)
+
+
+def comparisons(state: State) -> Iterator[Atom]:
+    """Between two columns. Texts that have no order are only compared if they share a value."""
+    columns = sorted(state.frame.columns.items(), key=lambda item: item[1].cost)
+    for (a, left), (b, right) in combinations(columns[: max(_MOST_COMPARED, len(state.plain))], 2):
+        if (left.type == "text") != (right.type == "text") or b in state.readings.get(a, ()):
+            continue
+        yield from compared(a, left, b, right, state.bits(left) + state.bits(right))
+    state.goal.counter.spend(min(len(columns), _MOST_COMPARED) ** 2 * (2 + state.frame.height / 10))
+
+
+def compared(
+    a: str, left: Column, b: str, right: Column, bits: float, before: s.Steps = ()
+) -> Iterator[Atom]:
+    has_order = is_ordered(left) and is_ordered(right)
+    if not has_order and rows_by_value(left).keys().isdisjoint(rows_by_value(right)):
+        return
+    less = same = more = 0
+    for row, (x, y) in enumerate(zip(left.values, right.values, strict=True)):
+        if x is not None and y is not None:
+            less, same, more = less | (x < y) << row, same | (x == y) << row, more | (x > y) << row
+    masks = {"==": same, "!=": less | more}
+    masks |= {">": more, "<": less, ">=": more | same, "<=": less | same} if has_order else {}
+    for place, (sign, mask) in enumerate(masks.items()):
+        test = Test(s.op(sign, s.Col(a), s.Col(b)), before)
+        yield Atom(bits * (1 if place > 1 else 0.6) + 2 + place / 10, mask, [test].copy)
+
+
+def markers(state: State) -> Iterator[tuple[float, Mask, s.Expr]]:
+    """The conditions that tell one kind of row from another in a spreadsheet."""
+    every, seen = (1 << state.frame.height) - 1, set()
+    for bits, mask, test in sorted(_markers(state), key=lambda each: each[0]):
+        if 0 < mask < every and mask not in seen:
+            seen.add(mask)
+            yield bits, mask, test
+
+
+def _markers(state: State) -> Iterator[tuple[float, Mask, s.Expr]]:
+    every = (1 << state.frame.height) - 1
+    for place, name in enumerate(state.plain[:_MOST_COMPARED]):
+        rows, column, bits = rows_by_value(state.frame[name]), s.Col(name), place / 8
+        yield bits, every ^ rows.get(None, 0), s.op("not_null", column)
+        yield bits, rows.get(None, 0), s.op("is_null", column)
+        if state.frame[name].type != "text":
+            continue
+        numbers = (
+            mask for text, mask in rows.items() if not isinstance(canonical(text), str | None)
+        )
+        mask, test = reduce(or_, numbers, 0), s.op("is_number", column)
+        yield bits + 1, mask, test
+        yield bits + 1, every ^ mask, s.op("not", test)
+        starts = Counter(m[0] for v in state.frame[name].values if v and (m := _START.match(v)))
+        for start, count in starts.most_common(4):
+            mask = reduce(
+                or_, (own for text, own in rows.items() if text and text.startswith(start))
+            )
+            test = s.op("==" if rows.get(start) == mask else "starts_with", column, s.Lit(start))
+            yield from [(bits + 2 + start.isalpha(), mask, test)] * (count > 1)

@@ -1,0 +1,97 @@
+"""Makes a pipeline that the search has built into the one that a person would write."""
+
+from msgspec.structs import replace
+
+from synthmill.domains.tables.operators import steps as s
+
+_TAKE_ALL = s.Fold, s.Transpose, s.Promote, s.Demote, s.Distinct, s.Union
+
+
+def pruned(pipeline: s.Pipeline, is_read: set[str] | None = None) -> s.Pipeline:
+    """Without the optional columns that nothing reads. By default its whole result is read."""
+    # Either only the `live` columns are read from here on, or else all but the `dead` ones are.
+    live, dead, steps = is_read, set[str](), list[s.Step]()
+
+    def is_live(name: str) -> bool:
+        return name not in dead if live is None else name in live
+
+    removed: set[str] = set()
+    for step in reversed(pipeline.steps):
+        match step:
+            case s.Compute(name) | s.Window(name) if not is_live(name):
+                removed.add(name)
+                continue
+            case s.FillDown(names):
+                if not (step := s.FillDown(tuple(filter(is_live, names)))).columns:
+                    continue
+            case s.Group(per, aggregates):
+                removed.update(each.name for each in aggregates if not is_live(each.name))
+                step = s.Group(per, tuple(each for each in aggregates if is_live(each.name)))
+            case s.Pivot(values=values) if values[2:] and live is not None:
+                read = tuple(v for v in values if any(name.startswith(f"{v}_") for name in live))
+                step = replace(step, values=read) if read[1:] else step
+            case s.Join(how, right, _, keys):
+                names = (live or set()) | set(keys) if how in ("semi", "anti") else None
+                step = replace(step, right=pruned(right, names and set(keys)))
+        steps.append(step)
+        if isinstance(step, s.Drop):
+            dead |= set(step.columns)
+        elif isinstance(step, s.Select | s.Group | s.Pivot):
+            live = s.names_in(step)
+        elif isinstance(step, _TAKE_ALL):
+            live, dead = None, set()
+        elif not (isinstance(step, s.Unpivot) and step.is_rest):
+            dead -= (read := s.names_in(step))
+            live = None if live is None else live | read
+    own = (_without(step, removed) for step in reversed(steps))
+    return s.Pipeline(pipeline.table, tuple(step for step in own if step != s.Drop(())))
+
+
+def _without(step: s.Step, removed: set[str]) -> s.Step:
+    if isinstance(step, s.Drop) or (isinstance(step, s.Unpivot) and step.is_rest):
+        return replace(step, columns=tuple(name for name in step.columns if name not in removed))
+    return step
+
+
+def with_final_names(pipeline: s.Pipeline) -> s.Pipeline:
+    """Each column that a step makes gets its wanted name there, and not at the end.
+
+    A name may then hide another, so the caller must check the result.
+    """
+    steps = pipeline.steps
+    place = next(
+        (n for n, e in reversed([*enumerate(steps)]) if isinstance(e, s.Select | s.Rename)), None
+    )
+    if place is None:
+        return pipeline
+    last = steps[place]
+    assert isinstance(last, s.Select | s.Rename)
+    made = {name for step in steps[:place] for name in _names_made_by(step)}
+    pairs = zip(last.columns, last.labels, strict=True)
+    new = {old: label for old, label in pairs if old in made and last.columns.count(old) == 1}
+    own = [s.with_names(step, lambda name: new.get(name, name)) for step in steps[: place + 1]]
+    if isinstance(rename := own[place], s.Rename):
+        left = [
+            pair for pair in zip(rename.columns, rename.labels, strict=True) if pair[0] != pair[1]
+        ]
+        own[place:] = [s.Rename(*zip(*left, strict=True))] if left else []
+    return s.Pipeline(pipeline.table, (*own, *steps[place + 1 :]))
+
+
+def _names_made_by(step: s.Step) -> s.Names:
+    match step:
+        case s.Compute(name) | s.Window(name):
+            return (name,)
+        case s.Group(_, aggregates):
+            return tuple(each.name for each in aggregates)
+        case s.Unpivot(_, name, values):
+            return name, *values
+    return ()
+
+
+def without_select(pipeline: s.Pipeline) -> s.Pipeline:
+    """For a last `select` that may change nothing. The caller must check the result."""
+    match pipeline.steps:
+        case (*steps, s.Select(names, labels)) if names == labels:
+            return s.Pipeline(pipeline.table, tuple(steps))
+    return pipeline

@@ -1,0 +1,178 @@
+"""Searches large tables. Steps run on the whole with Polars, and holes are filled from a sample.
+
+A sample has a table's first rows, and the rows that are most like the wanted ones. So a wanted
+value that a whole column has is in its sample too, and deduction stays sound.
+"""
+
+from functools import reduce
+from operator import or_
+
+import polars as pl
+
+from synthmill.domains.tables import data, vectorised
+from synthmill.domains.tables.columns import as_texts
+from synthmill.domains.tables.operators import steps as s
+from synthmill.domains.tables.operators.frame import Frame, TableError, as_text
+from synthmill.domains.tables.solver.readings import READING_FUNCTIONS
+from synthmill.domains.tables.wanted import Wanted
+
+_FIRST_ROWS, _ROWS_OF_A_KEY, _SPREAD_ROWS = 100, 400, 50
+_CELLS_KEPT = 60_000_000  # So many cells of whole tables stay in memory, for their next steps.
+_CELLS_A_MICROSECOND = 100
+_WHOLE_CELLS = 3 * data.MANY_CELLS
+
+
+def work_on(*tables: pl.DataFrame) -> float:
+    return 1000 + sum(table.height * table.width for table in tables) / _CELLS_A_MICROSECOND
+
+
+class Wholes:
+    """The whole tables after some steps. Those that were used last are kept."""
+
+    def __init__(self, tables: dict[str, pl.DataFrame], megabytes: int) -> None:
+        self._tables, self._most = tables, data.most_cells(tables, megabytes)
+        self._kept: dict[object, pl.DataFrame] = {}
+
+    def after(
+        self, state: object, table: str, steps: s.Steps, start: pl.DataFrame | None
+    ) -> pl.DataFrame:
+        frame = self._tables[table] if start is None else start
+        for step in steps:
+            frame = self._run(step, frame)
+        self._kept[state] = frame
+        while (
+            sum(each.height * each.width for each in self._kept.values()) > _CELLS_KEPT
+            and len(self._kept) > 2
+        ):
+            del self._kept[next(iter(self._kept))]
+        return frame
+
+    def _run(self, step: s.Step, frame: pl.DataFrame) -> pl.DataFrame:
+        try:
+            return vectorised.run_step(step, frame, self._tables, self._most)
+        except TableError:
+            # A column that reads as numbers or dates in the sample may not do so in the whole.
+            match step:
+                case s.Compute(name, s.Op(function)) if function in READING_FUNCTIONS:
+                    return frame.with_columns(
+                        pl.lit(None, pl.Float64 if function == "number" else pl.String).alias(name)
+                    )
+            raise
+
+    def get(self, state: object) -> pl.DataFrame | None:
+        if state in self._kept:
+            self._kept[state] = self._kept.pop(state)
+        return self._kept.get(state)
+
+
+def _hits(column: pl.Series, wanted: Wanted, j: int, is_strict: bool) -> pl.Series:
+    """The rows whose cell is one of the wanted column's, null aside."""
+    if column.dtype == pl.String:
+        texts = {*wanted.texts[j], *map(as_text, wanted.values[j])}
+        found = column.is_in(pl.Series(list(texts), dtype=pl.String).implode())
+        if not any(
+            isinstance(value, float) or "." in text
+            for value, text in zip(wanted.columns[j], wanted.texts[j], strict=True)
+            if not isinstance(value, str)
+        ):
+            return found.fill_null(False)
+        numbers = [value for value in wanted.values[j] if not isinstance(value, str)]
+        as_number = column.cast(pl.Float64, strict=False).is_in(
+            pl.Series(numbers, dtype=pl.Float64, strict=False).implode()
+        )
+        return (found | as_number).fill_null(False)
+    values = sorted(float(value) for value in wanted.values[j] if not isinstance(value, str))
+    if not values or (column.dtype == pl.Int64 and all(v % 1 for v in values)):
+        return pl.repeat(False, len(column), eager=True)
+    if column.dtype == pl.Int64:
+        whole = [
+            int(v)
+            for v in wanted.values[j]
+            if not isinstance(v, str) and not v % 1 and abs(v) < 2**63
+        ]
+        return column.is_in(pl.Series(whole, dtype=pl.Int64).implode()).fill_null(False)
+    rooms = [wanted.tolerance(j, value, is_strict) for value in values]
+    if len(values) <= 8:
+        return reduce(
+            or_, (column.is_between(v - r, v + r) for v, r in zip(values, rooms, strict=True))
+        ).fill_null(False)
+    # Each cell is compared with the last wanted number whose range starts at or below it.
+    lows = pl.Series([value - max(rooms) for value in values])
+    places = (lows.search_sorted(column, side="right").cast(pl.Int64) - 1).clip(0)
+    return ((column - pl.Series(values).gather(places)).abs() <= max(rooms)).fill_null(False)
+
+
+def sample_of(table: pl.DataFrame, wanted: Wanted) -> Frame:
+    if table.height * table.width <= _WHOLE_CELLS and table.height <= 2000:
+        return vectorised.from_polars(table)
+    rows = {
+        *range(min(_FIRST_ROWS, table.height)),
+        *range(0, table.height, table.height // _SPREAD_ROWS + 1),
+    }
+    likeness = pl.zeros(table.height, pl.UInt16, eager=True)
+    for j, values in enumerate(wanted.values):
+        anywhere = None
+        for column in table if values else ():
+            if column.dtype != pl.String and not wanted.has_numbers[j]:
+                continue
+            if not (count := (hits := _hits(column, wanted, j, False)).sum()):
+                continue
+            places, anywhere = hits.arg_true(), hits if anywhere is None else anywhere | hits
+            cells = column.gather(places)
+            # A key with few rows brings them all, so that its groups are whole.
+            is_key = count <= _ROWS_OF_A_KEY and cells.n_unique() >= len(values)
+            firsts = (
+                cells.arg_unique()
+                if column.dtype != pl.Float64
+                else cells.round(wanted.decimals[j]).arg_unique()
+            )
+            rows.update(places if is_key else places.gather(firsts.head(4 * len(values))))
+        likeness = likeness if anywhere is None else likeness + anywhere
+    likest = (likeness >= max(likeness.max(), 1)).arg_true()  # type: ignore[type-var]
+    rows.update(likest.head(max(_ROWS_OF_A_KEY, 2 * wanted.height)))
+    return vectorised.from_polars(table[sorted(rows)])
+
+
+def places_in(table: pl.DataFrame, wanted: Wanted) -> list[int] | None:
+    """As `Wanted.places_in`."""
+    if table.width != len(wanted.names):
+        return None
+    places = pl.int_range(table.height, eager=True)
+    for j, name in enumerate(table.columns):
+        column = table[name] if len(places) == table.height else table[name].gather(places)
+        hits = _hits(column, wanted, j, True)
+        places = places.filter(hits | column.is_null() if None in wanted.columns[j] else hits)
+    # A row is needed only as often as it is wanted, unless the order counts.
+    own = table[places]
+    if own.height > data.MANY_CELLS and not wanted.is_ordered:
+        repeat = pl.int_range(pl.len()).over([pl.nth(n) for n in range(own.width)])
+        places = places.filter(own.select(repeat < max(wanted.counts)).to_series())
+    places = places.head(5 * data.MANY_CELLS)
+    found = wanted.places_in(vectorised.from_polars(table[places]), wanted.is_ordered)
+    return found and [places[row] for row in found]
+
+
+def differing_rows(own: pl.DataFrame, other: pl.DataFrame) -> tuple[Frame, Frame]:
+    """A few rows of each table that the other has less often."""
+    if own.width != other.width:
+        return vectorised.from_polars(own.head(1)), vectorised.from_polars(other.head(1))
+
+    def hashed(table: pl.DataFrame, rival: pl.DataFrame) -> pl.Series:
+        columns = [
+            as_texts(a) if pl.String in (a.dtype, b.dtype) else a.cast(pl.Float64).round_sig_figs(9)
+            for a, b in zip(table, rival, strict=True)
+        ]
+        return pl.DataFrame({str(n): each for n, each in enumerate(columns)}).hash_rows()
+
+    mine, theirs = hashed(own, other), hashed(other, own)
+    if own.height == other.height and mine.sort().equals(theirs.sort()):
+        return vectorised.from_polars(own.clear()), vectorised.from_polars(own.clear())
+    only_mine, only_theirs = (
+        own.filter(~mine.is_in(theirs.implode())),
+        other.filter(~theirs.is_in(mine.implode())),
+    )
+    if only_mine.is_empty() and only_theirs.is_empty():  # They differ only in their repeats.
+        longer, hashes = (own, mine) if own.height > other.height else (other, theirs)
+        repeats = longer.filter(hashes.is_duplicated())
+        only_mine, only_theirs = (repeats, only_theirs) if longer is own else (only_mine, repeats)
+    return vectorised.from_polars(only_mine.head(1)), vectorised.from_polars(only_theirs.head(1))

@@ -1,0 +1,182 @@
+"""The tables that the first steps of pipelines give. Skeletons that start alike share them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from heapq import heappop, heappush
+from itertools import count
+from math import inf, log2
+from typing import Any, NamedTuple
+
+from synthmill.domains.tables.operators import steps as s
+from synthmill.domains.tables.operators.evaluate import run_steps
+from synthmill.domains.tables.operators.frame import Column, Frame, TableError
+from synthmill.domains.tables.solver.goal import Goal
+from synthmill.domains.tables.solver.readings import READING_BITS, readings
+
+# After these steps there may be new columns of numbers or dates that are held as texts.
+_BRING_TEXTS = s.Join, s.Union, s.Unpivot, s.Promote, s.Fold, s.Explode, s.Transpose
+
+
+class Choice(NamedTuple):
+    """One way to fill an operator's hole.
+
+    Its steps may add many optional columns, such as every aggregate of a group, as in PATSQL.
+    Those that the pipeline turns out not to use are pruned.
+    """
+
+    bits: float
+    steps: s.Steps | Callable[[], s.Steps]
+    costs: Mapping[
+        str, float
+    ] = {}  # The bits for using each such column. With 0 it isn't optional.
+    height: int | None = None  # That of the result, if it is known beforehand.
+
+
+# A number among the choices says that none of the later ones takes fewer bits.
+Proposals = Iterator[Choice | float]
+
+
+class Choices:
+    """Sorts an operator's choices, and draws no more of them than are asked for."""
+
+    def __init__(self, proposals: Proposals) -> None:
+        self.sorted: list[Choice] = []
+        self._proposals, self._floor, self._numbers = proposals, 0.0, count()
+        self._waiting: list[tuple[float, int, Choice]] = []
+
+    def draw_at(self, index: int) -> Choice:
+        """The order is the same in every process, so an index names a choice."""
+        while len(self.sorted) <= index and self._floor < inf:
+            self.draw(self._floor + 1)
+        return self.sorted[index]
+
+    def draw(self, bits: float) -> list[Choice]:
+        """The list has at least those that take fewer bits than this."""
+        while self._floor < bits:
+            try:
+                proposal = next(self._proposals, inf)
+            except TableError:
+                proposal = inf
+            if isinstance(proposal, Choice):
+                heappush(self._waiting, (proposal.bits, next(self._numbers), proposal))
+                continue
+            self._floor = proposal
+            while self._waiting and self._waiting[0][0] <= proposal:
+                self.sorted.append(heappop(self._waiting)[2])
+        return self.sorted
+
+
+class State:
+    def __init__(self, goal: Goal, table: str, parent: "State | None", own: s.Steps) -> None:
+        self.goal, self.table, self.parent, self.own = goal, table, parent, own
+        self.steps: s.Steps = (*parent.steps, *own) if parent else own
+        self.frame = parent.frame if parent else goal.tables[table]
+        self.height = goal.wholes[table].height if goal.wholes and not parent else self.frame.height
+        self.children: dict[tuple[str, int], State | None] = {}
+        self.choices: dict[str, Choices] = {}
+        self.cache: dict[Any, Any] = {}
+        self.readings: dict[str, list[str]] = dict(parent.readings) if parent else {}
+
+    @classmethod
+    def source(cls, goal: Goal, table: str) -> "State":
+        state = cls(goal, table, None, ())
+        state._add_readings()
+        return state
+
+    def child(self, choice: Choice) -> "State | None":
+        """None if the steps can't run on this table, or leave nothing of it."""
+        steps = choice.steps() if callable(choice.steps) else choice.steps
+        state = State(self.goal, self.table, self, steps)
+        try:
+            if self.is_sample or (
+                self.goal.wholes and any(isinstance(e, s.Join | s.Union) for e in steps)
+            ):
+                state._take_sample()
+            else:
+                state.frame = run_steps(steps, self.frame, self.goal.context)
+                state.height = state.frame.height
+            columns = state.frame.columns
+            self.goal.counter.spend(20 + len(columns) * (3 + state.frame.height / 20))
+            for name, bits in choice.costs.items():
+                if name in columns:
+                    columns[name].cost = bits
+            if isinstance(steps[-1], _BRING_TEXTS):
+                state._add_readings()
+        except TableError:
+            return None
+        return state if state.height else None
+
+    def _whole(self) -> Any:
+        if (found := self.goal.large.get(self)) is None:
+            start = self.parent._whole() if self.parent else None
+            found = self.goal.large.after(self, self.table, self.own, start)
+        return found
+
+    def _take_sample(self) -> None:
+        from synthmill.domains.tables.solver.samples import sample_of, work_on  # It needs Polars.
+
+        assert self.parent is not None
+        before, whole = self.parent._whole(), self._whole()
+        self.goal.counter.spend(work_on(before, whole) * 2)
+        self.frame, self.height = sample_of(whole, self.goal.wanted), whole.height
+        for name, column in self.frame.columns.items():
+            column.cost = self.parent.frame[name].cost if name in self.parent.frame.columns else 0
+
+    def _add_readings(self) -> None:
+        """Adds a column of numbers or of ISO dates for each text column that can be read as such."""
+        for name in self.plain:
+            if self.frame[name].type != "text" or self.ordered_by(name) != [name]:
+                continue
+            for step in readings(name, self.frame):
+                self.frame = run_steps([step], self.frame, self.goal.context)
+                self.frame[step.name].cost = READING_BITS
+                self.own, self.steps = (*self.own, step), (*self.steps, step)
+                self.readings[name] = [*self.readings.get(name, ()), step.name]
+                if self.goal.wholes and (whole := self.goal.large.get(self)) is not None:
+                    self.goal.large.after(self, self.table, (step,), whole)
+
+    @property
+    def is_sample(self) -> bool:
+        return self.height > self.frame.height
+
+    @property
+    def plain(self) -> list[str]:
+        """The columns that aren't optional."""
+        return [name for name, column in self.frame.columns.items() if not column.cost]
+
+    @property
+    def without_optional(self) -> s.Steps:
+        """What must come before a step that takes every column."""
+        optional = tuple(name for name, column in self.frame.columns.items() if column.cost)
+        return (s.Drop(optional),) if optional else ()
+
+    def ordered_by(self, name: str) -> list[str]:
+        """The columns that put this one's cells in order."""
+        return [own for own in self.readings.get(name, ()) if own in self.frame.columns] or [name]
+
+    def bits(self, column: Column) -> float:
+        """What it takes to name a column."""
+        if column.cost >= 1:
+            return column.cost
+        if "bits" not in self.cache:
+            self.cache["bits"] = log2(max(len(self.plain), 1))
+        bits: float = self.cache["bits"]
+        return bits
+
+    def groups(self, names: s.Names) -> list[list[int]]:
+        if (found := self.cache.get(("groups", names))) is None:
+            self.goal.counter.spend(3 + self.frame.height * len(names) / 5)
+            found = self.cache["groups", names] = self.frame.groups(names)
+        return found
+
+    def fitting(self, j: int) -> list[str]:
+        """The columns that have all the values of the wanted column `j`."""
+        if (found := self.cache.get(j)) is None:
+            wanted, columns = self.goal.wanted, self.frame.columns
+            fits, is_numeric = wanted.fits, wanted.is_numeric[j]
+            self.goal.counter.spend(len(columns) * (1 + self.frame.height / 20))
+            found = self.cache[j] = [
+                name
+                for name, column in columns.items()
+                if (is_numeric or column.type == "text") and fits(column) >> j & 1
+            ]
+        return found
