@@ -11,7 +11,13 @@ import pyarrow.compute as pc
 from synthmill.domains.text.checks.grouping import branch_finder, group_by
 from synthmill.domains.text.columns import Numbers, as_rows, layouts, raw
 from synthmill.domains.text.lowering.alphabet import representatives
-from synthmill.domains.text.lowering.facts import FINAL_SIGMA, IRREGULAR_WORD, Fact, Observer
+from synthmill.domains.text.lowering.facts import (
+    FINAL_SIGMA,
+    IRREGULAR_WORD,
+    NOT_BARE_WORDS,
+    Fact,
+    Observer,
+)
 from synthmill.domains.text.lowering.kinds import FEW_ROWS, kinds_of
 from synthmill.domains.text.lowering.lower import lower
 from synthmill.domains.text.operators.choices.branching import is_choice
@@ -25,7 +31,7 @@ from synthmill.search.program.program import Program
 _SAMPLE = 300
 _MOST_ROUNDS = 10
 # Other targets need to know of these, though they may show in no layout and Polars gets them right.
-_SIGNS = FINAL_SIGMA, IRREGULAR_WORD, "  ", r"(?:^|\D)1[0-8]\d\d(?:\D|$)"
+_SIGNS = FINAL_SIGMA, IRREGULAR_WORD, NOT_BARE_WORDS, "  ", "^$", r"(?:^|\D)1[0-8]\d\d(?:\D|$)"
 _ROWS_FOR_A_SIGN = 20
 
 

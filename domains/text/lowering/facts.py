@@ -18,6 +18,7 @@ from synthmill.domains.text.lowering.layouts import dates, names, numbers
 from synthmill.domains.text.lowering.operations import MOST_STEPS
 from synthmill.domains.text.lowering.simplifying import simplified
 from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
+from synthmill.domains.text.operators.origins import calls_in
 from synthmill.search.program.evaluate import evaluator
 from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Row, inputs_of, with_parts
 from synthmill.search.program.program import Program
@@ -31,7 +32,10 @@ _IN_TITLES = {
     "digit or apostrophe": regex.compile(r"[\p{N}'’]"),
 }
 _LONGEST_MISFIT = 40
-WHOLE_ROW = Call("row")  # The site of the facts `double spaces` and `final sigma`.
+WHOLE_ROW = Call("row")  # The site of the facts `double spaces` and `final sigma`, and these two.
+# Whether the only cell that a program with a title reads is words of letters, a space apart.
+BARE_WORDS, OTHER_TEXT = "bare words", "other text"
+NOT_BARE_WORDS = r"[^\p{L} ]|^ |  | $"
 FAR = "far"  # A date is shifted by centuries, or lies outside ZONE_YEARS.
 EARLY, _FIRST_SERIAL = "early", datetime(1900, 3, 1)  # A date leaves the calendar of Excel.
 ZONE_YEARS = range(1970, 2038)  # Libraries differ on the time zones of other years.
@@ -120,6 +124,8 @@ class Observer:
                 self._observers.pop(name, None)
         self._columns, self._found = inputs_of(program.body), set[Fact]()
         self.program = program
+        has_title = any(call.operator == "title" for call in calls_in(program.body))
+        self._notes_words = has_title and len(self._columns) == 1
         # The texts that the last row had looked up by knowledge, each with the others of its form.
         self.named: dict[str, list[str]] = {}
         self._operators = dict(program.language.operators)
@@ -135,6 +141,9 @@ class Observer:
         if any("Σ" in cell and regex.search(FINAL_SIGMA, cell) for cell in cells):
             self._found.add(Fact(WHOLE_ROW, "final sigma"))
         output = self._run(row)
+        if self._notes_words and (cells[0] or output not in ("", NO_OUTPUT)):
+            is_bare = cells[0] and not regex.search(NOT_BARE_WORDS, cells[0])
+            self._found.add(Fact(WHOLE_ROW, BARE_WORDS if is_bare else OTHER_TEXT))
         return None if output is NO_OUTPUT else output, frozenset(self._found)
 
     def _observed(self, expr: Expr, has_fallback: bool) -> Expr:

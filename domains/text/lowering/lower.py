@@ -108,6 +108,10 @@ def _result(body: Expr) -> Expr:
 
 
 def _alphabet_guard(lowering: Lowering, cell: Expr, characters: str) -> Expr:
+    if lowering.needs_bare_words:
+        lowering.assume("words of the letters named here, a space apart")
+        word = one_of(set(characters).intersection(lowering.alphabet.members(r"\p{L}"))) + "+"
+        return op("matches", cell, named(f"^{word}(?: {word})*$", "bare_words"))
     if not is_latin(characters):
         lowering.assume("text in the characters named here")
     else:

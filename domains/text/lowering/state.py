@@ -82,6 +82,7 @@ class Lowering:
         # The columns that need a guard on their alphabet, for want of these features. None stands
         # for all columns.
         self.guarded, self.wanted = set[int | None](), Feature.NONE
+        self.needs_bare_words = False  # That guard must admit only letters and single spaces.
         self.assumptions = defaultdict[str, set[str]](set)  # Each has its examples.
         self.remarks: list[str] = []  # Sentences on what a reader can't tell from the code.
         self.result: Expr | None = None  # Where this call is empty, so is the program's output.

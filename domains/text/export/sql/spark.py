@@ -372,6 +372,9 @@ class _Spark(Printer):
         return f"date_from_unix_date(int(floor(unix_seconds({self(date)}) / {_DAY})))"
 
     def pattern(self, pattern: str) -> Sql:
+        # Java recurses for each repeat of a group that may backtrack, so a long cell would fail.
+        if isinstance(pattern, regexes.Named) and pattern.noun == "bare_words":
+            pattern = pattern.removesuffix("$") + "+$"
         # Java's `$` also matches before a line break at the end.
         return _Sql(self.string(regexes.respelled(pattern, r"\z", lambda code: rf"\x{{{code:x}}}")))
 

@@ -53,7 +53,7 @@ def _by_letter(lower: Lowering, name: str, text: Expr) -> Expr:
     return op(name, text)
 
 
-def _capitalized(lower: Lowering, word: Expr) -> Expr:
+def capitalized(lower: Lowering, word: Expr) -> Expr:
     if lower.has(Feature.CAPITALIZE):
         return op("capitalize", word)
     first, rest = op("slice", word, 0, 1), op("slice", word, 1, None)
@@ -68,7 +68,7 @@ def _title(lower: Lowering, call: Call) -> Expr:
         case Call("substring", (_, Const(0), Const(1))):
             return op("upper", text)
         case Call("match", (_, Call(token), _)) if token in _ONE_WORD:
-            return _capitalized(lower, text)
+            return capitalized(lower, text)
     is_regular = lower.is_strict or "irregular" not in lower.facts(call, str)
     if lower.has(Feature.TITLE) and is_regular:
         source = IRREGULAR_WORD
@@ -88,7 +88,7 @@ def _titled(lower: Lowering, call: Call, text: Expr) -> Expr:
         lower.approximate(call)
         end = r"(?:[^\p{L}\p{N}]|$)"
     word = translated(lower, rf"{ALPHANUMERIC}+(?:['’]\p{{L}}\p{{L}}?{end})?", text)
-    return substituted(lower, text, word, each_item(_capitalized(lower, ITEM)), is_tested=True)
+    return substituted(lower, text, word, each_item(capitalized(lower, ITEM)), is_tested=True)
 
 
 def _sentence(lower: Lowering, call: Call) -> Expr:

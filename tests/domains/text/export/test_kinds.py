@@ -82,6 +82,12 @@ def test_one_old_date_in_a_long_table_is_recorded():
     assert any(program(*row) < "1900" for row in program.origin.kinds)
 
 
+@pytest.mark.parametrize("rare", ["ada king-noel", "ada king ", " ada king", "ada  king"])
+def test_one_name_that_is_not_bare_words_in_a_long_table_is_recorded(rare):
+    program = in_a_long_table("title(match(x, word, -1))", "ada king", rare)
+    assert "a space apart" not in export(program, "duckdb")
+
+
 def test_one_row_on_the_other_side_of_a_limit_in_a_long_table_is_recorded():
     program = in_a_long_table(BAND, "512", "137")
     assert {program(*row) for row in program.origin.kinds} == {"low", "high"}

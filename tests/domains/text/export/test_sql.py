@@ -45,7 +45,13 @@ CHANGES = ["2024-03-10 02:00:00", "2024-03-10 02:37:30", "2024-11-03 01:30:00"]
 CHANGES += ["2024-03-10 01:59:59", "2024-03-09 23:59:59", "1969-12-31 23:52:30"]
 CHANGES += ["1969-12-31 23:45:00", "1582-10-10 12:00:00"]
 NO_STAMPS = "2023-02-29 10:00:00", "2024-01-01 24:00:00", "2024-01-01 10:60:00"
+BARE_NAMES = ["ada KING", "ÉMILE de la tour", "cher", "łucja żak"]
+OTHER_NAMES = "", " ada king", "ada king ", "ada  king", "ada o'neil", "ada king-noel", "ada 3rd"
 CASES = {
+    "a title of one bare word": Case("title(match(x, word, -1))", BARE_NAMES, OTHER_NAMES),
+    "a title of a bare field": Case('title(split(x, " ", 2))', BARE_NAMES[:2], ("cher",)),
+    "a title of bare words": Case("title(x)", [*BARE_NAMES, "a " * 20_000 + "a"], OTHER_NAMES),
+    "a title of other words": Case("title(match(x, word, -1))", [*BARE_NAMES, *OTHER_NAMES[1:]]),
     "ties": Case(number("{}", "0.00"), TIES, NO_NUMBERS),
     "ties of a quotient": Case(number("divide({}, 3)", "0.00"), TIES, NO_NUMBERS),
     "ties of a step": Case(number('round({}, "0.3", "nearest")', "0.0"), TIES),
