@@ -14,7 +14,8 @@ import polars as pl
 from msgspec import structs
 
 from synthmill.domains.tables.export.code import Code
-from synthmill.domains.tables.export.exact_columns import (
+from synthmill.domains.tables.export.plan import Plan, Stage, runs_of, staged
+from synthmill.domains.tables.export.polars.exact import (
     CHECKED,
     TOO_LARGE,
     as_texts,
@@ -22,9 +23,8 @@ from synthmill.domains.tables.export.exact_columns import (
     formula_outputs,
     magnitude,
 )
-from synthmill.domains.tables.export.plan import Plan, Stage, runs_of, staged
-from synthmill.domains.tables.export.polars_steps import PolarsSteps
-from synthmill.domains.tables.export.polars_terms import is_selector
+from synthmill.domains.tables.export.polars.steps import PolarsSteps
+from synthmill.domains.tables.export.polars.terms import is_selector
 from synthmill.domains.tables.export.scripts import Script
 from synthmill.domains.tables.export.terms import Term
 from synthmill.domains.tables.operators import evaluate
@@ -144,7 +144,8 @@ class _Printer(PolarsSteps):
 
     def _cells(self, code: str) -> pl.Series:
         own = f"{code:column}" if isinstance(code, Code) else code
-        return self._frame.with_columns(_=self.evaluated(own)).get_column("_")
+        frame: pl.DataFrame = self._frame.with_columns(_=self.evaluated(own))
+        return frame.get_column("_")
 
     def _given(self, cells: pl.Series) -> Code:
         self._names[name := self.script.new_name("cells")] = cells
@@ -213,7 +214,7 @@ class _Printer(PolarsSteps):
 
     def _join_height(self, join: s.Join, stage: Stage) -> int:
         if not (join.columns and join.right_columns):
-            return self._frame.height * max(self._names["right"].height, join.how == "left")
+            return len(self._frame) * max(len(self._names["right"]), join.how == "left")
         counts, sides = [], self.keys(join, stage, self.other(stage.right))
         for table, keys in zip(("table", "right"), sides, strict=True):
             named = ", ".join(f"k{n}={key}" for n, key in enumerate(keys))

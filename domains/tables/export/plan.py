@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from synthmill.domains.tables.export.terms import (
+    COUNTS,
     Measure,
     Term,
     column,
@@ -18,7 +19,7 @@ from synthmill.domains.tables.export.terms import (
 )
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import Context, joined_names, run_step
-from synthmill.domains.tables.operators.frame import TableError, as_text
+from synthmill.domains.tables.operators.frame import TableError, as_text, named
 from synthmill.domains.tables.operators.reshaping import pivot_names, unpivot_runs
 from synthmill.domains.tables.program import Layout, Schema, schema_of
 from synthmill.search.core.domain import CannotExport
@@ -42,7 +43,7 @@ class Plan(NamedTuple):
     def walk(self) -> Iterator["Plan"]:
         yield self
         for stage in self.stages:
-            yield from stage.right.walk() if stage.right.table or stage.right.schema else ()
+            yield from stage.right.walk() if isinstance(stage.step, s.Join | s.Union) else ()
 
 
 @dataclass
@@ -55,6 +56,14 @@ class Stage:
     # The name that a join gives each column of its right side, but for keys that nothing reads.
     added: dict[str, str] = field(default_factory=dict)
     is_open: bool = False  # Whether other data may come to this step with other columns.
+
+    @property
+    def renamed(self) -> dict[str, str]:
+        """The new names that a rename gives, also to columns that only other data has."""
+        step = self.step
+        assert isinstance(step, s.Rename)
+        pairs = dict(zip(step.columns, step.labels, strict=False)) if self.is_open else {}
+        return pairs | {a: b for a, b in zip(self.before, self.after, strict=True) if a != b}
 
 
 def planned(pipeline: s.Pipeline, tables: Mapping[str, Schema], layouts: Sequence[Layout]) -> Plan:
@@ -100,10 +109,23 @@ def staged(
             raise CannotExport(f"a {name_of(step)} has one key twice")
         case s.Fold(_, test) if test and typed(test, before).is_literal:
             raise CannotExport("a fold's condition is a constant")
+        case s.Fold(per=per):
+            others = [(name, type) for name, type in before.items() if name not in per]
+            places = range(1, fold_length(step, stage) + 1)
+            new = ((f"{name}_{n}", type) for n in places for name, type in others)
+            stage.after = named([*((name, before[name]) for name in per), *new])
+        case s.Promote() if layout and len(stage.after) not in (0, len(before)):
+            raise CannotExport("the header has another number of names than there are columns")
         case s.Pivot(per):
             cells = {name: each.type for name, each in pivot_measures(step, stage).items()}
             stage.after = {name: before[name] for name in per} | cells  # type: ignore[assignment]
     return stage
+
+
+def fold_length(fold: s.Fold, stage: Stage) -> int:
+    """How many rows the example's longest record had."""
+    others = len(stage.before) - len(fold.per)
+    return fold.count or (len(stage.after) - len(fold.per)) // max(others, 1)
 
 
 def name_of(step: s.Step) -> str:
@@ -145,7 +167,7 @@ def join_keys(join: s.Join, left: Schema, right: Schema) -> list[tuple[Term, Ter
 def pivot_measure(pivot: s.Pivot, value: str | None, schema: Schema) -> Measure:
     """What a pivot's cell is of its rows. A single row's value is also their maximum."""
     own = measure(s.Aggregate("", pivot.function or "max", value), schema)
-    if own.function in ("size", "count", "count_distinct"):
+    if own.function in COUNTS:
         return own._replace(hides_zero=not pivot.fills_zero)
     return own._replace(fills_zero=pivot.fills_zero and own.type != "text")
 

@@ -3,13 +3,14 @@
 import keyword
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import ClassVar, Self
 
 from synthmill.domains.tables.export.code import Code
 from synthmill.domains.tables.export.plan import Plan, Stage
-from synthmill.domains.tables.export.terms import Term
-from synthmill.domains.tables.operators.steps import Cell
+from synthmill.domains.tables.export.terms import Term, column, text_of
+from synthmill.domains.tables.operators.functions import COMPARISONS
+from synthmill.domains.tables.operators.steps import Cell, Pivot, Unpivot
 from synthmill.domains.tables.program import Schema
 from synthmill.search.export.python import identifier, string
 
@@ -17,18 +18,25 @@ from synthmill.search.export.python import identifier, string
 RESERVED = (
     "pl",
     "pd",
-    "np",
     "NUMERAL",
     "rounded",
     "with_header",
     "at_best",
-    "as_text",
+    "united",
     "n",
     "name",
     "key",
     "value",
     "cells",
 )
+
+
+ARITHMETIC = {
+    **{name: f"{{0:sum}} {name} {{1:sum}}" for name in COMPARISONS},
+    "+": "{0:sum} + {1:product}",
+    "-": "{0:sum} - {1:product}",
+    "*": "{0:product} * {1:sign}",
+}
 
 
 def constant(value: Cell) -> str:
@@ -51,17 +59,33 @@ def texts(pairs: Mapping[str, str]) -> str:
     return dictionary({key: string(value) for key, value in pairs.items()})
 
 
+def keywords(codes: Mapping[str, str]) -> str:
+    if not all(map(is_keyword_argument, codes)):
+        return f"**{dictionary(codes)}"
+    return ", ".join(f"{name}={code}" for name, code in codes.items())
+
+
 def is_keyword_argument(name: str) -> bool:
     is_word = bool(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII))
     return is_word and not keyword.iskeyword(name) and name != "self"
 
 
+def _module(note: str, definitions: Sequence[str]) -> str:
+    return "\n".join([f'"""{note}"""', *definitions]) + "\n"
+
+
 class Script:
     """The body of a function, and the definitions that it needs."""
 
-    def __init__(self, tables: Mapping[str, str], shared: Collection[str] = ()) -> None:
+    def __init__(
+        self, tables: Mapping[str, str], shared: Collection[str] = (), widens: bool = True
+    ) -> None:
         """`tables` has each one's parameter. Those in `shared` are read more than once."""
         self.tables, self.shared = tables, shared
+        # Counts and parts of dates have small types in Polars, in which arithmetic would wrap.
+        self.widens = widens
+        self.write_module: Callable[[str, Sequence[str]], str] = _module
+        self.functions: dict[str, str] = {}  # The name of the one for each text program.
         self.lines: list[str] = []
         self.definitions: dict[str, None] = {}
         self.taken = {*RESERVED, *tables.values()}
@@ -94,6 +118,16 @@ class Chain(ABC):
 
     @abstractmethod
     def code(self, term: Term) -> Code: ...
+
+    @abstractmethod
+    def compute(self, terms: Mapping[str, Term]) -> None: ...
+
+    def as_texts(self, names: Iterable[str]) -> None:
+        own = (name for name in names if self.schema[name] != "text")
+        self.compute({name: text_of(column(name, self.schema)) for name in own})
+
+    def result(self) -> str:
+        return self.value
 
     def run(self, plan: Plan) -> Self:
         self.schema = plan.schema
@@ -130,11 +164,18 @@ class Chain(ABC):
             self.restart(self._name)
         return Code(self._source)
 
-    def comment(self, text: str) -> None:
-        if self.variable:
-            self.script.lines.append(f"# {text}")
+    def check_seen_keys(self, pivot: Pivot, stage: Stage, keys: str, is_repeated: str) -> None:
+        self.script.lines.append("# The new columns are for the keys that the example had.")
+        self._refuse_if(f"set({keys}).difference({listed(stage.keys)})", "the pivot has a new key")
+        if not pivot.function:
+            self._refuse_if(is_repeated, "the pivot has one cell for several rows")
 
-    def refuse_if(self, test: str, message: str) -> None:
+    def check_seen_columns(self, unpivot: Unpivot, width: str) -> None:
+        if unpivot.is_rest:
+            self.script.lines.append("# The columns to turn are those that the example had.")
+            self._refuse_if(f"{width} != {len(self.schema)}", "the table has other columns")
+
+    def _refuse_if(self, test: str, message: str) -> None:
         self.script.lines += [f"if {test}:", f"    raise ValueError({string(message)})"]
 
     def helper(self, name: str) -> str:

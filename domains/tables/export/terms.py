@@ -13,6 +13,8 @@ from synthmill.search.core.domain import CannotExport
 # These functions are exported only if their arguments after the first are constants.
 _TAKE_CONSTANTS = "round", "date", "part", "replace", "lookup", "in", "contains", "starts_with"
 _TAKE_DAYS = "year", "quarter", "month", "day", "year_month", "date_of", "days_between"
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+COUNTS = "size", "count", "count_distinct"
 _NEED_NUMBERS = "sum", "mean", "median", "std", "running_sum"
 
 
@@ -113,7 +115,7 @@ def typed(expr: s.Expr, schema: Schema) -> Term:
     name, args = expr.function, _arguments(expr, schema)
     if not read:
         value = value_of(expr, Frame({}, 1)).values[0]
-        return literal(value, type) if type == "boolean" else _constant(value, type, schema)
+        return typed(s.Lit(value), schema)._replace(type=type)
     if not FUNCTIONS[name].takes_null and any(a.is_literal and a.value is None for a in args):
         return literal(None, type)
     if all(arg.is_literal for arg in args):
@@ -124,10 +126,6 @@ def typed(expr: s.Expr, schema: Schema) -> Term:
     if name in _TAKE_DAYS:
         args = [Term("as_day", (arg,), "text") for arg in args]
     return _simplified(Term(name, tuple(args), type))
-
-
-def _constant(value: s.Cell, type: Type, schema: Schema) -> Term:
-    return typed(s.Lit(value), schema)._replace(type=type)
 
 
 def _arguments(call: s.Op, schema: Schema) -> list[Term]:
@@ -155,8 +153,10 @@ def _simplified(term: Term) -> Term:
     """Takes out the odd cases, so that no target has to know of them."""
     first, *rest = term.args
     match term.function, [arg.value for arg in rest]:
-        case "and" | "or" | "coalesce", []:
+        case "and" | "or" | "coalesce" | "sum_of" | "min_of" | "max_of", []:
             return first
+        case name, _ if name in _MIRRORED and first.is_literal:
+            return Term(_MIRRORED[name], (*rest, first), term.type)
         case "in", []:
             raise CannotExport("the function in needs values")
         case "round", [places] if not isinstance(places, int) or abs(places) > 15:
@@ -175,7 +175,8 @@ def _simplified(term: Term) -> Term:
             return Term("lookup", (first,), "text", pairs) if pairs else literal(None, "text")
         case "unite", _:
             parts = [arg for arg in rest if not arg.is_literal or arg.value]
-            return term._replace(args=(literal(first.value or "", "text"), *parts))
+            whole = term._replace(args=(literal(first.value or "", "text"), *parts))
+            return whole if parts[1:] else parts[0]
         case "/", [0] if rest[0].is_literal:
             return literal(None, "number")
     return term

@@ -5,20 +5,23 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from synthmill.domains.tables.export.code import Code, Constant, chained, filled
-from synthmill.domains.tables.export.scripts import Chain, constant, listed, one_or_list, texts
-from synthmill.domains.tables.export.terms import Measure, Term, column, measure, operand
+from synthmill.domains.tables.export.scripts import (
+    ARITHMETIC,
+    Chain,
+    constant,
+    listed,
+    one_or_list,
+    texts,
+)
+from synthmill.domains.tables.export.terms import COUNTS, Measure, Term, column, measure, operand
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import NUMERAL, Type
-from synthmill.domains.tables.operators.functions import COMPARISONS
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.export.python import raw_string, string
 
 TYPES = {"integer": "pl.Int64", "number": "pl.Float64", "text": "pl.String"}
 _TEMPLATES = {
-    **{name: f"{{0:sum}} {name} {{1:sum}}" for name in COMPARISONS},
-    "+": "{0:sum} + {1:product}",
-    "-": "{0:sum} - {1:product}",
-    "*": "{0:product} * {1:sign}",
+    **ARITHMETIC,
     "/": "{0:product} / {1:atom}.replace(0, None)",
     "integer_text": "{0:atom}.cast(pl.String)",
     "number_text": '{0:atom}.cast(pl.String).str.strip_suffix(".0")',
@@ -48,7 +51,6 @@ _REDUCTIONS = {
     "min_by": "{0:atom}.filter({1} == {1}.min()).first()",
     "max_by": "{0:atom}.filter({1} == {1}.max()).first()",
 }
-_COUNTS = "size", "count", "count_distinct"
 _HELPERS = {
     "NUMERAL": f"NUMERAL = {raw_string(f'^(?:{NUMERAL})$')}",
     "rounded": '''
@@ -71,8 +73,6 @@ def col(name: str) -> Code:
 
 class PolarsTerms(Chain):
     helpers: ClassVar = _HELPERS
-    # Counts and parts of dates have small types, in which arithmetic would wrap around.
-    widens = True
 
     def code(self, term: Term) -> Code:
         if term.function == "column":
@@ -148,7 +148,7 @@ class PolarsTerms(Chain):
         return Code(f'{moment}.dt.to_string("%Y-%m-%d %H:%M:%S")')
 
     def wide(self, code: Code) -> Code:
-        return filled("{0:atom}.cast(pl.Int64)", code) if self.widens else code
+        return filled("{0:atom}.cast(pl.Int64)", code) if self.script.widens else code
 
     def cast(self, term: Term, type: Type) -> str:
         """The term as a column, with integers as floats if the type is `number`."""
@@ -170,7 +170,7 @@ class PolarsTerms(Chain):
         code = filled(template, cells or "", by, string(own.separator))
         if own.hides_zero:
             code = Code(f"{code}.replace(0, None)")
-        if own.function in _COUNTS:
+        if own.function in COUNTS:
             return self.wide(code)
         return Code(f"{code}.fill_null(0)") if own.fills_zero and not is_sum else code
 
@@ -192,7 +192,8 @@ class PolarsTerms(Chain):
 
     def is_among_best(self, top: s.Top) -> str:
         if not top.ties:
-            return f"{over('pl.int_range(pl.len())', top.per, top.order)} < {top.count}"
+            place = over("pl.int_range(pl.len())", top.per, top.order)
+            return f"{place} < {top.count}" if top.count > 1 else f"{place} == 0"
         if top.count > 1 or len(top.order) != 1:
             return f"{over(_rank(top.order, False), top.per):atom} <= {top.count}"
         own = self.code(column(top.order[0].column, self.schema))

@@ -1,4 +1,4 @@
-"""A pipeline's steps as calls on a Polars frame. Large tables are reshaped by this very code."""
+"""A pipeline's steps as calls on a Polars frame."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
@@ -12,7 +12,7 @@ from synthmill.domains.tables.export.plan import (
     pivot_measures,
     runs_of,
 )
-from synthmill.domains.tables.export.polars_terms import (
+from synthmill.domains.tables.export.polars.terms import (
     PolarsTerms,
     col,
     is_selector,
@@ -88,14 +88,12 @@ class PolarsSteps(PolarsTerms):
             case s.Drop(names):
                 if own := [name for name in names if name in schema or stage.is_open]:
                     self.call("drop", _names(own), lenient)
-            case s.Rename(names, labels):
-                pairs = dict(zip(names, labels, strict=False)) if stage.is_open else {}
-                pairs |= {a: b for a, b in zip(schema, stage.after, strict=True) if a != b}
-                self.call("rename", texts(pairs), lenient)
+            case s.Rename():
+                self.call("rename", texts(stage.renamed), lenient)
             case s.Filter(test):
                 self.call("filter", f"{self.code(typed(test, schema)):column}")
             case s.Compute(name, value):
-                self._compute({name: typed(value, schema)})
+                self.compute({name: typed(value, schema)})
             case s.Window(name):
                 self.call("with_columns", _labelled({name: self.window(step)}))
             case s.Top(count, (), (), False):
@@ -128,28 +126,24 @@ class PolarsSteps(PolarsTerms):
             case s.Fold():
                 self._fold(step)
             case s.Transpose():
-                self._as_texts(schema if common_type(schema.values()) == "text" else ())
-                names = f'[f"column_{{n + 1}}" for n in range({self.variable}.height)]'
-                self.call("transpose", f"column_names={names}")
+                self.as_texts(schema if common_type(schema.values()) == "text" else ())
+                new = f'[f"column_{{n + 1}}" for n in range({self.variable}.height)]'
+                self.call("transpose", f"column_names={new}")
             case s.Promote():
                 self.helper("NUMERAL")
                 self.restart(f"{self.helper('with_header')}({self.value})")
             case s.Demote(blank):
-                self._as_texts(schema)
+                self.as_texts(schema)
                 name = f"None if name in {listed(blank)} else name" if blank else "name"
                 cells = f"pl.lit({name}, pl.String).append(pl.nth(n).cast(pl.String))"
                 each = f"for n, name in enumerate({self.variable}.columns)"
                 self.call("select", f'{cells}.alias(f"column_{{n + 1}}") {each}')
 
-    def _compute(self, terms: Mapping[str, Term]) -> None:
+    def compute(self, terms: Mapping[str, Term]) -> None:
         codes = {name: self.code(term) for name, term in terms.items()}
         own = {n: f"{code:column}" if terms[n].is_literal else code for n, code in codes.items()}
         if own:
             self.call("with_columns", _labelled(own))
-
-    def _as_texts(self, names: Iterable[str]) -> None:
-        own = (name for name in names if self.schema[name] != "text")
-        self._compute({name: text_of(column(name, self.schema)) for name in own})
 
     def _group(self, per: Sequence[str], measures: Mapping[str, Measure]) -> None:
         values = _labelled({name: self.reduced(each) for name, each in measures.items()})
@@ -158,9 +152,11 @@ class PolarsSteps(PolarsTerms):
         if per and measures:
             self.call("group_by", _names(per), "maintain_order=True")
             self.call("agg", values)
+        elif per:
+            self.call("select", _names(per))
+            self.call("unique", "maintain_order=True")
         else:
-            self.call("select", values or _names(per))
-            self.call("unique", "maintain_order=True") if per else None
+            self.call("select", values)
 
     def keys(self, join: s.Join, stage: Stage, right: PolarsTerms) -> tuple[list[str], list[str]]:
         """Each side's keys, as names or expressions."""
@@ -203,8 +199,8 @@ class PolarsSteps(PolarsTerms):
     def _union(self, stage: Stage) -> None:
         right, pairs = self.other(stage.right), paired(stage.before, stage.right.result)
         wanted = [name for name, type in stage.after.items() if type == "text"]
-        self._as_texts(wanted)
-        right._as_texts(pairs[name] for name in wanted)
+        self.as_texts(wanted)
+        right.as_texts(pairs[name] for name in wanted)
         if list(pairs) != list(right.schema):
             right.call("select", _labelled({name: string(own) for name, own in pairs.items()}))
         self.restart(f'pl.concat([{self.value}, {right.value}], how="vertical_relaxed")')
@@ -212,13 +208,9 @@ class PolarsSteps(PolarsTerms):
     def _pivot(self, pivot: s.Pivot, stage: Stage) -> None:
         labels = f"{self.variable}[{string(pivot.column)}].drop_nulls()"
         if not is_plain_pivot(pivot, stage):
-            self.comment("The new columns are those of the keys that the example had.")
-            unknown = f"set({labels}) - set({listed(stage.keys)})"
-            self.refuse_if(unknown, "the pivot has a new key")
-            if not pivot.function:
-                known = f"{self.variable}.drop_nulls({string(pivot.column)})"
-                cells = f"{known}.select({_names(dict.fromkeys([*pivot.per, pivot.column]))})"
-                self.refuse_if(f"{cells}.is_duplicated().any()", "a cell has several rows")
+            known = f"{self.variable}.drop_nulls({string(pivot.column)})"
+            cells = f"{known}.select({_names(dict.fromkeys([*pivot.per, pivot.column]))})"
+            self.check_seen_keys(pivot, stage, labels, f"{cells}.is_duplicated().any()")
             return self._group(pivot.per, pivot_measures(pivot, stage))
         order = "unique().sort()" if pivot.is_sorted else "unique(maintain_order=True)"
         args = [string(pivot.column), self.script.let("keys", f"{labels}.{order}")]
@@ -242,13 +234,10 @@ class PolarsSteps(PolarsTerms):
     def unpivot(self, unpivot: s.Unpivot, stage: Stage) -> None:
         runs = runs_of(unpivot, stage)
         if not runs.is_plain:
-            if unpivot.is_rest:
-                self.comment("The columns to turn are those that the example had.")
-                test = f"{self.variable}.width != {len(stage.before)}"
-                self.refuse_if(test, "the table has other columns than the example")
+            self.check_seen_columns(unpivot, f"{self.variable}.width")
             return self.interleave(unpivot, stage)
         (value,), row = runs.values, unused("row", {*stage.before, *stage.after})
-        self._as_texts(runs.turned if stage.after[value] == "text" else ())
+        self.as_texts(runs.turned if stage.after[value] == "text" else ())
         self.call("with_row_index", string(row))
         args = [listed(runs.turned) * (not unpivot.is_rest), f"index={listed([row, *runs.kept])}"]
         args += [f"variable_name={string(runs.name)}" * (runs.name != "variable")]

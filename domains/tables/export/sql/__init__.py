@@ -1,0 +1,1 @@
+"""Writes a pipeline as one SELECT, for DuckDB, Postgres or Spark."""
