@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from synthmill.domains.tables.export import exact_columns
+from synthmill.domains.tables.export.polars import exact
 from synthmill.domains.tables.operators.frame import NUMERAL
 
 # Only these numerals are written back as they were read. `1.10` may be a version or a price.
-_PLAIN_NUMERAL = r"0|-?[1-9][0-9]{0,17}|-?(?:0|[1-9][0-9]{0,14})\.[0-9]*[1-9]"
-_MOST_DIGITS = 17
+_PLAIN_NUMERAL = r"0|-?[1-9][0-9]{0,17}|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]"
+_MOST_CHARACTERS = 16  # A float holds 15 digits for certain.
 
 
 def as_texts(column: pl.Series) -> pl.Series:
-    return exact_columns.as_texts(column) if column.dtype.is_float() else column.cast(pl.String)
+    return exact.as_texts(column) if column.dtype.is_float() else column.cast(pl.String)
 
 
 def as_numbers(texts: pl.Series, is_lossless: bool = False) -> pl.Series:
@@ -23,8 +23,5 @@ def as_numbers(texts: pl.Series, is_lossless: bool = False) -> pl.Series:
         return texts
     if not texts.str.contains(".", literal=True).any():
         return texts.cast(pl.Int64)
-    numbers = texts.cast(pl.Float64)
-    is_long = texts.str.len_bytes() >= _MOST_DIGITS
-    if is_lossless and (as_texts(numbers.filter(is_long)) != texts.filter(is_long)).any():
-        return texts
-    return numbers
+    is_long = is_lossless and (texts.str.len_bytes() > _MOST_CHARACTERS).any()
+    return texts if is_long else texts.cast(pl.Float64)

@@ -14,6 +14,7 @@ from synthmill.search.program.frames import Table
 
 Data = Any  # A `Frame`, or a Polars DataFrame of Int64, Float64 and String columns.
 MANY_CELLS = 10_000  # Past this, running on Polars makes up for importing it.
+MOST_WANTED_ROWS = 5000
 _BYTES_A_CELL, _MOST_GROWTH = 50, 10
 _CELL_TYPES = {int, float, str, type(None)}
 

@@ -1,6 +1,8 @@
 """A task on tables: how it is read, how a pipeline is verified, and what the result says."""
 
-from collections.abc import Generator, Sequence
+import gc
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -22,7 +24,7 @@ from synthmill.search.core.solver import Outcome, Run, Solver
 from synthmill.search.core.task import Task
 from synthmill.search.program.errors import InvalidTask
 
-MOST_TABLES, MOST_WANTED_ROWS = 20, 5000
+MOST_TABLES = 20
 Tables = dict[str, data.Data]
 
 
@@ -57,8 +59,8 @@ def load(task: Task) -> "TableInstance":
             output = data.checked(given.output)
         except TableError as error:
             raise InvalidTask(f"{where}, output: {error}") from None
-        if len(output.rows) > MOST_WANTED_ROWS:
-            limit = f"may have {MOST_WANTED_ROWS:,} rows: show some of them, and set `partial`"
+        if len(output.rows) > data.MOST_WANTED_ROWS:
+            limit = f"may have {data.MOST_WANTED_ROWS:,} rows: show some of them, and set `partial`"
             raise InvalidTask(f"{where}: an output {limit}")
         wanted = Wanted(output.columns, output.rows, bool(task.ordered), bool(task.partial))
         return Example(tables(given.inputs, where), wanted)
@@ -161,7 +163,8 @@ class TableInstance(Instance):
         self.megabytes = run.settings.memory
         if conflict := self._conflict():
             return conflict
-        found = find(self, solver, run)
+        with _without_collecting():
+            found = find(self, solver, run)
         result = found.result(run)
         if not found.programs:
             result.message = f"{doubts.why_none_fits(self._goal) or result.message}"
@@ -216,3 +219,15 @@ class TableInstance(Instance):
             result.confidence = 1.0 if is_known else round(share * doubts.trust(margin), 4)
         result.message = "; and ".join(notes[:4]) or UNSET
         return result
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A search keeps nearly all that it builds, so looking for garbage would only take its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

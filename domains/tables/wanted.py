@@ -73,6 +73,11 @@ def words(name: str) -> frozenset[str]:
     return frozenset(_SYNONYMS.get(w.lower(), w.lower()) for w in _WORD.findall(name))
 
 
+def is_identifier(name: str) -> bool:
+    """Such a column's numbers are no measures, so people seldom add or compare them."""
+    return not words(name).isdisjoint(("id", "key", "code", "zip"))
+
+
 class Wanted:
     """Its `rows` are distinct, and `order` has the index among them of each row as it was given."""
 

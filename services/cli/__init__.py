@@ -9,10 +9,11 @@ import typer
 from synthmill.search import VERSION
 from synthmill.search.core.task import Defaults, Settings, Timeout
 from synthmill.search.program.errors import InvalidTask
-from synthmill.services.cli import database, export, models, service, sygus, tables
+from synthmill.services.cli import database, models, service, sygus
 from synthmill.services.cli.batch import UsageError, run_batch
 from synthmill.services.cli.flags import StrictGroup, check, refuse, setting
 from synthmill.services.cli.models import Models, PolicyPatience, PolicyUrl, choose_networks
+from synthmill.services.cli.tables import export, filling, reshaping
 from synthmill.services.files.task_file import STANDARD_STREAM
 from synthmill.workers.policies.model_clients import PATIENCE
 from synthmill.workers.pool.capacity import default_concurrency
@@ -23,7 +24,8 @@ from synthmill.workers.runs import warm_up_all
 app = typer.Typer(
     cls=StrictGroup, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
 )
-app.add_typer(tables.app)
+app.add_typer(filling.app)
+app.add_typer(reshaping.app)
 app.add_typer(export.app)
 app.add_typer(sygus.app)
 app.add_typer(service.app)
@@ -73,7 +75,7 @@ def solve(
         str | None,
         setting(
             "domain",
-            "text, intlists, functional, sygus or a plug-in.",
+            "text, tables, intlists, functional, sygus or a plug-in.",
             show_default="detected from the task",
         ),
     ] = None,

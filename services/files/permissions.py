@@ -5,6 +5,7 @@ import os
 import stat
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -65,6 +66,14 @@ def create(path: Path, source: Path, replaced: Path | None = None) -> int:
             # Only root can give a file away.
             old._replace(owner=os.geteuid() or old.owner).apply_to(descriptor)
     return descriptor
+
+
+def strictest(sources: Sequence[Path], outputs: Sequence[Path]) -> Path:
+    """The source whose readers may read them all, or else a path that counts as private."""
+    limits = {source: [_readers_of(source, output) for output in outputs] for source in sources}
+    limited = [source for source, own in limits.items() if any(own)] or [sources[0]]
+    is_alike = all(limits[source] == limits[limited[0]] for source in limited)
+    return limited[0] if is_alike else Path(os.devnull)
 
 
 def create_private(path: Path) -> int:

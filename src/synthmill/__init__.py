@@ -17,6 +17,7 @@ from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Input, T
 from synthmill.search.program.program import Program
 from synthmill.services.python.languages import Language
 from synthmill.services.python.library import NoProgram, load, solve, solve_task
+from synthmill.services.python.reshaping import Reshaped, reshape
 
 if TYPE_CHECKING:
     from synthmill.domains.text import text_domain
@@ -31,10 +32,12 @@ __all__ = [  # noqa: RUF022
     "InvalidTask",
     "NoProgram",
     "Program",
+    "Reshaped",
     "ServerError",
     "__version__",
     "export",
     "load",
+    "reshape",
     "solve",
     "solve_task",
     # To define a language.

@@ -8,7 +8,7 @@ from synthmill.domains.tables import data
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Frame, Row, TableError
 from synthmill.domains.tables.operators.printing import show_step
-from synthmill.domains.tables.solver.ending.computing import literal_bits
+from synthmill.domains.tables.solver.holes.derived import literal_bits
 from synthmill.domains.tables.solver.goal import Goal
 from synthmill.domains.tables.solver.holes.filters import MARGIN
 from synthmill.domains.tables.solver.partial import bits_to_choose

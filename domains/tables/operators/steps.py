@@ -1,6 +1,6 @@
 """The syntax of a pipeline. All of it is plain data, and this is also its saved form."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import Meta, Struct, structs
@@ -272,3 +272,20 @@ def names_in(node: object) -> set[str]:
     found: set[str] = set()
     with_names(node, lambda name: found.add(name) or name)  # type: ignore[func-returns-value]
     return found
+
+
+def tables_in(pipeline: Pipeline) -> list[str]:
+    sides = (step.right for step in pipeline.steps if isinstance(step, Join | Union))
+    return [pipeline.table, *(name for side in sides for name in tables_in(side))]
+
+
+def constants_in(node: object) -> Iterator[Cell]:
+    match node:
+        case Lit(value) | Top(value):
+            yield value
+        case tuple():
+            yield from (cell for each in node for cell in constants_in(each))
+        case Pipeline(_, inner) | Op(_, inner) | Compute(_, inner) | Filter(inner) | Join(_, inner):
+            yield from constants_in(inner)
+        case Fold(_, test):
+            yield from constants_in(test)

@@ -14,7 +14,7 @@ from synthmill.domains.tables.operators.frame import as_text
 from synthmill.domains.tables.solver.goal import Goal
 from synthmill.domains.tables.solver.skeletons import Ending
 from synthmill.domains.tables.solver.states import State
-from synthmill.domains.tables.wanted import Mask, canonical, rows_in
+from synthmill.domains.tables.wanted import Mask, canonical, rows_by_value, rows_in
 
 
 class Size(NamedTuple):
@@ -67,9 +67,23 @@ class Deduction:
         self._numeric = _mask(wanted.is_numeric)
         self._with_numbers = _mask(wanted.has_numbers)
         self._distinct_columns = len(set(map(tuple, wanted.columns)))
+        self._sizes: dict[tuple[Size, tuple[str, ...], Ending], bool] = {}
         self._needs: dict[tuple[tuple[str, ...], Ending], tuple[list[int], list[int]]] = {}
 
-    def allows_size(self, size: Size, operators: Sequence[str], ending: Ending) -> bool:
+    def may_serve(self, operator: str) -> bool:
+        """False for an operator that the inputs give nothing to work on."""
+        goal = self._goal
+        if operator == "union":
+            return len(goal.tables) > 1
+        columns = (column for frame in goal.tables.values() for column in frame.columns.values())
+        return operator != "fill" or any(None in rows_by_value(column) for column in columns)
+
+    def allows_size(self, size: Size, operators: tuple[str, ...], ending: Ending) -> bool:
+        if (known := self._sizes.get(key := (size, operators, ending))) is None:
+            known = self._sizes[key] = self._allows_size(size, operators, ending)
+        return known
+
+    def _allows_size(self, size: Size, operators: Sequence[str], ending: Ending) -> bool:
         for operator in operators:
             size = _SIZES[operator](size, self._largest)
         wanted = self._goal.wanted

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
+from heapq import heappop, heappush
 from math import inf
+from typing import NamedTuple
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import TableError
@@ -48,6 +50,14 @@ class Plan(Skeleton, frozen=True, kw_only=True, gc=False):
     ending: Ending
 
 
+class _Waiting(NamedTuple):
+    least: float
+    bits: float
+    table: str
+    operators: tuple[str, ...]
+    ending: tuple[Ending, ...] = ()  # With none, it stands for all that start with these operators.
+
+
 class Pipelines(Family[Plan]):
     """`ceiling` bounds the skeletons to propose, and `room` the bits of a finished pipeline."""
 
@@ -55,26 +65,41 @@ class Pipelines(Family[Plan]):
         self._goal, self._ceiling, self._room = goal, ceiling, room
         self._deduction = Deduction(goal)
         goal.sources.update({table: State.source(goal, table) for table in goal.tables})
-        allowed = [name for name in CHOICES if name != "union" or len(goal.tables) > 1]
-        self._unseen = skeletons.in_order(allowed)
-        self._next = next(self._unseen)
         self._plans: list[Plan] = []
-        self._states: dict[tuple[str, tuple[str, ...], object], State | None] = {}
+        # Skeletons that aren't proposed yet, by the fewest bits that one of their pipelines takes.
+        self._waiting = [_Waiting(0, 0, table, ()) for table in sorted(goal.tables)]
+        self._allowed = {name for name in CHOICES if self._deduction.may_serve(name)}
 
     def propose(self, work: float) -> Iterable[Unit[Plan]]:
-        while self._next[0] * UNITS < self._ceiling():
-            bits, operators, ending = self._next
-            self._goal.counter.spend(5)
-            for table, source in self._goal.sources.items():
-                if self._may_start(source, operators, ending):
-                    self._plans.append(self._plan(table, bits, operators, ending))
-            self._next = next(self._unseen, (inf, (), Ending()))
+        while self._waiting and self._waiting[0].least * UNITS < self._ceiling():
+            self._admit(heappop(self._waiting))
         return (Unit(plan, 2 ** (-plan.cost / UNITS)) for plan in self._plans)
 
-    def _may_start(self, source: State, operators: tuple[str, ...], ending: Ending) -> bool:
-        if self._goal.deduces and not self._deduction.allows(source, operators, ending):
-            return False
-        return not operators or bool(self._choices(source, operators[0]).draw(6))
+    def _admit(self, waiting: "_Waiting") -> None:
+        """Proposes a skeleton, or puts in line those that continue a sequence of operators."""
+        least, bits, table, operators, ending = waiting
+        source = self._goal.sources[table]
+        self._goal.counter.spend(10)
+        if ending:
+            if not self._goal.deduces or self._deduction.allows(source, operators, *ending):
+                self._plans.append(self._plan(table, bits, operators, *ending))
+            return
+        if len(operators) == 1:  # The input is at hand, so the first hole's bound is exact.
+            choices = self._choices(source, operators[0])
+            first = bits + choices.least(self._ceiling() / UNITS - bits)
+            if first > least:
+                heappush(self._waiting, waiting._replace(least=first))
+                return
+        for each in skeletons.endings_after(operators[-1] if operators else ""):
+            own = skeletons.ENDINGS[each]
+            heappush(self._waiting, _Waiting(least + own, bits + own, table, operators, (each,)))
+        for name in filter(self._allowed.__contains__, skeletons.followers(operators)):
+            operator = skeletons.OPERATORS[name]
+            own = operator.bits + operator.if_tidy * self._goal.tidiness
+            heappush(
+                self._waiting,
+                _Waiting(least + own + operator.least, bits + own, table, (*operators, name)),
+            )
 
     def _plan(self, table: str, bits: float, operators: tuple[str, ...], ending: Ending) -> Plan:
         def call(inner: Expr, each: tuple[int, str]) -> Expr:
@@ -125,12 +150,12 @@ class Pipelines(Family[Plan]):
         self, state: State, operators: tuple[str, ...], ending: Ending, room: Ceiling
     ) -> Iterator[Term]:
         """A later round goes on where the last one left the last hole, or refuted a choice."""
-        (operator, *rest), key = operators, ("tried", operators, ending)
+        operator, rest, key = operators[0], operators[1:], ("tried", operators, ending)
         start, viable = state.cache.get(key) or (0, [])
         choices = self._choices(state, operator).draw(room() / UNITS)
         for term in viable:
             child = state.children.get((operator, term.expr.value))
-            if child is not None and ("tried", tuple(rest), ending) in child.cache:
+            if child is not None and ("tried", rest, ending) in child.cache:
                 yield term
         for index in range(start, len(choices)):
             choice = choices[index]

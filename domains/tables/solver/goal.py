@@ -16,6 +16,7 @@ from synthmill.search.core.work import WorkCounter
 SEPARATOR = re.compile(r"[\W_]+")
 _AGGREGATE_WORDS = {"count", "sum", "mean", "min", "max", "rank", "median"}
 _KNOWN_NAME, _NEW_NAME = 3.0, 1.0  # The bits for a name that says nothing of its column's source.
+_NUMBERED_NAME = 0.25
 _CELLS_SEARCHED = 200_000  # The search builds no larger table, unless an input is larger.
 
 
@@ -41,13 +42,16 @@ class Goal:
         self._name_bits: list[dict[str, float]] = [{} for _ in wanted.names]
         columns = [(n, column) for frame in tables.values() for n, column in frame.columns.items()]
         known = _AGGREGATE_WORDS.union(*(words(name) for name, _ in columns))
+        self._is_numbered = _is_numbered(wanted.names)
         self._unnamed = [_KNOWN_NAME if words(n) & known else _NEW_NAME for n in wanted.names]
         self.in_inputs: Mask = 0  # The wanted columns whose values are all in one input column.
         self.copies: Mask = 0  # Of those, the texts and the namesakes, which are never computed.
         for name, column in columns:
             self.in_inputs |= (fits := wanted.fits(column))
             for j, own in enumerate(wanted.names):
-                self.copies |= fits & (own == name or not wanted.is_numeric[j]) << j
+                self.copies |= (
+                    fits & (self.name_bits(j, name) == 0 or not wanted.is_numeric[j]) << j
+                )
 
     @cached_property
     def large(self) -> Any:
@@ -57,6 +61,8 @@ class Goal:
 
     def name_bits(self, j: int, name: str) -> float:
         """The bits to say that the wanted column `j` is this one. A like name takes fewer."""
+        if self._is_numbered:
+            return _NUMBERED_NAME
         known = self._name_bits[j]
         if name not in known:
             own, other = words(self.wanted.names[j]), words(name)
@@ -64,6 +70,16 @@ class Goal:
             is_same = name.casefold() == self.wanted.names[j].casefold()
             known[name] = 0 if is_same else self._unnamed[j] * (1 - 0.8 * likeness**0.5)
         return known[name]
+
+    @cached_property
+    def tidiness(self) -> float:
+        """From 0 for a grid that has no header, to 1 for tables whose columns each have a type."""
+        frames = self.tables.values()
+        if any(_is_numbered(list(frame.columns)) for frame in frames):
+            return 0
+        columns = (column for frame in frames for column in frame.columns.values())
+        kinds = ({isinstance(canonical(v), str) for v in each.values if v} for each in columns)
+        return 0.5 if any(len(own) > 1 for own in kinds) else 1
 
     @cached_property
     def cells(self) -> set[Cell]:
@@ -98,3 +114,9 @@ class Goal:
             *(name for own in self.tables.values() for name in own.columns),
         }
         return [hint for hint in self.hints if hint not in names and "/" not in str(hint)]
+
+
+def _is_numbered(names: Sequence[str]) -> bool:
+    """Whether they are such as c1, c2 and c3, which say nothing of what the columns hold."""
+    stem = names[0].removesuffix("1")
+    return all(name == f"{stem}{number}" for number, name in enumerate(names, 1))

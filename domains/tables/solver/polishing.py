@@ -1,5 +1,7 @@
 """Makes a pipeline that the search has built into the one that a person would write."""
 
+from itertools import pairwise
+
 from msgspec.structs import replace
 
 from synthmill.domains.tables.operators import steps as s
@@ -51,6 +53,22 @@ def _without(step: s.Step, removed: set[str]) -> s.Step:
     if isinstance(step, s.Drop) or (isinstance(step, s.Unpivot) and step.is_rest):
         return replace(step, columns=tuple(name for name in step.columns if name not in removed))
     return step
+
+
+def with_filter_first(pipeline: s.Pipeline) -> s.Pipeline:
+    """A filter on a group's keys comes before it. A key that it fixes and hides is then no key."""
+    steps = list(pipeline.steps)
+    for place, (group, test) in enumerate(pairwise(pipeline.steps)):
+        if isinstance(group, s.Group) and isinstance(test, s.Filter):
+            if not (names := s.names_in(test)) <= set(group.per):
+                continue
+            later = steps[place + 2 :]
+            is_fixed = isinstance(test.condition, s.Op) and test.condition.function == "=="
+            is_hidden = any(isinstance(step, s.Select) for step in later)
+            if is_fixed and len(names) == 1 and is_hidden and not names & s.names_in(tuple(later)):
+                group = replace(group, per=tuple(key for key in group.per if key not in names))
+            steps[place : place + 2] = test, group
+    return s.Pipeline(pipeline.table, tuple(steps))
 
 
 def with_final_names(pipeline: s.Pipeline) -> s.Pipeline:

@@ -25,6 +25,7 @@ _DAYS = (
 )
 _WORDED_DAYS = "%b %d, %Y", "%B %d, %Y"
 _TIMES = " %H:%M:%S", " %H:%M", " %I:%M %p", " %I:%M:%S %p"
+_UNIT = re.compile(r"\d( ?[A-Za-z]{1,10})$")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 
 # A function, and its arguments after the text. Each works on what the one before it gave.
@@ -49,14 +50,21 @@ def readings(name: str, frame: Frame) -> Iterator[Compute]:
 
 
 def _as_numbers(texts: list[str]) -> Iterator[_Recipe]:
+    """A unit that all the cells share is left out, and so are currency signs."""
+    unit = found[1] if (found := _UNIT.search(texts[0])) else ""
+    bare = [text.removesuffix(unit) for text in texts if text.endswith(unit)]
     for pattern, group, point in (_WITH_POINT, ",", "."), (_WITH_COMMA, ".", ","):
-        if all(map(pattern.fullmatch, texts)) and max(map(len, texts)) < 20:
-            used = set().union(*texts)
-            # Larger numbers may have the mark for thousands, though none of these do.
+        if (
+            len(bare) == len(texts)
+            and all(map(pattern.fullmatch, bare))
+            and all(len(text) < 16 or point in text for text in bare)
+        ):
+            used = set().union(*bare)
+            # Larger amounts may have the mark for thousands, though none of these do.
             marks = [c for c in f"$€£¥%{group}" if c in used or (c == group and used & {*"$€£¥"})]
-            removals = [("replace", mark, "") for mark in marks]
+            removals = [("replace", mark, "") for mark in filter(None, [unit, *marks])]
             yield (*removals, *[("replace", ",", ".")] * (point == ","), ("number",))
-            if not used & {*",."} or any(not _WITH_COMMA.fullmatch(text) for text in texts):
+            if not used & {*",."} or not all(map(_WITH_COMMA.fullmatch, bare)):
                 return
 
 

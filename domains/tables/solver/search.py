@@ -10,16 +10,21 @@ from synthmill.domains.tables.operators.printing import show
 from synthmill.domains.tables.solver.family import UNITS, Pipelines
 from synthmill.domains.tables.solver.goal import Goal
 from synthmill.domains.tables.solver.holes.filters import MARGIN
-from synthmill.domains.tables.solver.holes.joins import tables_in
-from synthmill.domains.tables.solver.polishing import pruned, with_final_names, without_select
+from synthmill.domains.tables.solver.holes.predicates import UNUSED_HINT
+from synthmill.domains.tables.solver.polishing import (
+    pruned,
+    with_filter_first,
+    with_final_names,
+    without_select,
+)
 from synthmill.domains.tables.wanted import canonical
-from synthmill.search.core.budget import Reason, Spent
+from synthmill.search.core.budget import Reason
 from synthmill.search.core.solver import Outcome
 from synthmill.search.skeletons.solver import SkeletonSolver
 
 _FIRST_CEILING, _STEP, _LAST_CEILING = 4, 1.5, 60  # In bits.
-_UNUSED_HINT, _UNUSED_TABLE = 3, 4  # Their bits.
-_USUAL_ENDING = 1.5  # A projection takes about so many bits for each column that it must compute.
+_UNUSED_TABLE, _FILTER = 3, 8  # Their bits.
+_NEW_COLUMN = 3.5  # A projection takes about so many bits for each column that no input has.
 _LEAST_WORK, _WORK_A_BIT, _MOST_WORK = 4000, 1.45, 3_000_000
 
 
@@ -35,44 +40,59 @@ Check = Callable[[s.Pipeline], float | None]
 
 def search(goal: Goal, check: Check) -> Generator[Candidate, None, Outcome]:
     """After its first pipeline it goes on, for longer if that one leaves more to a shorter one."""
-    ceiling, best, most_work, seen = float(_FIRST_CEILING), inf, inf, set[str]()
+    ceiling, most_work, floor = float(_FIRST_CEILING), inf, _least_projection(goal)
+    best, seen = inf, set[str]()  # The bits of the best pipeline, and all those that were checked.
     family = Pipelines(goal, lambda: round(ceiling * UNITS), lambda: best + MARGIN)
     solver = SkeletonSolver([family], goal.counter, lambda: round(ceiling * UNITS))
-    while ceiling < min(best + _STEP, _LAST_CEILING):
-        for unit in solver.units(inf):
-            if goal.counter.work > most_work:
+    while ceiling < min(best - floor + 2 * _STEP, _LAST_CEILING):
+        for bits, pipeline in _round(solver, lambda: goal.counter.work > most_work):  # noqa: B023
+            if not (found := _finished(goal, check, bits, pipeline, best + MARGIN, seen)):
+                continue
+            yield found
+            if goal.run.settings.stop == "first":
                 return Outcome(Reason.ENOUGH)
-            for term in solver.fill(*unit.job, inf):
-                for bits, pipeline in sorted(term.expr.value, key=lambda each: each[0]):  # type: ignore[union-attr]
-                    if bits >= best + MARGIN or not (
-                        found := _finished(goal, check, bits, pipeline, seen, best)
-                    ):
-                        continue
-                    yield found
-                    if goal.run.settings.stop == "first":
-                        return Outcome(Reason.ENOUGH)
-                    if found.bits < best:
-                        best = found.bits
-                        more = _LEAST_WORK * _WORK_A_BIT ** min(best - ceiling, 50)
-                        most_work = 1.5 * goal.counter.work + min(more, _MOST_WORK)
-                if goal.counter.work > most_work:
-                    return Outcome(Reason.ENOUGH)
+            # A filter that explains which rows were shown would be inferred in the same rounds.
+            own = found.bits - max(found.shown_bits - _FILTER, 0)
+            if own < best:
+                best, more = own, _LEAST_WORK * _WORK_A_BIT ** min(own - floor - ceiling, 50)
+                most_work = 1.5 * goal.counter.work + min(more, _MOST_WORK)
+        if goal.counter.work > most_work:
+            break
         ceiling += _STEP
-    if best == inf:
-        raise Spent(Reason.STALLED)
-    return Outcome(Reason.ENOUGH)
+    return Outcome(Reason.ENOUGH if best < inf else Reason.STALLED)
+
+
+def _round(
+    solver: SkeletonSolver, is_over: Callable[[], bool]
+) -> Iterator[tuple[float, s.Pipeline]]:
+    for unit in solver.units(inf):
+        for term in solver.fill(*unit.job, inf):
+            yield from sorted(term.expr.value, key=lambda each: each[0])  # type: ignore[union-attr]
+        if is_over():
+            return
+
+
+def _least_projection(goal: Goal) -> float:
+    """About the bits that any pipeline would take to pick the wanted columns."""
+    bits, columns = 0.0, [each for frame in goal.tables.values() for each in frame.columns.items()]
+    for j in range(len(goal.wanted.names)):
+        own = (goal.name_bits(j, name) for name, each in columns if goal.wanted.fits(each) >> j & 1)
+        bits += min(own, default=_NEW_COLUMN)
+    return bits
 
 
 def _finished(
-    goal: Goal, check: Check, bits: float, pipeline: s.Pipeline, seen: set[str], best: float
+    goal: Goal, check: Check, bits: float, pipeline: s.Pipeline, room: float, seen: set[str]
 ) -> Candidate | None:
-    plain = pruned(pipeline)
-    bits += _UNUSED_TABLE * len(goal.tables.keys() - set(tables_in(plain)))
-    used = {canonical((as_text(cell) or "").strip("%*")) for cell in _constants(plain)}
-    bits += _UNUSED_HINT * sum(
+    if bits >= room:
+        return None
+    plain = with_filter_first(pruned(pipeline))
+    bits += _UNUSED_TABLE * len(goal.tables.keys() - set(s.tables_in(plain)))
+    used = {canonical((as_text(cell) or "").strip("%*")) for cell in s.constants_in(plain)}
+    bits += UNUSED_HINT * sum(
         canonical((as_text(h) or "").strip("%*")) not in used for h in goal.usable_hints
     )
-    if bits >= best + MARGIN or (text := show(plain)) in seen:
+    if bits >= room or (text := show(plain)) in seen:
         return None
     seen.add(text)
     named = with_final_names(plain)
@@ -81,19 +101,3 @@ def _finished(
         if (shown := check(each)) is not None:
             return Candidate(each, bits + shown, shown)
     return None
-
-
-def _constants(node: object) -> Iterator[s.Cell]:
-    match node:
-        case s.Lit(value) | s.Top(value):
-            yield value
-        case tuple():
-            yield from (cell for each in node for cell in _constants(each))
-        case (
-            s.Pipeline(_, inner)
-            | s.Op(_, inner)
-            | s.Compute(_, inner)
-            | s.Filter(inner)
-            | s.Join(_, inner)
-        ):
-            yield from _constants(inner)

@@ -1,7 +1,7 @@
 """The sequences of operators that the search tries, and the bits that each takes to describe."""
 
 from collections.abc import Collection, Iterator
-from heapq import heappop, heappush
+from functools import cache
 from typing import Literal, NamedTuple
 
 
@@ -32,56 +32,46 @@ class Operator(NamedTuple):
     # same one in another order.
     follows: Collection[str]
     most: int = 1  # In one pipeline.
+    if_tidy: float = 0  # The further bits on tables that are tidy, where it is seldom meant.
+    least: float = 0  # Hardly any choice for its hole takes fewer bits.
 
 
 _CLEANING = "", "promote", "skip", "transpose", "fill", "sections", "fold", "explode"
 _TIDY = *_CLEANING, "join", "union", "unpivot"
 OPERATORS = {
-    "promote": Operator(5, ["", "transpose", "skip", "filter"]),
-    "skip": Operator(6, ["", "transpose"]),
-    "transpose": Operator(6, [*_CLEANING, "filter"], 2),
+    "promote": Operator(4, ["", "transpose", "skip", "filter"], if_tidy=3),
+    "skip": Operator(6, ["", "transpose"], if_tidy=3),
+    "transpose": Operator(5, [*_CLEANING, "filter"], 2, if_tidy=2),
     "fill": Operator(4, ["", "promote", "skip", "transpose", "unpivot", "filter"]),
-    "sections": Operator(5, ["", "promote", "skip", "sections", "filter"], 2),
-    "fold": Operator(5, [*_CLEANING, "filter", "unpivot"]),
-    "explode": Operator(5, _TIDY),
+    "sections": Operator(4, ["", "promote", "skip", "sections", "filter"], 2, if_tidy=3),
+    "fold": Operator(4, [*_CLEANING, "filter", "unpivot"], if_tidy=5),
+    "explode": Operator(5, _TIDY, least=1),
     "join": Operator(2, [*_TIDY, "group", "top", "split"], 3),
     "union": Operator(4, ["", "union"], 3),
-    "unpivot": Operator(3, [*_TIDY, "filter", "group", "pivot", "arithmetic"], 2),
+    "unpivot": Operator(3, [*_TIDY, "filter", "group", "pivot", "arithmetic"], 2, least=1),
     "split": Operator(3, _TIDY),
     "arithmetic": Operator(4, [*_TIDY, "pivot", "group"]),
-    "filter": Operator(3, [*_TIDY, "split", "arithmetic", "group", "top"], 2),
-    "top": Operator(5, [*_TIDY, "split", "filter", "group"]),
-    "group": Operator(2, [*_TIDY, "split", "arithmetic", "filter", "top", "group"], 2),
-    "pivot": Operator(3, [*_TIDY, "split", "arithmetic", "filter", "top"]),
-    "demote": Operator(3, ["pivot"]),
+    "filter": Operator(3, [*_TIDY, "split", "arithmetic", "group", "top"], 2, least=1.5),
+    "top": Operator(4, [*_TIDY, "split", "filter", "group"], least=1),
+    "group": Operator(2, [*_TIDY, "split", "arithmetic", "filter", "top", "group"], 2, least=0.5),
+    "pivot": Operator(3, [*_TIDY, "split", "arithmetic", "filter", "top"], least=0.5),
+    "demote": Operator(2, ["pivot"], if_tidy=3),
 }
 _MOST_OPERATORS = 5
 
 
-def endings_after(operator: str) -> Iterator[Ending]:
+@cache
+def endings_after(operator: str) -> list[Ending]:
     """An ending that could infer the last operator itself makes the skeleton a repeat."""
-    for ending in ENDINGS:
-        if operator in ("filter", "top"):
-            is_new = ending.columns == "window" or ending.rows == "top" or operator == "top"
-            is_new &= ending != Ending()
-        else:
-            is_new = operator not in ("split", "arithmetic") or ending != Ending()
-        if is_new:
-            yield ending
+    if operator == "filter":
+        return [each for each in ENDINGS if each.columns == "window" or each.rows == "top"]
+    if operator == "top":
+        return [each for each in ENDINGS if each.columns == "window" or each.rows]
+    return [each for each in ENDINGS if each.rows or operator not in ("split", "arithmetic")]
 
 
-def in_order(allowed: Collection[str]) -> Iterator[tuple[float, tuple[str, ...], Ending]]:
-    """Every skeleton of these operators, with its bits, likeliest first."""
-    heap: list[tuple[float, tuple[str, ...], tuple[Ending, ...]]] = [(0, (), ())]
-    while heap:
-        bits, operators, ending = heappop(heap)
-        if ending:
-            yield bits, operators, ending[0]
-            continue
-        last = operators[-1] if operators else ""
-        for each in endings_after(last):
-            heappush(heap, (bits + ENDINGS[each], operators, (each,)))
-        for name in allowed if len(operators) < _MOST_OPERATORS else ():
-            operator = OPERATORS[name]
-            if last in operator.follows and operators.count(name) < operator.most:
-                heappush(heap, (bits + operator.bits, (*operators, name), ()))
+def followers(operators: tuple[str, ...]) -> Iterator[str]:
+    last = operators[-1] if operators else ""
+    for name, operator in OPERATORS.items() if len(operators) < _MOST_OPERATORS else ():
+        if last in operator.follows and operators.count(name) < operator.most:
+            yield name

@@ -43,6 +43,12 @@ class Choices:
         self._proposals, self._floor, self._numbers = proposals, 0.0, count()
         self._waiting: list[tuple[float, int, Choice]] = []
 
+    def least(self, bits: float) -> float:
+        """No choice takes fewer bits than what this gives. It looks no further than `bits`."""
+        while not self.sorted and self._floor < bits:
+            self.draw(self._floor + 0.1)
+        return self.sorted[0].bits if self.sorted else self._floor
+
     def draw_at(self, index: int) -> Choice:
         """The order is the same in every process, so an index names a choice."""
         while len(self.sorted) <= index and self._floor < inf:
@@ -74,6 +80,7 @@ class State:
         self.children: dict[tuple[str, int], State | None] = {}
         self.choices: dict[str, Choices] = {}
         self.cache: dict[Any, Any] = {}
+        self._plain: list[str] | None = None
         self.readings: dict[str, list[str]] = dict(parent.readings) if parent else {}
 
     @classmethod
@@ -96,9 +103,9 @@ class State:
                 state.height = state.frame.height
             columns = state.frame.columns
             self.goal.counter.spend(20 + len(columns) * (3 + state.frame.height / 20))
-            for name, bits in choice.costs.items():
-                if name in columns:
-                    columns[name].cost = bits
+            for costs in reversed(getattr(choice.costs, "maps", [choice.costs])):
+                for name in costs.keys() & columns.keys():
+                    columns[name].cost = costs[name]
             if isinstance(steps[-1], _BRING_TEXTS):
                 state._add_readings()
         except TableError:
@@ -141,7 +148,9 @@ class State:
     @property
     def plain(self) -> list[str]:
         """The columns that aren't optional."""
-        return [name for name, column in self.frame.columns.items() if not column.cost]
+        if self._plain is None:
+            self._plain = [name for name, column in self.frame.columns.items() if not column.cost]
+        return self._plain
 
     @property
     def without_optional(self) -> s.Steps:
@@ -155,17 +164,28 @@ class State:
 
     def bits(self, column: Column) -> float:
         """What it takes to name a column."""
-        if column.cost >= 1:
-            return column.cost
-        if "bits" not in self.cache:
-            self.cache["bits"] = log2(max(len(self.plain), 1))
-        bits: float = self.cache["bits"]
-        return bits
+        return max(column.cost, log2(max(len(self.plain), 1)))
+
+    def name_for(self, name: str, meaning: object) -> str:
+        """A name for a new column, which is the same only for one that means the same."""
+        given: dict[str, object] = self.cache.setdefault("names", {})
+        own, number = name, 1
+        while own in self.frame.columns or given.setdefault(own, meaning) != meaning:
+            own = f"{name}_{(number := number + 1)}"
+        return own
 
     def groups(self, names: s.Names) -> list[list[int]]:
         if (found := self.cache.get(("groups", names))) is None:
             self.goal.counter.spend(3 + self.frame.height * len(names) / 5)
             found = self.cache["groups", names] = self.frame.groups(names)
+        return found
+
+    def count(self, names: s.Names) -> int:
+        """The number of groups, which is quicker to work out than they are."""
+        if (found := self.cache.get(("count", names))) is None:
+            self.goal.counter.spend(3 + self.frame.height * len(names) / 10)
+            columns = [self.frame.columns[name].values for name in names]
+            found = self.cache["count", names] = len(set(zip(*columns, strict=True))) or 1
         return found
 
     def fitting(self, j: int) -> list[str]:

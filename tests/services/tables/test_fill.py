@@ -4,7 +4,7 @@ import re
 import pytest
 
 from synthmill import load
-from synthmill.services.cli.dialogue import chance
+from synthmill.services.cli.tables.dialogue import chance
 from synthmill.services.files.tables import fill as filling
 from tests.helpers import cli
 

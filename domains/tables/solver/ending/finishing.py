@@ -11,7 +11,7 @@ from synthmill.domains.tables.solver.holes.filters import inferred
 from synthmill.domains.tables.solver.skeletons import Ending
 from synthmill.domains.tables.solver.states import State
 
-_SORT_KEY, _LOST_COLUMN = 1.5, 0.2  # Their bits.
+_SORT_KEY, _HIDDEN_KEY = 1.5, 4  # Their bits.
 _MAKE_COLUMNS_OF_DATA = s.Pivot, s.Fold, s.Transpose, s.Promote
 _FIX_COLUMNS = s.Group, s.Unpivot, s.Select
 
@@ -33,21 +33,46 @@ def endings(state: State, ending: Ending, room: float) -> Iterator[tuple[float, 
                 choices.append((sum(match.bits for match in matches), matches))
             for own, matches in choices:
                 if bits + own < room and (last := _ending(state, matches, steps, drops_repeats)):
-                    yield bits + own + last[0], last[1]
+                    yield bits + own + last[0] + _hidden_keys(state, last[1]), last[1]
+
+
+def _hidden_keys(state: State, steps: s.Steps) -> float:
+    """The bits for a result whose groups can't be told apart, since one of their keys is left out."""
+    before: State | None = state
+    while before and not any(isinstance(step, s.Group | s.Pivot) for step in before.own):
+        before = before.parent
+    if before is None or not isinstance(steps[-1], s.Select | s.Distinct):
+        return 0
+    keys = next(step.per for step in before.own if isinstance(step, s.Group | s.Pivot))
+    read = set().union(*map(s.names_in, (*state.steps[len(before.steps) :], *steps)))
+    shown = tuple(key for key in keys if key in read)
+    if shown == keys or before.count(shown) == before.count(keys):
+        return 0
+    return _HIDDEN_KEY * (1 + state.goal.wanted.is_partial)
 
 
 def _ending(
     state: State, matches: Sequence[Match], filters: s.Steps, drops_repeats: bool
 ) -> tuple[float, s.Steps] | None:
     wanted, names = state.goal.wanted, tuple(match.name for match in matches)
-    made = tuple(step for match in matches for step in match.steps)
+    every = [step for match in matches for step in match.steps]
+    made = tuple(step for place, step in enumerate(every) if step not in every[:place])
     has_windows = any(isinstance(step, s.Window) for step in made)
     steps = (*made, *filters) if has_windows else (*filters, *made)
     select: s.Steps = (s.Select(names, tuple(wanted.names)), *[s.Distinct()] * drops_repeats)
     try:
-        frame = run_steps(steps, state.frame, state.goal.context)
-        if not drops_repeats:
-            select = _keeping_new_columns(state, frame, names) or select
+        if not drops_repeats and (last := _last_of_data(state)):
+            steps, names = _in_place(steps, names)
+            frame = run_steps(steps, state.frame, state.goal.context)
+            select = _keeping_new_columns(state, last, frame, names) or (
+                s.Select(names, tuple(wanted.names)),
+            )
+        else:
+            frame = (
+                run_steps(steps, state.frame, state.goal.context)
+                if wanted.is_ordered
+                else state.frame
+            )
         if not wanted.is_ordered:
             return 0, (*steps, *select)
         if drops_repeats:
@@ -80,14 +105,29 @@ def _order(state: State, frame: Frame, names: s.Names) -> tuple[s.Key, ...] | No
     return () if in_place and (keys is None or len(keys) > 2) else keys
 
 
-def _keeping_new_columns(state: State, frame: Frame, names: s.Names) -> s.Steps | None:
-    """If columns come from the data, a later table may have more, which a `select` would lose."""
-    last = next(
-        (e for e in reversed(state.steps) if isinstance(e, _MAKE_COLUMNS_OF_DATA + _FIX_COLUMNS)),
-        None,
-    )
-    if not isinstance(last, _MAKE_COLUMNS_OF_DATA) or (isinstance(last, s.Fold) and last.count):
-        return None
+def _last_of_data(state: State) -> s.Step | None:
+    """The step that the table's columns come from, if it takes them from the data."""
+    kinds = _MAKE_COLUMNS_OF_DATA + _FIX_COLUMNS
+    last = next((step for step in reversed(state.steps) if isinstance(step, kinds)), None)
+    is_fixed = isinstance(last, _FIX_COLUMNS) or (isinstance(last, s.Fold) and last.count)
+    return None if is_fixed else last
+
+
+def _in_place(steps: s.Steps, names: s.Names) -> tuple[s.Steps, s.Names]:
+    """A last step that computes from one column, which isn't wanted itself, replaces that one."""
+    match steps:
+        case (*others, s.Compute(name, value)) if name in names:
+            if len(read := s.names_in(value)) == 1 and (own := min(read)) not in names:
+                return (*others, s.Compute(own, value)), tuple(
+                    own if n == name else n for n in names
+                )
+    return steps, names
+
+
+def _keeping_new_columns(
+    state: State, last: s.Step, frame: Frame, names: s.Names
+) -> s.Steps | None:
+    """A later table may give more columns, which a `select` would lose."""
     dropped = tuple(name for name in frame.columns if name not in names)
     lost = [name for name in dropped if name in state.plain]
     is_in_order = names == tuple(name for name in frame.columns if name in names)

@@ -1,22 +1,26 @@
 """Infers the last projection by matching columns, as PATSQL does (Takenouchi et al. 2021)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
+from itertools import product
 from operator import or_
 from typing import NamedTuple
 
 from synthmill.domains.tables.operators import steps as s
-from synthmill.domains.tables.operators.evaluate import run_steps
-from synthmill.domains.tables.operators.frame import Column, TableError, unused
+from synthmill.domains.tables.operators.frame import Column, Frame, TableError
 from synthmill.domains.tables.operators.functions import value_of
-from synthmill.domains.tables.solver.ending.computing import computed, windows
+from synthmill.domains.tables.operators.reductions import windowed
+from synthmill.domains.tables.solver.ending import computing, windows
+from synthmill.domains.tables.solver.holes import ranks
+from synthmill.domains.tables.solver.holes.derived import Derived
 from synthmill.domains.tables.solver.holes.filters import MARGIN
 from synthmill.domains.tables.solver.skeletons import Ending
 from synthmill.domains.tables.solver.states import State
-from synthmill.domains.tables.wanted import Mask
+from synthmill.domains.tables.wanted import Mask, rows_by_value
 
-_ROUNDING, _SAME_COLUMN, _FURTHER_COLUMN = 2.5, 3, 1  # Their bits.
-_MOST_TRIED, _MOST_FOUND, _MOST_BY_COLUMN = 300, 4, 6
+_INEXACT, _ROUNDING, _SAME_COLUMN, _FURTHER_COLUMN = 1, 1.5, 4, 1  # Their bits.
+_MOST_TRIED, _MOST_FOUND, _MOST_BY_COLUMN = 100, 4, 6
+_Finder = Callable[[State, int, Sequence[Mask]], Iterator[Derived]]
 
 
 class Match(NamedTuple):
@@ -54,11 +58,11 @@ class _Matcher:
         self._found: list[Projection] = []
         self._tries = 0
         self._plain: dict[int, list[Match]] = {}
-        self._made: dict[object, list[Match]] = {}
 
     def run(self) -> list[Projection]:
         state, places = self._state, range(len(self._wanted.names))
-        if not self._ending.columns and not all(map(state.fitting, places)):
+        computed = self._goal.copies ^ -1 if self._ending.columns else 0
+        if not all(computed >> j & 1 or state.fitting(j) for j in places):
             return []
 
         def turn(j: int) -> tuple[bool, bool, int]:
@@ -110,80 +114,88 @@ class _Matcher:
         self._room = min(self._room, bits + MARGIN)
 
     def _options(self, j: int, masks: list[Mask]) -> Iterator[list[Match]]:
-        state = self._state
+        """In tiers, of which a later one is only worked out if the earlier ones don't serve."""
+        state, kind = self._state, self._ending.columns
         if j not in self._plain:
-            matches = (self._match(j, name, state.frame[name], ()) for name in state.fitting(j))
+            matches = (self._match(j, name, state.frame[name]) for name in state.fitting(j))
             self._plain[j] = [match for match in matches if match]
         yield self._plain[j]
-        if not self._ending.columns or self._goal.copies >> j & 1:
+        if not kind or self._goal.copies >> j & 1:
             return
-        if (key := (j, *masks)) not in self._made:
-            self._made[key] = list(self._computed(j, masks))
-        yield self._made[key]
-        if self._ending.columns == "text":
+        tiers: list[_Finder] = [computing.likely]
+        if kind == "window":
+            yield [*self._cached(j, masks, computing.likely), *self._windows(j)]
+            return
+        if kind == "text":
             from synthmill.domains.tables.solver.ending.texts import formulas  # It is slow.
 
-            yield list(self._matches(j, formulas(state, j, masks)))
+            tiers.append(formulas)
+        for finder in *tiers, computing.unlikely:
+            yield self._cached(j, masks, finder)
 
-    def _computed(self, j: int, masks: list[Mask]) -> Iterator[Match]:
+    def _cached(self, j: int, masks: list[Mask], finder: _Finder) -> list[Match]:
+        if (key := (finder, j, *masks)) not in self._state.cache:
+            matches = (self._computed(j, *each) for each in finder(self._state, j, masks))
+            self._state.cache[key] = [match for match in matches if match]
+        found: list[Match] = self._state.cache[key]
+        return found
+
+    def _computed(self, j: int, bits: float, name: str, value: s.Expr) -> Match | None:
         state = self._state
-        yield from self._matches(j, computed(state, j, masks))
-        for bits, steps in windows(state, j) if self._ending.columns == "window" else ():
-            if bits < self._room:
-                yield from self._made_by(j, bits, steps)
-
-    def _matches(self, j: int, derived: Iterator[tuple[float, str, s.Expr]]) -> Iterator[Match]:
-        for bits, name, value in derived:
-            if bits < self._room:
-                yield from self._made_by(j, bits, (s.Compute(name, value),))
-
-    def _made_by(self, j: int, bits: float, steps: s.Steps) -> Iterator[Match]:
-        """Each step's column gets a name that no other has."""
-        frame = self._state.frame
-        self._goal.counter.spend(15 + frame.height)
-        last = steps[-1]
-        assert isinstance(last, s.Compute | s.Window)
+        if bits >= self._room:
+            return None
         try:
-            if isinstance(last, s.Compute) and not steps[1:]:
-                column = value_of(last.value, frame)
-            else:
-                column = run_steps(steps, frame, self._goal.context)[last.name]
-            if not self._wanted.fits(column) >> j & 1:
-                return
+            key = repr(value) if isinstance(value, s.Formula) else value
+            if key not in state.cache:
+                self._goal.counter.spend(15 + state.frame.height)
+                state.cache[key] = value_of(value, state.frame)
+            if not self._wanted.fits(column := state.cache[key]) >> j & 1:
+                return None
         except TableError:
-            return
-        new = {step.name: unused(f"{step.name}_{j}", frame.columns) for step in steps}  # type: ignore[union-attr]
-        own = tuple(_renamed(step, new, is_first=not place) for place, step in enumerate(steps))
-        column = Column(
-            column.type,
-            column.values.copy if isinstance(column.values, list) else lambda: column.values,
-            None,
-            bits + _FURTHER_COLUMN,
-        )
-        if match := self._match(j, last.name, column, own, new[last.name]):
-            yield match
+            return None
+        return self._match(j, name, column, (s.Compute(state.name_for(name, value), value),), bits)
+
+    def _windows(self, j: int) -> Iterator[Match]:
+        state, frame = self._state, self._state.frame
+        for use, (bits, per) in product(windows.uses(state, j), ranks.partitions(state)):
+            if bits + use.bits >= self._room or use.column in per:
+                continue
+            if (key := (use[1:], per)) not in state.cache:
+                self._goal.counter.spend(15 + 1.5 * frame.height)
+                window = s.Window("", use.function, use.column, per, use.order)
+                column = windowed(frame, window, state.groups(per))
+                if use.sign:
+                    steps = windows.steps_for(state, use, per)
+                    own = Frame({**frame.columns, steps[0].name: column}, frame.height)  # type: ignore[union-attr]
+                    column = value_of(steps[1].value, own)  # type: ignore[union-attr]
+                state.cache[key] = column
+            if self._wanted.fits(state.cache[key]) >> j & 1:
+                steps = windows.steps_for(state, use, per)
+                name = steps[-1].name  # type: ignore[union-attr]
+                if match := self._match(j, name, state.cache[key], steps, bits + use.bits):
+                    yield match
 
     def _match(
-        self, j: int, name: str, column: Column, steps: s.Steps, own: str | None = None
+        self, j: int, name: str, column: Column, steps: s.Steps = (), bits: float | None = None
     ) -> Match | None:
-        wanted, own = self._wanted, own or name
-        bits, masks = column.cost + self._goal.name_bits(j, name), wanted.matches(column, j)
-        if column.type == "number" and masks != wanted.matches(column, j, is_strict=True):
+        """If `steps` make the column, they take so many `bits`."""
+        wanted, masks = self._wanted, self._wanted.matches(column, j)
+        bits = (column.cost if bits is None else bits + _FURTHER_COLUMN) + self._goal.name_bits(
+            j, name
+        )
+        name = steps[-1].name if steps else name  # type: ignore[union-attr]
+        if column.type == "number" and not wanted.values[j] <= rows_by_value(column).keys():
+            bits += _INEXACT * (wanted.decimals[j] < 4)
+            if all(strict := wanted.matches(column, j, is_strict=True)):
+                return Match(bits, name, strict, steps)
             # Numbers that were rounded to few decimals match only once the pipeline rounds too.
-            value = s.op("round", s.Col(own), s.Lit(wanted.decimals[j]))
-            if not all(strict := wanted.matches(column, j, is_strict=True)):
-                own = unused(f"{own}_rounded_{j}", self._state.frame.columns)
-                steps, bits = (
-                    (*steps, s.Compute(own, value)),
-                    bits + _ROUNDING + (not wanted.decimals[j]),
-                )
-            else:
-                masks = strict
-        return Match(bits, own, masks, steps) if all(masks) else None
-
-
-def _renamed(step: s.Step, new: dict[str, str], is_first: bool) -> s.Step:
-    """The first step reads only the table's columns, whose names its own may repeat."""
-    assert isinstance(step, s.Compute | s.Window)
-    own = step if is_first else s.with_names(step, lambda name: new.get(name, name))
-    return type(step)(**{**s.structs.asdict(own), "name": new[step.name]})
+            value: s.Expr = s.Col(name)
+            if steps and isinstance(last := steps[-1], s.Compute):
+                steps, value = steps[:-1], last.value
+            value = s.op("round", value, s.Lit(wanted.decimals[j]))
+            name = self._state.name_for(f"{name}_rounded", value)
+            steps, bits = (
+                (*steps, s.Compute(name, value)),
+                bits + _ROUNDING + (not wanted.decimals[j]),
+            )
+        return Match(bits, name, masks, steps) if all(masks) else None

@@ -1,12 +1,15 @@
 """Optional columns that a later step may group, pivot or filter by: parts of cells, and arithmetic."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import combinations
+from os.path import commonprefix
 
 from synthmill.domains.tables.operators import steps as s
-from synthmill.domains.tables.operators.frame import unused
+from synthmill.domains.tables.operators.frame import Column, unused
 from synthmill.domains.tables.operators.functions import ISO_DATE
 from synthmill.domains.tables.solver.goal import SEPARATOR
+from synthmill.domains.tables.solver.holes.predicates import order_bits
 from synthmill.domains.tables.solver.states import Choice, State
 from synthmill.domains.tables.wanted import rows_by_value
 
@@ -23,20 +26,38 @@ def dates(state: State) -> list[str]:
     return [n for n, c in texts if (own := _texts(c)) and all(map(ISO_DATE.fullmatch, own))]
 
 
-def _texts(column: object) -> list[str]:
-    return list(filter(None, rows_by_value(column)))[:_MOST_TEXTS]  # type: ignore[arg-type]
+def _texts(column: Column) -> list[str]:
+    return list(filter(None, rows_by_value(column)))[:_MOST_TEXTS]
 
 
-def parts(state: State) -> Iterator[Derived]:
+def literal_bits(cell: s.Cell) -> float:
+    if isinstance(cell, str):
+        return 2 + 1.5 * min(len(cell), 6)
+    return 2 + 3.3 * len(f"{abs(cell):g}".replace(".", "").strip("0")) if cell and cell != 1 else 1
+
+
+def parts(state: State) -> list[Derived]:
+    if "parts" not in state.cache:
+        state.goal.counter.spend(len(state.frame.columns) * (5 + state.frame.height))
+        state.cache["parts"] = list(_parts(state))
+    found: list[Derived] = state.cache["parts"]
+    return found
+
+
+def _parts(state: State) -> Iterator[Derived]:
     columns, with_dates = state.frame.columns, dates(state)
     for name in with_dates:
         for function, bits in _OF_DATES.items():
             if function != "date_of" or len(_texts(columns[name])[0]) > 10:
                 yield columns[name].cost + bits, f"{function}_{name}", s.op(function, s.Col(name))
-    for name in state.plain:
-        if columns[name].type != "text" or name in with_dates or state.ordered_by(name) != [name]:
+    for name, column in columns.items():
+        is_read = name in with_dates or state.ordered_by(name) != [name]
+        if column.type != "text" or column.cost not in (0, 1) or is_read:
             continue
-        texts = _texts(columns[name])
+        texts = _texts(column)
+        start = re.match(r"(?s).*[\W_]|", commonprefix(texts))[0]  # type: ignore[index]
+        if texts[1:] and start:
+            yield 1, f"{name}_rest", s.op("replace", s.Col(name), s.Lit(start), s.Lit(""))
         marks = {own.strip(" ") or " " for text in texts[:5] for own in SEPARATOR.findall(text)}
         for mark in sorted({*marks, *(each[0] for each in marks)}):
             counts = [text.count(mark) + 1 for text in texts]
@@ -48,8 +69,10 @@ def parts(state: State) -> Iterator[Derived]:
 
 
 def numeric(state: State) -> list[str]:
-    columns = sorted(state.frame.columns.items(), key=lambda item: item[1].cost // 1)
-    return [name for name, column in columns if column.type != "text"]
+    """The columns of numbers, with the likeliest measures first."""
+    columns = state.frame.columns
+    names = (name for name, column in columns.items() if column.type != "text")
+    return sorted(names, key=lambda name: columns[name].cost // 1 + order_bits(name, columns[name]))
 
 
 def _arithmetic(state: State) -> Iterator[Derived]:

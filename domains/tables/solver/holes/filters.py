@@ -9,6 +9,7 @@ from operator import and_, or_
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.solver.holes import ranks
 from synthmill.domains.tables.solver.holes.predicates import (
+    UNUSED_HINT,
     Atom,
     Test,
     as_steps,
@@ -22,7 +23,7 @@ from synthmill.domains.tables.solver.states import Choice, Proposals, State
 from synthmill.domains.tables.wanted import Mask, rows_by_value
 
 _AND, _OR, _DISTINCT = 1.5, 2.5, 1.5  # Their bits.
-_MOST_PAIRED, _MOST_TRIPLED, _MOST_ALIKE = 60, 20, 3
+_MOST_PAIRED, _MOST_TRIPLED, _MOST_ALIKE, _MOST_INFERRED = 60, 20, 3, 4
 MARGIN = 4  # A program within so many bits of the best is an alternative to it.
 
 
@@ -32,7 +33,7 @@ def _likely(state: State) -> list[Atom]:
         columns = _distinct_columns(state)
         state.goal.counter.spend(len(columns) * (5 + 8 * len(state.goal.hints)))
         atoms = [atom for name in columns for atom in likely_atoms(state, name, state.frame[name])]
-        hinted = _cheapest((atom for atom in atoms if atom.is_hinted), state, 1)[:12]
+        hinted = _cheapest((atom for atom in atoms if atom.hints), state, 1)[:12]
         atoms += [
             _either(a, b)
             for a, b in combinations(hinted, 2)
@@ -41,7 +42,7 @@ def _likely(state: State) -> list[Atom]:
         for name in state.plain:
             rows = rows_by_value(state.frame[name])
             if len(values := [hint for hint in state.goal.hints if hint in rows]) > 2:
-                atoms.append(_listing(3, name, rows, values)._replace(is_hinted=True))
+                atoms.append(_listing(3, name, rows, values)._replace(hints=len(values)))
         state.cache["likely"] = atoms
     return list(state.cache["likely"])
 
@@ -70,9 +71,7 @@ def _either(a: Atom, b: Atom) -> Atom:
                 return [Test(s.op("in", x, one, other), left.before)]
         return [Test(s.op("or", left.condition, right.condition), left.before + right.before)]
 
-    return Atom(
-        a.bits + b.bits + _OR - a.is_hinted, a.mask | b.mask, tests, a.is_hinted and b.is_hinted
-    )
+    return Atom(a.bits + b.bits + _OR - bool(a.hints), a.mask | b.mask, tests, a.hints + b.hints)
 
 
 def _guessed(state: State, kept: Mask = 0) -> Iterator[Atom]:
@@ -91,7 +90,7 @@ def _guessed(state: State, kept: Mask = 0) -> Iterator[Atom]:
 def _cheapest(atoms: Iterable[Atom], state: State, most_alike: int) -> list[Atom]:
     """Likeliest first, without those that keep all rows or none."""
     counts, found = {0: most_alike, (1 << state.frame.height) - 1: most_alike}, []
-    for atom in sorted(atoms, key=lambda atom: atom.bits):
+    for atom in sorted(atoms, key=lambda atom: atom.rank):
         if counts.get(atom.mask, 0) < most_alike:
             counts[atom.mask] = counts.get(atom.mask, 0) + 1
             found.append(atom)
@@ -102,23 +101,25 @@ def _steps(atoms: Sequence[Atom]) -> s.Steps:
     return as_steps([atom.tests()[0] for atom in atoms])
 
 
-def _choices(state: State, conjunctions: Iterable[Sequence[Atom]], seen: set[Mask]) -> Proposals:
-    def bits(atoms: Sequence[Atom]) -> float:
-        return sum(atom.bits for atom in atoms) + (_AND - atoms[-1].is_hinted) * (len(atoms) - 1)
+def _bits(atoms: Sequence[Atom]) -> float:
+    """People who give several hints mostly mean them all."""
+    return atoms[0].bits + sum(atom.bits + _AND - bool(atom.hints) for atom in atoms[1:])
 
-    for atoms in sorted(conjunctions, key=bits):
+
+def _choices(state: State, conjunctions: Iterable[Sequence[Atom]], seen: set[Mask]) -> Proposals:
+    for atoms in sorted(conjunctions, key=_bits):
         mask = reduce(and_, (atom.mask for atom in atoms))
         if 0 < mask.bit_count() < state.frame.height and mask not in seen:
             seen.add(mask)
             height = None if state.is_sample else mask.bit_count()
-            yield Choice(bits(atoms), partial(_steps, atoms), height=height)
+            yield Choice(_bits(atoms), partial(_steps, atoms), height=height)
 
 
 def filters(state: State) -> Proposals:
     likely, seen = _cheapest(_likely(state), state, 1), set[Mask]()
     yield from _choices(state, ([atom] for atom in likely), seen)
     yield 3
-    hinted = [atom for atom in likely if atom.is_hinted]
+    hinted = [atom for atom in likely if atom.hints]
     several = chain(combinations(hinted[:16], 2), combinations(hinted[:8], 3))
     yield from _choices(state, several, seen)
     yield 3.5
@@ -146,7 +147,7 @@ def inferred(
     """
     wanted, kept = state.goal.wanted, reduce(or_, masks)
     found: list[tuple[float, Sequence[Atom], bool]] = []
-    may_repeat = max(wanted.counts) == 1
+    may_repeat, hints = max(wanted.counts) == 1, min(len(state.goal.hints), 2)
 
     def consider(bits: float, atoms: Sequence[Atom], mask: Mask) -> None:
         nonlocal room
@@ -158,7 +159,9 @@ def inferred(
         )
         if is_exact or (may_repeat and all(counts)):
             found.append((bits := bits + _DISTINCT * (not is_exact), atoms, not is_exact))
-            room = min(room, bits + MARGIN)
+            room = min(
+                room, bits + MARGIN + UNUSED_HINT * max(hints - sum(a.hints for a in atoms), 0)
+            )
 
     consider(-1, [], (1 << state.frame.height) - 1)
     atoms = _atoms(state, kept, is_ranked, room)
@@ -174,7 +177,7 @@ def inferred(
             mask = own[0].mask & own[1].mask & own[-1].mask
             if not mask & ~kept and not any(all(a in own for a in e[1]) for e in found):
                 consider(
-                    sum(a.bits + _AND - a.is_hinted for a in own) - _AND + own[0].is_hinted,
+                    _bits(own),
                     own,
                     mask,
                 )
@@ -183,8 +186,9 @@ def inferred(
         if a.bits + b.bits < room and all((a.mask | b.mask) & own for own in masks):
             if a.tests()[0].condition and b.tests()[0].condition:
                 consider((either := _either(a, b)).bits, [either], either.mask)
-    results = [each for own in found if own[0] < room for each in _variants(*own)]
-    return [*sorted(results, key=lambda each: each[0])[:6], *_showing(state, masks, keepers)]
+    found.sort(key=lambda each: each[0] - UNUSED_HINT * sum(atom.hints for atom in each[1]))
+    results = [each for own in found[:_MOST_INFERRED] for each in _variants(*own)]
+    return [*results, *_showing(state, masks, keepers)]
 
 
 def _atoms(state: State, kept: Mask, is_ranked: bool, room: float) -> list[Atom]:
@@ -248,12 +252,14 @@ def _showing(
         return bits_to_show(ranked, mask.bit_count()) if places else inf
 
     unfiltered = bits_within((1 << state.frame.height) - 1)
-    hinted = [atom for atom in keepers if atom.is_hinted][:4]
+    # One of a group's keys may be there only to be filtered by.
+    unfiltered += 2 * MARGIN * any(isinstance(step, s.Group | s.Pivot) for step in state.own)
+    hinted = [atom for atom in keepers if atom.hints][:4]
     options = [*([atom] for atom in keepers[:_MOST_PAIRED]), *map(list, combinations(hinted, 2))]
     scored = []
     for atoms in options:
         bits, mask = sum(atom.bits for atom in atoms), atoms[0].mask & atoms[-1].mask
-        total = bits + bits_within(mask) - 4 * sum(atom.is_hinted for atom in atoms)
+        total = bits + bits_within(mask) - 4 * sum(atom.hints for atom in atoms)
         if total < unfiltered + MARGIN and mask.bit_count() > wanted.height:
             scored.append((total, bits, _steps(atoms)))
     for _, bits, steps in sorted(scored, key=lambda each: each[0])[:2]:

@@ -67,7 +67,7 @@ def sections(state: State) -> Iterator[Choice]:
         steps = *copies, s.FillDown(tuple(lifted)), s.Filter(negated(test))
         # A heading usually has fewer cells than other rows do.
         more = 2 * (len(cells) == len(state.plain)) + 2 * bool(mask & mask >> 1)
-        yield from [Choice(bits + more, steps, dict.fromkeys(lifted, 0.1))] * bool(cells)
+        yield from [Choice(bits + more, steps, dict.fromkeys(lifted, 1))] * bool(cells)
 
 
 def negated(test: s.Expr) -> s.Expr:

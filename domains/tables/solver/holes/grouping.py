@@ -1,18 +1,20 @@
 """Groups and pivots. The wanted table says which keys are likely."""
 
+from collections import ChainMap
 from collections.abc import Iterator
 from functools import partial
 from heapq import heappop, heappush
 from math import log2
 
 from synthmill.domains.tables.operators import steps as s
-from synthmill.domains.tables.operators.frame import as_text, unused
+from synthmill.domains.tables.operators.frame import Column, as_text, unused
+from synthmill.domains.tables.solver.holes.predicates import order_bits
 from synthmill.domains.tables.solver.states import Choice, Proposals, State
 from synthmill.domains.tables.wanted import rows_by_value, words
 
 _MOST_KEYS, _MOST_KEY_SETS = 4, 300
 _OF_NUMBERS: dict[s.Reduction, float] = {"sum": 1.5, "mean": 2, "median": 5, "std": 6}
-_OF_ANY: dict[s.Reduction, float] = {"max": 2.5, "min": 2.5, "count_distinct": 3.5, "first": 4.5}
+_OF_ANY: dict[s.Reduction, float] = {"max": 2.5, "min": 2.5, "count_distinct": 2.5, "first": 4.5}
 _IN_A_PIVOT: dict[s.Reduction, float] = {"sum": 1, "mean": 2, "max": 3, "min": 3.5, "first": 5}
 
 
@@ -28,11 +30,22 @@ def key_bits(state: State) -> dict[str, float]:
         if column.cost < 1 and column.cost and not shown:  # It repeats the text that it reads.
             continue
         hidden = 3 + state.bits(column) / 2 + 2 * (column.type == "number")
+        if not shown and _is_inside(state, column):
+            hidden = 2
         is_text = column.type == "text"
         found[name] = column.cost + min(
             [hidden, *(0.5 + b / (4 if is_text else 1.5) for b in shown)]
         )
     return found
+
+
+def _is_inside(state: State, column: Column) -> bool:
+    """Whether each text of some wanted column has one of this column's values in it."""
+    for texts in filter(None, state.goal.new_texts):
+        values = list(filter(None, map(as_text, rows_by_value(column))))[:_MOST_KEY_SETS]
+        if all(any(value in text for value in values) for text in texts[:10]):
+            return True
+    return False
 
 
 def key_sets(state: State) -> Iterator[tuple[float, s.Names]]:
@@ -58,16 +71,19 @@ def key_sets(state: State) -> Iterator[tuple[float, s.Names]]:
             continue
         if len(places) > 1 and bits[last := names[places[-1]]] >= 3:
             others = tuple(name for name in keys if name != last)
-            if len(state.groups(others)) == len(state.groups(keys)):
+            if state.count(others) == state.count(keys):
                 continue
         yield total, keys
 
 
 def groups(state: State) -> Proposals:
-    aggregates = _aggregates(state)
-    costs = {each.name: bits for each, bits in aggregates}
+    aggregates, costs = list[tuple[s.Aggregate, float]](), dict[str, float]()
 
     def steps(keys: s.Names) -> s.Steps:
+        if not aggregates:  # Deduction often refutes every set of keys, by its number of groups.
+            state.goal.counter.spend(12 * len(state.frame.columns))
+            aggregates.extend(_aggregates(state))
+            costs.update((each.name, bits) for each, bits in aggregates)
         own = (
             each for each, _ in aggregates if each.column not in keys or each.function == "count"
         )
@@ -76,9 +92,9 @@ def groups(state: State) -> Proposals:
     yield Choice(0 if state.goal.wanted.height == 1 else 7, partial(steps, ()), costs, 1)
     for bits, keys in key_sets(state):
         yield bits
-        height = len(state.groups(keys))
+        height = state.count(keys)
         if 1 < height < state.frame.height or state.is_sample:
-            own = costs | dict.fromkeys(keys, 0)
+            own = ChainMap(dict.fromkeys(keys, 0.0), costs)
             yield Choice(bits, partial(steps, keys), own, None if state.is_sample else height)
 
 
@@ -101,7 +117,7 @@ def _aggregates(state: State) -> list[tuple[s.Aggregate, float]]:
         )
         for function, more in _OF_NUMBERS.items() if column.type != "text" else ():
             if more < 5 or (is_plain and (not state.is_sample or _is_named(state, function))):
-                add(bits + more, function, name)
+                add(bits + more + order_bits(name, column), function, name)
         if column.cost and column.cost < 1:
             continue
         for function, more in _OF_ANY.items():
@@ -170,7 +186,7 @@ def _across(state: State, name: str) -> Iterator[tuple[float, str, bool]]:
 
 def _pivots(state: State, bits: float, keys: s.Names, name: str, is_sorted: bool) -> Proposals:
     goal, columns = state.goal, state.frame.columns
-    height, cells = len(state.groups(keys)), len(state.groups((*keys, name)))
+    height, cells = state.count(keys), state.count((*keys, name))
     if height == cells and not state.is_sample:
         return
     has_holes = cells < height * len(rows_by_value(columns[name]).keys() - {None})

@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import joined_names
 from synthmill.domains.tables.operators.frame import Column, Frame
+from synthmill.domains.tables.operators.steps import tables_in
 from synthmill.domains.tables.solver.states import Choice, Proposals, State
-from synthmill.domains.tables.wanted import rows_by_value, words
+from synthmill.domains.tables.wanted import is_identifier, rows_by_value, words
 
-_MOST_LINKS, _MOST_PAIRED = 8, 400
+_MOST_LINKS, _MOST_PAIRED = 10, 400
 _AGAIN = 4  # The bits for joining a table that the pipeline has read before.
 
 
@@ -18,11 +19,6 @@ class Link(NamedTuple):
     bits: float
     columns: s.Names
     right_columns: s.Names
-
-
-def tables_in(pipeline: s.Pipeline) -> list[str]:
-    sides = (step.right for step in pipeline.steps if isinstance(step, s.Join | s.Union))
-    return [pipeline.table, *(name for side in sides for name in tables_in(side))]
 
 
 def links(state: State, table: str) -> list[Link]:
@@ -35,6 +31,14 @@ def links(state: State, table: str) -> list[Link]:
     is_sampled = state.is_sample or bool(state.goal.wholes)
     for name, column in own:
         for other in right.columns:
+            # A row's only partner by its own key is the row itself.
+            if (
+                name == other
+                and table == state.table
+                and len(rows_by_value(right[other])) == right.height
+                and not state.parent
+            ):
+                continue
             if (bits := _bits(name, column, other, right, table, is_sampled)) is not None:
                 found.append(Link(bits + column.cost, (name,), (other,)))
     found = sorted(found)[:_MOST_LINKS]
@@ -67,6 +71,8 @@ def _bits(
         return None
     is_key = len(theirs) == right.height or len(own) == len(column.values)
     by_chance = 0 if column.type == "text" else 2 if column.type == "integer" else 4
+    if is_identifier(name) and is_identifier(other):
+        by_chance = 0
     return (1.5 + by_chance) * (1 - likeness) + 2 * (1 - shared) + (not is_key) + 2 * (len(own) < 2)
 
 
@@ -102,7 +108,9 @@ def _repeats(state: State, join: s.Join) -> dict[str, float]:
         zip(right, joined_names(state.frame.columns, right, join.right.table), strict=True)
     )
     return (
-        dict.fromkeys(map(names.__getitem__, join.right_columns), 1) if join.how == "inner" else {}
+        dict.fromkeys(map(names.__getitem__, join.right_columns), 0.9)
+        if join.how == "inner"
+        else {}
     )
 
 

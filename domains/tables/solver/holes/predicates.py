@@ -14,11 +14,14 @@ from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Column, TableError, as_number, as_text
 from synthmill.domains.tables.operators.functions import COMPARISONS, ISO_DATE, read_date
 from synthmill.domains.tables.solver.states import State
-from synthmill.domains.tables.wanted import Mask, canonical, rows_by_value
+from synthmill.domains.tables.wanted import Mask, canonical, is_identifier, rows_by_value
 
 _MOST_VALUES = 30  # A column with more has only the conditions that the wanted rows suggest.
-_MOST_COMPARED = 12
+_MOST_COMPARED, UNUSED_HINT = 12, 3
 _START = re.compile(r"[^\W\d]{2,}|[^\w\s]")
+# By the sign, and whether it is for a date. A period usually includes its first day.
+_SIGN_BITS = {(">", False): 0.1, (">=", False): 0.2, ("<", False): 0.2, ("<=", False): 0.3}
+_SIGN_BITS |= {(">=", True): 0, (">", True): 0.4, ("<=", True): 0.2, ("<", True): 0.3}
 _OPPOSITES = {">": "<=", ">=": "<"}
 
 
@@ -34,7 +37,12 @@ class Atom(NamedTuple):
     mask: Mask
     # The likeliest comes first. The others keep the same rows here, but may not in another table.
     tests: Callable[[], Sequence[Test]]
-    is_hinted: bool = False
+    hints: int = 0  # How many it uses.
+
+    @property
+    def rank(self) -> float:
+        """Its bits, less those that a pipeline would pay for leaving its hint unused."""
+        return self.bits - UNUSED_HINT * self.hints
 
 
 def as_steps(tests: Sequence[Test], joiner: str = "and") -> s.Steps:
@@ -61,18 +69,25 @@ def likely_atoms(state: State, name: str, column: Column, before: s.Steps = ()) 
     if None in rows and not 0 < column.cost < 1:
         yield Atom(bits / 2 + 1.5, known, tests(("not_null",)))
         yield Atom(bits / 2 + 2, rows[None], tests(("is_null",)))
+    is_measure = (
+        column.type != "text"
+        and not order_bits(name, column)
+        and (len(rows) > 2 or column.cost >= 1)
+    )
     hints = [(1.0, hint, True) for hint in _hints_for(state, name, column)]
     for more, hint, is_hinted in [*hints, *[(3.0, 0, False)] * (column.type != "text")]:
         # Few columns have a given text, but any may be compared with a number.
         own = more + (bits if column.type != "text" or hint not in rows else column.cost)
         if hint in rows:
-            yield Atom(own + 0.5, rows[hint], tests(("==", hint)), is_hinted)
-            yield Atom(own + 1.25, known ^ rows[hint], tests(("!=", hint)), is_hinted)
+            yield Atom(own + 0.5 + is_measure, rows[hint], tests(("==", hint)), is_hinted)
+            yield Atom(
+                own + 1.25 + is_measure / 2, known ^ rows[hint], tests(("!=", hint)), is_hinted
+            )
         for sign in (">", ">=", "<", "<=") if is_ordered(column) else ():
             holds = (
                 mask for v, mask in rows.items() if v is not None and COMPARISONS[sign](v, hint)
             )
-            extra = 1 + 0.1 * (sign[0] == "<") + 0.1 * len(sign)
+            extra = 1 + _SIGN_BITS[sign, isinstance(hint, str)] + order_bits(name, column)
             yield Atom(own + extra, reduce(or_, holds, 0), tests((sign, hint)), is_hinted)
         if column.type == "text" and isinstance(hint, str) and (piece := hint.strip("%*")):
             for extra, function in (1.5, "contains"), (2.5, "starts_with"):
@@ -86,6 +101,10 @@ def is_ordered(column: Column) -> bool:
     """Whether people would compare its values by their order, as they do numbers and dates."""
     first = next((value for value in column.values if value is not None), "")
     return column.type != "text" or bool(ISO_DATE.fullmatch(first))
+
+
+def order_bits(name: str, column: Column) -> float:
+    return 2.5 * (column.cost < 1 and is_identifier(name))
 
 
 def _hints_for(state: State, name: str, column: Column) -> Iterator[Any]:
@@ -131,7 +150,7 @@ def guessed_atoms(
         cuts = {*edges[:1], *edges[-1:]}
     for cut in cuts:
         low, high = values[cut : cut + 2]
-        own = bits + which + 2.5 - (column.cost >= 1 and low == 1)
+        own = bits + which + 2.5 - (column.cost >= 1 and low == 1) + order_bits(name, column)
         yield Atom(own, known ^ below[cut], partial(_threshold, name, before, low, high, True))
         yield Atom(own + 0.25, below[cut], partial(_threshold, name, before, low, high, False))
 

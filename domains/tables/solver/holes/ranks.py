@@ -18,6 +18,7 @@ from synthmill.domains.tables.solver.holes.predicates import (
     guessed_atoms,
     is_ordered,
     likely_atoms,
+    order_bits,
 )
 from synthmill.domains.tables.solver.states import State
 from synthmill.domains.tables.wanted import Mask, rows_by_value
@@ -34,14 +35,12 @@ def partitions(state: State) -> list[tuple[float, s.Names]]:
             for n, c in frame.columns.items()
             if not c.cost or (c.cost < 6 and c.type != "number" and _is_computed(state, n))
         ]
-        single = {
-            n: state.bits(frame[n]) / 2 + 1 for n in usable if 1 < len(state.groups((n,))) < height
-        }
+        single = {n: state.bits(frame[n]) / 2 + 1 for n in usable if 1 < state.count((n,)) < height}
         found: list[tuple[float, s.Names]] = [(0, ()), *((b, (n,)) for n, b in single.items())]
         for size in 2, 3:
             for keys in combinations(list(single)[: 8 if size == 2 else 5], size):
-                parts = (len(state.groups(each)) for each in combinations(keys, size - 1))
-                if max(parts) < len(state.groups(keys)) < height:
+                parts = (state.count(each) for each in combinations(keys, size - 1))
+                if max(parts) < state.count(keys) < height:
                     found.append((sum(map(single.__getitem__, keys)), keys))
         state.cache["partitions"] = sorted(found)[:_MOST_PARTITIONS]
     known: list[tuple[float, s.Names]] = state.cache["partitions"]
@@ -63,7 +62,14 @@ def measures(state: State) -> list[tuple[float, str]]:
             is_new = (values := tuple(column.values)) not in seen or column.cost < 1
             if is_new and state.ordered_by(name) == [name] and len(rows_by_value(column)) > 1:
                 seen.add(values)
-                found.append((state.bits(column) + 2 * (not is_ordered(column)), name))
+                found.append(
+                    (
+                        state.bits(column)
+                        + 2 * (not is_ordered(column))
+                        + order_bits(name, column) / 2,
+                        name,
+                    )
+                )
         state.cache["measures"] = found
     known: list[tuple[float, str]] = state.cache["measures"]
     return known
@@ -73,7 +79,7 @@ def tops(state: State, kept: Mask = 0) -> Iterator[Atom]:
     """The number of rows to keep is 1, a hint, or as many as the `kept` rows reach down to."""
     frame, goal = state.frame, state.goal
     hints = {n for n in goal.numbers if isinstance(n, int) and 1 < n < frame.height}
-    orders = [(3.0, ())] + [
+    orders = [(4.0, ())] + [
         (bits + 0.25 * (not down), (s.Key(name, down),))
         for bits, name in measures(state)
         for down in (True, False)
@@ -138,18 +144,22 @@ def _nth(state: State, count: int, order: tuple[s.Key, ...], per: s.Names) -> li
     return [Test(s.op("==", s.Col(name), s.Lit(count)), (window,))]
 
 
+def window_name(function: str, column: str | None, per: s.Names) -> str:
+    return "_".join(filter(None, [function, column, "per" * bool(per), *per]))
+
+
 def by_group(state: State, kept: Mask = 0) -> Iterator[Atom]:
     """Keeps whole groups by their totals, or rows by how they compare with their group's mean."""
     frame = state.frame
     for key_bits, per in partitions(state):
         totals: list[tuple[float, s.Reduction, str | None]] = [(1, "count", None)] * bool(per)
         for bits, name in measures(state):
-            if name not in per and frame[name].type != "text":
+            if name not in per and frame[name].type != "text" and not order_bits(name, frame[name]):
                 totals += [(bits + 2, "mean", name), *[(bits + 2.5, "sum", name)] * bool(per)]
             if name not in per and per and frame[name].type != "number" and not frame[name].cost:
                 totals.append((bits + 2, "count_distinct", name))
         for bits, function, source in totals:
-            own = unused("_".join(filter(None, [function, source, "per", *per])), frame.columns)
+            own = unused(window_name(function, source, per), frame.columns)
             window = s.Window(own, function, source, per)
             values = windowed(frame, window, state.groups(per))
             column = Column(values.type, lambda: values.values, None, key_bits + bits)  # noqa: B023
@@ -172,12 +182,15 @@ def conditions(state: State) -> list[tuple[float, Mask, Sequence[Atom]]]:
             if column.cost < 6
             for atom in likely_atoms(state, name, column)
         ]
-        hinted = sorted((atom for atom in atoms if atom.is_hinted), key=lambda atom: atom.bits)[:8]
+        hinted = sorted((atom for atom in atoms if atom.hints), key=lambda atom: atom.bits)[:8]
         few = (item for item in columns if not item[1].cost and len(rows_by_value(item[1])) <= 8)
         atoms += [atom for name, column in few for atom in guessed_atoms(state, name, column)]
         found = [(atom.bits, atom.mask, [atom]) for atom in atoms]
         found += [(a.bits + b.bits, a.mask & b.mask, [a, b]) for a, b in combinations(hinted, 2)]
-        best = {mask: (bits, mask, own) for bits, mask, own in sorted(found, key=lambda e: -e[0])}
+        best = {
+            mask: (bits, mask, own)
+            for bits, mask, own in sorted(found, key=lambda e: -sum(atom.rank for atom in e[2]))
+        }
         useful = (each for mask, each in best.items() if 0 < mask.bit_count() < state.frame.height)
         state.cache["conditions"] = sorted(useful, key=lambda each: each[0])[:_MOST_CONDITIONS]
     known: list[tuple[float, Mask, Sequence[Atom]]] = state.cache["conditions"]
@@ -198,11 +211,9 @@ def by_partner(state: State) -> Iterator[Atom]:
                 state.goal.counter.spend(2 + right.height / 10)
                 found = reduce(or_, (m for row, m in enumerate(partners) if mask >> row & 1), 0)
                 tests = partial(_semi_join, source, atoms, names, right_names)
-                is_hinted = any(atom.is_hinted for atom in atoms)
-                yield Atom(again + bits + more, found, partial(tests, True), is_hinted)
-                yield Atom(
-                    again + bits + more + 0.5, every ^ found, partial(tests, False), is_hinted
-                )
+                hints = sum(atom.hints for atom in atoms)
+                yield Atom(again + bits + more, found, partial(tests, True), hints)
+                yield Atom(again + bits + more + 0.5, every ^ found, partial(tests, False), hints)
 
 
 def _semi_join(
@@ -215,21 +226,29 @@ def _semi_join(
 
 def by_member(state: State) -> Iterator[Atom]:
     """Keeps the groups in which some row meets a condition, or none does."""
-    every, columns = (1 << state.frame.height) - 1, state.frame.columns
+    every = (1 << state.frame.height) - 1
     for key_bits, per in partitions(state)[1:]:
         groups = [sum(1 << row for row in group) for group in state.groups(per)]
         for bits, mask, atoms in conditions(state):
             state.goal.counter.spend(2 + len(groups) / 10)
             found = sum(group for group in groups if group & mask)
-            flag = unused(f"meets_{len(state.cache)}_{mask % 997}", columns)
-            tests = partial(_any_member, atoms, per, flag)
-            yield Atom(key_bits + bits + 3, found, partial(tests, 1), atoms[0].is_hinted)
-            yield Atom(key_bits + bits + 3.5, every ^ found, partial(tests, 0), atoms[0].is_hinted)
+            tests = partial(_any_member, state, atoms, per)
+            yield Atom(
+                key_bits + bits + 3, found, partial(tests, 1), sum(atom.hints for atom in atoms)
+            )
+            yield Atom(
+                key_bits + bits + 3.5,
+                every ^ found,
+                partial(tests, 0),
+                sum(atom.hints for atom in atoms),
+            )
 
 
-def _any_member(atoms: Sequence[Atom], per: s.Names, flag: str, wanted: int) -> list[Test]:
+def _any_member(state: State, atoms: Sequence[Atom], per: s.Names, wanted: int) -> list[Test]:
     (only,) = as_steps([atom.tests()[0] for atom in atoms])
     assert isinstance(only, s.Filter)
     value = s.op("if", only.condition, s.Lit(1), s.Lit(0))
-    steps = s.Compute(flag, value), s.Window(f"any_{flag}", "max", flag, per)
-    return [Test(s.op("==", s.Col(f"any_{flag}"), s.Lit(wanted)), steps)]
+    flag = state.name_for("matches", value)
+    name = state.name_for("any_matches", (value, per))
+    steps = s.Compute(flag, value), s.Window(name, "max", flag, per)
+    return [Test(s.op("==", s.Col(name), s.Lit(wanted)), steps)]

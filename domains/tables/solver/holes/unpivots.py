@@ -7,7 +7,7 @@ from itertools import groupby
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import unused
 from synthmill.domains.tables.solver.states import Choice, Proposals, State
-from synthmill.domains.tables.wanted import canonical, rows_by_value, words
+from synthmill.domains.tables.wanted import canonical, words
 
 # Each cuts a name in two: at its first separator, its last, its last number or its first.
 _CUTS = r"(.+?)[\W_]+(.+)", r"(.+)[\W_]+(.+)", r"(.*\D)(\d+)", r"(\d+)(\D.*)"
@@ -52,15 +52,15 @@ def unpivots(state: State) -> Proposals:
     sets = list(column_sets(state))
     # A table that shows only some rows may show only some of the names.
     by_values = 3.5 if wanted.is_partial else 1
-    for values in wanted.values:
+    for values in *wanted.values, set(map(canonical, wanted.names[1:])):
         sets.append((by_values, tuple(each for each in columns if canonical(each) in values)))
     for j, values in enumerate(wanted.values):
         if not state.fitting(j):
-            cells = ((each, {*map(canonical, rows_by_value(own))}) for each, own in columns.items())
-            inside = [(each, own - {None}) for each, own in cells]
-            sets.append(
-                (by_values + 2, tuple(each for each, own in inside if own and own <= values))
+            known = set(map(_roughly, values)) | {None}
+            inside = (
+                n for n, own in columns.items() if known.issuperset(map(_roughly, own.values))
             )
+            sets.append((by_values + 2, tuple(n for n in inside if any(columns[n].values))))
     for bits, turned in sorted(sets):
         yield from choices(bits, turned, (value,))
     for turned, stubs, labels in _families(plain):
@@ -76,6 +76,10 @@ def unpivots(state: State) -> Proposals:
     for start in range(len(plain)) if len(plain) <= 20 else ():
         for end in range(start + 2, len(plain)):
             yield from choices(6, tuple(plain[start:end]), (value,))
+
+
+def _roughly(cell: s.Cell) -> s.Cell:
+    return round(cell, 2) if isinstance(cell, float) else canonical(cell)
 
 
 def _families(names: list[str]) -> Iterator[tuple[s.Names, s.Names, s.Names]]:

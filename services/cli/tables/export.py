@@ -11,7 +11,7 @@ from synthmill.domains.saved import export
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.printing import visible
 from synthmill.search.program.program import Program
-from synthmill.services.cli import table_flags as flags
+from synthmill.services.cli.tables import flags
 from synthmill.services.cli.flags import refuse
 from synthmill.services.files.outputs import Outputs
 from synthmill.services.files.task_file import STANDARD_STREAM

@@ -109,7 +109,7 @@ def read_program(path: Path) -> Program:
     except Unavailable as error:
         refuse(visible(f"{path}: {error}"))
     except (ValueError, RecursionError) as error:
-        refuse(visible(f"{path} is not a program that `fill --save` wrote: {error}"))
+        refuse(visible(f"{path} is not a program that `--save` wrote: {error}"))
 
 
 def destination(

@@ -11,8 +11,8 @@ from synthmill.search.program.printing import visible
 from synthmill.search.program.program import Program
 from synthmill.services.cli.flags import check, notify, refuse, setting
 from synthmill.services.cli.models import Models, choose_networks
-from synthmill.services.cli.startup import start_for_tables
-from synthmill.services.cli.table_flags import (
+from synthmill.services.cli.tables.startup import start_for_tables
+from synthmill.services.cli.tables.flags import (
     Backslash,
     Empty,
     Encoding,
@@ -32,6 +32,7 @@ from synthmill.services.cli.table_flags import (
     refusing,
     tell_of_values,
 )
+from synthmill.services.cli.tables.reshaping import replay as replay_pipeline
 from synthmill.services.files.outputs import Outputs
 from synthmill.services.files.task_file import STANDARD_STREAM
 
@@ -73,7 +74,7 @@ def fill(
 ) -> None:
     """Fill a column, with its filled cells as the examples."""
     start_for_tables()
-    from synthmill.services.cli import dialogue
+    from synthmill.services.cli.tables import dialogue
     from synthmill.services.files.tables import opening
     from synthmill.services.files.tables.fill import Filler, LoadedTable, NotFilled
     from synthmill.services.files.tables.saving import as_file
@@ -129,7 +130,7 @@ def fill(
 @app.command()
 def apply(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PROGRAM.json... TABLE", help="The table may be -.")
+        list[Path], typer.Argument(metavar="PROGRAM.json... TABLE...", help="A table may be -.")
     ],
     output: Output = STANDARD_STREAM,
     in_place: InPlace = False,
@@ -162,16 +163,26 @@ def apply(
     """Run saved programs on a table of any size, and list the rows that need a check."""
     start_for_tables()
     from synthmill.domains.text.checks.drift import has_conventions
-    from synthmill.services.cli import dialogue
+    from synthmill.services.cli.tables import dialogue
     from synthmill.services.files.tables import opening
     from synthmill.services.files.tables.references import contradiction
     from synthmill.services.files.tables.replay import Replay
     from synthmill.services.files.tables.table import ReadOptions
 
     *saved, table = paths
-    if not saved or ((column or sources) and saved[1:]):
+    first = read_program(paths[0]) if saved else None
+    if first and first.domain == "tables":
+        if in_place or lenient or report or column or sources or reference:
+            refuse(
+                "a program of `reshape` takes only -o, --raw and the options for reading a table"
+            )
+        reading = ReadOptions(
+            sheet, header_row, separator, encoding, no_quotes, backslash, empty or ()
+        )
+        return replay_pipeline(first, paths[0], list(map(str, paths[1:])), output, reading, raw)  # type: ignore[arg-type]
+    if not first or ((column or sources) and saved[1:]):
         refuse("name one or more programs, and then the table. --column and --from need just one")
-    programs = _by_column(saved, column, sources)
+    programs = _by_column(saved, [first, *map(read_program, saved[1:])], column, sources)
     references = read_references(reference, encoding, empty, list(programs.values()))
     programs = {name: given_references(each, references) for name, each in programs.items()}
     if not lenient and (cause := next(filter(None, map(contradiction, programs.values())), None)):
@@ -199,14 +210,13 @@ def apply(
 
 
 def _by_column(
-    paths: list[Path], column: str | None, sources: list[str] | None
+    paths: list[Path], saved: list[Program], column: str | None, sources: list[str] | None
 ) -> dict[str, Program]:
-    """Loads the saved programs, keyed by the column that each fills."""
+    """The saved programs, keyed by the column that each fills."""
     from synthmill.services.files.tables.saving import renamed, used_columns
 
     programs = {}
-    for path in paths:
-        program = read_program(path)
+    for path, program in zip(paths, saved, strict=True):
         if not (isinstance(program, Program) and program.language.cells_are_text):
             refuse(f"{path} is for {program.domain}, but a table's cells are texts")
         program = used_columns(program)[0]

@@ -1,0 +1,93 @@
+"""Converts between users' pandas and Polars frames and those that pipelines run on."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import polars as pl
+
+from synthmill.domains.tables.operators.frame import Frame, TableError, named
+from synthmill.domains.tables.vectorised import to_polars
+from synthmill.search.program.errors import excerpt
+from synthmill.search.program.frames import cells_in
+
+Dtypes = Mapping[str, pl.DataType]
+_MOMENT = "%Y-%m-%d %H:%M:%S%.f"
+
+
+def is_pandas(table: object) -> bool:
+    return isinstance(table, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+
+
+def from_pandas(table: Any) -> pl.DataFrame:
+    """An index counts as columns if it has a name."""
+    if any(name is not None for name in table.index.names):
+        table = table.reset_index()
+    columns = ((str(name), table.iloc[:, place]) for place, name in enumerate(table.columns))
+    return pl.DataFrame({name: _series(column) for name, column in named(columns).items()})
+
+
+def _series(column: Any) -> pl.Series:
+    # Arrow's errors are ValueError and TypeError. They come from a column of mixed objects.
+    with suppress(ValueError, TypeError):
+        return pl.from_pandas(column)  # type: ignore[no-any-return]
+    cells = [c if isinstance(c, int | float | None) else str(c) for c in cells_in(column)]
+    return to_polars(Frame.of(["cells"], [[cell] for cell in cells])).to_series()
+
+
+def dtypes_of(frame: pl.DataFrame) -> Dtypes:
+    return dict(frame.schema)
+
+
+def to_plain(frame: pl.DataFrame) -> pl.DataFrame:
+    """Dates become ISO texts, and exact decimals their digits. NaN and an empty text are null."""
+    return pl.DataFrame([_plain(column) for column in frame])
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if dtype.is_integer():
+        whole = column.cast(pl.Int64, strict=False)
+        return whole if whole.null_count() == column.null_count() else column.cast(pl.String)
+    if dtype.is_float():
+        # By way of its text, a narrow float keeps the digits that it shows.
+        wide = column if dtype == pl.Float64 else column.cast(pl.String).cast(pl.Float64)
+        return wide.zip_with(wide.is_finite().fill_null(True), pl.Series([None], dtype=pl.Float64))
+    if isinstance(dtype, pl.Datetime):
+        if dtype.time_zone:
+            return column.dt.to_string(_MOMENT + "%:z")
+        is_day = (column == column.dt.truncate("1d")).all()
+        return column.dt.to_string("%Y-%m-%d" if is_day else _MOMENT)
+    if dtype == pl.Duration:
+        return column.dt.total_seconds(fractional=True)
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+        raise TableError(f"the column {excerpt(column.name)} has the type {dtype}: leave it out")
+    return column.cast(pl.String).replace("", None)
+
+
+def restored(frame: pl.DataFrame, dtypes: Dtypes) -> pl.DataFrame:
+    """A text column gets back the type that one of its name had, if its cells are of that type."""
+    return pl.DataFrame([_restored(column, dtypes.get(column.name)) for column in frame])
+
+
+def _restored(column: pl.Series, dtype: pl.DataType | None) -> pl.Series:
+    if column.dtype != pl.String or dtype in (None, pl.String):
+        return column
+    with suppress(pl.exceptions.PolarsError):
+        if isinstance(dtype, pl.Datetime):
+            typed = column.str.to_datetime(time_unit=dtype.time_unit, time_zone=dtype.time_zone)
+        elif dtype == pl.Boolean:
+            typed = column.replace_strict({"true": True, "false": False}, return_dtype=pl.Boolean)
+        else:
+            typed = (
+                column.str.to_date()
+                if dtype == pl.Date
+                else column.str.to_time()
+                if dtype == pl.Time
+                else column.cast(dtype)
+            )  # type: ignore[arg-type]
+        # A cast may round, and a number would lose a code's leading zeros.
+        if isinstance(dtype, pl.Datetime) or typed.cast(pl.String).equals(column):
+            return typed
+    return column

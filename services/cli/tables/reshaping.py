@@ -1,0 +1,248 @@
+"""The command `reshape`, and `apply` for its programs. They import Polars only when called."""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from synthmill.search.core.task import Defaults, Timeout
+from synthmill.search.program.errors import excerpt
+from synthmill.search.program.printing import visible
+from synthmill.services.cli.flags import check, notify, refuse, setting
+from synthmill.services.cli.tables import flags
+from synthmill.services.cli.tables.startup import start_for_tables
+from synthmill.services.files.outputs import Outputs
+from synthmill.services.files.permissions import strictest
+from synthmill.services.files.task_file import STANDARD_STREAM
+from synthmill.services.python.reshaping import TIMEOUT, find_pipeline
+
+if TYPE_CHECKING:
+    from synthmill.domains.tables.program import TableProgram
+    from synthmill.services.files.reshaping.reading import Loaded
+    from synthmill.services.files.tables.references import Location
+    from synthmill.services.files.tables.table import ReadOptions
+
+app = typer.Typer()
+MEMORY = Defaults().memory
+
+
+@app.command()
+def reshape(
+    tables: Annotated[
+        list[str], typer.Argument(metavar="TABLE...", help="FILE, NAME=FILE#SHEET, or -.")
+    ],
+    like: Annotated[
+        str, typer.Option(metavar="WANTED", help="The table that you want, or some of its rows.")
+    ],
+    constant: Annotated[
+        list[str] | None, typer.Option(metavar="VALUE", help="A value that a step may need.")
+    ] = None,
+    output: flags.Output = STANDARD_STREAM,
+    save: Annotated[Path | None, typer.Option(help="A JSON file for the program.")] = None,
+    exact: Annotated[bool, typer.Option("--exact", help="WANTED has all the wanted rows.")] = False,
+    ordered: Annotated[
+        bool, typer.Option("--ordered", help="The order of its rows counts.")
+    ] = False,
+    accept: Annotated[
+        bool, setting("accept", "Run the program even if it is unconvincing.")
+    ] = False,
+    timeout: Annotated[float, setting("timeout", "Seconds for the search.")] = TIMEOUT,
+    memory: Annotated[int, setting("memory", "Megabytes for the search.", min=1)] = 4 * MEMORY,
+    no_header: Annotated[
+        bool, typer.Option("--no-header", help="Each TABLE's first row is data.")
+    ] = False,
+    sheet: flags.SheetName = None,
+    header_row: flags.HeaderRow = None,
+    separator: flags.Separator = None,
+    encoding: flags.Encoding = None,
+    no_quotes: flags.NoQuotes = False,
+    backslash: flags.Backslash = False,
+    empty: flags.Empty = None,
+    raw: flags.Raw = False,
+) -> None:
+    """Find the pipeline that turns tables into one like yours, and run it on all their rows."""
+    start_for_tables()
+    from synthmill.domains.tables.program import TableProgram
+    from synthmill.services.files.tables.references import located
+    from synthmill.services.files.tables.table import ReadOptions
+
+    check("timeout", timeout, Timeout)
+    if no_header and header_row:
+        refuse("--no-header and --header-row contradict each other")
+    places, wanted_at = _located(tables), located(like)
+    reading = ReadOptions(sheet, header_row, separator, encoding, no_quotes, backslash, empty or ())
+    with _writing([*places.values(), wanted_at], output, save) as outputs:
+        saved, sink = save and outputs.file(save), outputs.file(output)
+        # The wanted table is typed by hand, so the inputs' layout says nothing of its own.
+        wanted = _read(wanted_at, ReadOptions(encoding=encoding, empty=empty or ()), True)
+        loaded = {name: _read(place, reading, not no_header) for name, place in places.items()}
+        inputs = {name: each.frame for name, each in loaded.items()}
+        fields = {"constants": constant or [], "partial": not exact, "ordered": ordered}
+        result = find_pipeline(
+            inputs, wanted.frame, memory, accept=accept, timeout=timeout, **fields
+        )
+        if result["status"] == "invalid":
+            refuse(visible(result["message"].replace("examples[0]", str(wanted_at.path))))
+        if result["programs"]:
+            print(result["programs"][0]["text"], file=sys.stderr)
+        if result["status"] != "solved":
+            _explain(result)
+        program = TableProgram.from_json(result["programs"][0]["program"])
+        frame = _run(program, loaded, memory)
+        _write(frame, output, sink, [*loaded.values(), wanted], raw)
+        if saved:
+            saved.write(
+                json.dumps(program.to_json(), ensure_ascii=False, indent=1).encode() + b"\n"
+            )
+    _report(result, frame.height, wanted.frame.height)
+    if save and (values := program.values_from_data):
+        listed = ", ".join(map(excerpt, values[:3])) + f" and {len(values) - 3:,} more" * (
+            len(values) > 3
+        )
+        _say(f"The program holds values from your tables: {listed}. Share it as you would them.")
+
+
+def replay(
+    program: "TableProgram",
+    saved: Path,
+    tables: Sequence[str],
+    output: Path,
+    reading: "ReadOptions",
+    is_raw: bool,
+) -> None:
+    """Runs a saved pipeline on these files."""
+    places, loaded = _located(tables), read_for(program, tables, reading)
+    with _writing(list(places.values()), output, None, saved) as outputs:
+        sink, frame = outputs.file(output), _run(program, loaded, 4 * MEMORY)
+        _write(frame, output, sink, list(loaded.values()), is_raw)
+    _say(f"Wrote {frame.height:,} row{'s' * (frame.height != 1)}.")
+
+
+def read_for(
+    program: "TableProgram", tables: Sequence[str], reading: "ReadOptions"
+) -> dict[str, "Loaded"]:
+    """The files go by their names if those are the program's, and otherwise by their order."""
+    from msgspec.structs import replace
+
+    from synthmill.domains.tables.operators.frame import TableError
+
+    places, loaded = _located(tables), {}
+    try:
+        own = program.matched(places)
+    except TableError as error:
+        refuse(visible(f"{error}. Write one as NAME=FILE to say which it is"))
+    for name, place in own.items():
+        columns = list(program.tables[name])
+        has_header = columns != [f"column_{number + 1}" for number in range(len(columns))]
+        loaded[name] = _read(
+            place, replace(reading, expected=tuple(columns) * has_header), has_header
+        )
+    return loaded
+
+
+def _located(tables: Sequence[str]) -> dict[str, "Location"]:
+    from synthmill.services.files.tables.references import located
+
+    places: dict[str, Location] = {}
+    for place in map(located, tables):
+        name = "table" if place.name == str(STANDARD_STREAM) else place.name
+        if name in places:
+            refuse(visible(f"two tables are named {name}: write one as NAME={place.path}"))
+        places[name] = place
+    return places
+
+
+@contextmanager
+def _writing(
+    read: Sequence["Location"], output: Path, save: Path | None, *others: Path
+) -> Iterator[Outputs]:
+    from synthmill.services.files.reshaping.writing import check_name
+
+    paths = [place.path for place in read]
+    if [*paths, *others].count(STANDARD_STREAM) > 1:
+        refuse("only one input can come from standard input")
+    for path in paths:
+        flags.destination(path, output, False, list(others), save)
+    with flags.refusing(output):
+        check_name(output)
+        with Outputs(strictest(paths, [output, *filter(None, [save])])) as outputs:
+            yield outputs
+
+
+def _read(place: "Location", reading: "ReadOptions", has_header: bool) -> "Loaded":
+    from msgspec.structs import replace
+
+    from synthmill.domains.tables.operators.frame import TableError
+    from synthmill.services.files.reshaping.reading import read_frame
+
+    own = replace(
+        reading,
+        sheet=place.sheet or reading.sheet,
+        header_row=reading.header_row if has_header else 1,
+    )
+    with flags.refusing(place.path):
+        try:
+            loaded = read_frame(place.path, own, has_header)
+        except TableError as error:
+            refuse(visible(f"{place.path}: {error}"))
+    for name, cause in loaded.left_out.items():
+        notify(visible(f"{place.path}: the column {excerpt(name)} is left out, since it {cause}"))
+    return loaded
+
+
+def _run(program: "TableProgram", loaded: Mapping[str, "Loaded"], memory: int) -> Any:
+    from synthmill.domains.tables import data
+    from synthmill.domains.tables.operators.frame import TableError
+
+    tables = {name: each.frame for name, each in loaded.items()}
+    try:
+        return data.as_polars(program.run(tables, data.most_cells(tables, memory)))
+    except TableError as error:
+        refuse(visible(f"the program can't run on these tables: {error}"))
+
+
+def _write(frame: Any, path: Path, sink: Any, read: Sequence["Loaded"], is_raw: bool) -> None:
+    from synthmill.services.files.reshaping.writing import write_frame
+
+    dtypes = {name: dtype for each in reversed(read) for name, dtype in each.dtypes.items()}
+    if count := write_frame(frame, path, sink, dtypes, is_raw):
+        cells = "1 cell" if count == 1 else f"{count:,} cells"
+        _say(f"{cells} that a spreadsheet would run got a leading apostrophe. --raw leaves it out.")
+
+
+def _explain(result: Mapping[str, Any]) -> None:
+    """Says why nothing is written, and exits."""
+    message = (
+        result["message"]
+        .partition("; and ")[0]
+        .replace("give the constants", "give --constant for the values")
+    )
+    notify(visible(message + ". Add --accept to run it all the same" * bool(result["programs"])))
+    raise typer.Exit(1)
+
+
+def _report(result: Mapping[str, Any], height: int, wanted: int) -> None:
+    from synthmill.services.cli.tables.dialogue import chance
+
+    if height == wanted:
+        _say(f"This gives exactly the wanted row{'s' * (wanted != 1)}.")
+        return
+    _say(
+        f"This gives {height:,} rows, among them the {wanted:,} wanted. If those are all that you "
+        f"want, add --exact. {chance(result['confidence'])}"
+    )
+    for doubt in result["doubtful"] or ():
+        (table,) = doubt["alternatives"]
+        pairs = list(zip(table["columns"], table["rows"][0], strict=False))
+        _say(f"Check this: {doubt['reason']}:")
+        _say("  " + ", ".join(f"{name} = {excerpt(cell)}" for name, cell in pairs))
+    if result["doubtful"]:
+        _say("If such a row belongs in the result, add it to the wanted rows.")
+
+
+def _say(message: str) -> None:
+    print(visible(message), file=sys.stderr)

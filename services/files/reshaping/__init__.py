@@ -1,0 +1,1 @@
+"""Reads and writes whole tables as Polars frames, for pipelines."""
