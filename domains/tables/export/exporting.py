@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from synthmill.domains.tables.export.pandas.steps import PandasSteps
-from synthmill.domains.tables.export.plan import Plan, planned
+from synthmill.domains.tables.export.plan import Plan, Stage, planned, runs_of
 from synthmill.domains.tables.export.polars.steps import PolarsSteps
 from synthmill.domains.tables.export.scripts import RESERVED, Script
-from synthmill.domains.tables.export.terms import Term, typed
+from synthmill.domains.tables.export.terms import typed
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.program import TableProgram
 from synthmill.search.core.domain import CannotExport
@@ -60,7 +60,8 @@ def _module(program: TableProgram, plan: Plan, to: str) -> str:
     for name in tables_read(program):
         parameters[name] = identifier(name, {*RESERVED, *parameters.values()})
     shared = [name for name, count in Counter(_tables(program.pipeline)).items() if count > 1]
-    script = Script(parameters, shared, widens=_does_arithmetic(plan))
+    stages = (stage for own in plan.walk() for stage in own.stages)
+    script = Script(parameters, shared, widens=any(map(_needs_wide_integers, stages)))
     printer, short, note = _LIBRARIES[library := "pandas" if to == "python" else to]
     result = printer(script, plan.table).run(plan).result()
     frames = ", ".join(f"{name}: {short}.DataFrame" for name in parameters.values())
@@ -71,11 +72,12 @@ def _module(program: TableProgram, plan: Plan, to: str) -> str:
     return formatted(script.write_module(note, parts))
 
 
-def _does_arithmetic(plan: Plan) -> bool:
-    def terms() -> Iterator[Term]:
-        for stage in (stage for own in plan.walk() for stage in own.stages):
-            match stage.step:
-                case s.Compute(_, expr) | s.Filter(expr) | s.Fold(_, expr) if expr:
-                    yield from typed(expr, stage.before).walk()
-
-    return any(term.function in ("+", "-", "*", "sum_of") for term in terms())
+def _needs_wide_integers(stage: Stage) -> bool:
+    """Whether Polars' small integers could wrap around in this step, or clash with others."""
+    match stage.step:
+        case s.Compute(_, expr) | s.Filter(expr) | s.Fold(_, expr) if expr:
+            terms = typed(expr, stage.before).walk()
+            return any(term.function in ("+", "-", "*", "sum_of") for term in terms)
+        case s.Unpivot() as unpivot:
+            return not runs_of(unpivot, stage).is_plain
+    return False

@@ -19,7 +19,7 @@ from synthmill.domains.tables.export.terms import (
 )
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import Context, joined_names, run_step
-from synthmill.domains.tables.operators.frame import TableError, as_text, named
+from synthmill.domains.tables.operators.frame import TableError, as_text
 from synthmill.domains.tables.operators.reshaping import pivot_names, unpivot_runs
 from synthmill.domains.tables.program import Layout, Schema, schema_of
 from synthmill.search.core.domain import CannotExport
@@ -112,8 +112,10 @@ def staged(
         case s.Fold(per=per):
             others = [(name, type) for name, type in before.items() if name not in per]
             places = range(1, fold_length(step, stage) + 1)
-            new = ((f"{name}_{n}", type) for n in places for name, type in others)
-            stage.after = named([*((name, before[name]) for name in per), *new])
+            new = {f"{name}_{n}": type for n in places for name, type in others}
+            if new.keys() & per:
+                raise CannotExport("a fold gives a new column the name of a key")
+            stage.after = {name: before[name] for name in per} | new
         case s.Promote() if layout and len(stage.after) not in (0, len(before)):
             raise CannotExport("the header has another number of names than there are columns")
         case s.Pivot(per):
