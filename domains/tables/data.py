@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from synthmill.domains.tables.operators import evaluate
+from synthmill.domains.tables.operators import evaluate, reshaping
 from synthmill.domains.tables.operators import steps as s
-from synthmill.domains.tables.operators.frame import Frame, TableError
+from synthmill.domains.tables.operators.frame import Column, Frame, TableError
 from synthmill.domains.tables.operators.limits import MOST_COLUMNS
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.frames import Table
@@ -62,6 +62,21 @@ def as_polars(table: Data) -> Data:
     from synthmill.domains.tables.vectorised import to_polars  # Polars is slow to import.
 
     return to_polars(table) if isinstance(table, Frame) else table
+
+
+def without_rows(table: Data) -> Frame:
+    return Frame(
+        {name: Column(each.type, list) for name, each in as_frame(table).columns.items()}, 0
+    )
+
+
+def pivot_keys(pivot: s.Pivot, table: Data) -> list[s.Cell]:
+    few = (
+        table
+        if isinstance(table, Frame)
+        else table.unique(pivot.column, keep="first", maintain_order=True)
+    )
+    return reshaping.pivot_keys(pivot, as_frame(few))
 
 
 def as_json(table: Data) -> dict[str, Any]:

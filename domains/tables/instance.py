@@ -87,6 +87,7 @@ class TableInstance(Instance):
     megabytes: int = 1024
     _found: list[Candidate] = field(default_factory=list)
     _goal: Goal | None = None
+    _outputs: dict[tuple[str, int], data.Data] = field(default_factory=dict)
     _shown: dict[str, float | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -110,10 +111,12 @@ class TableInstance(Instance):
         return search(self._goal, self._bits_to_show)
 
     def output(self, pipeline: s.Pipeline, tables: Tables) -> data.Data:
-        typed = {
-            name: data.typed_like(table, self._schemas[name]) for name, table in tables.items()
-        }
-        return data.run(pipeline, typed, data.most_cells(tables, self.megabytes))
+        """The last few are kept, since the best pipeline is run to verify it and again to report."""
+        if (key := (repr(pipeline), id(tables))) not in self._outputs:
+            typed = {n: data.typed_like(table, self._schemas[n]) for n, table in tables.items()}
+            result = data.run(pipeline, typed, data.most_cells(tables, self.megabytes))
+            self._outputs = dict(list(self._outputs.items())[-2:]) | {key: result}
+        return self._outputs[key]
 
     def _bits_to_show(self, pipeline: s.Pipeline) -> float | None:
         if (key := repr(pipeline)) not in self._shown:

@@ -11,7 +11,6 @@ from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import Context
 from synthmill.domains.tables.operators.frame import Frame, TableError
 from synthmill.domains.tables.operators.printing import show
-from synthmill.domains.tables.operators.reshaping import pivot_keys
 from synthmill.domains.tables.operators.steps import constants_in, tables_in
 from synthmill.search.core.task import Settings
 from synthmill.search.program.errors import excerpt
@@ -133,9 +132,12 @@ def schema_of(frame: Frame) -> Schema:
 def _layouts(
     pipeline: s.Pipeline, tables: Mapping[str, data.Data], most_cells: float
 ) -> Iterator[Layout]:
-    # No table has this name, since a saved text can't hold a lone surrogate.
-    own, table = "\ud800", tables[pipeline.table]
-    for step in pipeline.steps:
-        keys = pivot_keys(step, data.as_frame(table)) if isinstance(step, s.Pivot) else []
+    """Only the steps up to the last whose columns come from the data need any rows."""
+    own, table = "\ud800", tables[pipeline.table]  # No table has this name, which is no text.
+    for place, step in enumerate(pipeline.steps):
+        if not any(isinstance(later, s.COLUMNS_FROM_DATA) for later in pipeline.steps[place:]):
+            table = data.without_rows(table)
+            tables = {name: data.without_rows(each) for name, each in tables.items()}
+        keys = data.pivot_keys(step, table) if isinstance(step, s.Pivot) else []
         table = data.run(s.Pipeline(own, (step,)), {**tables, own: table}, most_cells)
         yield Layout(schema_of(data.as_frame(table)), tuple(keys))

@@ -8,12 +8,11 @@ from synthmill.domains.tables import data
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Frame, Row, TableError
 from synthmill.domains.tables.operators.printing import show_step
+from synthmill.domains.tables.solver.goal import MARGIN, Goal
 from synthmill.domains.tables.solver.holes.derived import literal_bits
-from synthmill.domains.tables.solver.goal import Goal
-from synthmill.domains.tables.solver.holes.filters import MARGIN
 from synthmill.domains.tables.solver.partial import bits_to_choose
 from synthmill.domains.tables.solver.search import Candidate
-from synthmill.domains.tables.wanted import Wanted
+from synthmill.domains.tables.wanted import Wanted, canonical
 from synthmill.search.core.budget import Budget
 from synthmill.search.core.result import Doubt
 from synthmill.search.program.errors import excerpt
@@ -128,4 +127,5 @@ def _difference(own: data.Data, other: data.Data) -> tuple[Row, bool] | None:
 
 
 def _rounded(cell: s.Cell) -> s.Cell:
+    cell = canonical(cell)
     return float(f"{cell:.{_DIGITS_COMPARED}g}") if isinstance(cell, float) and cell % 1 else cell

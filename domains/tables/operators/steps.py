@@ -237,6 +237,7 @@ Step = (
     | Demote
 )
 Steps = tuple[Step, ...]
+COLUMNS_FROM_DATA = Pivot, Fold, Transpose, Promote
 
 
 class Pipeline(_Node, frozen=True):

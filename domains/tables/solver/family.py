@@ -12,7 +12,15 @@ from synthmill.domains.tables.solver import skeletons
 from synthmill.domains.tables.solver.deduction import Deduction, Size
 from synthmill.domains.tables.solver.ending.finishing import endings
 from synthmill.domains.tables.solver.goal import Goal
-from synthmill.domains.tables.solver.holes import derived, filters, grids, grouping, joins, unpivots
+from synthmill.domains.tables.solver.holes import (
+    derived,
+    filters,
+    grids,
+    grouping,
+    joins,
+    pivots,
+    unpivots,
+)
 from synthmill.domains.tables.solver.skeletons import Ending
 from synthmill.domains.tables.solver.states import Choice, Choices, State
 from synthmill.search.enumeration.grammar import Ceiling
@@ -38,7 +46,7 @@ CHOICES: dict[str, Callable[[State], Iterator[Choice | float]]] = {
     "filter": filters.filters,
     "top": filters.tops,
     "group": grouping.groups,
-    "pivot": grouping.pivots,
+    "pivot": pivots.pivots,
 }
 
 
@@ -159,7 +167,7 @@ class Pipelines(Family[Plan]):
                 yield term
         for index in range(start, len(choices)):
             choice = choices[index]
-            if (cost := round(choice.bits * UNITS)) >= room():
+            if (cost := round(choice.bits * UNITS)) >= room() or self._goal.is_over:
                 break
             state.cache[key] = index + 1, viable
             if choice.height is not None and self._goal.deduces:

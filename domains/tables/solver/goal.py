@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from math import inf
 from typing import Any
 
 from synthmill.domains.tables.operators.evaluate import Context
@@ -13,6 +14,7 @@ from synthmill.domains.tables.wanted import Mask, Wanted, canonical, words
 from synthmill.search.core.solver import Run
 from synthmill.search.core.work import WorkCounter
 
+MARGIN = 4  # A pipeline within so many bits of the best is an alternative to it.
 SEPARATOR = re.compile(r"[\W_]+")
 _AGGREGATE_WORDS = {"count", "sum", "mean", "min", "max", "rank", "median"}
 _KNOWN_NAME, _NEW_NAME = 3.0, 1.0  # The bits for a name that says nothing of its column's source.
@@ -32,6 +34,7 @@ class Goal:
         """If some table is large, `wholes` has them all for Polars, and `tables` has samples."""
         self.tables, self.wholes, self.wanted, self.run = tables, wholes, wanted, run
         self.counter = WorkCounter(run.budget)
+        self.most_work = inf  # The search lowers it once it has a pipeline.
         self.deduces = "deduction" not in run.disabled
         self.hints = list(dict.fromkeys(hint for hint in constants if hint not in (None, "")))
         self.numbers = [n for n in map(canonical, self.hints) if isinstance(n, int | float)]
@@ -52,6 +55,10 @@ class Goal:
                 self.copies |= (
                     fits & (self.name_bits(j, name) == 0 or not wanted.is_numeric[j]) << j
                 )
+
+    @property
+    def is_over(self) -> bool:
+        return self.counter.work > self.most_work
 
     @cached_property
     def large(self) -> Any:

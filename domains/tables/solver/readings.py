@@ -26,6 +26,7 @@ _DAYS = (
 _WORDED_DAYS = "%b %d, %Y", "%B %d, %Y"
 _TIMES = " %H:%M:%S", " %H:%M", " %I:%M %p", " %I:%M:%S %p"
 _UNIT = re.compile(r"\d( ?[A-Za-z]{1,10})$")
+_SCIENTIFIC = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]\d\d?)?", re.ASCII)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 
 # A function, and its arguments after the text. Each works on what the one before it gave.
@@ -51,6 +52,9 @@ def readings(name: str, frame: Frame) -> Iterator[Compute]:
 
 def _as_numbers(texts: list[str]) -> Iterator[_Recipe]:
     """A unit that all the cells share is left out, and so are currency signs."""
+    if any("e" in text.lower() for text in texts) and all(map(_SCIENTIFIC.fullmatch, texts)):
+        yield (("number",),)
+        return
     unit = found[1] if (found := _UNIT.search(texts[0])) else ""
     bare = [text.removesuffix(unit) for text in texts if text.endswith(unit)]
     for pattern, group, point in (_WITH_POINT, ",", "."), (_WITH_COMMA, ".", ","):

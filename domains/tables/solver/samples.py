@@ -19,7 +19,7 @@ from synthmill.domains.tables.wanted import Wanted
 _FIRST_ROWS, _ROWS_OF_A_KEY, _SPREAD_ROWS = 100, 400, 50
 _CELLS_KEPT = 60_000_000  # So many cells of whole tables stay in memory, for their next steps.
 _CELLS_A_MICROSECOND = 100
-_WHOLE_CELLS = 3 * data.MANY_CELLS
+_WHOLE_CELLS, _FEW_GROUPS = 3 * data.MANY_CELLS, 1000
 
 
 def work_on(*tables: pl.DataFrame) -> float:
@@ -27,42 +27,60 @@ def work_on(*tables: pl.DataFrame) -> float:
 
 
 class Wholes:
-    """The whole tables after some steps. Those that were used last are kept."""
+    """The whole tables of some states. Those that were used last are kept."""
 
     def __init__(self, tables: dict[str, pl.DataFrame], megabytes: int) -> None:
-        self._tables, self._most = tables, data.most_cells(tables, megabytes)
+        self.tables, self._most = tables, data.most_cells(tables, megabytes)
         self._kept: dict[object, pl.DataFrame] = {}
 
-    def after(
-        self, state: object, table: str, steps: s.Steps, start: pl.DataFrame | None
-    ) -> pl.DataFrame:
-        frame = self._tables[table] if start is None else start
-        for step in steps:
-            frame = self._run(step, frame)
-        self._kept[state] = frame
-        while (
-            sum(each.height * each.width for each in self._kept.values()) > _CELLS_KEPT
-            and len(self._kept) > 2
-        ):
-            del self._kept[next(iter(self._kept))]
-        return frame
-
-    def _run(self, step: s.Step, frame: pl.DataFrame) -> pl.DataFrame:
-        try:
-            return vectorised.run_step(step, frame, self._tables, self._most)
-        except TableError:
-            # A column that reads as numbers or dates in the sample may not do so in the whole.
-            match step:
-                case s.Compute(name, s.Op(function)) if function in READING_FUNCTIONS:
-                    return frame.with_columns(
-                        pl.lit(None, pl.Float64 if function == "number" else pl.String).alias(name)
-                    )
-            raise
+    work_on = staticmethod(work_on)
 
     def get(self, state: object) -> pl.DataFrame | None:
         if state in self._kept:
             self._kept[state] = self._kept.pop(state)
         return self._kept.get(state)
+
+    def keep(self, state: object, frame: pl.DataFrame) -> pl.DataFrame:
+        self._kept[state] = frame
+        while sum(each.height * each.width for each in self._kept.values()) > _CELLS_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return frame
+
+    def run(self, steps: s.Steps, frame: pl.DataFrame) -> pl.DataFrame:
+        for step in steps:
+            try:
+                frame = vectorised.run_step(step, frame, self.tables, self._most)
+            except TableError:
+                # A column that reads as numbers or dates in the sample may not do so in the whole.
+                match step:
+                    case s.Compute(name, s.Op(function)) if function in READING_FUNCTIONS:
+                        dtype = pl.Float64 if function == "number" else pl.String
+                        frame = frame.with_columns(pl.lit(None, dtype).alias(name))
+                    case _:
+                        raise
+        return frame
+
+
+def likely_groups(table: pl.DataFrame, keys: s.Names, wanted: Wanted) -> tuple[pl.DataFrame, int]:
+    """The rows of the first groups and of those that may be wanted, and the number of all groups.
+
+    Aggregating a million groups in every way would take seconds.
+    """
+    columns = pl.DataFrame({str(place): table[key] for place, key in enumerate(keys)})
+    hashes = columns.hash_rows()
+    if (count := hashes.n_unique()) <= _FEW_GROUPS:
+        return table, count
+    kept, every = hashes.is_in(hashes.head(_FIRST_ROWS).implode()), None
+    for column in columns:
+        hits = [_hits(column, wanted, j, False) for j in range(len(wanted.names))]
+        own = [
+            hit
+            for hit, values in zip(hits, wanted.values, strict=True)
+            if values and column.filter(hit).n_unique() >= len(values)
+        ]
+        if own:
+            every = reduce(or_, own) if every is None else every & reduce(or_, own)
+    return table.filter(kept if every is None else kept | every), count
 
 
 def _hits(column: pl.Series, wanted: Wanted, j: int, is_strict: bool) -> pl.Series:

@@ -8,8 +8,7 @@ from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import as_text
 from synthmill.domains.tables.operators.printing import show
 from synthmill.domains.tables.solver.family import UNITS, Pipelines
-from synthmill.domains.tables.solver.goal import Goal
-from synthmill.domains.tables.solver.holes.filters import MARGIN
+from synthmill.domains.tables.solver.goal import MARGIN, Goal
 from synthmill.domains.tables.solver.holes.predicates import UNUSED_HINT
 from synthmill.domains.tables.solver.polishing import (
     pruned,
@@ -25,6 +24,7 @@ from synthmill.search.skeletons.solver import SkeletonSolver
 _FIRST_CEILING, _STEP, _LAST_CEILING = 4, 1.5, 60  # In bits.
 _UNUSED_TABLE, _FILTER = 3, 8  # Their bits.
 _NEW_COLUMN = 3.5  # A projection takes about so many bits for each column that no input has.
+_WORK_FOR_A_FILTER = 20_000  # For each bit that it takes to say which rows were shown.
 _LEAST_WORK, _WORK_A_BIT, _MOST_WORK = 4000, 1.45, 3_000_000
 
 
@@ -40,12 +40,12 @@ Check = Callable[[s.Pipeline], float | None]
 
 def search(goal: Goal, check: Check) -> Generator[Candidate, None, Outcome]:
     """After its first pipeline it goes on, for longer if that one leaves more to a shorter one."""
-    ceiling, most_work, floor = float(_FIRST_CEILING), inf, _least_projection(goal)
+    ceiling, floor = float(_FIRST_CEILING), _least_projection(goal)
     best, seen = inf, set[str]()  # The bits of the best pipeline, and all those that were checked.
     family = Pipelines(goal, lambda: round(ceiling * UNITS), lambda: best + MARGIN)
     solver = SkeletonSolver([family], goal.counter, lambda: round(ceiling * UNITS))
     while ceiling < min(best - floor + 2 * _STEP, _LAST_CEILING):
-        for bits, pipeline in _round(solver, lambda: goal.counter.work > most_work):  # noqa: B023
+        for bits, pipeline in _round(solver, goal):
             if not (found := _finished(goal, check, bits, pipeline, best + MARGIN, seen)):
                 continue
             yield found
@@ -55,20 +55,19 @@ def search(goal: Goal, check: Check) -> Generator[Candidate, None, Outcome]:
             own = found.bits - max(found.shown_bits - _FILTER, 0)
             if own < best:
                 best, more = own, _LEAST_WORK * _WORK_A_BIT ** min(own - floor - ceiling, 50)
-                most_work = 1.5 * goal.counter.work + min(more, _MOST_WORK)
-        if goal.counter.work > most_work:
+                more = max(more, _WORK_FOR_A_FILTER * min(found.shown_bits, 30))
+                goal.most_work = 1.5 * goal.counter.work + min(more, _MOST_WORK)
+        if goal.is_over:
             break
         ceiling += _STEP
     return Outcome(Reason.ENOUGH if best < inf else Reason.STALLED)
 
 
-def _round(
-    solver: SkeletonSolver, is_over: Callable[[], bool]
-) -> Iterator[tuple[float, s.Pipeline]]:
+def _round(solver: SkeletonSolver, goal: Goal) -> Iterator[tuple[float, s.Pipeline]]:
     for unit in solver.units(inf):
         for term in solver.fill(*unit.job, inf):
             yield from sorted(term.expr.value, key=lambda each: each[0])  # type: ignore[union-attr]
-        if is_over():
+        if goal.is_over:
             return
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import run_steps
-from synthmill.domains.tables.operators.frame import Column, Frame, TableError
+from synthmill.domains.tables.operators.frame import Column, TableError
 from synthmill.domains.tables.solver.goal import Goal
 from synthmill.domains.tables.solver.readings import READING_BITS, readings
 
@@ -113,18 +113,29 @@ class State:
         return state if state.height else None
 
     def _whole(self) -> Any:
-        if (found := self.goal.large.get(self)) is None:
-            start = self.parent._whole() if self.parent else None
-            found = self.goal.large.after(self, self.table, self.own, start)
+        large = self.goal.large
+        if (found := large.get(self)) is None:
+            start = self.parent._whole() if self.parent else large.tables[self.table]
+            found = large.keep(self, large.run(self.own, start))
+            self.goal.counter.spend(large.work_on(start, found))
         return found
 
     def _take_sample(self) -> None:
-        from synthmill.domains.tables.solver.samples import sample_of, work_on  # It needs Polars.
+        from synthmill.domains.tables.solver import samples  # It needs Polars.
 
         assert self.parent is not None
-        before, whole = self.parent._whole(), self._whole()
-        self.goal.counter.spend(work_on(before, whole) * 2)
-        self.frame, self.height = sample_of(whole, self.goal.wanted), whole.height
+        large, wanted, (first, *_) = self.goal.large, self.goal.wanted, self.own
+        if isinstance(first, s.Group) and first.per:
+            before = self.parent._whole()
+            rows, self.height = samples.likely_groups(before, first.per, wanted)
+            self.goal.counter.spend(large.work_on(before) / 3 + large.work_on(rows) * 2)
+            if self.height == before.height:
+                raise TableError("no two rows are in one group")
+            whole = large.run(self.own, rows)
+        else:
+            self.height = (whole := self._whole()).height
+        self.goal.counter.spend(large.work_on(whole))
+        self.frame = samples.sample_of(whole, wanted)
         for name, column in self.frame.columns.items():
             column.cost = self.parent.frame[name].cost if name in self.parent.frame.columns else 0
 
@@ -139,7 +150,7 @@ class State:
                 self.own, self.steps = (*self.own, step), (*self.steps, step)
                 self.readings[name] = [*self.readings.get(name, ()), step.name]
                 if self.goal.wholes and (whole := self.goal.large.get(self)) is not None:
-                    self.goal.large.after(self, self.table, (step,), whole)
+                    self.goal.large.keep(self, self.goal.large.run((step,), whole))
 
     @property
     def is_sample(self) -> bool:

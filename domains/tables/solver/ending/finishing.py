@@ -7,12 +7,11 @@ from synthmill.domains.tables.operators.evaluate import run_steps
 from synthmill.domains.tables.operators.frame import Frame, TableError
 from synthmill.domains.tables.solver.ending.ordering import sort_keys
 from synthmill.domains.tables.solver.ending.projection import Match, projections
-from synthmill.domains.tables.solver.holes.filters import inferred
+from synthmill.domains.tables.solver.ending.selection import Selection, selections
 from synthmill.domains.tables.solver.skeletons import Ending
 from synthmill.domains.tables.solver.states import State
 
 _SORT_KEY, _HIDDEN_KEY = 1.5, 4  # Their bits.
-_MAKE_COLUMNS_OF_DATA = s.Pivot, s.Fold, s.Transpose, s.Promote
 _FIX_COLUMNS = s.Group, s.Unpivot, s.Select
 
 
@@ -21,11 +20,11 @@ def endings(state: State, ending: Ending, room: float) -> Iterator[tuple[float, 
     wanted = state.goal.wanted
     for projection in projections(state, ending, room):
         if ending.rows:
-            filters = inferred(
+            filters = selections(
                 state, projection.masks, ending.rows == "top", room - projection.bits
             )
         else:
-            filters = [(0, (), False)] * (state.height == wanted.height or wanted.is_partial)
+            filters = [Selection(0)] * (state.height == wanted.height or wanted.is_partial)
         for place, (bits, steps, drops_repeats) in enumerate(filters):
             choices = [(projection.bits, projection.matches)]
             for j, other in projection.equals if not place else ():
@@ -107,7 +106,7 @@ def _order(state: State, frame: Frame, names: s.Names) -> tuple[s.Key, ...] | No
 
 def _last_of_data(state: State) -> s.Step | None:
     """The step that the table's columns come from, if it takes them from the data."""
-    kinds = _MAKE_COLUMNS_OF_DATA + _FIX_COLUMNS
+    kinds = s.COLUMNS_FROM_DATA + _FIX_COLUMNS
     last = next((step for step in reversed(state.steps) if isinstance(step, kinds)), None)
     is_fixed = isinstance(last, _FIX_COLUMNS) or (isinstance(last, s.Fold) and last.count)
     return None if is_fixed else last

@@ -11,9 +11,9 @@ from synthmill.domains.tables.operators.frame import Column, Frame, TableError
 from synthmill.domains.tables.operators.functions import value_of
 from synthmill.domains.tables.operators.reductions import windowed
 from synthmill.domains.tables.solver.ending import computing, windows
+from synthmill.domains.tables.solver.goal import MARGIN
 from synthmill.domains.tables.solver.holes import ranks
 from synthmill.domains.tables.solver.holes.derived import Derived
-from synthmill.domains.tables.solver.holes.filters import MARGIN
 from synthmill.domains.tables.solver.skeletons import Ending
 from synthmill.domains.tables.solver.states import State
 from synthmill.domains.tables.wanted import Mask, rows_by_value
@@ -109,7 +109,13 @@ class _Matcher:
         if not self._ending.rows and self._wanted.places(masks, False) is None:
             return
         others = ((j, match) for j, own in chosen.items() for match in own[1:3])
-        equals = [(j, match) for j, match in others if match.bits < matches[j].bits + MARGIN]
+        # A column that reads another as numbers or dates is no alternative to it.
+        readings = {name for own in self._state.readings.values() for name in own}
+        equals = [
+            (j, m)
+            for j, m in others
+            if m.bits < matches[j].bits + MARGIN and m.name not in readings
+        ]
         self._found.append(Projection(bits, matches, masks, equals))
         self._room = min(self._room, bits + MARGIN)
 

@@ -38,6 +38,8 @@ class Atom(NamedTuple):
     # The likeliest comes first. The others keep the same rows here, but may not in another table.
     tests: Callable[[], Sequence[Test]]
     hints: int = 0  # How many it uses.
+    # How unlikely it is to keep the wanted rows by chance, in bits, where a sample can't show that.
+    surprise: float = 0
 
     @property
     def rank(self) -> float:

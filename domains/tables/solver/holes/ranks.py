@@ -86,6 +86,8 @@ def tops(state: State, kept: Mask = 0) -> Iterator[Atom]:
     ]
     for key_bits, per in partitions(state):
         place = {row: n for n, group in enumerate(state.groups(per)) for row in group}
+        sizes = (len(own) for own in state.groups(per) if any(kept >> row & 1 for row in own))
+        surprise = sum(map(log2, sizes)) if per and state.is_sample else 0
         for bits, order in orders:
             if order and order[0].column in per:
                 continue
@@ -114,7 +116,13 @@ def tops(state: State, kept: Mask = 0) -> Iterator[Atom]:
                     else {ranked: [True], numbered: [False]}
                 ).items():
                     steps = partial(_tops, count, order, per, ties if order else [False])
-                    yield Atom(own + (ranked != numbered == mask), mask, steps, count in hints)
+                    yield Atom(
+                        own + (ranked != numbered == mask),
+                        mask,
+                        steps,
+                        count in hints,
+                        surprise * (count == 1),
+                    )
                 if count > 1 and count in by_rank and order:
                     yield Atom(own + 3, by_rank[count], partial(_nth, state, count, order, per))
 
