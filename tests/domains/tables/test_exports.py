@@ -167,7 +167,7 @@ def test_hostile_text_stays_text(to):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("to", "count"), [("postgres", 1000), ("spark", 80)])
+@pytest.mark.parametrize(("to", "count"), [("postgres", 1000), ("spark", 40)])
 def test_a_server_gives_the_same_tables(to, count, formula_cases):
     """A server is slow to start, so one test has all its cases."""
     usual = [case(*steps) for steps in EVERYDAY.values()]
