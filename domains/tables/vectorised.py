@@ -33,7 +33,7 @@ from synthmill.domains.tables.operators.frame import NUMERAL, Column, Frame, Tab
 from synthmill.domains.tables.operators.limits import check_size
 from synthmill.domains.tables.operators.reductions import numbers
 from synthmill.domains.tables.operators.reshaping import repeated_cell
-from synthmill.domains.tables.program import Layout, Schema
+from synthmill.domains.tables.saved import Layout, Schema
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.errors import excerpt
 

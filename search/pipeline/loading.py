@@ -28,6 +28,8 @@ def example_loader(
     def load(task: Task) -> ExampleInstance:
         if task.source is not None or not task.examples:
             raise InvalidTask(f"a {language.name} task must have examples, and no source")
+        if task.constants or task.ordered or task.partial:
+            raise InvalidTask("only a task on tables can have constants, ordered or partial")
         if task.references and not language.cells_are_text:
             raise InvalidTask(f"a {language.name} task can have no references")
         own = for_task(task) if for_task else language

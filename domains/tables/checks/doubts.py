@@ -86,7 +86,7 @@ def compare(
         found = []
         for place, (tables, own) in enumerate(zip(inputs, outputs, strict=True)):
             try:
-                if own is not None and (row := _difference(own, output(other.pipeline, tables))):
+                if own is not None and (row := difference(own, output(other.pipeline, tables))):
                     found.append((place, list(own.columns), *row))
             except TableError:  # A pipeline that can't run on the inputs is hardly the wanted one.
                 break
@@ -111,7 +111,7 @@ def _reason(best: Candidate, other: Candidate, is_own: bool) -> str:
     return f"a pipeline {change} fits too, and its result {effect}"
 
 
-def _difference(own: data.Data, other: data.Data) -> tuple[Row, bool] | None:
+def difference(own: data.Data, other: data.Data) -> tuple[Row, bool] | None:
     """A row that only one of the results has, and whether that is the first."""
     if not (isinstance(own, Frame) and isinstance(other, Frame)):
         from synthmill.domains.tables.solver.samples import differing_rows  # It needs Polars.

@@ -1,7 +1,6 @@
 """Exports a table program."""
 
 from collections import Counter
-from collections.abc import Iterator
 from textwrap import indent
 
 from synthmill.domains.tables.export.pandas.steps import PandasSteps
@@ -10,7 +9,7 @@ from synthmill.domains.tables.export.polars.steps import PolarsSteps
 from synthmill.domains.tables.export.scripts import RESERVED, Script
 from synthmill.domains.tables.export.terms import typed
 from synthmill.domains.tables.operators import steps as s
-from synthmill.domains.tables.program import TableProgram
+from synthmill.domains.tables.saved import SavedPipeline
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.export.python import FUNCTION, formatted, identifier
 
@@ -26,7 +25,7 @@ _LIBRARIES = {
 }
 
 
-def export(program: TableProgram, to: str) -> str:
+def export(program: SavedPipeline, to: str) -> str:
     """The program as code. Raises CannotExport if it is malformed, or the target lacks a part."""
     if to not in TARGETS:
         raise CannotExport(f"a table program can be exported only to {', '.join(TARGETS)}")
@@ -43,23 +42,11 @@ def export(program: TableProgram, to: str) -> str:
         raise CannotExport(f"the program can't be exported to {to}: {error}") from None
 
 
-def tables_read(program: TableProgram) -> list[str]:
-    """The tables that an export takes, in their order."""
-    read = set(_tables(program.pipeline))
-    return [name for name in program.tables if name in read]
-
-
-def _tables(pipeline: s.Pipeline) -> Iterator[str]:
-    yield pipeline.table
-    for step in pipeline.steps:
-        yield from _tables(step.right) if isinstance(step, s.Join | s.Union) else ()
-
-
-def _module(program: TableProgram, plan: Plan, to: str) -> str:
+def _module(program: SavedPipeline, plan: Plan, to: str) -> str:
     parameters: dict[str, str] = {}
-    for name in tables_read(program):
+    for name in program.tables_read:
         parameters[name] = identifier(name, {*RESERVED, *parameters.values()})
-    shared = [name for name, count in Counter(_tables(program.pipeline)).items() if count > 1]
+    shared = [name for name, count in Counter(s.tables_in(program.pipeline)).items() if count > 1]
     stages = (stage for own in plan.walk() for stage in own.stages)
     script = Script(parameters, shared, widens=any(map(_needs_wide_integers, stages)))
     printer, short, note = _LIBRARIES[library := "pandas" if to == "python" else to]

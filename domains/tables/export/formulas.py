@@ -42,7 +42,7 @@ def _defined(
     formula = term.value
     program = _program(formula, formula.columns)
     exporting.export(program, to)  # This checks the lowering against the engine.
-    note, lines = sparing(write, exporting._facts(program))
+    note, lines = sparing(write, exporting.facts_of(program))
     name = chain.script.new_name(f"from_{next(iter(formula.columns), 'nothing')}")
     imports = [line for line in lines if line.startswith(("import ", "from "))]
     body = indent("\n".join(line for line in lines if line not in imports), "    ")
@@ -56,7 +56,7 @@ def _defined(
 def for_polars(term: Term, chain: Chain) -> Code:
     formula, inputs = term.value, [chain.code(arg) for arg in term.args]
 
-    class Steps(polars._Steps):
+    class Steps(polars.PolarsSteps):
         def _code(self, expr: Expr) -> str:
             match expr:
                 case Input(place):

@@ -21,7 +21,7 @@ from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import Context, joined_names, run_step
 from synthmill.domains.tables.operators.frame import TableError, as_text
 from synthmill.domains.tables.operators.reshaping import pivot_names, unpivot_runs
-from synthmill.domains.tables.program import Layout, Schema, schema_of
+from synthmill.domains.tables.saved import Layout, Schema, schema_of
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.errors import excerpt
 

@@ -6,9 +6,8 @@ from decimal import Decimal
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from synthmill.domains.tables.export.exporting import tables_read
 from synthmill.domains.tables.operators.frame import Frame
-from synthmill.domains.tables.program import TableProgram
+from synthmill.domains.tables.saved import SavedPipeline
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.export.python import FUNCTION
 
@@ -29,13 +28,13 @@ _IN_JSON = {
 
 
 class Job(NamedTuple):
-    program: TableProgram
+    program: SavedPipeline
     code: str
     tables: Mapping[str, Frame]
 
     @property
     def inputs(self) -> dict[str, Frame]:
-        return {name: self.tables[name] for name in tables_read(self.program)}
+        return {name: self.tables[name] for name in self.program.tables_read}
 
 
 def is_installed(to: str) -> bool:
@@ -46,7 +45,7 @@ def is_installed(to: str) -> bool:
     return to in _IN_JSON and target(to).is_installed()
 
 
-def run_export(program: TableProgram, to: str, code: str, tables: Mapping[str, Frame]) -> Frame:
+def run_export(program: SavedPipeline, to: str, code: str, tables: Mapping[str, Frame]) -> Frame:
     """Raises CannotExport if the target fails. A column's type is that of the cells that it has."""
     (result,) = run_exports([Job(program, code, tables)], to)
     if isinstance(result, str):

@@ -11,7 +11,7 @@ from synthmill.domains.tables.export.plan import Plan, Stage
 from synthmill.domains.tables.export.terms import Term, column, text_of
 from synthmill.domains.tables.operators.functions import COMPARISONS
 from synthmill.domains.tables.operators.steps import Cell, Pivot, Unpivot
-from synthmill.domains.tables.program import Schema
+from synthmill.domains.tables.saved import Schema
 from synthmill.search.export.python import identifier, string
 
 # The modules, the helpers, and the variables of comprehensions.

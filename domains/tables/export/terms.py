@@ -7,7 +7,7 @@ from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Column, Frame, Type, as_text, common_type
 from synthmill.domains.tables.operators.functions import FUNCTIONS, parameters, value_of
 from synthmill.domains.tables.operators.reductions import aggregated
-from synthmill.domains.tables.program import Schema
+from synthmill.domains.tables.saved import Schema
 from synthmill.search.core.domain import CannotExport
 
 # These functions are exported only if their arguments after the first are constants.

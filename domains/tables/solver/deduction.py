@@ -5,13 +5,15 @@ values. These are intervals and bit sets, so plain arithmetic decides them, in a
 of the time of a call to Z3.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
 from synthmill.domains.tables.operators.frame import as_text
-from synthmill.domains.tables.solver.goal import Goal
+from synthmill.domains.tables.operators.functions import ISO_DATE
+from synthmill.domains.tables.solver.goal import SEPARATOR, Goal
 from synthmill.domains.tables.solver.skeletons import Ending
 from synthmill.domains.tables.solver.states import State
 from synthmill.domains.tables.wanted import Mask, canonical, rows_by_value, rows_in
@@ -55,7 +57,9 @@ _SIZES: dict[str, Callable[[Size, Size], Size]] = {
     "arithmetic": lambda a, _: a._replace(most_columns=inf),
 }
 _MERGE_COLUMNS = "unpivot", "union", "transpose", "demote"
-_SHOW_NAMES = "unpivot", "demote"
+_SHOW_NAMES = "unpivot", "demote", "transpose"
+_BRING_TEXTS = "join", "union", "unpivot", "promote", "fold", "explode", "transpose"
+_READABLE = re.compile(r"^(?!\d{4}-\d\d-\d\d)(?:\W*\d|[A-Za-z]{3,9} \d)")
 
 
 class Deduction:
@@ -123,28 +127,24 @@ class Deduction:
     def _made_by(self, operator: str, shows_names: bool) -> Mask:
         """The wanted columns to which the operator may add a value that its input lacks."""
         made = self._generated_names if shows_names else 0
+        if operator in _BRING_TEXTS:
+            made |= self._read
         if operator in ("split", "explode"):
             return made | self._with_numbers | self._pieces
         if operator in ("group", "pivot"):
             return made | self._with_numbers | self._joined
-        if operator in ("arithmetic", "join"):  # The right side of a join may be grouped.
-            return made | self._with_numbers
         if operator == "unpivot":  # A label may be a part of a name.
             return made | self._parts_of_names
-        return made | self._read
+        return made | self._with_numbers * (operator == "arithmetic")
 
     @cached_property
     def _read(self) -> Mask:
-        """Texts may be read as numbers or ISO dates after any step that brings new ones."""
-        wanted = self._goal.wanted
-        has_digits = [any(str(v)[:1] in "-0123456789" for v in own) for own in wanted.values]
-        new = _mask([bool(own - self._goal.cells) for own in wanted.values])
-        return _mask(has_digits) & new if self._has_marked_digits else 0
-
-    @cached_property
-    def _has_marked_digits(self) -> bool:
+        """The columns with numbers or ISO dates, if some input's text may be read as one."""
         texts = (cell for cell in self._goal.cells if isinstance(cell, str))
-        return any(text[-1:].isdigit() and {*text} & {*"/.,$€£¥- "} for text in texts)
+        if not any(map(_READABLE.search, texts)):
+            return 0
+        dates = [any(map(ISO_DATE.fullmatch, map(str, own))) for own in self._goal.wanted.values]
+        return self._with_numbers | _mask(dates)
 
     @cached_property
     def _touched(self) -> Mask:
@@ -156,8 +156,7 @@ class Deduction:
 
     @cached_property
     def _joined(self) -> Mask:
-        values, separators = self._goal.wanted.values, self._goal.separators
-        return _mask([any(each in str(v) for v in own for each in separators) for own in values])
+        return _mask([any(map(SEPARATOR.search, own)) for own in self._goal.new_texts])
 
     @cached_property
     def _pieces(self) -> Mask:
@@ -170,7 +169,7 @@ class Deduction:
     def _parts_of_names(self) -> Mask:
         """Any cell may have become a name, and an unpivot of runs may number them."""
         names = [name for frame in self._goal.tables.values() for name in frame.columns]
-        return self._inside(names) | self._generated_names | self._read
+        return self._inside(names) | self._generated_names
 
     def _inside(self, texts: list[str]) -> Mask:
         """The wanted columns with a value that is a proper part of one of these."""

@@ -184,7 +184,7 @@ class Pipelines(Family[Plan]):
             return None
         state.cache["ended", skeleton.ending] = True
         self._goal.run.budget.candidates += 1
-        so_far = skeleton.cost / UNITS
+        so_far = skeleton.cost / UNITS - state.delay
         try:
             ends = list(endings(state, skeleton.ending, self._room() - so_far))
         except TableError:

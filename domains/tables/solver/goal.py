@@ -114,6 +114,19 @@ class Goal:
         return [separator for separator, _ in found.most_common(3)]
 
     @cached_property
+    def joiners(self) -> list[str]:
+        """The separators at which the new texts of some wanted column fall into cells."""
+
+        def are_cells(texts: list[str], separator: str) -> bool:
+            parts = {canonical(part) for text in texts for part in text.split(separator)}
+            # A sample lacks most cells, and a cell may have the separator in it.
+            return len(parts & self.cells) > len(parts) / 2
+
+        return [
+            each for each in self.separators if any(are_cells(own, each) for own in self.new_texts)
+        ]
+
+    @cached_property
     def usable_hints(self) -> list[Cell]:
         """A hint that names a column needs no constant, and a date's is written another way."""
         names = {

@@ -33,8 +33,7 @@ def pruned(pipeline: s.Pipeline, is_read: set[str] | None = None) -> s.Pipeline:
                 read = tuple(v for v in values if any(name.startswith(f"{v}_") for name in live))
                 step = replace(step, values=read) if read[1:] else step
             case s.Join(how, right, _, keys):
-                names = (live or set()) | set(keys) if how in ("semi", "anti") else None
-                step = replace(step, right=pruned(right, names and set(keys)))
+                step = replace(step, right=pruned(right, {*keys} if how in ("semi", "anti") else None))
         steps.append(step)
         if isinstance(step, s.Drop):
             dead |= set(step.columns)
@@ -43,10 +42,19 @@ def pruned(pipeline: s.Pipeline, is_read: set[str] | None = None) -> s.Pipeline:
         elif isinstance(step, _TAKE_ALL):
             live, dead = None, set()
         elif not (isinstance(step, s.Unpivot) and step.is_rest):
-            dead -= (read := s.names_in(step))
-            live = None if live is None else live | read
-    own = (_without(step, removed) for step in reversed(steps))
-    return s.Pipeline(pipeline.table, tuple(step for step in own if step != s.Drop(())))
+            dead -= s.names_in(step)
+            live = None if live is None else live | s.names_in(step)
+    own = [_without(step, removed) for step in reversed(steps)]
+    # A later step that names all its columns makes a `drop` needless.
+    needless = {n for n, step in enumerate(own) if isinstance(step, s.Drop) and (not step.columns or _are_named(own[n + 1 :]))}
+    return s.Pipeline(pipeline.table, tuple(e for n, e in enumerate(own) if n not in needless))
+
+
+def _are_named(steps: list[s.Step]) -> bool:
+    """Whether the first of these steps that decides on the columns names them."""
+    deciding = (s.Select, s.Group, s.Pivot, s.Unpivot, s.Join, *_TAKE_ALL)
+    first = next((step for step in steps if isinstance(step, deciding)), None)
+    return isinstance(first, s.Select | s.Group | s.Pivot)
 
 
 def _without(step: s.Step, removed: set[str]) -> s.Step:

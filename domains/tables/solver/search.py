@@ -55,7 +55,7 @@ def search(goal: Goal, check: Check) -> Generator[Candidate, None, Outcome]:
             own = found.bits - max(found.shown_bits - _FILTER, 0)
             if own < best:
                 best, more = own, _LEAST_WORK * _WORK_A_BIT ** min(own - floor - ceiling, 50)
-                more = max(more, _WORK_FOR_A_FILTER * min(found.shown_bits, 30))
+                more = max(more, _WORK_FOR_A_FILTER * min(found.shown_bits, 60))
                 goal.most_work = 1.5 * goal.counter.work + min(more, _MOST_WORK)
         if goal.is_over:
             break

@@ -29,6 +29,8 @@ class Choice(NamedTuple):
         str, float
     ] = {}  # The bits for using each such column. With 0 it isn't optional.
     height: int | None = None  # That of the result, if it is known beforehand.
+    # So many of its bits only put off a step that is slow on a large table, and aren't its own.
+    delay: float = 0
 
 
 # A number among the choices says that none of the later ones takes fewer bits.
@@ -80,6 +82,7 @@ class State:
         self.children: dict[tuple[str, int], State | None] = {}
         self.choices: dict[str, Choices] = {}
         self.cache: dict[Any, Any] = {}
+        self.delay = 0.0
         self._plain: list[str] | None = None
         self.readings: dict[str, list[str]] = dict(parent.readings) if parent else {}
 
@@ -93,6 +96,7 @@ class State:
         """None if the steps can't run on this table, or leave nothing of it."""
         steps = choice.steps() if callable(choice.steps) else choice.steps
         state = State(self.goal, self.table, self, steps)
+        state.delay = self.delay + choice.delay
         try:
             if self.is_sample or (
                 self.goal.wholes and any(isinstance(e, s.Join | s.Union) for e in steps)
@@ -110,7 +114,7 @@ class State:
                 state._add_readings()
         except TableError:
             return None
-        return state if state.height else None
+        return state if state.height and state.frame.columns else None
 
     def _whole(self) -> Any:
         large = self.goal.large

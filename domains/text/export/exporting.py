@@ -49,13 +49,13 @@ def export(program: Program, to: str) -> str:
 
 
 def unchecked(program: Program, to: str) -> str:
-    return sparing(partial(target(to).write, program), _facts(program))
+    return sparing(partial(target(to).write, program), facts_of(program))
 
 
 def remarks(program: Program, to: str, is_compared: bool = False) -> Iterator[str]:
     """What a user should know of an export, and can't read in it."""
     if (dialect := target(to).uncommented) and not is_compared:
-        yield source_for(program, dialect, _facts(program)).note.replace("null", "an empty cell")
+        yield source_for(program, dialect, facts_of(program)).note.replace("null", "an empty cell")
     if not target(to).is_installed():
         yield f"The export was not run, since {_ENGINES[to]} is not installed here."
     if not program.origin.kinds and not is_compared and _reads_values(program):
@@ -70,7 +70,7 @@ def require_installed(to: str) -> None:
         raise CannotExport(f"the export can't be run, since {_ENGINES[to]} is not installed here")
 
 
-def _facts(program: Program) -> set[Fact]:
+def facts_of(program: Program) -> set[Fact]:
     observe = Observer(program)
     return set[Fact]().union(*(observe(tuple(row))[1] for row in program.origin.kinds))
 

@@ -227,7 +227,7 @@ _WITH_CONSTANTS: dict[str, Callable[..., str]] = {
 }
 
 
-class _Steps(Steps):
+class PolarsSteps(Steps):
     def __init__(self, columns: Sequence[str], value: Expr) -> None:
         super().__init__(columns, value)
         if most_digits(value) > _MOST_DIGITS:
@@ -396,7 +396,7 @@ def _column(name: str) -> str:
 
 
 def _function(program: Program, value: Expr, columns: Sequence[str], name: str) -> list[str]:
-    steps = _Steps(columns, value)
+    steps = PolarsSteps(columns, value)
     result = steps.result(value, name)
     lines = [*steps.lines, f"return frame.with_columns({result:atom}.alias({string(name)}))"]
     return ["", *steps.constants, frame_function(program, "pl", lines)]
@@ -409,7 +409,7 @@ def _write(program: Program, facts: Collection[Fact]) -> str:
 
 def expression(value: Expr, columns: Sequence[str]) -> Any:
     """The Polars expression itself. Its code holds the user's texts only as literals."""
-    steps = _Steps(columns, value)
+    steps = PolarsSteps(columns, value)
     result = steps.expression(value, is_last=True)
     body = "".join(f"    {line}\n" for line in [*steps.lines, f"return {result}"])
     return loaded(module("A lowered program.", [*steps.constants, f"def {FUNCTION}():\n{body}"]))()

@@ -11,14 +11,14 @@ from synthmill.domains.saved import export
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.printing import visible
 from synthmill.search.program.program import Program
-from synthmill.services.cli.tables import flags
 from synthmill.services.cli.flags import refuse
+from synthmill.services.cli.tables import flags, reshaping
 from synthmill.services.files.outputs import Outputs
 from synthmill.services.files.task_file import STANDARD_STREAM
 
 app = typer.Typer()
 
-_TARGETS = "python, pandas, polars, duckdb, postgres, spark or excel, for a text program."
+_TARGETS = "python, pandas, polars, duckdb, postgres, spark or, for a text program, excel."
 _MOST_LISTED = 10
 # The options for reading a table, in the order of `ReadOptions`.
 _Reading = tuple[str | None, int | None, str | None, str | None, bool, bool, Sequence[str]]
@@ -26,11 +26,11 @@ _Reading = tuple[str | None, int | None, str | None, str | None, bool, bool, Seq
 
 @app.command("export")
 def export_(
-    program: Annotated[Path, typer.Argument(help="As `fill --save` wrote it, or -.")],
+    program: Annotated[Path, typer.Argument(help="As `--save` wrote it, or -.")],
     to: Annotated[str, typer.Option(help=_TARGETS)],
     output: flags.Output = STANDARD_STREAM,
     check: Annotated[
-        Path | None,
+        list[Path] | None,
         typer.Option(metavar="TABLE", help="Compare the export with the program on these rows."),
     ] = None,
     reference: flags.Reference = None,
@@ -43,20 +43,24 @@ def export_(
     empty: flags.Empty = None,
 ) -> None:
     """Write a program as short code that needs no Synthmill, for the kinds of row that it saw."""
-    if check == program == STANDARD_STREAM:
+    if [program, *(check or ())].count(STANDARD_STREAM) > 1:
         refuse("the program and the table can't both come from standard input")
-    inputs = ([check] if check else []) + (flags.reference_paths(reference) if reference else [])
+    inputs = (check or []) + (flags.reference_paths(reference) if reference else [])
     output = flags.destination(program, output, False, inputs, None)
     with flags.refusing(program), Outputs(program) as outputs:
         loaded = flags.read_program(program)
         is_text = isinstance(loaded, Program) and loaded.language.cells_are_text
-        if check and not is_text:
-            refuse(f"{program} is for {loaded.domain}, but --check is for a table's texts")
+        if check and not is_text and loaded.domain != "tables":
+            refuse(f"{program} is for {loaded.domain}, but --check is for tables")
+        if check and check[1:] and is_text:
+            refuse(f"--check is given {len(check)} times, but a text program reads one table")
         if is_text:
             references = flags.read_references(reference, encoding, empty, [loaded])
             loaded = flags.given_references(loaded, references)
         reading = sheet, header_row, separator, encoding, no_quotes, backslash, empty or ()
-        code = _compared(loaded, to, check, reading) if check else export(loaded, to)
+        code = _compared(loaded, to, check[0], reading) if check and is_text else export(loaded, to)
+        if check and not is_text:
+            reshaping.compare_export(loaded, to, code, list(map(str, check)), reading)
         outputs.file(output).write(code.encode())
     if is_text:
         from synthmill.domains.text.export.exporting import remarks
@@ -68,6 +72,8 @@ def export_(
             _say("The export holds the reference's keys and values. Export again if they change.")
     if isinstance(loaded, Program):  # A plug-in's answer may be any object.
         flags.tell_of_values(loaded)
+    elif loaded.domain == "tables":
+        reshaping.tell_of_values(loaded)
 
 
 def _compared(program: Program, to: str, path: Path, reading: _Reading) -> str:

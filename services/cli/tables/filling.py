@@ -11,7 +11,6 @@ from synthmill.search.program.printing import visible
 from synthmill.search.program.program import Program
 from synthmill.services.cli.flags import check, notify, refuse, setting
 from synthmill.services.cli.models import Models, choose_networks
-from synthmill.services.cli.tables.startup import start_for_tables
 from synthmill.services.cli.tables.flags import (
     Backslash,
     Empty,
@@ -33,6 +32,7 @@ from synthmill.services.cli.tables.flags import (
     tell_of_values,
 )
 from synthmill.services.cli.tables.reshaping import replay as replay_pipeline
+from synthmill.services.cli.tables.startup import start_for_tables
 from synthmill.services.files.outputs import Outputs
 from synthmill.services.files.task_file import STANDARD_STREAM
 

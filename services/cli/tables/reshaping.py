@@ -99,11 +99,45 @@ def reshape(
                 json.dumps(program.to_json(), ensure_ascii=False, indent=1).encode() + b"\n"
             )
     _report(result, frame.height, wanted.frame.height)
-    if save and (values := program.values_from_data):
-        listed = ", ".join(map(excerpt, values[:3])) + f" and {len(values) - 3:,} more" * (
-            len(values) > 3
-        )
+    _tell_of_gaps(program, frame)
+    if save:
+        tell_of_values(program)
+
+
+def tell_of_values(program: "TableProgram") -> None:
+    if values := program.values_from_data:
+        more = f" and {len(values) - 3:,} more" * (len(values) > 3)
+        listed = ", ".join(map(excerpt, values[:3])) + more
         _say(f"The program holds values from your tables: {listed}. Share it as you would them.")
+
+
+def _tell_of_gaps(program: "TableProgram", frame: Any) -> None:
+    for name in program.may_not_fit:
+        if name in frame.columns and (count := frame[name].null_count()):
+            rows = "1 row has" if count == 1 else f"{count:,} rows have"
+            _say(f"{rows} no {excerpt(name)}: its input is empty there, or of a new kind.")
+
+
+def compare_export(
+    program: "TableProgram", to: str, code: str, tables: Sequence[str], reading: Sequence[Any]
+) -> None:
+    """Exits unless the export, run in its target, gives the program's rows on these files."""
+    from synthmill.domains.tables import data
+    from synthmill.domains.tables.checks.doubts import difference
+    from synthmill.domains.tables.export.running import is_installed, run_export
+    from synthmill.services.files.tables.table import ReadOptions
+
+    if not is_installed(to):
+        refuse(f"the export can't be run, since {to} is not installed here")
+    loaded = read_for(program, tables, ReadOptions(*reading))
+    typed = {n: data.typed_like(each.frame, program.tables[n]) for n, each in loaded.items()}
+    own = _run(program, loaded, 4 * MEMORY)
+    exported = run_export(program, to, code, {n: data.as_frame(t) for n, t in typed.items()})
+    if found := difference(own, exported):
+        cells, which = ", ".join(map(excerpt, found[0])), "lacks" if found[1] else "adds"
+        _say(f"In {to} the export {which} the row {cells}, so it was not written.")
+        raise typer.Exit(1)
+    _say(f"In {to} the export gives the program's {own.height:,} rows.")
 
 
 def replay(
@@ -120,6 +154,7 @@ def replay(
         sink, frame = outputs.file(output), _run(program, loaded, 4 * MEMORY)
         _write(frame, output, sink, list(loaded.values()), is_raw)
     _say(f"Wrote {frame.height:,} row{'s' * (frame.height != 1)}.")
+    _tell_of_gaps(program, frame)
 
 
 def read_for(

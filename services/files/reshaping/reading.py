@@ -39,7 +39,9 @@ def read_frame(path: Path, reading: ReadOptions, has_header: bool = True) -> Loa
         columns = {}
         for name, index in places.items():
             parts = [pa.array([table.names[index]] * (not has_header), pa.string())]
-            parts += [(block.unrounded or block.column)(index).cast(pa.string()) for block in blocks]
+            parts += [
+                (block.unrounded or block.column)(index).cast(pa.string()) for block in blocks
+            ]
             texts = pl.Series(name, pa.chunked_array(parts)).replace("", None)
             is_text = table.names[index] not in numeric
             columns[name] = texts if is_text else as_numbers(texts, is_lossless=True)

@@ -16,7 +16,8 @@ from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import Context, run
 from synthmill.domains.tables.operators.frame import Frame, TableError
 from synthmill.domains.tables.operators.steps import Col, Lit, op
-from synthmill.domains.tables.program import Layout, TableProgram
+from synthmill.domains.tables.program import TableProgram
+from synthmill.domains.tables.saved import Layout
 from synthmill.search.core.domain import CannotExport
 from tests.domains.tables.random_pipelines import MOST_CELLS, are_equal, random_cases
 from tests.helpers import ROOT
@@ -59,8 +60,12 @@ def case(*steps, tables=TABLES):
     return s.Pipeline(next(iter(tables)), steps), Context(tables, MOST_CELLS)
 
 
+def recorded(pipeline, context):
+    return TableProgram.recorded(pipeline, context.tables, context.most_cells)
+
+
 def program_of(*steps, tables=TABLES):
-    return TableProgram.seen_on(*case(*steps, tables=tables))
+    return recorded(*case(*steps, tables=tables))
 
 
 def ignores_row_order(pipeline, context):
@@ -82,7 +87,7 @@ def exported(cases, to):
         pytest.skip(f"missing: {to}. See docs/how-to/work-on-the-code.md")
     jobs = []
     for pipeline, context in cases:
-        program = TableProgram.seen_on(pipeline, context)
+        program = recorded(pipeline, context)
         try:
             jobs.append(Job(program, export(program, to), context.tables))
         except CannotExport:

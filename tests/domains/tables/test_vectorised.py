@@ -11,7 +11,7 @@ from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Frame, TableError
 from synthmill.domains.tables.operators.limits import TooLarge
 from synthmill.domains.tables.operators.steps import Col, Lit, op
-from synthmill.domains.tables.program import schema_of
+from synthmill.domains.tables.saved import schema_of
 from tests.domains.tables.random_pipelines import (
     MOST_CELLS,
     are_equal,

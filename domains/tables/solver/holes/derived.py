@@ -78,7 +78,11 @@ def numeric(state: State) -> list[str]:
 def _arithmetic(state: State) -> Iterator[Derived]:
     columns, names = state.frame.columns, numeric(state)
     # Keys are no measures, and they show in the wanted table as they are.
-    measures = [n for n in names if not state.goal.wanted.fits(columns[n]) & state.goal.copies]
+    measures = [
+        n
+        for n in names
+        if not order_bits(n, columns[n]) and (n not in state.goal.wanted.names or columns[n].cost)
+    ]
     for a, b in combinations((measures if measures[1:] else names)[:_MOST_NUMBERS], 2):
         bits = 1.5 + columns[a].cost + columns[b].cost
         for sign, x, y in (

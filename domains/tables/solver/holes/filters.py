@@ -93,8 +93,11 @@ def cheapest(atoms: Iterable[Atom], state: State, most_alike: int) -> list[Atom]
     return found
 
 
-def steps_of(atoms: Sequence[Atom]) -> s.Steps:
-    return as_steps([atom.tests()[0] for atom in atoms])
+def _steps(atoms: Sequence[Atom]) -> s.Steps:
+    """The columns that they need are dropped again, so that a filter only removes rows."""
+    steps = as_steps([atom.tests()[0] for atom in atoms])
+    made = tuple(step.name for step in steps if isinstance(step, s.Window | s.Compute))
+    return (*steps, s.Drop(made)) if made else steps
 
 
 def bits_of(atoms: Sequence[Atom]) -> float:
@@ -108,7 +111,7 @@ def _choices(state: State, conjunctions: Iterable[Sequence[Atom]], seen: set[Mas
         if 0 < mask.bit_count() < state.frame.height and mask not in seen:
             seen.add(mask)
             height = None if state.is_sample else mask.bit_count()
-            yield Choice(bits_of(atoms), partial(steps_of, atoms), height=height)
+            yield Choice(bits_of(atoms), partial(_steps, atoms), height=height)
 
 
 def filters(state: State) -> Proposals:

@@ -14,7 +14,8 @@ _MOST_FOLDED, _MOST_TRANSPOSED = 40, 1000
 
 
 def promotions(state: State) -> Iterator[Choice]:
-    yield Choice(0, (*state.without_optional, s.Promote()), height=state.height - 1)
+    delay = 4 * state.is_sample * state.goal.tidiness
+    yield Choice(delay, (*state.without_optional, s.Promote()), {}, state.height - 1, delay)
 
 
 def demotions(state: State) -> Iterator[Choice]:

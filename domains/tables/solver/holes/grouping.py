@@ -68,7 +68,7 @@ def _aggregates(state: State) -> Iterator[tuple[float, s.Aggregate]]:
                     yield bits + more, named(function, name, **({"by": by} if by != name else {}))
         if is_plain and None in rows_by_value(column):
             yield bits + 2.5, named("count", name)
-        for separator in state.goal.separators if is_plain and column.type != "number" else ():
+        for separator in state.goal.joiners if is_plain and column.type != "number" else ():
             if not state.is_sample or column.type == "text":
                 yield bits + 3, named("join", name, separator=separator)
 

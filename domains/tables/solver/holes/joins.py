@@ -96,7 +96,9 @@ def joins(state: State) -> Proposals:
                 hows: list[Literal["inner", "left"]] = ["inner"] * (not is_mirror)
                 for how in [*hows, "left"] if has_misses else hows:
                     join = s.Join(how, s.Pipeline(table), names, right_names)
-                    yield Choice(base + bits + (how == "left"), (join,), _repeats(state, join))
+                    delay = _AGAIN * (is_again and state.is_sample)
+                    own = base + bits + (how == "left") + delay
+                    yield Choice(own, (join,), _repeats(state, join), None, delay)
             if state.height * right.height <= _MOST_PAIRED and not is_mirror and not goal.wholes:
                 yield Choice(base + 6, (s.Join("inner", s.Pipeline(table), (), ()),))
 

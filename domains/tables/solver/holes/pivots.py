@@ -21,7 +21,8 @@ def pivots(state: State) -> Proposals:
         for value in plain:
             keys = tuple(each for each in plain if each not in (name, value))
             if len(keys) > 2 and value != name:
-                yield from _pivots(state, bits + 2, keys, name, is_sorted)
+                hidden = sum(not wanted.fits(state.frame[key]) for key in keys)
+                yield from _pivots(state, bits + 2 + 1.5 * hidden, keys, name, is_sorted)
         if wanted.height == 1:
             yield from _pivots(state, bits, (), name, is_sorted)
     least = min((bits for bits, _, _ in across), default=0)
@@ -61,7 +62,7 @@ def _across(state: State, name: str) -> Iterator[tuple[float, str, bool]]:
 def _pivots(state: State, bits: float, keys: s.Names, name: str, is_sorted: bool) -> Proposals:
     goal, columns = state.goal, state.frame.columns
     height, cells = state.count(keys), state.count((*keys, name))
-    if height == cells and not state.is_sample:
+    if height == cells:
         return
     has_holes = cells < height * len(rows_by_value(columns[name]).keys() - {None})
     has_zero = any(0 in values for values in goal.wanted.values)

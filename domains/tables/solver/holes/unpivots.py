@@ -7,11 +7,11 @@ from itertools import groupby
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import unused
 from synthmill.domains.tables.solver.states import Choice, Proposals, State
-from synthmill.domains.tables.wanted import canonical, words
+from synthmill.domains.tables.wanted import canonical, is_identifier, words
 
 # Each cuts a name in two: at its first separator, its last, its last number or its first.
 _CUTS = r"(.+?)[\W_]+(.+)", r"(.+)[\W_]+(.+)", r"(.*\D)(\d+)", r"(\d+)(\D.*)"
-_MOST_WIDTH = 6
+_MOST_WIDTH, _DELAY = 6, 7
 
 
 def column_sets(state: State) -> Iterator[tuple[float, s.Names]]:
@@ -34,12 +34,18 @@ def column_sets(state: State) -> Iterator[tuple[float, s.Names]]:
 def unpivots(state: State) -> Proposals:
     plain, columns, wanted = state.plain, state.frame.columns, state.goal.wanted
     seen: dict[tuple[s.Names, int], float] = {}
+    copies = {name for j, name in enumerate(wanted.names) if name in state.fitting(j)}
+    is_scattered = any(
+        not state.fitting(j) and own <= state.goal.cells for j, own in enumerate(wanted.values)
+    )
     name, value = unused("name", columns), unused("value", columns)
 
     def choices(bits: float, turned: s.Names, values: s.Names, labels: s.Names = ()) -> Proposals:
         width = len(values)
         kinds = [{columns[n].type == "text" for n in turned[at::width]} for at in range(width)]
-        bits += 2 * any(len(own) > 1 for own in kinds)
+        bits += 2 * any(len(own) > 1 for own in kinds) + 1.5 * any(map(is_identifier, turned))
+        # A column that the wanted table shows as it is was hardly turned.
+        bits += 2 * (not copies.isdisjoint(turned) and not set(turned) <= set(wanted.names))
         if len(turned) < 2 * width or seen.get((turned, width), 99) <= bits:
             return
         seen[turned, width] = bits
@@ -47,7 +53,11 @@ def unpivots(state: State) -> Proposals:
         # If the columns run to the end, a later table may well have more of them.
         is_rest = not labels and turned == tuple(plain[-len(turned) :])
         step = s.Unpivot(kept if is_rest else turned, name, values, is_rest, labels)
-        yield Choice(bits, (step,), height=state.height * -(-len(turned) // width))
+        is_shown = any(
+            not own.isdisjoint(map(canonical, labels or turned)) for own in wanted.values
+        )
+        delay = _DELAY * (state.is_sample and not is_shown and not is_scattered)
+        yield Choice(bits + delay, (step,), {}, state.height * -(-len(turned) // width), delay)
 
     sets = list(column_sets(state))
     # A table that shows only some rows may show only some of the names.
