@@ -1,8 +1,7 @@
 """A task on tables: how it is read, how a pipeline is verified, and what the result says."""
 
 import gc
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -166,13 +165,21 @@ class TableInstance(Instance):
         self.megabytes = run.settings.memory
         if conflict := self._conflict():
             return conflict
-        with _without_collecting():
+        # A search keeps nearly all that it builds, so looking for garbage would only take time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
             found = find(self, solver, run)
-        result = found.result(run)
-        if not found.programs:
-            result.message = f"{doubts.why_none_fits(self._goal) or result.message}"
+            result = found.result(run)
+            if found.programs:
+                return self._with_outputs(result, found, run)
+            result.message = doubts.why_none_fits(self._goal) or result.message
             return result
-        return self._with_outputs(result, found, run)
+        finally:
+            if self._goal:
+                self._goal.release()
+            if was_collecting:
+                gc.enable()
 
     def _conflict(self) -> Result | None:
         seen: dict[object, tuple[int, object]] = {}
@@ -188,7 +195,7 @@ class TableInstance(Instance):
     def _with_outputs(self, result: Result, found: Found, run: Run) -> Result:
         best, notes = found.programs[0], []
         assert self._goal is not None
-        margin = doubts.margin(best, self._goal, [each.wanted for each in self.examples])
+        margin = doubts.margin(best, self._goal, len(self.examples))
         if objection := doubts.objection(margin):
             notes.append(objection)
             if (self.has_new_inputs or best.shown_bits) and not run.settings.accept:
@@ -222,15 +229,3 @@ class TableInstance(Instance):
             result.confidence = 1.0 if is_known else round(share * doubts.trust(margin), 4)
         result.message = "; and ".join(notes[:4]) or UNSET
         return result
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A search keeps nearly all that it builds, so looking for garbage would only take its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

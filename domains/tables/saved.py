@@ -1,5 +1,6 @@
 """A pipeline with what it saw of its example, which is what is saved and exported."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
@@ -52,16 +53,6 @@ class SavedPipeline:
             if isinstance(cell, str) and "%" not in cell and any(map(str.isalnum, cell))
         ]
 
-    @property
-    def may_not_fit(self) -> list[str]:
-        """The columns that a text program or a lookup makes, which give null for a new kind of row."""
-        computes = (step for step in self.pipeline.steps if isinstance(step, s.Compute))
-        return [
-            step.name
-            for step in computes
-            if isinstance(step.value, s.Formula) or getattr(step.value, "function", "") == "lookup"
-        ]
-
     def __repr__(self) -> str:
         return show(self.pipeline)
 
@@ -88,3 +79,11 @@ class SavedPipeline:
 
 def schema_of(frame: Frame) -> Schema:
     return {name: column.type for name, column in frame.columns.items()}  # type: ignore[misc]
+
+
+def may_not_fit(pipeline: s.Pipeline) -> Iterator[str]:
+    """The columns of text programs and lookups, which give null for a new kind of row."""
+    for step in pipeline.steps:
+        match step:
+            case s.Compute(name, s.Formula() | s.Op("lookup")):
+                yield name

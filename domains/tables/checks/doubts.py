@@ -1,46 +1,63 @@
 """Weighs a pipeline by its description length, and finds rows on which its alternatives differ."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
 from math import lgamma, log, log2
 
 from synthmill.domains.tables import data
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Frame, Row, TableError
 from synthmill.domains.tables.operators.printing import show_step
+from synthmill.domains.tables.saved import may_not_fit
 from synthmill.domains.tables.solver.goal import MARGIN, Goal
 from synthmill.domains.tables.solver.holes.derived import literal_bits
 from synthmill.domains.tables.solver.partial import bits_to_choose
 from synthmill.domains.tables.solver.search import Candidate
-from synthmill.domains.tables.wanted import Wanted, canonical
+from synthmill.domains.tables.wanted import Mask, canonical
 from synthmill.search.core.budget import Budget
 from synthmill.search.core.result import Doubt
 from synthmill.search.program.errors import excerpt
 
-_LEAST_MARGIN, _EVEN_MARGIN, _BITS_TO_DOUBLE_ODDS = -12, -10, 4
-_MOST_TRUST = 0.97
+_LEAST_MARGIN, _EVEN_MARGIN, _BITS_TO_DOUBLE_ODDS = -7.5, -6, 2.5
+_MOST_TRUST, _IF_GAPS = 0.97, 0.5
 _MOST_COMPARED, _MOST_DOUBTS = 8, 3
 _DIGITS_COMPARED = 9
 
 
-def margin(best: Candidate, goal: Goal, examples: Sequence[Wanted]) -> float:
+def margin(best: Candidate, goal: Goal, examples: int) -> float:
     """The bits that the pipeline saves over spelling the wanted tables out."""
-    height = max(table.height for table in (goal.wholes or goal.tables).values())
-    return sum(_spelled_out(wanted, goal, height) for wanted in examples) - best.bits
+    return examples * _spelled_out(goal) - best.bits
 
 
-def _spelled_out(wanted: Wanted, goal: Goal, height: int) -> float:
-    """One pointer to an input's row gives all the cells that are copied from it."""
-    count, bits = len(wanted.rows), 0.0
-    if goal.in_inputs:
-        bits += bits_to_choose(count, max(height, count + 1)) * len(goal.tables) ** 0.5
-    bits += lgamma(count + 1) / log(2) * wanted.is_ordered
-    for j, values in enumerate(wanted.values[: len(goal.wanted.names)]):
-        if not goal.copies >> j & 1:
-            which = count * log2(max(len(values), 1))
-            is_there = goal.in_inputs >> j & 1
-            bits += which / 2 if is_there else which + sum(map(literal_bits, values))
+def _spelled_out(goal: Goal) -> float:
+    """One pointer to an input's row gives all the cells that a wanted row copies from there."""
+    wanted, pointers = goal.wanted, list[tuple[str, list[Mask]]]()
+    count = len(wanted.rows)
+    bits = lgamma(count + 1) / log(2) * wanted.is_ordered
+    for j, values in enumerate(wanted.values):
+        which = count * log2(max(len(values), 1))
+        if not goal.in_inputs >> j & 1:
+            bits += which + sum(map(literal_bits, values))
+        elif not _joins_a_pointer(goal, j, pointers):
+            table = pointers[-1][0]
+            height = max((goal.wholes or goal.tables)[table].height, count + 1)
+            bits += which if pointers[1:] else bits_to_choose(count, height)
     return bits
+
+
+def _joins_a_pointer(goal: Goal, j: int, pointers: list[tuple[str, list[Mask]]]) -> bool:
+    """If the column's cells aren't in the rows of any pointer, it gets one of its own."""
+    columns = ((n, each) for n, frame in goal.tables.items() for each in frame.columns.values())
+    own = [
+        (n, goal.wanted.matches(each, j)) for n, each in columns if goal.wanted.fits(each) >> j & 1
+    ]
+    for (table, masks), (name, matches) in product(pointers, own):
+        if table == name and all(both := list(map(int.__and__, masks, matches))):
+            masks[:] = both
+            return True
+    pointers.append((own[0][0], list(own[0][1])))
+    return False
 
 
 def objection(margin: float) -> str | None:
@@ -99,8 +116,23 @@ def compare(
                 table = {"columns": names, "rows": [list(cells)]}
                 similar = [each[0] for each in found[1:]]
                 doubts.append(Doubt(place, _reason(best, other, is_own), [table], similar))
-    share = agreeing / total * all(each is not None for each in outputs)
-    return doubts, share
+    empty = list(_gaps(best.pipeline, outputs))
+    return empty + doubts, agreeing / total * all(
+        e is not None for e in outputs
+    ) * _IF_GAPS ** bool(empty)
+
+
+def _gaps(pipeline: s.Pipeline, outputs: Sequence[data.Data | None]) -> Iterator[Doubt]:
+    """A doubt for each column whose text program or lookup gives nothing on some row."""
+    for name in may_not_fit(pipeline):
+        found = [
+            (place, table, table[name].values.index(None))
+            for place, table in enumerate(None if e is None else data.as_frame(e) for e in outputs)
+            if table and name in table.columns and None in table[name].values
+        ]
+        for place, table, row in found[:1]:
+            reason = f"this row has no {excerpt(name)}, since its input is empty or of a new kind"
+            yield Doubt(place, reason, [data.as_json(table.take([row]))], [e[0] for e in found[1:]])
 
 
 def _reason(best: Candidate, other: Candidate, is_own: bool) -> str:

@@ -41,6 +41,7 @@ class Goal:
         cells = sum(frame.height * len(frame.columns) for frame in tables.values())
         self.context = Context(tables, max(_CELLS_SEARCHED, 4 * cells))
         self.sources: dict[str, Any] = {}  # The state that each table starts.
+        self.states: list[Any] = []
         self.formulas: dict[Any, Any] = {}  # What the text search found, by its examples.
         self._name_bits: list[dict[str, float]] = [{} for _ in wanted.names]
         columns = [(n, column) for frame in tables.values() for n, column in frame.columns.items()]
@@ -55,6 +56,11 @@ class Goal:
                 self.copies |= (
                     fits & (self.name_bits(j, name) == 0 or not wanted.is_numeric[j]) << j
                 )
+
+    def release(self) -> None:
+        """States refer to each other. Cutting that frees them now, and not during a later task."""
+        for each in *self.states, self:
+            vars(each).clear()
 
     @property
     def is_over(self) -> bool:

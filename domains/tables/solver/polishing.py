@@ -1,6 +1,7 @@
 """Makes a pipeline that the search has built into the one that a person would write."""
 
-from itertools import pairwise
+from functools import reduce
+from itertools import chain, pairwise
 
 from msgspec.structs import replace
 
@@ -33,7 +34,9 @@ def pruned(pipeline: s.Pipeline, is_read: set[str] | None = None) -> s.Pipeline:
                 read = tuple(v for v in values if any(name.startswith(f"{v}_") for name in live))
                 step = replace(step, values=read) if read[1:] else step
             case s.Join(how, right, _, keys):
-                step = replace(step, right=pruned(right, {*keys} if how in ("semi", "anti") else None))
+                step = replace(
+                    step, right=pruned(right, {*keys} if how in ("semi", "anti") else None)
+                )
         steps.append(step)
         if isinstance(step, s.Drop):
             dead |= set(step.columns)
@@ -46,7 +49,11 @@ def pruned(pipeline: s.Pipeline, is_read: set[str] | None = None) -> s.Pipeline:
             live = None if live is None else live | s.names_in(step)
     own = [_without(step, removed) for step in reversed(steps)]
     # A later step that names all its columns makes a `drop` needless.
-    needless = {n for n, step in enumerate(own) if isinstance(step, s.Drop) and (not step.columns or _are_named(own[n + 1 :]))}
+    needless = {
+        n
+        for n, step in enumerate(own)
+        if isinstance(step, s.Drop) and (not step.columns or _are_named(own[n + 1 :]))
+    }
     return s.Pipeline(pipeline.table, tuple(e for n, e in enumerate(own) if n not in needless))
 
 
@@ -76,7 +83,18 @@ def with_filter_first(pipeline: s.Pipeline) -> s.Pipeline:
             if is_fixed and len(names) == 1 and is_hidden and not names & s.names_in(tuple(later)):
                 group = replace(group, per=tuple(key for key in group.per if key not in names))
             steps[place : place + 2] = test, group
-    return s.Pipeline(pipeline.table, tuple(steps))
+    return s.Pipeline(pipeline.table, reduce(_then, steps, ()))
+
+
+def _then(steps: s.Steps, step: s.Step) -> s.Steps:
+    """Two filters in a row become one."""
+    match steps, step:
+        case (*others, s.Filter(first)), s.Filter(second):
+            parts = (
+                e.args if getattr(e, "function", "") == "and" else (e,) for e in (first, second)
+            )  # type: ignore[union-attr]
+            return *others, s.Filter(s.op("and", *chain(*parts)))
+    return *steps, step
 
 
 def with_final_names(pipeline: s.Pipeline) -> s.Pipeline:

@@ -25,7 +25,7 @@ _FIRST_CEILING, _STEP, _LAST_CEILING = 4, 1.5, 60  # In bits.
 _UNUSED_TABLE, _FILTER = 3, 8  # Their bits.
 _NEW_COLUMN = 3.5  # A projection takes about so many bits for each column that no input has.
 _WORK_FOR_A_FILTER = 20_000  # For each bit that it takes to say which rows were shown.
-_LEAST_WORK, _WORK_A_BIT, _MOST_WORK = 4000, 1.45, 3_000_000
+_LEAST_WORK, _WORK_A_BIT, _MOST_WORK = 6000, 1.45, 2_000_000
 
 
 class Candidate(NamedTuple):
@@ -56,7 +56,9 @@ def search(goal: Goal, check: Check) -> Generator[Candidate, None, Outcome]:
             if own < best:
                 best, more = own, _LEAST_WORK * _WORK_A_BIT ** min(own - floor - ceiling, 50)
                 more = max(more, _WORK_FOR_A_FILTER * min(found.shown_bits, 60))
-                goal.most_work = 1.5 * goal.counter.work + min(more, _MOST_WORK)
+                goal.most_work = (1.5 if goal.wholes else 2) * goal.counter.work + min(
+                    more, _MOST_WORK
+                )
         if goal.is_over:
             break
         ceiling += _STEP

@@ -83,6 +83,7 @@ class State:
         self.choices: dict[str, Choices] = {}
         self.cache: dict[Any, Any] = {}
         self.delay = 0.0
+        goal.states.append(self)
         self._plain: list[str] | None = None
         self.readings: dict[str, list[str]] = dict(parent.readings) if parent else {}
 

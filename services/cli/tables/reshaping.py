@@ -99,7 +99,6 @@ def reshape(
                 json.dumps(program.to_json(), ensure_ascii=False, indent=1).encode() + b"\n"
             )
     _report(result, frame.height, wanted.frame.height)
-    _tell_of_gaps(program, frame)
     if save:
         tell_of_values(program)
 
@@ -112,7 +111,9 @@ def tell_of_values(program: "TableProgram") -> None:
 
 
 def _tell_of_gaps(program: "TableProgram", frame: Any) -> None:
-    for name in program.may_not_fit:
+    from synthmill.domains.tables.saved import may_not_fit
+
+    for name in may_not_fit(program.pipeline):
         if name in frame.columns and (count := frame[name].null_count()):
             rows = "1 row has" if count == 1 else f"{count:,} rows have"
             _say(f"{rows} no {excerpt(name)}: its input is empty there, or of a new kind.")
@@ -276,7 +277,7 @@ def _report(result: Mapping[str, Any], height: int, wanted: int) -> None:
         _say(f"Check this: {doubt['reason']}:")
         _say("  " + ", ".join(f"{name} = {excerpt(cell)}" for name, cell in pairs))
     if result["doubtful"]:
-        _say("If such a row belongs in the result, add it to the wanted rows.")
+        _say("To settle a doubt, add a row as it should be to the wanted ones.")
 
 
 def _say(message: str) -> None:

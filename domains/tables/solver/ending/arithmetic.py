@@ -44,7 +44,7 @@ def _operands(state: State, row: int, most: int) -> list[_Operand]:
     found = []
     for name in derived.numeric(state)[:most]:
         if (value := (column := state.frame[name]).values[row]) is not None:
-            bits = state.bits(column) / (2 if column.cost < 1 else 1.5) + order_bits(name, column)
+            bits = max(state.bits(column) / 2, column.cost) + order_bits(name, column)
             found.append(_Operand(bits, name, value))
     return found
 

@@ -55,6 +55,7 @@ def explosions(state: State) -> Iterator[Choice]:
             found = {each.strip(" ") or " " for text in texts for each in SEPARATOR.findall(text)}
             for separator in sorted(found, key=lambda each: (each not in ",;|", each))[:4]:
                 bits = state.bits(column) / 2 + 2 * (separator not in ",;|")
+                bits += 4 * any(text.startswith(separator) for text in texts)
                 yield Choice(bits, (s.Explode(name, separator),))
 
 

@@ -78,12 +78,21 @@ def likely_atoms(state: State, name: str, column: Column, before: s.Steps = ()) 
     )
     hints = [(1.0, hint, True) for hint in _hints_for(state, name, column)]
     for more, hint, is_hinted in [*hints, *[(3.0, 0, False)] * (column.type != "text")]:
-        # Few columns have a given text, but any may be compared with a number.
-        own = more + (bits if column.type != "text" or hint not in rows else column.cost)
+        # Few columns have a given text or large number, but any may be compared with a small one.
+        is_small = column.type != "text" and abs(hint) < 100
+        own = more + (bits if is_small or hint not in rows else column.cost)
         if hint in rows:
-            yield Atom(own + 0.5 + is_measure, rows[hint], tests(("==", hint)), is_hinted)
             yield Atom(
-                own + 1.25 + is_measure / 2, known ^ rows[hint], tests(("!=", hint)), is_hinted
+                own + 0.5 + is_measure * is_hinted * is_small,
+                rows[hint],
+                tests(("==", hint)),
+                is_hinted,
+            )
+            yield Atom(
+                own + 1.25 + is_measure * is_hinted * is_small / 2,
+                known ^ rows[hint],
+                tests(("!=", hint)),
+                is_hinted,
             )
         for sign in (">", ">=", "<", "<=") if is_ordered(column) else ():
             holds = (

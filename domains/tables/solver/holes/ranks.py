@@ -35,7 +35,11 @@ def partitions(state: State) -> list[tuple[float, s.Names]]:
             for n, c in frame.columns.items()
             if not c.cost or (c.cost < 6 and c.type != "number" and _is_computed(state, n))
         ]
-        single = {n: state.bits(frame[n]) / 2 + 1 for n in usable if 1 < state.count((n,)) < height}
+        single = {
+            n: state.bits(frame[n]) / 2 + 1 + place / 50
+            for place, n in enumerate(usable)
+            if 1 < state.count((n,)) < height
+        }
         found: list[tuple[float, s.Names]] = [(0, ()), *((b, (n,)) for n, b in single.items())]
         for size in 2, 3:
             for keys in combinations(list(single)[: 8 if size == 2 else 5], size):
