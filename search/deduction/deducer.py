@@ -6,8 +6,8 @@ deducer for one argument's terms before it specifies the next, so the two are de
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
-from operator import attrgetter
+from itertools import product, repeat
+from operator import attrgetter, contains
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from synthmill.search.core.space import INFINITY, Problem
@@ -124,7 +124,7 @@ class Deducer(Generic[Context]):
             found, useful = [], ceiling
             operator, budget = rule.operator, self.problem.budget
             for case in rule.witness(self, spec, ceiling):
-                choices = [self.terms(a, ceiling) if type(a) is Spec else (a,) for a in case]
+                choices = [self.terms(a, ceiling) if isinstance(a, Spec) else (a,) for a in case]
                 for args in product(*choices):
                     budget.check()
                     term = self._apply(operator, args, useful) if operator else args[0]
@@ -205,10 +205,7 @@ class Deducer(Generic[Context]):
 
 def values_of(operator: Operator, args: Sequence[Term]) -> tuple[Any, ...]:
     function, columns = operator.function, [arg.values for arg in args]
-    for column in columns:
-        if NO_OUTPUT in column:
-            break
-    else:
-        return tuple(map(function, *columns)) if columns else ()
+    if columns and not any(map(contains, columns, repeat(NO_OUTPUT))):
+        return tuple(map(function, *columns))
     rows = zip(*columns, strict=True)
     return tuple([NO_OUTPUT if NO_OUTPUT in row else function(*row) for row in rows])

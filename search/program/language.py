@@ -116,14 +116,11 @@ class Language(ABC):
             return self.constant_cost
         if type(expr) is Call:
             return self.operators[expr.operator].price(expr.args) + sum(map(self.cost, expr.args))
-        match expr:
-            case Input():
-                return self.input_cost
-            case Let(_, value, body):
-                return self.cost(value) + self.cost(body)
-            case Lambda(_, body):
-                return self.cost(body)
-        return self.variable_cost
+        if type(expr) is Input:
+            return self.input_cost
+        if type(expr) is Let:
+            return self.cost(expr.value) + self.cost(expr.body)
+        return self.cost(expr.body) if type(expr) is Lambda else self.variable_cost
 
     def term(self, expr: Expr, rows: Iterable[Row]) -> Term:
         """Runs the expression on the rows. It has no output where it runs out of fuel."""
