@@ -7,7 +7,7 @@ from string import ascii_lowercase
 import pyarrow as pa
 import pytest
 
-from bench.converging import COLUMNS, corrections, phones_with_extensions
+from bench.converging import COLUMNS, corrections, log_summary, phones_with_extensions
 from synthmill import solve_task
 from synthmill.domains.text import DOMAIN, space
 from synthmill.domains.text.checks.drift import observe
@@ -39,6 +39,14 @@ def test_corrections_end_with_every_row_right(column):
     rounds = list(corrections(rows_of(column, 150), timeout=60))
     assert {each.result["status"] for each in rounds} == {"solved"}
     assert rounds[-1].wrong == []
+
+
+def test_an_optional_field_is_copied_though_its_few_values_fall_into_bands():
+    """The weekdays of these four lines happen to order their numbers of retries."""
+    random = Random(0)
+    rows = [(cells[0], output) for cells, output in (log_summary(random) for _ in range(9))]
+    result = solve_task(task(*rows[:3], rows[8], timeout=60, accept=True))
+    assert 'if(contains(x, "retry=")' in result["programs"][0]["text"]
 
 
 def phones(count, **fields):

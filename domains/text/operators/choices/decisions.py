@@ -16,6 +16,7 @@ from synthmill.domains.text.computed.thresholds import comparisons
 from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.choices.branching import (
     CHOICE_COST,
+    branches,
     conditional,
     fallback,
 )
@@ -66,9 +67,13 @@ class Fitted(NamedTuple):
 
 def learn_decisions(deducer: TextDeducer, outputs: tuple[str, ...], ceiling: int) -> Fitted | None:
     """The cheapest decision list that gives these texts on the deducer's examples."""
-    if banded := learn_bands(deducer, outputs):
+    banded = learn_bands(deducer, outputs)
+    if banded and all(outputs):
         return banded
     fitted = _learn(deducer, outputs, ceiling)
+    if banded:
+        # An optional field that has only a few values may fall into bands by chance.
+        return fitted if fitted and _is_an_optional_copy(fitted) else banded
     if fitted and fitted.inventions <= MOST_INVENTIONS:
         return fitted
     found = by_keywords(_sources(deducer), outputs)
@@ -80,6 +85,10 @@ def learn_bands(deducer: TextDeducer, outputs: tuple[str, ...]) -> Fitted | None
     """If the order of a number explains the labels, any test of its digits does so by chance."""
     found = by_bands(_sources(deducer), outputs)
     return Fitted(found[0], found[1:], is_guarded=False) if found else None
+
+
+def _is_an_optional_copy(fitted: Fitted) -> bool:
+    return fitted.is_guarded and any(inputs_of(text) for _, text in branches(fitted.expr))
 
 
 def _sources(deducer: TextDeducer) -> Sources:
@@ -94,8 +103,8 @@ def _learn(deducer: TextDeducer, outputs: tuple[str, ...], ceiling: int) -> Fitt
     if not splits:
         return None
     fit = partial(_fit, deducer, problem)
-    branches = cover(len(outputs), fit, partial(_likeness, problem), ceiling - CHOICE_COST)
-    steps = decision_list(branches, splits, CHOICE_COST, _MOST_BRANCHES, problem.budget)
+    found = cover(len(outputs), fit, partial(_likeness, problem), ceiling - CHOICE_COST)
+    steps = decision_list(found, splits, CHOICE_COST, _MOST_BRANCHES, problem.budget)
     if len(steps) < 2:
         return None
     programs = [branch.term.expr for branch, _ in steps]
