@@ -285,9 +285,19 @@ def _last(value: Expr) -> Expr:
             return fn("IF", conjunction(kept), _last(then), "") if kept else _last(then)
         case Call("IF", (test, then, otherwise)):
             return fn("IF", test, _last(then), _last(otherwise))
-        case Input():  # A blank cell would give 0.
+    return EMPTY if value == NA else _as_text(value)
+
+
+def _as_text(value: Expr) -> Expr:
+    """A cell that is the result of some branch would give 0 if blank, and a number as a number."""
+    match value:
+        case Input():
             return fn("&", value, "")
-    return EMPTY if value == NA else value
+        case Call("IF", (test, *branches)):
+            return Call("IF", (test, *map(_as_text, branches)))
+        case Call("IFERROR", args):
+            return Call("IFERROR", tuple(map(_as_text, args)))
+    return value
 
 
 def _is_empty_unless(test: Expr, value: Expr) -> bool:

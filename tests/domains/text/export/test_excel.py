@@ -33,6 +33,15 @@ def test_a_cell_of_one_character_is_searched_like_any_other():
 
 
 @pytest.mark.slow
+def test_a_blank_cell_that_is_the_fallback_gives_no_zero():
+    rows = [(cell, "") for cell in ("1.25", "n/a", "")]
+    source = 'format_number(read_number(x, ".", 1), "0.0") or x'
+    program = seeing(hostile.program(source), rows[:2])
+    job = Job(program, unchecked(program, "excel"), rows)
+    assert installed("excel").run([job]) == [["1.3", "n/a", None]]
+
+
+@pytest.mark.slow
 def test_a_formula_for_words_has_a_plain_guard_against_other_white_space():
     code = unchecked(
         program := seeing(hostile.program("match(x, word, -1)"), [("a b", "")]), "excel"
