@@ -31,7 +31,7 @@ def from_pandas(table: Any) -> pl.DataFrame:
 def _series(column: Any) -> pl.Series:
     # Arrow's errors are ValueError and TypeError. They come from a column of mixed objects.
     with suppress(ValueError, TypeError):
-        return pl.from_pandas(column)  # type: ignore[no-any-return]
+        return pl.Series(pl.from_pandas(column))
     cells = [c if isinstance(c, int | float | None) else str(c) for c in cells_in(column)]
     return to_polars(Frame.of(["cells"], [[cell] for cell in cells])).to_series()
 
@@ -79,14 +79,10 @@ def _restored(column: pl.Series, dtype: pl.DataType | None) -> pl.Series:
             typed = column.str.to_datetime(time_unit=dtype.time_unit, time_zone=dtype.time_zone)
         elif dtype == pl.Boolean:
             typed = column.replace_strict({"true": True, "false": False}, return_dtype=pl.Boolean)
+        elif dtype in (pl.Date, pl.Time):
+            typed = column.str.to_date() if dtype == pl.Date else column.str.to_time()
         else:
-            typed = (
-                column.str.to_date()
-                if dtype == pl.Date
-                else column.str.to_time()
-                if dtype == pl.Time
-                else column.cast(dtype)
-            )  # type: ignore[arg-type]
+            typed = column.cast(dtype or pl.String)
         # A cast may round, and a number would lose a code's leading zeros.
         if isinstance(dtype, pl.Datetime) or typed.cast(pl.String).equals(column):
             return typed

@@ -13,8 +13,8 @@ from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Frame, TableError
 from synthmill.domains.tables.operators.limits import TooLarge
 from synthmill.domains.tables.program import TableProgram
+from synthmill.domains.tables.solver import partial
 from synthmill.domains.tables.solver.goal import Goal
-from synthmill.domains.tables.solver.partial import bits_to_show
 from synthmill.domains.tables.solver.search import Candidate, search
 from synthmill.domains.tables.wanted import Wanted
 from synthmill.search.core.instance import Found, Instance, Verdict, find
@@ -23,7 +23,7 @@ from synthmill.search.core.solver import Outcome, Run, Solver
 from synthmill.search.core.task import Task
 from synthmill.search.program.errors import InvalidTask
 
-MOST_TABLES = 20
+MOST_TABLES, _INPUTS_TRIED = 20, 3
 Tables = dict[str, data.Data]
 
 
@@ -107,21 +107,30 @@ class TableInstance(Instance):
         else:
             frames = {name: data.as_frame(table) for name, table in tables.items()}
         self._goal = Goal(frames, wholes, wanted, self.constants, run)
-        return search(self._goal, self._bits_to_show)
+        return search(self._goal, self)
 
     def output(self, pipeline: s.Pipeline, tables: Tables) -> data.Data:
-        """The last few are kept, since the best pipeline is run to verify it and again to report."""
+        """The last few are kept, since the best pipeline is run again for the result."""
         if (key := (repr(pipeline), id(tables))) not in self._outputs:
             typed = {n: data.typed_like(table, self._schemas[n]) for n, table in tables.items()}
             result = data.run(pipeline, typed, data.most_cells(tables, self.megabytes))
             self._outputs = dict(list(self._outputs.items())[-2:]) | {key: result}
         return self._outputs[key]
 
-    def _bits_to_show(self, pipeline: s.Pipeline) -> float | None:
+    def bits_to_show(self, pipeline: s.Pipeline) -> float | None:
         if (key := repr(pipeline)) not in self._shown:
             bits = [self._bits_for(pipeline, example) for example in self.examples]
             self._shown[key] = None if None in bits else sum(filter(None, bits))
         return self._shown[key]
+
+    def runs_on_inputs(self, pipeline: s.Pipeline) -> bool:
+        """It tries the first few small ones."""
+        try:
+            for tables in (each for each in self.inputs[:_INPUTS_TRIED] if not data.is_large(each)):
+                self.output(pipeline, tables)
+        except TableError:
+            return False
+        return True
 
     def _bits_for(self, pipeline: s.Pipeline, example: Example) -> float | None:
         """None unless the pipeline's result has the example's rows."""
@@ -140,10 +149,10 @@ class TableInstance(Instance):
             if self._goal:
                 self._goal.counter.work += work_on(result, *tables.values())
             places = places_in(result, wanted)
-        return None if places is None else bits_to_show(places, result.height)
+        return None if places is None else partial.bits_to_show(places, result.height)
 
     def verify(self, candidate: Candidate, run: Run) -> Verdict:
-        return Verdict(self._bits_to_show(candidate.pipeline) is not None)
+        return Verdict(self.bits_to_show(candidate.pipeline) is not None)
 
     def cost(self, candidate: Candidate) -> float:
         return candidate.bits
@@ -173,7 +182,9 @@ class TableInstance(Instance):
             result = found.result(run)
             if found.programs:
                 return self._with_outputs(result, found, run)
-            result.message = doubts.why_none_fits(self._goal) or result.message
+            result.message = (
+                self._goal and doubts.why_none_fits(self._goal)
+            ) or f"{result.message}, give the constants that it needs, or check the wanted rows"
             return result
         finally:
             if self._goal:

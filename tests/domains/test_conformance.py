@@ -49,6 +49,10 @@ def _sygus(constraints):
     return {"source": f"(set-logic NIA) {grammar} {constraints} (check-synth)"}
 
 
+def _table(*rows):
+    return {"columns": ["key", "value"], "rows": list(map(list, rows))}
+
+
 _NOISE = [(n, n**5 % 997 * 1.37) for n in range(2, 12)]
 _BITS = [" ".join(f"{n**3 * factor % 97:b}" for n in range(200)) for factor in (3, 4)]
 CASES = {
@@ -77,6 +81,15 @@ CASES = {
             {"source": (ROOT / "examples/max3.sl").read_text(), "stop": "first"},
         ],
         _sygus("".join(f"(constraint (= (f {n}) {n**5 % 997 + 10**6}))" for n in range(2, 12))),
+    ),
+    "tables": Cases(
+        [
+            task((_table(["a", 1], ["b", 2], ["a", 40]), _table(["a", 41], ["b", 2]))),
+            task(
+                (_table(["a", 1], ["b", 20], ["c", 30]), _table(["b", 20], ["c", 30])), accept=True
+            ),
+        ],
+        task((_table(*([f"k{n}", n**3 % 11] for n in range(9))), _table(*_NOISE))),
     ),
     "units": Cases([task((2, 120), (7, 420)), task((100, 212), (37, 98.6))], task(*_NOISE)),
     "sorting": Cases(
@@ -148,6 +161,8 @@ def test_an_answers_text_reads_back(domain):
             instance = domain.load(synthmill.Task(**job))
             assert instance.verify(network, None).passed
             assert instance.describe(network).program.items() <= answer["program"].items()
+        elif domain.name == "tables":  # A pipeline is read back only from its saved form.
+            assert repr(synthmill.load(answer["program"])) == answer["text"]
         else:
             assert solve(domain, job, sketch=answer["text"])["programs"] == [answer]
 

@@ -20,6 +20,7 @@ from synthmill.search.core.result import Doubt
 from synthmill.search.program.errors import excerpt
 
 _LEAST_MARGIN, _EVEN_MARGIN, _BITS_TO_DOUBLE_ODDS = -7.5, -6, 2.5
+_A_TABLE = 2
 _MOST_TRUST, _IF_GAPS = 0.97, 0.5
 _MOST_COMPARED, _MOST_DOUBTS = 8, 3
 _DIGITS_COMPARED = 9
@@ -27,7 +28,8 @@ _DIGITS_COMPARED = 9
 
 def margin(best: Candidate, goal: Goal, examples: int) -> float:
     """The bits that the pipeline saves over spelling the wanted tables out."""
-    return examples * _spelled_out(goal) - best.bits
+    # Each further table has to be joined somehow, so that takes no explaining.
+    return examples * _spelled_out(goal) + _A_TABLE * (len(goal.tables) - 1) - best.bits
 
 
 def _spelled_out(goal: Goal) -> float:
@@ -75,14 +77,13 @@ def trust(margin: float) -> float:
     return float(_MOST_TRUST * odds / (1 + odds))
 
 
-def why_none_fits(goal: Goal | None) -> str | None:
-    for name, texts in (
-        zip(goal.wanted.names, goal.new_texts, strict=True) if goal and not goal.wholes else ()
-    ):
-        if texts:
+def why_none_fits(goal: Goal) -> str | None:
+    """A sample can't show that a large table lacks a text."""
+    for name, texts in zip(goal.wanted.names, goal.new_texts, strict=True):
+        if texts and not goal.wholes:
             return (
-                f"no pipeline was found. The wanted column {excerpt(name)} has {excerpt(texts[0])}, "
-                "which no input has: check it for a typo, or allow a longer timeout"
+                f"no pipeline was found. The wanted column {excerpt(name)} has "
+                f"{excerpt(texts[0])}, which no input has: check it for a typo"
             )
     return None
 
@@ -96,30 +97,31 @@ def compare(
     budget: Budget,
 ) -> tuple[list[Doubt], float]:
     """One doubt for each way to differ, and the share of the likely pipelines that don't."""
-    doubts, agreeing, total, seen = list[Doubt](), 1.0, 1.0, set[object]()
+    doubts, agreeing, total = dict[object, Doubt](), 1.0, 1.0
     for other in others[:_MOST_COMPARED]:
         if other.bits >= best.bits + MARGIN or budget.seconds_left_for_rows <= 0:
             break
-        found = []
+        found, weight = list[Doubt](), 2 ** (best.bits - other.bits)
         for place, (tables, own) in enumerate(zip(inputs, outputs, strict=True)):
             try:
-                if own is not None and (row := difference(own, output(other.pipeline, tables))):
-                    found.append((place, list(own.columns), *row))
-            except TableError:  # A pipeline that can't run on the inputs is hardly the wanted one.
-                break
-        else:
-            total += (weight := 2 ** (best.bits - other.bits))
-            agreeing += weight * (not found)
-            if found and (key := repr(found[0])) not in seen and len(seen) < _MOST_DOUBTS:
-                seen.add(key)
-                place, names, cells, is_own = found[0]
-                table = {"columns": names, "rows": [list(cells)]}
-                similar = [each[0] for each in found[1:]]
-                doubts.append(Doubt(place, _reason(best, other, is_own), [table], similar))
-    empty = list(_gaps(best.pipeline, outputs))
-    return empty + doubts, agreeing / total * all(
-        e is not None for e in outputs
-    ) * _IF_GAPS ** bool(empty)
+                row = None if own is None else difference(own, output(other.pipeline, tables))
+            except TableError as error:
+                reason = f"a pipeline {_change(best, other)} fits too, but fails here: {error}"
+                found.append(Doubt(place, reason, []))
+                continue
+            if own is not None and row:
+                effect = "lacks this row" if row[1] else "has this row, which the program's lacks"
+                reason = f"a pipeline {_change(best, other)} fits too, and its result {effect}"
+                found.append(
+                    Doubt(place, reason, [{"columns": [*own.columns], "rows": [[*row[0]]]}])
+                )
+        total, agreeing = total + weight, agreeing + weight * (not found)
+        if found:
+            found[0].similar = [each.row for each in found[1:]]
+            doubts.setdefault((found[0].row, repr(found[0].alternatives)), found[0])
+    gaps = list(_gaps(best.pipeline, outputs))
+    share = agreeing / total * all(each is not None for each in outputs) * _IF_GAPS ** bool(gaps)
+    return [*gaps, *doubts.values()][:_MOST_DOUBTS], share
 
 
 def _gaps(pipeline: s.Pipeline, outputs: Sequence[data.Data | None]) -> Iterator[Doubt]:
@@ -135,12 +137,14 @@ def _gaps(pipeline: s.Pipeline, outputs: Sequence[data.Data | None]) -> Iterator
             yield Doubt(place, reason, [data.as_json(table.take([row]))], [e[0] for e in found[1:]])
 
 
-def _reason(best: Candidate, other: Candidate, is_own: bool) -> str:
+def _change(best: Candidate, other: Candidate) -> str:
     own, theirs = ([*map(show_step, each.pipeline.steps)] for each in (best, other))
     new, old = ([line for line in a if line not in b] for a, b in ((theirs, own), (own, theirs)))
-    change = f"with “{'; '.join(new)}”" if new else f"without “{'; '.join(old)}”"
-    effect = "lacks this row" if is_own else "has this row, which the program's lacks"
-    return f"a pipeline {change} fits too, and its result {effect}"
+    if not new and not old:
+        return (
+            f"that starts from {excerpt(other.pipeline.table)}, or has its steps in another order,"
+        )
+    return f"with “{'; '.join(new)}”" if new else f"without “{'; '.join(old)}”"
 
 
 def difference(own: data.Data, other: data.Data) -> tuple[Row, bool] | None:

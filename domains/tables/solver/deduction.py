@@ -98,7 +98,7 @@ class Deduction:
         return size.most_rows >= wanted.height >= size.least_rows * (not wanted.is_partial)
 
     def allows(self, state: State, operators: tuple[str, ...], ending: Ending) -> bool:
-        """False only if no way to fill these operators' holes makes the wanted table of this one."""
+        """False only if no way to fill these operators' holes gives the wanted table."""
         size = Size(state.height, state.height, len(state.frame.columns))
         if not self.allows_size(size, operators, ending):
             return False

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from heapq import heappop, heappush
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import TableError
@@ -99,7 +99,7 @@ class Pipelines(Family[Plan]):
                 heappush(self._waiting, waiting._replace(least=first))
                 return
         for each in skeletons.endings_after(operators[-1] if operators else ""):
-            own = skeletons.ENDINGS[each]
+            own: float = skeletons.ENDINGS[each]
             heappush(self._waiting, _Waiting(least + own, bits + own, table, operators, (each,)))
         for name in filter(self._allowed.__contains__, skeletons.followers(operators)):
             operator = skeletons.OPERATORS[name]
@@ -130,7 +130,7 @@ class Pipelines(Family[Plan]):
         state: State | None = self._goal.sources[plan.table]
         for operator, (_, term) in zip(plan.operators, plan.terms, strict=False):
             assert state is not None
-            key = operator, term.value  # type: ignore[union-attr]
+            key = operator, cast(Const, term).value
             if key not in state.children:
                 self._goal.run.budget.nodes += 1
                 choice = self._choices(state, operator).draw_at(key[1])

@@ -52,7 +52,7 @@ class Goal:
         self.copies: Mask = 0  # Of those, the texts and the namesakes, which are never computed.
         for name, column in columns:
             self.in_inputs |= (fits := wanted.fits(column))
-            for j, own in enumerate(wanted.names):
+            for j in range(len(wanted.names)):
                 self.copies |= (
                     fits & (self.name_bits(j, name) == 0 or not wanted.is_numeric[j]) << j
                 )

@@ -1,7 +1,7 @@
 """Makes a pipeline that the search has built into the one that a person would write."""
 
 from functools import reduce
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -90,11 +90,12 @@ def _then(steps: s.Steps, step: s.Step) -> s.Steps:
     """Two filters in a row become one."""
     match steps, step:
         case (*others, s.Filter(first)), s.Filter(second):
-            parts = (
-                e.args if getattr(e, "function", "") == "and" else (e,) for e in (first, second)
-            )  # type: ignore[union-attr]
-            return *others, s.Filter(s.op("and", *chain(*parts)))
+            return *others, s.Filter(s.op("and", *_conjuncts(first), *_conjuncts(second)))
     return *steps, step
+
+
+def _conjuncts(test: s.Expr) -> tuple[s.Expr, ...]:
+    return test.args if isinstance(test, s.Op) and test.function == "and" else (test,)
 
 
 def with_final_names(pipeline: s.Pipeline) -> s.Pipeline:

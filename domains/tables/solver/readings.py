@@ -1,4 +1,4 @@
-"""Finds the ways to read a text column as numbers or as dates, so that it can be summed or sorted."""
+"""The ways to read a text column as numbers or as dates, so that it can be summed or sorted."""
 
 import re
 from collections.abc import Iterator

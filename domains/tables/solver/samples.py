@@ -4,6 +4,7 @@ A sample has a table's first rows, and the rows that are most like the wanted on
 value that a whole column has is in its sample too, and deduction stays sound.
 """
 
+from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 
@@ -85,39 +86,24 @@ def likely_groups(table: pl.DataFrame, keys: s.Names, wanted: Wanted) -> tuple[p
 
 def _hits(column: pl.Series, wanted: Wanted, j: int, is_strict: bool) -> pl.Series:
     """The rows whose cell is one of the wanted column's, null aside."""
+    numbers = sorted(value for value in wanted.values[j] if isinstance(value, int | float))
     if column.dtype == pl.String:
-        texts = {*wanted.texts[j], *map(as_text, wanted.values[j])}
-        found = column.is_in(pl.Series(list(texts), dtype=pl.String).implode())
-        if not any(
-            isinstance(value, float) or "." in text
-            for value, text in zip(wanted.columns[j], wanted.texts[j], strict=True)
-            if not isinstance(value, str)
-        ):
-            return found.fill_null(False)
-        numbers = [value for value in wanted.values[j] if not isinstance(value, str)]
-        as_number = column.cast(pl.Float64, strict=False).is_in(
-            pl.Series(numbers, dtype=pl.Float64, strict=False).implode()
-        )
-        return (found | as_number).fill_null(False)
-    values = sorted(float(value) for value in wanted.values[j] if not isinstance(value, str))
-    if not values or (column.dtype == pl.Int64 and all(v % 1 for v in values)):
-        return pl.repeat(False, len(column), eager=True)
-    if column.dtype == pl.Int64:
-        whole = [
-            int(v)
-            for v in wanted.values[j]
-            if not isinstance(v, str) and not v % 1 and abs(v) < 2**63
-        ]
-        return column.is_in(pl.Series(whole, dtype=pl.Int64).implode()).fill_null(False)
-    rooms = [wanted.tolerance(j, value, is_strict) for value in values]
-    if len(values) <= 8:
-        return reduce(
-            or_, (column.is_between(v - r, v + r) for v, r in zip(values, rooms, strict=True))
-        ).fill_null(False)
+        hits = _among(column, {*wanted.texts[j], *map(as_text, wanted.values[j])})
+        # A fraction has several spellings, such as 10.5 and 10.50.
+        if numbers and (wanted.decimals[j] or "." in (column.first(ignore_nulls=True) or "")):  # type: ignore[operator]
+            hits |= _among(column.cast(pl.Float64, strict=False), map(float, numbers))
+        return hits
+    if column.dtype == pl.Int64 or not numbers:
+        return _among(column, (int(n) for n in numbers if not n % 1 and abs(n) < 2**63))
     # Each cell is compared with the last wanted number whose range starts at or below it.
-    lows = pl.Series([value - max(rooms) for value in values])
-    places = (lows.search_sorted(column, side="right").cast(pl.Int64) - 1).clip(0)
-    return ((column - pl.Series(values).gather(places)).abs() <= max(rooms)).fill_null(False)
+    room = max(wanted.tolerance(j, number, is_strict) for number in numbers)
+    targets = pl.Series(list(map(float, numbers)))
+    places = ((targets - room).search_sorted(column, side="right").cast(pl.Int64) - 1).clip(0)
+    return ((column - targets.gather(places)).abs() <= room).fill_null(False)
+
+
+def _among(column: pl.Series, values: Iterable[s.Cell]) -> pl.Series:
+    return column.is_in(pl.Series(list(values), dtype=column.dtype).implode()).fill_null(False)
 
 
 def sample_of(table: pl.DataFrame, wanted: Wanted) -> Frame:

@@ -1,8 +1,8 @@
 """Searches for the pipeline with the shortest description, by iterative deepening."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, cast
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import as_text
@@ -19,10 +19,11 @@ from synthmill.domains.tables.solver.polishing import (
 from synthmill.domains.tables.wanted import canonical
 from synthmill.search.core.budget import Reason
 from synthmill.search.core.solver import Outcome
+from synthmill.search.program.expression import Const
 from synthmill.search.skeletons.solver import SkeletonSolver
 
 _FIRST_CEILING, _STEP, _LAST_CEILING = 4, 1.5, 60  # In bits.
-_UNUSED_TABLE, _FILTER = 3, 8  # Their bits.
+_UNUSED_TABLE, _FILTER, _FAILING = 3, 8, 3.5  # Their bits.
 _NEW_COLUMN = 3.5  # A projection takes about so many bits for each column that no input has.
 _WORK_FOR_A_FILTER = 20_000  # For each bit that it takes to say which rows were shown.
 _LEAST_WORK, _WORK_A_BIT, _MOST_WORK = 6000, 1.45, 2_000_000
@@ -34,8 +35,11 @@ class Candidate(NamedTuple):
     shown_bits: float = 0
 
 
-# It gives the bits for showing the wanted rows of a pipeline's result, or None if that lacks some.
-Check = Callable[[s.Pipeline], float | None]
+class Check(Protocol):
+    def bits_to_show(self, pipeline: s.Pipeline) -> float | None:
+        """What it takes to say which rows of its results are the wanted ones, if it has them."""
+
+    def runs_on_inputs(self, pipeline: s.Pipeline) -> bool: ...
 
 
 def search(goal: Goal, check: Check) -> Generator[Candidate, None, Outcome]:
@@ -68,7 +72,7 @@ def search(goal: Goal, check: Check) -> Generator[Candidate, None, Outcome]:
 def _round(solver: SkeletonSolver, goal: Goal) -> Iterator[tuple[float, s.Pipeline]]:
     for unit in solver.units(inf):
         for term in solver.fill(*unit.job, inf):
-            yield from sorted(term.expr.value, key=lambda each: each[0])  # type: ignore[union-attr]
+            yield from sorted(cast(Const, term.expr).value, key=lambda each: each[0])
         if goal.is_over:
             return
 
@@ -99,6 +103,8 @@ def _finished(
     named = with_final_names(plain)
     for each in without_select(named), named, plain:
         goal.counter.spend(300)
-        if (shown := check(each)) is not None:
-            return Candidate(each, bits + shown, shown)
+        if (shown := check.bits_to_show(each)) is not None:
+            return Candidate(
+                each, bits + shown + _FAILING * (not check.runs_on_inputs(each)), shown
+            )
     return None

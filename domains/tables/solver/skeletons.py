@@ -48,7 +48,7 @@ OPERATORS = {
     "explode": Operator(5, _TIDY, least=1),
     "join": Operator(2, [*_TIDY, "group", "top", "split"], 3),
     "union": Operator(4, ["", "union"], 3),
-    "unpivot": Operator(3, [*_TIDY, "filter", "group", "pivot", "arithmetic"], 2, least=1),
+    "unpivot": Operator(3, [*_TIDY, "filter", "group", "pivot", "arithmetic", "split"], 2, least=1),
     "split": Operator(3, _TIDY),
     "arithmetic": Operator(4, [*_TIDY, "pivot", "group"]),
     "filter": Operator(3, [*_TIDY, "split", "arithmetic", "group", "top"], 2, least=1.5),

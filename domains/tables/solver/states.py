@@ -1,17 +1,19 @@
 """The tables that the first steps of pipelines give. Skeletons that start alike share them."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import wraps
 from heapq import heappop, heappush
 from itertools import count
 from math import inf, log2
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import run_steps
-from synthmill.domains.tables.operators.frame import Column, TableError
+from synthmill.domains.tables.operators.frame import Column, Frame, TableError
 from synthmill.domains.tables.solver.goal import Goal
 from synthmill.domains.tables.solver.readings import READING_BITS, readings
 
+T = TypeVar("T")
 # After these steps there may be new columns of numbers or dates that are held as texts.
 _BRING_TEXTS = s.Join, s.Union, s.Unpivot, s.Promote, s.Fold, s.Explode, s.Transpose
 
@@ -77,7 +79,7 @@ class State:
     def __init__(self, goal: Goal, table: str, parent: "State | None", own: s.Steps) -> None:
         self.goal, self.table, self.parent, self.own = goal, table, parent, own
         self.steps: s.Steps = (*parent.steps, *own) if parent else own
-        self.frame = parent.frame if parent else goal.tables[table]
+        self.frame: Frame = parent.frame if parent else goal.tables[table]
         self.height = goal.wholes[table].height if goal.wholes and not parent else self.frame.height
         self.children: dict[tuple[str, int], State | None] = {}
         self.choices: dict[str, Choices] = {}
@@ -111,7 +113,10 @@ class State:
             for costs in reversed(getattr(choice.costs, "maps", [choice.costs])):
                 for name in costs.keys() & columns.keys():
                     columns[name].cost = costs[name]
-            if isinstance(steps[-1], _BRING_TEXTS):
+            if any(
+                isinstance(step, _BRING_TEXTS) and getattr(step, "how", "") not in ("semi", "anti")
+                for step in steps
+            ):
                 state._add_readings()
         except TableError:
             return None
@@ -145,7 +150,7 @@ class State:
             column.cost = self.parent.frame[name].cost if name in self.parent.frame.columns else 0
 
     def _add_readings(self) -> None:
-        """Adds a column of numbers or of ISO dates for each text column that can be read as such."""
+        """Adds a column of numbers or of ISO dates for each text column that reads as such."""
         for name in self.plain:
             if self.frame[name].type != "text" or self.ordered_by(name) != [name]:
                 continue
@@ -216,3 +221,16 @@ class State:
                 if (is_numeric or column.type == "text") and fits(column) >> j & 1
             ]
         return found
+
+
+def cached(function: Callable[[State], T]) -> Callable[[State], T]:
+    """Keeps the result with the state. Callers must not change it."""
+
+    @wraps(function)
+    def wrapper(state: State) -> T:
+        if function not in state.cache:
+            state.cache[function] = function(state)
+        found: T = state.cache[function]
+        return found
+
+    return wrapper

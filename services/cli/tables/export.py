@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -15,6 +15,9 @@ from synthmill.services.cli.flags import refuse
 from synthmill.services.cli.tables import flags, reshaping
 from synthmill.services.files.outputs import Outputs
 from synthmill.services.files.task_file import STANDARD_STREAM
+
+if TYPE_CHECKING:
+    from synthmill.domains.tables.program import TableProgram
 
 app = typer.Typer()
 
@@ -60,7 +63,9 @@ def export_(
         reading = sheet, header_row, separator, encoding, no_quotes, backslash, empty or ()
         code = _compared(loaded, to, check[0], reading) if check and is_text else export(loaded, to)
         if check and not is_text:
-            reshaping.compare_export(loaded, to, code, list(map(str, check)), reading)
+            reshaping.compare_export(
+                cast("TableProgram", loaded), to, code, list(map(str, check)), reading
+            )
         outputs.file(output).write(code.encode())
     if is_text:
         from synthmill.domains.text.export.exporting import remarks

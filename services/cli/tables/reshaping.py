@@ -272,10 +272,10 @@ def _report(result: Mapping[str, Any], height: int, wanted: int) -> None:
         f"want, add --exact. {chance(result['confidence'])}"
     )
     for doubt in result["doubtful"] or ():
-        (table,) = doubt["alternatives"]
-        pairs = list(zip(table["columns"], table["rows"][0], strict=False))
-        _say(f"Check this: {doubt['reason']}:")
-        _say("  " + ", ".join(f"{name} = {excerpt(cell)}" for name, cell in pairs))
+        _say(f"Check this: {doubt['reason']}{':' if doubt['alternatives'] else '.'}")
+        for table in doubt["alternatives"]:
+            pairs = zip(table["columns"], table["rows"][0], strict=False)
+            _say("  " + ", ".join(f"{name} = {excerpt(cell)}" for name, cell in pairs))
     if result["doubtful"]:
         _say("To settle a doubt, add a row as it should be to the wanted ones.")
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 
@@ -45,7 +46,15 @@ def read_frame(path: Path, reading: ReadOptions, has_header: bool = True) -> Loa
             texts = pl.Series(name, pa.chunked_array(parts)).replace("", None)
             is_text = table.names[index] not in numeric
             columns[name] = texts if is_text else as_numbers(texts, is_lossless=True)
-    return Loaded(pl.DataFrame(columns), {}, left_out)
+    frame = pl.DataFrame(columns)
+    return Loaded(frame if has_header else _with_blank_rows(frame, blocks), {}, left_out)
+
+
+def _with_blank_rows(frame: pl.DataFrame, blocks: list[Block]) -> pl.DataFrame:
+    """In a grid they may part one record from the next. The frame's first row is the file's."""
+    numbers = np.concatenate([[1], *(block.numbers for block in blocks)])
+    rows = pl.repeat(None, numbers[-1], dtype=pl.UInt32, eager=True)
+    return frame.select(pl.all().gather(rows.scatter(numbers - 1, range(frame.height))))
 
 
 def _may_be_numbers(table: Table, blocks: list[Block]) -> set[str]:

@@ -8,11 +8,11 @@ from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import run_steps
 from synthmill.domains.tables.operators.frame import Frame, TableError
 from synthmill.domains.tables.operators.printing import show
-from synthmill.domains.tables.solver.polishing import pruned
 from synthmill.domains.tables.solver import skeletons
 from synthmill.domains.tables.solver.deduction import Deduction
 from synthmill.domains.tables.solver.family import CHOICES
 from synthmill.domains.tables.solver.goal import Goal
+from synthmill.domains.tables.solver.polishing import pruned
 from synthmill.domains.tables.solver.skeletons import Ending
 from synthmill.domains.tables.solver.states import Choices, State
 from synthmill.domains.tables.wanted import Wanted
@@ -103,7 +103,9 @@ def test_no_skeleton_that_a_pipeline_completes_is_refuted(seed):
         deduction = Deduction(goal)
         for place in range(len(operators) + 1):
             shown = show(s.Pipeline("a", pruned(s.Pipeline("a", last.steps)).steps))
-            assert deduction.allows(state, operators[place:], ending), f"{place} {operators} {ending} {shown[:600]} {rows[:5]}"
+            assert deduction.allows(state, operators[place:], ending), (
+                f"{place} {operators} {ending} {shown[:600]} {rows[:5]}"
+            )
             state = state.child(chosen[place]) if place < len(operators) else state
         used.update(operators)
     assert len(used) >= len(CHOICES) - 2

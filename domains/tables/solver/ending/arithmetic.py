@@ -73,6 +73,9 @@ def of_two(state: State, probe: Probe) -> Iterator[Derived]:
                     yield bits + 1, name, _call("sum_of", a, b)
             elif sign == "/" and abs(100 * value - target) <= room:
                 yield a.bits + b.bits + 3, "percent", s.op("*", _call(sign, a, b), s.Lit(100))
+            for factor in state.goal.numbers if sign == "/" else ():
+                if factor != 100 and abs(factor * value - target) <= room:
+                    yield a.bits + b.bits + 3, "rate", s.op("*", _call(sign, a, b), s.Lit(factor))
     for start, end in permutations(derived.dates(state)[:4], 2):
         yield 3, "days", s.op("days_between", s.Col(start), s.Col(end))
 

@@ -10,6 +10,7 @@ from synthmill.domains.tables.solver.ending import arithmetic
 from synthmill.domains.tables.solver.holes import derived
 from synthmill.domains.tables.solver.holes.derived import Derived, literal_bits
 from synthmill.domains.tables.solver.holes.predicates import (
+    Atom,
     comparisons,
     guessed_atoms,
     likely_atoms,
@@ -113,11 +114,11 @@ def _labelled(state: State, rows: dict[s.Cell, Mask]) -> Iterator[Derived]:
     columns, hints = state.frame.columns, set(map(canonical, state.goal.hints))
     count, is_hinted = state.goal.wanted.height, sum(label in hints for label in rows) > 1
     labels = sum(1 if label in hints else literal_bits(label) / 2 for label in rows)
-    if len(rows) <= _MOST_LABELS and (count >= 2 * len(rows) or hints):
-        if (chosen := _decision_list(state, rows)) and chosen[0] <= count * log2(
-            len(rows)
-        ) + 4 * len(hints):
-            yield labels + chosen[0], "label", chosen[1]
+    if len(rows) <= _MOST_LABELS and (chosen := _decision_list(state, rows)):
+        atoms, value = chosen
+        is_plausible = is_hinted or count >= 2 * len(rows) or all(atom.hints for atom in atoms)
+        if is_plausible and sum(atom.rank for atom in atoms) <= count * log2(len(rows)):
+            yield labels + sum(atom.bits for atom in atoms), "label", value
     for name in state.plain if all(isinstance(label, str) for label in rows) else ():
         keys = {key: mask for key, mask in rows_by_value(columns[name]).items() if key is not None}
         pairs = [(key, label) for key, m in keys.items() for label, own in rows.items() if m & own]
@@ -127,7 +128,7 @@ def _labelled(state: State, rows: dict[s.Cell, Mask]) -> Iterator[Derived]:
             yield bits, "label", s.op("lookup", s.Col(name), *texts)
 
 
-def _decision_list(state: State, rows: dict[s.Cell, Mask]) -> tuple[float, s.Expr] | None:
+def _decision_list(state: State, rows: dict[s.Cell, Mask]) -> tuple[list[Atom], s.Expr] | None:
     """Takes the label that is cheapest to tell from the rest, again and again."""
     atoms = list(comparisons(state))
     for name, column in state.frame.columns.items():
@@ -146,4 +147,4 @@ def _decision_list(state: State, rows: dict[s.Cell, Mask]) -> tuple[float, s.Exp
         test = atom.tests()[0].condition
         assert test is not None
         value = s.op("if", test, s.Lit(label), value)
-    return sum(atom.bits for atom, _ in chosen), value
+    return [atom for atom, _ in chosen], value

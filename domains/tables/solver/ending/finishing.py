@@ -36,7 +36,7 @@ def endings(state: State, ending: Ending, room: float) -> Iterator[tuple[float, 
 
 
 def _hidden_keys(state: State, steps: s.Steps) -> float:
-    """The bits for a result whose groups can't be told apart, since one of their keys is left out."""
+    """The bits for a result whose groups can't be told apart, since a key is left out."""
     before: State | None = state
     while before and not any(isinstance(step, s.Group | s.Pivot) for step in before.own):
         before = before.parent

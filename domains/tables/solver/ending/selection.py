@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.solver.goal import MARGIN
-from synthmill.domains.tables.solver.holes import filters, ranks
+from synthmill.domains.tables.solver.holes import filters, partners, ranks
 from synthmill.domains.tables.solver.holes.predicates import UNUSED_HINT, Atom, as_steps
 from synthmill.domains.tables.solver.partial import bits_to_show
 from synthmill.domains.tables.solver.states import State
@@ -83,9 +83,9 @@ def _atoms(state: State, kept: Mask, is_ranked: bool, room: float) -> list[Atom]
         ]
     atoms: list[Atom] = state.cache[key]
     if is_ranked:
-        atoms = [*atoms, *ranks.tops(state, kept), *ranks.by_partner(state)]
+        atoms = [*atoms, *ranks.tops(state, kept), *partners.in_an_input(state)]
         # On an input, a semi-join with itself says the same as these, and more plainly.
-        members = ranks.by_member(state) if state.parent else ()
+        members = partners.in_its_group(state) if state.parent else ()
         atoms += chain(ranks.by_group(state, kept), members) if room > 4 else ()
     return [atom for atom in atoms if atom.bits < room]
 

@@ -32,7 +32,7 @@ def uses(state: State, j: int) -> Iterator[Use]:
     orders: list[tuple[float, _Order]] = [(bits, (s.Key(name),)) for bits, name in measures]
     has_null = None in wanted.columns[j]
     if wanted.is_numeric[j] and all(v == int(v) and 0 <= v <= state.height for v in values):
-        yield from (Use(0.5, "count"), Use(1.5, "row_number"))
+        yield from (Use(0.5, "count"), Use(2.5, "row_number"))
         for bits, name in measures:
             yield Use(bits + 2, "count_distinct", name)
             for more, function in (1, "rank"), (1.5, "row_number"), (2, "dense_rank"):
@@ -40,7 +40,9 @@ def uses(state: State, j: int) -> Iterator[Use]:
                 yield Use(bits + more + 0.1, function, None, (s.Key(name),))
     for bits, name in measures:
         if wanted.fits(columns[name]) >> j & 1:
-            yield from (Use(bits + 1.5, function, name) for function in ("max", "min", "first"))
+            yield from (
+                Use(bits + 1.5, function, name) for function in ("max", "min", "first", "last")
+            )
             for more, order in [(0.5, ()), *orders] if has_null else ():
                 yield from (Use(bits + more + 2, each, name, order) for each in ("lag", "lead"))
         if not wanted.is_numeric[j] or columns[name].type == "text":

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial, reduce
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 from operator import and_, or_
 
 from synthmill.domains.tables.operators import steps as s
-from synthmill.domains.tables.solver.holes import ranks
+from synthmill.domains.tables.solver.holes import partners, ranks
 from synthmill.domains.tables.solver.holes.predicates import (
     Atom,
     Test,
@@ -16,36 +16,32 @@ from synthmill.domains.tables.solver.holes.predicates import (
     likely_atoms,
     markers,
 )
-from synthmill.domains.tables.solver.states import Choice, Proposals, State
+from synthmill.domains.tables.solver.states import Choice, Proposals, State, cached
 from synthmill.domains.tables.wanted import Mask, rows_by_value
 
 _AND, _OR = 1.5, 2.5  # Their bits.
-_MOST_PAIRED = 20
+_MOST_PAIRED, _MOST_HINTS = 20, 5
 
 
+@cached
 def likely(state: State) -> list[Atom]:
     """With the choices between two hints, which people offer for one column or for two."""
-    if "likely" not in state.cache:
-        columns = _distinct_columns(state)
-        state.goal.counter.spend(len(columns) * (5 + 8 * len(state.goal.hints)))
-        atoms = [atom for name in columns for atom in likely_atoms(state, name, state.frame[name])]
-        hinted = cheapest((atom for atom in atoms if atom.hints), state, 1)[:12]
-        atoms += [
-            either(a, b)
-            for a, b in combinations(hinted, 2)
-            if a.mask & ~b.mask and b.mask & ~a.mask
-        ]
-        for name in state.plain:
-            rows = rows_by_value(state.frame[name])
-            if len(values := [hint for hint in state.goal.hints if hint in rows]) > 2:
-                atoms.append(listing(3, name, rows, values)._replace(hints=len(values)))
-        state.cache["likely"] = atoms
-    return list(state.cache["likely"])
+    columns = _distinct_columns(state)
+    state.goal.counter.spend(len(columns) * (5 + 8 * len(state.goal.hints)))
+    atoms = [atom for name in columns for atom in likely_atoms(state, name, state.frame[name])]
+    pairs = combinations(cheapest((atom for atom in atoms if atom.hints), state, 1)[:12], 2)
+    atoms += [either(a, b) for a, b in pairs if a.mask & ~b.mask and b.mask & ~a.mask]
+    for name in state.plain:
+        rows = rows_by_value(state.frame[name])
+        if len(values := [hint for hint in state.goal.hints if hint in rows]) > 2:
+            atoms.append(listing(3, name, rows, values)._replace(hints=len(values)))
+    return atoms
 
 
+@cached
 def _distinct_columns(state: State) -> list[str]:
-    """Of optional columns with equal values, such as a lone row's least and most, only the first."""
-    found = {}
+    """Of optional columns with equal values, such as a lone row's least and most, one will do."""
+    found: dict[object, str] = {}
     for name, column in sorted(state.frame.columns.items(), key=lambda item: item[1].cost):
         if column.cost < 9:
             found.setdefault(tuple(column.values) if column.cost > 4 else name, name)
@@ -107,6 +103,7 @@ def bits_of(atoms: Sequence[Atom]) -> float:
 
 def _choices(state: State, conjunctions: Iterable[Sequence[Atom]], seen: set[Mask]) -> Proposals:
     for atoms in sorted(conjunctions, key=bits_of):
+        state.goal.counter.spend(3)
         mask = reduce(and_, (atom.mask for atom in atoms))
         if 0 < mask.bit_count() < state.frame.height and mask not in seen:
             seen.add(mask)
@@ -118,10 +115,7 @@ def filters(state: State) -> Proposals:
     atoms, seen = cheapest(likely(state), state, 1), set[Mask]()
     yield from _choices(state, ([atom] for atom in atoms), seen)
     yield 3
-    hinted = [atom for atom in atoms if atom.hints]
-    yield from _choices(
-        state, chain(combinations(hinted[:16], 2), combinations(hinted[:8], 3)), seen
-    )
+    yield from _choices(state, _with_several_hints(atoms), seen)
     yield 3.5
     atoms = cheapest([*atoms, *guessed(state)], state, 1)
     yield from _choices(state, ([atom] for atom in atoms), seen)
@@ -129,9 +123,24 @@ def filters(state: State) -> Proposals:
     yield from _choices(state, combinations(atoms[:_MOST_PAIRED], 2), seen)
 
 
+def _with_several_hints(atoms: Sequence[Atom]) -> Iterator[Sequence[Atom]]:
+    """Each hint is used once, by one of its likeliest atoms."""
+    by_hint: dict[tuple[s.Cell, ...], list[Atom]] = {}
+    for atom in (each for each in atoms if each.hints):
+        by_hint.setdefault(tuple(s.constants_in(atom.tests()[0].condition)), []).append(atom)
+    single = [own for key, own in by_hint.items() if len(key) == 1][:_MOST_HINTS]
+    for size, most, among in (
+        (2, 8, list(by_hint.values())[: 2 * _MOST_HINTS]),
+        (3, 6, single),
+        (4, 3, single),
+    ):
+        for lists in combinations(among, size):
+            yield from product(*(own[:most] for own in lists))
+
+
 def tops(state: State) -> Proposals:
     seen = set[Mask]()
-    yield from _choices(state, ([atom] for atom in ranks.by_partner(state)), seen)
+    yield from _choices(state, ([atom] for atom in partners.in_an_input(state)), seen)
     yield 1
     atoms = chain(ranks.tops(state), ranks.by_group(state))
     yield from _choices(state, ([atom] for atom in atoms), seen)

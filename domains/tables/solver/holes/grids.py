@@ -1,14 +1,16 @@
 """The steps that tidy a spreadsheet: headers, gaps, sections, and records over several rows."""
 
 from collections.abc import Iterator
+from functools import reduce
 from math import log2
+from operator import and_
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import unused
 from synthmill.domains.tables.solver.goal import SEPARATOR
 from synthmill.domains.tables.solver.holes.predicates import markers
 from synthmill.domains.tables.solver.states import Choice, State
-from synthmill.domains.tables.wanted import rows_by_value, rows_in
+from synthmill.domains.tables.wanted import canonical, rows_by_value, rows_in
 
 _MOST_FOLDED, _MOST_TRANSPOSED = 40, 1000
 
@@ -66,7 +68,7 @@ def sections(state: State) -> Iterator[Choice]:
         cells = [n for n in state.plain if mask & ~rows_by_value(columns[n]).get(None, 0)]
         lifted = {unused(f"section_{name}", columns): name for name in cells}
         copies = (s.Compute(a, s.op("if", test, s.Col(b), s.Lit(None))) for a, b in lifted.items())
-        steps = *copies, s.FillDown(tuple(lifted)), s.Filter(negated(test))
+        steps: s.Steps = *copies, s.FillDown(tuple(lifted)), s.Filter(negated(test))
         # A heading usually has fewer cells than other rows do.
         more = 2 * (len(cells) == len(state.plain)) + 2 * bool(mask & mask >> 1)
         yield from [Choice(bits + more, steps, dict.fromkeys(lifted, 1))] * bool(cells)
@@ -92,10 +94,34 @@ def folds(state: State) -> Iterator[Choice]:
     for bits, mask, test in markers(state):
         if mask & 1 and next(rows_in(mask ^ 1), 2) > 1:
             yield Choice(bits, (*plain, s.Fold(condition=test)))
+    yield from _blocks(state)
+    shown = set().union(*state.goal.wanted.values)
     for end in range(1, len(state.plain)):
-        for keys in {tuple(state.plain[:end]), (state.plain[end],)}:
+        for keys in dict.fromkeys([tuple(state.plain[:end]), (state.plain[end],)]):
             groups = state.groups(keys)
-            if len(groups) < state.frame.height and max(map(len, groups)) <= _MOST_FOLDED:
-                yield Choice(
-                    1 - len(keys) / 10 + 2 * (keys[0] != state.plain[0]), (*plain, s.Fold(per=keys))
-                )
+            if len(groups) == state.frame.height or max(map(len, groups)) > _MOST_FOLDED:
+                continue
+            bits = 1 - len(keys) / 10 + 2 * (keys[0] != state.plain[0])
+            yield Choice(bits, (*plain, s.Fold(per=keys)))
+            # The columns that aren't wanted go first, so that a longer record keeps all its rows.
+            cells = ((name, map(canonical, state.frame[name].values)) for name in state.plain)
+            names = tuple(name for name, own in cells if name in keys or not shown.isdisjoint(own))
+            if len(keys) < len(names) < len(state.plain):
+                yield Choice(bits - 0.1, (s.Select(names, names), s.Fold(per=keys)))
+
+
+def _blocks(state: State) -> Iterator[Choice]:
+    """Records with an empty row between them."""
+    first, frame = s.Col(state.plain[0]), state.frame
+    if reduce(and_, (rows_by_value(frame[name]).get(None, 0) for name in state.plain)):
+        flag, block = unused("is_gap", frame.columns), unused("block", frame.columns)
+        steps = (
+            *state.without_optional,
+            s.Compute(flag, s.op("if", s.op("is_null", first), s.Lit(1), s.Lit(0))),
+            s.Window(block, "running_sum", flag),
+            s.Filter(s.op("not_null", first)),
+            s.Drop((flag,)),
+            s.Fold(per=(block,)),
+            s.Drop((block,)),
+        )
+        yield Choice(0.5, steps)

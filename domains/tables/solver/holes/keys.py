@@ -71,7 +71,8 @@ def key_sets(state: State) -> Iterator[tuple[float, float, s.Names]]:
                 heappush(heap, (total + bits[names[after]], (*places, after)))
         if places and keys == shown and len(shown) > 2:
             continue
-        if len(places) > 1 and bits[last := names[places[-1]]] >= 3:
-            if state.count(tuple(name for name in keys if name != last)) == state.count(keys):
-                continue
+        others = tuple(name for name in keys if not places or name != names[places[-1]])
+        is_hidden = len(places) > 1 and bits[names[places[-1]]] >= 3
+        if is_hidden and state.count(others) == state.count(keys):
+            continue
         yield total, total + _OMITTED * (1 + state.is_sample) * bool(sure - set(keys)), keys

@@ -81,6 +81,9 @@ def _pivots(state: State, bits: float, keys: s.Names, name: str, is_sorted: bool
     if is_unique:
         yield from (choice(which[each], (each,), None) for each in others)
         yield from [choice(1, plain, None)] * (len(plain) > 1)
+        # Another table may well have several rows for a cell.
+        numbers = [name for name in plain if columns[name].type != "text"] * (not state.is_sample)
+        yield from (choice(which[name] + 2.5, (name,), "sum") for name in numbers)
     if not is_unique or state.is_sample:
         for function, more in _IN_A_PIVOT.items():
             fit = [n for n in others if columns[n].type != "text" or (more > 2 and n in plain)]

@@ -147,6 +147,7 @@ def guessed_atoms(
         few = values if len(values) <= _MOST_VALUES else [v for v in values if kept & ~rows[v] == 0]
         for value in few if kept or len(values) <= _MOST_VALUES else ():
             own = bits + which + 1.5 + (column.type != "text") + 2 * (rows[value].bit_count() == 1)
+            own += 2 * (state.goal.wanted.rows == [(value,)])  # That only repeats the wanted cell.
             yield Atom(own, rows[value], tests(("==", value)))
             yield Atom(own + 1, known ^ rows[value], tests(("!=", value)))
     if not is_ordered(column) or len(values) < 2:

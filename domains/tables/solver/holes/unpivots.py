@@ -62,20 +62,27 @@ def unpivots(state: State) -> Proposals:
     sets = list(column_sets(state))
     # A table that shows only some rows may show only some of the names.
     by_values = 3.5 if wanted.is_partial else 1
-    for values in *wanted.values, set(map(canonical, wanted.names[1:])):
-        sets.append((by_values, tuple(each for each in columns if canonical(each) in values)))
-    for j, values in enumerate(wanted.values):
+    for shown in *wanted.values, set(map(canonical, wanted.names[1:])):
+        sets.append((by_values, tuple(each for each in columns if canonical(each) in shown)))
+    for j, shown in enumerate(wanted.values):
         if not state.fitting(j):
-            known = set(map(_roughly, values)) | {None}
+            known = set(map(_roughly, shown)) | {None}
             inside = (
                 n for n, own in columns.items() if known.issuperset(map(_roughly, own.values))
             )
-            sets.append((by_values + 2, tuple(n for n in inside if any(columns[n].values))))
+            # Of equal columns, such as the parts at two separators, one will do.
+            distinct = {
+                tuple(columns[n].values) if columns[n].cost else n: n for n in reversed([*inside])
+            }
+            turned = tuple(n for n in reversed(distinct.values()) if any(columns[n].values))
+            sets.append((by_values + 2, turned))
     for bits, turned in sorted(sets):
         yield from choices(bits, turned, (value,))
     for turned, stubs, labels in _families(plain):
         kept = columns.keys() - set(turned)
-        yield from choices(2, turned, tuple(unused(stub, {*kept, name}) for stub in stubs), labels)
+        yield from choices(
+            2, turned, tuple(unused(stub or "value", {*kept, name}) for stub in stubs), labels
+        )
     yield 4
     for start in range(min(len(plain), 8)):
         for width in range(2, _MOST_WIDTH + 1):
@@ -99,6 +106,8 @@ def _families(names: list[str]) -> Iterator[tuple[s.Names, s.Names, s.Names]]:
     """
     for cut in _CUTS:
         parts = {found.groups(): n for n in names if (found := re.fullmatch(cut, n, re.DOTALL))}
+        # A name such as `home` goes with `home_goals`.
+        parts |= {(name, ""): name for name in names if any(name == first for first, _ in parts)}
         for side in 0, 1:
             by_stub: dict[str, dict[str, str]] = {}
             for pair, name in parts.items():
