@@ -13,7 +13,7 @@ TARGETS = "python", "pandas", "polars", "duckdb", "postgres", "spark"
 
 # Every task that names no domain is offered to this one, so its parts are imported on first use.
 def _load(task: Task) -> Instance:
-    from synthmill.domains.tables.instance import load
+    from synthmill.domains.tables.loading import load
 
     return load(task)
 
@@ -31,7 +31,7 @@ def _export(program: Any, to: str) -> str:
 
 
 def _warm_up(_: object) -> None:
-    import synthmill.domains.tables.instance  # noqa: F401
+    import synthmill.domains.tables.loading  # noqa: F401
 
 
 def _detect(task: Task) -> bool:

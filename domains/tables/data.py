@@ -83,10 +83,13 @@ def as_json(table: Data) -> dict[str, Any]:
     return {"columns": list(table.columns), "rows": list(map(list, table.rows()))}
 
 
+def cells_in(tables: Mapping[str, Data]) -> int:
+    return sum(table.height * len(table.columns) for table in tables.values())
+
+
 def most_cells(tables: Mapping[str, Data], megabytes: float) -> float:
     """No step may make a larger table. Inputs that fill the memory may still be reshaped."""
-    cells = sum(table.height * len(table.columns) for table in tables.values())
-    return max(megabytes * 2**20 / _BYTES_A_CELL, _MOST_GROWTH * cells)
+    return max(megabytes * 2**20 / _BYTES_A_CELL, _MOST_GROWTH * cells_in(tables))
 
 
 def typed_like(table: Data, schema: Mapping[str, str]) -> Data:

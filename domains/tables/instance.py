@@ -1,77 +1,34 @@
-"""A task on tables: how it is read, how a pipeline is verified, and what the result says."""
+"""A task on tables: how a pipeline is verified, and what the result says of it."""
 
 import gc
+from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import UNSET
 
 from synthmill.domains.tables import data
 from synthmill.domains.tables.checks import doubts
 from synthmill.domains.tables.operators import steps as s
-from synthmill.domains.tables.operators.frame import Frame, TableError
+from synthmill.domains.tables.operators.frame import Frame, Row, TableError
 from synthmill.domains.tables.operators.limits import TooLarge
 from synthmill.domains.tables.program import TableProgram
 from synthmill.domains.tables.solver import partial
 from synthmill.domains.tables.solver.goal import Goal
 from synthmill.domains.tables.solver.search import Candidate, search
 from synthmill.domains.tables.wanted import Wanted
-from synthmill.search.core.instance import Found, Instance, Verdict, find
+from synthmill.search.core.instance import Instance, Verdict, find
 from synthmill.search.core.result import Answer, Result, Tests
 from synthmill.search.core.solver import Outcome, Run, Solver
-from synthmill.search.core.task import Task
-from synthmill.search.program.errors import InvalidTask
 
-MOST_TABLES, _INPUTS_TRIED = 20, 3
+_INPUTS_TRIED, _BYTES_A_CELL = 3, 10
 Tables = dict[str, data.Data]
 
 
 class Example(NamedTuple):
     tables: Tables
     wanted: Wanted
-
-
-def load(task: Task) -> "TableInstance":
-    if not task.examples or task.source or task.sketch or task.references:
-        raise InvalidTask("a tables task must have examples, and no source, sketch or references")
-    count = len(task.examples[0].inputs)
-    names = task.columns or (["table"] if count == 1 else [f"table{n + 1}" for n in range(count)])
-    if len(set(names)) != len(names) or len(names) != count or count > MOST_TABLES:
-        raise InvalidTask(
-            f"columns must have a name of its own for each table, of up to {MOST_TABLES}"
-        )
-
-    def tables(given: Sequence[Any], where: str) -> Tables:
-        if len(given) != count:
-            raise InvalidTask(f"{where}: {len(given)} tables, but examples[0] has {count}")
-        found = {}
-        for name, table in zip(names, given, strict=True):
-            try:
-                found[name] = data.read(table)
-            except TableError as error:
-                raise InvalidTask(f"{where}, table {name!r:.40}: {error}") from None
-        return {n: data.as_polars(t) for n, t in found.items()} if data.is_large(found) else found
-
-    def example(given: Any, where: str) -> Example:
-        try:
-            output = data.checked(given.output)
-        except TableError as error:
-            raise InvalidTask(f"{where}, output: {error}") from None
-        if len(output.rows) > data.MOST_WANTED_ROWS:
-            limit = f"may have {data.MOST_WANTED_ROWS:,} rows: show some of them, and set `partial`"
-            raise InvalidTask(f"{where}: an output {limit}")
-        wanted = Wanted(output.columns, output.rows, bool(task.ordered), bool(task.partial))
-        return Example(tables(given.inputs, where), wanted)
-
-    examples = [example(each, f"examples[{n}]") for n, each in enumerate(task.examples)]
-    if not any(each.wanted.height for each in examples):
-        raise InvalidTask("no output has a row, so nothing shows what is wanted")
-    inputs = [tables(each, f"inputs[{n}]") for n, each in enumerate(task.inputs or ())]
-    tests = [example(each, f"tests[{n}]") for n, each in enumerate(task.tests or ())]
-    known = [list(each.inputs) for each in task.examples]
-    is_new = any(list(each) not in known for each in task.inputs or ()) or not task.inputs
-    return TableInstance(examples, inputs, tests, task.constants or [], is_new)
 
 
 @dataclass
@@ -124,13 +81,15 @@ class TableInstance(Instance):
         return self._shown[key]
 
     def runs_on_inputs(self, pipeline: s.Pipeline) -> bool:
-        """It tries the first few small ones."""
+        return self._on_first_inputs(pipeline) is not None
+
+    def _on_first_inputs(self, pipeline: s.Pipeline) -> list[Counter[Row]] | None:
+        """The rows that it gives for the first few small ones, or None if it fails on one."""
+        small = (each for each in self.inputs[:_INPUTS_TRIED] if not data.is_large(each))
         try:
-            for tables in (each for each in self.inputs[:_INPUTS_TRIED] if not data.is_large(each)):
-                self.output(pipeline, tables)
+            return [Counter(self.output(pipeline, tables).rows()) for tables in small]
         except TableError:
-            return False
-        return True
+            return None
 
     def _bits_for(self, pipeline: s.Pipeline, example: Example) -> float | None:
         """None unless the pipeline's result has the example's rows."""
@@ -159,7 +118,13 @@ class TableInstance(Instance):
 
     def rank(self, candidates: Sequence[Candidate], run: Run) -> Sequence[Candidate]:
         self._found = sorted(candidates, key=self.cost)
-        return self._found
+        if run.settings.top_k == 1 or not (self.inputs and self.has_new_inputs):
+            return self._found
+        # Of those that agree on the first inputs, only the best counts toward `top_k`.
+        behaviours: dict[str, Candidate] = {}
+        for each in self._found:
+            behaviours.setdefault(repr(self._on_first_inputs(each.pipeline)), each)
+        return list(behaviours.values())
 
     def describe(self, candidate: Candidate) -> Answer:
         tables = self.examples[0].tables
@@ -181,7 +146,7 @@ class TableInstance(Instance):
             found = find(self, solver, run)
             result = found.result(run)
             if found.programs:
-                return self._with_outputs(result, found, run)
+                return self._report(result, found.programs[0], run)
             result.message = (
                 self._goal and doubts.why_none_fits(self._goal)
             ) or f"{result.message}, give the constants that it needs, or check the wanted rows"
@@ -203,40 +168,51 @@ class TableInstance(Instance):
                     return Result(status="conflict", message=message)
         return None
 
-    def _with_outputs(self, result: Result, found: Found, run: Run) -> Result:
-        best, notes = found.programs[0], []
+    def _report(self, result: Result, best: Candidate, run: Run) -> Result:
         assert self._goal is not None
-        margin = doubts.margin(best, self._goal, len(self.examples))
-        if objection := doubts.objection(margin):
-            notes.append(objection)
-            if (self.has_new_inputs or best.shown_bits) and not run.settings.accept:
-                result.status = "unconvincing"
-        if best.shown_bits:
-            notes.append("the program gives the wanted rows among others, and not only those")
-        outputs: list[data.Data | None] = []
-        rows = self.inputs or [each.tables for each in self.examples if best.shown_bits]
-        for place, tables in enumerate(rows):
-            try:
-                outputs.append(self.output(best.pipeline, tables))
-            except TableError as error:
-                outputs.append(None)
-                more = ", or allow more memory" * isinstance(error, TooLarge)
-                notes.append(f"inputs[{place}] has no output, since {error}{more}")
-        if result.status == "solved":
-            result.outputs = [
-                each and data.as_json(each)
-                if isinstance(each, Frame | None)
-                else data.as_json(each)
-                for each in outputs[: len(self.inputs)]
-            ]
-            passed = sum(self._bits_for(best.pipeline, test) is not None for test in self.tests)
-            result.tests = Tests(passed, len(self.tests)) if self.tests else UNSET
-        if rows:
+        margin, is_partial = (
+            doubts.margin(best, self._goal, len(self.examples)),
+            bool(best.shown_bits),
+        )
+        notes = list(filter(None, [doubts.objection(margin)]))
+        if notes and (self.has_new_inputs or is_partial) and not run.settings.accept:
+            result.status = "unconvincing"
+        notes += ["the program gives the wanted rows among others, and not only those"] * is_partial
+        # Where only some rows are shown, the examples' own tables leave something to doubt.
+        rows = self.inputs or [each.tables for each in self.examples if each.wanted.is_partial]
+        outputs = self._outputs_for(best.pipeline, rows, run, notes)
+        if outputs is not None and result.status == "solved":
+            shown = outputs[: len(self.inputs)]
+            result.outputs = [None if each is None else data.as_json(each) for each in shown]
+        if self.tests and result.status == "solved":
+            in_time = (each for each in self.tests if run.budget.seconds_left_for_rows > 0)
+            passed = sum(self._bits_for(best.pipeline, each) is not None for each in in_time)
+            result.tests = Tests(passed, len(self.tests))
+        if outputs:
             others = [each for each in self._found if each is not best]
             result.doubtful, share = doubts.compare(
                 best, others, rows, outputs, self.output, run.budget
             )
-            is_known = not (self.has_new_inputs or best.shown_bits)
+            is_known = not (self.has_new_inputs or self.examples[0].wanted.is_partial)
             result.confidence = 1.0 if is_known else round(share * doubts.trust(margin), 4)
         result.message = "; and ".join(notes[:4]) or UNSET
         return result
+
+    def _outputs_for(
+        self, pipeline: s.Pipeline, rows: Sequence[Tables], run: Run, notes: list[str]
+    ) -> list[data.Data | None] | None:
+        """None if they are past a limit. Whatever goes wrong is added to the `notes`."""
+        outputs, room = list[data.Data | None](), run.budget.output_bytes / _BYTES_A_CELL
+        for place, tables in enumerate(rows):
+            try:
+                outputs.append(own := self.output(pipeline, tables))
+                room += data.cells_in(tables) - own.height * len(own.columns) * bool(self.inputs)
+            except TableError as error:
+                outputs.append(None)
+                more = ", or allow more memory" * isinstance(error, TooLarge)
+                notes.append(f"inputs[{place}] has no output, since {error}{more}")
+            if room < 0 or (run.budget.seconds_left_for_rows <= 0 and rows[place + 1 :]):
+                limit = "more memory" if room < 0 else "a longer timeout"
+                notes.append(f"the program has no outputs: allow {limit}, or give fewer rows")
+                return None
+        return outputs

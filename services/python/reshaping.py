@@ -21,7 +21,7 @@ class Reshaped(NamedTuple):
     table: Any  # The program's result on the whole data, of the kind that the first input is.
     program: "TableProgram"
     is_exact: bool  # False if the result has other rows beside the wanted ones.
-    confidence: float | None  # That the result is the intended one. None if it is exact.
+    confidence: float | None  # That the result is the intended one. None with `exact`.
     doubts: list[dict[str, Any]]  # As in a result's `doubtful`.
 
 
@@ -89,7 +89,6 @@ def find_pipeline(
         # One row more than an output may have is enough for the task to be refused.
         shown = wanted.head(data.MOST_WANTED_ROWS + 1) if hasattr(wanted, "head") else wanted
         example = Example(tuple(tables.values()), data.as_json(shown))
-        size = sum(table.height * len(table.columns) for table in tables.values())
         task = structs.replace(prepared.task, examples=[example])
-        prepared = replace(prepared, task=task, characters=size)
+        prepared = replace(prepared, task=task, characters=data.cells_in(tables))
     return result_of(prepared)

@@ -266,11 +266,11 @@ def _report(result: Mapping[str, Any], height: int, wanted: int) -> None:
 
     if height == wanted:
         _say(f"This gives exactly the wanted row{'s' * (wanted != 1)}.")
-        return
-    _say(
-        f"This gives {height:,} rows, among them the {wanted:,} wanted. If those are all that you "
-        f"want, add --exact. {chance(result['confidence'])}"
-    )
+    else:
+        among = f"This gives {height:,} rows, among them the {wanted:,} wanted."
+        _say(f"{among} If those are all that you want, add --exact.")
+    if result["confidence"] is not None and (height != wanted or result["doubtful"]):
+        _say(chance(result["confidence"]))
     for doubt in result["doubtful"] or ():
         _say(f"Check this: {doubt['reason']}{':' if doubt['alternatives'] else '.'}")
         for table in doubt["alternatives"]:
