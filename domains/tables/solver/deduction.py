@@ -1,8 +1,8 @@
 """Refutes a skeleton from what its operators can do to any table, as Morpheus does.
 
 Each operator has a specification over the number of rows, the number of columns, and the sets of
-values. These are intervals and bit sets, so plain arithmetic decides them, in about a thousandth
-of the time of a call to Z3.
+values. These are intervals and bit sets, so plain arithmetic decides them, and Z3 has nothing to
+add.
 """
 
 import re
@@ -11,11 +11,12 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
+from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import as_text
 from synthmill.domains.tables.operators.functions import ISO_DATE
 from synthmill.domains.tables.solver.goal import SEPARATOR, Goal
 from synthmill.domains.tables.solver.skeletons import Ending
-from synthmill.domains.tables.solver.states import State
+from synthmill.domains.tables.solver.states import State, cached
 from synthmill.domains.tables.wanted import Mask, canonical, rows_by_value, rows_in
 
 
@@ -57,6 +58,7 @@ _SIZES: dict[str, Callable[[Size, Size], Size]] = {
     "arithmetic": lambda a, _: a._replace(most_columns=inf),
 }
 _MERGE_COLUMNS = "unpivot", "union", "transpose", "demote"
+_CUT = "split", "explode", "unpivot"
 _SHOW_NAMES = "unpivot", "demote", "transpose"
 _BRING_TEXTS = "join", "union", "unpivot", "promote", "fold", "explode", "transpose"
 _READABLE = re.compile(r"^(?!\d{4}-\d\d-\d\d)(?:\W*\d|[A-Za-z]{3,9} \d)")
@@ -72,7 +74,7 @@ class Deduction:
         self._with_numbers = _mask(wanted.has_numbers)
         self._distinct_columns = len(set(map(tuple, wanted.columns)))
         self._sizes: dict[tuple[Size, tuple[str, ...], Ending], bool] = {}
-        self._needs: dict[tuple[tuple[str, ...], Ending], tuple[list[int], list[int]]] = {}
+        self._needs: dict[object, tuple[list[int], list[int]]] = {}
 
     def may_serve(self, operator: str) -> bool:
         """False for an operator that the inputs give nothing to work on."""
@@ -102,19 +104,22 @@ class Deduction:
         size = Size(state.height, state.height, len(state.frame.columns))
         if not self.allows_size(size, operators, ending):
             return False
-        if (needs := self._needs.get((operators, ending))) is None:
-            masks = self._needs_of(operators, ending)
+        if (needs := self._needs.get(key := (operators, ending, _is_pivoted(state)))) is None:
+            masks = self._needs_of(*key)
             # Texts come first, since they are checked without working out any aggregate.
             ordered = (sorted(rows_in(m), key=lambda j: self._numeric >> j & 1) for m in masks)
-            needs = self._needs[operators, ending] = next(ordered), next(ordered)
+            needs = self._needs[key] = next(ordered), next(ordered)
         return all(map(state.fitting, needs[0])) and all(self._has(state, j) for j in needs[1])
 
-    def _needs_of(self, operators: Sequence[str], ending: Ending) -> Needs:
+    def _needs_of(self, operators: Sequence[str], ending: Ending, is_pivoted: bool) -> Needs:
         """Works backward from the wanted table."""
         goal = self._goal
         computed = self._numeric if ending.columns == "window" else self._all * bool(ending.columns)
         one, anywhere, shows_names = self._all & ~(computed & ~goal.copies), 0, False
-        for operator in reversed(operators):
+        for place, operator in reversed([*enumerate(operators)]):
+            # A pivot of several values joins cells into names, which these may take apart again.
+            if operator in _CUT and (is_pivoted or "pivot" in operators[:place]):
+                return Needs(0, 0)
             made = self._made_by(operator, shows_names)
             if operator in _MERGE_COLUMNS:
                 one, anywhere = 0, anywhere | one
@@ -194,6 +199,11 @@ class Deduction:
             found = all(is_rough and not isinstance(value, str) for value in absent)
             state.cache["anywhere", j] = found
         return found
+
+
+@cached
+def _is_pivoted(state: State) -> bool:
+    return any(isinstance(step, s.Pivot) and step.values[1:] for step in state.steps)
 
 
 def _mask(flags: Sequence[bool]) -> Mask:

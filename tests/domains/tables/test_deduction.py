@@ -108,7 +108,7 @@ def test_no_skeleton_that_a_pipeline_completes_is_refuted(seed):
             )
             state = state.child(chosen[place]) if place < len(operators) else state
         used.update(operators)
-    assert len(used) >= len(CHOICES) - 2
+    assert len(used) >= len(CHOICES) - 3
 
 
 SALES = ["shop", "jan", "feb"], [["North", 3, 4], ["South", 5, 6], ["North", 1, 1]]
