@@ -1,6 +1,6 @@
 """The tables that a pipeline runs on. Small ones go to the plain evaluator, and large to Polars."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -39,10 +39,18 @@ def checked(given: Any) -> Table:
     return table
 
 
+def check_names(names: Iterable[str]) -> None:
+    for name in names:
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
+            raise TableError(
+                f"Polars takes the name {excerpt(name)} for a pattern: rename that column"
+            )
+
+
 def read(given: Any) -> Data:
     if hasattr(given, "height"):
         return given
-    table = checked(given)
+    check_names((table := checked(given)).columns)
     return Frame.of(table.columns, table.rows)
 
 

@@ -41,4 +41,4 @@ def like(result: data.Data, given: Sequence[Given]) -> Any:
 
     dtypes = {name: dtype for each in reversed(given) for name, dtype in each.dtypes.items()}
     frame = frames.restored(data.as_polars(result), dtypes)
-    return frame.to_pandas() if kind == "pandas" else frame
+    return frames.to_pandas(frame) if kind == "pandas" else frame

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from msgspec import UNSET
 
 from synthmill.domains.tables import data
-from synthmill.domains.tables.checks import doubts
+from synthmill.domains.tables.checks import doubts, drift
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Frame, Row, TableError
 from synthmill.domains.tables.operators.limits import TooLarge
+from synthmill.domains.tables.operators.reductions import in_order
 from synthmill.domains.tables.program import TableProgram
 from synthmill.domains.tables.solver import partial
 from synthmill.domains.tables.solver.goal import Goal
@@ -70,6 +71,8 @@ class TableInstance(Instance):
         """The last few are kept, since the best pipeline is run again for the result."""
         if (key := (repr(pipeline), id(tables))) not in self._outputs:
             typed = {n: data.typed_like(table, self._schemas[n]) for n, table in tables.items()}
+            if tables is not (first := self.examples[0].tables):
+                drift.check(drift.kinds_in(pipeline, first), typed)
             result = data.run(pipeline, typed, data.most_cells(tables, self.megabytes))
             self._outputs = dict(list(self._outputs.items())[-2:]) | {key: result}
         return self._outputs[key]
@@ -102,13 +105,24 @@ class TableInstance(Instance):
             return None
         if isinstance(result, Frame):
             places = wanted.places_in(result, wanted.is_ordered)
+            start: Frame | None = result
         else:
-            from synthmill.domains.tables.solver.samples import places_in, work_on
+            from synthmill.domains.tables.solver import samples  # It needs Polars.
 
             if self._goal:
-                self._goal.counter.work += work_on(result, *tables.values())
-            places = places_in(result, wanted)
-        return None if places is None else partial.bits_to_show(places, result.height)
+                self._goal.counter.work += samples.work_on(result, *tables.values())
+            places = samples.places_in(result, wanted)
+            start = samples.sorted_start(result, places) if places and wanted.is_partial else None
+        if places is None or result.height == wanted.height:
+            return None if places is None else 0
+        bits = partial.bits_to_show(places, result.height)
+        if start is not None and not wanted.is_ordered:
+            order = [s.Key(name) for name in start.columns]
+            ranks = wanted.places_in(start.take(in_order(start, range(start.height), order)), False)
+            bits = min(
+                bits, partial.bits_to_show(ranks or places, result.height) + partial.IF_SORTED
+            )
+        return bits
 
     def verify(self, candidate: Candidate, run: Run) -> Verdict:
         return Verdict(self.bits_to_show(candidate.pipeline) is not None)
@@ -117,7 +131,8 @@ class TableInstance(Instance):
         return candidate.bits
 
     def rank(self, candidates: Sequence[Candidate], run: Run) -> Sequence[Candidate]:
-        self._found = sorted(candidates, key=self.cost)
+        cheapest = {repr(each.pipeline): each for each in sorted(candidates, key=self.cost)[::-1]}
+        self._found = sorted(reversed(cheapest.values()), key=self.cost)
         if run.settings.top_k == 1 or not (self.inputs and self.has_new_inputs):
             return self._found
         # Of those that agree on the first inputs, only the best counts toward `top_k`.
@@ -194,7 +209,7 @@ class TableInstance(Instance):
                 best, others, rows, outputs, self.output, run.budget
             )
             is_known = not (self.has_new_inputs or self.examples[0].wanted.is_partial)
-            result.confidence = 1.0 if is_known else round(share * doubts.trust(margin), 4)
+            result.confidence = 1.0 if is_known else round(share * doubts.trust(margin, best), 4)
         result.message = "; and ".join(notes[:4]) or UNSET
         return result
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Self, TypeVar
 
 from synthmill.domains.tables import data, given
+from synthmill.domains.tables.checks import drift
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import TableError
 from synthmill.domains.tables.saved import Layout, SavedPipeline, schema_of
@@ -19,7 +20,8 @@ class TableProgram(SavedPipeline):
         cls, pipeline: s.Pipeline, tables: Mapping[str, data.Data], most_cells: float
     ) -> Self:
         schemas = {name: schema_of(data.as_frame(table)) for name, table in tables.items()}
-        return cls(schemas, pipeline, list(_layouts(pipeline, tables, most_cells)))
+        layouts = list(_layouts(pipeline, tables, most_cells))
+        return cls(schemas, pipeline, layouts, drift.kinds_in(pipeline, tables))
 
     def __call__(self, *tables: Any, **named: Any) -> Any:
         """Runs it on pandas or Polars frames or lists of dicts, and gives one of the first's kind.
@@ -53,9 +55,14 @@ class TableProgram(SavedPipeline):
         listed = ", ".join(map(excerpt, read))
         raise TableError(f"the program reads the tables {listed}, but is given {len(tables)}")
 
+    def typed(self, tables: Mapping[str, data.Data]) -> dict[str, data.Data]:
+        """With the example's types. Raises TableError if the pipeline would misread a cell."""
+        own = {name: data.typed_like(table, self.tables[name]) for name, table in tables.items()}
+        drift.check(self.kinds, own)
+        return own
+
     def run(self, tables: Mapping[str, data.Data], most_cells: float) -> data.Data:
-        typed = {name: data.typed_like(table, self.tables[name]) for name, table in tables.items()}
-        return data.run(self.pipeline, typed, most_cells)
+        return data.run(self.pipeline, self.typed(tables), most_cells)
 
 
 def _layouts(

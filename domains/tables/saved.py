@@ -1,7 +1,7 @@
 """A pipeline with what it saw of its example, which is what is saved and exported."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
 import msgspec
@@ -12,6 +12,9 @@ from synthmill.domains.tables.operators.printing import show
 
 ColumnType = Literal["integer", "number", "text"]
 Schema = dict[str, ColumnType]
+# The last two are amounts in texts, by their decimal mark.
+Kind = Literal["number", "date", "point", "comma"]
+Kinds = dict[str, dict[str, Kind]]  # By table and by column.
 
 
 class Layout(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -27,6 +30,7 @@ class _Form(msgspec.Struct, forbid_unknown_fields=True):
     tables: dict[str, Schema]
     pipeline: s.Pipeline
     layouts: list[Layout]
+    kinds: Kinds
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +40,7 @@ class SavedPipeline:
     tables: dict[str, Schema]  # The inputs, in their order, as the example had them.
     pipeline: s.Pipeline
     layouts: list[Layout]  # One for each step.
+    kinds: Kinds = field(default_factory=dict)  # What the columns of a later table must hold.
 
     @property
     def tables_read(self) -> list[str]:
@@ -57,7 +62,7 @@ class SavedPipeline:
         return show(self.pipeline)
 
     def to_json(self) -> dict[str, Any]:
-        saved = _Form(1, "tables", self.tables, self.pipeline, self.layouts)
+        saved = _Form(1, "tables", self.tables, self.pipeline, self.layouts, self.kinds)
         return msgspec.json.decode(msgspec.json.encode(saved), type=dict[str, Any])
 
     @classmethod
@@ -70,7 +75,7 @@ class SavedPipeline:
                 raise ValueError("its layouts are not one for each step")
             if not saved.tables.keys() >= set(s.tables_in(saved.pipeline)):
                 raise ValueError("it reads a table that it doesn't list")
-            program = cls(saved.tables, saved.pipeline, saved.layouts)
+            program = cls(saved.tables, saved.pipeline, saved.layouts, saved.kinds)
             repr(program)  # This reads each text program in it.
         except (ValueError, TypeError, msgspec.ValidationError, RecursionError) as error:
             raise ValueError(f"not a program that this version can read: {error}") from None

@@ -12,7 +12,7 @@ from synthmill.domains.tables.operators.printing import show_step
 from synthmill.domains.tables.saved import may_not_fit
 from synthmill.domains.tables.solver.goal import MARGIN, Goal
 from synthmill.domains.tables.solver.holes.derived import literal_bits
-from synthmill.domains.tables.solver.partial import bits_to_choose
+from synthmill.domains.tables.solver.partial import FIRST_ROWS, IF_SORTED, bits_to_choose
 from synthmill.domains.tables.solver.search import Candidate
 from synthmill.domains.tables.wanted import Mask, canonical
 from synthmill.search.core.budget import Budget
@@ -21,7 +21,7 @@ from synthmill.search.program.errors import excerpt
 
 _LEAST_MARGIN, _EVEN_MARGIN, _BITS_TO_DOUBLE_ODDS = -7.5, -6, 2.5
 _A_TABLE = 2
-_MOST_TRUST, _IF_GAPS = 0.97, 0.5
+_MOST_TRUST, _IF_SCATTERED, _IF_GAPS = 0.97, 0.75, 0.5
 _MOST_COMPARED, _MOST_DOUBTS = 8, 3
 _DIGITS_COMPARED = 9
 
@@ -71,10 +71,14 @@ def objection(margin: float) -> str | None:
     )
 
 
-def trust(margin: float) -> float:
-    """The chance that the wanted pipeline is among those that were found."""
+def trust(margin: float, best: Candidate) -> float:
+    """The chance that the wanted pipeline is among those that were found.
+
+    If the shown rows aren't the first, a filter that wasn't found may be why they were chosen.
+    """
+    most = _MOST_TRUST if best.shown_bits <= FIRST_ROWS + IF_SORTED else _IF_SCATTERED
     odds = 2 ** (min(margin - _EVEN_MARGIN, 100) / _BITS_TO_DOUBLE_ODDS)
-    return float(_MOST_TRUST * odds / (1 + odds))
+    return float(most * odds / (1 + odds))
 
 
 def why_none_fits(goal: Goal) -> str | None:

@@ -54,7 +54,10 @@ class Column:
     @property
     def values(self) -> Values:
         if self._values is None:
-            self._values = self._make()
+            try:
+                self._values = self._make()
+            except OverflowError:
+                raise TableError("a result is too large for a number") from None
         return self._values
 
     def take(self, rows: Sequence[int]) -> "Column":

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime
 from functools import lru_cache
-from math import copysign, floor
+from math import copysign, floor, isinf
 from typing import Any, NamedTuple
 
 from synthmill.domains.tables.operators.frame import (
@@ -42,6 +42,12 @@ def _round(number: float, places: int) -> float:
     return copysign(floor(abs(number) * scale + 0.5 + 1e-9), number) / scale
 
 
+def _finite(number: float) -> float:
+    if isinf(number):
+        raise OverflowError
+    return number
+
+
 def _number(text: str) -> float:
     if not DECIMAL.fullmatch(text):
         raise TableError(f"{excerpt(text)} is no number")
@@ -63,6 +69,13 @@ def _day(text: str) -> date:
         return date.fromisoformat(text[:10] if ISO_DATE.fullmatch(text) else "")
     except ValueError:
         raise TableError(f"{excerpt(text)} is no date like 2024-12-31") from None
+
+
+def is_day(text: str) -> bool:
+    try:
+        return bool(_day(text))
+    except TableError:
+        return False
 
 
 def _part(text: str, separator: str, number: int) -> str | None:
@@ -109,8 +122,8 @@ COMPARISONS = {
 FUNCTIONS = {
     "+": Function(operator.add, "nn"),
     "-": Function(operator.sub, "nn"),
-    "*": Function(operator.mul, "nn"),
-    "/": Function(lambda a, b: a / b if b else None, "nn", "number"),
+    "*": Function(lambda a, b: _finite(a * b), "nn"),
+    "/": Function(lambda a, b: _finite(a / b) if b else None, "nn", "number"),
     "round": Function(_round, "nn", "number"),
     **{f"{name}_of": _across(name) for name in ("sum", "mean", "min", "max")},
     "number": Function(_number, "t", "number"),
@@ -124,6 +137,7 @@ FUNCTIONS = {
     "days_between": Function(lambda start, end: (_day(end) - _day(start)).days, "tt", "integer"),
     "part": Function(_part, "ttn", "text"),
     "replace": Function(lambda text, old, new: text.replace(old, new) or None, "ttt", "text"),
+    "trim": Function(lambda text: text.strip(" ") or None, "t", "text"),
     "unite": Function(_unite, "t+", "text", True),
     "coalesce": Function(
         lambda *all: next((c for c in all if c is not None), None), "s+", None, True

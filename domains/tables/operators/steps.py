@@ -280,13 +280,15 @@ def tables_in(pipeline: Pipeline) -> list[str]:
     return [pipeline.table, *(name for side in sides for name in tables_in(side))]
 
 
-def constants_in(node: object) -> Iterator[Cell]:
-    match node:
-        case Lit(value) | Top(value):
-            yield value
-        case tuple():
-            yield from (cell for each in node for cell in constants_in(each))
-        case Pipeline(_, inner) | Op(_, inner) | Compute(_, inner) | Filter(inner) | Join(_, inner):
-            yield from constants_in(inner)
-        case Fold(_, test):
-            yield from constants_in(test)
+def constants_in(node: object) -> list[Cell]:
+    parts = (part for part in walk(node) if isinstance(part, Lit | Top))
+    return [part.literal if isinstance(part, Lit) else part.count for part in parts]
+
+
+def walk(node: object) -> Iterator[object]:
+    """Every step, expression, key and aggregate in it, with those of a join's right side."""
+    if isinstance(node, _Node):
+        yield node
+        node = structs.astuple(node)
+    for part in node if isinstance(node, tuple) else ():
+        yield from walk(part)

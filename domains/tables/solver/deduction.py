@@ -104,21 +104,21 @@ class Deduction:
         size = Size(state.height, state.height, len(state.frame.columns))
         if not self.allows_size(size, operators, ending):
             return False
-        if (needs := self._needs.get(key := (operators, ending, _is_pivoted(state)))) is None:
+        if (needs := self._needs.get(key := (operators, ending, _has_joined_names(state)))) is None:
             masks = self._needs_of(*key)
             # Texts come first, since they are checked without working out any aggregate.
             ordered = (sorted(rows_in(m), key=lambda j: self._numeric >> j & 1) for m in masks)
             needs = self._needs[key] = next(ordered), next(ordered)
         return all(map(state.fitting, needs[0])) and all(self._has(state, j) for j in needs[1])
 
-    def _needs_of(self, operators: Sequence[str], ending: Ending, is_pivoted: bool) -> Needs:
+    def _needs_of(self, operators: Sequence[str], ending: Ending, has_joined_names: bool) -> Needs:
         """Works backward from the wanted table."""
         goal = self._goal
         computed = self._numeric if ending.columns == "window" else self._all * bool(ending.columns)
         one, anywhere, shows_names = self._all & ~(computed & ~goal.copies), 0, False
         for place, operator in reversed([*enumerate(operators)]):
-            # A pivot of several values joins cells into names, which these may take apart again.
-            if operator in _CUT and (is_pivoted or "pivot" in operators[:place]):
+            # Pivots and folds join cells and names into new names, which these take apart again.
+            if operator in _CUT and (has_joined_names or {"pivot", "fold"} & {*operators[:place]}):
                 return Needs(0, 0)
             made = self._made_by(operator, shows_names)
             if operator in _MERGE_COLUMNS:
@@ -202,8 +202,11 @@ class Deduction:
 
 
 @cached
-def _is_pivoted(state: State) -> bool:
-    return any(isinstance(step, s.Pivot) and step.values[1:] for step in state.steps)
+def _has_joined_names(state: State) -> bool:
+    return any(
+        isinstance(step, s.Fold) or (isinstance(step, s.Pivot) and step.values[1:])
+        for step in state.steps
+    )
 
 
 def _mask(flags: Sequence[bool]) -> Mask:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from heapq import heappop, heappush
-from math import inf
+from math import inf, log2
 from typing import NamedTuple, cast
 
 from synthmill.domains.tables.operators import steps as s
@@ -75,7 +75,9 @@ class Pipelines(Family[Plan]):
         goal.sources.update({table: State.source(goal, table) for table in goal.tables})
         self._plans: list[Plan] = []
         # Skeletons that aren't proposed yet, by the fewest bits that one of their pipelines takes.
-        self._waiting = [_Waiting(0, 0, table, ()) for table in sorted(goal.tables)]
+        self._waiting = [
+            _Waiting(0, 0, table, ()) for table in sorted(goal.tables) if goal.tables[table].height
+        ]
         self._allowed = {name for name in CHOICES if self._deduction.may_serve(name)}
 
     def propose(self, work: float) -> Iterable[Unit[Plan]]:
@@ -100,7 +102,12 @@ class Pipelines(Family[Plan]):
                 return
         for each in skeletons.endings_after(operators[-1] if operators else ""):
             own: float = skeletons.ENDINGS[each]
-            heappush(self._waiting, _Waiting(least + own, bits + own, table, operators, (each,)))
+            # Windows take long to try on many rows, so they wait.
+            is_slow = each.columns == "window" and not {"group", "pivot"} & {*operators}
+            delay = is_slow * max(log2(source.frame.height / 30 or 1), 0) / 2
+            heappush(
+                self._waiting, _Waiting(least + own + delay, bits + own, table, operators, (each,))
+            )
         for name in filter(self._allowed.__contains__, skeletons.followers(operators)):
             operator = skeletons.OPERATORS[name]
             own = operator.bits + operator.if_tidy * self._goal.tidiness
@@ -180,16 +187,25 @@ class Pipelines(Family[Plan]):
 
     def check(self, skeleton: Plan) -> Term | None:
         """Its term holds the pipelines that end this one, each with its bits."""
-        if (state := self._state(skeleton)) is None or ("ended", skeleton.ending) in state.cache:
+        if (state := self._state(skeleton)) is None:
             return None
-        state.cache["ended", skeleton.ending] = True
-        self._goal.run.budget.candidates += 1
-        so_far = skeleton.cost / UNITS - state.delay
-        try:
-            ends = list(endings(state, skeleton.ending, self._room() - so_far))
-        except TableError:
-            return None
-        found = [
-            (so_far + bits, s.Pipeline(state.table, state.steps + last)) for bits, last in ends
-        ]
+        ending, bits = skeleton.ending, skeleton.cost / UNITS - state.delay
+        found = self._ended(state, ending, bits)
+        # The table has the wanted rows among others, so a filter may well say why just those.
+        if found and not ending.rows and state.height > self._goal.wanted.height:
+            for each in (e for e in skeletons.ENDINGS if e.rows and e.columns == ending.columns):
+                found += self._ended(
+                    state, each, bits + skeletons.ENDINGS[each] - skeletons.ENDINGS[ending]
+                )
         return Term(Const(found), skeleton.cost, ()) if found else None
+
+    def _ended(self, state: State, ending: Ending, so_far: float) -> list[tuple[float, s.Pipeline]]:
+        if ("ended", ending) in state.cache:
+            return []
+        state.cache["ended", ending] = True
+        self._goal.run.budget.candidates += 1
+        try:
+            ends = list(endings(state, ending, self._room() - so_far))
+        except (TableError, OverflowError):
+            return []
+        return [(so_far + bits, s.Pipeline(state.table, state.steps + last)) for bits, last in ends]

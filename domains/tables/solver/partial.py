@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from math import lgamma, log, log2
 
-# People mostly type a result's first rows. For any others, a pipeline that gives exactly those
-# should win, unless it does little more than list them.
-_FIRST_ROWS, _OTHER_ROWS = 5.0, 9.0
+# People mostly type a result's first rows, as it comes or as it would be sorted.
+FIRST_ROWS, _OTHER_ROWS, IF_SORTED = 4.0, 5.0, 1.0
 
 
 def bits_to_choose(count: int, among: int) -> float:
@@ -18,6 +17,6 @@ def bits_to_show(places: Sequence[int], height: int) -> float:
     if count == height:
         return 0
     if reach == count:
-        return _FIRST_ROWS
+        return FIRST_ROWS
     near_top = bits_to_choose(count - 1, reach - 1) + 1.5 * log2(reach - count + 1)
     return _OTHER_ROWS + min(near_top, bits_to_choose(count, height))

@@ -156,6 +156,13 @@ def places_in(table: pl.DataFrame, wanted: Wanted) -> list[int] | None:
     return found and [places[row] for row in found]
 
 
+def sorted_start(table: pl.DataFrame, places: list[int]) -> Frame | None:
+    """The rows that its first column would put no later than these, if they are few."""
+    first = table.to_series()
+    rows = None if (last := first.gather(places).max()) is None else table.filter(first <= last)
+    return None if rows is None or rows.height > _FEW_GROUPS * 5 else vectorised.from_polars(rows)
+
+
 def differing_rows(own: pl.DataFrame, other: pl.DataFrame) -> tuple[Frame, Frame]:
     """A few rows of each table that the other has less often."""
     if own.width != other.width:

@@ -23,9 +23,8 @@ from synthmill.search.program.expression import Const
 from synthmill.search.skeletons.solver import SkeletonSolver
 
 _FIRST_CEILING, _STEP, _LAST_CEILING = 4, 1.5, 60  # In bits.
-_UNUSED_TABLE, _FILTER, _FAILING = 3, 8, 3.5  # Their bits.
+_UNUSED_TABLE, _SHOWN, _FAILING = 3, 6, 3.5  # Their bits.
 _NEW_COLUMN = 3.5  # A projection takes about so many bits for each column that no input has.
-_WORK_FOR_A_FILTER = 20_000  # For each bit that it takes to say which rows were shown.
 _LEAST_WORK, _WORK_A_BIT, _MOST_WORK = 6000, 1.45, 2_000_000
 
 
@@ -45,21 +44,21 @@ class Check(Protocol):
 def search(goal: Goal, check: Check) -> Generator[Candidate, None, Outcome]:
     """After its first pipeline it goes on, for longer if that one leaves more to a shorter one."""
     ceiling, floor = float(_FIRST_CEILING), _least_projection(goal)
-    best, seen = inf, set[str]()  # The bits of the best pipeline, and all those that were checked.
+    best, seen = inf, dict[str, float]()  # The bits of the best pipeline, and of each one checked.
+    aim = inf  # Only a pipeline of fewer bits is worth further search.
     family = Pipelines(goal, lambda: round(ceiling * UNITS), lambda: best + MARGIN)
     solver = SkeletonSolver([family], goal.counter, lambda: round(ceiling * UNITS))
-    while ceiling < min(best - floor + 2 * _STEP, _LAST_CEILING):
+    while ceiling < min(aim - floor + 2 * _STEP, _LAST_CEILING):
         for bits, pipeline in _round(solver, goal):
             if not (found := _finished(goal, check, bits, pipeline, best + MARGIN, seen)):
                 continue
             yield found
             if goal.run.settings.stop == "first":
                 return Outcome(Reason.ENOUGH)
-            # A filter that explains which rows were shown would be inferred in the same rounds.
-            own = found.bits - max(found.shown_bits - _FILTER, 0)
-            if own < best:
-                best, more = own, _LEAST_WORK * _WORK_A_BIT ** min(own - floor - ceiling, 50)
-                more = max(more, _WORK_FOR_A_FILTER * min(found.shown_bits, 60))
+            # The filters that would explain which rows were shown have been tried along with it.
+            own, best = found.bits - max(found.shown_bits - _SHOWN, 0), min(best, found.bits)
+            if found.bits == best:
+                aim, more = own, _LEAST_WORK * _WORK_A_BIT ** min(own - floor - ceiling, 50)
                 goal.most_work = (1.5 if goal.wholes else 2) * goal.counter.work + min(
                     more, _MOST_WORK
                 )
@@ -87,7 +86,7 @@ def _least_projection(goal: Goal) -> float:
 
 
 def _finished(
-    goal: Goal, check: Check, bits: float, pipeline: s.Pipeline, room: float, seen: set[str]
+    goal: Goal, check: Check, bits: float, pipeline: s.Pipeline, room: float, seen: dict[str, float]
 ) -> Candidate | None:
     if bits >= room:
         return None
@@ -97,9 +96,9 @@ def _finished(
     bits += UNUSED_HINT * sum(
         canonical((as_text(h) or "").strip("%*")) not in used for h in goal.usable_hints
     )
-    if bits >= room or (text := show(plain)) in seen:
+    if bits >= room or bits >= seen.get(text := show(plain), inf):
         return None
-    seen.add(text)
+    seen[text] = bits
     named = with_final_names(plain)
     for each in without_select(named), named, plain:
         goal.counter.spend(300)

@@ -97,10 +97,10 @@ class State:
 
     def child(self, choice: Choice) -> "State | None":
         """None if the steps can't run on this table, or leave nothing of it."""
-        steps = choice.steps() if callable(choice.steps) else choice.steps
-        state = State(self.goal, self.table, self, steps)
-        state.delay = self.delay + choice.delay
         try:
+            steps = choice.steps() if callable(choice.steps) else choice.steps
+            state = State(self.goal, self.table, self, steps)
+            state.delay = self.delay + choice.delay
             if self.is_sample or (
                 self.goal.wholes and any(isinstance(e, s.Join | s.Union) for e in steps)
             ):

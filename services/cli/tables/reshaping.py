@@ -78,7 +78,7 @@ def reshape(
     with _writing([*places.values(), wanted_at], output, save) as outputs:
         saved, sink = save and outputs.file(save), outputs.file(output)
         # The wanted table is typed by hand, so the inputs' layout says nothing of its own.
-        wanted = _read(wanted_at, ReadOptions(encoding=encoding, empty=empty or ()), True)
+        wanted = _read(wanted_at, ReadOptions(None, 1, encoding=encoding, empty=empty or ()), True)
         loaded = {name: _read(place, reading, not no_header) for name, place in places.items()}
         inputs = {name: each.frame for name, each in loaded.items()}
         fields = {"constants": constant or [], "partial": not exact, "ordered": ordered}
@@ -131,14 +131,14 @@ def compare_export(
     if not is_installed(to):
         refuse(f"the export can't be run, since {to} is not installed here")
     loaded = read_for(program, tables, ReadOptions(*reading))
-    typed = {n: data.typed_like(each.frame, program.tables[n]) for n, each in loaded.items()}
     own = _run(program, loaded, 4 * MEMORY)
+    typed = program.typed({name: each.frame for name, each in loaded.items()})
     exported = run_export(program, to, code, {n: data.as_frame(t) for n, t in typed.items()})
     if found := difference(own, exported):
         cells, which = ", ".join(map(excerpt, found[0])), "lacks" if found[1] else "adds"
         _say(f"In {to} the export {which} the row {cells}, so it was not written.")
         raise typer.Exit(1)
-    _say(f"In {to} the export gives the program's {own.height:,} rows.")
+    _say(f"In {to} the export gives the program's {own.height:,} row{'s' * (own.height != 1)}.")
 
 
 def replay(
@@ -232,13 +232,21 @@ def _read(place: "Location", reading: "ReadOptions", has_header: bool) -> "Loade
 
 def _run(program: "TableProgram", loaded: Mapping[str, "Loaded"], memory: int) -> Any:
     from synthmill.domains.tables import data
+    from synthmill.domains.tables.checks.drift import losses
     from synthmill.domains.tables.operators.frame import TableError
 
     tables = {name: each.frame for name, each in loaded.items()}
     try:
-        return data.as_polars(program.run(tables, data.most_cells(tables, memory)))
+        typed, most = program.typed(tables), data.most_cells(tables, memory)
+        result = data.as_polars(data.run(program.pipeline, typed, most))
+        for loss in losses(program.pipeline, typed, most):
+            _say(loss)
     except TableError as error:
-        refuse(visible(f"the program can't run on these tables: {error}"))
+        advice = ". If that stands for an empty cell, name it with --empty" * (
+            "number" in str(error)
+        )
+        refuse(visible(f"the program can't run on these tables: {error}{advice}"))
+    return result
 
 
 def _write(frame: Any, path: Path, sink: Any, read: Sequence["Loaded"], is_raw: bool) -> None:
@@ -269,7 +277,7 @@ def _report(result: Mapping[str, Any], height: int, wanted: int) -> None:
     else:
         among = f"This gives {height:,} rows, among them the {wanted:,} wanted."
         _say(f"{among} If those are all that you want, add --exact.")
-    if result["confidence"] is not None and (height != wanted or result["doubtful"]):
+    if result["confidence"] is not None:
         _say(chance(result["confidence"]))
     for doubt in result["doubtful"] or ():
         _say(f"Check this: {doubt['reason']}{':' if doubt['alternatives'] else '.'}")

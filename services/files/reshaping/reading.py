@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from synthmill.domains.tables import frames
 from synthmill.domains.tables.columns import as_numbers
+from synthmill.domains.tables.data import check_names
 from synthmill.domains.tables.operators.frame import named
 from synthmill.services.files.formats.json_lines import JsonLines
 from synthmill.services.files.tables.opening import open_table
@@ -26,6 +27,7 @@ def read_frame(path: Path, reading: ReadOptions, has_header: bool = True) -> Loa
     with open_table(path, reading, True) as table:
         blocks = list(table.blocks())
         names = list(named((name.strip() * has_header, None) for name in table.names))
+        check_names(names)
         left_out = {names[index]: cause for index, cause in table.unreadable.items()}
         places = {name: index for index, name in enumerate(names) if name not in left_out}
         if (
@@ -53,7 +55,7 @@ def read_frame(path: Path, reading: ReadOptions, has_header: bool = True) -> Loa
 def _with_blank_rows(frame: pl.DataFrame, blocks: list[Block]) -> pl.DataFrame:
     """In a grid they may part one record from the next. The frame's first row is the file's."""
     numbers = np.concatenate([[1], *(block.numbers for block in blocks)])
-    rows = pl.repeat(None, numbers[-1], dtype=pl.UInt32, eager=True)
+    rows = pl.repeat(None, int(numbers[-1]), dtype=pl.UInt32, eager=True)
     return frame.select(pl.all().gather(rows.scatter(numbers - 1, range(frame.height))))
 
 

@@ -89,6 +89,9 @@ def _write_workbook(frame: pl.DataFrame, sink: IO[bytes]) -> None:
         )
         return text
 
+    frame = frames.restored(
+        frame, dict.fromkeys(frame.columns, pl.Date())
+    )  # Only ISO dates change.
     rows = [[*map(cell, frame.columns)], *([*map(cell, row)] for row in frame.iter_rows())]
     for row in rows:
         sheet.append(row)

@@ -18,9 +18,9 @@ def cell(text):
         return text.replace("~", " ")
 
 
-def solve(inputs, output, **fields):
-    """`inputs` is one table, or a dict of them."""
-    named = inputs if isinstance(inputs, dict) else {"t": inputs}
+def solve(given, output, **fields):
+    """`given` is one table, or a dict of them."""
+    named = given if isinstance(given, dict) else {"t": given}
     example = {"inputs": list(map(table, named.values())), "output": table(output)}
     task = {"examples": [example], "columns": list(named), "timeout": 120}
     return synthmill.solve_task(task | fields)

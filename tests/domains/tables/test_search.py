@@ -12,7 +12,7 @@ from tests.domains.tables.making import solve, steps, table
 from tests.helpers import ROOT
 
 ORDERS = (
-    "id shop status qty price | 1 North paid 2 10.5 | 2 South open 1 99.25 | 3 North paid 7 3.75"
+    "id shop status qty price | 1 North paid 2 10.5 | 2 South open 1 99.25 | 3 North paid 7 53.75"
     " | 4 East paid 3 20.25 | 5 South paid 5 8.5 | 6 North open 4 61.75 | 7 East paid 1 44.5"
     " | 8 South paid 6 12.25"
 )
@@ -33,7 +33,7 @@ LONG = "sku month sold | A jan 10 | A feb 20 | A mar 30 | B jan 41 | B feb 52 | 
         ),
         (
             ORDERS,
-            "shop revenue | North 294.25 | South 215.25 | East 105.25",
+            "shop revenue | North 644.25 | South 215.25 | East 105.25",
             [
                 "compute qty_times_price = qty * price",
                 "group by shop: revenue = sum(qty_times_price)",
@@ -41,7 +41,7 @@ LONG = "sku month sold | A jan 10 | A feb 20 | A mar 30 | B jan 41 | B feb 52 | 
         ),
         (
             ORDERS,
-            "shop avg_price | North 25.3 | South 40 | East 32.4",
+            "shop avg_price | North 42 | South 40 | East 32.4",
             [
                 "group by shop: mean_price = mean(price)",
                 "compute avg_price = round(mean_price, 1)",
@@ -70,7 +70,7 @@ LONG = "sku month sold | A jan 10 | A feb 20 | A mar 30 | B jan 41 | B feb 52 | 
         (WIDE, "sku A B | jan 10 41 | feb 20 52 | mar 30 63", None),
         (
             "id low_2023 high_2023 low_2024 high_2024 | a 1 5 2 6 | b 3 7 4 8",
-            "id year low high | a 2023 1 5 | a 2024 2 6 | b 2023 3 7 | b 2024 4 8",
+            'id year low high | a "2023" 1 5 | a "2024" 2 6 | b "2023" 3 7 | b "2024" 4 8',
             [
                 'unpivot low_2023, high_2023, low_2024, high_2024 into year, low, high as "2023", "2024"'
             ],
@@ -125,7 +125,7 @@ def test_columns_that_come_from_the_data_follow_it():
 
 
 def test_a_hint_is_used():
-    large = "id price | 2 99.25 | 6 61.75 | 7 44.5"
+    large = "id price | 2 99.25 | 3 53.75 | 6 61.75 | 7 44.5"
     assert steps(solve(ORDERS, large, constants=[25]))[0] == "filter price > 25"
 
 

@@ -68,6 +68,53 @@ def test_a_table_that_the_pipeline_cannot_take_writes_nothing(reshape, command, 
     assert (done.status, done.output, cause in done.said) == (2, None, True)
 
 
+@pytest.mark.parametrize(
+    ("table", "wanted", "later", "cause"),
+    [
+        ("k,v\na,9\na,100\nb,5\nb,70\nb,6\n", "k,most\na,100\nb,70\n", "N/A", "had numbers"),
+        (
+            "k,v\na,2024-05-01\na,2024-01-30\nb,2023-01-01\nb,2023-03-01\nb,2023-02-01\n",
+            "k,last\na,2024-05-01\nb,2023-03-01\n",
+            "30/01/2024",
+            "had dates like 2024-12-31",
+        ),
+        ('k,v\na,"$1,200.50"\na,$3\nb,$4\n', "k,total\na,1203.5\nb,4\n", '"3,50"', "like 1,234.5"),
+        ('k,v\na,"1,5"\na,"3,25"\nb,4\n', "k,total\na,4.75\nb,4\n", "3.50", "like 1.234,5"),
+    ],
+)
+def test_a_cell_that_would_be_misread_is_refused(reshape, command, table, wanted, later, cause):
+    assert reshape(table, wanted, "--save", "p.json").status == 0
+    Path("next.csv").write_text(f"k,v\nc,{later}\n")
+    done = command("apply", "p.json", "next.csv")
+    assert (done.status, done.output, cause in done.said) == (2, None, True)
+
+
+def test_messy_cells_are_read_as_people_mean_them(reshape):
+    messy = "shop;paid\nAlba;1.200,50 €\n Alba ;3,25 €\nBrig;N/A\nBrig;40,00 €\nCove;7,10 €\n"
+    done = reshape(messy, "shop,total\nAlba,1203.75\nBrig,40\n")
+    assert done.output == b"shop,total\nAlba,1203.75\nBrig,40\nCove,7.1\n"
+
+
+def test_rows_that_come_first_in_the_alphabet_are_no_filter(large):
+    whole = totals(large.head(300), "shop").sort("shop")
+    assert synthmill.reshape(large.head(300), like=whole.head(3)).table.height == whole.height
+
+
+def test_a_join_says_how_many_rows_it_drops(command):
+    Path("a.csv").write_text("k,x\n1,p\n2,q\n")
+    Path("b.csv").write_text("k,y\n2,u\n1,w\n")
+    Path("w.csv").write_text("x,y\np,w\nq,u\n")
+    command("reshape", "a.csv", "b.csv", "--like", "w.csv", "--save", "p.json")
+    Path("a.csv").write_text("k,x\n1,p\n7,q\n")
+    said = command("apply", "p.json", "a.csv", "b.csv").said
+    assert '1 row has no partner in "b", such as 7' in said
+
+
+def test_a_table_with_no_rows_or_an_odd_name_gets_a_message(reshape):
+    assert reshape("shop,zip,amount\n").status == 1
+    assert "rename that column" in reshape("^s.*$,zip,amount\nNorth,1,2\n").said
+
+
 def test_several_tables_go_by_their_names(command):
     Path("a.csv").write_text("k,x\n1,p\n2,q\n3,r\n")
     Path("b.csv").write_text("k,y\n2,u\n3,v\n1,w\n")
@@ -97,7 +144,7 @@ def test_a_grid_with_no_header_keeps_its_blank_rows(reshape):
 
 
 def test_a_formula_stays_text(reshape):
-    given = "id,=a,b\n1,=1+1,x\n2,y,z\n", "id,key,value\n2,=a,y\n2,b,z\n"
+    given = "id,=a,b\n1,=1+1,x\n2,y,z\n", "id,key,value\n1,=a,=1+1\n1,b,x\n2,=a,y\n"
     assert b"1,'=a,'=1+1\n" in reshape(*given).output
     assert b"1,=a,=1+1\n" in reshape(*given, "--raw").output
     reshape(*given, output=("-o", "out.xlsx"))
@@ -159,6 +206,26 @@ def test_pandas_frames_come_back_as_such():
     found = synthmill.reshape(frame.set_index("shop"), like=frame.iloc[[1, 2]], exact=True)
     pd.testing.assert_frame_equal(found.table, frame.iloc[[1, 2]].reset_index(drop=True))
     assert found.program(pl.from_pandas(frame))["day"].dt.month().to_list() == [3, 2]
+
+
+def test_columns_that_only_pass_through_are_unchanged():
+    frame = pd.DataFrame(
+        {
+            "kind": list("abab"),
+            "id": pd.array([2**53 + 1, 2, None, 4], "Int64"),
+            "limit": [float("inf"), 1.5, 2.5, 3.5],
+            "wait": pd.to_timedelta([1.5, 2, 3, 4], "s"),
+        }
+    )
+    wanted = frame[frame.kind == "a"].reset_index(drop=True)
+    pd.testing.assert_frame_equal(synthmill.reshape(frame, like=wanted, exact=True).table, wanted)
+
+
+def test_periods_and_intervals_count_as_their_texts():
+    months = pd.period_range("2024-01", periods=3, freq="M")
+    frame = pd.DataFrame({"month": months, "band": pd.cut([1, 5, 9], [0, 4, 10]), "n": [1, 2, 3]})
+    found = synthmill.reshape(frame, like=frame[["month", "band"]])
+    assert found.table.iloc[0].tolist() == ["2024-01", "(0, 4]"]
 
 
 def test_python_gets_clear_errors():

@@ -1,6 +1,7 @@
 """Completes a pipeline whose operators are all chosen."""
 
 from collections.abc import Iterator, Sequence
+from math import log2
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import run_steps
@@ -24,7 +25,11 @@ def endings(state: State, ending: Ending, room: float) -> Iterator[tuple[float, 
                 state, projection.masks, ending.rows == "top", room - projection.bits
             )
         else:
-            filters = [Selection(0)] * (state.height == wanted.height or wanted.is_partial)
+            # A result in which each shown row comes many times over is seldom what is meant.
+            repeats = max(min(map(int.bit_count, projection.masks)) / max(wanted.counts), 1)
+            filters = [Selection(2 * log2(repeats))] * (
+                state.height == wanted.height or wanted.is_partial
+            )
         for place, (bits, steps, drops_repeats) in enumerate(filters):
             choices = [(projection.bits, projection.matches)]
             for j, other in projection.equals if not place else ():
@@ -44,6 +49,10 @@ def _hidden_keys(state: State, steps: s.Steps) -> float:
         return 0
     keys = next(step.per for step in before.own if isinstance(step, s.Group | s.Pivot))
     read = set().union(*map(s.names_in, (*state.steps[len(before.steps) :], *steps)))
+    # A pivot of which one new column is read only filters by that column's key.
+    is_pivot = any(isinstance(step, s.Pivot) for step in before.own)
+    if is_pivot and len(read.intersection(before.plain) - set(keys)) == 1 and before is state:
+        return _HIDDEN_KEY
     shown = tuple(key for key in keys if key in read)
     if shown == keys or before.count(shown) == before.count(keys):
         return 0

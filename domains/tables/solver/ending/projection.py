@@ -164,7 +164,8 @@ class _Matcher:
     def _windows(self, j: int) -> Iterator[Match]:
         state, frame = self._state, self._state.frame
         for use, (bits, per) in product(windows.uses(state, j), ranks.partitions(state)):
-            if bits + use.bits >= self._room or use.column in per:
+            is_slow = per[1:] and frame.height > windows.MANY_ROWS
+            if bits + use.bits >= self._room or use.column in per or is_slow:
                 continue
             if (key := (use[1:], per)) not in state.cache:
                 self._goal.counter.spend(15 + 1.5 * frame.height)

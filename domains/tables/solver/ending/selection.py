@@ -71,6 +71,8 @@ def selections(
             consider((either := filters.either(a, b)).bits, [either], either.mask)
     found.sort(key=lambda each: each.bits - UNUSED_HINT * sum(atom.hints for atom in each.atoms))
     exact = [each for own in found[:_MOST_FOUND] for each in _variants(own)]
+    if wanted.is_partial and may_repeat and min(map(int.bit_count, masks)) > 1:
+        exact.append(Selection(_DISTINCT - 1, (), True))
     return exact + (_leaving_more(state, masks, keepers) if wanted.is_partial else [])
 
 
@@ -129,17 +131,18 @@ def _leaving_more(state: State, masks: Sequence[Mask], keepers: Sequence[Atom]) 
     unfiltered = bits_within((1 << state.frame.height) - 1)
     # One of a group's keys may be there only to be filtered by.
     is_grouped = any(isinstance(step, s.Group | s.Pivot) for step in state.own)
-    pairs = (
-        pair for pair in combinations(keepers[:_MOST_TRIPLED], 2) if pair[0].mask != pair[1].mask
-    )
+    plain = filters.cheapest((atom for atom in keepers if atom.hints < 2), state, 1)
+    pairs = combinations(plain[:_MOST_TRIPLED], 2)
     scored = []
     for atoms in chain(([atom] for atom in keepers[: 2 * _MOST_PAIRED]), pairs):
         mask = reduce(and_, (atom.mask for atom in atoms))
         shown = min(bits_within(mask), unfiltered - sum(atom.surprise for atom in atoms))
         total = (
-            filters.bits_of(atoms) + shown - (UNUSED_HINT + 1) * sum(atom.hints for atom in atoms)
+            filters.bits_of(atoms)
+            + shown
+            - (UNUSED_HINT + 1) * min(sum(atom.hints for atom in atoms), len(state.goal.hints))
         )
         if total < unfiltered + MARGIN * (1 + 2 * is_grouped) and mask.bit_count() > wanted.height:
             scored.append((total, _Found(filters.bits_of(atoms), atoms, False)))
-    best = sorted(scored, key=lambda each: each[0])[:2]
+    best = sorted(scored, key=lambda each: each[0])[:3]
     return [each for _, own in best for each in _variants(own)]

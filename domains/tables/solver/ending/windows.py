@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.solver.holes import ranks
-from synthmill.domains.tables.solver.holes.predicates import order_bits
+from synthmill.domains.tables.solver.holes.derived import dates
+from synthmill.domains.tables.solver.holes.predicates import is_ordered, order_bits
 from synthmill.domains.tables.solver.states import State
 
+MANY_ROWS = 200
 _Order = tuple[s.Key, ...]
 # A cell is set against its group's aggregate, by this sign, for so many bits.
 _RELATIVE = ("sum", "/", 1), ("mean", "-", 2), ("max", "/", 3), ("min", "-", 3), ("mean", "/", 3)
@@ -30,6 +32,9 @@ def uses(state: State, j: int) -> Iterator[Use]:
     values: Any = wanted.values[j]
     measures = [(bits / 2, name) for bits, name in ranks.measures(state) if columns[name].cost < 5]
     orders: list[tuple[float, _Order]] = [(bits, (s.Key(name),)) for bits, name in measures]
+    if state.frame.height > MANY_ROWS:  # Sorting takes long, and dates are the likeliest order.
+        orders = [each for each in orders if each[1][0].column in dates(state)]
+        measures = [each for each in measures if is_ordered(columns[each[1]])]
     has_null = None in wanted.columns[j]
     if wanted.is_numeric[j] and all(v == int(v) and 0 <= v <= state.height for v in values):
         yield from (Use(0.5, "count"), Use(2.5, "row_number"))

@@ -7,7 +7,7 @@ from os.path import commonprefix
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Column, as_text, unused
-from synthmill.domains.tables.operators.functions import ISO_DATE
+from synthmill.domains.tables.operators.functions import is_day
 from synthmill.domains.tables.solver.goal import SEPARATOR
 from synthmill.domains.tables.solver.holes.predicates import order_bits
 from synthmill.domains.tables.solver.states import Choice, State, cached
@@ -24,7 +24,7 @@ _MOST_PARTS, _MOST_TEXTS, _MOST_NUMBERS = 6, 200, 7
 def dates(state: State) -> list[str]:
     """The columns of ISO dates."""
     texts = ((n, c) for n, c in state.frame.columns.items() if c.type == "text" and c.cost < 6)
-    return [n for n, c in texts if (own := _texts(c)) and all(map(ISO_DATE.fullmatch, own))]
+    return [n for n, c in texts if (own := _texts(c)) and all(map(is_day, own))]
 
 
 def _texts(column: Column) -> list[str]:
@@ -57,6 +57,8 @@ def _parts(state: State) -> Iterator[Derived]:
         if column.type != "text" or column.cost not in (0, 1) or is_read:
             continue
         texts = _texts(column)
+        if any(text != text.strip(" ") for text in rows_by_value(column) if text):
+            yield 1, f"{name}_trimmed", s.op("trim", s.Col(name))
         start = re.match(r"(?s).*[\W_]|", commonprefix(texts))[0]  # type: ignore[index]  # noqa: RUF071
         if texts[1:] and start:
             yield 1, f"{name}_rest", s.op("replace", s.Col(name), s.Lit(start), s.Lit(""))
@@ -113,7 +115,9 @@ def _labels(state: State) -> Iterator[Derived]:
     """Two cells that together name a wanted column, which a pivot may then make."""
     wanted, names = state.goal.wanted, state.plain[:_MOST_NUMBERS]
     labels = {*wanted.names, *(texts[0] for texts in wanted.texts)}
-    for (a, b), separator in product(permutations(names, 2), ["_", "", " ", "-", "."]):
+    for (a, b), separator in product(
+        permutations(names * bool(state.height), 2), ["_", "", " ", "-", "."]
+    ):
         cells = [as_text(state.frame[name].values[0]) for name in (a, b)]
         if None not in cells and separator.join(filter(None, cells)) in labels:
             yield 1, f"{a}_{b}", s.op("unite", s.Lit(separator), s.Col(a), s.Col(b))

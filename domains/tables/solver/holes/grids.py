@@ -1,5 +1,6 @@
 """The steps that tidy a spreadsheet: headers, gaps, sections, and records over several rows."""
 
+import re
 from collections.abc import Iterator
 from functools import reduce
 from math import log2
@@ -7,7 +8,6 @@ from operator import and_
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import unused
-from synthmill.domains.tables.solver.goal import SEPARATOR
 from synthmill.domains.tables.solver.holes.predicates import markers
 from synthmill.domains.tables.solver.states import Choice, State
 from synthmill.domains.tables.wanted import canonical, rows_by_value, rows_in
@@ -54,10 +54,13 @@ def explosions(state: State) -> Iterator[Choice]:
     for name in state.plain:
         if (column := state.frame[name]).type == "text":
             texts = list(filter(None, rows_by_value(column)))[:100]
-            found = {each.strip(" ") or " " for text in texts for each in SEPARATOR.findall(text)}
+            # A mark at a cell's end separates nothing.
+            inner = (
+                each for text in texts for each in re.findall(r"(?<=[^\W_])[\W_]+(?=[^\W_])", text)
+            )
+            found = {each.strip(" ") or " " for each in inner}
             for separator in sorted(found, key=lambda each: (each not in ",;|", each))[:4]:
                 bits = state.bits(column) / 2 + 2 * (separator not in ",;|")
-                bits += 4 * any(text.startswith(separator) for text in texts)
                 yield Choice(bits, (s.Explode(name, separator),))
 
 

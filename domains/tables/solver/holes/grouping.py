@@ -7,13 +7,14 @@ from functools import partial
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Column, unused
 from synthmill.domains.tables.solver.holes.keys import key_sets
-from synthmill.domains.tables.solver.holes.predicates import order_bits
+from synthmill.domains.tables.solver.holes.predicates import has_order, order_bits
 from synthmill.domains.tables.solver.states import Choice, Proposals, State
 from synthmill.domains.tables.wanted import rows_by_value, words
 
 _OF_NUMBERS: dict[s.Reduction, float] = {"sum": 1.5, "mean": 2, "median": 5, "std": 6}
 _OF_ANY: dict[s.Reduction, float] = {"max": 2.5, "min": 2.5, "count_distinct": 2.5, "first": 4.5}
 _SLOW = "count_distinct", "median", "std"
+_AGAIN = 1.5  # The bits for grouping groups.
 _WITH_SLOW = 3  # On a large table, the bits for a group that has the slow aggregates too.
 
 
@@ -30,6 +31,7 @@ def groups(state: State) -> Proposals:
         return (s.Group(keys, tuple(e for e in own if has_slow or e.function not in _SLOW)),)
 
     def choices(bits: float, keys: s.Names) -> Iterator[Choice]:
+        bits += _AGAIN * any(isinstance(step, s.Group) for step in state.steps)
         own = ChainMap(dict.fromkeys(keys, 0.0), costs)
         if state.is_sample:
             yield Choice(bits, partial(steps, keys, False), own)
@@ -62,9 +64,8 @@ def _aggregates(state: State) -> Iterator[tuple[float, s.Aggregate]]:
             continue
         for function, more in _OF_ANY.items():
             if _is_worth_it(state, function, name, column):
-                for by in (
-                    state.ordered_by(name) if function in ("min", "max") else [name] * is_plain
-                ):
+                orders = [by for by in state.ordered_by(name) if has_order(state.frame[by])]
+                for by in orders if function in ("min", "max") else [name] * is_plain:
                     yield bits + more, named(function, name, **({"by": by} if by != name else {}))
         if is_plain and None in rows_by_value(column):
             yield bits + 2.5, named("count", name)

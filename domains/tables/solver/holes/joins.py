@@ -97,7 +97,9 @@ def joins(state: State) -> Proposals:
                 for how in [*hows, "left"] if has_misses else hows:
                     join = s.Join(how, s.Pipeline(table), names, right_names)
                     delay = _AGAIN * (is_again and state.is_sample)
-                    own = base + bits + (how == "left") + delay
+                    # Where only some rows are shown, the likelier join is the one that loses none.
+                    is_likelier = (how == "left") == (has_misses and goal.wanted.is_partial)
+                    own = base + bits + (not is_likelier) + delay
                     yield Choice(own, (join,), _repeats(state, join), None, delay)
             if state.height * right.height <= _MOST_PAIRED and not is_mirror and not goal.wholes:
                 yield Choice(base + 6, (s.Join("inner", s.Pipeline(table), (), ()),))

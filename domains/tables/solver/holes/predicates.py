@@ -1,6 +1,7 @@
 """Conditions on a row's own cells, each with the set of rows that it keeps."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -22,6 +23,7 @@ _START = re.compile(r"[^\W\d]{2,}|[^\w\s]")
 # By the sign, and whether it is for a date. A period usually includes its first day.
 _SIGN_BITS = {(">", False): 0.1, (">=", False): 0.2, ("<", False): 0.2, ("<=", False): 0.3}
 _SIGN_BITS |= {(">=", True): 0, (">", True): 0.4, ("<=", True): 0.2, ("<", True): 0.3}
+_STARTS_AS_A_NUMBER = re.compile(r"\W{0,2}(?:[1-9][\d.,]*|0[.,]\d+)\W{0,2}$")
 _OPPOSITES = {">": "<=", ">=": "<"}
 
 
@@ -118,6 +120,12 @@ def order_bits(name: str, column: Column) -> float:
     return 2.5 * (column.cost < 1 and is_identifier(name))
 
 
+def has_order(column: Column) -> bool:
+    """Texts with numerals among them would be put in order as texts, with 100 before 9."""
+    texts = list(rows_by_value(column))[:_MOST_VALUES] if column.type == "text" else ()
+    return is_ordered(column) or not any(_STARTS_AS_A_NUMBER.match(text or "") for text in texts)
+
+
 def _hints_for(state: State, name: str, column: Column) -> Iterator[Any]:
     if column.type != "text":
         yield from state.goal.numbers
@@ -143,28 +151,54 @@ def guessed_atoms(
     which = log2(max(len(values), 1))
     state.goal.counter.spend(3 * min(len(values), _MOST_VALUES) + len(values) / 5)
     if column.type != "number" and not 0 < column.cost < 1:
-        # A value that only one row has is a way to list that row.
+        # People mostly filter by a category, and few of a table's columns are one.
+        is_category = not is_ordered(column) and 2 * len(values) <= state.frame.height
+        base = which + (bits / 2 + 1 if is_category and not column.cost else bits + 1.5)
+        base += (column.type != "text") + guess_bits(state, column) * (column.type != "text")
         few = values if len(values) <= _MOST_VALUES else [v for v in values if kept & ~rows[v] == 0]
         for value in few if kept or len(values) <= _MOST_VALUES else ():
-            own = bits + which + 1.5 + (column.type != "text") + 2 * (rows[value].bit_count() == 1)
-            own += 2 * (state.goal.wanted.rows == [(value,)])  # That only repeats the wanted cell.
-            yield Atom(own, rows[value], tests(("==", value)))
-            yield Atom(own + 1, known ^ rows[value], tests(("!=", value)))
-    if not is_ordered(column) or len(values) < 2:
-        return
-    values.sort()
-    below = list(accumulate(map(rows.__getitem__, values), or_))
-    cuts: Any = range(len(values) - 1)
+            # A value that one row has, or that is all that is wanted, only lists that row.
+            is_listing = rows[value].bit_count() == 1 or state.goal.wanted.rows == [(value,)]
+            yield Atom(base + 2 * is_listing, rows[value], tests(("==", value)))
+            yield Atom(base + 2 * is_listing + 1, known ^ rows[value], tests(("!=", value)))
+    if is_ordered(column) and len(values) > 1:
+        own = bits + 2.5 + order_bits(name, column) + guess_bits(state, column)
+        yield from _thresholds(name, column, kept, before, own)
+
+
+def guess_bits(state: State, column: Column) -> float:
+    """Some threshold fits any few rows, so where more may be wanted it needs more evidence."""
+    goal = state.goal
+    if not goal.wanted.is_partial:
+        return 0
+    return 2 + 2 * (column.cost >= 1 and not goal.wanted.fits(column)) + (column.cost >= 1)
+
+
+def _thresholds(
+    name: str, column: Column, kept: Mask, before: s.Steps, bits: float
+) -> Iterator[Atom]:
+    rows = rows_by_value(column)
+    values = sorted(rows.keys() - {None})
+    below, which = list(accumulate(map(rows.__getitem__, values), or_)), log2(len(values))
+    cuts = dict.fromkeys(range(len(values) - 1), which)
     if len(values) > _MOST_VALUES:
-        edges = [
-            n for n in cuts if bool(rows[values[n]] & kept) != bool(rows[values[n + 1]] & kept)
-        ]
-        cuts = {*edges[:1], *edges[-1:]}
-    for cut in cuts:
-        low, high = values[cut : cut + 2]
-        own = bits + which + 2.5 - (column.cost >= 1 and low == 1) + order_bits(name, column)
-        yield Atom(own, known ^ below[cut], partial(_threshold, name, before, low, high, True))
-        yield Atom(own + 0.25, below[cut], partial(_threshold, name, before, low, high, False))
+        marked = [place for place, value in enumerate(values) if rows[value] & kept]
+        cuts = dict.fromkeys([marked[0] - 1, marked[-1]] if marked else (), which)
+        # The round numbers just outside the kept ones take few bits, however many values there are.
+        for digits in (2, 1) if marked and column.type != "text" else ():
+            for value, outward in (values[marked[0]], floor), (values[marked[-1]], ceil):
+                unit = 10.0 ** (floor(log10(abs(value) or 1)) + 1 - digits)
+                cut = (bisect_left if outward is floor else bisect_right)(
+                    values, outward(value / unit) * unit
+                ) - 1
+                cuts[cut] = min(which, 3.3 * digits)
+    for cut, own in cuts.items():
+        if 0 <= cut < len(values) - 1:
+            low, high = values[cut : cut + 2]
+            own += bits - (column.cost >= 1 and low == 1)
+            tests = partial(partial, _threshold, name, before, low, high)
+            yield Atom(own, below[-1] ^ below[cut], tests(True))
+            yield Atom(own + 0.25, below[cut], tests(False))
 
 
 def _threshold(name: str, before: s.Steps, low: Any, high: Any, is_above: bool) -> list[Test]:
@@ -203,7 +237,13 @@ def comparisons(state: State) -> Iterator[Atom]:
     for (a, left), (b, right) in combinations(columns[: max(_MOST_COMPARED, len(state.plain))], 2):
         if (left.type == "text") != (right.type == "text") or b in state.readings.get(a, ()):
             continue
-        yield from compared(a, left, b, right, state.bits(left) + state.bits(right))
+        yield from compared(
+            a,
+            left,
+            b,
+            right,
+            state.bits(left) + state.bits(right) + guess_bits(state, right) * (right.cost >= 1),
+        )
     state.goal.counter.spend(min(len(columns), _MOST_COMPARED) ** 2 * (2 + state.frame.height / 10))
 
 

@@ -13,7 +13,9 @@ from synthmill.domains.tables.solver.holes.predicates import (
     Atom,
     Test,
     compared,
+    guess_bits,
     guessed_atoms,
+    has_order,
     is_ordered,
     likely_atoms,
     order_bits,
@@ -52,9 +54,15 @@ def measures(state: State) -> list[tuple[float, str]]:
         if len(found) >= max(_MOST_ORDERS, len(state.plain)):
             break
         is_new = (values := tuple(column.values)) not in seen or column.cost < 1
-        if is_new and state.ordered_by(name) == [name] and len(rows_by_value(column)) > 1:
+        is_ranked = state.ordered_by(name) == [name] and has_order(column)
+        if is_new and is_ranked and len(rows_by_value(column)) > 1:
             seen.add(values)
-            unusual = 2 * (not is_ordered(column)) + order_bits(name, column) / 2
+            unusual = (
+                guess_bits(state, column)
+                * (column.cost >= 1 and not state.goal.wanted.fits(column))
+                / 2
+            )
+            unusual += 2 * (not is_ordered(column)) + order_bits(name, column) / 2
             found.append((state.bits(column) + unusual, name))
     return found
 
@@ -115,9 +123,17 @@ def _tops(
         return [Test(None, (s.Top(count, order, per, each),)) for each in ties]
 
     hints = [n for n in state.goal.numbers if isinstance(n, int) and 1 < n < state.frame.height]
+    guess = 3 * state.goal.wanted.is_partial  # Some number of best rows has any few.
+    is_by_measure = not per and any(
+        (column := state.frame[key.column]).type != "text"
+        or (key.descending and is_ordered(column))
+        for key in order
+    )
     reached = max((n for n, mask in by_number.items() if mask & kept), default=1)
     for count in dict.fromkeys([1, *hints, reached, *[2] * bool(kept)]):
-        own = bits + (0 if count == 1 else 0.5 if count in hints else 1.5 + log2(count))
+        # The wanted table says how many the best few are, if they are all that it has.
+        is_given = count in hints or (is_by_measure and count == state.goal.wanted.height)
+        own = bits + (0 if count == 1 else 1 if is_given else 1.5 + log2(count) + guess)
         atom = partial(Atom, hints=count in hints, surprise=surprise * (count == 1))
         ranked = reduce(or_, (mask for n, mask in by_rank.items() if n <= count))
         numbered = reduce(or_, (mask for n, mask in by_number.items() if n <= count))
@@ -130,7 +146,7 @@ def _tops(
             yield atom(own + many, ranked, partial(tests, count, True))
             yield atom(own + 1, numbered, partial(tests, count, False))
         if count > 1 and count in by_rank and order:
-            yield Atom(own + 3, by_rank[count], partial(_nth, state, count, order, per))
+            yield Atom(own + 3 + guess, by_rank[count], partial(_nth, state, count, order, per))
 
 
 def _nth(state: State, count: int, order: _Order, per: s.Names) -> list[Test]:
@@ -153,7 +169,14 @@ def by_group(state: State, kept: Mask = 0) -> Iterator[Atom]:
             column = Column(values.type, list(values.values).copy, None, key_bits + bits)
             state.goal.counter.spend(25 + frame.height)
             if source and function == "mean":
-                yield from compared(source, frame[source], name, column, column.cost - 1, before)
+                yield from compared(
+                    source,
+                    frame[source],
+                    name,
+                    column,
+                    column.cost - 1 + guess_bits(state, column),
+                    before,
+                )
             # Only a last filter can afford a threshold on each total.
             if per and (function == "count" or kept):
                 yield from likely_atoms(state, name, column, before)

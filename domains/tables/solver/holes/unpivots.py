@@ -114,5 +114,5 @@ def _families(names: list[str]) -> Iterator[tuple[s.Names, s.Names, s.Names]]:
                 by_stub.setdefault(pair[side], {})[pair[1 - side]] = name
             for labels in {frozenset(own): tuple(own) for own in by_stub.values()}.values():
                 stubs = tuple(stub for stub, own in by_stub.items() if own.keys() == set(labels))
-                if len(stubs) > 1:
+                if len(stubs) > 1 and all(labels):
                     yield tuple(by_stub[a][b] for b in labels for a in stubs), stubs, labels
