@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import synthmill
-from synthmill.services.python import library
+from synthmill.services.python import library, reshaping
 from tests.helpers import ROOT
 from tests.plug_ins import on_path, write_conversions, write_plug_ins
 
@@ -68,7 +68,7 @@ def test_the_python_examples_give_what_they_show(name):
 
 
 def test_the_docstrings_give_what_they_show():
-    assert doctest.testmod(library) == (0, 2)
+    assert doctest.testmod(library) == doctest.testmod(reshaping) == (0, 2)
 
 
 @pytest.mark.parametrize("name", pages_with("```json"))
@@ -83,6 +83,7 @@ def test_the_example_tasks_are_solved(name):
         "README.md",
         "docs/tutorials/clean-a-column.md",
         "docs/tutorials/your-own-language.md",
+        "docs/tutorials/reshape-a-table.md",
         "docs/how-to/add-a-conversion.md",
         "docs/how-to/reference-tables.md",
     ],

@@ -132,7 +132,7 @@ class TableInstance(Instance):
 
     def rank(self, candidates: Sequence[Candidate], run: Run) -> Sequence[Candidate]:
         cheapest = {repr(each.pipeline): each for each in sorted(candidates, key=self.cost)[::-1]}
-        self._found = sorted(reversed(cheapest.values()), key=self.cost)
+        self._found = sorted([*cheapest.values()][::-1], key=self.cost)
         if run.settings.top_k == 1 or not (self.inputs and self.has_new_inputs):
             return self._found
         # Of those that agree on the first inputs, only the best counts toward `top_k`.

@@ -90,4 +90,5 @@ def losses(
                 first = data.as_frame(rows[:1] if not isinstance(rows, Frame) else rows)
                 key = ", ".join(map(excerpt, first.rows(step.columns)[0]))
                 count = "1 row has" if rows.height == 1 else f"{rows.height:,} rows have"
-                yield f"{count} no partner in {excerpt(step.right.table)}, such as {key}, and the join drops them."
+                table = excerpt(step.right.table)
+                yield f"{count} no partner in {table}, such as {key}. The join drops such rows."

@@ -44,7 +44,7 @@ OPERATORS = {
     "transpose": Operator(5, [*_CLEANING, "filter"], 2, if_tidy=2),
     "fill": Operator(4, ["", "promote", "skip", "transpose", "unpivot", "filter"]),
     "sections": Operator(4, ["", "promote", "skip", "sections", "filter"], 2, if_tidy=3),
-    "fold": Operator(4, [*_CLEANING, "filter", "unpivot"], if_tidy=5),
+    "fold": Operator(4, [*_CLEANING, "filter", "unpivot"], if_tidy=7),
     "explode": Operator(5, _TIDY, least=1),
     "join": Operator(2, [*_TIDY, "group", "top", "split"], 3),
     "union": Operator(4, ["", "union"], 3),

@@ -60,7 +60,8 @@ def run(step, tables=TABLES, most=1000):
         (
             s.Join("left", Pipeline("u"), ("k",), ("k",)),
             "left join u on k",
-            "k m v k_u w | a x 3 a 10 | a x 3 a 20 | b x - - - | a y 1 a 10 | a y 1 a 20 | - y 3 - -",
+            "k m v k_u w | a x 3 a 10 | a x 3 a 20 | b x - - -"
+            " | a y 1 a 10 | a y 1 a 20 | - y 3 - -",
         ),
         (
             s.Join("anti", Pipeline("u"), ("k",), ("k",)),

@@ -72,7 +72,8 @@ LONG = "sku month sold | A jan 10 | A feb 20 | A mar 30 | B jan 41 | B feb 52 | 
             "id low_2023 high_2023 low_2024 high_2024 | a 1 5 2 6 | b 3 7 4 8",
             'id year low high | a "2023" 1 5 | a "2024" 2 6 | b "2023" 3 7 | b "2024" 4 8',
             [
-                'unpivot low_2023, high_2023, low_2024, high_2024 into year, low, high as "2023", "2024"'
+                "unpivot low_2023, high_2023, low_2024, high_2024 "
+                'into year, low, high as "2023", "2024"'
             ],
         ),
         (
@@ -144,8 +145,8 @@ def test_only_a_partial_task_may_give_more_rows():
 
 
 def test_a_key_that_the_shown_rows_hide_becomes_a_filter():
-    result = solve(ORDERS, "shop units | North 9 | South 11", partial=True)
-    assert steps(result) == ['filter status == "paid"', "group by shop: units = sum(qty)"]
+    result = solve(ORDERS, "shop spent | North 64.25 | South 20.75", partial=True)
+    assert steps(result) == ['filter status == "paid"', "group by shop: spent = sum(price)"]
 
 
 def test_two_pipelines_that_differ_give_a_row_that_tells_them_apart():

@@ -30,12 +30,17 @@ def likely(state: State) -> list[Atom]:
     state.goal.counter.spend(len(columns) * (5 + 8 * len(state.goal.hints)))
     atoms = [atom for name in columns for atom in likely_atoms(state, name, state.frame[name])]
     pairs = combinations(cheapest((atom for atom in atoms if atom.hints), state, 1)[:12], 2)
-    atoms += [either(a, b) for a, b in pairs if a.mask & ~b.mask and b.mask & ~a.mask]
+    unlike = ((a, b) for a, b in pairs if _hints_in(a) != _hints_in(b))
+    atoms += [either(a, b) for a, b in unlike if a.mask & ~b.mask and b.mask & ~a.mask]
     for name in state.plain:
         rows = rows_by_value(state.frame[name])
         if len(values := [hint for hint in state.goal.hints if hint in rows]) > 2:
             atoms.append(listing(3, name, rows, values)._replace(hints=len(values)))
     return atoms
+
+
+def _hints_in(atom: Atom) -> tuple[s.Cell, ...]:
+    return tuple(s.constants_in(atom.tests()[0].condition))
 
 
 @cached
@@ -127,7 +132,7 @@ def _with_several_hints(atoms: Sequence[Atom]) -> Iterator[Sequence[Atom]]:
     """Each hint is used once, by one of its likeliest atoms."""
     by_hint: dict[tuple[s.Cell, ...], list[Atom]] = {}
     for atom in (each for each in atoms if each.hints):
-        by_hint.setdefault(tuple(s.constants_in(atom.tests()[0].condition)), []).append(atom)
+        by_hint.setdefault(_hints_in(atom), []).append(atom)
     single = [own for key, own in by_hint.items() if len(key) == 1][:_MOST_HINTS]
     for size, most, among in (
         (2, 8, list(by_hint.values())[: 2 * _MOST_HINTS]),

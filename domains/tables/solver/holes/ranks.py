@@ -132,8 +132,16 @@ def _tops(
     reached = max((n for n, mask in by_number.items() if mask & kept), default=1)
     for count in dict.fromkeys([1, *hints, reached, *[2] * bool(kept)]):
         # The wanted table says how many the best few are, if they are all that it has.
-        is_given = count in hints or (is_by_measure and count == state.goal.wanted.height)
-        own = bits + (0 if count == 1 else 1 if is_given else 1.5 + log2(count) + guess)
+        is_given = is_by_measure and count == state.goal.wanted.height
+        own = bits + (
+            0
+            if count == 1
+            else 0.5
+            if count in hints
+            else 2
+            if is_given
+            else 1.5 + log2(count) + guess
+        )
         atom = partial(Atom, hints=count in hints, surprise=surprise * (count == 1))
         ranked = reduce(or_, (mask for n, mask in by_rank.items() if n <= count))
         numbered = reduce(or_, (mask for n, mask in by_number.items() if n <= count))
