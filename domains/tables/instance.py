@@ -11,10 +11,10 @@ from msgspec import UNSET
 from synthmill.domains.tables import data
 from synthmill.domains.tables.checks import doubts, drift
 from synthmill.domains.tables.operators import steps as s
-from synthmill.domains.tables.operators.frame import Frame, Row, TableError
+from synthmill.domains.tables.operators.frame import Row, TableError
 from synthmill.domains.tables.operators.limits import TooLarge
-from synthmill.domains.tables.operators.reductions import in_order
 from synthmill.domains.tables.program import TableProgram
+from synthmill.domains.tables.saved import schema_of
 from synthmill.domains.tables.solver import partial
 from synthmill.domains.tables.solver.goal import Goal
 from synthmill.domains.tables.solver.search import Candidate, search
@@ -49,19 +49,21 @@ class TableInstance(Instance):
 
     def __post_init__(self) -> None:
         # The search learns from the fullest example, and the others only check what it finds.
-        self.examples.sort(key=lambda each: -each.wanted.height)
-        first = self.examples[0].tables
-        self._schemas = {
-            n: {k: c.type for k, c in data.as_frame(t).columns.items()} for n, t in first.items()
-        }
+        self._fullest = max(self.examples, key=lambda each: each.wanted.height)
+        self._schemas = {n: schema_of(data.as_frame(t)) for n, t in self._fullest.tables.items()}
 
     def search(self, run: Run) -> Generator[Candidate, None, Outcome]:
-        tables, wanted = self.examples[0]
+        tables, wanted = self._fullest
         wholes = tables if data.is_large(tables) else {}
         if wholes:
-            from synthmill.domains.tables.solver.samples import sample_of  # It needs Polars.
+            from synthmill.domains.tables.solver.samples import (  # Polars is slow.
+                odd_rows,
+                sample_of,
+            )
 
-            frames = {name: sample_of(table, wanted) for name, table in tables.items()}
+            frames = {
+                name: sample_of(table, wanted, odd_rows(table)) for name, table in tables.items()
+            }
         else:
             frames = {name: data.as_frame(table) for name, table in tables.items()}
         self._goal = Goal(frames, wholes, wanted, self.constants, run)
@@ -71,7 +73,7 @@ class TableInstance(Instance):
         """The last few are kept, since the best pipeline is run again for the result."""
         if (key := (repr(pipeline), id(tables))) not in self._outputs:
             typed = {n: data.typed_like(table, self._schemas[n]) for n, table in tables.items()}
-            if tables is not (first := self.examples[0].tables):
+            if tables is not (first := self._fullest.tables):
                 drift.check(drift.kinds_in(pipeline, first), typed)
             result = data.run(pipeline, typed, data.most_cells(tables, self.megabytes))
             self._outputs = dict(list(self._outputs.items())[-2:]) | {key: result}
@@ -101,28 +103,10 @@ class TableInstance(Instance):
             result = self.output(pipeline, tables)
         except TableError:
             return None
-        if result.height != wanted.height and not wanted.is_partial:
-            return None
-        if isinstance(result, Frame):
-            places = wanted.places_in(result, wanted.is_ordered)
-            start: Frame | None = result
-        else:
-            from synthmill.domains.tables.solver import samples  # It needs Polars.
-
-            if self._goal:
-                self._goal.counter.work += samples.work_on(result, *tables.values())
-            places = samples.places_in(result, wanted)
-            start = samples.sorted_start(result, places) if places and wanted.is_partial else None
-        if places is None or result.height == wanted.height:
-            return None if places is None else 0
-        bits = partial.bits_to_show(places, result.height)
-        if start is not None and not wanted.is_ordered:
-            order = [s.Key(name) for name in start.columns]
-            ranks = wanted.places_in(start.take(in_order(start, range(start.height), order)), False)
-            bits = min(
-                bits, partial.bits_to_show(ranks or places, result.height) + partial.IF_SORTED
-            )
-        return bits
+        if self._goal and self._goal.wholes:
+            self._goal.counter.work += self._goal.large.work_on(result, *tables.values())
+        is_plain = all(isinstance(step, s.Select) for step in pipeline.steps)
+        return partial.bits_within(result, wanted, is_plain)
 
     def verify(self, candidate: Candidate, run: Run) -> Verdict:
         return Verdict(self.bits_to_show(candidate.pipeline) is not None)
@@ -142,7 +126,7 @@ class TableInstance(Instance):
         return list(behaviours.values())
 
     def describe(self, candidate: Candidate) -> Answer:
-        tables = self.examples[0].tables
+        tables = self._fullest.tables
         program = TableProgram.recorded(
             candidate.pipeline, tables, data.most_cells(tables, self.megabytes)
         )
@@ -173,22 +157,21 @@ class TableInstance(Instance):
                 gc.enable()
 
     def _conflict(self) -> Result | None:
-        seen: dict[object, tuple[int, object]] = {}
-        for place, (tables, wanted) in enumerate(self.examples):
-            if not (wanted.is_partial or data.is_large(tables) or len(self.examples) == 1):
-                key = repr([data.as_json(table) for table in tables.values()])
-                rows = sorted(map(repr, zip(wanted.rows, wanted.counts, strict=True)))
-                if seen.setdefault(key, (place, rows))[1] != rows:
-                    message = "two examples have the same inputs and different outputs"
-                    return Result(status="conflict", message=message)
+        seen: dict[str, tuple[int, object]] = {}
+        for place, (tables, wanted) in enumerate(self.examples if self.examples[1:] else ()):
+            if not (wanted.is_partial or data.is_large(tables)):
+                key = repr([*map(data.as_json, tables.values())])
+                rows = dict(zip(wanted.rows, wanted.counts, strict=True))
+                if (first := seen.setdefault(key, (place, rows)))[1] != rows:
+                    pair = [first[0], place]
+                    message = f"examples{pair} have the same inputs and different outputs"
+                    return Result(status="conflict", message=message, suspects=pair)
         return None
 
     def _report(self, result: Result, best: Candidate, run: Run) -> Result:
         assert self._goal is not None
-        margin, is_partial = (
-            doubts.margin(best, self._goal, len(self.examples)),
-            bool(best.shown_bits),
-        )
+        margin = doubts.margin(best, self._goal, len(self.examples))
+        is_partial = bool(best.shown_bits)
         notes = list(filter(None, [doubts.objection(margin)]))
         if notes and (self.has_new_inputs or is_partial) and not run.settings.accept:
             result.status = "unconvincing"
@@ -208,7 +191,7 @@ class TableInstance(Instance):
             result.doubtful, share = doubts.compare(
                 best, others, rows, outputs, self.output, run.budget
             )
-            is_known = not (self.has_new_inputs or self.examples[0].wanted.is_partial)
+            is_known = not (self.has_new_inputs or self._fullest.wanted.is_partial)
             result.confidence = 1.0 if is_known else round(share * doubts.trust(margin, best), 4)
         result.message = "; and ".join(notes[:4]) or UNSET
         return result

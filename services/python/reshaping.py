@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import structs
 
-from synthmill.search.core.task import Defaults, Task
+from synthmill.search.core.task import Task
 from synthmill.search.program.errors import InvalidTask
 from synthmill.search.program.language import Example
 from synthmill.services.python.library import NoProgram, load, prepare_task, result_of
@@ -14,7 +14,7 @@ from synthmill.services.python.library import NoProgram, load, prepare_task, res
 if TYPE_CHECKING:
     from synthmill.domains.tables.program import TableProgram
 
-TIMEOUT, _MEMORY = 10.0, Defaults().memory
+TIMEOUT, MEMORY = 10.0, 4096  # A whole table takes more of both than a task does.
 
 
 class Reshaped(NamedTuple):
@@ -34,7 +34,7 @@ def reshape(
     ordered: bool = False,
     accept: bool = False,
     timeout: float = TIMEOUT,
-    memory: int = _MEMORY,
+    memory: int = MEMORY,
 ) -> Reshaped:
     """Find the pipeline that turns some tables into one `like` this, and run it.
 
@@ -77,7 +77,7 @@ def reshape(
 
 
 def find_pipeline(
-    tables: Mapping[str, Any], wanted: Any, memory: int = _MEMORY, **fields: Any
+    tables: Mapping[str, Any], wanted: Any, memory: int = MEMORY, **fields: Any
 ) -> dict[str, Any]:
     """Like `solve_task`, for tables that have been read already."""
     from synthmill.domains.tables import data

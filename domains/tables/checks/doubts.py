@@ -12,7 +12,7 @@ from synthmill.domains.tables.operators.printing import show_step
 from synthmill.domains.tables.saved import may_not_fit
 from synthmill.domains.tables.solver.goal import MARGIN, Goal
 from synthmill.domains.tables.solver.holes.derived import literal_bits
-from synthmill.domains.tables.solver.partial import FIRST_ROWS, IF_SORTED, bits_to_choose
+from synthmill.domains.tables.solver.partial import are_scattered, bits_to_choose
 from synthmill.domains.tables.solver.search import Candidate
 from synthmill.domains.tables.wanted import Mask, canonical
 from synthmill.search.core.budget import Budget
@@ -76,7 +76,7 @@ def trust(margin: float, best: Candidate) -> float:
 
     If the shown rows aren't the first, a filter that wasn't found may be why they were chosen.
     """
-    most = _MOST_TRUST if best.shown_bits <= FIRST_ROWS + IF_SORTED else _IF_SCATTERED
+    most = _IF_SCATTERED if are_scattered(best.shown_bits) else _MOST_TRUST
     odds = 2 ** (min(margin - _EVEN_MARGIN, 100) / _BITS_TO_DOUBLE_ODDS)
     return float(most * odds / (1 + odds))
 
@@ -148,7 +148,8 @@ def _change(best: Candidate, other: Candidate) -> str:
         return (
             f"that starts from {excerpt(other.pipeline.table)}, or has its steps in another order,"
         )
-    return f"with “{'; '.join(new)}”" if new else f"without “{'; '.join(old)}”"
+    added, removed = (f"“{'; '.join(each)}”" for each in (new, old))
+    return f"with {added}{f' in place of {removed}' * bool(old)}" if new else f"without {removed}"
 
 
 def difference(own: data.Data, other: data.Data) -> tuple[Row, bool] | None:

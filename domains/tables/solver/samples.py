@@ -18,13 +18,13 @@ from synthmill.domains.tables.solver.readings import READING_FUNCTIONS
 from synthmill.domains.tables.wanted import Wanted
 
 _FIRST_ROWS, _ROWS_OF_A_KEY, _SPREAD_ROWS = 100, 400, 50
-_CELLS_KEPT = 60_000_000  # So many cells of whole tables stay in memory, for their next steps.
+_CELLS_KEPT = 15_000  # For each megabyte, so many cells of whole tables stay for their next steps.
 _CELLS_A_MICROSECOND = 100
 _WHOLE_CELLS, _FEW_GROUPS = 3 * data.MANY_CELLS, 1000
 
 
 def work_on(*tables: pl.DataFrame) -> float:
-    return 1000 + sum(table.height * table.width for table in tables) / _CELLS_A_MICROSECOND
+    return 1000 + sum(table.height * len(table.columns) for table in tables) / _CELLS_A_MICROSECOND
 
 
 class Wholes:
@@ -32,6 +32,7 @@ class Wholes:
 
     def __init__(self, tables: dict[str, pl.DataFrame], megabytes: int) -> None:
         self.tables, self._most = tables, data.most_cells(tables, megabytes)
+        self._room = _CELLS_KEPT * megabytes
         self._kept: dict[object, pl.DataFrame] = {}
 
     work_on = staticmethod(work_on)
@@ -43,7 +44,7 @@ class Wholes:
 
     def keep(self, state: object, frame: pl.DataFrame) -> pl.DataFrame:
         self._kept[state] = frame
-        while sum(each.height * each.width for each in self._kept.values()) > _CELLS_KEPT:
+        while sum(each.height * each.width for each in self._kept.values()) > self._room:
             del self._kept[next(iter(self._kept))]
         return frame
 
@@ -106,13 +107,29 @@ def _among(column: pl.Series, values: Iterable[s.Cell]) -> pl.Series:
     return column.is_in(pl.Series(list(values), dtype=column.dtype).implode()).fill_null(False)
 
 
-def sample_of(table: pl.DataFrame, wanted: Wanted) -> Frame:
+def odd_rows(table: pl.DataFrame) -> list[int]:
+    """In texts that are mostly numbers or dates, a few rows with each other kind of character.
+
+    They show how the whole column has to be read, as when it has N/A or a mark for thousands.
+    """
+    found: list[int] = []
+    for column in (each for each in table if each.dtype == pl.String):
+        if column.head(_FIRST_ROWS).str.contains(r"^\W{0,2}[0-9]").sum() > _FIRST_ROWS / 2:
+            places = column.str.contains(r"[^0-9./:-]|^[^0-9]*$").arg_true().head(10_000)
+            found += places.gather(
+                column.gather(places).str.replace_all("[0-9]+", "").arg_unique()
+            ).head(20)
+    return found
+
+
+def sample_of(table: pl.DataFrame, wanted: Wanted, more: Iterable[int] = ()) -> Frame:
     if table.height * table.width <= _WHOLE_CELLS and table.height <= 2000:
         return vectorised.from_polars(table)
     rows = {
         *range(min(_FIRST_ROWS, table.height)),
         *range(0, table.height, table.height // _SPREAD_ROWS + 1),
     }
+    rows.update(more)
     likeness = pl.zeros(table.height, pl.UInt16, eager=True)
     for j, values in enumerate(wanted.values):
         anywhere = None

@@ -14,8 +14,6 @@ from synthmill.domains.tables.solver.goal import Goal
 from synthmill.domains.tables.solver.readings import READING_BITS, readings
 
 T = TypeVar("T")
-# After these steps there may be new columns of numbers or dates that are held as texts.
-_BRING_TEXTS = s.Join, s.Union, s.Unpivot, s.Promote, s.Fold, s.Explode, s.Transpose
 
 
 class Choice(NamedTuple):
@@ -27,9 +25,8 @@ class Choice(NamedTuple):
 
     bits: float
     steps: s.Steps | Callable[[], s.Steps]
-    costs: Mapping[
-        str, float
-    ] = {}  # The bits for using each such column. With 0 it isn't optional.
+    # The bits for using each such column. With 0, a column is no longer optional.
+    costs: Mapping[str, float] = {}
     height: int | None = None  # That of the result, if it is known beforehand.
     # So many of its bits only put off a step that is slow on a large table, and aren't its own.
     delay: float = 0
@@ -100,27 +97,28 @@ class State:
         try:
             steps = choice.steps() if callable(choice.steps) else choice.steps
             state = State(self.goal, self.table, self, steps)
-            state.delay = self.delay + choice.delay
-            if self.is_sample or (
-                self.goal.wholes and any(isinstance(e, s.Join | s.Union) for e in steps)
-            ):
-                state._take_sample()
-            else:
-                state.frame = run_steps(steps, self.frame, self.goal.context)
-                state.height = state.frame.height
-            columns = state.frame.columns
-            self.goal.counter.spend(20 + len(columns) * (3 + state.frame.height / 20))
-            for costs in reversed(getattr(choice.costs, "maps", [choice.costs])):
-                for name in costs.keys() & columns.keys():
-                    columns[name].cost = costs[name]
-            if any(
-                isinstance(step, _BRING_TEXTS) and getattr(step, "how", "") not in ("semi", "anti")
-                for step in steps
-            ):
-                state._add_readings()
+            state._run(choice)
         except TableError:
             return None
         return state if state.height and state.frame.columns else None
+
+    def _run(self, choice: Choice) -> None:
+        parent, goal = self.parent, self.goal
+        assert parent is not None
+        self.delay = parent.delay + choice.delay
+        if parent.is_sample or (
+            goal.wholes and any(isinstance(e, s.Join | s.Union) for e in self.own)
+        ):
+            self._take_sample(parent)
+        else:
+            self.frame = run_steps(self.own, self.frame, goal.context)
+            self.height = self.frame.height
+        columns = self.frame.columns
+        goal.counter.spend(20 + len(columns) * (3 + self.frame.height / 20))
+        for name in columns.keys() & set(choice.costs):
+            columns[name].cost = choice.costs[name]
+        if any(map(_brings_texts, self.own)):
+            self._add_readings()
 
     def _whole(self) -> Any:
         large = self.goal.large
@@ -130,13 +128,12 @@ class State:
             self.goal.counter.spend(large.work_on(start, found))
         return found
 
-    def _take_sample(self) -> None:
+    def _take_sample(self, parent: "State") -> None:
         from synthmill.domains.tables.solver import samples  # It needs Polars.
 
-        assert self.parent is not None
         large, wanted, (first, *_) = self.goal.large, self.goal.wanted, self.own
         if isinstance(first, s.Group) and first.per:
-            before = self.parent._whole()
+            before = parent._whole()
             rows, self.height = samples.likely_groups(before, first.per, wanted)
             self.goal.counter.spend(large.work_on(before) / 3 + large.work_on(rows) * 2)
             if self.height == before.height:
@@ -147,7 +144,7 @@ class State:
         self.goal.counter.spend(large.work_on(whole))
         self.frame = samples.sample_of(whole, wanted)
         for name, column in self.frame.columns.items():
-            column.cost = self.parent.frame[name].cost if name in self.parent.frame.columns else 0
+            column.cost = parent.frame[name].cost if name in parent.frame.columns else 0
 
     def _add_readings(self) -> None:
         """Adds a column of numbers or of ISO dates for each text column that reads as such."""
@@ -221,6 +218,13 @@ class State:
                 if (is_numeric or column.type == "text") and fits(column) >> j & 1
             ]
         return found
+
+
+def _brings_texts(step: s.Step) -> bool:
+    """Whether there may be new columns of numbers or dates after it, which are held as texts."""
+    if isinstance(step, s.Join):
+        return step.how in ("inner", "left")
+    return isinstance(step, s.Union | s.Unpivot | s.Promote | s.Fold | s.Explode | s.Transpose)
 
 
 def cached(function: Callable[[State], T]) -> Callable[[State], T]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from synthmill.search.core.task import Defaults, Timeout
+from synthmill.search.core.task import Timeout
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.printing import visible
 from synthmill.services.cli.flags import check, notify, refuse, setting
@@ -18,7 +18,7 @@ from synthmill.services.cli.tables.startup import start_for_tables
 from synthmill.services.files.outputs import Outputs
 from synthmill.services.files.permissions import strictest
 from synthmill.services.files.task_file import STANDARD_STREAM
-from synthmill.services.python.reshaping import TIMEOUT, find_pipeline
+from synthmill.services.python.reshaping import MEMORY, TIMEOUT, find_pipeline
 
 if TYPE_CHECKING:
     from synthmill.domains.tables.program import TableProgram
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from synthmill.services.files.tables.table import ReadOptions
 
 app = typer.Typer()
-MEMORY = Defaults().memory
 
 
 @app.command()
@@ -51,7 +50,7 @@ def reshape(
         bool, setting("accept", "Run the program even if it is unconvincing.")
     ] = False,
     timeout: Annotated[float, setting("timeout", "Seconds for the search.")] = TIMEOUT,
-    memory: Annotated[int, setting("memory", "Megabytes for the search.", min=1)] = 4 * MEMORY,
+    memory: Annotated[int, setting("memory", "Megabytes for the search.", min=1)] = MEMORY,
     no_header: Annotated[
         bool, typer.Option("--no-header", help="Each TABLE's first row is data.")
     ] = False,
@@ -131,7 +130,7 @@ def compare_export(
     if not is_installed(to):
         refuse(f"the export can't be run, since {to} is not installed here")
     loaded = read_for(program, tables, ReadOptions(*reading))
-    own = _run(program, loaded, 4 * MEMORY)
+    own = _run(program, loaded, MEMORY)
     typed = program.typed({name: each.frame for name, each in loaded.items()})
     exported = run_export(program, to, code, {n: data.as_frame(t) for n, t in typed.items()})
     if found := difference(own, exported):
@@ -152,7 +151,7 @@ def replay(
     """Runs a saved pipeline on these files."""
     places, loaded = _located(tables), read_for(program, tables, reading)
     with _writing(list(places.values()), output, None, saved) as outputs:
-        sink, frame = outputs.file(output), _run(program, loaded, 4 * MEMORY)
+        sink, frame = outputs.file(output), _run(program, loaded, MEMORY)
         _write(frame, output, sink, list(loaded.values()), is_raw)
     _say(f"Wrote {frame.height:,} row{'s' * (frame.height != 1)}.")
     _tell_of_gaps(program, frame)
@@ -266,6 +265,7 @@ def _explain(result: Mapping[str, Any]) -> None:
         .replace("give the constants", "give --constant for the values")
     )
     notify(visible(message + ". Add --accept to run it all the same" * bool(result["programs"])))
+    _list_doubts(result)
     raise typer.Exit(1)
 
 
@@ -279,6 +279,10 @@ def _report(result: Mapping[str, Any], height: int, wanted: int) -> None:
         _say(f"{among} If those are all that you want, add --exact.")
     if result["confidence"] is not None:
         _say(chance(result["confidence"]))
+    _list_doubts(result)
+
+
+def _list_doubts(result: Mapping[str, Any]) -> None:
     for doubt in result["doubtful"] or ():
         _say(f"Check this: {doubt['reason']}{':' if doubt['alternatives'] else '.'}")
         for table in doubt["alternatives"]:

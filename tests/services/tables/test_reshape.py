@@ -200,6 +200,13 @@ def test_a_large_table_needs_only_five_rounded_rows(large, job):
     assert (found.is_exact, found.confidence > 0.5) == (False, True)
 
 
+def test_a_marker_far_down_a_large_column_is_found(large):
+    texts = large.with_columns(pl.col("price").cast(pl.String))
+    texts[15_001, "price"], whole = "N/A", totals(large.filter(pl.col("id") != 15_001), "shop")
+    found = synthmill.reshape(texts, like=whole.head(3), timeout=120)
+    assert 'if(price in ["N/A"], null, price)' in repr(found.program)
+
+
 def test_pandas_frames_come_back_as_such():
     days = pd.to_datetime(["2024-01-05", "2024-03-01", "2024-02-02", None])
     frame = pd.DataFrame({"shop": list("AABB"), "day": days, "open": [True, False, True, True]})
