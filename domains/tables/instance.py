@@ -115,8 +115,9 @@ class TableInstance(Instance):
         return candidate.bits
 
     def rank(self, candidates: Sequence[Candidate], run: Run) -> Sequence[Candidate]:
-        cheapest = {repr(each.pipeline): each for each in sorted(candidates, key=self.cost)[::-1]}
-        self._found = sorted([*cheapest.values()][::-1], key=self.cost)
+        ranked = sorted(candidates, key=self.cost)
+        cheapest = {repr(each.pipeline): each for each in reversed(ranked)}
+        self._found = [each for each in ranked if cheapest[repr(each.pipeline)] is each]
         if run.settings.top_k == 1 or not (self.inputs and self.has_new_inputs):
             return self._found
         # Of those that agree on the first inputs, only the best counts toward `top_k`.

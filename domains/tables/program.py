@@ -57,6 +57,8 @@ class TableProgram(SavedPipeline):
 
     def typed(self, tables: Mapping[str, data.Data]) -> dict[str, data.Data]:
         """With the example's types. Raises TableError if the pipeline would misread a cell."""
+        for name, table in tables.items():
+            drift.check_marks(self.tables[name], table)
         own = {name: data.typed_like(table, self.tables[name]) for name, table in tables.items()}
         drift.check(self.kinds, own)
         return own

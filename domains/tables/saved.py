@@ -12,8 +12,8 @@ from synthmill.domains.tables.operators.printing import show
 
 ColumnType = Literal["integer", "number", "text"]
 Schema = dict[str, ColumnType]
-# The last two are amounts in texts, by their decimal mark.
-Kind = Literal["number", "date", "point", "comma"]
+# `point` and `comma` are amounts in texts, by their decimal mark. A `key` had no value twice.
+Kind = Literal["number", "date", "point", "comma", "key"]
 Kinds = dict[str, dict[str, Kind]]  # By table and by column.
 
 

@@ -21,7 +21,7 @@ from synthmill.search.program.errors import excerpt
 
 _LEAST_MARGIN, _EVEN_MARGIN, _BITS_TO_DOUBLE_ODDS = -7.5, -6, 2.5
 _A_TABLE = 2
-_MOST_TRUST, _IF_SCATTERED, _IF_GAPS = 0.97, 0.75, 0.5
+_MOST_TRUST, _IF_PARTIAL, _IF_SCATTERED, _IF_GAPS = 0.97, 0.9, 0.75, 0.5
 _MOST_COMPARED, _MOST_DOUBTS = 8, 3
 _DIGITS_COMPARED = 9
 
@@ -76,7 +76,13 @@ def trust(margin: float, best: Candidate) -> float:
 
     If the shown rows aren't the first, a filter that wasn't found may be why they were chosen.
     """
-    most = _IF_SCATTERED if are_scattered(best.shown_bits) else _MOST_TRUST
+    most = (
+        _IF_SCATTERED
+        if are_scattered(best.shown_bits)
+        else _IF_PARTIAL
+        if best.shown_bits
+        else _MOST_TRUST
+    )
     odds = 2 ** (min(margin - _EVEN_MARGIN, 100) / _BITS_TO_DOUBLE_ODDS)
     return float(most * odds / (1 + odds))
 
@@ -158,12 +164,11 @@ def difference(own: data.Data, other: data.Data) -> tuple[Row, bool] | None:
         from synthmill.domains.tables.solver.samples import differing_rows  # It needs Polars.
 
         own, other = differing_rows(data.as_polars(own), data.as_polars(other))
-    mine, theirs = (
-        Counter(tuple(map(_rounded, row)) for row in each.rows()) for each in (own, other)
-    )
+    rows = [{tuple(map(_rounded, row)): row for row in each.rows()} for each in (other, own)]
+    theirs, mine = (Counter(tuple(map(_rounded, row)) for row in e.rows()) for e in (other, own))
     for is_own, extra in (False, theirs - mine), (True, mine - theirs):
-        for row in extra:
-            return row, is_own
+        for key in extra:
+            return rows[is_own][key], is_own
     return None
 
 

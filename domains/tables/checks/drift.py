@@ -1,4 +1,4 @@
-"""Refuses a later table whose cells a pipeline would misread, and notes rows that joins lose."""
+"""Refuses a later table whose cells a pipeline would misread, and notes what joins do to rows."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from synthmill.domains.tables import data
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import NUMERAL, Frame, TableError
 from synthmill.domains.tables.operators.functions import ISO_DATE
-from synthmill.domains.tables.saved import Kind, Kinds
+from synthmill.domains.tables.saved import Kind, Kinds, Schema
 from synthmill.search.program.errors import excerpt
 
 # For each kind: a pattern, whether the cells that match it are the odd ones, and what is expected.
@@ -39,7 +39,23 @@ def kinds_in(pipeline: s.Pipeline, tables: Mapping[str, data.Data]) -> Kinds:
         for kind in kinds:
             if _odd_cell(tables[table], name, kind) is None and _has_digits(tables[table], name):
                 found.setdefault(table, {}).setdefault(name, kind)
+    for join in (
+        each for each in parts if isinstance(each, s.Join) and each.how in ("inner", "left")
+    ):
+        if (
+            len(join.right_columns) == 1
+            and not join.right.steps
+            and not _repeats(tables[join.right.table], *join.right_columns)
+        ):
+            found.setdefault(join.right.table, {}).setdefault(join.right_columns[0], "key")
     return found
+
+
+def _repeats(table: data.Data, name: str) -> bool:
+    if isinstance(table, Frame):
+        cells = [cell for cell in table[name].values if cell is not None]
+        return len(set(cells)) < len(cells)
+    return bool(table[name].drop_nulls().is_duplicated().any())
 
 
 def _goes_by_order(part: object) -> bool:
@@ -57,9 +73,24 @@ def check(kinds: Kinds, tables: Mapping[str, data.Data]) -> None:
     """Raises TableError, which names a cell. The tables must have the example's types."""
     for own, table in tables.items():
         for name, kind in kinds.get(own, {}).items():
-            if name in table.columns and (odd := _odd_cell(table, name, kind)) is not None:
+            if (
+                kind in _RULES
+                and name in table.columns
+                and (odd := _odd_cell(table, name, kind)) is not None
+            ):
                 expected = f"where the example had {_RULES[kind][2]}"
                 raise TableError(f"the column {excerpt(name)} has {excerpt(odd)}, {expected}")
+
+
+def check_marks(schema: Schema, table: data.Data) -> None:
+    """Where whole numbers were, 139.600 may well be 139,600. Raises TableError."""
+    for name in (each for each in table.columns if schema.get(each) == "integer"):
+        if data.as_frame(table)[name].type != "integer":
+            texts = data.typed_like(table, {name: "text"})
+            is_grouped = _first(texts, name, r"^-?[0-9]{1,3}(?:\.[0-9]{3})*$", False) is None
+            if is_grouped and (odd := _first(texts, name, r"\.", True)):
+                cause = "where the example had whole numbers, so the point may mark thousands"
+                raise TableError(f"the column {excerpt(name)} has {excerpt(odd)}, {cause}")
 
 
 def _odd_cell(table: data.Data, name: str, kind: Kind) -> str | None:
@@ -76,10 +107,15 @@ def _first(table: data.Data, name: str, pattern: str, matches: bool) -> str | No
     return found
 
 
-def losses(
-    pipeline: s.Pipeline, tables: Mapping[str, data.Data], most_cells: float
+def remarks(
+    pipeline: s.Pipeline, kinds: Kinds, tables: Mapping[str, data.Data], most_cells: float
 ) -> Iterator[str]:
-    """A sentence for each inner join that finds no partner for some rows."""
+    """A sentence for each join that drops rows, or repeats them where the example's didn't."""
+    for table, own in kinds.items():
+        for name in (each for each, kind in own.items() if kind == "key"):
+            if table in tables and name in tables[table].columns and _repeats(tables[table], name):
+                where = f"The column {excerpt(name)} of {excerpt(table)}"
+                yield f"{where} has some value twice, unlike the example's. The join repeats rows."
     for place, step in enumerate(pipeline.steps):
         if isinstance(step, s.Join) and step.how == "inner" and step.columns:
             lone = s.Join("anti", step.right, step.columns, step.right_columns)

@@ -138,6 +138,7 @@ FUNCTIONS = {
     "part": Function(_part, "ttn", "text"),
     "replace": Function(lambda text, old, new: text.replace(old, new) or None, "ttt", "text"),
     "trim": Function(lambda text: text.strip(" ") or None, "t", "text"),
+    "lower": Function(str.lower, "t", "text"),
     "unite": Function(_unite, "t+", "text", True),
     "coalesce": Function(
         lambda *all: next((c for c in all if c is not None), None), "s+", None, True

@@ -1,7 +1,9 @@
 """What it takes to describe which rows of a result were shown, if not all of them were."""
 
 from collections.abc import Sequence
+from itertools import product
 from math import lgamma, log, log2
+from typing import Any
 
 from synthmill.domains.tables import data
 from synthmill.domains.tables.operators.frame import Frame
@@ -10,7 +12,7 @@ from synthmill.domains.tables.operators.steps import Key
 from synthmill.domains.tables.wanted import Wanted
 
 # People mostly type a result's first rows, as it comes or as it would be sorted.
-_FIRST_ROWS, _OTHER_ROWS, _IF_SORTED = 4.0, 5.0, 1.0
+_FIRST_ROWS, _OTHER_ROWS, _IF_SORTED, _IF_LARGEST = 4.0, 5.0, 1.0, 7.0
 _IF_PLAIN = 4.0  # Someone who only wants some columns has no reason to show scattered rows.
 
 
@@ -38,19 +40,45 @@ def bits_within(result: data.Data, wanted: Wanted, is_plain: bool) -> float | No
     """None unless the result has the wanted rows. `is_plain` if it only selects columns."""
     if result.height != wanted.height and not wanted.is_partial:
         return None
-    start: Frame | None = result  # The rows that may come no later than those, once sorted.
     if isinstance(result, Frame):
         places = wanted.places_in(result, wanted.is_ordered)
     else:
         from synthmill.domains.tables.solver import samples  # It needs Polars.
 
         places = samples.places_in(result, wanted)
-        start = samples.sorted_start(result, places) if places and wanted.is_partial else None
     if places is None or result.height == wanted.height:
         return None if places is None else 0
     bits = bits_to_show(places, result.height)
-    if start is not None and not wanted.is_ordered:
-        rows = in_order(start, range(start.height), [Key(name) for name in start.columns])
-        ranks = wanted.places_in(start.take(rows), False) or places
-        bits = min(bits, bits_to_show(ranks, result.height) + _IF_SORTED)
+    for more, order in () if wanted.is_ordered else _orders(wanted, list(result.columns)):
+        if _FIRST_ROWS + more < bits and (
+            ranks := wanted.places_in(_first_rows(result, order, 3 * wanted.height), False)
+        ):
+            bits = min(bits, bits_to_show(ranks, result.height) + more)
     return bits + _IF_PLAIN * (is_plain and are_scattered(bits))
+
+
+def _orders(wanted: Wanted, names: list[str]) -> list[tuple[float, list[Key]]]:
+    """The orders in which the shown rows may be the first, each with its bits."""
+    leading, trailing = [], []
+    for j, name in enumerate(names):
+        cells: list[Any] = [wanted.columns[j][i] for i in wanted.order]
+        if None in cells or (wanted.has_numbers[j] and not wanted.is_numeric[j]):
+            continue
+        if len(set(cells)) == 1:
+            leading.append(Key(name))
+        elif sorted(cells) in (cells, cells[::-1]):
+            trailing.append(Key(name, sorted(cells) != cells))
+    found = [(_IF_SORTED, [Key(name) for name in names])]
+    for lead, key in product([[], *([each] for each in leading[:2])], trailing[:2]):
+        # The largest few of a whole table are more often all that is wanted.
+        found.append((_IF_LARGEST if key.descending and not lead else _IF_SORTED, [*lead, key]))
+    return found
+
+
+def _first_rows(result: data.Data, order: list[Key], count: int) -> Frame:
+    if not isinstance(result, Frame):
+        from synthmill.domains.tables.solver import samples  # It needs Polars.
+
+        return samples.first_rows(result, order, count)
+    keys = Frame({key.column: result[key.column].as_numbers() for key in order}, result.height)
+    return result.take(in_order(keys, range(result.height), order)[:count])

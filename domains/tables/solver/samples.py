@@ -4,14 +4,14 @@ A sample has a table's first rows, and the rows that are most like the wanted on
 value that a whole column has is in its sample too, and deduction stays sound.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import or_
 
 import polars as pl
 
 from synthmill.domains.tables import data, vectorised
-from synthmill.domains.tables.columns import as_texts
+from synthmill.domains.tables.columns import as_numbers, as_texts
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Frame, TableError, as_text
 from synthmill.domains.tables.solver.readings import READING_FUNCTIONS
@@ -116,9 +116,8 @@ def odd_rows(table: pl.DataFrame) -> list[int]:
     for column in (each for each in table if each.dtype == pl.String):
         if column.head(_FIRST_ROWS).str.contains(r"^\W{0,2}[0-9]").sum() > _FIRST_ROWS / 2:
             places = column.str.contains(r"[^0-9./:-]|^[^0-9]*$").arg_true().head(10_000)
-            found += places.gather(
-                column.gather(places).str.replace_all("[0-9]+", "").arg_unique()
-            ).head(20)
+            firsts = column.gather(places).str.replace_all("[0-9]+", "").arg_unique()
+            found += places.gather(firsts).head(20).to_list()
     return found
 
 
@@ -173,11 +172,13 @@ def places_in(table: pl.DataFrame, wanted: Wanted) -> list[int] | None:
     return found and [places[row] for row in found]
 
 
-def sorted_start(table: pl.DataFrame, places: list[int]) -> Frame | None:
-    """The rows that its first column would put no later than these, if they are few."""
-    first = table.to_series()
-    rows = None if (last := first.gather(places).max()) is None else table.filter(first <= last)
-    return None if rows is None or rows.height > _FEW_GROUPS * 5 else vectorised.from_polars(rows)
+def first_rows(table: pl.DataFrame, order: Sequence[s.Key], count: int) -> Frame:
+    """As they would be sorted, with numerals as numbers."""
+    keys = [table[key.column] for key in order]
+    by = [pl.lit(as_numbers(key) if key.dtype == pl.String else key) for key in keys]
+    downward = [key.descending for key in order]
+    rows = table.lazy().sort(by, descending=downward, nulls_last=True).head(count)
+    return vectorised.from_polars(rows.collect())
 
 
 def differing_rows(own: pl.DataFrame, other: pl.DataFrame) -> tuple[Frame, Frame]:

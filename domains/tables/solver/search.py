@@ -93,7 +93,7 @@ def _finished(
     plain = with_filter_first(pruned(pipeline))
     bits += _UNUSED_TABLE * len(goal.tables.keys() - set(s.tables_in(plain)))
     used = {canonical((as_text(cell) or "").strip("%*")) for cell in s.constants_in(plain)}
-    bits += UNUSED_HINT * sum(
+    bits += (UNUSED_HINT + 2 * goal.wanted.is_partial) * sum(
         canonical((as_text(h) or "").strip("%*")) not in used for h in goal.usable_hints
     )
     if bits >= room or bits >= seen.get(text := show(plain), inf):

@@ -15,7 +15,7 @@ from synthmill.search.program.printing import visible
 from synthmill.services.cli.flags import check, notify, refuse, setting
 from synthmill.services.cli.tables import flags
 from synthmill.services.cli.tables.startup import start_for_tables
-from synthmill.services.files.outputs import Outputs
+from synthmill.services.files.outputs import Outputs, is_same_file
 from synthmill.services.files.permissions import strictest
 from synthmill.services.files.task_file import STANDARD_STREAM
 from synthmill.services.python.reshaping import MEMORY, TIMEOUT, find_pipeline
@@ -98,6 +98,8 @@ def reshape(
                 json.dumps(program.to_json(), ensure_ascii=False, indent=1).encode() + b"\n"
             )
     _report(result, frame.height, wanted.frame.height)
+    if unused := [hint for hint in constant or () if hint.strip("%*") not in repr(program)]:
+        _say(f"The pipeline has no use for the constant {excerpt(unused[0])}.")
     if save:
         tell_of_values(program)
 
@@ -154,6 +156,8 @@ def replay(
         sink, frame = outputs.file(output), _run(program, loaded, MEMORY)
         _write(frame, output, sink, list(loaded.values()), is_raw)
     _say(f"Wrote {frame.height:,} row{'s' * (frame.height != 1)}.")
+    if not frame.height:
+        _say("Check that the values which the program filters or joins by are still spelled so.")
     _tell_of_gaps(program, frame)
 
 
@@ -200,8 +204,11 @@ def _writing(
     paths = [place.path for place in read]
     if [*paths, *others].count(STANDARD_STREAM) > 1:
         refuse("only one input can come from standard input")
+    for written in filter(None, [output, save]):
+        if any(is_same_file(written, path) for path in (*paths, *others)):
+            refuse(f"{written} is an input: write to another file")
     for path in paths:
-        flags.destination(path, output, False, list(others), save)
+        flags.destination(path, output, False, [], save)
     with flags.refusing(output):
         check_name(output)
         with Outputs(strictest(paths, [output, *filter(None, [save])])) as outputs:
@@ -231,15 +238,15 @@ def _read(place: "Location", reading: "ReadOptions", has_header: bool) -> "Loade
 
 def _run(program: "TableProgram", loaded: Mapping[str, "Loaded"], memory: int) -> Any:
     from synthmill.domains.tables import data
-    from synthmill.domains.tables.checks.drift import losses
+    from synthmill.domains.tables.checks.drift import remarks
     from synthmill.domains.tables.operators.frame import TableError
 
     tables = {name: each.frame for name, each in loaded.items()}
     try:
         typed, most = program.typed(tables), data.most_cells(tables, memory)
         result = data.as_polars(data.run(program.pipeline, typed, most))
-        for loss in losses(program.pipeline, typed, most):
-            _say(loss)
+        for remark in remarks(program.pipeline, program.kinds, typed, most):
+            _say(remark)
     except TableError as error:
         advice = ". If that stands for an empty cell, name it with --empty" * (
             "number" in str(error)
@@ -289,7 +296,7 @@ def _list_doubts(result: Mapping[str, Any]) -> None:
             pairs = zip(table["columns"], table["rows"][0], strict=False)
             _say("  " + ", ".join(f"{name} = {excerpt(cell)}" for name, cell in pairs))
     if result["doubtful"]:
-        _say("To settle a doubt, add a row as it should be to the wanted ones.")
+        _say("To settle a doubt, add wanted rows, --constant for a value, --exact or --ordered.")
 
 
 def _say(message: str) -> None:

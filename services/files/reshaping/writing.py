@@ -13,7 +13,6 @@ from synthmill.services.files.tables.table import BadTable
 
 _JSON_LINES, _PARQUET, _WORKBOOK = (".jsonl", ".ndjson", ".json"), (".parquet", ".pq"), (".xlsx",)
 _SHEET_ROWS, _SHEET_CHARACTERS, _SHEET_DIGITS = 1_048_575, 32_767, 15
-_DIGITS = 15  # A float's further digits are the noise of binary arithmetic, as in 0.1 + 0.2.
 
 
 def check_name(path: Path) -> None:
@@ -37,7 +36,7 @@ def write_frame(
     if suffix in _PARQUET:
         frames.restored(frame, dtypes).write_parquet(sink)
         return 0
-    frame = pl.DataFrame([c.round_sig_figs(_DIGITS) if c.dtype == pl.Float64 else c for c in frame])
+    frame = pl.DataFrame([_without_noise(c) if c.dtype == pl.Float64 else c for c in frame])
     if suffix in _WORKBOOK:
         _write_workbook(frame, sink)
         return 0
@@ -54,6 +53,12 @@ def write_frame(
         texts = pl.DataFrame([column for column, _ in columns])
         sink.write(texts.write_csv(include_header=False, separator=separator).encode())
     return count
+
+
+def _without_noise(floats: pl.Series) -> pl.Series:
+    """0.1 + 0.2 is 0.30000000000000004 in binary. A number that uses all its digits keeps them."""
+    short = floats.round_sig_figs(12)
+    return short.zip_with((short == floats.round_sig_figs(15)).fill_null(True), floats)
 
 
 def _for_csv(column: pl.Series, is_raw: bool) -> tuple[pl.Series, int]:

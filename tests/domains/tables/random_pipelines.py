@@ -81,7 +81,7 @@ class _Chooser:
         return self.pick(
             [
                 op("part", own, Lit(self.pick([",", "-"])), Lit(self.pick([1, 2, -1, 3]))),
-                op("trim", own),
+                op("lower", op("trim", own)),
                 op("replace", own, Lit(self.pick(["a", "x", "."])), Lit(self.pick(["", "$1"]))),
                 op("unite", Lit("-"), own, self.pick([Col(self.name()), Lit("z")])),
                 op("coalesce", own, self.pick([Col(self.name()), Lit("none")])),

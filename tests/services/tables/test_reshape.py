@@ -80,6 +80,7 @@ def test_a_table_that_the_pipeline_cannot_take_writes_nothing(reshape, command, 
         ),
         ('k,v\na,"$1,200.50"\na,$3\nb,$4\n', "k,total\na,1203.5\nb,4\n", '"3,50"', "like 1,234.5"),
         ('k,v\na,"1,5"\na,"3,25"\nb,4\n', "k,total\na,4.75\nb,4\n", "3.50", "like 1.234,5"),
+        ("k,v\na,100\na,35\nb,4\n", "k,total\na,135\nb,4\n", "139.600", "may mark thousands"),
     ],
 )
 def test_a_cell_that_would_be_misread_is_refused(reshape, command, table, wanted, later, cause):
@@ -100,6 +101,20 @@ def test_rows_that_come_first_in_the_alphabet_are_no_filter(large):
     assert synthmill.reshape(large.head(300), like=whole.head(3)).table.height == whole.height
 
 
+def test_the_largest_few_are_a_top_with_a_doubt(large):
+    whole = totals(large.head(300), "shop").sort("total", descending=True)
+    found = synthmill.reshape(large.head(300), like=whole.head(3), timeout=120)
+    assert (found.table.height, "without “top 3" in str(found.doubts)) == (3, True)
+    found = synthmill.reshape(large.head(300), like=whole.head(3), ordered=True, timeout=120)
+    assert found.table["shop"].equals(whole["shop"])
+
+
+def test_keys_that_differ_in_case_or_spaces_are_one(reshape):
+    rows = "High,1\nhigh ,20\nLOW,300\nlow,4000\nMid,5\n"
+    done = reshape(f"level,n\n{rows}", "level,total\nhigh,21\nlow,4300\n")
+    assert done.output == b"level,total\nhigh,21\nlow,4300\nmid,5\n"
+
+
 def test_a_join_says_how_many_rows_it_drops(command):
     Path("a.csv").write_text("k,x\n1,p\n2,q\n")
     Path("b.csv").write_text("k,y\n2,u\n1,w\n")
@@ -108,6 +123,8 @@ def test_a_join_says_how_many_rows_it_drops(command):
     Path("a.csv").write_text("k,x\n1,p\n7,q\n")
     said = command("apply", "p.json", "a.csv", "b.csv").said
     assert '1 row has no partner in "b", such as 7' in said
+    Path("b.csv").write_text("k,y\n1,u\n1,w\n7,z\n")
+    assert "The join repeats rows" in command("apply", "p.json", "a.csv", "b.csv").said
 
 
 def test_a_table_with_no_rows_or_an_odd_name_gets_a_message(reshape):

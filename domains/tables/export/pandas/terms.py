@@ -32,6 +32,7 @@ _TEMPLATES = {
     "year_month": '{0}.dt.strftime("%Y-%m").astype("string")',
     "date_of": '{0}.dt.strftime("%Y-%m-%d").astype("string")',
     "days_between": '({1} - {0}).dt.days.astype("Int64")',
+    "lower": "{0:atom}.str.lower()",
     "trim": '{0:atom}.str.strip(" ").replace("", pd.NA)',
     "replace": '{0:atom}.str.replace({1}, {2}).replace("", pd.NA)',
     "is_null": "{0:atom}.isna()",

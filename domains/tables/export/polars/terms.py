@@ -32,6 +32,7 @@ _TEMPLATES = {
     "year_month": '{0}.dt.to_string("%Y-%m")',
     "date_of": "{0}.cast(pl.String)",
     "days_between": "({1} - {0}).dt.total_days()",
+    "lower": "{0:atom}.str.to_lowercase()",
     "trim": '{0:atom}.str.strip_chars(" ").replace("", None)',
     "replace": '{0:atom}.str.replace_all({1}, {2}, literal=True).replace("", None)',
     "is_null": "{0:atom}.is_null()",

@@ -34,6 +34,7 @@ _COMMON = {
     **{name: f"{name}({{0}})" for name in ("year", "quarter", "month", "day")},
     "part": "nullif(trim(split_part({0}, {1}, {2})), '')",
     "trimmed": "nullif(trim({0}), '')",
+    "lower": "lower({0})",
     "trim": "nullif(trim({0}), '')",
     "replace": "nullif(replace({0}, {1}, {2}), '')",
     "is_null": "{0:concat} IS NULL",

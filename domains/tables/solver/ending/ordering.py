@@ -1,21 +1,25 @@
 """Infers the keys that put rows in the wanted order."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from synthmill.domains.tables.operators.frame import Frame
 from synthmill.domains.tables.operators.reductions import in_order
 from synthmill.domains.tables.operators.steps import Key
 
-_MOST_KEYS = 3
+_MOST_KEYS, _MOST_TRIED = 3, 50
 
 
 def sort_keys(frame: Frame, rows: Sequence[int], names: Sequence[str]) -> tuple[Key, ...] | None:
-    """The fewest keys under which these rows are in order. Earlier `names` are likelier."""
+    """The fewest keys under which these rows are in order. Earlier `names` are likelier.
+
+    If the frame has other rows too, keys that put these first are likelier still.
+    """
     for count in range(1, _MOST_KEYS + 1):
-        for keys in _orders(frame, list(pairwise(rows)), names, count):
-            if in_order(frame, sorted(rows), keys) == list(rows):
-                return keys
+        orders = islice(_orders(frame, list(pairwise(rows)), names, count), _MOST_TRIED)
+        if fitting := [keys for keys in orders if in_order(frame, sorted(rows), keys) == [*rows]]:
+            every = range(frame.height)
+            return min(fitting, key=lambda keys: in_order(frame, every, keys).index(rows[-1]))
     return None
 
 

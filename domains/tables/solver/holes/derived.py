@@ -57,8 +57,12 @@ def _parts(state: State) -> Iterator[Derived]:
         if column.type != "text" or column.cost not in (0, 1) or is_read:
             continue
         texts = _texts(column)
-        if any(text != text.strip(" ") for text in rows_by_value(column) if text):
-            yield 1, f"{name}_trimmed", s.op("trim", s.Col(name))
+        every, tidy = list(filter(None, rows_by_value(column))), s.Col(name)
+        is_padded = any(text != text.strip(" ") for text in every)
+        trimmed = s.op("trim", tidy) if is_padded else tidy
+        yield from [(1, f"{name}_trimmed", trimmed)] * is_padded
+        if len({text.lower() for text in every}) < len(every):
+            yield 1.5, f"{name}_lower", s.op("lower", trimmed)
         start = re.match(r"(?s).*[\W_]|", commonprefix(texts))[0]  # type: ignore[index]  # noqa: RUF071
         if texts[1:] and start:
             yield 1, f"{name}_rest", s.op("replace", s.Col(name), s.Lit(start), s.Lit(""))

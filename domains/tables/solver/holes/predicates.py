@@ -148,13 +148,14 @@ def guessed_atoms(
     rows, tests = rows_by_value(column), partial(partial, _calls, name, before)
     values = [value for value in rows if value is not None]
     known, bits = reduce(or_, map(rows.__getitem__, values), 0), state.bits(column)
+    guess = guess_bits(state, column) * bool(kept)  # Only a last filter picks the shown rows.
     which = log2(max(len(values), 1))
     state.goal.counter.spend(3 * min(len(values), _MOST_VALUES) + len(values) / 5)
     if column.type != "number" and not 0 < column.cost < 1:
         # People mostly filter by a category, and few of a table's columns are one.
         is_category = not is_ordered(column) and 2 * len(values) <= state.frame.height
         base = which + (bits / 2 + 1 if is_category and not column.cost else bits + 1.5)
-        base += (column.type != "text") + guess_bits(state, column) * (column.type != "text")
+        base += (column.type != "text") + guess * (column.type != "text")
         few = values if len(values) <= _MOST_VALUES else [v for v in values if kept & ~rows[v] == 0]
         for value in few if kept or len(values) <= _MOST_VALUES else ():
             # A value that one row has, or that is all that is wanted, only lists that row.
@@ -162,7 +163,7 @@ def guessed_atoms(
             yield Atom(base + 2 * is_listing, rows[value], tests(("==", value)))
             yield Atom(base + 2 * is_listing + 1, known ^ rows[value], tests(("!=", value)))
     if is_ordered(column) and len(values) > 1:
-        own = bits + 2.5 + order_bits(name, column) + guess_bits(state, column)
+        own = bits + 2.5 + order_bits(name, column) + guess
         yield from _thresholds(name, column, kept, before, own)
 
 
