@@ -1,8 +1,10 @@
 """Joins and unions. Keys are columns that share values, and likelier if their names are alike."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Literal, NamedTuple
+from math import log2
+from typing import NamedTuple
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.evaluate import joined_names
@@ -81,28 +83,38 @@ def joins(state: State) -> Proposals:
     order = list(goal.tables).index
     only_joins = all(isinstance(step, s.Join | s.Compute) for step in state.steps)
     for is_again in False, True:
-        yield _AGAIN * is_again
+        yield (base := _AGAIN * is_again)
         for table in (each for each in goal.tables if (each in read) == is_again):
-            right, base = goal.tables[table], _AGAIN * is_again
             # An inner join from the other side gives the same rows, in another order.
-            is_mirror = (
-                only_joins and order(table) < order(state.table) and not goal.wanted.is_ordered
-            )
-            for bits, names, right_names in links(state, table):
-                keys = set(right.rows(right_names))
-                has_misses = any(row not in keys or None in row for row in state.frame.rows(names))
-                if is_again and names == right_names and len(keys) == right.height and only_joins:
-                    continue
-                hows: list[Literal["inner", "left"]] = ["inner"] * (not is_mirror)
-                for how in [*hows, "left"] if has_misses else hows:
-                    join = s.Join(how, s.Pipeline(table), names, right_names)
-                    delay = _AGAIN * (is_again and state.is_sample)
-                    # Where only some rows are shown, the likelier join is the one that loses none.
-                    is_likelier = (how == "left") == (has_misses and goal.wanted.is_partial)
-                    own = base + bits + (not is_likelier) + delay
-                    yield Choice(own, (join,), _repeats(state, join), None, delay)
-            if state.height * right.height <= _MOST_PAIRED and not is_mirror and not goal.wholes:
+            is_mirror = only_joins and order(table) < order(state.table)
+            is_mirror &= not goal.wanted.is_ordered
+            delay = base * state.is_sample
+            for link in links(state, table):
+                for bits, join in _joins_by(state, table, link, is_again and only_joins):
+                    if join.how == "left" or not is_mirror:
+                        yield Choice(
+                            base + bits + delay, (join,), _repeats(state, join), None, delay
+                        )
+            is_small = state.height * goal.tables[table].height <= _MOST_PAIRED
+            if is_small and not is_mirror and not goal.wholes:
                 yield Choice(base + 6, (s.Join("inner", s.Pipeline(table), (), ()),))
+
+
+def _joins_by(
+    state: State, table: str, link: Link, is_again: bool
+) -> Iterator[tuple[float, s.Join]]:
+    right = state.goal.tables[table]
+    partners = Counter(key for key in right.rows(link.right_columns) if None not in key)
+    counts = [partners[key] for key in state.frame.rows(link.columns)]
+    if is_again and link.columns == link.right_columns and len(partners) == right.height:
+        return  # Each row would only meet itself.
+    # Keys that repeat in both tables multiply the rows, which is seldom meant.
+    bits = link.bits + log2(max(sum(counts) / max(len(counts), right.height) / 2, 1))
+    # Where only some rows are shown, the likelier join is the one that loses none.
+    prefers_left = 0 in counts and state.goal.wanted.is_partial
+    yield bits + prefers_left, s.Join("inner", s.Pipeline(table), *link[1:])
+    if 0 in counts:
+        yield bits + (not prefers_left), s.Join("left", s.Pipeline(table), *link[1:])
 
 
 def _repeats(state: State, join: s.Join) -> dict[str, float]:

@@ -1,7 +1,9 @@
 """The keys of a group or a pivot. The wanted table says which are likely."""
 
 from collections.abc import Iterator
+from functools import reduce
 from heapq import heappop, heappush
+from operator import or_
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import Column, as_text
@@ -50,7 +52,7 @@ def key_sets(state: State) -> Iterator[tuple[float, float, s.Names]]:
 
     A key that splits no group must be one that the wanted table may show.
     """
-    bits, columns = _key_bits(state), state.frame.columns
+    bits, columns, fits = _key_bits(state), state.frame.columns, state.goal.wanted.fits
     names, order = sorted(bits, key=bits.__getitem__), list(columns).index
     heap: list[tuple[float, tuple[int, ...]]] = [(bits[names[0]], (0,))] if names else []
     shown = tuple(sorted((name for name in names if bits[name] < 1), key=order))
@@ -75,4 +77,6 @@ def key_sets(state: State) -> Iterator[tuple[float, float, s.Names]]:
         is_hidden = len(places) > 1 and bits[names[places[-1]]] >= 3
         if is_hidden and state.count(others) == state.count(keys):
             continue
-        yield total, total + _OMITTED * (1 + state.is_sample) * bool(sure - set(keys)), keys
+        given = reduce(or_, (fits(columns[name]) for name in keys), 0)
+        omits = any(not fits(columns[name]) & given for name in sure)
+        yield total, total + _OMITTED * (1 + state.is_sample) * omits, keys
