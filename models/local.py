@@ -32,8 +32,6 @@ class LocalNetwork:
 class InProcessClient:
     """A `ModelClient` for training runs, which report no metrics."""
 
-    is_remote = False
-
     def __init__(self, model: Model) -> None:
         self._network = local_network(model)
 

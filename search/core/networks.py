@@ -22,10 +22,6 @@ LEARNED_GRAMMAR = Model("grammar", "")
 class ModelClient(Protocol):
     """A model's network, as one search sees it."""
 
-    @property
-    def is_remote(self) -> bool:
-        """Whether a call takes milliseconds however small it is, so that it should be large."""
-
     def ask(self, request: Request) -> Answer:
         """Starts a request. The caller may do other work before it waits, or never wait."""
 

@@ -95,7 +95,7 @@ class BranchSearch:
         size = max(_LEAST_BATCH, _BASE_BATCH * exp(min(_priority(waiting, 0, is_swept), 20)))
         if not is_swept:
             return int(min(size * _SWEEP_BATCH_FACTOR, self._most_batch))
-        return self._most_batch if self._client.is_remote else int(min(size, self._most_batch))
+        return int(min(size, self._most_batch))
 
     def _encode(self, prefixes: Singles, with_features: bool) -> tuple[Singles, dict[str, Array]]:
         """The prefixes that are valid and new, and the network's request for them."""

@@ -31,8 +31,6 @@ _GUIDED_ADVANCE = 400_000  # The work that it may do before the search by length
 _UNGUIDED_WORK = 15_000  # Lengths that take less work are searched before any network is asked.
 _WORK_A_NODE = 2_000  # The overhead of one node in Python.
 
-# Nodes to expand at once with a policy server, so that one's work fills another's wait.
-_REMOTE_BATCH = 4
 # The difference in `Node.depth` that one unit of priority makes.
 _DEPTH_A_PRIORITY = 2 * MOST_VARIABLES
 
@@ -52,7 +50,6 @@ class GuidedPolicy(Policy):
 
     def __init__(self, search_type: type[GuidedSearch], client: ModelClient) -> None:
         self._search_type, self._client = search_type, client
-        self.batch = _REMOTE_BATCH if client.is_remote else 1
 
     def steer(self, space: Space[Any], problem: Problem) -> Space[Any]:
         assert isinstance(space, PrefixSpace)

@@ -62,8 +62,8 @@ def test_guidance_saves_work(policy, strategy, gain):
 
 
 class Misleading:
-    def __init__(self, model, distort, is_remote=False):
-        self.client, self.distort, self.is_remote = LocalClient(model), distort, is_remote
+    def __init__(self, model, distort):
+        self.client, self.distort = LocalClient(model), distort
 
     def ask(self, request):
         return lambda: self.distort(self.client.answer(request)).astype(np.float32)
@@ -85,7 +85,7 @@ DISTORTIONS = {
 @pytest.mark.parametrize("name", DISTORTIONS)
 def test_a_wrong_network_costs_some_work_and_no_answer(policy, strategy, name):
     factory = factories.POLICIES[policy]
-    client = Misleading(factory.model, DISTORTIONS[name], is_remote=name == "random")
+    client = Misleading(factory.model, DISTORTIONS[name])
     learned = factory.make(Settings(strategy=strategy), client)
     quickest = min(needing(5, 15), key=lambda pair: pair[1]["stats"]["candidates"])
     for (asked, unguided), stop in (quickest, "first"), (needing(4, 1)[0], "optimal"):
