@@ -13,6 +13,7 @@ class WorkCounter:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.work = 0.0
+        self.bytes = 0.0  # About how many the search's banks hold.
         self._limit = inf
 
     def spend(self, work: float) -> None:

@@ -22,6 +22,7 @@ Ids = NDArray[np.intp]
 
 BLOCK_CELLS = 1 << 16  # The arrays of a block stay in the processor's cache.
 LEAF = -1
+_BYTES_A_KEY = 80  # An integer, and its share of a set.
 MAX_DEPTH = 100  # The functions that walk a program are recursive.
 
 
@@ -80,7 +81,7 @@ class Bank:
         self.coding, self.counter = coding, counter
         self.floor = 0  # Every term that costs less has an equivalent in the bank.
         self.has_ended = False
-        self._leaves, self._productions, self._problem = leaves, productions, problem
+        self._leaves, self.productions, self._problem = leaves, productions, problem
         self._most_args = max((len(production.args) for production in productions), default=0)
         types = [leaf.type for leaf in leaves] + [t for p in productions for t in (p.type, *p.args)]
         rows = len(problem.rows)
@@ -92,10 +93,28 @@ class Bank:
         self._most_extra = 0  # The most that a PCFG adds to an argument's cost for its context.
         self._steps = self._fill()
 
+    @property
+    def costliest_call(self) -> int:
+        """No call on the terms so far costs more."""
+        term = max((max(s.levels) for s in self.by_type.values() if s.levels), default=0)
+        call = max((production.cost for production in self.productions), default=0)
+        return call + self._most_args * (term + self._most_extra)
+
     def grow(self) -> bool:
         """Adds a block of terms. Returns False if there are no more."""
         self.has_ended = not next(self._steps, False)
         return not self.has_ended
+
+    def calls(self, cost: int, type: str | None = None) -> list[tuple[int, tuple[Stretch, ...]]]:
+        """Each production's index with the levels that give it this cost, the fewest first."""
+        blocks = [
+            (index, stretches)
+            for index, production in enumerate(self.productions)
+            if type in (None, production.type)
+            for stretches in self._splits(production.args, cost - production.cost)
+            if not (production.is_commutative and _is_mirrored(stretches))
+        ]
+        return sorted(blocks, key=lambda block: prod(sizes_of(block[1])))
 
     def term(self, type: str, id: int) -> Term:
         terms = self.by_type[type].terms
@@ -109,7 +128,7 @@ class Bank:
         if id in type_bank.terms:
             return type_bank.terms[id]
         index, *ids = type_bank.origins[:, id].tolist()
-        production = self._productions[index]
+        production = self.productions[index]
         args = list(map(self.term, production.args, ids))
         self.counter.work += 6
         return Term(
@@ -132,12 +151,8 @@ class Bank:
 
     def _fill(self) -> Iterator[bool]:
         max_leaf_cost = max((leaf.term.cost for leaf in self._leaves), default=0)
-        max_call_cost = max((production.cost for production in self._productions), default=0)
         for cost in count():
-            max_cost = max((max(s.levels) for s in self.by_type.values() if s.levels), default=0)
-            if cost > max(
-                max_leaf_cost, max_call_cost + self._most_args * (max_cost + self._most_extra)
-            ):
+            if cost > max(max_leaf_cost, self.costliest_call):
                 break
             self.floor = cost
             self._add_leaves(cost)
@@ -145,20 +160,14 @@ class Bank:
                 if not may_go_on:
                     return
                 yield True
-            self.counter.spend(len(self._productions))
+            self.counter.spend(len(self.productions))
             self.floor = cost + 1
             yield True
         self.floor = INFINITY
 
     def _add_level(self, cost: int) -> Iterator[bool]:
         """Adds the calls of this cost in blocks. Yields False before one that is too deep."""
-        blocks = [
-            (index, stretches)
-            for index, production in enumerate(self._productions)
-            for stretches in self._splits(production.args, cost - production.cost)
-            if not (production.is_commutative and _is_mirrored(stretches))
-        ]
-        for index, stretches in sorted(blocks, key=lambda block: prod(_sizes(block[1]))):
+        for index, stretches in self.calls(cost):
             depth = 1 + max([self.by_type[s.type].depths[s.start] for s in stretches])
             if depth > MAX_DEPTH:
                 yield False
@@ -187,7 +196,7 @@ class Bank:
     def _add_calls(
         self, cost: int, index: int, args: tuple[Stretch, ...], depth: int
     ) -> Iterator[bool]:
-        sizes = _sizes(args)
+        sizes = sizes_of(args)
         cells = prod(sizes) * len(self._weights)
         if cells > BLOCK_CELLS and max(sizes) > 1:
             place = sizes.index(max(sizes))
@@ -196,7 +205,7 @@ class Bank:
                 halved = *args[:place], half, *args[place + 1 :]
                 yield from self._add_calls(cost, index, halved, depth)
             return
-        production = self._productions[index]
+        production = self.productions[index]
         given = [(arg, self.by_type[arg.type].codes[:, arg.start : arg.end]) for arg in args]
         codes, type_bank = self.coding.apply(production, given), self.by_type[production.type]
         if len(fresh := self._fresh(type_bank, codes)):
@@ -210,10 +219,13 @@ class Bank:
     def _fresh(self, type_bank: TypeBank, codes: Codes) -> Ids:
         """Which columns are new, and could be part of a program that fits."""
         seen, see = type_bank.seen, type_bank.seen.add
+        each = _BYTES_A_KEY + len(codes) * codes.itemsize + type_bank.origins[:, 0].nbytes
         if self._keeps_equivalent:
+            self.counter.bytes += each * codes.shape[1]
             return np.arange(codes.shape[1])
         keys = self.keys(codes).tolist()
         fresh = np.array([i for i, key in enumerate(keys) if not (key in seen or see(key))], int)
+        self.counter.bytes += each * len(fresh)
         if not len(fresh) or (is_defined := self.coding.is_defined(codes)).all():
             return fresh
         is_defined = is_defined[: len(self._problem.inputs), fresh]
@@ -221,7 +233,7 @@ class Bank:
         return useful
 
 
-def _sizes(args: Sequence[Stretch]) -> list[int]:
+def sizes_of(args: Sequence[Stretch]) -> list[int]:
     return [arg.end - arg.start for arg in args]
 
 

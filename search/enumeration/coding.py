@@ -1,10 +1,11 @@
 """How a bank holds values: as integer codes, in arrays with a column for each term."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import chain, count, islice, product, starmap
 from math import ceil
+from sys import getsizeof
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -22,6 +23,8 @@ _WORK_AT_ONCE = 64  # The work between checks of the budget. A user's operator m
 _TESTS_AT_ONCE = 256
 _FEW_VALUES = 1000
 _FEW_OPTIONS = 8
+_BYTES_A_CODE = 90  # An integer, and its share of a dictionary and a list.
+_ONE_MEASURED_IN = 16
 
 
 class Stretch(NamedTuple):
@@ -44,6 +47,9 @@ class Coding(Protocol):
 
     def apply_each(self, production: Production, args: Sequence[Codes]) -> Codes:
         """The codes for arguments that are already paired up, column by column."""
+
+    def meets(self, production: Production, args: Sequence[Codes], constraint: Constraint) -> Flags:
+        """Which calls meet a constraint. The arguments are broadcast, and no value is kept."""
 
     def is_defined(self, codes: Codes) -> Flags: ...
 
@@ -82,13 +88,20 @@ class Interned:
 
     def encode(self, type: str, values: Iterable[Any]) -> Codes:
         table, known = self._codes[type], self._values[type]
-        codes: list[int] = []
-        more = map(table.__getitem__, values)
-        while batch := list(islice(more, ceil(_WORK_AT_ONCE / self._work_of_a_call))):
-            codes += batch
-            self._counter.spend(len(batch) * self._work_of_a_call)
-        known += reversed(list(islice(reversed(table), len(table) - len(known))))
+        codes = self._counted(map(table.__getitem__, values))
+        if new := list(islice(reversed(table), len(table) - len(known))):
+            known += reversed(new)
+            sizes = list(map(getsizeof, new[::_ONE_MEASURED_IN]))
+            self._counter.bytes += len(new) * (_BYTES_A_CODE + sum(sizes) / len(sizes))
         return np.array(codes, self.dtype)
+
+    def _counted(self, results: Iterator[Any]) -> list[Any]:
+        """Draws them all, where each takes a call of an operator."""
+        drawn: list[Any] = []
+        while batch := list(islice(results, ceil(_WORK_AT_ONCE / self._work_of_a_call))):
+            drawn += batch
+            self._counter.spend(len(batch) * self._work_of_a_call)
+        return drawn
 
     def decode(self, type: str, codes: list[int]) -> tuple[Any, ...]:
         return tuple(map(self._values[type].__getitem__, codes))
@@ -112,6 +125,18 @@ class Interned:
         )
 
     def apply_each(self, production: Production, args: Sequence[Codes]) -> Codes:
+        results, places = self._distinct_calls(production, args)
+        return self.encode(production.type, results).take(places)
+
+    def meets(self, production: Production, args: Sequence[Codes], constraint: Constraint) -> Flags:
+        results, places = self._distinct_calls(production, np.broadcast_arrays(*args))
+        flags = (value is not NO_OUTPUT and constraint.accepts(value) for value in results)
+        return np.array(self._counted(flags), bool).take(places)
+
+    def _distinct_calls(
+        self, production: Production, args: Sequence[Codes]
+    ) -> tuple[Iterator[Any], Codes]:
+        """The results for the distinct arguments, and the index of each call's among them."""
         keys = args[0].ravel().astype(np.int64)
         for codes in args[1:]:
             if int(keys.max()) >> 31:
@@ -123,7 +148,7 @@ class Interned:
         function = production.operator.function if is_plain else production.value
         results = map(function, *map(self.decode, production.args, columns))
         self._counter.work += 40 + 0.08 * len(keys) + 0.1 * len(firsts) * len(args)
-        return self.encode(production.type, results).take(places).reshape(args[0].shape)
+        return results, places.reshape(args[0].shape)
 
     def _choose(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
         """A conditional only selects codes, and converts them if its branch has another type."""
@@ -147,6 +172,7 @@ class Interned:
             starts = present.searchsorted(firsts)
             flat = iter(self.decode(stretch.type, (present & 0xFFFFFFFF).tolist()))
             counts = np.diff(starts)
+            self._counter.bytes += keys.nbytes + present.nbytes
             self._distinct[stretch] = _Distinct(
                 [list(islice(flat, size)) for size in counts.tolist()],
                 counts,
@@ -213,6 +239,11 @@ class Words:
         given = [partial(np.asarray, codes) for codes in args] if production.operator.lazy else args
         result = np.asarray(production.operator.function(*given), self.dtype)
         return np.broadcast_to(result, np.broadcast_shapes(*(codes.shape for codes in args)))
+
+    def meets(self, production: Production, args: Sequence[Codes], constraint: Constraint) -> Flags:
+        flags = self.accepted(production.type, constraint, self.apply_each(production, args))
+        assert flags is not None
+        return flags
 
     def is_defined(self, codes: Codes) -> Flags:
         return np.ones(codes.shape, bool)

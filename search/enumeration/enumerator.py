@@ -16,6 +16,7 @@ from synthmill.search.enumeration.bank_index import BankIndex
 from synthmill.search.enumeration.coding import Interned
 from synthmill.search.enumeration.deducer import Round
 from synthmill.search.enumeration.grammar import Ceiling, Grammar
+from synthmill.search.enumeration.lookahead import Lookahead
 from synthmill.search.enumeration.pcfg.bank import PcfgBank
 from synthmill.search.enumeration.scheduler import Unit, schedule
 from synthmill.search.enumeration.trees import conditional_rule, learn_tree
@@ -23,13 +24,15 @@ from synthmill.search.enumeration.witness_rules import witness_rules
 from synthmill.search.program.expression import Term
 from synthmill.search.program.language import Language
 
-_BANK_SHARE_OF_MEMORY = 0.5  # The rest is for deduction, and for copying an array as it grows.
+_BANK_SHARE_OF_MEMORY = 0.4  # The rest is for deduction, and for copying an array as it grows.
+# The count misses what a value holds inside it, so the process's own growth is watched too.
+_MEASURED_SHARE_OF_MEMORY = 0.8
 
 
 class Method(NamedTuple):
     """A top-down way to meet a spec."""
 
-    kind: Literal["skeletons", "witnesses", "tree"]
+    kind: Literal["skeletons", "witnesses", "tree", "lookahead"]
     conditional: int = 0  # For a decision tree, the index of its conditional.
 
 
@@ -47,7 +50,8 @@ class Enumerator:
         coding = (grammar.coding or Interned)(counter)
         kind = PcfgBank if grammar.at_the_root and productions else Bank
         self.bank = kind(grammar.leaves, productions, coding, problem, counter, pruning)
-        self.is_full = False  # The bank has used its share of the memory.
+        self.is_full = False  # The search's banks have used their share of the memory.
+        self._lookahead = Lookahead(self.bank)
         self.was_cut = False  # The last deduction ran out of work, and so more might find a term.
         self._trees = [p for p in productions if p.is_tree and "trees" not in problem.disabled]
         self._rules: dict[str, list[Rule[Round]]] = defaultdict(list)
@@ -68,7 +72,10 @@ class Enumerator:
     def grow(self) -> bool:
         """Adds a block of terms. Returns False if there are no more, or there is no room."""
         budget = self._problem.budget
-        self.is_full |= budget.memory_used > _BANK_SHARE_OF_MEMORY * budget.bytes
+        self.is_full |= (
+            self.bank.counter.bytes > _BANK_SHARE_OF_MEMORY * budget.bytes
+            or budget.memory_used > _MEASURED_SHARE_OF_MEMORY * budget.bytes
+        )
         return not self.is_full and self.bank.grow()
 
     def round_(self) -> Round:
@@ -87,8 +94,13 @@ class Enumerator:
         for index, tree in enumerate(self._trees):
             if tree.type == spec.type:
                 units.append(Unit(Method("tree", index), shares.trees))
+        if self.is_full:
+            units.append(Unit(Method("lookahead"), shares.bank))
         for method, share in schedule(units, work, self.bank.counter):
-            if method.kind != "skeletons":
+            if method.kind == "lookahead":
+                yield from self._lookahead.terms(spec, ceiling)
+                self.was_cut |= self.bank.counter.is_over
+            elif method.kind != "skeletons":
                 yield from self._deepen(method, round_, spec, work, ceiling)
             elif self._grammar.skeletons:
                 yield from self._grammar.skeletons(round_, spec, share, ceiling)

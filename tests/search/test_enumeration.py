@@ -13,6 +13,7 @@ from typing import get_type_hints
 import pytest
 
 import synthmill
+from synthmill.search.enumeration import enumerator
 from tests.domains.custom.making import add, is_less, language, own_registry, subtract  # noqa: F401
 from tests.helpers import ROOT, solve_with_parts, task
 
@@ -207,6 +208,32 @@ def test_a_small_memory_ends_a_search_with_no_proof():
     result = json.loads(printed(script))
     assert (result["status"], result["optimal"]) == ("timeout", False)
     assert "in 10 MB: allow more memory" in result["message"]
+
+
+@pytest.mark.parametrize("share", [1e-5, 1e-4])
+def test_a_full_bank_claims_no_proof_that_it_lacks(monkeypatch, share):
+    monkeypatch.setattr(enumerator, "_BANK_SHARE_OF_MEMORY", share)
+    for options, cases in map(random_case, range(0, 10, 2)):
+        for pairs, cost in cases:
+            result = search(mixed(*options), pairs, "inverses", stop="optimal")
+            if result.programs:
+                found = result.programs[0].cost
+                assert found == cost if result.optimal else found >= cost
+            else:
+                assert "allow more memory" in result.message
+
+
+def test_a_full_bank_goes_on_to_test_calls_on_its_terms(monkeypatch):
+    def pair(a: int, b: int) -> int:
+        return 1000 * a + b * b
+
+    def tree(a, b):
+        return pair(pair(pair(a, b), pair(b, a)), pair(pair(b, b), pair(a, b)))
+
+    # It holds the 102 terms of up to four leaves, and the program is one of 109,824 with eight.
+    monkeypatch.setattr(enumerator, "_BANK_SHARE_OF_MEMORY", 2e-4)
+    result = search(language(pair), [(row, tree(*row)) for row in [(2, 3), (7, 5)]])
+    assert (result.programs[0].cost, result.optimal) == (15, False)
 
 
 def test_a_task_gives_the_same_program_in_any_process():

@@ -75,6 +75,7 @@ class Numeric(Interned):
         if stretch not in self._numbers:
             numbers = codes.astype(np.int64) - (_REACH + 1)
             far = self.decode(_INTEGER, codes[numbers > _REACH].tolist())
+            self._counter.bytes += numbers.nbytes
             is_safe = max(map(abs, far), default=0) < _SAFE
             if is_safe:
                 numbers[numbers > _REACH] = far

@@ -17,16 +17,16 @@ from synthmill.search.program.expression import Call
 class PcfgBank(Bank):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        context_costs = [each.context_costs for each in self._productions if each.context_costs]
+        context_costs = [each.context_costs for each in self.productions if each.context_costs]
         self._number = context_costs[0].number
-        self._calls = np.array([self._number(Call(p.operator.name)) for p in self._productions])
+        self._calls = np.array([self._number(Call(p.operator.name)) for p in self.productions])
         self._most_extra = max(int(table.max()) for own in context_costs for table in own.tables)
         # By type: each term's cost, and the number of its root's symbol.
         self._known = {type: np.empty((2, 0), np.int16) for type in self.by_type}
 
     def _add_level(self, cost: int) -> Iterator[bool]:
         self._note_new_terms()
-        for index, production in enumerate(self._productions):
+        for index, production in enumerate(self.productions):
             room, by_type = cost - production.cost, [self.by_type[t] for t in production.args]
             if room < sum(next(iter(type_bank.levels), cost) for type_bank in by_type):
                 continue
