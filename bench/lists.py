@@ -34,7 +34,7 @@ def pruning_rules() -> Iterator[str]:
     tasks = _tasks_of_cost(5, count=5)
     with_all = _seconds(tasks, 5)
     yield f"all rules: {with_all:.2f} s"
-    for rule in "order", "commutative", "unused", "equal values", "screen":
+    for rule in "order", "commutative", "unused", "equal-values", "screen":
         yield f"without {rule}: {_seconds(tasks, 5, rule) / with_all:.2f} times as long"
 
 

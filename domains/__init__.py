@@ -1,6 +1,6 @@
 """The domains, one folder each. A folder's `__init__.py` holds its `Domain`."""
 
-from synthmill.search.core.registry import Registry
+from synthmill.search.pipeline.registry import Registry
 
 # A task that names no domain is offered to these in order.
 _BUILT_IN = "text", "sygus", "tables", "functional", "intlists"

@@ -9,7 +9,7 @@ from time import time_ns
 import msgspec
 from sqlalchemy import Connection, bindparam, func, select
 
-from synthmill.search.core.task import Defaults
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.store.database import Database, DiskFull, Unavailable
 from synthmill.store.jobs import TRANSIENT, load_job, purge
 from synthmill.store.tables import Job, State, chunks, is_active, jobs, tasks

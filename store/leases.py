@@ -15,7 +15,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, func, select, tuple_
 
 from synthmill.search import VERSION
-from synthmill.search.core.task import Defaults
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 from synthmill.store.database import Database, Now
 from synthmill.store.results import TASKS

@@ -10,6 +10,7 @@ from synthmill.domains import DOMAINS
 from synthmill.domains.functional import FUNCTIONAL
 from synthmill.domains.intlists import INTLISTS
 from synthmill.domains.text import TEXT
+from synthmill.search.core import budget, clock
 from synthmill.search.core.best_first import astar, branch_and_bound, search
 from synthmill.search.core.budget import Budget
 from synthmill.search.core.frontier import LocalFrontier
@@ -92,6 +93,17 @@ def as_lines(tasks):
 
 def from_lines(text):
     return [json.loads(line) for line in text.split("\n") if line]
+
+
+def timeless(results):
+    """The results without their times, which are all that may differ between two runs."""
+    times = dict.fromkeys(["seconds", "cpu_seconds", "first_seconds"])
+    return [result | {"stats": result["stats"] | times} for result in results]
+
+
+def set_clock(monkeypatch, now):
+    for module in budget, clock:
+        monkeypatch.setattr(module, "perf_counter", now)
 
 
 def cli(*args, through=(), **options):

@@ -3,24 +3,26 @@
 from contextlib import suppress
 from functools import partial
 from math import inf
-from time import perf_counter
 from typing import Any
+
+from msgspec.structs import replace
 
 from synthmill.domains import DOMAINS
 from synthmill.search.core.domain import NO_POLICY
 from synthmill.search.core.frontier import LocalFrontier
 from synthmill.search.core.result import Result
+from synthmill.search.core.solver import Run
 from synthmill.search.core.space import INFINITY, Problem, Space
 from synthmill.search.core.task import Settings, Task
 from synthmill.search.pipeline.settings import resolve
-from synthmill.search.pipeline.solve import solve
+from synthmill.search.pipeline.solve import solve, stats_of
 from synthmill.search.program.errors import InvalidTask
 from synthmill.workers.runs import start_run
 
 _ON_QUOTES = ". If this is a text task, name the domain text, or write its numbers in quotes"
-# The work that each list language may do before the other, for each second of a task's timeout.
-# It takes about a tenth of that time, but is counted, so that a busy machine changes no answer.
-_WORK_A_SECOND = 100_000
+# The share of a task's budget that each list language may use before the other. It is counted as
+# work even if the budget is a timeout, so that a busy machine changes no answer.
+_SHARE_OF_WORK = 0.1
 _MOST_STATEMENTS = 3
 _COST_OF_A_STATEMENT = 3  # In the functional language: a call and its argument.
 _EXAMPLES_WEIGHED, _BITS_FOR_A_STATEMENT = 100, 10
@@ -54,19 +56,23 @@ def first_try(task: Task, settings: Settings) -> Settings | None:
         policy=NO_POLICY,  # So short a search asks no network.
         accept=settings.accept,
         memory=settings.memory,
+        max_work=settings.max_work,
+        disable=settings.disable,
     )
 
 
 def solve_after(first: Settings, task: Task, settings: Settings, characters: int) -> Result:
     """The first try's program stands, unless it may fit by chance and a simpler one turns up."""
-    start, work, short = perf_counter(), _WORK_A_SECOND * settings.timeout, None
+    budget, short = Run.start(settings, characters).budget, None
+    work = _SHARE_OF_WORK * budget.total_work
 
     def attempt(own: Settings, most_cost: int, most_work: float) -> Result:
-        domain, spent = DOMAINS[str(own.domain)], perf_counter() - start
-        frontier = partial(_up_to, most_cost)
-        run = start_run(own, characters=characters, work=most_work, frontier=frontier)
-        run.budget.count_as_used(spent)
-        return solve(task, domain, run)
+        run = start_run(own, budget=budget, frontier=partial(_up_to, most_cost))
+        budget.first_seconds = None
+        with budget.limited(work=most_work):
+            result = solve(task, DOMAINS[str(own.domain)], run)
+        result.stats = stats_of(budget, bool(result.programs))
+        return result
 
     with suppress(InvalidTask):  # A later row may be nested, where the first is an empty list.
         short = attempt(resolve(first, DOMAINS[str(first.domain)]), _MOST_STATEMENTS, work)
@@ -80,7 +86,7 @@ def solve_after(first: Settings, task: Task, settings: Settings, characters: int
     result = attempt(settings, most_cost, work)
     if result.programs and result.programs[0].cost <= most_cost:
         return result
-    short.stats = result.stats
+    short.stats = replace(result.stats, first_seconds=short.stats.first_seconds)
     return short
 
 

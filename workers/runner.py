@@ -17,7 +17,8 @@ from synthmill.search import VERSION
 from synthmill.search.core.domain import NO_POLICY, WRITTEN_RANKER, Domain
 from synthmill.search.core.frontier import FrontierMaker, local_frontier
 from synthmill.search.core.result import Result, Stats, Status
-from synthmill.search.core.task import MAX_TASK_CHARACTERS, Defaults, Settings, Stop, Task
+from synthmill.search.core.task import MAX_TASK_CHARACTERS, Settings, Stop, Task
+from synthmill.search.pipeline.defaults import Defaults, with_timeout
 from synthmill.search.pipeline.settings import resolve
 from synthmill.search.pipeline.solve import solve
 from synthmill.search.program.errors import InvalidTask, excerpt
@@ -79,7 +80,8 @@ class Prepared:
         start = perf_counter()
         try:
             settings, domain = self.settings, DOMAINS[str(self.asked.domain)]
-            maker = frontier(settings) if frontier else local_frontier
+            # What a shared search finds depends on when its helpers come.
+            maker = frontier(settings) if frontier and not settings.max_work else local_frontier
             if self.first_try:
                 result = solve_after(self.first_try, self.task, settings, self.characters)
             else:
@@ -126,7 +128,7 @@ def check_names(settings: Settings) -> None:
     _check_name("stop", settings.stop, get_args(Stop))
     if settings.domain is not None and settings.domain not in DOMAINS:
         _check_name("domain", settings.domain, DOMAINS)
-    names_a_part = settings.strategy or settings.policy or settings.ranker
+    names_a_part = settings.strategy or settings.policy or settings.ranker or settings.disable
     if settings.domain in DOMAINS.built_in:
         _check_parts(settings, DOMAINS[str(settings.domain)])
     elif names_a_part and len(DOMAINS) == len(DOMAINS.built_in):
@@ -135,13 +137,14 @@ def check_names(settings: Settings) -> None:
 
 def _check_parts(settings: Settings, own: Domain | None) -> None:
     """A name that only another built-in domain has is no mistake, since a batch may mix domains."""
-    parts = {
-        "strategy": ("solvers", []),
-        "policy": ("policies", [NO_POLICY]),
-        "ranker": ("rankers", [WRITTEN_RANKER]),
-    }
-    for part, (field, plain) in parts.items():
-        name, names = getattr(settings, part), [*getattr(own, field, ()), *plain]
+    parts: list[tuple[str, str | None, str, list[str]]] = [
+        ("strategy", settings.strategy, "solvers", []),
+        ("policy", settings.policy, "policies", [NO_POLICY]),
+        ("ranker", settings.ranker, "rankers", [WRITTEN_RANKER]),
+        *(("rule", rule, "rules", []) for rule in settings.disable),
+    ]
+    for part, name, field, plain in parts:
+        names = [*getattr(own, field, ()), *plain]
         if name is not None and name not in names:
             others = (each for other in DOMAINS.built_in for each in getattr(DOMAINS[other], field))
             _check_name(part, name, dict.fromkeys([*names, *others]))
@@ -168,7 +171,7 @@ def _decode(line: str) -> Task:
 
 def _asked(task: Task, defaults: Defaults) -> Settings:
     given = {name: value for name in _OVERRIDES if (value := getattr(task, name)) is not None}
-    settings = Settings(**_fields(defaults.opened()) | given)
+    settings = Settings(**_fields(defaults.opened()) | with_timeout(given, defaults.timeout))
     timeout = min(settings.timeout, defaults.max_timeout or settings.timeout)
     settings = replace(settings, domain=settings.domain or detect_domain(task), timeout=timeout)
     check_names(settings)

@@ -26,6 +26,7 @@ from synthmill.workers.policies.model_clients import CALLS, LocalClient, model_c
 
 def start_run(settings: Settings, is_local: bool = False, **more: Any) -> Run:
     """The settings must be resolved. With `is_local`, no network is asked of a policy server."""
+    is_local |= settings.max_work is not None  # A server's batches round the scores differently.
 
     def load(model: Model | None) -> Any:
         if model == LEARNED_GRAMMAR:

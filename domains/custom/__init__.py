@@ -31,4 +31,5 @@ def custom_domain(language: CustomLanguage, solvers: Mapping[str, Solver]) -> Do
         policies=enumerated.POLICIES,
         restore=partial(Program.from_json, language),
         warm_up=enumerated.warm_up,
+        rules=enumerated.RULES,
     )

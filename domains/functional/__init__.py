@@ -62,4 +62,5 @@ DOMAIN = Domain(
     restore=partial(Program.from_json, FUNCTIONAL),
     detect=lambda task: bool(task.examples),
     warm_up=_warm_up,
+    rules=(*enumerated.RULES, "deduction"),
 )

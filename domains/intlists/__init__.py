@@ -53,4 +53,5 @@ DOMAIN = Domain(
     restore=partial(Program.from_json, INTLISTS),
     detect=_detect,
     warm_up=_warm_up,
+    rules=("order", "commutative", "unused", "equal-values", "screen", "kernel"),
 )

@@ -64,7 +64,7 @@ def keeps_equal_values(problem: Problem) -> bool:
 
     When several programs are wanted, it may still differ on the probe rows.
     """
-    return problem.keep > 1 or "equal values" in problem.disabled
+    return problem.keep > 1 or "equal-values" in problem.disabled
 
 
 def _results(statement: Statement, variables: Sequence[Sequence[Any]]) -> Iterator[Any]:

@@ -87,4 +87,5 @@ DOMAIN = Domain(
     restore=_restore,
     detect=_detect,
     warm_up=enumerated.warm_up,
+    rules=enumerated.RULES,
 )

@@ -48,4 +48,5 @@ DOMAIN = Domain(
     restore=_restore,
     detect=_detect,
     warm_up=_warm_up,
+    rules=["deduction"],
 )

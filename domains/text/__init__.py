@@ -53,6 +53,7 @@ def text_domain(language: Text) -> Domain:
             "bnb": solver(branch_and_bound),
         },
         stops=("optimal", "first"),
+        rules=("bounds", "duplicates"),
         policies={
             "neural": PolicyFactory(models.policy, models.BRANCHES, strategies=["threshold"])
         },

@@ -11,7 +11,6 @@ from synthmill.domains.text import DOMAIN, TEXT
 from synthmill.domains.text.ranking.features import describe
 from synthmill.domains.text.ranking.ranker import WrittenRanker
 from synthmill.models.text.tasks import SETTINGS, generate, generate_messy, generate_written
-from synthmill.search.core.budget import Budget, Reason
 from synthmill.search.core.networks import Request
 from synthmill.search.core.ranker import Ranked
 from synthmill.search.core.solver import Run
@@ -23,8 +22,8 @@ from synthmill.search.program.language import Example
 
 # With no checker, a task takes one search and no more.
 _OPTIONS = ExampleOptions(first_examples=2, most_examples=8)
-# The few tasks that need more steps would take most of the time.
-_MOST_STEPS = 10_000
+# The few tasks that need more work would take most of the time.
+_MOST_WORK = 300_000
 _SHARE_WITH_FEW_ROWS = 0.15
 _GENERATORS = generate, generate, generate_messy, generate_written
 
@@ -32,17 +31,6 @@ _GENERATORS = generate, generate, generate_messy, generate_written
 class Pool(NamedTuple):
     request: Request
     right: Any  # For each program, the share of the unseen rows that it is right on.
-
-
-class _StepBudget(Budget):
-    """Counts a search's checks in place of its time, so the data is the same on every machine."""
-
-    _steps = 0
-
-    def check(self) -> None:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
-            self._end(Reason.WORK)
 
 
 class _RecordingRanker(WrittenRanker):
@@ -81,8 +69,9 @@ def _task(seed: int) -> tuple[Task, list[Example]]:
 
 
 def _search(task: Task) -> tuple[Problem, Ranked] | None:
-    settings, ranker = replace(SETTINGS, timeout=MAX_TIMEOUT), _RecordingRanker(TEXT)
-    run = Run(settings, _StepBudget(settings.timeout, settings.memory), ranker=ranker)
+    settings = replace(SETTINGS, timeout=MAX_TIMEOUT, max_work=_MOST_WORK)
+    ranker = _RecordingRanker(TEXT)
+    run = Run.start(settings, ranker=ranker)
     with closing(load_examples(task, TEXT, _OPTIONS)) as instance:
         result = instance.solve(DOMAIN.solvers["astar"], run)
     return ranker.last if result.programs and not run.budget.cut_short else None

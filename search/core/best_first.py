@@ -53,7 +53,8 @@ class BestFirst:
             own = replace(own, probes=(), weights=())
         space = run.policy.steer(self.space(language, own), own)
         with closing(run.frontier(own, space)) as frontier:
-            reason = search(space, frontier, self.order, run.policy, run.budget, stop or "first")
+            parts = space, frontier, self.order, run.policy, run.budget
+            reason = search(*parts, stop or "first", on_program=run.budget.note_candidate)
         cheapest = [term.expr for term in frontier.programs]
         yield from cheapest
         bound = min(frontier.lowest_bound(), space.lowest_cut, *map(language.cost, cheapest))
@@ -76,6 +77,7 @@ def search(
     budget: Budget,
     stop: Stop,
     most_nodes: float = inf,
+    on_program: Callable[[], None] = lambda: None,
 ) -> Reason:
     """Search until there is a reason to end. The programs are left in the frontier."""
 
@@ -84,6 +86,7 @@ def search(
         for child in children:
             if isinstance(child, Term):
                 frontier.record(child)
+                on_program()
             elif child.bound < frontier.limit:
                 nodes.append(child)
         for node, priority in zip(nodes, policy.priorities(space, nodes), strict=True):

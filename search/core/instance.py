@@ -78,16 +78,18 @@ def find(instance: Instance, solver: Solver, run: Run) -> Found:
     """
     best: list[Any] = []  # What an earlier round verified counts if the budget ends a later one.
     while True:
-        candidates, outcome = _collect(solver, instance, run)
         passed, counterexamples = [], []
-        try:
-            for candidate, verdict in _verify_best(instance, candidates, run):
-                if verdict.passed:
-                    passed.append(candidate)
-                elif verdict.counterexample is not None:
-                    counterexamples.append(verdict.counterexample)
-        except Spent as spent:
-            outcome = outcome._replace(reason=spent.reason)
+        with run.budget.solving():
+            candidates, outcome = _collect(solver, instance, run)
+            try:
+                for candidate, verdict in _verify_best(instance, candidates, run):
+                    if verdict.passed:
+                        passed.append(candidate)
+                        run.budget.note_passed()
+                    elif verdict.counterexample is not None:
+                        counterexamples.append(verdict.counterexample)
+            except Spent as spent:
+                outcome = outcome._replace(reason=spent.reason)
         best = passed[: run.settings.top_k] or best
         if counterexamples and outcome.is_complete:
             instance = instance.refined(counterexamples[0])
@@ -122,6 +124,7 @@ def _collect(solver: Solver, instance: Instance, run: Run) -> tuple[list[Any], O
         try:
             while True:
                 candidates.append(next(found))
+                run.budget.note_candidate()
                 if len(candidates) > _CANDIDATES_UNCHECKED:
                     run.budget.check()
         except StopIteration as end:
@@ -135,6 +138,8 @@ def _collect(solver: Solver, instance: Instance, run: Run) -> tuple[list[Any], O
 
 def why_stopped(reason: Reason, run: Run, sought: str) -> str:
     """For a search that ended with neither a result nor a proof that there is none."""
+    if reason is Reason.WORK and (work := run.settings.max_work):
+        return f"no {sought} was found in {work:,} units of work: allow a larger max_work"
     if reason in (Reason.TIME, Reason.WORK):
         return f"no {sought} was found in {run.settings.timeout:g} s: allow a longer timeout"
     if reason is Reason.MEMORY:

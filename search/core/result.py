@@ -33,6 +33,10 @@ class Stats(Struct):
     candidates: int = 0
     policy_calls: int = 0
     workers: int = 1
+    cpu_seconds: float = 0.0
+    work: int = 0
+    first_seconds: float | None = None  # Until the first program.
+    stopped_by: Literal["finished", "time", "work", "memory"] | None = None
 
 
 class Result(Struct, kw_only=True):

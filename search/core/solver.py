@@ -29,11 +29,11 @@ class Run:
     trace: dict[Expr, Any] | None = None  # Collects training data. See `Problem.trace`.
 
     @classmethod
-    def start(
-        cls, settings: Settings, characters: int = 0, work: float = inf, **parts: Any
-    ) -> "Run":
+    def start(cls, settings: Settings, characters: int = 0, **parts: Any) -> "Run":
         """Starts the clock, for a task whose line has so many `characters`."""
-        return cls(settings, Budget(settings.timeout, settings.memory, characters, work), **parts)
+        budget = Budget(settings.timeout, settings.memory, characters, settings.max_work or inf)
+        parts = {"budget": budget, "disabled": frozenset(settings.disable), **parts}
+        return cls(settings, **parts)
 
     def with_stop(self, stop: Stop) -> "Run":
         return replace(self, settings=structs.replace(self.settings, stop=stop))

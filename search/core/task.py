@@ -3,7 +3,6 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
 from synthmill.search.program.frames import Table
 from synthmill.search.program.language import Cells, Example
@@ -12,11 +11,13 @@ MAX_TASK_CHARACTERS = 200_000_000
 MAX_ROWS = 5_000_000  # In each of `examples`, `inputs` and `tests`.
 MAX_TIMEOUT = 7 * 24 * 3600
 MAX_TOP_K = 100
+MAX_WORK = 10**12
 
 # When a search ends: at its first program, after a work budget for cheaper ones, or with a proof.
 Stop = Literal["first", "improve", "optimal"]
 Timeout = Annotated[float, Meta(gt=0, le=MAX_TIMEOUT)]
 TopK = Annotated[int, Meta(ge=1, le=MAX_TOP_K)]
+Work = Annotated[int, Meta(ge=1, le=MAX_WORK)]
 
 
 class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
@@ -39,6 +40,8 @@ class Task(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True)
     policy: str | None = None
     ranker: str | None = None
     accept: bool | None = None
+    max_work: Work | None = None
+    disable: Annotated[tuple[str, ...], Meta(max_length=100)] | None = None
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -53,24 +56,5 @@ class Settings(Struct, frozen=True, kw_only=True):
     ranker: str | None = None
     accept: bool = False  # Whether a program counts as a solution even if it is unconvincing.
     memory: Annotated[int, Meta(ge=1)] = 1024  # Megabytes.
-
-
-class Defaults(Settings, frozen=True, kw_only=True):
-    """A batch's settings. A task's own fields override them."""
-
-    max_timeout: Timeout | None = None
-    # Stored jobs have these two names for each domain's own choice, and every release reads them.
-    policy: str | None = "neural"
-    ranker: str | None = "learned"
-
-    def opened(self) -> "Defaults":
-        """The same settings, with None in place of those two names."""
-        policy = None if self.policy == "neural" else self.policy
-        return replace(
-            self, policy=policy, ranker=None if self.ranker == "learned" else self.ranker
-        )
-
-    def within(self, memory: int, max_timeout: float | None) -> "Defaults":
-        """These, held to an operator's caps."""
-        lowest = min(filter(None, [self.max_timeout, max_timeout]), default=None)
-        return replace(self, memory=min(self.memory, memory), max_timeout=lowest)
+    max_work: Work | None = None  # A budget in counted work, under which a search repeats exactly.
+    disable: tuple[str, ...] = ()  # The domain's rules that an ablation switches off.

@@ -153,9 +153,7 @@ def _pass_counterexamples(
         if all(spec.holds(term.expr) for term in fit.programs[:1]):
             return [term.expr for term in fit.programs], fit.outcome
     improves = run.settings.stop != "first"
-    problem = Problem(
-        tuple(constraints), (), run.budget, **evidence._asdict(), keep=keep, improves=improves
-    )
+    problem = Problem(tuple(constraints), (), run.budget, *evidence, keep, improves, run.disabled)
     fit_hole = hole_fitter(plain, solver, run.with_stop("improve" if improves else "first"))
     programs, reason = SketchSolver(
         instance.sketch, problem, [*constraints.values()], spec.holds, fit_hole, instance.z3

@@ -184,9 +184,9 @@ class ExampleInstance(Instance):
                 yield term, score - self._ranked[0][1]
 
     def _may_check(self, run: Run) -> bool:
-        """Once time is up, only one program is worth a long check."""
+        """Once the budget is spent, only one program is worth a long check."""
         is_quick = len(self.dataset.examples) <= _QUICK_TO_CHECK
-        return is_quick or not self._has_checked or run.budget.seconds_left > 0
+        return is_quick or not self._has_checked or run.budget.work_left > 0
 
     def _failing(self, program: Expr, most: int) -> list[int]:
         self._has_checked = True

@@ -34,6 +34,7 @@ def resolve(asked: Settings, domain: Domain, has_sketch: bool = False) -> Settin
         strategy=strategy,
         policy=policy,
         ranker=_choose(asked.ranker, domain.rankers, WRITTEN_RANKER),
+        disable=tuple(sorted(rule for rule in domain.rules if rule in asked.disable)),
     )
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from synthmill.search.core.budget import Budget, Reason
 from synthmill.search.core.domain import Domain
 from synthmill.search.core.result import Result, Stats, Tests
 from synthmill.search.core.solver import Run
@@ -22,9 +23,20 @@ def solve(task: Task, domain: Domain, run: Run) -> Result:
         answer.program = {"version": FORMAT_VERSION, "domain": domain.name} | answer.program
     if task.tests is not None and result.status != "solved":
         result.tests = Tests(0, len(task.tests))
-    budget, result.domain = run.budget, domain.name
-    seconds = round(budget.seconds_used, 6)
-    result.stats = Stats(
-        seconds, budget.nodes, budget.candidates, budget.policy_calls, budget.workers
-    )
+    result.domain, result.stats = domain.name, stats_of(run.budget, bool(result.programs))
     return result
+
+
+def stats_of(budget: Budget, has_program: bool) -> Stats:
+    # Some steps give up quietly once the time is over, so the result may then be another.
+    reason = Reason.TIME if budget.seconds_left <= 0 else budget.cut_short
+    seconds, first = budget.seconds_used, budget.first_seconds
+    counts = budget.nodes, budget.candidates, budget.policy_calls, budget.workers
+    return Stats(
+        round(seconds, 6),
+        *counts,
+        cpu_seconds=round(budget.cpu_seconds, 6),
+        work=round(budget.work),
+        first_seconds=round(first or seconds, 6) if has_program else None,
+        stopped_by=reason.value if reason else "finished",  # type: ignore[arg-type]
+    )

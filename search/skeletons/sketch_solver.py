@@ -208,12 +208,12 @@ class SketchSolver(Family[SketchSkeleton]):
         return not (are_constant and expr in self._no_constants)
 
     def _insist_on_constants(self) -> None:
-        """Gives Z3 most of the time that is left, if only large terms have been found."""
+        """Gives Z3 most of the budget that is left, if only large terms have been found."""
         expr = self._expr(self._root)
         is_chance = all(_size(found) > _size(expr) + _SMALL for _, found in self._found.values())
         if is_chance and self._z3_work.get(expr) != inf:
             self._z3_work.pop(expr, None)
-            self._solve_constants(self._root, expr, 0, 900_000 * self._problem.budget.seconds_left)
+            self._solve_constants(self._root, expr, 0, 0.9 * self._problem.budget.work_left)
 
     def _offer(
         self, skeleton: SketchSkeleton, terms: dict[Hole, Expr], place: int | None = None
@@ -226,6 +226,7 @@ class SketchSolver(Family[SketchSkeleton]):
         return program is not None
 
     def _keep(self, program: Term) -> None:
+        self._problem.budget.note_candidate()
         values, entry = repr(program.values), (program.cost, program.expr)
         self._found[values] = min(self._found.get(values, entry), entry, key=lambda it: it[0])
         size = _size(program.expr) - _size(self._sketch.expr) + len(self._sketch.slots)

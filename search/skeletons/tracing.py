@@ -17,7 +17,7 @@ from synthmill.search.smt.z3 import Z3
 _BOUNDS = 10, 100, 10_000, None  # Small constants are likelier to be meant, and quicker to find.
 _WORK_FOR_A_RUN, _LEAST_RUNS = 2000, 20
 _LONG_TRACE = 10  # Z3 gets only one trace with more steps than this in each round.
-_LEAST_SECONDS = 0.05
+_LEAST_FOR_A_QUERY = 50_000
 
 
 def solve_by_tracing(
@@ -34,12 +34,12 @@ def solve_by_tracing(
     a trace records, so a failure proves nothing.
     """
     names, numbers = [f"c{place}" for place in range(holes)], count()
-    runs, seconds = max(_LEAST_RUNS, work / _WORK_FOR_A_RUN), max(_LEAST_SECONDS, work / 1e6)
+    runs, work = max(_LEAST_RUNS, work / _WORK_FOR_A_RUN), max(_LEAST_FOR_A_QUERY, work)
     z3.tell("(push)", *(f"(declare-const {name} Int)" for name in names))
     try:
         for bound in _BOUNDS:
             limits = "".join(f"(assert (<= (- {bound}) {n} {bound}))" for n in names if bound)
-            while (verdict := z3.check(limits, names, seconds)).is_satisfiable:
+            while (verdict := z3.check(limits, names, work)).is_satisfiable:
                 if (runs := runs - 1) < 0:
                     return True
                 values = [int("".join(text.strip("()").split())) for text in verdict.values]

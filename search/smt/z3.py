@@ -4,6 +4,7 @@ Z3 runs as a process of its own, because some of its procedures ignore time limi
 """
 
 import os
+import resource
 import selectors
 import subprocess
 from collections.abc import Sequence
@@ -11,14 +12,21 @@ from functools import cache
 from math import inf
 from typing import NamedTuple
 
-from synthmill.search.core.budget import Budget, Reason, Spent
+from synthmill.search.core.budget import WORK_A_SECOND, Budget, Reason
 
 # The shell ends Z3 when its standard error closes, as it does even if this process is killed.
 _WATCHED = 'exec 3<&0; "$@" <&3 2>/dev/null & exec <&- >&- 3<&-; read _ <&2; kill -9 $!; wait'
 # These options make Z3 print each value on one line.
 _ONE_LINE = "pp.single_line=true", "pp.min_alias_size=1000000", "pp.max_depth=1000"
 _END = b"-- end --\n"
-_LONGEST_CHECK = 10**6  # Seconds. Z3 counts milliseconds in 32 bits.
+_LARGEST_LIMIT = 2**32 - 2
+_STEPS_A_UNIT = 4  # What Z3 counts towards its `rlimit`, for each unit of work.
+_WORK_A_QUERY, _WORK_A_HARD_QUERY = 300, 3000  # For what it doesn't count.
+# Z3's default tactic tries some methods for a fixed time, so its answers don't repeat.
+_UNTIMED_TACTIC = (
+    "(then simplify (if is-qfbv qfbv"
+    " (then propagate-values ctx-simplify solve-eqs elim-uncnstr smt)))"
+)
 
 
 class Verdict(NamedTuple):
@@ -32,7 +40,7 @@ class Z3:
     def __init__(self, budget: Budget | None = None) -> None:
         self.budget = budget or Budget(inf, inf)
         self._process: subprocess.Popen[bytes] | None = None
-        self._lifeline, self._seconds = -1, 0.0
+        self._lifeline, self._steps = -1, 0
         self._unsent: list[str] = []
 
     def tell(self, *commands: str) -> None:
@@ -40,32 +48,48 @@ class Z3:
         self._unsent += commands
 
     def check(
-        self, commands: str, names: Sequence[str], seconds: float | None = None, hard: bool = False
+        self, commands: str, names: Sequence[str], work: float = inf, hard: bool = False
     ) -> Verdict:
         """Checks the assertions, evaluates `names` if they are satisfiable, and retracts them.
 
-        A `hard` query uses Z3's default tactic, whose preprocessing takes milliseconds, in place of
-        the incremental solver.
+        It gives up after so much `work`. A `hard` query uses a tactic, whose preprocessing takes
+        milliseconds, in place of the incremental solver.
         """
-        seconds = min(seconds or _LONGEST_CHECK, _LONGEST_CHECK)
-        if seconds != self._seconds:
-            self._seconds = seconds
-            self.tell(f"(set-option :timeout {int(1000 * seconds) + 1})")
-        self.tell("(push)", commands, "(check-sat-using default)" if hard else "(check-sat)")
-        answer = self._exchange()  # After an error, Z3 goes on without that command.
+        self.tell("(push)", commands, *self._query(work, hard), "(get-info :rlimit)")
+        *answer, steps = self._exchange()  # After an error, Z3 goes on without that command.
         verdict = Verdict({"sat": True, "unsat": False}.get("".join(answer)))
         if verdict.is_satisfiable and names:
             self.tell(*(f"(eval {name} :completion true)" for name in names))
             values = self._exchange()
             verdict = Verdict(True, values) if len(values) == len(names) else Verdict(None)
         self.tell("(pop)")
+        before, self._steps = self._steps, int(steps.removeprefix("(:rlimit")[:-1])
+        self.budget.work += (self._steps - before) % 2**32 / _STEPS_A_UNIT
+        self.budget.work += _WORK_A_HARD_QUERY if hard else _WORK_A_QUERY
+        if verdict.is_satisfiable is None:
+            self.budget.check()
         return verdict
+
+    def _query(self, work: float, hard: bool) -> list[str]:
+        """Some procedures count few steps, so work is timed unless the search must repeat."""
+        if self.budget.is_counted:
+            option, limit = "rlimit", min(work, self.budget.work_left) * _STEPS_A_UNIT
+        else:
+            option, limit = "timeout", work / WORK_A_SECOND * 1000
+        tactic = _UNTIMED_TACTIC if self.budget.is_counted else "default"
+        return [
+            f"(set-option :{option} {int(min(max(limit, 0) + 1, _LARGEST_LIMIT))})",
+            f"(check-sat-using {tactic})" if hard else "(check-sat)",
+            "(set-option :rlimit 0)",  # The limit would hold for other commands too.
+        ]
 
     def close(self) -> None:
         if process := self._process:
             self._process = None
             os.close(self._lifeline)
+            before = _children_cpu_seconds()
             process.communicate()
+            self.budget.cpu_seconds_elsewhere += _children_cpu_seconds() - before
 
     def _exchange(self) -> list[str]:
         process = self._process or self._start()
@@ -78,15 +102,15 @@ class Z3:
             selector.register(process.stdout, selectors.EVENT_READ)
             while not answer.endswith(_END):
                 if (seconds := self.budget.seconds_left) <= 0:
-                    raise Spent(Reason.TIME)
+                    self.budget.end(Reason.TIME)
                 for key, _ in selector.select(seconds):
                     try:
                         if key.fileobj is process.stdout:
-                            answer += os.read(key.fd, 1 << 16) or _has_ended()
+                            answer += os.read(key.fd, 1 << 16) or self._has_ended()
                         elif not (unsent := unsent[os.write(key.fd, unsent) :]):
                             selector.unregister(process.stdin)
                     except BrokenPipeError:
-                        _has_ended()
+                        self._has_ended()
         return answer.removesuffix(_END).decode(errors="replace").splitlines()
 
     def _start(self) -> "subprocess.Popen[bytes]":
@@ -102,10 +126,14 @@ class Z3:
         os.set_blocking(process.stdin.fileno(), False)
         return process
 
+    def _has_ended(self) -> bytes:
+        """Z3 exits at its memory limit."""
+        self.budget.end(Reason.MEMORY)
 
-def _has_ended() -> bytes:
-    """Z3 exits at its memory limit."""
-    raise Spent(Reason.MEMORY)
+
+def _children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 @cache

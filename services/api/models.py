@@ -7,7 +7,7 @@ import msgspec
 from pydantic import BaseModel, ConfigDict, Field
 
 from synthmill.search.core.result import Status
-from synthmill.search.core.task import MAX_TIMEOUT, MAX_TOP_K, Stop
+from synthmill.search.core.task import MAX_TIMEOUT, MAX_TOP_K, MAX_WORK, Stop
 from synthmill.store import tables
 from synthmill.store.jobs import JOB_ID
 from synthmill.store.tally import Tally
@@ -62,6 +62,8 @@ class Options(_Query):
     accept: bool | None = Field(None, description="Count unconvincing programs as solved.")
     memory: Annotated[int, Field(ge=1)] | None = None
     max_timeout: Seconds | None = None
+    max_work: Annotated[int, Field(ge=1, le=MAX_WORK)] | None = None
+    disable: tuple[str, ...] = Field((), max_length=100, description="Rules to switch off.")
 
 
 class SolveOptions(Options):

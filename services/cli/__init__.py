@@ -7,11 +7,12 @@ from typing import Annotated, Any
 import typer
 
 from synthmill.search import VERSION
-from synthmill.search.core.task import Defaults, Settings, Timeout
+from synthmill.search.core.task import Settings, Timeout
+from synthmill.search.pipeline.defaults import Defaults, with_timeout
 from synthmill.search.program.errors import InvalidTask
 from synthmill.services.cli import database, models, service, sygus
 from synthmill.services.cli.batch import UsageError, run_batch
-from synthmill.services.cli.flags import StrictGroup, check, refuse, setting
+from synthmill.services.cli.flags import Disable, MaxWork, StrictGroup, check, refuse, setting
 from synthmill.services.cli.models import Models, PolicyPatience, PolicyUrl, choose_networks
 from synthmill.services.cli.tables import export, filling, reshaping
 from synthmill.services.files.task_file import STANDARD_STREAM
@@ -64,7 +65,11 @@ def solve(
     jobs: Annotated[
         int | None, setting("jobs", "Search processes to run.", min=1, show_default="all cores")
     ] = None,
-    timeout: Annotated[float, setting("timeout", "Seconds for each task.")] = _DEFAULT.timeout,
+    timeout: Annotated[
+        float | None,
+        setting("timeout", "Seconds for each task.", show_default="5, or ample with --max-work"),
+    ] = None,
+    max_work: MaxWork = None,
     max_timeout: Annotated[
         float | None, setting("max-timeout", "A cap on the timeouts that tasks ask for.")
     ] = None,
@@ -97,6 +102,7 @@ def solve(
         str | None, setting("ranker", "learned or written.", show_default="the domain's")
     ] = None,
     accept: Annotated[bool, setting("accept", "Count unconvincing programs as solved.")] = False,
+    disable: Disable = None,
     models: Models = None,
     policy_url: PolicyUrl = None,
     policy_patience: PolicyPatience = PATIENCE,
@@ -111,13 +117,18 @@ def solve(
         "policy": policy or _DEFAULT.policy,
         "ranker": ranker or _DEFAULT.ranker,
         "accept": accept,
+        "memory": memory,
+        "max_timeout": max_timeout,
+        "max_work": max_work,
+        "disable": tuple(disable or ()),
     }
-    defaults = Defaults(**chosen, memory=memory or _DEFAULT.memory, max_timeout=max_timeout)
+    given = {name: value for name, value in chosen.items() if value is not None}
+    defaults = Defaults(**with_timeout(given))
     choose_networks(models, policy_url, policy_patience)
     try:
         check_names(defaults.opened())
-        for name in "timeout", "top_k":
-            check(name, chosen[name], Settings.__annotations__[name])
+        for name in "max_work", "timeout", "top_k":
+            check(name, getattr(defaults, name), Settings.__annotations__[name])
         check("max_timeout", max_timeout, Timeout | None)
         if server:
             from synthmill.services.cli.remote import run_batch_remotely  # httpx is slow to import.

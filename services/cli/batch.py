@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from synthmill.search.core.task import Defaults
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 from synthmill.services.cli.progress import Progress
 from synthmill.services.cli.resume import CannotResume, earlier_results

@@ -61,3 +61,14 @@ LogLevel = Annotated[
     Literal["debug", "info", "warning", "error"],
     setting("log-level", "The lowest level to log."),
 ]
+MaxWork = Annotated[
+    int | None,
+    setting(
+        "max-work",
+        "A budget in counted work, under which results repeat. A million take about a second.",
+    ),
+]
+Disable = Annotated[
+    list[str] | None,
+    setting("disable", "Switch off a rule of the search. May be repeated.", metavar="RULE"),
+]

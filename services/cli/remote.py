@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from synthmill.search.core.result import Result
-from synthmill.search.core.task import Defaults
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 from synthmill.services.cli.batch import UsageError, run_batch
 from synthmill.services.cli.flags import notify

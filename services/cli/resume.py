@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 import regex
@@ -42,7 +42,9 @@ def earlier_results(
             result = msgspec.json.decode(text, type=Result)
         except (msgspec.DecodeError, ValueError, RecursionError):
             raise CannotResume(f"its line {place} is not a result") from None
-        result.settings.setdefault("accept", False)  # Older results don't record it.
+        # Older results don't record the newer settings.
+        result.settings = {"accept": False, "max_work": None} | result.settings
+        result.settings["disable"] = _as_tuple(result.settings.get("disable", []))
         number, line = next(lines, (0, ""))
         if not line:
             raise CannotResume("it has more results than there are tasks")
@@ -72,3 +74,7 @@ def earlier_results(
             cancelled.append((number, line))
             return
         yield Finished.of(result, text)
+
+
+def _as_tuple(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value

@@ -5,7 +5,8 @@ from urllib.parse import urlsplit
 
 import typer
 
-from synthmill.search.core.task import Defaults, Timeout
+from synthmill.search.core.task import Timeout
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.services.cli.database import MAX_DAYS, open_database, refusing
 from synthmill.services.cli.flags import LOOPBACK, DatabaseUrl, LogLevel, check, refuse, setting
 from synthmill.services.cli.models import Models, PolicyPatience, PolicyUrl, choose_networks

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from synthmill.search.core.task import Defaults, Stop, Timeout
-from synthmill.services.cli.flags import check, notify, refuse, setting
+from synthmill.search.core.task import Stop, Timeout, Work
+from synthmill.search.pipeline.defaults import Defaults
+from synthmill.services.cli.flags import Disable, MaxWork, check, notify, refuse, setting
 from synthmill.services.cli.models import Models, choose_networks
 from synthmill.services.files.messages import name_examples
 from synthmill.services.files.task_file import STANDARD_STREAM, open_tasks
@@ -19,7 +20,11 @@ _DEFAULT = Defaults()
 @app.command()
 def sygus(
     problem: Annotated[Path, typer.Argument(help="A SyGuS file, or - for stdin.")],
-    timeout: Annotated[float, setting("timeout", "Seconds for the search.")] = _DEFAULT.timeout,
+    timeout: Annotated[
+        float | None,
+        setting("timeout", "Seconds for the search.", show_default="5, or ample with --max-work"),
+    ] = None,
+    max_work: MaxWork = None,
     stop: Annotated[
         str, setting("stop", "first, improve, or optimal for a smallest term.")
     ] = "improve",
@@ -28,13 +33,15 @@ def sygus(
         str | None, typer.Option(help="The answer's body, with ?? for holes.")
     ] = None,
     policy: Annotated[str, setting("policy", "none, or grammar for a learned PCFG.")] = "none",
+    disable: Disable = None,
     models: Models = None,
 ) -> None:
     """Solve a SyGuS problem, and print its define-fun."""
     from synthmill.domains.sygus.parsing.reader import Reader
     from synthmill.domains.sygus.parsing.syntax import MAX_CHARACTERS
 
-    check("timeout", timeout, Timeout)
+    check("timeout", timeout, Timeout | None)
+    check("max_work", max_work, Work | None)
     check("stop", stop, Stop)
     choose_networks(models)
     name = "standard input" if problem == STANDARD_STREAM else problem
@@ -47,7 +54,8 @@ def sygus(
     except OSError as error:
         refuse(str(error))
     task = {"domain": "sygus", "source": source, "timeout": timeout, "stop": stop}
-    result = solve_task(task | {"sketch": sketch, "policy": policy}, memory=memory)
+    more = {"sketch": sketch, "policy": policy, "max_work": max_work, "disable": disable}
+    result = solve_task(task | more, memory=memory)
     if result["status"] == "invalid":
         refuse(f"{name}: {result['message']}")
     if result["status"] != "solved":

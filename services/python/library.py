@@ -14,7 +14,7 @@ import msgspec
 from synthmill.domains import DOMAINS
 from synthmill.domains.saved import restore
 from synthmill.search.core.domain import Domain
-from synthmill.search.core.task import Defaults
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.program.errors import InvalidTask
 from synthmill.search.program.frames import Table, as_rows, as_table
 from synthmill.search.program.program import Origin, Program

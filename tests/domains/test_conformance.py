@@ -14,11 +14,10 @@ import pytest
 
 import synthmill
 from synthmill.domains import DOMAINS
-from synthmill.search.core import budget
 from synthmill.search.core.domain import BY_COST, NO_POLICY, UNGUIDED, WRITTEN_RANKER
-from synthmill.search.core.registry import ENTRY_POINTS
 from synthmill.search.core.task import Stop
 from synthmill.search.deduction.chains import witness_faults
+from synthmill.search.pipeline.registry import ENTRY_POINTS
 from synthmill.search.program.expression import (
     NO_OUTPUT,
     Call,
@@ -29,7 +28,7 @@ from synthmill.search.program.expression import (
     with_leaves,
 )
 from tests.domains.custom.making import own_registry  # noqa: F401
-from tests.helpers import ROOT, endless, task
+from tests.helpers import ROOT, endless, set_clock, task, timeless
 
 PLUG_INS = {
     name: (path.parent, point)
@@ -127,7 +126,7 @@ def test_every_domain_has_cases():
 
 def test_every_solver_keeps_to_its_deadline(domain, monkeypatch):
     """The budget reads the process's CPU time here, which a busy machine doesn't stretch."""
-    monkeypatch.setattr(budget, "perf_counter", process_time)
+    set_clock(monkeypatch, process_time)
     for strategy in domain.solvers:
         result = solve(domain, CASES[domain.name].endless, strategy=strategy, timeout=0.3)
         assert (result["status"] in ("timeout", "solved"), result["optimal"]) == (True, False)
@@ -136,8 +135,7 @@ def test_every_solver_keeps_to_its_deadline(domain, monkeypatch):
 
 def test_a_task_gets_the_same_result_whatever_ran_before(domain):
     def results(jobs):
-        found = [solve(domain, job) for job in jobs]
-        return [each | {"stats": each["stats"] | {"seconds": 0}} for each in found]
+        return timeless(solve(domain, job) for job in jobs)
 
     jobs = CASES[domain.name].easy
     assert results(jobs) == results(jobs[::-1])[::-1]

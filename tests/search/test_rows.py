@@ -3,10 +3,9 @@
 import pytest
 
 from synthmill import solve_task
-from synthmill.search.core import budget
 from synthmill.search.core.budget import Budget, Reason
 from synthmill.search.pipeline.examples import ExampleInstance
-from tests.helpers import task
+from tests.helpers import set_clock, task
 
 COUNTING = (3, [0, 1, 2]), (5, [0, 1, 2, 3, 4]), (1, [0])
 NAMES = "Ann Lee", "Bo Chen", "Cy Park", "Di Ross", "Ed Shaw", "Flo Tam"
@@ -39,7 +38,7 @@ def test_rows_that_outlast_their_time_leave_the_program(monkeypatch):
 
 def test_the_time_for_rows_is_given_once(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(budget, "perf_counter", lambda: now[0])
+    set_clock(monkeypatch, lambda: now[0])
     limited = Budget(5, 100, characters=40_000)
     for _ in range(2):
         with limited.paused():

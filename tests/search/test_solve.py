@@ -27,7 +27,10 @@ def test_a_result_has_outputs_scores_and_settings():
     assert (result["outputs"], result["optimal"]) == (["y"], True)
     assert ([doubt["row"] for doubt in result["doubtful"]], result["confidence"] < 1) == ([0], True)
     assert result["tests"] == {"passed": 1, "total": 2}
-    assert result["stats"].keys() == {"seconds", "nodes", "candidates", "policy_calls", "workers"}
+    assert result["stats"].keys() == {
+        *("seconds", "nodes", "candidates", "policy_calls", "workers"),
+        *("cpu_seconds", "work", "first_seconds", "stopped_by"),
+    }
     assert result["settings"].keys() >= {"strategy", "policy", "timeout", "engine", "task"}
 
 
@@ -177,7 +180,7 @@ def test_the_best_stays_optimal_if_time_runs_out_on_verifying_an_alternative():
 def test_once_time_is_up_only_one_program_is_checked_on_many_examples(examples, listed):
     def solver(instance, run):
         yield from (Input(0), Input(1), Input(2))
-        run.budget.count_as_used(run.settings.timeout)
+        run.budget.extend(-run.settings.timeout)
 
     domain = replace(DOMAINS["intlists"], solvers={"astar": solver}, policies={})
     asked = task(*(((n, n, n), n) for n in range(examples)), inputs=[[1, 2, 3]])

@@ -1,7 +1,7 @@
 from sqlalchemy import func, select
 
 from synthmill.search.core.result import Result, Stats
-from synthmill.search.core.task import Defaults
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 from synthmill.store.intake import Submission, submit
 from synthmill.store.leases import WaitingJob

@@ -7,7 +7,7 @@ import pytest
 
 from synthmill import solve_task
 from synthmill.search.core import budget
-from tests.helpers import task
+from tests.helpers import set_clock, task
 
 ROWS = [6, 1, 4], [2, 9], [5, 5, 0]
 # Three statements give these, and so does a long functional program that differs on other rows.
@@ -39,6 +39,6 @@ def test_a_machine_that_stalls_does_the_same_work(monkeypatch, pairs):
         start(*args)
         lost[0] += 8
 
-    monkeypatch.setattr(budget, "perf_counter", lambda: perf_counter() + lost[0])
+    set_clock(monkeypatch, lambda: perf_counter() + lost[0])
     monkeypatch.setattr(budget.Budget, "__init__", start_and_stall)
     assert work() == idle

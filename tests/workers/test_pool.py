@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from deploy.local.servers import eventually
-from synthmill.search.core.task import Defaults
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.workers.pool import process
 from synthmill.workers.pool.feed import solve_in_order
 from synthmill.workers.pool.pool import Pool

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synthmill.domains import DOMAINS
-from synthmill.search.core.task import Defaults, Settings
+from synthmill.search.core.task import Settings
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.settings import resolve
 from synthmill.workers.runner import prepare
 from tests.helpers import on_lists, task

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from synthmill.search.core.budget import seconds_for_rows
-from synthmill.search.core.task import Defaults
+from synthmill.search.core.clock import seconds_for_rows
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 
 _SECONDS_FOR_A_LAST_ROW = 10

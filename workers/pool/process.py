@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from time import monotonic
 
 from synthmill.search.core.result import Status
-from synthmill.search.core.task import Defaults
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 from synthmill.workers.pool.messages import Chunk, Config, Help, grace_seconds
 from synthmill.workers.runner import prepare

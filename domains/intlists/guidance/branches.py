@@ -37,9 +37,9 @@ _SWEEP_BATCH_FACTOR = 2  # A batch to sweep is this much larger than a batch to 
 _BASE_BATCH = 0.15  # A batch's size is this times e to the power of its priority.
 _MOST_IN_A_NODE = 1024
 _SEEN = 1 << 14  # Slots in the hash table that finds duplicates.
-# A prefix is dropped if it is too unlikely to be reached at this rate before the deadline, unless
+# A prefix is dropped if it is too unlikely to be reached at this rate within the budget, unless
 # it is within this many nats of the best in its batch.
-_PREFIXES_A_SECOND, _LEAST_HORIZON = 300_000, 4
+_PREFIXES_A_UNIT_OF_WORK, _LEAST_HORIZON = 0.3, 4
 
 
 class BranchSearch:
@@ -50,7 +50,7 @@ class BranchSearch:
         self._inputs, self._least_length = len(problem.inputs[0]), first_guided(problem.inputs[0])
         self._workspace, self._seen = features.workspace(), np.zeros(_SEEN, np.int64)
         self._most_batch = min(_MOST_BATCH, MOST_ELEMENTS // (1 + space.elements) + 1)
-        self._horizon = log(problem.budget.seconds * _PREFIXES_A_SECOND)
+        self._horizon = log(problem.budget.total_work * _PREFIXES_A_UNIT_OF_WORK)
         self.network_work = 0
         self._bytes_left = problem.budget.bytes / 2  # The rest is for the search by length.
 

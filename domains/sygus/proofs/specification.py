@@ -28,8 +28,8 @@ from synthmill.search.smt.z3 import Z3, Verdict
 _FIRST_POINTS = 12
 _GROWTH = 2  # A round adds at most this many counterexamples for each row so far.
 _SAMPLE_ROWS, _RELATIONAL_POINTS = 24, 60
-# An optional query gets this many seconds. After this many time out, no more are made.
-_QUICK_SECONDS, _QUICK_FAILURES = 0.1, 3
+# An optional query gets this much work. After this many have failed, no more are made.
+_QUICK_WORK, _QUICK_FAILURES = 100_000, 3
 
 
 class _Group(NamedTuple):
@@ -196,9 +196,7 @@ class SygusSpec:
     def _quick_check(self, commands: str, *names: str) -> Verdict:
         """Makes a query that only speeds the search up, and so may be given up."""
         verdict = (
-            self._z3.check(commands, names, _QUICK_SECONDS)
-            if self._failures_left
-            else Verdict(None)
+            self._z3.check(commands, names, _QUICK_WORK) if self._failures_left else Verdict(None)
         )
         self._failures_left -= bool(self._failures_left and verdict.is_satisfiable is None)
         return verdict

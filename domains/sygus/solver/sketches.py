@@ -25,7 +25,7 @@ from synthmill.search.skeletons.constraints import Rows, exact_examples
 from synthmill.search.skeletons.sketch import LEAST_FOR_Z3, Sketch, Sketcher, Slot
 from synthmill.search.smt.z3 import Z3
 
-_LEAST_SECONDS, _FIRST_EXAMPLES = 0.05, 8
+_LEAST_FOR_A_QUERY, _FIRST_EXAMPLES = 50_000, 8
 
 
 class SygusSketcher(Sketcher):
@@ -121,14 +121,14 @@ class SygusSketcher(Sketcher):
         if self._constraints and len(examples) < len(rows):
             commands += self._constraints.facts()
         # A few examples all but settle the constants, and each further one takes Z3 time.
-        given, seconds = list[Any](), max(work / 1e6, _LEAST_SECONDS)
+        given, work = list[Any](), max(work, _LEAST_FOR_A_QUERY)
         wrong = examples[:_FIRST_EXAMPLES]
         while True:
             commands += [
                 f"(assert (= {applied(FUNCTION, row, sorts)} {write_literal(output, sort)}))"
                 for row, output in wrong
             ]
-            verdict = z3.check("\n".join(commands), names, seconds, hard=True)
+            verdict = z3.check("\n".join(commands), names, work, hard=True)
             if not verdict.is_satisfiable or not (values := read_values(verdict.values)):
                 return verdict.is_satisfiable is not False
             given += wrong

@@ -27,7 +27,7 @@ _UNGUIDED_NODES = 20
 # A pruned branch comes back once the search's bound reaches the predicted cost times this factor,
 # plus this cost.
 _SURPRISE_FACTOR, _SURPRISE_COST = 1.6, 30
-_SHARE_OF_TIME = 0.25
+_SHARE_OF_BUDGET = 0.25
 _RECALLED = -0.5  # A node with this delay was pruned once, and is never pruned again.
 _CHOICES, _SEARCHING, _SLOW = (
     set(map(GRAMMAR[PROGRAM].index, rules)) for rules in (CHOICES, SEARCHING, SLOW)
@@ -76,8 +76,8 @@ class _PruningSpace(_GuidedSpace):
         self._lowest_dropped = INFINITY
 
     def expand(self, nodes: Sequence[Node[Branch]], limit: int) -> Iterator[Node[Branch] | Term]:
-        # Wrong predictions may lead a search far astray, so pruning ends after a share of its time.
-        if self._budget.seconds_left < (1 - _SHARE_OF_TIME) * self._budget.seconds:
+        # Wrong predictions may lead a search far astray, so pruning ends after part of its budget.
+        if self._budget.share_used > _SHARE_OF_BUDGET:
             yield from (replace(node, delay=_RECALLED) for node in self._pruned)
             self._pruned = []
             yield from super().expand(nodes, limit)

@@ -19,7 +19,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from synthmill.search.core.task import Defaults
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.services.api.context import Context
 from synthmill.store.database import Database, Unavailable
 from synthmill.store.jobs import NoSuchJob, find_job

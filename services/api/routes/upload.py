@@ -8,7 +8,7 @@ from tempfile import SpooledTemporaryFile
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
-from synthmill.search.core.task import Defaults
+from synthmill.search.pipeline.defaults import Defaults, with_timeout
 from synthmill.search.program.errors import InvalidTask
 from synthmill.services.api.context import Context
 from synthmill.services.api.models import Limits, Options, SolveOptions
@@ -78,7 +78,7 @@ async def receive_json(request: Request, megabytes: int, what: str) -> bytes:
 def _defaults(options: Options, limits: Limits) -> Defaults:
     chosen = options.model_dump(exclude_none=True, exclude={"keep"})
     chosen.setdefault("memory", limits.memory)
-    defaults = Defaults(**chosen).within(limits.memory, limits.max_timeout)
+    defaults = Defaults(**with_timeout(chosen)).within(limits.memory, limits.max_timeout)
     try:
         check_names(defaults.opened())
     except InvalidTask as error:

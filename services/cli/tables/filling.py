@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from synthmill.search.core.task import Defaults, Timeout
+from synthmill.search.core.task import Timeout
+from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.program.printing import visible
 from synthmill.search.program.program import Program
 from synthmill.services.cli.flags import check, notify, refuse, setting

@@ -62,7 +62,7 @@ def test_both_strategies_reach_the_cost_of_brute_force(case):
     assert best_costs(LISTS, asked, "astar") == best_costs(LISTS, asked, "bnb") == expected
 
 
-@pytest.mark.parametrize("rule", ["order", "commutative", "unused", "equal values", "screen"])
+@pytest.mark.parametrize("rule", ["order", "commutative", "unused", "equal-values", "screen"])
 @settings(max_examples=40)
 @given(case=cases(most_statements=4))
 def test_a_pruning_rule_changes_no_best_cost(rule, case):

@@ -146,7 +146,7 @@ def test_a_proof_that_never_ends_is_a_timeout_that_names_the_candidate():
 
 
 def test_z3_giving_up_is_no_proof(monkeypatch):
-    monkeypatch.setattr(z3, "_LONGEST_CHECK", 0.2)
+    monkeypatch.setattr(z3, "_LARGEST_LIMIT", 200)
     result = solved(FERMAT)
     assert (result["status"], result["proved"]) == ("timeout", False)
     assert result["message"].startswith("Z3 gave up")

@@ -15,7 +15,7 @@ from deploy.local.servers import eventually
 from synthmill import ServerError
 from synthmill.search import VERSION
 from synthmill.store.database import Database
-from tests.helpers import ROOT, as_lines, endless, from_lines, small_tasks, task
+from tests.helpers import ROOT, as_lines, endless, from_lines, small_tasks, task, timeless
 from tests.services import coincidence
 
 LINES = {"Content-Type": "application/x-ndjson"}
@@ -42,10 +42,6 @@ def api(deployment):
 
 def post(api, content, headers=LINES, **params):
     return api.http.post("/v1/jobs", content=content, headers=headers, params=params)
-
-
-def timeless(results):
-    return [result | {"stats": result["stats"] | {"seconds": 0}} for result in results]
 
 
 @pytest.mark.parametrize("settings", [{"ranker": "written"}, {"strategy": "bnb", "stop": "first"}])

@@ -56,15 +56,13 @@ def _search(
     goal: Goal, names: list[str], shown: _Rows, rows: _Rows
 ) -> tuple[float, dict[str, object], list[int]] | None:
     """The program's bits, its saved form, and the places of the columns that it reads."""
-    if (seconds := goal.run.budget.seconds_left) <= 0 or not names:
+    if goal.run.budget.work_left <= 0 or not names:
         return None
     examples = [Example(row[:-1], row[-1]) for row in shown]
-    asked = Settings(
-        timeout=seconds, memory=goal.run.settings.memory, policy="none", ranker="written"
-    )
+    asked = Settings(memory=goal.run.settings.memory, policy="none", ranker="written")
+    run = Run(resolve(asked, DOMAIN), goal.run.budget, ranker=TEXT.ranker)
     try:
-        task = Task(examples=examples, inputs=list(rows), columns=names)
-        result = solve(task, DOMAIN, Run.start(resolve(asked, DOMAIN), ranker=TEXT.ranker))
+        result = solve(Task(examples=examples, inputs=list(rows), columns=names), DOMAIN, run)
     except InvalidTask:
         return None
     # A message on a solved task says that the program is unconvincing.
