@@ -10,7 +10,7 @@ from synthmill.search import VERSION
 from synthmill.search.core.task import Settings, Timeout
 from synthmill.search.pipeline.defaults import Defaults, with_timeout
 from synthmill.search.program.errors import InvalidTask
-from synthmill.services.cli import database, models, service, sygus
+from synthmill.services.cli import compare, database, models, service, sygus
 from synthmill.services.cli.batch import UsageError, run_batch
 from synthmill.services.cli.flags import Disable, MaxWork, StrictGroup, check, refuse, setting
 from synthmill.services.cli.models import Models, PolicyPatience, PolicyUrl, choose_networks
@@ -29,6 +29,7 @@ app.add_typer(filling.app)
 app.add_typer(reshaping.app)
 app.add_typer(export.app)
 app.add_typer(sygus.app)
+app.add_typer(compare.app)
 app.add_typer(service.app)
 app.add_typer(database.app)
 app.add_typer(models.app)

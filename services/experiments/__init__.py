@@ -1,0 +1,1 @@
+"""Compares the results of several runs on the same tasks."""
