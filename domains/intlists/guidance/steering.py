@@ -29,6 +29,7 @@ MOST_ELEMENTS = 100_000
 _GUIDED_SHARE = 5
 _GUIDED_ADVANCE = 400_000  # The work that it may do before the search by length gets any.
 _UNGUIDED_WORK = 15_000  # Lengths that take less work are searched before any network is asked.
+_STATEMENTS_A_UNIT = 16  # For each unit of a budget's work.
 _WORK_A_NODE = 2_000  # The overhead of one node in Python.
 
 # The difference in `Node.depth` that one unit of priority makes.
@@ -103,6 +104,8 @@ class SteeredSpace(Space[Any]):
         share = _GUIDED_SHARE if limit == INFINITY else 1 / _GUIDED_SHARE
         work = self._work_done() - before + _WORK_A_NODE * len(nodes)
         self._credit += -work if nodes[0].is_speculative else share * work
+        if pending:  # The search by length counts its own work.
+            self._budget.work += work / _STATEMENTS_A_UNIT
 
     def _work_done(self) -> int:
         return self._budget.candidates + (self._search.network_work if self._search else 0)
