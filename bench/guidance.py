@@ -5,9 +5,12 @@ from math import inf
 from random import Random
 from statistics import median
 
+import polars as pl
+
 from bench.cluster import warm_cluster
 from bench.command import Json, solve
 from bench.generate import branching_task
+from synthmill.services.experiments.cactus import cactus_plot
 from tests.helpers import ROOT
 
 _WAYS = {
@@ -40,26 +43,12 @@ def solved_against_time() -> Iterator[str]:
     tasks, curves = [task for length in (5, 6, 7) for task in _tasks(length, 30)], {}
     for way, flags in _WAYS.items():
         results = solve(tasks, *flags).results
-        curves[way] = times = sorted(_times(results))
+        times = sorted(_times(results))
         solved = ", ".join(f"{sum(t <= most for t in times)} in {most} s" for most in _TIMES)
         yield f"{way}: {solved}; median {1000 * median(times):.1f} ms; {_right(results)} right"
-    _plot({way: times for way, times in curves.items() if "branch-and-bound" not in way})
-
-
-def _plot(curves: dict[str, list[float]]) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 3.6), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlabel="Seconds", ylabel="Tasks solved, %")
-    for (way, times), style in zip(curves.items(), [":", "-.", "--", "-"], strict=True):
-        shares = [100 * (done + 1) / len(times) for done in range(len(times))]
-        axes.step([min(t, 1000) for t in times], shares, style, where="post", label=way)
-    axes.set(xlim=(0.0003, _TIMES[-1]), ylim=(0, 101))
-    axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "synthmill"}):
-        figure.savefig(_PLOT, metadata={"Date": None})
+        if "branch-and-bound" not in way:
+            curves[way] = pl.Series([each for each in times if each < inf])
+    _PLOT.write_bytes(cactus_plot(curves, len(tasks), "seconds"))
 
 
 def long_programs() -> Iterator[str]:

@@ -20,6 +20,7 @@ from synthmill.search.core.task import Settings, Stop, Task
 from synthmill.search.enumeration.pcfg.policy import PcfgPolicy
 from synthmill.search.pipeline.settings import resolve
 from synthmill.search.pipeline.solve import solve
+from synthmill.workers.runner import check_names
 from synthmill.workers.runs import start_run, warm_up
 
 
@@ -27,9 +28,11 @@ def run(
     domain: str, task: Json, timeout: float, *disabled: str, stop: Stop | None = None, **parts: Any
 ) -> Result:
     """Solves a task in this process with no network, and with some pruning rules switched off."""
-    settings = resolve(Settings(timeout=timeout, stop=stop, policy="none"), DOMAINS[domain])
+    asked = Settings(domain=domain, timeout=timeout, stop=stop, policy="none", disable=disabled)
+    check_names(asked)
+    settings = resolve(asked, DOMAINS[domain])
     warm_up(settings)
-    own = replace(start_run(settings), disabled=frozenset(disabled), **parts)
+    own = replace(start_run(settings), **parts)
     return solve(msgspec.convert(task, Task), DOMAINS[domain], own)
 
 

@@ -1,11 +1,13 @@
 import json
 import subprocess
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import msgspec
 
 from deploy.local.commands import SYNTHMILL
+from synthmill import solve_task
 from synthmill.domains import DOMAINS
 from synthmill.domains.functional import FUNCTIONAL
 from synthmill.domains.intlists import INTLISTS
@@ -104,6 +106,18 @@ def timeless(results):
 def set_clock(monkeypatch, now):
     for module in budget, clock:
         monkeypatch.setattr(module, "perf_counter", now)
+
+
+def assert_repeats(asked, monkeypatch):
+    """One machine takes no time or memory, and another nearly all at once. Returns the result."""
+    readings, results = count(), []
+    slow = lambda: 59 - 59 / (1 + next(readings) / 20)  # noqa: E731
+    for now, growth in (lambda: 0, 0), (slow, 0.69 * 2**30):
+        set_clock(monkeypatch, now)
+        monkeypatch.setattr(clock.Clock, "_memory_growth", lambda _, growth=growth: growth)
+        results += timeless([solve_task(asked | {"timeout": 60})])
+    assert results[0] == results[1]
+    return results[0]
 
 
 def cli(*args, through=(), **options):

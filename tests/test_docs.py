@@ -86,6 +86,7 @@ def test_the_example_tasks_are_solved(name):
         "docs/tutorials/reshape-a-table.md",
         "docs/how-to/add-a-conversion.md",
         "docs/how-to/reference-tables.md",
+        "docs/how-to/run-experiments.md",
     ],
 )
 def test_the_commands_print_what_they_show(name, tmp_path):

@@ -61,10 +61,10 @@ class Prepared:
 
         It imports no plug-in. Until one is imported, its settings are recorded as they were asked.
         """
-        fields = _fields(self.asked)
+        fields = recorded(self.asked)
         if self.searches and DOMAINS.is_at_hand(str(self.asked.domain)):
             with suppress(InvalidTask):
-                fields = _fields(self.settings) | model_versions(self.settings)
+                fields = recorded(self.settings) | model_versions(self.settings)
         fields |= {"first_domain": self.first_try.domain} if self.first_try else {}
         return fields | {"engine": VERSION, "task": self.digest}
 
@@ -176,6 +176,11 @@ def _asked(task: Task, defaults: Defaults) -> Settings:
     settings = replace(settings, domain=settings.domain or detect_domain(task), timeout=timeout)
     check_names(settings)
     return settings
+
+
+def recorded(settings: Settings) -> dict[str, Any]:
+    """As a result has them once it has been through JSON."""
+    return _fields(settings) | {"disable": list(settings.disable)}
 
 
 def _fields(settings: Settings) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import msgspec
 import regex
@@ -11,7 +11,7 @@ from synthmill.domains import DOMAINS
 from synthmill.search.core.result import Result
 from synthmill.search.pipeline.finished import Finished
 from synthmill.search.program.errors import InvalidTask
-from synthmill.workers.runner import Prepared
+from synthmill.workers.runner import Prepared, recorded
 
 _MAY_NOT_HAVE_RUN = "invalid", "failed", "cancelled"
 _RESULT_START = regex.compile(rb'\{"id":"(?:[^"\\]|\\.)*","status":')
@@ -43,8 +43,7 @@ def earlier_results(
         except (msgspec.DecodeError, ValueError, RecursionError):
             raise CannotResume(f"its line {place} is not a result") from None
         # Older results don't record the newer settings.
-        result.settings = {"accept": False, "max_work": None} | result.settings
-        result.settings["disable"] = _as_tuple(result.settings.get("disable", []))
+        result.settings = {"accept": False, "max_work": None, "disable": []} | result.settings
         number, line = next(lines, (0, ""))
         if not line:
             raise CannotResume("it has more results than there are tasks")
@@ -54,7 +53,7 @@ def earlier_results(
         # If a plug-in's task never ran, its result has the settings as they were asked for.
         # Otherwise it has the resolved settings, and the plug-in must be imported to compare those.
         domain = str(prepared.asked.domain)
-        is_as_asked = msgspec.structs.asdict(prepared.asked).items() <= result.settings.items()
+        is_as_asked = recorded(prepared.asked).items() <= result.settings.items()
         has_hung = result.status == "timeout" and is_as_asked
         has_run = result.status not in _MAY_NOT_HAVE_RUN and not has_hung
         is_comparable = domain in DOMAINS.built_in or has_run
@@ -74,7 +73,3 @@ def earlier_results(
             cancelled.append((number, line))
             return
         yield Finished.of(result, text)
-
-
-def _as_tuple(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value

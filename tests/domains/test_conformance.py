@@ -28,7 +28,7 @@ from synthmill.search.program.expression import (
     with_leaves,
 )
 from tests.domains.custom.making import own_registry  # noqa: F401
-from tests.helpers import ROOT, endless, set_clock, task, timeless
+from tests.helpers import ROOT, assert_repeats, endless, set_clock, task, timeless
 
 PLUG_INS = {
     name: (path.parent, point)
@@ -139,6 +139,21 @@ def test_a_task_gets_the_same_result_whatever_ran_before(domain):
 
     jobs = CASES[domain.name].easy
     assert results(jobs) == results(jobs[::-1])[::-1]
+
+
+def test_a_work_budget_gives_the_same_result_on_any_machine(domain, monkeypatch):
+    cases = CASES[domain.name]
+    for job in *cases.easy, cases.endless:
+        result = assert_repeats(job | {"domain": domain.name, "max_work": 150_000}, monkeypatch)
+    stats = result["stats"]
+    assert (stats["stopped_by"], result["optimal"]) == ("work", False)
+    assert 150_000 < stats["work"] < 300_000
+
+
+def test_an_easy_task_is_solved_without_any_one_rule(domain):
+    for rule in domain.rules:
+        result = solve(domain, CASES[domain.name].easy[0], disable=[rule])
+        assert (result["status"], result["settings"]["disable"]) == ("solved", [rule])
 
 
 def test_an_answer_survives_json(domain):

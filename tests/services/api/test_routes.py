@@ -44,7 +44,13 @@ def post(api, content, headers=LINES, **params):
     return api.http.post("/v1/jobs", content=content, headers=headers, params=params)
 
 
-@pytest.mark.parametrize("settings", [{"ranker": "written"}, {"strategy": "bnb", "stop": "first"}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"ranker": "written"},
+        {"strategy": "bnb", "stop": "first", "max_work": 90_000, "disable": "order"},
+    ],
+)
 def test_a_messy_file_gives_what_a_local_run_gives(api, deployment, tmp_path, settings):
     odd = [
         b"\xef\xbb\xbf" + as_lines([GOOD]).encode().replace(b"\n", b"\r\n"),
@@ -56,7 +62,11 @@ def test_a_messy_file_gives_what_a_local_run_gives(api, deployment, tmp_path, se
     ]
     file = tmp_path / "tasks.jsonl"
     file.write_bytes(b"".join(odd) + (ROOT / "examples/tasks.jsonl").read_bytes().rstrip())
-    flags = "--timeout", 30, *(f"--{name}={value}" for name, value in settings.items())
+    flags = (
+        "--timeout",
+        30,
+        *(f"--{name.replace('_', '-')}={value}" for name, value in settings.items()),
+    )
     local = timeless(from_lines(deployment.run("solve", file, *flags).stdout))
     assert [r["status"] for r in local[:4]] == ["solved", "invalid", "solved", "invalid"]
     remote = deployment.run("solve", file, *flags, "--server", api.url)
