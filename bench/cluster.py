@@ -10,8 +10,8 @@ from deploy.local.stack import Cluster, cluster_of
 
 
 @contextmanager
-def warm_cluster(*concurrencies: int, has_policies: bool = False) -> Iterator[Cluster]:
-    with cluster_of(*concurrencies, has_policies=has_policies) as cluster:
+def warm_cluster(*concurrencies: int) -> Iterator[Cluster]:
+    with cluster_of(*concurrencies) as cluster:
         cluster.api.client.solve_task(small_task(Random(0)))
         sleep(1)
         yield cluster

@@ -7,7 +7,6 @@ from statistics import median
 
 import polars as pl
 
-from bench.cluster import warm_cluster
 from bench.command import Json, solve
 from bench.generate import branching_task
 from synthmill.services.experiments.cactus import cactus_plot
@@ -74,21 +73,3 @@ def long_lists() -> Iterator[str]:
         medians = f"{1000 * median(before):.1f} and {1000 * median(after):.1f} ms"
         yield f"{len(some)} {label}: medians {medians}, median speed-up {ratio:.1f}"
     yield f"right: {_right(unguided)} unguided, {_right(guided)} guided"
-
-
-def through_ray() -> Iterator[str]:
-    """100 tasks of six statements on a cluster with one search process, with and without Ray."""
-    tasks = _tasks(6, 100)
-    for has_policies in False, True:
-        with warm_cluster(1, has_policies=has_policies) as (api, (worker,), *_):
-            times = _times(list(api.client.results(api.client.submit(tasks)["id"])))
-            where = {"where": "server" if has_policies else "process"}
-            calls = worker.metric("synthmill_policy_seconds_count", **where)
-            each = worker.metric("synthmill_policy_seconds_sum", **where) / calls
-            size = worker.metric("synthmill_policy_batch_size_sum", **where) / calls
-            fallbacks = worker.metric("synthmill_policy_fallbacks_total")
-            yield (
-                f"{where['where']}: {sum(t < inf for t in times)} solved, median "
-                f"{1000 * median(times):.1f} ms; {calls:.0f} calls of {size:.0f} prefixes, "
-                f"{1000 * each:.2f} ms each; {fallbacks:.0f} fallbacks"
-            )

@@ -71,6 +71,8 @@ services:
       <<: [*stores, *policy-token]
       # Set it to nothing, and the workers run the networks themselves.
       SYNTHMILL_POLICY_URL: ${POLICY_URL-http://policies:8010}
+      # With `server`, every call goes there, even if the worker would be quicker.
+      SYNTHMILL_POLICY_ROUTING: ${POLICY_ROUTING:-quicker}
     healthcheck:
       <<: *often
       test: [CMD, ready, "9640"]

@@ -212,6 +212,12 @@ def _synthesis() -> list[Panel]:
             _quantiles("policy_seconds", by="model, where"),
         ),
         _graph(
+            "Policy calls",
+            "Where the networks run. Unless the server is forced, that is wherever is quicker.",
+            _PER_SECOND,
+            {"{{model}}, {{where}}": _rate("policy_seconds_count", by="model, where")},
+        ),
+        _graph(
             "Policy batch size",
             "The mean of the questions in a call, and in the server's batch that the call ran in.",
             "short",

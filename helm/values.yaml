@@ -57,9 +57,10 @@ worker:
     triggerMetadata: {}
     authenticationRef: ""
 
-# The networks on Ray Serve. Searches are quicker without it, unless workers lack the cores.
+# The networks on Ray Serve. It pays with GPUs, or if workers lack the cores.
 policies:
   enabled: false
+  routing: quicker # Each call goes where it is quicker. With `server`, all go to this server.
   # A Secret with the token that workers send to it. If empty, the chart makes a random one.
   existingSecret: ""
   existingSecretKey: token

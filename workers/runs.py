@@ -21,20 +21,33 @@ from synthmill.search.core.solver import Run
 from synthmill.search.core.task import Settings
 from synthmill.search.pipeline.settings import resolve
 from synthmill.search.program.errors import InvalidTask
-from synthmill.workers.policies.model_clients import CALLS, LocalClient, model_client, policy_client
+from synthmill.workers.policies.model_clients import (
+    CALLS,
+    LocalClient,
+    is_server_forced,
+    model_client,
+    policy_client,
+)
 
 
 def start_run(settings: Settings, is_local: bool = False, **more: Any) -> Run:
     """The settings must be resolved. With `is_local`, no network is asked of a policy server."""
     is_local |= settings.max_work is not None  # A server's batches round the scores differently.
 
+    clients: list[LocalClient] = []
+
     def load(model: Model | None) -> Any:
         if model == LEARNED_GRAMMAR:
             return grammar.find(str(settings.domain)).policy
-        return model and (LocalClient(model) if is_local else model_client(model, settings.timeout))
+        if model:
+            clients.append(LocalClient(model) if is_local else model_client(model))
+        return model and clients[-1]
 
     policy, ranker = (each.make(settings, load(each.model)) for each in _factories(settings))
-    return Run.start(settings, policy=policy, ranker=ranker, **more)
+    run = Run.start(settings, policy=policy, ranker=ranker, **more)
+    for client in clients:
+        client.budget = run.budget
+    return run
 
 
 def model_versions(settings: Settings) -> dict[str, str]:
@@ -77,7 +90,8 @@ def _warm_up(domain: Domain, strategy: str, policy: str, ranker: str) -> None:
     if domain.warm_up:
         domain.warm_up(run)
     if any(each.model not in (None, LEARNED_GRAMMAR) for each in _factories(settings)):
-        policy_client()
+        if is_server_forced():
+            policy_client()
         CALLS.clear()
 
 

@@ -31,6 +31,9 @@ spec:
             {{- else if .enabled }}
             - --policy-url=http://{{ include "synthmill.name" $ }}-policies:8010
             {{- end }}
+            {{- if .enabled }}
+            - --policy-routing={{ .routing | default "quicker" }}
+            {{- end }}
             {{- end }}
           env:
             {{- include "synthmill.url" (list . "postgres") | nindent 12 }}

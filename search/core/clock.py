@@ -22,6 +22,7 @@ class Clock:
     def __init__(self, seconds: float, characters: int) -> None:
         self.seconds, self._start, self._cpu_start = seconds, perf_counter(), thread_time()
         self._deadline = self._start + seconds
+        self._next_check = self._start  # When the budget next compares its limits with these.
         self._most_extension = seconds + _OUTAGE_SECONDS
         self._most_pause = seconds_for_rows(characters)
         self._baseline_bytes: int | None = None
@@ -62,6 +63,20 @@ class Clock:
         self._most_pause -= seconds
         self._deadline += seconds
         self._baseline_bytes = None
+
+    @contextmanager
+    def parked(self) -> Iterator[None]:
+        """While other tasks run on this thread, the time and memory that they take are theirs."""
+        start, cpu_start = perf_counter(), thread_time()
+        growth = None if self._baseline_bytes is None else self._memory_growth()
+        yield
+        if growth is not None and self._baseline_bytes is not None:
+            self._baseline_bytes += self._memory_growth() - growth
+        self._cpu_start += thread_time() - cpu_start
+        seconds = perf_counter() - start
+        self._start += seconds
+        self._deadline += seconds
+        self._next_check += seconds
 
     @contextmanager
     def solving(self) -> Iterator[None]:

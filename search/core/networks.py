@@ -23,7 +23,7 @@ class ModelClient(Protocol):
     """A model's network, as one search sees it."""
 
     def ask(self, request: Request) -> Answer:
-        """Starts a request. The caller may do other work before it waits, or never wait."""
+        """The caller may ask more before it waits, or never wait. Other tasks may run meanwhile."""
 
     def compare(self, predicted: float, reached: int) -> None:
         """Note what the network said that a search's best program would cost, and what it did."""

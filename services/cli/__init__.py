@@ -13,7 +13,13 @@ from synthmill.search.program.errors import InvalidTask
 from synthmill.services.cli import compare, database, models, service, sygus
 from synthmill.services.cli.batch import UsageError, run_batch
 from synthmill.services.cli.flags import Disable, MaxWork, StrictGroup, check, refuse, setting
-from synthmill.services.cli.models import Models, PolicyPatience, PolicyUrl, choose_networks
+from synthmill.services.cli.models import (
+    Models,
+    PolicyPatience,
+    PolicyRouting,
+    PolicyUrl,
+    choose_networks,
+)
 from synthmill.services.cli.tables import export, filling, reshaping
 from synthmill.services.files.task_file import STANDARD_STREAM
 from synthmill.workers.policies.model_clients import PATIENCE
@@ -107,6 +113,7 @@ def solve(
     models: Models = None,
     policy_url: PolicyUrl = None,
     policy_patience: PolicyPatience = PATIENCE,
+    policy_routing: PolicyRouting = "quicker",
 ) -> None:
     """Find a program for each task, and write one result a line, in order."""
     chosen: dict[str, Any] = {
@@ -125,7 +132,7 @@ def solve(
     }
     given = {name: value for name, value in chosen.items() if value is not None}
     defaults = Defaults(**with_timeout(given))
-    choose_networks(models, policy_url, policy_patience)
+    choose_networks(models, policy_url, policy_patience, policy_routing)
     try:
         check_names(defaults.opened())
         for name in "max_work", "timeout", "top_k":

@@ -21,6 +21,7 @@ from synthmill.services.cli.flags import LOOPBACK, LogLevel, check, notify, refu
 from synthmill.services.files.task_file import STANDARD_STREAM, numbered_lines, open_tasks
 from synthmill.services.files.tokens import is_loopback
 from synthmill.workers.policies import tokens
+from synthmill.workers.policies.model_clients import Routing
 from synthmill.workers.policies.placement import CannotServe, Placement
 
 app = typer.Typer()
@@ -35,6 +36,10 @@ PolicyUrl = Annotated[
     str | None, setting("policy-url", "The URL of `synthmill policies`.", show_default="none")
 ]
 PolicyPatience = Annotated[float, setting("policy-patience", "Seconds to wait for that server.")]
+PolicyRouting = Annotated[
+    Routing,
+    setting("policy-routing", "Run each network where it is quicker, or on that server."),
+]
 
 
 @app.command()
@@ -119,17 +124,22 @@ def policies(
             refuse(f"the policy server can't run: {error}")
 
 
-def choose_networks(models: Path | None, url: str | None = None, patience: float = 1) -> None:
+def choose_networks(
+    models: Path | None, url: str | None = None, patience: float = 1, routing: Routing = "quicker"
+) -> None:
     """Checks the model settings, and puts them in the variables that search processes read."""
     check("policy_patience", patience, Timeout)
     if url and not _is_http(url):
         refuse("--policy-url or SYNTHMILL_POLICY_URL must look like http://127.0.0.1:8010")
     if url:
         _check_token()
+    elif routing == "server":
+        refuse("--policy-routing server needs --policy-url or SYNTHMILL_POLICY_URL")
     os.environ.update(
         SYNTHMILL_MODELS=str(models.resolve()) if models else "",
         SYNTHMILL_POLICY_URL=url or "",
         SYNTHMILL_POLICY_PATIENCE=str(patience),
+        SYNTHMILL_POLICY_ROUTING=routing,
     )
     try:
         for model in built_in_models().values() if models else ():

@@ -9,7 +9,13 @@ from synthmill.search.core.task import Timeout
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.services.cli.database import MAX_DAYS, open_database, refusing
 from synthmill.services.cli.flags import LOOPBACK, DatabaseUrl, LogLevel, check, refuse, setting
-from synthmill.services.cli.models import Models, PolicyPatience, PolicyUrl, choose_networks
+from synthmill.services.cli.models import (
+    Models,
+    PolicyPatience,
+    PolicyRouting,
+    PolicyUrl,
+    choose_networks,
+)
 from synthmill.workers.policies.model_clients import PATIENCE
 from synthmill.workers.pool.capacity import Capacity, default_concurrency
 
@@ -65,6 +71,7 @@ def serve(
     models: Models = None,
     policy_url: PolicyUrl = None,
     policy_patience: PolicyPatience = PATIENCE,
+    policy_routing: PolicyRouting = "quicker",
     log_level: LogLevel = "info",
 ) -> None:
     """Serve the API and the web page. Without Redis, it also runs the searches."""
@@ -73,7 +80,7 @@ def serve(
 
     check("max_timeout", max_timeout, Timeout)
     limits = Limits.model_validate(context.params)  # Each limit has the name of its flag.
-    choose_networks(models, policy_url, policy_patience)
+    choose_networks(models, policy_url, policy_patience, policy_routing)
     capacity = _capacity(concurrency, reserve, memory, max_timeout)
     with refusing():
         database = open_database(database_url, may_be_down=True)
@@ -125,13 +132,14 @@ def worker(
     models: Models = None,
     policy_url: PolicyUrl = None,
     policy_patience: PolicyPatience = PATIENCE,
+    policy_routing: PolicyRouting = "quicker",
     log_level: LogLevel = "info",
 ) -> None:
     """Run a Celery worker that searches for the API's jobs."""
     check("max_timeout", max_timeout, Timeout | None)
     if not redis_url:
         refuse("a worker needs SYNTHMILL_REDIS_URL. Without Redis, use `synthmill serve`")
-    choose_networks(models, policy_url, policy_patience)
+    choose_networks(models, policy_url, policy_patience, policy_routing)
     capacity = _capacity(concurrency, reserve, memory, max_timeout)
     with refusing():
         from synthmill.workers.queue.worker import run_worker

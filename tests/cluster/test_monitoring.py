@@ -43,8 +43,8 @@ def test_each_alert_fires_and_clears_and_has_a_runbook(need):
 
 @pytest.mark.slow
 def test_every_query_finds_something(cluster, postgres, prometheus):
-    cluster.environment |= {"SYNTHMILL_POLICY_PATIENCE": "10"}
     policies, api = cluster.policies(), cluster.serve()
+    cluster.environment |= {"SYNTHMILL_POLICY_PATIENCE": "10", "SYNTHMILL_POLICY_ROUTING": "server"}
     workers = [cluster.worker(), cluster.worker()]
     lists = [list_task(Random(seed), 5) | {"timeout": 60} for seed in range(5)]
 

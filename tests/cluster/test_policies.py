@@ -1,10 +1,12 @@
 """The policy server on a real Ray."""
 
 import json
+import os
 import re
 import signal
 import subprocess
 import sys
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from ipaddress import ip_address
@@ -12,31 +14,33 @@ from pathlib import Path
 from random import Random
 from secrets import token_hex
 from shutil import rmtree
+from time import thread_time
 
 import httpx
 import msgspec
 import numpy as np
 import psutil
 import pytest
-from safetensors.numpy import load, save
 
-from bench.generate import list_task
+from bench.generate import list_task, small_tasks
 from deploy.local.commands import Deployment
 from deploy.local.servers import eventually, has_ended
 from synthmill import solve_task
 from synthmill.domains.intlists.guidance.factories import BRANCHES
 from synthmill.models.architectures import ARCHITECTURES
-from synthmill.models.local import local_network
+from synthmill.models.local import LocalNetwork, local_network
 from synthmill.models.text.tasks import generate
 from synthmill.models.weights import built_in_models, find
-from synthmill.workers.policies.client import BATCH_HEADER, PolicyClient
-from synthmill.workers.policies.model_clients import CALLS, RemoteClient
+from synthmill.search.core.budget import Budget
+from synthmill.workers.policies import routing, wire
+from synthmill.workers.policies.model_clients import CALLS, model_client, policy_client
 from synthmill.workers.policies.placement import CannotServe, Placement
+from synthmill.workers.pool.messages import ModelCall, ModelProbe
 from tests.helpers import as_lines, endless
 
 pytestmark = pytest.mark.slow
 
-ROUTE = f"/v1/models/{find(BRANCHES).card.version}"
+ROUTE, VERSION = wire.SCORES_ROUTE, find(BRANCHES).card.version
 TASKS = [list_task(Random(seed), 5) | {"timeout": 60} for seed in range(30)]
 TOKEN = token_hex(16)
 
@@ -79,8 +83,35 @@ def _clients_have_the_token(monkeypatch):
 @pytest.fixture
 def guided(cluster, server):
     cluster.environment |= {"SYNTHMILL_POLICY_URL": server.url, "SYNTHMILL_POLICY_PATIENCE": "10"}
-    cluster.environment["SYNTHMILL_POLICY_TOKEN"] = TOKEN
+    cluster.environment |= {"SYNTHMILL_POLICY_TOKEN": TOKEN, "SYNTHMILL_POLICY_ROUTING": "server"}
     return cluster
+
+
+@pytest.fixture
+def client_of(server, monkeypatch):
+    """Makes a task's client of the branch scorer, in a process that hasn't met the server yet."""
+
+    def make(patience=60, timeout=240, where="server"):
+        monkeypatch.setenv("SYNTHMILL_POLICY_URL", server.url)
+        monkeypatch.setenv("SYNTHMILL_POLICY_PATIENCE", str(patience))
+        monkeypatch.setenv("SYNTHMILL_POLICY_ROUTING", where)
+        client = model_client(BRANCHES)
+        client.budget = Budget(timeout, 1024)
+        return client
+
+    monkeypatch.setattr(routing, "_ROUTES", defaultdict(routing.Route))
+    CALLS.clear()
+    yield make
+    policy_client.cache_clear()
+
+
+def bundle(*requests, version=VERSION):
+    return wire.encode_bundle([wire.encode_request(version, request) for request in requests])
+
+
+def is_answered_by_the_server(client, request):
+    client.ask(request)()
+    return [e for e in CALLS.copy() if isinstance(e, ModelCall)][-1].server_batch is not None
 
 
 def request_for(model, seed=0):
@@ -116,17 +147,27 @@ def test_requests_are_batched_and_get_the_scores_that_the_process_gives(server, 
     requests = [request_for(model, seed) for seed in range(12)]
 
     def post(request):
-        return server.http.post(f"/v1/models/{find(model).card.version}", content=save(request))
+        body = bundle(request, version=find(model).card.version)
+        return wire.decode_reply(server.http.post(ROUTE, content=body).content)[0]
 
     def some_were_merged():
         with ThreadPoolExecutor(len(requests)) as threads:
-            responses = list(threads.map(post, requests))
-        scores = [load(response.content)["scores"] for response in responses]
+            scores, batches = zip(*threads.map(post, requests), strict=True)
         for request, served in zip(requests, scores, strict=True):
             assert np.allclose(served, local_network(model).answer(request), atol=1e-3, rtol=1e-4)
-        return max(int(r.headers[BATCH_HEADER]) for r in responses) > max(map(len, scores))
+        return max(batches) > max(map(len, scores))
 
     eventually(some_were_merged)
+
+
+def test_a_bundle_may_mix_models(server, client_of):
+    client_of()
+    asked = [(m, request_for(m, seed)) for seed in range(5) for m in built_in_models().values()]
+    calls = [policy_client().ask(find(m).card.version, request, 60) for m, request in asked]
+    assert len({id(call._bundle) for call in calls}) == 2
+    for call, (model, request) in zip(calls, asked, strict=True):
+        own = local_network(model).answer(request)
+        assert np.allclose(call.wait().scores, own, atol=1e-3, rtol=1e-4)
 
 
 def test_a_bad_request_is_refused_by_itself(server):
@@ -134,18 +175,24 @@ def test_a_bad_request_is_refused_by_itself(server):
     bodies = [
         b"",
         b"not tensors",
-        save({"features": good["features"]}),
-        save(good | {"features": good["features"][:, :5].copy()}),
-        save(good | {"roles": good["roles"].astype(np.float32)}),
-        save(good | {"roles": good["roles"][:1]}),
-        save(good | {"variables": good["variables"] + 10**6}),
-        save({name: array[:0] for name, array in good.items()}),
-        save(good | {"variables": np.zeros((10**5, 1), int), "roles": np.zeros((10**5, 1), int)}),
+        bundle(),
+        bundle(*[good] * (wire.MOST_REQUESTS + 1)),
+        bundle(good)[:-1],
+        bundle(good | {"roles": np.array([["a"]])}),
+        msgspec.msgpack.encode([(VERSION, {"roles": ("<i8", (2, 2), bytes(8))})]),
+        msgspec.msgpack.encode([(VERSION, {"roles": ("|O", (1,), bytes(8))})]),
+        bundle({"features": good["features"]}),
+        bundle(good | {"features": good["features"][:, :5].copy()}),
+        bundle(good | {"roles": good["roles"].astype(np.float32)}),
+        bundle(good | {"roles": good["roles"][:1]}),
+        bundle(good | {"variables": good["variables"] + 10**6}),
+        bundle({name: array[:0] for name, array in good.items()}),
+        bundle(good | {"variables": np.zeros((10**5, 1), int), "roles": np.zeros((10**5, 1), int)}),
     ]
     assert {server.http.post(ROUTE, content=body).status_code for body in bodies} == {400}
     assert server.http.post(ROUTE, content=bytes(5 * 2**20)).status_code == 413
-    assert server.http.post("/v1/models/other", content=save(good)).status_code == 409
-    assert server.http.post(ROUTE, content=save(good)).status_code == 200
+    assert server.http.post(ROUTE, content=bundle(good, version="other")).status_code == 409
+    assert server.http.post(ROUTE, content=bundle(good)).status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -156,7 +203,7 @@ def test_a_bad_request_is_refused_by_itself(server):
 def test_without_the_token_only_the_probes_answer(server, header):
     headers = {"Authorization": header.encode()} if header else {}
     with httpx.Client(base_url=server.url, headers=headers, timeout=60, trust_env=False) as http:
-        refusals = http.post(ROUTE, content=save(request_for(BRANCHES))), http.get("/v1/models")
+        refusals = http.post(ROUTE, content=bundle(request_for(BRANCHES))), http.get("/v1/models")
         assert [response.status_code for response in refusals] == [401, 401]
         assert "SYNTHMILL_POLICY_TOKEN" in refusals[0].json()["message"]
         assert [http.get(probe).json() for probe in ("/healthz", "/readyz")] == [{}, {}]
@@ -214,29 +261,56 @@ def test_a_replica_that_cannot_use_its_gpu_fails_with_the_cause(embedded):
     assert "Traceback" not in done.stderr
 
 
-def test_a_search_stops_waiting_for_a_slow_server(server):
-    model_client, request = (
-        RemoteClient(BRANCHES, PolicyClient(server.url, 0.05), 60),
-        request_for(BRANCHES),
-    )
-    CALLS.clear()
+def test_a_search_stops_waiting_for_a_slow_server(server, client_of):
+    client, request = client_of(patience=0.05), request_for(BRANCHES)
     with frozen(server):
-        assert model_client.is_remote
-        assert np.array_equal(model_client.ask(request)(), local_network(BRANCHES).answer(request))
-        assert not model_client.is_remote
-        model_client.ask(request)()
-    assert [(call.server_batch, call.fallback) for call in CALLS] == [(None, "slow")] * 2
-    eventually(lambda: model_client.is_remote)
+        answers = [client.ask(request) for _ in range(2)]
+        for answer in *answers, client.ask(request):
+            assert np.array_equal(answer(), local_network(BRANCHES).answer(request))
+        assert policy_client().fault == "slow"
+    assert [(call.server_batch, call.fallback) for call in CALLS] == [(None, "slow")] * 3
+    eventually(lambda: is_answered_by_the_server(client, request))
 
 
-def test_a_short_task_that_gives_up_turns_no_other_away(server):
-    client = PolicyClient(server.url, 60)
+def test_a_short_task_that_gives_up_turns_no_other_away(server, client_of):
+    hurried, request = client_of(timeout=0.01), request_for(BRANCHES)
     with frozen(server):
-        (hurried := RemoteClient(BRANCHES, client, task_timeout=0.01)).ask(request_for(BRANCHES))()
-    assert (hurried.is_remote, RemoteClient(BRANCHES, client, task_timeout=5).is_remote) == (
-        False,
-        True,
-    )
+        hurried.ask(request)()
+    assert not is_answered_by_the_server(hurried, request)
+    assert is_answered_by_the_server(client_of(), request)
+
+
+def test_calls_follow_the_quicker_place_and_wait_for_no_probe(server, client_of, monkeypatch):
+    client, request, answer = client_of(where="quicker"), request_for(BRANCHES), LocalNetwork.answer
+
+    def slowly(network, request):
+        start = thread_time()
+        while thread_time() - start < 0.15:  # Like any network, it frees the GIL as it works.
+            answer(network, request)
+        return answer(network, request)
+
+    def probes():
+        return [e.on_server for e in CALLS.copy() if isinstance(e, ModelProbe)]
+
+    monkeypatch.setattr(routing, "_CALLS_TO_PROBES", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalNetwork, "answer", slowly)
+        with frozen(server):
+            assert not any(is_answered_by_the_server(client, request) for _ in range(3))
+            assert not probes()
+        eventually(lambda: is_answered_by_the_server(client, request))
+        assert probes()[0] is True
+    eventually(lambda: not any(is_answered_by_the_server(client, request) for _ in range(100)))
+    assert False in probes()
+    assert not [e for e in CALLS.copy() if isinstance(e, ModelCall) and e.fallback]
+
+
+def test_a_task_that_asks_little_does_not_even_import_the_client(server):
+    code = "import sys, synthmill; synthmill.solve({'a b': 'b'}, timeout=120); print(*sys.modules)"
+    environment = os.environ | {"SYNTHMILL_POLICY_URL": server.url}
+    modules = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert "synthmill.models.local" in modules.split()
+    assert not {"httpx", "synthmill.workers.policies.client"} & set(modules.split())
 
 
 @pytest.mark.parametrize(
@@ -252,28 +326,41 @@ def test_replicas_that_do_not_fit_the_gpus_are_refused():
         Placement(3, 0.6, None).share_of(2)
 
 
-def test_a_server_with_other_weights_is_not_used(server):
-    client = PolicyClient(server.url, 60)
-    assert (
-        client.wait(client.send("intlists-branches-0", request_for(BRANCHES)), 60) == "mismatched"
-    )
+def test_a_server_with_other_weights_is_not_used(client_of):
+    client_of()
+    call = policy_client().ask("intlists-branches-0", request_for(BRANCHES), 60)
+    assert call.wait() == "mismatched"
 
 
-def test_a_server_whose_scores_are_wrong_is_not_used(server, monkeypatch):
-    model_client, request = (
-        RemoteClient(BRANCHES, PolicyClient(server.url, 60), 240),
-        request_for(BRANCHES),
-    )
-    monkeypatch.setattr(
-        "synthmill.workers.policies.client.load", lambda body: {"scores": -load(body)["scores"]}
-    )
-    assert np.array_equal(model_client.ask(request)(), local_network(BRANCHES).answer(request))
+def test_a_server_whose_scores_are_wrong_is_not_used(client_of, monkeypatch):
+    client, request, decode = client_of(), request_for(BRANCHES), wire.decode_reply
+    monkeypatch.setattr(wire, "decode_reply", lambda body: [(-s, n) for s, n in decode(body)])
+    assert np.array_equal(client.ask(request)(), local_network(BRANCHES).answer(request))
     assert CALLS[-1].fallback == "mismatched"
 
 
 def test_a_port_in_use_is_refused(server, embedded):
     done = embedded.run("policies", "--port", server.port)
     assert (done.returncode, "in use" in done.stderr) == (2, True)
+
+
+def test_a_replica_listens_itself_and_so_does_the_one_that_replaces_it(server, client_of):
+    client, request = client_of(), request_for(BRANCHES)
+
+    def listeners():
+        return [
+            process
+            for process in server.children(True)
+            for socket in process.net_connections()
+            if (socket.status, socket.laddr.port) == (psutil.CONN_LISTEN, server.port)
+        ]
+
+    assert is_answered_by_the_server(client, request)
+    (replica,) = listeners()
+    assert "ServeReplica" in " ".join(replica.cmdline())
+    replica.kill()
+    eventually(lambda: has_ended(replica) and listeners(), [psutil.Error], seconds=120)
+    assert is_answered_by_the_server(client, request)
 
 
 def test_helpers_in_a_shared_search_ask_the_server_too(guided):
@@ -288,6 +375,16 @@ def test_helpers_in_a_shared_search_ask_the_server_too(guided):
 
     eventually(both_asked)
     assert max(answered(worker, "server") for worker in workers) < sum(calls)
+
+
+def test_tasks_of_one_process_share_a_round_trip_and_get_the_same_programs(guided):
+    tasks = [task | {"timeout": 60} for task in small_tasks(100)] + TASKS
+    api, worker = guided.serve(), guided.worker()
+    results = list(api.client.results(api.client.submit(tasks)["id"]))
+    assert [r["programs"] for r in results] == [solve_task(task)["programs"] for task in tasks]
+    served = worker.metric("synthmill_policy_server_batch_size_sum")
+    assert served > worker.metric("synthmill_policy_batch_size_sum") > 0
+    assert answered(worker, "process") == 0
 
 
 def test_text_is_guided_and_ranked_on_ray_as_in_the_process(guided):
@@ -351,7 +448,7 @@ def test_it_joins_a_running_ray_and_leaves_it_running(embedded):
 
         eventually(lambda: len(server.events()) == len(replicas()) == 2, [psutil.Error])
         running = replicas()
-        assert server.http.post(ROUTE, content=save(request_for(BRANCHES))).is_success
+        assert server.http.post(ROUTE, content=bundle(request_for(BRANCHES))).is_success
         assert server.stop(signal.SIGTERM) == 0
         eventually(lambda: all(map(has_ended, running)))
         assert cluster.poll() is None

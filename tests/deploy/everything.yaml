@@ -27,6 +27,7 @@ worker:
     authenticationRef: prometheus
 policies:
   enabled: true
+  routing: server
   gpus: 1
   runtimeClassName: nvidia
   nodeSelector: { gpu: "true" }

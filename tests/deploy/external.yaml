@@ -6,4 +6,5 @@ postgres: { existingSecret: stores, existingSecretKey: postgres }
 redis: { existingSecret: stores, existingSecretKey: redis }
 policies:
   enabled: true
+  routing: server
   ray: { address: "ray://head:10001", servePort: 8020, gpuShare: 0, tokenSecret: stores }

@@ -354,7 +354,9 @@ def test_the_operators_own_postgres_redis_and_ray(node, postgres, redis, tmp_pat
 def test_compose(need, images, tmp_path):
     need("docker-compose")
     config = compose.config(compose.new_passwords(tmp_path))
-    config["services"]["worker"]["environment"]["SYNTHMILL_POLICY_PATIENCE"] = "10"
+    environment = config["services"]["worker"]["environment"]
+    assert environment["SYNTHMILL_POLICY_ROUTING"] == "quicker"
+    environment |= {"SYNTHMILL_POLICY_PATIENCE": "10", "SYNTHMILL_POLICY_ROUTING": "server"}
     with compose.up(config, images, tmp_path) as stack:
         key = stack.containers["api"].run("synthmill", "keys", "create", "me").stdout
         solve_all(Client(stack.published["api"], key), [*GUIDED, *small_tasks(5)])

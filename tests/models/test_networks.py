@@ -123,6 +123,7 @@ def test_weights_that_do_not_fit_are_refused(tmp_path, damage, cause):
         ("train nothing", "intlists-branches or"),
         ("train intlists-priors -o /dev/null/x", "/dev/null/x"),
         ("solve - --policy-url localhost:8010", "http://"),
+        ("solve - --policy-routing server", "needs --policy-url"),
         ("solve - --policy-patience 0", "--policy-patience"),
     ],
 )

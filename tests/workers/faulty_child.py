@@ -6,8 +6,10 @@ import time
 from pathlib import Path
 
 from synthmill.domains.intlists.space import PrefixSpace
+from synthmill.search.core.clock import Clock
 from synthmill.search.program.expression import Term
 from synthmill.workers.pool import child
+from synthmill.workers.pool.interleaving import give_way
 from synthmill.workers.runner import Prepared
 
 run, expand = Prepared.run, PrefixSpace.expand
@@ -19,8 +21,21 @@ def kill_worker():
     os._exit(1)
 
 
+class Answer:
+    is_ready = False
+
+    def wait(self):
+        pass
+
+
+def park_if_asked():
+    if "SYNTHMILL_TASKS_PARK" in os.environ:
+        give_way(Answer(), Clock(60, 0))
+
+
 def run_or_fail(task, frontier):
     fault, _, path = task.id.partition(":")
+    park_if_asked()
     if fault == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
     if fault == "crash worker":
@@ -34,6 +49,7 @@ def run_or_fail(task, frontier):
         os._exit(1)
     while fault == "wait" and not Path(path).exists():
         time.sleep(0.01)
+        park_if_asked()
     owned.append(task)
     return run(task, frontier)
 

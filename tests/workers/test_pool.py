@@ -39,11 +39,13 @@ def test_results_come_in_the_tasks_order():
     assert [(r["id"], r["status"]) for r in solve(ids, size=3)] == [(i, "solved") for i in ids]
 
 
-@pytest.mark.parametrize("size", [1, 2])
+@pytest.mark.parametrize(("size", "parking"), [(1, False), (2, False), (1, True)])
 @pytest.mark.parametrize(
     ("fault", "status"), [("crash", "failed"), ("raise", "failed"), ("hang", "timeout")]
 )
-def test_a_faulty_task_costs_that_task_alone(size, fault, status):
+def test_a_faulty_task_costs_that_task_alone(size, parking, fault, status, monkeypatch):
+    if parking:
+        monkeypatch.setenv("SYNTHMILL_TASKS_PARK", "1")
     ids = [f"t{i}" for i in range(60)]
     ids[40] = fault
     results = solve(ids, size, timeout=0.5)
@@ -60,11 +62,14 @@ def test_a_process_that_dies_once_costs_no_task(tmp_path):
     assert marker.exists()
 
 
-def test_a_slow_task_holds_up_no_other_of_its_chunk(tmp_path):
+@pytest.mark.parametrize("slow", [1, 2], ids=["in turn", "with several in flight"])
+def test_a_slow_task_holds_up_no_other_of_its_chunk(tmp_path, slow, monkeypatch):
+    if slow > 1:
+        monkeypatch.setenv("SYNTHMILL_TASKS_PARK", "1")
     ids = [f"t{i}" for i in range(300)]
-    ids[100] = f"wait:{tmp_path / 'go'}"
+    ids[100 : 100 + slow] = [f"wait:{tmp_path / 'go'}"] * slow
     source, done = process.Source(Defaults(timeout=60)), []
-    with closing(Pool(2)) as pool:
+    with closing(Pool(slow + 1)) as pool:
         pool.waiting.extend(process.Line(source, n, n, text) for n, text in lines(ids))
 
         def has_finished(count):
@@ -72,7 +77,7 @@ def test_a_slow_task_holds_up_no_other_of_its_chunk(tmp_path):
             done.extend(result.id for _, result in pool.collect(0.1))
             return len(done) == count
 
-        eventually(lambda: has_finished(299))
+        eventually(lambda: has_finished(300 - slow) and len(pool.running) == slow)
         (tmp_path / "go").touch()
         eventually(lambda: has_finished(300))
     assert sorted(done) == sorted(ids)

@@ -12,8 +12,9 @@ from ray.serve.context import _get_global_client
 from ray.serve.exceptions import RayServeException
 
 from synthmill.models.weights import Card
+from synthmill.workers.policies.cluster import LOOPBACK
 from synthmill.workers.policies.placement import CannotServe, Placement
-from synthmill.workers.policies.replica import MOST_REQUESTS_A_BATCH, UNUSABLE_GPU, Replica
+from synthmill.workers.policies.replica import MOST_BUNDLES_A_BATCH, UNUSABLE_GPU, Replica
 
 _log = logging.getLogger(__name__)
 
@@ -27,27 +28,29 @@ def keep_deployed(
     port: int,
     token_digest: bytes | None,
     placement: Placement,
-    models: list[tuple[Card, bytes]],
+    models: list[tuple[Card, bytes, bytes]],
 ) -> None:
     """Deploys the application, and runs until it is interrupted or a later server replaces it."""
     logging.getLogger("ray.serve").disabled = True  # Its lines aren't JSON.
     share = placement.share_of(ray.cluster_resources().get("GPU", 0))
     deployment = serve.deployment(
         num_replicas=placement.replicas,
-        max_ongoing_requests=2 * MOST_REQUESTS_A_BATCH,
+        max_ongoing_requests=2 * MOST_BUNDLES_A_BATCH,
         # The queue is short, since a refused worker falls back to its own network at once, while a
         # queued one must first time out.
-        max_queued_requests=2 * MOST_REQUESTS_A_BATCH,
+        max_queued_requests=2 * MOST_BUNDLES_A_BATCH,
         ray_actor_options={"num_cpus": 1, "num_gpus": share},
         graceful_shutdown_wait_loop_s=0.1,
     )(Replica)
     earlier, ours = _deployed_at(), None
+    # Serve's proxy takes ten times as long as the networks, so on a Ray of our own it stands idle.
+    address = None if placement.ray_address else (host, port)
     try:
-        _start_serve(host, port)
+        _start_serve(*((LOOPBACK, 0) if address else (host, port)))
         _log.info("starting", extra={"replicas": placement.replicas, "gpu_share": share})
-        application = deployment.bind(models, share > 0, token_digest)
+        application = deployment.bind(models, share > 0, token_digest, address)
         serve.run(application, name=_NAME, logging_config=_QUIET)
-        ours, versions = _deployed_at(), [card.version for card, _ in models]
+        ours, versions = _deployed_at(), [card.version for card, *_ in models]
         _log.info("serving", extra={"host": host, "port": port, "models": versions})
         logged = None
         while _deployed_at() == ours:

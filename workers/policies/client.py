@@ -1,46 +1,44 @@
-"""Calls the policy server, and backs off for a while after a failure."""
+"""Sends requests to the policy server in bundles, and backs off for a while after a failure."""
 
 import logging
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from http import HTTPStatus
 from time import perf_counter
 from typing import Any, NamedTuple
 
-import httpx
-from safetensors import SafetensorError
-from safetensors.numpy import load, save
+import msgspec
 
 from synthmill.search.core.networks import Model, Request
-from synthmill.workers.policies import tokens
+from synthmill.workers.policies import wire
+from synthmill.workers.policies.connection import FAILURES, Connection, Refused, cause_of
 from synthmill.workers.pool.messages import ServerFault
 
 _log = logging.getLogger(__name__)
 
-BATCH_HEADER = "Synthmill-Batch"
-_CONCURRENT_CALLS = 4
+_CONCURRENT_BUNDLES = 4
 _BACK_OFF_SECONDS = 5
 
 
 class Reply(NamedTuple):
     scores: Any
-    seconds: float
+    seconds: float  # The round trip of the request's bundle.
     batch: int  # The size of the batch that the server ran, including other requests' rows.
 
 
-def connect(url: str, timeout: float) -> httpx.Client:
-    # Features come from users' data, so they take no detour through a proxy.
-    return httpx.Client(
-        base_url=url, headers=tokens.authorization(), timeout=timeout, trust_env=False
-    )
+class _Bundle:
+    """Requests, for any models, that share one round trip."""
+
+    def __init__(self) -> None:
+        self.requests: list[msgspec.Raw] = []
+        self.bytes = 0
+        self.replies: Future[list[Reply] | ServerFault] | None = None  # None until it is sent.
+        self.waited = 0.0  # How long it has kept the process from searching.
 
 
-def cause_of(error: Exception) -> str:
-    """The cause for a log. Other errors may quote a header or a body, so they are only named."""
-    if isinstance(error, httpx.HTTPStatusError):
-        status = error.response.status_code
-        return tokens.REFUSED if status == httpx.codes.UNAUTHORIZED else f"status {status}"
-    if isinstance(error, httpx.NetworkError | httpx.TimeoutException):
-        return f"{type(error).__name__}: {error}"
-    return type(error).__name__
+class _OfAThread(threading.local):
+    bundle: _Bundle | None = None  # The one that takes this thread's next request.
+    connection: Connection | None = None
 
 
 class PolicyClient:
@@ -50,9 +48,10 @@ class PolicyClient:
         self.timeout = timeout
         # The models whose answers have matched the local network's.
         self.trusted: set[Model] = set()
-        self._cause = ""
-        self._http = connect(url, timeout + 1)
-        self._threads = ThreadPoolExecutor(_CONCURRENT_CALLS)
+        self._url, self._cause = url, ""
+        self._own = _OfAThread()
+        # Other threads do the talking, so that no step of it can outlast a search's patience.
+        self._threads = ThreadPoolExecutor(_CONCURRENT_BUNDLES)
         self._fault: ServerFault | None = None
         self._retry_at = 0.0
 
@@ -61,29 +60,89 @@ class PolicyClient:
         """Why the client is backing off, or None if the server can be asked."""
         return self._fault if perf_counter() < self._retry_at else None
 
-    def send(self, version: str, request: Request) -> Future[Reply | ServerFault]:
-        return self._threads.submit(self._post, version, save(dict(request)), perf_counter())
+    def ask(self, version: str, request: Request, timeout: float) -> "Call":
+        """The request goes out when its bundle is full, or when someone waits for that."""
+        encoded, bundle = wire.encode_request(version, request), self._own.bundle
+        if bundle and not bundle.replies and bundle.bytes + len(encoded) >= wire.MOST_BYTES:
+            self.send(bundle, timeout)
+        if not bundle or bundle.replies:
+            bundle = self._own.bundle = _Bundle()
+        bundle.requests.append(encoded)
+        bundle.bytes += len(encoded) + 1
+        call = Call(self, bundle, timeout)
+        if len(bundle.requests) == wire.MOST_REQUESTS:
+            self.send(bundle, timeout)
+        return call
 
-    def wait(self, call: Future[Reply | ServerFault], seconds: float) -> Reply | ServerFault:
-        try:
-            return call.result(seconds)
-        except TimeoutError:
-            call.cancel()
-            return "slow"
+    def send(self, bundle: _Bundle, timeout: float) -> None:
+        """Returns once the bundle is on its way, since a search would keep the GIL from it."""
+        start, sent = perf_counter(), threading.Event()
+        bundle.replies = self._threads.submit(self._post, bundle.requests, sent)
+        sent.wait(timeout)
+        self._own.bundle = None
+        bundle.waited += perf_counter() - start
+
+    def round_trip(self, version: str, request: Request) -> float | None:
+        """The seconds that the server takes for this request alone, or None if it fails."""
+        replies = self._post([wire.encode_request(version, request)], threading.Event())
+        if isinstance(replies, str):
+            self.back_off(replies)
+            return None
+        return replies[0].seconds
 
     def back_off(self, fault: ServerFault) -> None:
+        self._own.bundle = None
         if not self.fault:
             self._fault, self._retry_at = fault, perf_counter() + _BACK_OFF_SECONDS
             state = f"can't be used ({self._cause})" if fault == "down" else f"is {fault}"
             _log.warning(f"the policy server {state}: networks run in the process")
 
-    def _post(self, version: str, body: bytes, start: float) -> Reply | ServerFault:
+    def _post(
+        self, requests: list[msgspec.Raw], sent: threading.Event
+    ) -> list[Reply] | ServerFault:
         try:
-            response = self._http.post(f"/v1/models/{version}", content=body)
-            if response.status_code == httpx.codes.CONFLICT:
-                return "mismatched"
-            scores = load(response.raise_for_status().content)["scores"]
-            return Reply(scores, perf_counter() - start, int(response.headers[BATCH_HEADER]))
-        except (httpx.HTTPError, SafetensorError, KeyError, ValueError) as error:
+            self._own.connection = self._own.connection or Connection(self._url, self.timeout + 1)
+            self._own.connection.open()
+            start, body = perf_counter(), wire.encode_bundle(requests)
+            reply = self._own.connection.request(wire.SCORES_ROUTE, body, sent.set)
+            answers = zip(wire.decode_reply(reply), requests, strict=True)
+            return [Reply(scores, perf_counter() - start, batch) for (scores, batch), _ in answers]
+        except FAILURES as error:
             self._cause = cause_of(error)
-            return "down"
+            is_mismatched = isinstance(error, Refused) and error.status == HTTPStatus.CONFLICT
+            return "mismatched" if is_mismatched else "down"
+        finally:
+            sent.set()
+
+
+class Call:
+    """The newest request of a bundle."""
+
+    def __init__(self, client: PolicyClient, bundle: _Bundle, timeout: float) -> None:
+        self._client, self._bundle, self._timeout = client, bundle, timeout
+        self._place = len(bundle.requests) - 1
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether `wait` would return at once."""
+        replies = self._bundle.replies
+        is_late = self._bundle.waited >= self._timeout
+        return bool((replies and replies.done()) or is_late or self._client.fault)
+
+    @property
+    def share_of_wait(self) -> float:
+        """The seconds of searching that this request has cost the process."""
+        return self._bundle.waited / len(self._bundle.requests)
+
+    def wait(self) -> Reply | ServerFault:
+        """Only the time in which the process has nothing else to do counts towards the timeout."""
+        bundle, fault = self._bundle, self._client.fault
+        if not bundle.replies and not fault:
+            self._client.send(bundle, self._timeout)
+        start, seconds = perf_counter(), 0 if fault else self._timeout - bundle.waited
+        try:
+            replies = bundle.replies.result(seconds) if bundle.replies else fault or "slow"
+        except TimeoutError:
+            replies = fault or "slow"
+        bundle.waited += perf_counter() - start
+        return replies if isinstance(replies, str) else replies[self._place]

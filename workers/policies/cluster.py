@@ -14,15 +14,23 @@ from typing import Any
 
 from synthmill.workers.policies.placement import CannotServe
 
-_LOOPBACK = "127.0.0.1"
+LOOPBACK = "127.0.0.1"
 _OBJECT_STORE_BYTES = 256 * 2**20  # Ray would reserve 30% of the machine's memory.
 
 # Ray reads its variables on import, so this module imports it late.
 _NO_CALLS = {
     "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_USAGE_STATS_REPORT_URL": f"http://{_LOOPBACK}:9",  # Ray may report that it is off.
+    "RAY_USAGE_STATS_REPORT_URL": f"http://{LOOPBACK}:9",  # Ray may report that it is off.
     # Otherwise Ray finds its own address through a public DNS server.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+}
+# Serve's high-throughput mode, in which replicas take requests themselves. Its other half, HAProxy,
+# stays off, because that opens a metrics port on all interfaces.
+_HIGH_THROUGHPUT = {
+    "RAY_SERVE_THROUGHPUT_OPTIMIZED": "1",
+    "RAY_SERVE_ENABLE_DIRECT_INGRESS": "1",
+    "RAY_SERVE_ENABLE_HA_PROXY": "0",
+    "RAY_SERVE_DIRECT_INGRESS_MIN_DRAINING_PERIOD_S": "0",  # No load balancer has to be told.
 }
 
 
@@ -34,12 +42,13 @@ def own_ray(cpus: int) -> Iterator[None]:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         os.environ.update(HOME=home, PYTHONUSERBASE=site.getuserbase())
         os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=token_hex(32))
+        os.environ.update(_HIGH_THROUGHPUT)
         with connected(
             "local",
             num_cpus=cpus,
             include_dashboard=False,
             object_store_memory=_OBJECT_STORE_BYTES,
-            _node_ip_address=_LOOPBACK,
+            _node_ip_address=LOOPBACK,
             _temp_dir=home,
         ):
             yield
@@ -73,3 +82,20 @@ def keep_replica_port_private() -> None:
 
     add_port, address = replica.add_port_to_grpc_server, ray.util.get_node_ip_address()
     replica.add_port_to_grpc_server = lambda server, _: add_port(server, build_address(address, 0))
+
+
+def listen_in_replica(host: str, port: int) -> None:
+    """Has a replica take requests on the server's own port. Call it from the constructor.
+
+    Serve would give each replica another port. They share this one, and the kernel divides the
+    connections among them.
+    """
+    from ray.serve._private import replica
+
+    start = replica.start_asgi_http_server
+
+    def start_on_port(app: Any, options: Any, **others: Any) -> Any:
+        options = options.model_copy(update={"host": host, "port": port})
+        return start(app, options, **others | {"enable_so_reuseport": True})
+
+    replica.start_asgi_http_server = start_on_port

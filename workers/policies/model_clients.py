@@ -1,17 +1,30 @@
-"""The `ModelClient`s: a local one runs a network in this process, and a remote one on a server."""
+"""The `ModelClient`s, which run a network in this process, on a server, or where it is quicker."""
 
 import os
 from collections import deque
 from functools import cache, partial
-from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from time import perf_counter, thread_time
+from typing import TYPE_CHECKING, Any, Literal
 
 from synthmill.models.weights import find
+from synthmill.search.core.budget import Budget
 from synthmill.search.core.networks import Answer, Model, Request
-from synthmill.workers.pool.messages import CostPrediction, ModelCall, ModelEvent, ServerFault
+from synthmill.workers.policies.routing import Route, route_of
+from synthmill.workers.pool.interleaving import give_way
+from synthmill.workers.pool.messages import (
+    CostPrediction,
+    ModelCall,
+    ModelEvent,
+    ModelProbe,
+    ServerFault,
+)
 
 if TYPE_CHECKING:
-    from synthmill.workers.policies.client import PolicyClient
+    from concurrent.futures import Executor
+
+    from synthmill.workers.policies.client import Call, PolicyClient
+
+Routing = Literal["quicker", "server"]
 
 # The default of `--policy-patience`: how many seconds to wait for the server. By then the local
 # network could have answered many times over.
@@ -24,12 +37,14 @@ CALLS: deque[ModelEvent] = deque(maxlen=50_000)
 
 
 class LocalClient:
-    is_remote = False
+    """Runs the network in this process, for one task."""
+
+    budget: Budget  # The task's. Its clock starts only once the networks are loaded.
 
     def __init__(self, model: Model) -> None:
         from synthmill.models.local import local_network  # ONNX Runtime is slow to import.
 
-        self._model, self.network = model, local_network(model)
+        self._model, self._network = model, local_network(model)
 
     def ask(self, request: Request) -> Answer:
         return partial(self.answer, request)
@@ -39,71 +54,121 @@ class LocalClient:
 
     def answer(self, request: Request, fallback: ServerFault | None = None) -> Any:
         start = perf_counter()
-        scores = self.network.answer(request)
+        scores = self._network.answer(request)
         seconds = perf_counter() - start
         CALLS.append(ModelCall(self._model.name, len(scores), seconds, None, fallback))
         return scores
 
 
-class RemoteClient:
-    """Asks the policy server for one task, and falls back to the local network on any fault."""
+class RemoteClient(LocalClient):
+    """Asks the policy server, and falls back to the local network on any fault."""
 
-    def __init__(self, model: Model, server: "PolicyClient", task_timeout: float) -> None:
-        self._model, self._local, self._server = model, LocalClient(model), server
-        self._timeout = min(server.timeout, _MOST_OF_A_TIMEOUT * task_timeout)
-        self._fault: ServerFault | None = None  # Set once this task has stopped asking the server.
-
-    @property
-    def is_remote(self) -> bool:
-        return not (self._fault or self._server.fault)
+    _fault: ServerFault | None = None  # Set once this task has stopped asking the server.
 
     def ask(self, request: Request) -> Answer:
-        if fault := self._fault or self._server.fault:
-            return partial(self._local.answer, request, fault)
-        call = self._server.send(find(self._model).card.version, request)
-        deadline = perf_counter() + self._timeout
+        server = policy_client()
+        if fault := self._fault or server.fault:
+            return partial(self.answer, request, fault)
+        call = server.ask(find(self._model).card.version, request, self._timeout)
+        return partial(self._receive, request, call)
 
-        def answer() -> Any:
-            reply = self._server.wait(call, deadline - perf_counter())
-            if not (isinstance(reply, str) or self._is_trusted(request, reply.scores)):
-                reply = "mismatched"
-            if isinstance(reply, str):
-                self._back_off(reply)
-                return self._local.answer(request, reply)
-            scores, seconds, batch = reply
-            CALLS.append(ModelCall(self._model.name, len(scores), seconds, batch))
-            return scores
+    @property
+    def _timeout(self) -> float:
+        return min(policy_client().timeout, _MOST_OF_A_TIMEOUT * self.budget.seconds)
 
-        return answer
-
-    def compare(self, predicted: float, reached: int) -> None:
-        self._local.compare(predicted, reached)
+    def _receive(self, request: Request, call: "Call") -> Any:
+        give_way(call, self.budget)
+        reply = call.wait()
+        if not (isinstance(reply, str) or self._is_trusted(request, reply.scores)):
+            reply = "mismatched"
+        if isinstance(reply, str):
+            self._back_off(reply)
+            return self.answer(request, reply)
+        scores, seconds, batch = reply
+        CALLS.append(ModelCall(self._model.name, len(scores), seconds, batch))
+        return scores
 
     def _is_trusted(self, request: Request, scores: Any) -> bool:
         """The server's first answer for each model is checked against the local network's."""
-        trusted = self._server.trusted
-        if self._model not in trusted and self._local.network.agrees_with(request, scores):
+        trusted = policy_client().trusted
+        if self._model not in trusted and self._network.agrees_with(request, scores):
             trusted.add(self._model)
         return self._model in trusted
 
     def _back_off(self, fault: ServerFault) -> None:
         """Backs off for this task alone if its own short timeout ran out, and else for all."""
-        if fault == "slow" and self._timeout < self._server.timeout:
+        if fault == "slow" and self._timeout < policy_client().timeout:
             self._fault = fault
         else:
-            self._server.back_off(fault)
+            policy_client().back_off(fault)
 
 
-def model_client(model: Model, timeout: float) -> LocalClient | RemoteClient:
-    """A client for one task, which has this timeout."""
-    client = policy_client()
-    return RemoteClient(model, client, timeout) if client else LocalClient(model)
+class RoutingClient(RemoteClient):
+    """Sends each call where it has been quicker. A copy of one at times measures the other place.
+
+    Such a probe runs on another thread, and no task waits for it. The server's probe starts with
+    a local call, which frees the GIL, so a server that is quicker than that call is timed truly.
+    """
+
+    def ask(self, request: Request) -> Answer:
+        if route_of(self._model, request).is_server_quicker:
+            return super().ask(request)
+        return partial(self.answer, request)
+
+    def answer(self, request: Request, fallback: ServerFault | None = None) -> Any:
+        route = route_of(self._model, request)
+        self._probe_if_due(route, request, on_server=True)
+        start = thread_time()
+        scores = super().answer(request, fallback)
+        route.note_call(False, thread_time() - start)
+        return scores
+
+    def _receive(self, request: Request, call: "Call") -> Any:
+        route = route_of(self._model, request)
+        self._probe_if_due(route, request, on_server=False)
+        scores = super()._receive(request, call)
+        route.note_call(True, call.share_of_wait)
+        return scores
+
+    def _probe_if_due(self, route: Route, request: Request, on_server: bool) -> None:
+        if route.take_probe():
+            copy = {name: array.copy() for name, array in request.items()}
+            _probe_thread().submit(self._probe, route, copy, on_server)
+
+    def _probe(self, route: Route, request: Request, on_server: bool) -> None:
+        if on_server:
+            seconds = policy_client().round_trip(find(self._model).card.version, request)
+        else:
+            start = thread_time()
+            self._network.answer(request)
+            seconds = thread_time() - start
+        route.note_probe(on_server, seconds)
+        if seconds is not None:
+            CALLS.append(ModelProbe(self._model.name, on_server, seconds))
+
+
+def model_client(model: Model) -> LocalClient:
+    """A client for one task, as the variables ask."""
+    if not os.environ.get("SYNTHMILL_POLICY_URL"):
+        return LocalClient(model)
+    return RemoteClient(model) if is_server_forced() else RoutingClient(model)
+
+
+def is_server_forced() -> bool:
+    url, routing = (os.environ.get(f"SYNTHMILL_POLICY_{name}") for name in ("URL", "ROUTING"))
+    return bool(url) and routing == "server"
 
 
 @cache
-def policy_client() -> "PolicyClient | None":
-    if not (url := os.environ.get("SYNTHMILL_POLICY_URL")):
-        return None
+def policy_client() -> "PolicyClient":
     from synthmill.workers.policies.client import PolicyClient  # HTTP is slow to import.
 
-    return PolicyClient(url, float(os.environ.get("SYNTHMILL_POLICY_PATIENCE") or PATIENCE))
+    patience = float(os.environ.get("SYNTHMILL_POLICY_PATIENCE") or PATIENCE)
+    return PolicyClient(os.environ["SYNTHMILL_POLICY_URL"], patience)
+
+
+@cache
+def _probe_thread() -> "Executor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(1)

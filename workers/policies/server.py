@@ -4,7 +4,7 @@ import logging
 import signal
 from contextlib import suppress
 
-from synthmill.models.weights import FOR_TORCH, built_in_models, find
+from synthmill.models.weights import FOR_ONNX, FOR_TORCH, built_in_models, find
 from synthmill.workers.policies import tokens
 from synthmill.workers.policies.cluster import connected, own_ray
 from synthmill.workers.policies.placement import CannotServe, Placement
@@ -17,8 +17,10 @@ _log = logging.getLogger(__name__)
 def run_policy_server(host: str, port: int, placement: Placement, log_level: str) -> None:
     """Runs until SIGTERM or Ctrl-C."""
     start_logging(log_level)
-    weights = list(map(find, built_in_models().values()))
-    models = [(card, (folder / FOR_TORCH).read_bytes()) for folder, card in weights]
+    models = [
+        (card, (folder / FOR_TORCH).read_bytes(), (folder / FOR_ONNX).read_bytes())
+        for folder, card in map(find, built_in_models().values())
+    ]
     address = placement.ray_address
     if address and not port:
         raise CannotServe("on a cluster that it joins, --port can't be 0")

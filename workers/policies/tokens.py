@@ -16,10 +16,10 @@ def policy_token() -> str:
     return os.environ.get(VARIABLE, "").strip()
 
 
-def authorization() -> dict[bytes, bytes]:
+def authorization() -> dict[str, bytes]:
     """The headers for a client's requests."""
     token = policy_token()
-    return {b"Authorization": b"Bearer " + os.fsencode(token)} if token else {}
+    return {"Authorization": b"Bearer " + os.fsencode(token)} if token else {}
 
 
 def digest(token: str) -> bytes:

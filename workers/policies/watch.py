@@ -1,15 +1,16 @@
 """Tells Prometheus whether this worker can use the policy server, even while no task needs it."""
 
+import json
 import logging
 import os
 from threading import Thread
 from time import sleep
 
-import httpx
 from prometheus_client import Gauge
 
 from synthmill.models.weights import built_in_models, find
-from synthmill.workers.policies.client import cause_of, connect
+from synthmill.workers.policies.connection import FAILURES, Connection, cause_of
+from synthmill.workers.policies.wire import MODELS_ROUTE
 
 _log = logging.getLogger(__name__)
 
@@ -25,20 +26,19 @@ def watch_policy_server() -> None:
 
 def _poll(url: str, up: Gauge) -> None:
     needed = {find(model).card.version for model in built_in_models().values()}
-    logged = None
-    with connect(url, timeout=5) as http:
-        while True:
-            cause = _why_unusable(http, needed)
-            if cause and cause != logged:
-                _log.warning(f"the policy server can't be used ({cause})")
-            logged = cause
-            up.set(not cause)
-            sleep(_POLL_SECONDS)
+    logged, connection = None, Connection(url, timeout=5)
+    while True:
+        cause = _why_unusable(connection, needed)
+        if cause and cause != logged:
+            _log.warning(f"the policy server can't be used ({cause})")
+        logged = cause
+        up.set(not cause)
+        sleep(_POLL_SECONDS)
 
 
-def _why_unusable(http: httpx.Client, needed: set[str]) -> str | None:
+def _why_unusable(connection: Connection, needed: set[str]) -> str | None:
     try:
-        served = set(http.get("/v1/models").raise_for_status().json()["models"])
-    except (httpx.HTTPError, ValueError, KeyError, TypeError) as error:
+        served = set(json.loads(connection.request(MODELS_ROUTE))["models"])
+    except (*FAILURES, KeyError, TypeError) as error:
         return cause_of(error)
     return None if needed <= served else f"it lacks {' and '.join(sorted(needed - served))}"

@@ -16,13 +16,25 @@ from synthmill.search.core.task import Settings
 from synthmill.search.pipeline.finished import Finished
 from synthmill.workers.policies.model_clients import CALLS
 from synthmill.workers.pool.flag import is_up
-from synthmill.workers.pool.messages import Chunk, Config, Deadline, Help, Report, grace_seconds
+from synthmill.workers.pool.interleaving import Interleaving
+from synthmill.workers.pool.messages import (
+    Chunk,
+    Config,
+    Deadline,
+    Help,
+    Report,
+    SearchStatus,
+    grace_seconds,
+)
 from synthmill.workers.runner import Prepared, prepare
 from synthmill.workers.runs import warm_up
 from synthmill.workers.telemetry.logs import start_logging
 
 # After this long a process hands back the rest of its chunk, so that others can take it.
 _SLICE_SECONDS = 0.05
+# After this long it keeps only the task that is running, and hands back any that are parked. So
+# slow tasks are spread over the processes, and only one in each grows large.
+_INTERLEAVING_SECONDS = 0.5
 _WARM_UP_SECONDS = 300
 
 
@@ -41,8 +53,10 @@ class _Child:
         self._parent = parent
         self._warm: set[tuple[str | None, ...]] = set()
         self._deadline = 0.0  # The parent won't take this process for hung before this time.
-        self._results: list[Finished] = []
-        self._is_searching = self._has_handed_back = False
+        self._needed = 0.0  # The most seconds that any task in flight may take.
+        self._tasks: Interleaving[Finished] | None = None
+        self._start = 0.0
+        self._kept: set[int] | None = None  # The lines that the parent was last told of.
         self._sharing = None
         config: Config | None = parent.recv()
         self._has_metrics = bool(config)
@@ -53,8 +67,8 @@ class _Child:
         if config and config.redis_url:
             from synthmill.workers.sharing.searches import Sharing  # Redis is an extra.
 
-            tasks_waiting = partial(is_up, config.tasks_waiting)
-            self._sharing = Sharing(config.redis_url, config.memory, tasks_waiting, parent.send)
+            tasks_waiting = partial(self._are_tasks_waiting, config.tasks_waiting)
+            self._sharing = Sharing(config.redis_url, config.memory, tasks_waiting, self._on_status)
         signal.signal(signal.SIGALRM, self._hand_back)
 
     def serve(self) -> None:
@@ -63,41 +77,56 @@ class _Child:
         gc.set_threshold(20_000)
         while True:
             command: Chunk | Help = self._parent.recv()
-            self._results, self._deadline = [], 0
+            self._deadline = 0
+            results = {}
             if isinstance(command, Chunk):
-                self._solve(command)
+                results = self._solve(command)
             elif self._sharing:
                 self._sharing.help(command.search, self._load)
             if CALLS and self._has_metrics:
                 self._parent.send(list(CALLS))
             CALLS.clear()
-            self._parent.send(Report(self._results))
+            self._parent.send(Report(results))
 
-    def _solve(self, chunk: Chunk) -> None:
-        start = perf_counter()
-        self._has_handed_back = False
+    def _solve(self, chunk: Chunk) -> dict[int, Finished]:
+        def run(place: int) -> Finished:
+            number, line = chunk.lines[place]
+            return self._run(prepare(line, number, chunk.defaults))
+
+        self._tasks = tasks = Interleaving(run, len(chunk.lines), _SLICE_SECONDS)
+        self._start, self._kept = perf_counter(), None
         if len(chunk.lines) > 1:
             signal.setitimer(signal.ITIMER_REAL, 2 * _SLICE_SECONDS, _SLICE_SECONDS)
-        for number, line in chunk.lines:
-            result = self._run(prepare(line, number, chunk.defaults))
-            self._results.append(result)
-            if self._has_handed_back or perf_counter() - start > _SLICE_SECONDS:
-                break
+        tasks.run()
         signal.setitimer(signal.ITIMER_REAL, 0)
+        self._tasks = None
+        return tasks.results
 
     def _hand_back(self, *_: object) -> None:
         """On a timer signal, reports the finished results and returns the unstarted lines.
 
         A slow task thus holds up neither the results before it nor the lines after it.
         """
-        if self._is_searching and not self._has_handed_back:
-            self._has_handed_back = True
-            self._parent.send(Report(self._results, keeps_next=True))
-            self._results = []
+        if not (tasks := self._tasks) or tasks.running is None:
+            return
+        tasks.stop_starting()
+        if perf_counter() - self._start > _INTERLEAVING_SECONDS:
+            tasks.abandon_parked()
+        if tasks.in_flight != self._kept:
+            self._kept, results, tasks.results = set(tasks.in_flight), tasks.results, {}
+            self._parent.send(Report(results, self._kept))
+
+    def _are_tasks_waiting(self, flag: int) -> bool:
+        return is_up(flag) or bool(self._tasks and self._tasks.has_parked)
+
+    def _on_status(self, status: SearchStatus) -> None:
+        """A search that is open to helpers has its process to itself, or its leases would lapse."""
+        if self._tasks:
+            self._tasks.stop_starting()
+        self._parent.send(status)
 
     def _run(self, task: Prepared) -> Finished:
         start = perf_counter()
-        self._is_searching = True
         try:
             for settings in task.searches:
                 self._load(settings, task.characters)
@@ -108,7 +137,6 @@ class _Child:
             logging.getLogger(__name__).exception("the engine raised an error")
             cause = f"the engine raised {type(error).__name__}: please report this task as a bug"
             result = Finished.of(task.give_up("failed", cause, perf_counter() - start))
-        self._is_searching = False
         if len(result.line) > self._most_result_bytes:
             cause = f"a result may have {self._most_result_bytes:,} bytes: split the task's rows"
             result = Finished.of(task.give_up("invalid", cause, result.seconds))
@@ -127,6 +155,9 @@ class _Child:
     def _extend_deadline(self, settings: Settings, characters: int) -> None:
         """Moves the parent's deadline for this process, unless it is late enough already."""
         needed = settings.timeout * 1.1 + grace_seconds(characters)
+        if self._tasks and self._tasks.has_parked:  # They share the deadline.
+            needed = max(needed, self._needed)
+        self._needed = needed
         if perf_counter() + needed > self._deadline:
             self._parent.send(Deadline(needed + 1))
             self._deadline = perf_counter() + needed + 1

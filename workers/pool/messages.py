@@ -1,5 +1,6 @@
 """The messages between a pool and its search processes."""
 
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from synthmill.search.core.clock import seconds_for_rows
@@ -43,10 +44,10 @@ class Deadline(NamedTuple):
 
 
 class Report(NamedTuple):
-    """The results of a chunk's first lines. The process returns the other lines to the pool."""
+    """What became of a chunk's lines, by their places in it. The others go back to the pool."""
 
-    results: list[Finished]
-    keeps_next: bool = False  # True if it is still working on the next line, and so keeps that one.
+    results: dict[int, Finished]
+    kept: Collection[int] = ()  # The lines that the process is still working on.
 
 
 class ModelCall(NamedTuple):
@@ -67,7 +68,15 @@ class CostPrediction(NamedTuple):
     reached: int
 
 
-ModelEvent = ModelCall | CostPrediction
+class ModelProbe(NamedTuple):
+    """A copy of a call that was timed where the call didn't go. It is sent with the calls."""
+
+    model: str
+    on_server: bool
+    seconds: float
+
+
+ModelEvent = ModelCall | CostPrediction | ModelProbe
 
 
 class SearchStatus(NamedTuple):

@@ -43,8 +43,7 @@ class Pool:
     @property
     def running(self) -> list[Source]:
         """The source of each busy process's lines."""
-        """Whose lines each process has."""
-        return [process.chunk[0].source for process in self._processes if process.chunk]
+        return [process.source for process in self._processes if process.source]
 
     def start(self) -> None:
         """Starts all processes now. Otherwise each starts when there is work for it."""
@@ -61,7 +60,7 @@ class Pool:
             size = len(first.text)
             while len(chunk) < most and size < _MOST_CHARACTERS_A_CHUNK:
                 line = self.waiting[0]
-                if first.last_crash or line.last_crash or line.source is not first.source:
+                if first.runs_alone or line.runs_alone or line.source is not first.source:
                     break
                 chunk.append(self.waiting.popleft())
                 size += len(line.text)
@@ -103,7 +102,7 @@ class Pool:
         """Discards a source's waiting lines, and kills the processes that are running any."""
         self.withdraw(lambda line: line.source is source)
         for process in self._processes.copy():
-            if process.chunk and process.chunk[0].source is source:
+            if process.source is source:
                 self._stop(process)
 
     def close(self) -> None:
@@ -129,20 +128,27 @@ class Pool:
                 process.search = None if message.is_over else message.search
                 process.deadline += message.extension
                 self._on_status(message)
-            case Report(results, keeps_next):
-                chunk, finished = process.chunk, len(results)
-                self.waiting.extendleft(reversed(chunk[finished + keeps_next :]))
-                process.chunk = chunk[finished : finished + keeps_next]
-                process.is_busy = keeps_next
-                process.chunk_size = min(2 * finished, _MOST_LINES_A_CHUNK)
-                return list(zip(chunk, results, strict=False))
+            case Report():
+                return self._settle(process, message)
         return []
+
+    def _settle(self, process: SearchProcess, report: Report) -> Done:
+        lines = process.chunk
+        done = [(lines.pop(place), result) for place, result in report.results.items()]
+        process.chunk = {place: lines.pop(place) for place in sorted(report.kept)}
+        for line in reversed(lines.values()):
+            line.was_abandoned |= process.has_reported
+            self.waiting.appendleft(line)
+        earlier = process.chunk_size if process.has_reported else 0
+        process.chunk_size = min(earlier + 2 * len(done), _MOST_LINES_A_CHUNK)
+        process.is_busy, process.has_reported = bool(report.kept), True
+        return done
 
     def _replace(self, process: SearchProcess, hung: bool) -> Done:
         """Stops a dead or hung process. Each of its lines is retried alone, or is given up."""
         self._stop(process)
         done: Done = []
-        for line in reversed(process.chunk):
+        for line in reversed(process.chunk.values()):
             line.last_crash = monotonic()
             line.crashes += len(process.chunk) == 1
             seconds = monotonic() - process.started

@@ -38,9 +38,15 @@ class Line:
     index: int  # Its position among the tasks.
     number: int  # Its line number in the file.
     text: str
-    # When its process last died. From then on it runs in a chunk of its own.
-    last_crash: float | None = None
+    last_crash: float | None = None  # When its process last died.
     crashes: int = 0  # How often its process died while it ran alone.
+    was_abandoned: bool = (
+        False  # True if it was handed back half done, as one of several slow ones.
+    )
+
+    @property
+    def runs_alone(self) -> bool:
+        return bool(self.last_crash or self.was_abandoned)
 
     def give_up(self, status: Status, cause: str, seconds: float = 0.0) -> Finished:
         """The result for a line whose process crashed or hung."""
@@ -62,7 +68,8 @@ class SearchProcess:
                 env={"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ),
             )
         self.connection = Connection(ours.detach())
-        self.chunk: list[Line] = []
+        self.chunk: dict[int, Line] = {}  # The lines that it still has, by their places.
+        self.has_reported = False  # On this chunk.
         self.is_busy = False  # True while it has a chunk, or helps with a search.
         self.search: str | None = None  # The name of the shared search that it owns.
         self.chunk_size = 1  # How many lines its next chunk has.
@@ -70,8 +77,12 @@ class SearchProcess:
         self._start_seconds = _START_SECONDS
         self._send(config)
 
+    @property
+    def source(self) -> Source | None:
+        return next((line.source for line in self.chunk.values()), None)
+
     def give(self, chunk: list[Line]) -> None:
-        self.chunk = chunk
+        self.chunk, self.has_reported = dict(enumerate(chunk)), False
         command = Chunk(chunk[0].source.defaults, [(line.number, line.text) for line in chunk])
         self._start(command, sum(len(line.text) for line in chunk))
 

@@ -13,7 +13,7 @@ from prometheus_client import Counter, Gauge, Histogram
 from synthmill.domains import DOMAINS
 from synthmill.search.core.result import Status
 from synthmill.search.pipeline.finished import Finished
-from synthmill.workers.pool.messages import CostPrediction, ModelEvent, ServerFault
+from synthmill.workers.pool.messages import CostPrediction, ModelEvent, ModelProbe, ServerFault
 
 prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -21,6 +21,7 @@ NO_DOMAIN = "none"
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 _WAITS = (0.01, 0.05, 0.25, 1, 5, 30, 120, 600, 3600, 6 * 3600)
 _COSTS = (1, 2, 3, 4, 5, 6, 8, 12, 25, 50, 100, 200, 400, 800)
+_CALL_SECONDS = (0.0001, 0.00025, 0.0005, *SECONDS[:10])
 _BATCHES = [2**power for power in range(14)]
 
 TASKS = Counter("synthmill_tasks", "Tasks that got their result.", ["domain", "status"])
@@ -40,7 +41,13 @@ _POLICY_SECONDS = Histogram(
     "synthmill_policy_seconds",
     "A call of a network, with its round trip.",
     ["model", "where"],
-    buckets=(0.0001, 0.00025, 0.0005, *SECONDS[:10]),
+    buckets=_CALL_SECONDS,
+)
+_PROBE_SECONDS = Histogram(
+    "synthmill_policy_probe_seconds",
+    "A copy of a call, timed in the place that the call didn't go to.",
+    ["model", "where"],
+    buckets=_CALL_SECONDS,
 )
 _POLICY_BATCH = Histogram(
     "synthmill_policy_batch_size", "Questions in a call.", ["model", "where"], buckets=_BATCHES
@@ -118,6 +125,10 @@ def count_model_events(events: Iterable[ModelEvent]) -> None:
             _POLICY_COST.labels(event.model, "predicted").observe(event.predicted)
             _POLICY_COST.labels(event.model, "reached").observe(event.reached)
             _COST_RATIO.labels(event.model).observe(event.reached / event.predicted)
+            continue
+        if isinstance(event, ModelProbe):
+            where = "server" if event.on_server else "process"
+            _PROBE_SECONDS.labels(event.model, where).observe(event.seconds)
             continue
         where = "process" if event.server_batch is None else "server"
         _POLICY_SECONDS.labels(event.model, where).observe(event.seconds)

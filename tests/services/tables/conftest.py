@@ -18,7 +18,7 @@ def command(tmp_path, monkeypatch):
     """Runs it in this process, in the test's folder, with the output in the file `out`."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
-    for name in "MODELS", "POLICY_URL", "POLICY_PATIENCE":  # So that they are put back.
+    for name in "MODELS", "POLICY_URL", "POLICY_PATIENCE", "POLICY_ROUTING":  # To be put back.
         monkeypatch.setenv(f"SYNTHMILL_{name}", "")
 
     def command(*arguments, answers=None, output=("-o", "out")):
