@@ -67,12 +67,15 @@ def model_versions(settings: Settings) -> dict[str, str]:
         raise InvalidTask(str(error)) from None
 
 
-def warm_up(asked: Settings) -> None:
-    """Loads what takes long the first time, so that no task's time pays for it."""
+def warm_up(asked: Settings, compiles: bool = False) -> None:
+    """Loads what takes long the first time, so that no task's time pays for it.
+
+    Unless it `compiles`, it leaves out the code that a search loads for itself if it needs it.
+    """
     with suppress(InvalidTask, BadWeights):  # Each task is told of these when it runs.
         domain = DOMAINS[str(asked.domain)]
         own = resolve(asked, domain)
-        _warm_up(domain, own.strategy, own.policy, own.ranker)
+        _warm_up(domain, own.strategy, own.policy, own.ranker, compiles)
 
 
 def warm_up_all() -> None:
@@ -80,15 +83,17 @@ def warm_up_all() -> None:
         for policy, strategy in product(
             [*DOMAINS[name].policies, NO_POLICY], DOMAINS[name].solvers
         ):
-            warm_up(Settings(domain=name, policy=policy, strategy=strategy))
+            warm_up(Settings(domain=name, policy=policy, strategy=strategy), compiles=True)
 
 
 @cache
-def _warm_up(domain: Domain, strategy: str, policy: str, ranker: str) -> None:
+def _warm_up(domain: Domain, strategy: str, policy: str, ranker: str, compiles: bool) -> None:
     settings = resolve(Settings(strategy=strategy, policy=policy, ranker=ranker), domain)
     run = start_run(settings, is_local=True)
     if domain.warm_up:
         domain.warm_up(run)
+    if domain.compile and compiles:
+        domain.compile(run)
     if any(each.model not in (None, LEARNED_GRAMMAR) for each in _factories(settings)):
         if is_server_forced():
             policy_client()

@@ -1,6 +1,7 @@
 """DeepCoder's language: straight-line programs over integers and flat lists of them."""
 
 from functools import partial
+from importlib import import_module
 
 from synthmill.domains.intlists.guidance.factories import POLICIES
 from synthmill.domains.intlists.language import IntLists
@@ -30,7 +31,12 @@ def _detect(task: Task) -> bool:
     return any(all(map(INTLISTS.type_name, (*e.inputs, e.output))) for e in task.examples[:1])
 
 
-def _warm_up(run: Run) -> None:
+def _warm_up(_: Run) -> None:
+    for module in "psutil", f"{__name__}.compiled":
+        import_module(module)
+
+
+def _compile(run: Run) -> None:
     """A few steps on a hard problem compile, or load, all that a search runs."""
     problem = Problem((([3, 1, 2],),), ([1009, -997, 991],), Budget(3600, 1 << 20))
     space = run.policy.steer(PrefixSpace(INTLISTS, problem), problem)
@@ -53,5 +59,6 @@ DOMAIN = Domain(
     restore=partial(Program.from_json, INTLISTS),
     detect=_detect,
     warm_up=_warm_up,
+    compile=_compile,
     rules=("order", "commutative", "unused", "equal-values", "screen", "kernel"),
 )

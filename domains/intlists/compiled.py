@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from time import thread_time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,14 @@ from synthmill.domains.intlists import kernel
 from synthmill.domains.intlists.jit import Array
 from synthmill.domains.intlists.plain import keeps_equal_values
 from synthmill.domains.intlists.statements import KINDS, catalogue
+from synthmill.search.core.clock import loading
 from synthmill.search.core.space import Problem
 
 # How many list elements one call of the kernel may handle. It takes a few milliseconds.
 _ELEMENTS_A_SWEEP = 1_500_000
 _ELEMENTS_A_MICROSECOND = 100
+_LOADING_SECONDS = 0.3  # About how long it takes to import Numba and load the cached kernel.
+_UNCOMPILED_PART = 10  # A sweep is short if it needs no more than one in so many of those elements.
 _MOST_SKIPPED = 100
 # The arrays start with room for this many statements, which suits any guided search.
 _FIRST_CAPACITY = 16
@@ -32,6 +36,8 @@ class Swept(NamedTuple):
 
 class Sweeper:
     """Holds the kernel's arrays for one problem."""
+
+    _uncompiled_seconds = 0.0  # What this process has spent on uncompiled sweeps.
 
     def __init__(self, problem: Problem) -> None:
         self._budget = problem.budget
@@ -70,10 +76,10 @@ class Sweeper:
         depth = len(prefix) + len(cursor) - 1
         path = np.zeros(length, np.int64)
         path[: depth + 1] = prefix + cursor
-        arrays = *self.catalogue(self._inputs + length), *self.variables, *self.scratch, path
+        arrays = *self.catalogue(self._inputs + length), *self.variables, *self.scratch
         rules = self.rules | kernel.BY_PENALTIES * (penalties is not _NO_PENALTIES)
-        status, depth, tried, skips = kernel.sweep(
-            *arrays, penalties, self._inputs, depth, len(prefix), rules, self._work
+        status, depth, tried, skips = self._run(
+            arrays, path, penalties, self._inputs, depth, len(prefix), rules
         )
         self._budget.candidates += tried
         skipped = [tuple(row[row >= 0].tolist()) for row in self.scratch[1][:skips, :length]]
@@ -85,6 +91,24 @@ class Sweeper:
             None if status == kernel.FINISHED else places[len(prefix) : depth + 1],
             skipped if skips <= _MOST_SKIPPED else None,
         )
+
+    def _run(self, arrays: tuple[Array, ...], path: Array, *rest: Any) -> tuple[int, int, int, int]:
+        """Short sweeps run uncompiled, until they have taken as long as loading the kernel would.
+
+        It is the same code, so the result and the counted work are the same either way.
+        """
+        sweep: Any = kernel.sweep
+        if not sweep.is_loaded and Sweeper._uncompiled_seconds > _LOADING_SECONDS:
+            sweep.load((*arrays, path, *rest, self._work), waits=False)
+        if not sweep.is_loaded:
+            start, own = thread_time(), path.copy()
+            with loading(), np.errstate(over="ignore"):
+                result = sweep.uncompiled(*arrays, own, *rest, self._work // _UNCOMPILED_PART)
+            Sweeper._uncompiled_seconds += thread_time() - start
+            if result[0] != kernel.PAUSED:
+                path[:] = own
+                return result  # type: ignore[no-any-return]
+        return sweep(*arrays, path, *rest, self._work)  # type: ignore[no-any-return]
 
     def _allocate(self, statements: int) -> None:
         self._capacity = statements

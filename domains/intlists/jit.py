@@ -1,17 +1,17 @@
-"""Decorators that compile the hot loops with Numba, and cache the machine code."""
+"""Decorators for the hot loops. Numba is imported only when machine code is first needed.
 
-import os
-import stat
-import tempfile
+Python calls a `compiled` function, which may call `subroutine` and `inlined` ones. Those two stay
+plain functions, so the same source also runs uncompiled.
+"""
+
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from functools import cached_property
+from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
-from numba import njit
-from numba.core import config
 from numpy.typing import NDArray
+
+from synthmill.search.core.clock import loading
 
 Array = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
@@ -19,54 +19,60 @@ Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 
 # Without Numba's runtime, passing an array costs no reference counting. Nothing may allocate.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_OTHERS_MAY_WRITE = stat.S_IWGRP | stat.S_IWOTH
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+# The functions that compiled code may call, with their options, until Numba is told of them.
+_UNREGISTERED: list[tuple[Callable[..., Any], dict[str, Any]]] = []
 
 
-def compiled_fastmath(function: _Function) -> _Function:
-    """Floats may be summed in any order, which lets a loop use vector instructions."""
-    return compiled(function, fastmath={"reassoc", "nsz"})
+class Compiled(Generic[_P, _R]):
+    """Its first call compiles or loads it, with the task's clock stopped."""
+
+    def __init__(self, function: Callable[_P, _R], **options: Any) -> None:
+        self.uncompiled, self._options = function, _OPTIONS | options
+        self.is_loaded = False
+
+    def __call__(self, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+        if not self.is_loaded:
+            self.load(args)
+        result: _R = self.dispatcher(*args, **kwargs)
+        return result
+
+    def load(self, args: tuple[Any, ...], waits: bool = True) -> None:
+        """Unless it `waits`, it does nothing while another process is compiling the code."""
+        with loading():
+            from synthmill.domains.intlists.machine_code import load
+
+            self.is_loaded = load(self.dispatcher, args, _UNREGISTERED, waits)
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        from synthmill.domains.intlists.machine_code import dispatcher
+
+        return dispatcher(self.uncompiled, **self._options)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba reads this when one compiled function calls another."""
+        return self.dispatcher._numba_type_
 
 
-def inlined(function: _Function) -> _Function:
-    return cast(_Function, njit(function, forceinline=True, **_OPTIONS))
+def compiled(function: Callable[_P, _R]) -> Compiled[_P, _R]:
+    return Compiled(function)
 
 
-def compiled(function: _Function, **options: Any) -> _Function:
-    """Caches the code where Numba chooses, or else in a temporary folder, or else not at all."""
-
-    def jit(cache: bool) -> _Function:
-        return cast(_Function, njit(function, cache=cache, **_OPTIONS, **options))
-
-    # Numba raises RuntimeError if it can write neither beside the source nor in the user's home.
-    with suppress(RuntimeError):
-        return jit(cache=True)
-    if folder := _private_folder():
-        # The setting is put back, since the process may compile functions that are not ours.
-        settings = vars(config)
-        usual, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(folder)
-        try:
-            with suppress(RuntimeError):
-                return jit(cache=True)
-        finally:
-            settings["CACHE_DIR"] = usual
-    return jit(cache=False)
+def compiled_fastmath(function: Callable[_P, _R]) -> Compiled[_P, _R]:
+    """Floats may be summed in any order, here and in what it calls, for vector instructions."""
+    return Compiled(function, fastmath={"reassoc", "nsz"})
 
 
-def _private_folder() -> Path | None:
-    """A folder that no other account can write in or replace, since its contents will be run."""
-    user = os.geteuid()
-    try:
-        folder = Path(tempfile.gettempdir()).resolve() / f"synthmill-kernels-{user}"
-        for parent in map(os.stat, folder.parents):
-            # In a sticky folder, such as /tmp, only an entry's owner can rename it.
-            is_open = parent.st_mode & _OTHERS_MAY_WRITE and not parent.st_mode & stat.S_ISVTX
-            if is_open or parent.st_uid not in (0, user):
-                return None
-        folder.mkdir(0o700, exist_ok=True)
-        found = folder.lstat()
-    except OSError:
-        return None
-    is_ours = stat.S_ISDIR(found.st_mode) and found.st_uid == user
-    return folder if is_ours and stat.S_IMODE(found.st_mode) == 0o700 else None
+def subroutine(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    _UNREGISTERED.append((function, _OPTIONS | {"forceinline": False}))
+    return function
+
+
+def inlined(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    _UNREGISTERED.append((function, _OPTIONS | {"forceinline": True}))
+    return function

@@ -4,7 +4,7 @@
 its length. An integer is stored as a list of one. The expected outputs are the last variable.
 """
 
-from synthmill.domains.intlists.jit import Array, compiled, inlined
+from synthmill.domains.intlists.jit import Array, compiled, inlined, subroutine
 from synthmill.domains.intlists.statements import KERNEL_LIMIT as LIMIT
 
 # Indices in `statements.KINDS`. An operator with lambdas has one for each, from here on.
@@ -17,6 +17,7 @@ FINISHED, PAUSED, FOUND = 0, 1, 2
 BY_ORDER, BY_UNUSED, BY_EQUAL_VALUES, BY_SCREEN = 1, 2, 4, 8
 BY_PENALTIES = 16
 NO_OUTPUT, TOO_LARGE = -1, -2  # These are returned in place of a size.
+_MIX = 0x5851F42D4C957F2D
 
 
 @inlined
@@ -138,7 +139,7 @@ def _run(kind: int, xs: Array, x_size: int, ys: Array, size: int, out: Array) ->
     return size if largest < LIMIT else TOO_LARGE
 
 
-@compiled
+@subroutine
 def evaluate(kind: int, x: int, y: int, into: int, e: int, values: Array, sizes: Array) -> int:
     """Runs a statement on example `e`, and returns the size of its result."""
     size = _run(kind, values[x, e], sizes[x, e], values[y, e], sizes[y, e], values[into, e])
@@ -166,6 +167,23 @@ def repeats(new: int, variables: int, is_list: Array, values: Array, sizes: Arra
         if e == sizes.shape[1] and is_list[old] == is_list[new]:
             return True
     return False
+
+
+@inlined
+def mixed(a: int, b: int) -> int:
+    product = (a + b + 1) * _MIX
+    return product ^ product >> 29
+
+
+@inlined
+def digest(x: int, values: Array, sizes: Array, is_list: Array) -> int:
+    """A hash of a variable's values."""
+    total = is_list[x]
+    for e in range(sizes.shape[1]):
+        for i in range(sizes[x, e]):
+            total = total * _MIX + values[x, e, i]
+        total = mixed(total, sizes[x, e])
+    return int(total)
 
 
 @inlined

@@ -75,7 +75,7 @@ class PrefixSpace(Space[Prefix]):
 
     def sweeper(self) -> "Sweeper":
         if not self._sweeper:
-            from synthmill.domains.intlists.compiled import Sweeper  # Numba is slow to import.
+            from synthmill.domains.intlists.compiled import Sweeper  # NumPy is slow to import.
 
             self._sweeper = Sweeper(self._problem)
         return self._sweeper

@@ -1,10 +1,14 @@
 """One task's clock: the time that it has used and has left, and the memory that it has taken."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from time import perf_counter, thread_time
 
 _OUTAGE_SECONDS = 2
+_SOLVING: ContextVar["Clock | None"] = ContextVar("solving", default=None)
+# Called whenever `loading` stops a clock, for whoever would else take the search for hung.
+ON_LOADING: list[Callable[[], object]] = []
 
 
 def seconds_for_rows(characters: int) -> float:
@@ -82,9 +86,11 @@ class Clock:
     def solving(self) -> Iterator[None]:
         """Encloses one run of a solver, and the verification of its candidates."""
         self._found_at.append(None)
+        outer = _SOLVING.set(self)
         try:
             yield
         finally:
+            _SOLVING.reset(outer)
             self._found_at.pop()
 
     def note_candidate(self) -> None:
@@ -105,3 +111,15 @@ class Clock:
         if self._baseline_bytes is None:
             self._baseline_bytes = resident
         return resident - self._baseline_bytes
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Stops the running solver's clock, for work that a warm process would not have to do."""
+    if (clock := _SOLVING.get()) is None:
+        yield
+        return
+    for listener in ON_LOADING:
+        listener()
+    with clock.parked():
+        yield

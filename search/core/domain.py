@@ -52,6 +52,8 @@ class Domain:
     restore: Callable[[Mapping[str, Any]], Any] | None = None
     detect: Callable[[Task], bool] | None = None  # Whether a task that names no domain is its own.
     warm_up: Callable[[Run], object] | None = None  # Loads what is slow to load, off the clock.
+    # The same for code that only hard tasks need. A worker and `synthmill warm` call it ahead.
+    compile: Callable[[Run], object] | None = None
     rules: Collection[str] = ()  # Those that its solvers skip if `Run.disabled` names them.
 
     @property

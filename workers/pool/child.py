@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from threading import Thread
 from time import perf_counter
 
+from synthmill.search.core.clock import ON_LOADING
 from synthmill.search.core.task import Settings
 from synthmill.search.pipeline.finished import Finished
 from synthmill.workers.policies.model_clients import CALLS
@@ -59,7 +60,7 @@ class _Child:
         self._kept: set[int] | None = None  # The lines that the parent was last told of.
         self._sharing = None
         config: Config | None = parent.recv()
-        self._has_metrics = bool(config)
+        self._is_of_worker = bool(config)
         self._most_result_bytes = config.most_result_bytes if config else inf
         if config:
             os.nice(config.niceness)
@@ -70,6 +71,7 @@ class _Child:
             tasks_waiting = partial(self._are_tasks_waiting, config.tasks_waiting)
             self._sharing = Sharing(config.redis_url, config.memory, tasks_waiting, self._on_status)
         signal.signal(signal.SIGALRM, self._hand_back)
+        ON_LOADING.append(self._allow_loading)
 
     def serve(self) -> None:
         # Searches allocate many small objects, so the garbage collector is made to run less often.
@@ -83,7 +85,7 @@ class _Child:
                 results = self._solve(command)
             elif self._sharing:
                 self._sharing.help(command.search, self._load)
-            if CALLS and self._has_metrics:
+            if CALLS and self._is_of_worker:
                 self._parent.send(list(CALLS))
             CALLS.clear()
             self._parent.send(Report(results))
@@ -147,10 +149,16 @@ class _Child:
         parts = settings.domain, settings.policy, settings.strategy, settings.ranker
         if parts not in self._warm:
             self._parent.send(Deadline(_WARM_UP_SECONDS))
-            warm_up(settings)
+            # A worker lives long, and its helpers must not stop to load code.
+            warm_up(settings, compiles=self._is_of_worker)
             self._warm.add(parts)
             self._deadline = 0
         self._extend_deadline(settings, characters)
+
+    def _allow_loading(self) -> None:
+        """A search has stopped its clock. The next task brings the deadline forward again."""
+        self._parent.send(Deadline(_WARM_UP_SECONDS + self._needed))
+        self._deadline = 0
 
     def _extend_deadline(self, settings: Settings, characters: int) -> None:
         """Moves the parent's deadline for this process, unless it is late enough already."""

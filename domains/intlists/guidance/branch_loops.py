@@ -14,28 +14,11 @@ from synthmill.domains.intlists.jit import (
     Singles,
     compiled,
     compiled_fastmath,
-    inlined,
 )
+from synthmill.domains.intlists.kernel import digest, mixed
 from synthmill.domains.intlists.statements import KERNEL_LIMIT
 
-_MIX = 0x5851F42D4C957F2D
 _NEGLIGIBLE = 8.0  # A statement is ignored if it is this many nats less likely than the best.
-
-
-@inlined
-def _mixed(a: int, b: int) -> int:
-    mixed = (a + b + 1) * _MIX
-    return mixed ^ mixed >> 29
-
-
-@inlined
-def _digest(x: int, values: Array, sizes: Array, is_list: Array) -> int:
-    digest = is_list[x]
-    for e in range(sizes.shape[1]):
-        for i in range(sizes[x, e]):
-            digest = digest * _MIX + values[x, e, i]
-        digest = _mixed(digest, sizes[x, e])
-    return int(digest)
 
 
 @compiled
@@ -61,7 +44,7 @@ def encode(
     count, digests, kinds = variables.shape[1], keys[-1], keys[-2]
     kept = described = 0
     for x in range(inputs):
-        digests[x], kinds[x] = _digest(x, values, sizes, is_list), INPUT
+        digests[x], kinds[x] = digest(x, values, sizes, is_list), INPUT
     for prefix in prefixes:
         role, path, is_valid = roles[kept], 0, True
         for x in range(count):
@@ -69,16 +52,16 @@ def encode(
         for new in range(inputs, count):
             place = int(prefix[1 + new - inputs])
             kind, x, y, takes_list, gives_list = statements[place]
-            kinds[new], is_list[new], path = kind, gives_list, _mixed(path, place)
+            kinds[new], is_list[new], path = kind, gives_list, mixed(path, place)
             role[x] = role[y] = USED
             is_valid &= is_list[y] and is_list[x] == takes_list
             for e in range(sizes.shape[1]):
                 is_valid = is_valid and kernel.evaluate(kind, x, y, new, e, values, sizes) >= 0
-            digests[new] = _digest(new, values, sizes, is_list) if is_valid else 0
+            digests[new] = digest(new, values, sizes, is_list) if is_valid else 0
         state = 0
         for x in range(count):
             is_valid &= x == count - 1 or count == inputs or digests[x] != digests[count - 1]
-            state += _mixed(digests[x], role[x] == USED)
+            state += mixed(digests[x], role[x] == USED)
         # Prefixes with the same values are observationally equivalent. But the same prefix may come
         # again after its lease expired, so only one with another path is a duplicate.
         slot, mark = state & len(seen) - 1, state >> 16 << 16 | path & 0xFFFF
@@ -87,7 +70,7 @@ def encode(
         seen[slot] = mark
         key = 0
         for x in range(count if len(features) else 0):
-            key, row = _mixed(_mixed(key, digests[x]), kinds[x]), 0
+            key, row = mixed(mixed(key, digests[x]), kinds[x]), 0
             while row < described and keys[0, row] != key:
                 row += 1
             if row == described:

@@ -1,4 +1,4 @@
-"""The learned policies. Each imports its search only when it is used, as Numba is slow to load."""
+"""The learned policies. Each imports its search only when it is used, as NumPy is slow to load."""
 
 from synthmill.domains.intlists.statements import KINDS
 from synthmill.search.core.domain import PolicyFactory

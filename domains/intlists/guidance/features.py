@@ -10,7 +10,14 @@ import numpy as np
 
 from synthmill.domains.intlists.guidance import regression
 from synthmill.domains.intlists.guidance.regression import describe_fit, scaled
-from synthmill.domains.intlists.jit import Array, Bytes, Floats, compiled_fastmath, inlined
+from synthmill.domains.intlists.jit import (
+    Array,
+    Bytes,
+    Floats,
+    compiled_fastmath,
+    inlined,
+    subroutine,
+)
 from synthmill.domains.intlists.kernel import sort
 from synthmill.domains.intlists.statements import KINDS
 
@@ -52,7 +59,7 @@ def _correlation(n: int, a: float, b: float, aa: float, bb: float, ab: float) ->
     return scaled((n * ab - a * b) / sqrt(spread), -1, 1) if spread > 0 else 127
 
 
-@compiled_fastmath
+@subroutine
 def _relate(xs: Floats, ys: Floats, n: int, out: Bytes) -> None:
     """Writes the features that compare `n` pairs of numbers."""
     equal = below = smaller = same_sign = other_sign = near = 0
@@ -83,7 +90,7 @@ def _relate(xs: Floats, ys: Floats, n: int, out: Bytes) -> None:
         out[17 + i] = scaled(log((size + 1) / (size_y + 1)), -3, 3)
 
 
-@compiled_fastmath
+@subroutine
 def _features(xs: Floats, n: int, out: Bytes) -> None:
     """Writes the features of `n` numbers by themselves: their signs, divisors and size."""
     positive = negative = by2 = by3 = by4 = by9 = square = 0

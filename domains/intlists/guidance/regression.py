@@ -10,7 +10,7 @@ from math import asinh, log, sqrt
 import numpy as np
 
 from synthmill.domains.intlists.guidance.layout import MOST_VARIABLES
-from synthmill.domains.intlists.jit import Array, Bytes, Floats, compiled_fastmath, inlined
+from synthmill.domains.intlists.jit import Array, Bytes, Floats, inlined, subroutine
 from synthmill.domains.intlists.kernel import passes, sort
 
 _POINTS, _POINTS_AN_EXAMPLE = 40, 12
@@ -64,7 +64,7 @@ def _points(sizes: Array, e: int, taken: int) -> int:
     return int(min(sizes[-1, e], _POINTS_AN_EXAMPLE, _POINTS - taken))
 
 
-@compiled_fastmath
+@subroutine
 def _lay_out(x: int, values: Array, sizes: Array, raw: Floats, views: Floats, temp: Array) -> None:
     """Writes a variable's number and its views at each point. A short list repeats its last."""
     at = 0
@@ -107,7 +107,7 @@ def _start(values: Array, sizes: Array, rows: Floats) -> int:
     return points
 
 
-@compiled_fastmath
+@subroutine
 def _fit(rows: Floats, points: int, variables: int, totals: Floats, out: Bytes) -> int:
     """Projects a constant and each variable out of the targets, by Gram-Schmidt.
 
@@ -141,7 +141,7 @@ def _fit(rows: Floats, points: int, variables: int, totals: Floats, out: Bytes) 
     return end
 
 
-@compiled_fastmath
+@subroutine
 def _gains(rows: Floats, points: int, end: int, views: Floats, width: int, sums: Floats) -> None:
     """Writes how much of each target's residual each view would explain, from 0 to 1."""
     whole, new = sums[-1, :width], sums[-2, :width]
@@ -168,7 +168,7 @@ def _gains(rows: Floats, points: int, end: int, views: Floats, width: int, sums:
             along[j] = 1 - sqrt(sqrt(1 - share)) if new[j] > _DEPENDENT * whole[j] else 0.0
 
 
-@compiled_fastmath
+@subroutine
 def describe_fit(
     x: int, earlier: int, values: Array, sizes: Array, space: Workspace, temp: Array, out: Bytes
 ) -> None:

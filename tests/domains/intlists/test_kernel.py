@@ -1,9 +1,12 @@
+from math import inf
+
 import numpy as np
 import pytest
-from hypothesis import assume, given, reject
+from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
 from synthmill.domains.intlists import compiled, kernel
+from synthmill.domains.intlists.jit import Compiled
 from synthmill.domains.intlists.plain import next_statements
 from synthmill.domains.intlists.space import magnitude
 from synthmill.domains.intlists.statements import KINDS, catalogue
@@ -13,6 +16,7 @@ from tests.helpers import problem
 
 EDGES = [sign * (2**bits + d) for sign in (1, -1) for bits in (31, 32, 60, 61) for d in (-1, 0, 1)]
 numbers = SMALL | st.sampled_from([*EDGES, kernel.LIMIT - 1, 1 - kernel.LIMIT])
+EVALUATE = Compiled(kernel.evaluate)
 
 
 @given(st.integers(-7, 7), st.lists(numbers, max_size=30), st.lists(numbers, max_size=30))
@@ -24,7 +28,7 @@ def test_every_statement_agrees_with_the_evaluator_or_is_skipped_for_its_size(n,
         for slot, items in enumerate([xs if kind.takes_lists[0] else [n], ys]):
             values[slot, 0, : len(items)], sizes[slot, 0] = items, len(items)
 
-        size = kernel.evaluate(index, 0, 1, 2, 0, values, sizes)
+        size = EVALUATE(index, 0, 1, 2, 0, values, sizes)
         if expected is NO_OUTPUT:
             assert size == kernel.NO_OUTPUT, kind
         elif magnitude(expected) >= kernel.LIMIT:
@@ -58,6 +62,23 @@ def test_a_sweep_finds_or_hands_back_the_programs_that_the_evaluator_finds(case)
     assume(max(map(magnitude, case.outputs)) < kernel.LIMIT)
     asked = problem(case.rows, case.outputs)
     assert by_kernel(asked, 2) == by_evaluator(asked, 2)
+
+
+@settings(max_examples=30)
+@given(cases(most_statements=3) | cases(most_statements=3, numbers=numbers))
+def test_a_sweep_gives_the_same_and_counts_the_same_uncompiled(case):
+    assume(max(map(magnitude, case.outputs)) < kernel.LIMIT)
+
+    def sweeps(is_loaded):
+        asked = problem(case.rows, case.outputs)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(compiled, "_LOADING_SECONDS", -1 if is_loaded else inf)
+            patch.setattr(kernel.sweep, "is_loaded", False)
+            swept = [compiled.Sweeper(asked).sweep(length, (), ()) for length in (1, 2)]
+            assert kernel.sweep.is_loaded == is_loaded
+        return swept, asked.budget.candidates, asked.budget.work
+
+    assert sweeps(is_loaded=False) == sweeps(is_loaded=True)
 
 
 @given(cases(most_statements=3))
