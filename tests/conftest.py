@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from deploy.local.commands import Deployment
 from deploy.local.servers import Postgres, Prometheus, Redis, find
+from synthmill.services.api import isolation
 from tests.helpers import ROOT
 
 settings.register_profile(
@@ -35,6 +36,13 @@ def pytest_sessionfinish(session):
         if reporter and reporter.stats.keys() & {"skipped", "xfailed"}:
             reporter.write_line("\nThe run fails, since a test was skipped.", red=True)
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(autouse=True)
+def _no_process_is_kept():
+    """One that an export left for the next would confuse the tests that count child processes."""
+    yield
+    isolation.close_idle()
 
 
 @pytest.fixture(scope="session")

@@ -49,7 +49,7 @@ def export_program(asked: Export) -> Exported:
         # Fuel limits the work on each row, but not on all of them, nor that of checking an export.
         has_rows = asked.examples or asked.inputs
         subject = "running the program on the rows" if has_rows else "checking the export"
-        return call_isolated(_export, asked, subject)
+        return call_isolated(_export, asked, subject, may_share=True)
     return _export(asked)
 
 

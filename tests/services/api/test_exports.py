@@ -1,11 +1,15 @@
 """What the export route saves of a user's table, and what it refuses."""
 
 import json
+import os
 
+import psutil
 import pytest
 
 import synthmill
+from deploy.local.servers import eventually
 from synthmill.search.program.language import Example
+from synthmill.services.api import isolation
 from synthmill.services.api.routes.exports import Export, export_program
 
 UPPER = {"is": "call", "operator": "upper", "args": [{"is": "input", "index": 0}]}
@@ -48,3 +52,22 @@ def test_a_program_that_holds_values_says_so(to):
 def test_a_long_program_is_refused_before_it_is_read(to):
     with pytest.raises(ValueError, match="up to 500,000 bytes"):
         export_program(Export(followed_by("a" * 500_000), to))
+
+
+def process_of_a_call():
+    return psutil.Process(int(isolation.call_isolated(os.readlink, "/proc/self", "it", True)))
+
+
+def test_calls_share_a_process_until_it_fails_or_has_been_idle(monkeypatch):
+    first = process_of_a_call()
+    assert int(isolation.call_isolated(os.readlink, "/proc/self", "it")) != first.pid
+    assert process_of_a_call() == first
+    with pytest.raises(ValueError, match="it crashed"):
+        isolation.call_isolated(os._exit, 1, "it", may_share=True)
+    (killed := process_of_a_call()).kill()
+    eventually(lambda: killed.status() == psutil.STATUS_ZOMBIE)
+    last = process_of_a_call()
+    assert len({first, killed, last}) == 3
+    monkeypatch.setattr(isolation, "IDLE_SECONDS", 0)
+    isolation.call_isolated(abs, 1, "it", may_share=True)
+    eventually(lambda: not last.is_running())
