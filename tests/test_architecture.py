@@ -54,8 +54,7 @@ def test_a_domain_has_at_most_12_fields():
 def test_only_the_domain_that_is_used_is_imported(code, expected):
     script = LIST_DOMAINS.format(code)
     imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    # These two modules are no domains. They hold `synthmill.Language` and `synthmill.load`.
-    assert imported - {"custom", "saved"} == expected
+    assert imported - {"saved"} == expected  # That module is no domain. It holds `synthmill.load`.
 
 
 def test_the_reading_list_has_at_most_1600_lines():

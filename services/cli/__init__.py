@@ -12,7 +12,15 @@ from synthmill.search.pipeline.defaults import Defaults, with_timeout
 from synthmill.search.program.errors import InvalidTask
 from synthmill.services.cli import compare, database, models, service, sygus
 from synthmill.services.cli.batch import UsageError, run_batch
-from synthmill.services.cli.flags import Disable, MaxWork, StrictGroup, check, refuse, setting
+from synthmill.services.cli.flags import (
+    Disable,
+    MaxWork,
+    StrictGroup,
+    check,
+    exit_quickly,
+    refuse,
+    setting,
+)
 from synthmill.services.cli.models import (
     Models,
     PolicyPatience,
@@ -44,6 +52,7 @@ _DEFAULT = Defaults()
 
 def _show_version(asked: bool) -> None:
     if asked:
+        exit_quickly()
         print(VERSION)
         raise typer.Exit
 
@@ -116,6 +125,7 @@ def solve(
     policy_routing: PolicyRouting = "quicker",
 ) -> None:
     """Find a program for each task, and write one result a line, in order."""
+    exit_quickly()
     chosen: dict[str, Any] = {
         "domain": domain,
         "stop": stop,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from synthmill.services.cli.flags import notify, refuse
+from synthmill.services.cli.flags import exit_quickly, notify, refuse
 from synthmill.services.cli.tables.startup import start_for_tables
 from synthmill.services.files import compression
 from synthmill.services.files.messages import counted
@@ -50,6 +50,7 @@ def compare(
     ] = False,
 ) -> None:
     """Compare runs on the same tasks: a table, the tasks won and lost, and a cactus plot."""
+    exit_quickly()
     if format == "csv":
         start_for_tables()
     from synthmill.services.experiments.cactus import cactus_plot

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from time import monotonic, sleep
 from typing import TYPE_CHECKING, Annotated
 
-import regex
 import typer
 
 from synthmill.services.cli.flags import DatabaseUrl, notify, refuse
@@ -105,6 +104,8 @@ def create(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Print a new key. Once a key exists, every request needs one."""
+    import regex
+
     from synthmill.store.keys import create_key
 
     if not regex.fullmatch(r"[\w.@+-]{1,100}", owner):

@@ -1,5 +1,7 @@
 """What the commands share: flags with environment variables, and the exit for a wrong call."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated, Any, Literal, NoReturn
 
@@ -42,6 +44,11 @@ def check(name: str, value: Any, type: Any) -> None:
         msgspec.convert(value, type)
     except msgspec.ValidationError as error:
         refuse(f"--{name.replace('_', '-')} or SYNTHMILL_{name.upper()}: {error}")
+
+
+def exit_quickly() -> None:
+    """Spares Python its last search for cycles. A database needs that search to be closed."""
+    atexit.register(gc.freeze)
 
 
 def notify(message: str) -> None:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import BinaryIO
 
 import msgspec
-import regex
 
 from synthmill.domains import DOMAINS
 from synthmill.search.core.result import Result
@@ -14,7 +13,7 @@ from synthmill.search.program.errors import InvalidTask
 from synthmill.workers.runner import Prepared, recorded
 
 _MAY_NOT_HAVE_RUN = "invalid", "failed", "cancelled"
-_RESULT_START = regex.compile(rb'\{"id":"(?:[^"\\]|\\.)*","status":')
+_RESULT_START = rb'\{"id":"(?:[^"\\]|\\.)*","status":'
 
 
 class CannotResume(Exception):
@@ -33,9 +32,11 @@ def earlier_results(
     task line is appended to `cancelled`. The file changes only if every result up to there is
     accepted.
     """
+    import regex  # It is slow to import, and the command's own process has no other use for it.
+
     output.seek(0)
     for place, text in enumerate(output, 1):
-        if not text.endswith(b"\n") and _RESULT_START.match(text, partial=True):
+        if not text.endswith(b"\n") and regex.match(_RESULT_START, text, partial=True):
             output.truncate(output.tell() - len(text))  # The run was killed while it wrote this.
             return
         try:

@@ -7,7 +7,15 @@ import typer
 
 from synthmill.search.core.task import Stop, Timeout, Work
 from synthmill.search.pipeline.defaults import Defaults
-from synthmill.services.cli.flags import Disable, MaxWork, check, notify, refuse, setting
+from synthmill.services.cli.flags import (
+    Disable,
+    MaxWork,
+    check,
+    exit_quickly,
+    notify,
+    refuse,
+    setting,
+)
 from synthmill.services.cli.models import Models, choose_networks
 from synthmill.services.files.messages import name_examples
 from synthmill.services.files.task_file import STANDARD_STREAM, open_tasks
@@ -40,6 +48,7 @@ def sygus(
     from synthmill.domains.sygus.parsing.reader import Reader
     from synthmill.domains.sygus.parsing.syntax import MAX_CHARACTERS
 
+    exit_quickly()
     check("timeout", timeout, Timeout | None)
     check("max_work", max_work, Work | None)
     check("stop", stop, Stop)

@@ -15,7 +15,6 @@ from synthmill.search.deduction.spec import ANYTHING
 from synthmill.search.program.errors import InvalidTask
 from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Input, Term
 from synthmill.search.program.program import Program
-from synthmill.services.python.languages import Language
 from synthmill.services.python.library import NoProgram, load, solve, solve_task
 from synthmill.services.python.reshaping import Reshaped, reshape
 
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from synthmill.domains.text.computed.plug_ins import conversion
     from synthmill.domains.text.language import Text
     from synthmill.services.python.client import Client, ServerError
+    from synthmill.services.python.languages import Language
 
 __all__ = [  # noqa: RUF022
     # To solve tasks, and to use their programs.
@@ -71,6 +71,7 @@ __all__ = [  # noqa: RUF022
 # These modules are slow to import, so each waits until one of its names is used.
 _LAZY = {
     "Client": "synthmill.services.python.client",
+    "Language": "synthmill.services.python.languages",
     "ServerError": "synthmill.services.python.client",
     "Text": "synthmill.domains.text.language",
     "conversion": "synthmill.domains.text.computed.plug_ins",

@@ -1,9 +1,10 @@
 """Sets up the process so that a command on a table starts and exits quickly."""
 
-import atexit
 import gc
 import os
 import sys
+
+from synthmill.services.cli.flags import exit_quickly
 
 
 class _NoPandas:
@@ -18,7 +19,7 @@ def start_for_tables() -> None:
     gc.set_threshold(1_000_000)
     if "pyarrow" in sys.modules:  # The command runs inside another program.
         return
-    atexit.register(gc.freeze)  # Python would search all its objects for cycles as it exits.
+    exit_quickly()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads keep the cores busy.
     # Arrow imports pandas for its first array, to see if the values are a Series. If that fails,
     # it doesn't try again until it is asked for a data frame.
