@@ -24,8 +24,11 @@ def kill_worker():
 class Answer:
     is_ready = False
 
+    def __init__(self, seconds=0):
+        self.seconds = seconds
+
     def wait(self):
-        pass
+        time.sleep(self.seconds)
 
 
 def park_if_asked():
@@ -36,6 +39,8 @@ def park_if_asked():
 def run_or_fail(task, frontier):
     fault, _, path = task.id.partition(":")
     park_if_asked()
+    if fault == "slow answer":
+        give_way(Answer(float(path)), Clock(60, 0))
     if fault == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
     if fault == "crash worker":

@@ -84,6 +84,17 @@ def test_a_slow_task_holds_up_no_other_of_its_chunk(tmp_path, slow, monkeypatch)
     assert done[-1] == ids[100]
 
 
+def test_a_process_that_waits_for_a_parked_task_is_not_taken_for_hung():
+    source, done = process.Source(Defaults(timeout=0.5)), []
+    with closing(Pool(1)) as pool:
+        ids = ["first", "slow answer:2.5", "slow answer:0"]
+        pool.waiting.extend(process.Line(source, n, n, text) for n, text in lines(ids))
+        while len(done) < len(ids):
+            pool.hand_out()
+            done += pool.collect(0.1)
+    assert [line.last_crash for line, _ in done] == [None] * len(ids)
+
+
 def test_a_line_is_either_withdrawn_or_left_though_the_answer_changes():
     pool, source, answers = Pool(1), process.Source(Defaults()), count()
     pool.waiting.extend(process.Line(source, n, n, "") for n in range(3))

@@ -114,6 +114,8 @@ class _Child:
         tasks.stop_starting()
         if perf_counter() - self._start > _INTERLEAVING_SECONDS:
             tasks.abandon_parked()
+        if tasks.awaited is not None:  # Its clock stands still, and so the deadline must move.
+            self._ask_for_time()
         if tasks.in_flight != self._kept:
             self._kept, results, tasks.results = set(tasks.in_flight), tasks.results, {}
             self._parent.send(Report(results, self._kept))
@@ -166,9 +168,12 @@ class _Child:
         if self._tasks and self._tasks.has_parked:  # They share the deadline.
             needed = max(needed, self._needed)
         self._needed = needed
-        if perf_counter() + needed > self._deadline:
-            self._parent.send(Deadline(needed + 1))
-            self._deadline = perf_counter() + needed + 1
+        self._ask_for_time()
+
+    def _ask_for_time(self) -> None:
+        if perf_counter() + self._needed > self._deadline:
+            self._parent.send(Deadline(self._needed + 1))
+            self._deadline = perf_counter() + self._needed + 1
 
 
 def _end_with_parent() -> None:

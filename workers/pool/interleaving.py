@@ -39,21 +39,23 @@ class Interleaving(Generic[_Result]):
         self._run, self._tasks, self._last_start = run, tasks, perf_counter() + seconds
         self._started = 0
         self._parked: deque[tuple[_Coroutine, Pending]] = deque()
+        self.awaited: int | None = None  # The task whose answer the process is idle for.
         self.in_flight: set[int] = set()
         self.results: dict[int, _Result] = {}
 
     def run(self) -> None:
         """Returns once every task that was started has finished or was abandoned."""
         while self._parked or self._may_start():
-            coroutine, pending = self._parked[0] if self._parked else (None, None)
-            if coroutine is not None and coroutine.task not in self.in_flight:
-                self._parked.popleft()
+            if self._parked and self._parked[0][0].task not in self.in_flight:
+                coroutine, _ = self._parked.popleft()
                 coroutine.task = None
                 coroutine.throw()
                 continue
-            if coroutine is not None and pending and (pending.is_ready or not self._may_start()):
+            if self._parked and (self._parked[0][1].is_ready or not self._may_start()):
+                coroutine, pending = self._parked.popleft()
+                self.awaited = coroutine.task
                 pending.wait()
-                self._parked.popleft()
+                self.awaited = None
             else:
                 coroutine = _Coroutine(self._run_tasks)
                 coroutine.owner = self
@@ -62,9 +64,9 @@ class Interleaving(Generic[_Result]):
 
     @property
     def running(self) -> int | None:
-        """The task whose code is running. Only while there is one may a signal's handler act."""
+        """The task that runs, or is about to. Only while there is one may a signal handler act."""
         current = getcurrent()
-        return current.task if isinstance(current, _Coroutine) else None
+        return current.task if isinstance(current, _Coroutine) else self.awaited
 
     @property
     def has_parked(self) -> bool:
