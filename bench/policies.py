@@ -29,9 +29,9 @@ def _workloads() -> dict[str, list[Json]]:
         "1 text task": list(small_tasks(1)),
         "1 list task": [branching_task(random, 6)],
         "3,000 small text tasks": list(small_tasks(3000)),
-        "300 varied text tasks": [msgspec.to_builtins(generate(seed).task) for seed in range(300)],
+        "200 varied text tasks": [msgspec.to_builtins(generate(seed).task) for seed in range(200)],
         "1,000 list tasks of five statements": [branching_task(random, 5) for _ in range(1000)],
-        "100 list tasks of six statements": [branching_task(random, 6) for _ in range(100)],
+        "60 list tasks of six statements": [branching_task(random, 6) for _ in range(60)],
     }
 
 

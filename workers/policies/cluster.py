@@ -26,11 +26,14 @@ _NO_CALLS = {
 }
 # Serve's high-throughput mode, in which replicas take requests themselves. Its other half, HAProxy,
 # stays off, because that opens a metrics port on all interfaces.
-_HIGH_THROUGHPUT = {
+_SERVE_SETTINGS = {
     "RAY_SERVE_THROUGHPUT_OPTIMIZED": "1",
     "RAY_SERVE_ENABLE_DIRECT_INGRESS": "1",
     "RAY_SERVE_ENABLE_HA_PROXY": "0",
     "RAY_SERVE_DIRECT_INGRESS_MIN_DRAINING_PERIOD_S": "0",  # No load balancer has to be told.
+    # These two take a third off the CPU that an idle server uses.
+    "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.5",
+    "RAY_SERVE_METRICS_EXPORT_INTERVAL_MS": "5000",
 }
 
 
@@ -42,7 +45,7 @@ def own_ray(cpus: int) -> Iterator[None]:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         os.environ.update(HOME=home, PYTHONUSERBASE=site.getuserbase())
         os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=token_hex(32))
-        os.environ.update(_HIGH_THROUGHPUT)
+        os.environ.update(_SERVE_SETTINGS)
         with connected(
             "local",
             num_cpus=cpus,
