@@ -100,7 +100,7 @@ class Prepared:
             status=status,
             message=f"line {self.number}: {cause}" if self.number else cause,
             domain=self.asked.domain,
-            stats=Stats(round(seconds, 6)),
+            stats=Stats(round(seconds, 6), stopped_by="time" if status == "timeout" else None),
             settings=self.record,
         )
 

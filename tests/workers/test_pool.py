@@ -52,6 +52,7 @@ def test_a_faulty_task_costs_that_task_alone(size, parking, fault, status, monke
     assert [result["id"] for result in results] == ids
     assert [result["status"] for result in results] == ["solved"] * 40 + [status] + ["solved"] * 19
     assert results[40]["message"].startswith("line 41: ")
+    assert results[40]["stats"]["stopped_by"] == ("time" if fault == "hang" else None)
 
 
 def test_a_process_that_dies_once_costs_no_task(tmp_path):
