@@ -76,7 +76,7 @@ class Comparison:
         headings, columns = ["Task"], [self._baseline["id"]]
         for name, run in self.runs.items():
             is_wrong = (pl.col("status") == "solved") & ~pl.col("right")
-            status = pl.when(is_wrong).then(pl.lit("wrong")).otherwise("status")
+            status = pl.when(is_wrong).then(pl.lit("wrong")).otherwise(pl.col("status").cast(str))
             amounts = run["amount"].cast(pl.Int64) if self.measure == "work" else run["amount"]
             headings += [f"{name} status", f"{name} {self.measure}"]
             columns += [run.select(status).to_series(), amounts]
@@ -103,11 +103,9 @@ def _joined(
     A task is known by the hash of its content, since an id may be repeated, or be a line number.
     The copies of a repeated task are paired in order.
     """
-    task = pl.col("id") if by_id else pl.coalesce("digest", "id")
-    repeat = pl.int_range(pl.len(), dtype=pl.UInt32).over("task")
-    keyed = {
-        name: run.with_columns(task=task).with_columns(repeat=repeat) for name, run in runs.items()
-    }
+    task = pl.col("id" if by_id else "task")
+    repeat = task.rank("ordinal") - task.rank("min")  # Unlike a window, this makes no groups.
+    keyed = {name: run.with_columns(task=task, repeat=repeat) for name, run in runs.items()}
     first, *others = keyed.values()
     common = first.select(_KEY)
     for run in others:

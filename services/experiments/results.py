@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from io import BytesIO, TextIOWrapper
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 import polars as pl
@@ -23,8 +23,8 @@ _Amount = Annotated[float, msgspec.Meta(ge=0)]
 _RESULTS_A_BLOCK = 20_000
 _SCHEMA = {
     "id": pl.String,
-    "digest": pl.String,
-    "status": pl.String,
+    "task": pl.Int64,  # A hash of the task's digest, or of its id if it has none.
+    "status": pl.Enum(get_args(Status)),
     "right": pl.Boolean,  # Null if the task has no tests.
     "cost": pl.Float64,
     "amount": pl.Float64,  # Of the measure.
@@ -88,7 +88,7 @@ def _rows(path: Path, measure: Measure, notify: Notify) -> Iterator[tuple[Any, .
         if result.status != "cancelled":
             yield (
                 str(result.id),
-                result.settings.task,
+                hash(result.settings.task or str(result.id)),
                 result.status,
                 is_solved and tests.passed == tests.total if tests and tests.total else None,
                 result.programs[0].cost if result.programs else None,
