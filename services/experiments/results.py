@@ -21,7 +21,7 @@ Notify = Callable[[str], None]
 
 _Amount = Annotated[float, msgspec.Meta(ge=0)]
 _RESULTS_A_BLOCK = 20_000
-_SCHEMA = {
+_SCHEMA: dict[str, Any] = {
     "id": pl.String,
     "task": pl.Int64,  # A hash of the task's digest, or of its id if it has none.
     "status": pl.Enum(get_args(Status)),
