@@ -76,9 +76,8 @@ class Sharing:
                 return
             afterwards.callback(clear_caches)
             evidence = descriptor.probes, descriptor.weights, descriptor.sample
-            problem = Problem(
-                descriptor.inputs, descriptor.outputs, run.budget, *evidence, keep=settings.top_k
-            )
+            posed = descriptor.inputs, descriptor.outputs, run.budget
+            problem = Problem(*posed, *evidence, keep=settings.top_k, disabled=run.disabled)
             language = _language(settings, problem)
             space = run.policy.steer(solver.space(language, problem), problem)
             participant = self._participant(language, problem, space)
