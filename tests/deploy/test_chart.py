@@ -62,6 +62,12 @@ def test_the_policy_server_and_the_workers_share_a_token(values, server, own, so
     assert having == ["worker", server]
 
 
+@pytest.mark.parametrize("values", [VALUES[1], VALUES[2], ["--set=policies.enabled=true"]])
+def test_the_workers_are_forced_to_the_policy_server_only_if_the_values_ask(values):
+    routing = "server" if "-f" in values else "quicker"
+    assert f"--policy-routing={routing}" in container(render(*values), "worker")["args"]
+
+
 def test_with_secrets_of_your_own_no_pod_gets_rights_in_kubernetes():
     objects = render(*VALUES[2], "--set=policies.existingSecret=stores")
     assert not {"Job", "Role"} & {kind for kind, _ in objects}

@@ -43,7 +43,7 @@ def keep_deployed(
         graceful_shutdown_wait_loop_s=0.1,
     )(Replica)
     earlier, ours = _deployed_at(), None
-    # Serve's proxy takes ten times as long as the networks, so on a Ray of our own it stands idle.
+    # Serve's proxy takes far longer than the networks do, so on a Ray of our own it stands idle.
     address = None if placement.ray_address else (host, port)
     try:
         _start_serve(*((LOOPBACK, 0) if address else (host, port)))
