@@ -1,5 +1,6 @@
 """Which domain a task gets if it names none. A task on flat integer lists may try two."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from math import inf
@@ -8,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from synthmill.domains import DOMAINS
-from synthmill.search.core.domain import NO_POLICY
+from synthmill.search.core.domain import NO_POLICY, Domain
 from synthmill.search.core.frontier import LocalFrontier
 from synthmill.search.core.result import Result
 from synthmill.search.core.solver import Run
@@ -61,7 +62,13 @@ def first_try(task: Task, settings: Settings) -> Settings | None:
     )
 
 
-def solve_after(first: Settings, task: Task, settings: Settings, characters: int) -> Result:
+def solve_after(
+    first: Settings,
+    task: Task,
+    settings: Settings,
+    characters: int,
+    solve_shared: Callable[[Task, Domain, Run], Result],
+) -> Result:
     """The first try's program stands, unless it may fit by chance and a simpler one turns up."""
     budget, short = Run.start(settings, characters).budget, None
     work = _SHARE_OF_WORK * budget.total_work
@@ -70,7 +77,9 @@ def solve_after(first: Settings, task: Task, settings: Settings, characters: int
         run = start_run(own, budget=budget, frontier=partial(_up_to, most_cost))
         budget.first_seconds = None
         with budget.limited(work=most_work):
-            result = solve(task, DOMAINS[str(own.domain)], run)
+            result = (solve if most_work < inf else solve_shared)(
+                task, DOMAINS[str(own.domain)], run
+            )
         result.stats = stats_of(budget, bool(result.programs))
         return result
 

@@ -1,6 +1,6 @@
 """Reads a line of a task file and runs it. It always comes back with a result."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +17,7 @@ from synthmill.search import VERSION
 from synthmill.search.core.domain import NO_POLICY, WRITTEN_RANKER, Domain
 from synthmill.search.core.frontier import FrontierMaker, local_frontier
 from synthmill.search.core.result import Result, Stats, Status
+from synthmill.search.core.solver import Run
 from synthmill.search.core.task import MAX_TASK_CHARACTERS, Settings, Stop, Task
 from synthmill.search.pipeline.defaults import Defaults, with_timeout
 from synthmill.search.pipeline.settings import resolve
@@ -32,6 +33,19 @@ _HINTS = {
     "$.stop": ": use first, improve or optimal",
 }
 _OVERRIDES = [name for name in Settings.__struct_fields__ if name in Task.__struct_fields__]
+
+
+class Workers:
+    """The processes that a task's searches may use. Here it is only the one that runs the task."""
+
+    def frontier(self, settings: Settings) -> FrontierMaker:
+        return local_frontier
+
+    def solve(self, task: Task, domain: Domain, run: Run) -> Result:
+        return solve(task, domain, run)
+
+
+_ALONE = Workers()
 
 
 @dataclass(frozen=True)
@@ -74,19 +88,23 @@ class Prepared:
         is_valid = isinstance(self.task, Task)
         return [each for each in (self.first_try, self.asked) if each and is_valid]
 
-    def run(self, frontier: Callable[[Settings], FrontierMaker] | None = None) -> Result:
+    def run(self, workers: Workers = _ALONE) -> Result:
         if isinstance(self.task, InvalidTask):
             return self.give_up("invalid", str(self.task))
         start = perf_counter()
         try:
             settings, domain = self.settings, DOMAINS[str(self.asked.domain)]
             # What a shared search finds depends on when its helpers come.
-            maker = frontier(settings) if frontier and not settings.max_work else local_frontier
+            workers = _ALONE if settings.max_work else workers
             if self.first_try:
-                result = solve_after(self.first_try, self.task, settings, self.characters)
+                result = solve_after(
+                    self.first_try, self.task, settings, self.characters, workers.solve
+                )
             else:
-                run = start_run(settings, characters=self.characters, frontier=maker)
-                result = solve(self.task, domain, run)
+                run = start_run(
+                    settings, characters=self.characters, frontier=workers.frontier(settings)
+                )
+                result = workers.solve(self.task, domain, run)
         except (InvalidTask, BadWeights) as error:
             return self.give_up("invalid", f"{error}{self.advice}", perf_counter() - start)
         if result.status in ("timeout", "unconvincing"):

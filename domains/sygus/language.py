@@ -6,7 +6,7 @@ from typing import Any
 from synthmill.domains.sygus.operators import sorts
 from synthmill.domains.sygus.parsing.grammar import SygusGrammar
 from synthmill.domains.sygus.parsing.reader import Reader
-from synthmill.domains.sygus.parsing.syntax import call
+from synthmill.domains.sygus.parsing.syntax import call, parse
 from synthmill.domains.sygus.solver.bank_grammar import grammar
 from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar
@@ -56,6 +56,9 @@ class Sygus(Enumerated):
         groups = " ".join(f"(|any {sort}| {sort} ({' '.join(own)}))" for sort, own in rules.items())
         synth_fun = f"(synth-fun {self.problem.function.heading} ({groups}))"
         return "\n".join([*self.problem.definitions, synth_fun])
+
+    def add_literal(self, name: str) -> None:
+        self._symbols.literal(parse(name)[0])
 
     def show(self, body: Expr, columns: Sequence[str]) -> str:
         assert self.problem.function

@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import NoReturn
 
 from synthmill.search.core.clock import Clock
+from synthmill.search.parallel.team import Team
 
 WORK_A_SECOND = 1_000_000  # A unit of work takes about a microsecond.
 _WORK_A_CHECK = 30
@@ -54,7 +55,7 @@ class Budget(Clock):
         self.memory_used = 0  # In bytes, at the last check. A search that must repeat sees none.
         self.nodes, self.last_node = 0, inf
         self.candidates = self.policy_calls = 0
-        self.workers = 1
+        self.workers, self.team = 1, Team()
 
     def spend(self, work: float = _WORK_A_CHECK) -> None:
         """Counts work, and raises Spent if the search must end. Cheap enough for inner loops."""
@@ -68,6 +69,7 @@ class Budget(Clock):
                 self.end(Reason.MEMORY)
             self.memory_used = 0 if self.is_counted else growth
             self._next_check = min(perf_counter() + _MEMORY_CHECK_SECONDS, self._deadline)
+            self.team.poll()
 
     check = spend  # For a loop that has no measure of its work. Each call counts the same.
 

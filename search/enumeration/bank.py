@@ -100,6 +100,16 @@ class Bank:
         call = max((production.cost for production in self.productions), default=0)
         return call + self._most_args * (term + self._most_extra)
 
+    def reach(self, type: str) -> int:
+        """Every term of a type that costs less is in the bank, or is a call on complete levels."""
+        least = min((leaf.term.cost for leaf in self._leaves), default=0)
+        calls = (p for p in self.productions if p.type == type)
+        costs = [self.floor + each.cost + least * (len(each.args) - 1) for each in calls]
+        costs += [
+            term.cost for own, term in self._leaves if own == type and term.cost >= self.floor
+        ]
+        return min(costs, default=self.floor)
+
     def grow(self) -> bool:
         """Adds a block of terms. Returns False if there are no more."""
         self.has_ended = not next(self._steps, False)

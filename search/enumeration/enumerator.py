@@ -21,6 +21,7 @@ from synthmill.search.enumeration.pcfg.bank import PcfgBank
 from synthmill.search.enumeration.scheduler import Unit, schedule
 from synthmill.search.enumeration.trees import conditional_rule, learn_tree
 from synthmill.search.enumeration.witness_rules import witness_rules
+from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.program.expression import Term
 from synthmill.search.program.language import Language
 
@@ -61,13 +62,19 @@ class Enumerator:
             self._rules[type].append(rule)
         for each in self._trees:
             self._rules[each.type].append(conditional_rule(each))
+        self._cheapest_left_out = grammar.cheapest_left_out or (1 if grammar.literals else INFINITY)
         self._pieces: dict[Spec, list[Term]] = {}
 
     @property
     def floor(self) -> int:
         """A lower bound on the cost of any term that the bank lacks."""
-        literal = 1 if self._grammar.literals else INFINITY
-        return min(self.bank.floor, self._grammar.cheapest_left_out or literal)
+        return min(self.bank.floor, self._cheapest_left_out)
+
+    @property
+    def proof(self) -> tuple[Portion, int]:
+        """A portion of the calls, and the cost below which the last lookahead tested them all."""
+        portion, cost = self._lookahead.proof
+        return portion, min(cost, self._cheapest_left_out)
 
     def grow(self) -> bool:
         """Adds a block of terms. Returns False if there are no more, or there is no room."""
@@ -84,7 +91,9 @@ class Enumerator:
         parts = self._rules, lookup, self._pieces, literals, self.floor
         return Round(self._language, self._problem, *parts)
 
-    def deduce(self, round_: Round, spec: Spec, work: float, ceiling: Ceiling) -> Iterator[Term]:
+    def deduce(
+        self, round_: Round, spec: Spec, work: float, ceiling: Ceiling, portion: Portion = WHOLE
+    ) -> Iterator[Term]:
         """Shares the work among the methods. The caller lowers the ceiling as it takes terms."""
         shares, self.was_cut = self._grammar.shares, False
         units = [
@@ -96,14 +105,23 @@ class Enumerator:
                 units.append(Unit(Method("tree", index), shares.trees))
         if self.is_full:
             units.append(Unit(Method("lookahead"), shares.bank))
-        for method, share in schedule(units, work, self.bank.counter):
+        for method, share, own in schedule(units, work, self.bank.counter, portion=portion):
             if method.kind == "lookahead":
-                yield from self._lookahead.terms(spec, ceiling)
-                self.was_cut |= self.bank.counter.is_over
+                yield from self._lookahead.terms(spec, ceiling, own)
+                self.was_cut |= self.bank.counter.is_over or own != WHOLE
             elif method.kind != "skeletons":
                 yield from self._deepen(method, round_, spec, work, ceiling)
             elif self._grammar.skeletons:
-                yield from self._grammar.skeletons(round_, spec, share, ceiling)
+                yield from self._grammar.skeletons(round_, spec, share, ceiling, own)
+
+    def look_ahead(
+        self, spec: Spec, work: float, ceiling: Ceiling, portion: Portion
+    ) -> Iterator[Term]:
+        """It uses less of the work, the more of the operators have witness functions."""
+        own = [p for p in self._grammar.productions if p.type == spec.type and not p.is_tree]
+        opaque = sum(not (p.rules or p.operator.witnesses) for p in own) / max(len(own), 1)
+        with self.bank.counter.limited(work * opaque):
+            yield from self._lookahead.terms(spec, ceiling, portion)
 
     def _deepen(
         self, method: Method, round_: Round, spec: Spec, most_effort: float, ceiling: Ceiling

@@ -7,7 +7,7 @@ from typing import Any
 
 from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar
-from synthmill.search.program.expression import Call, Const, Expr, Row
+from synthmill.search.program.expression import Call, Const, Expr, Row, walk
 from synthmill.search.program.language import Language
 
 
@@ -21,6 +21,9 @@ class Enumerated(Language):
     def tidy(self, expr: Expr) -> Expr:
         """Rewrites a program that was found into the form that users get."""
         return expr
+
+    def add_literal(self, name: str) -> None:
+        """For a language whose literals are operators, and are made as a search needs them."""
 
     def symbol(self, expr: Expr) -> str:
         """The name of an expression's root in a PCFG."""
@@ -36,6 +39,17 @@ class Enumerated(Language):
         mixed = [(*row[:1], *after[1:]) for row, after in pairwise(rows)]
         changed = [tuple(_changed(value, way) for value in row) for way in (0, 1) for row in rows]
         return [row for row in dict.fromkeys(changed + mixed) if row not in rows]
+
+
+def adopt(language: Language, expr: Expr) -> Expr:
+    """Makes usable here a program that another process found for the task, or raises ValueError."""
+    for part in walk(expr):
+        if isinstance(part, Call) and part.operator not in language.operators:
+            if isinstance(language, Enumerated) and not part.args:
+                language.add_literal(part.operator)
+            if part.operator not in language.operators:
+                raise ValueError("the program has an unknown operator")
+    return expr
 
 
 def kind_of_constant(value: Any) -> str:

@@ -1,7 +1,8 @@
 """Tests the calls that a bank has not made, on the terms that it has, and stores none of them.
 
-It takes no memory, so a bank that is full goes on this way. It is also quicker than growing, since
-most calls fail the first example and are never run on the others.
+It takes no memory, so a bank that is full goes on this way. Most calls fail the first example and
+are never run on the others. A level is cut into slices that are the same in every process, so each
+process of a shared search can test its own.
 """
 
 from collections import defaultdict
@@ -16,6 +17,7 @@ from synthmill.search.enumeration.bank_index import asked_examples
 from synthmill.search.enumeration.coding import Stretch
 from synthmill.search.enumeration.grammar import Ceiling
 from synthmill.search.enumeration.productions import Production
+from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.program.expression import Term
 
 _Block = tuple[int, tuple[Stretch, ...]]  # A production's index, and its arguments.
@@ -25,23 +27,27 @@ class Lookahead:
     def __init__(self, bank: Bank) -> None:
         self._bank, self._counter = bank, bank.counter
         self._tested: dict[Spec, set[_Block]] = defaultdict(set)  # These gave no term.
+        # The last search's portion, and the cost below which it missed no term in that portion.
+        self.proof = WHOLE, 0
 
-    def terms(self, spec: Spec, ceiling: Ceiling) -> Iterator[Term]:
+    def terms(self, spec: Spec, ceiling: Ceiling, portion: Portion) -> Iterator[Term]:
         """The calls that meet a spec, cheapest first, until the counter's work is over."""
         bank, tested = self._bank, self._tested[spec]
         for cost in range(bank.floor, bank.costliest_call + 1):
-            for index, stretches in bank.calls(cost, spec.type):
-                for args in _slices(stretches):
-                    if self._counter.is_over or cost >= ceiling():
-                        return
-                    self._counter.work += 2
-                    if (index, args) not in tested:
-                        tested.add((index, args))
-                        for term in self._meeting(bank.productions[index], args, spec):
-                            tested.discard((index, args))
-                            if self._counter.is_over or cost >= ceiling():
-                                return
-                            yield term
+            self.proof = portion, min(cost, bank.reach(spec.type))
+            calls = bank.calls(cost, spec.type)
+            blocks = ((index, args) for index, levels in calls for args in _slices(levels))
+            for number, (index, args) in enumerate(blocks):
+                if self._counter.is_over or cost >= ceiling():
+                    return
+                self._counter.work += 2
+                if portion.has(number) and (index, args) not in tested:
+                    tested.add((index, args))
+                    for term in self._meeting(bank.productions[index], args, spec):
+                        tested.discard((index, args))
+                        if self._counter.is_over or cost >= ceiling():
+                            return
+                        yield term
 
     def _meeting(
         self, production: Production, args: tuple[Stretch, ...], spec: Spec

@@ -1,8 +1,8 @@
 """Shares counted work among the units of a search.
 
 No part of a search can tell how much work it needs. So a search runs in rounds, each twice as long
-as the last, and divides every round among its units by weight, as Levin search does. A unit is
-plain data that names what to do, so it can be sent to another worker.
+as the last, and divides every round among its units by weight, as Levin search does. In a
+shared search, each process gives most of its work to its own portion of the units.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from synthmill.search.core.work import WorkCounter
+from synthmill.search.parallel.portions import WHOLE, Portion
 
 Job = TypeVar("Job")
 
@@ -30,17 +31,23 @@ def work_of_round(number: int) -> float:
 
 
 def schedule(
-    units: Sequence[Unit[Job]], work: float, counter: WorkCounter, least_total: float = 0
-) -> Iterator[tuple[Job, float]]:
-    """Yields each job with its share of the work. `counter.is_over` tells when that is used up.
+    units: Sequence[Unit[Job]],
+    work: float,
+    counter: WorkCounter,
+    least_total: float = 0,
+    portion: Portion = WHOLE,
+) -> Iterator[tuple[Job, float, Portion]]:
+    """Yields each job with its share of the work, and this process's portion of it.
 
-    If the weights add up to less than `least_total`, some of the work is left undone.
+    `counter.is_over` tells when a share is used up. If the weights add up to less than
+    `least_total`, some of the work is left undone.
     """
-    total = max(least_total, sum(unit.weight for unit in units))
-    for unit in units:
-        share = work * unit.weight / total
+    weights = [unit.weight for unit in units]
+    total = max(least_total, sum(weights))
+    for unit, (factor, own) in zip(units, portion.divide(weights), strict=True):
+        share = work * unit.weight / total * factor
         with counter.limited(share):
-            yield unit.job, share
+            yield unit.job, share, own
 
 
 class RankedShares:

@@ -14,7 +14,9 @@ from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.enumeration.pcfg.counts import Symbol
 from synthmill.search.enumeration.scheduler import Unit, schedule, work_of_round
-from synthmill.search.program.expression import Term
+from synthmill.search.parallel.portions import FOR_OTHERS, WHOLE, Portion
+from synthmill.search.parallel.team import Finished, Member
+from synthmill.search.program.expression import Expr, Term
 
 _WORK_FOR_A_SIZE = 1500
 _MOST_FOR_A_SWEEP = 200_000  # The extra work for completing the bank below `Grammar.always_swept`.
@@ -30,10 +32,17 @@ class EnumerativeSpace(Space[int]):
     """There is one open node at a time, whose bound is the cost that the bank has reached."""
 
     def __init__(
-        self, language: Enumerated, problem: Problem, grammar: Grammar | None = None
+        self,
+        language: Enumerated,
+        problem: Problem,
+        grammar: Grammar | None = None,
+        counter: WorkCounter | None = None,
+        proves: bool = False,
     ) -> None:
-        self._language, self._problem = language, problem
-        self._counter = WorkCounter(problem.budget)
+        """With `proves`, it will be expanded until it has a proof that no program is cheaper."""
+        self._language, self._problem, self._proves = language, problem, proves
+        self._counter = counter or WorkCounter(problem.budget)
+        self._member: Member[Expr] = self._counter.member
         self._grammar = grammar = grammar or language.grammar(problem)
         self._enumerator = Enumerator(language, grammar, problem, self._counter)
         self._spec = Spec.exactly(grammar.start, problem.outputs)
@@ -42,11 +51,14 @@ class EnumerativeSpace(Space[int]):
         self._cheapest_call = min((each.cost for each in grammar.productions), default=1)
         self._improvement_budget = grammar.improvement_budget or self._usual_improvement_budget
         self._enough_work = 0.0
+        self._most_proved = INFINITY
         if not problem.improves:
             self._improvement_budget = lambda _: 0
         self._always_swept = grammar.always_swept
         self._found = LocalFrontier(problem)
         self._is_asked_for_more = self._is_browsing = False
+        self._received: list[Term] = []  # From other processes, and not yet yielded.
+        self._member.receive, self._member.is_divided = self._receive, bool(grammar.skeletons)
 
     def with_costs(self, weigh: Callable[[Symbol, Grammar], Grammar]) -> "EnumerativeSpace":
         """A space with the same programs in the order of other costs. It proves none optimal."""
@@ -54,7 +66,7 @@ class EnumerativeSpace(Space[int]):
             self._language.symbol,
             self._grammar._replace(improvement_budget=self._improvement_budget),
         )
-        return EnumerativeSpace(self._language, self._problem, grammar)
+        return EnumerativeSpace(self._language, self._problem, grammar, self._counter)
 
     def roots(self) -> Iterable[Node[int]]:
         return [Node(0, 0, 0)] if self._spec.type in self._enumerator.bank.by_type else []
@@ -63,13 +75,21 @@ class EnumerativeSpace(Space[int]):
         """Runs rounds until the improvement budget is spent, as early programs are seldom small."""
         rounds = nodes[0].state
         self._is_asked_for_more = self._found.has_enough
-        while True:
-            yield from self._run_round(rounds)
-            rounds += 1
-            if self._may_stop or self._is_asked_for_more or not self._found.has_enough:
-                break
-        is_bound = not self._grammar.at_the_root or self._enumerator.floor == INFINITY
-        yield Node(rounds, 0, self._enumerator.floor if is_bound else 0, rounds)
+        try:
+            while True:
+                yield from self._run_round(rounds)
+                rounds += 1
+                if self._may_stop or self._is_asked_for_more or not self._found.has_enough:
+                    break
+        except Finished:
+            pass
+        except Spent:
+            yield from self._received
+            raise
+        while self._received:
+            yield self._received.pop()
+        is_bound = not self._grammar.at_the_root or self._floor == INFINITY
+        yield Node(rounds, 0, self._floor if is_bound else 0, rounds)
 
     def browse(self, ceiling: int, work: float) -> Iterator[Term]:
         """The programs below a cost that turn up within about so much work."""
@@ -82,62 +102,106 @@ class EnumerativeSpace(Space[int]):
             yield from self._run_round(rounds)
 
     @property
+    def _floor(self) -> int:
+        """Every program that costs less has been seen, here or by another process."""
+        return max(self._enumerator.floor, min(int(self._member.floor), self._most_proved))
+
+    @property
     def _has_done_enough(self) -> bool:
         has_programs = self._is_browsing or (self._found.has_enough and not self._is_asked_for_more)
-        return has_programs and self._counter.work > self._enough_work
+        return has_programs and self._counter.team_work > self._enough_work
 
     @property
     def _may_stop(self) -> bool:
         enumerator, limit = self._enumerator, self._found.limit
         is_swept = enumerator.bank.floor >= min(limit, self._always_swept) or enumerator.is_full
-        is_long_over = self._counter.work > self._enough_work + _MOST_FOR_A_SWEEP
-        return enumerator.floor >= limit or (self._has_done_enough and (is_swept or is_long_over))
+        is_long_over = self._counter.team_work > self._enough_work + _MOST_FOR_A_SWEEP
+        return self._floor >= limit or (self._has_done_enough and (is_swept or is_long_over))
 
     def _usual_improvement_budget(self, program: Term) -> float:
         return improvement_budget_for(program.cost / self._cheapest_call)
 
     def _run_round(self, number: int) -> Iterator[Term]:
-        bank_share = self._grammar.shares.bank
+        """Skeletons are divided among processes, which all need the same bank for them.
+
+        The other methods lean on each other's caches. So without skeletons the owner searches as
+        if alone, and helpers build a small bank and search further beyond it.
+        """
+        bank_share, portion, ahead = self._grammar.shares.bank, self._member.portion, None
+        if not self._member.is_divided:
+            ahead = portion.among_helpers()
+            bank_share, portion = bank_share * (FOR_OTHERS if ahead else 1), ahead or WHOLE
         units = [Unit("enumerate", bank_share), Unit("deduce", 1)]
-        for job, work in schedule(units, work_of_round(number) * (bank_share + 1), self._counter):
-            yield from self._enumerate() if job == "enumerate" else self._deduce(work)
+        total = work_of_round(number) * (bank_share + 1)
+        for job, work, _ in schedule(units, total, self._counter):
+            yield from (
+                self._enumerate() if job == "enumerate" else self._deduce(work, portion, ahead)
+            )
 
     def _enumerate(self) -> Iterator[Term]:
         bank, counter = self._enumerator.bank, self._counter
         floor, next_look, has_more = bank.floor, 0.0, not self._enumerator.is_full
         while has_more and not self._may_stop and bank.floor < self._found.limit:
+            before = counter.work
             has_more = self._enumerator.grow() and not counter.is_over
+            counter.repeated += counter.work - before
             if bank.floor > floor or counter.work > next_look or not has_more:
                 floor, next_look = bank.floor, counter.work * 1.1
                 yield from self._checked(
                     BankIndex(bank, self._problem).cheapest(self._spec, INFINITY)
                 )
+                self._prove(WHOLE, self._enumerator.floor)
 
-    def _deduce(self, work: float) -> Iterator[Term]:
+    def _deduce(self, work: float, portion: Portion, ahead: Portion | None) -> Iterator[Term]:
         enumerator = self._enumerator
 
         def ceiling() -> int:
             return 0 if self._has_done_enough else min(self._found.limit, self._ceiling)
 
-        yield from self._checked(enumerator.deduce(enumerator.round_(), self._spec, work, ceiling))
+        if ahead and not enumerator.is_full:
+            yield from self._checked(enumerator.look_ahead(self._spec, work, ceiling, ahead))
+            self._prove(*enumerator.proof)
+        round_ = enumerator.round_()
+        yield from self._checked(enumerator.deduce(round_, self._spec, work, ceiling, portion))
+        self._prove(*enumerator.proof)
         has_stalled = enumerator.is_full or (
             enumerator.bank.has_ended and enumerator.floor < INFINITY
         )
         if has_stalled and not enumerator.was_cut and not self._may_stop:
             raise Spent(Reason.MEMORY if enumerator.is_full else Reason.STALLED)
 
+    def _prove(self, portion: Portion, cost: int) -> None:
+        """That there is no program at all is for each process to find out by itself."""
+        if cost < INFINITY:
+            self._member.prove(portion, cost)
+
     def _checked(self, terms: Iterable[Term]) -> Iterator[Term]:
-        """Runs each term again, as a user's code may tell apart values that the bank merges."""
-        language, problem = self._language, self._problem
+        root = self._grammar.at_the_root
         for term in terms:
             if term.cost < self._found.limit:
-                plain = language.term(language.tidy(term.expr), problem.rows)
-                if all(map(language.meets, plain.values, problem.outputs)):
-                    root = self._grammar.at_the_root
-                    own = plain.at_cost(term.cost + root.total([term])) if root else plain
-                    self._found.record(own)
-                    last = self._found.programs[-1]
-                    self._enough_work = self._improvement_budget(
-                        last.at_cost(language.cost(last.expr))
-                    )
-                    yield plain
+                cost = term.cost + root.total([term]) if root else None
+                if program := self._record(self._language.tidy(term.expr), cost):
+                    self._member.offers.append((cost or program.cost, program.expr))
+                    yield program
+
+    def _record(self, expr: Expr, pcfg_cost: int | None) -> Term | None:
+        """Runs the program again, as a user's code may tell apart values that the bank merges."""
+        language, problem = self._language, self._problem
+        plain = language.term(expr, problem.rows)
+        if not all(map(language.meets, plain.values, problem.outputs)):
+            return None
+        self._found.record(plain if pcfg_cost is None else plain.at_cost(pcfg_cost))
+        last = self._found.programs[-1]
+        self._enough_work = self._improvement_budget(last.at_cost(language.cost(last.expr)))
+        return plain
+
+    def _receive(self, programs: list[tuple[float, Expr]]) -> None:
+        for cost, expr in programs:
+            if program := self._record(expr, int(cost) if self._grammar.at_the_root else None):
+                self._received.append(program)
+                self._problem.budget.note_candidate()
+            else:  # The other process's proof rests on this program.
+                self._most_proved = min(self._most_proved, int(cost))
+        has_proof = self._floor >= self._found.limit
+        if has_proof or (self._has_done_enough and self._may_stop and not self._proves):
+            raise Finished

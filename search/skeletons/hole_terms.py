@@ -1,6 +1,7 @@
 """The terms for one hole of a user's sketch."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 
 from synthmill.search.core.space import INFINITY, Problem
@@ -8,6 +9,7 @@ from synthmill.search.core.work import WorkCounter
 from synthmill.search.deduction.spec import ANYTHING, UNASKED, Spec
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.productions import Leaf
+from synthmill.search.parallel.portions import FOR_OTHERS, WHOLE, Portion
 from synthmill.search.program.expression import NO_OUTPUT, Expr, Hole, Row
 from synthmill.search.skeletons.constants import atoms_of_type
 from synthmill.search.skeletons.constraints import among, guesses_of
@@ -17,6 +19,7 @@ from synthmill.search.skeletons.hole_banks import (
     HoleBank,
     HoleBanks,
     RowConstraints,
+    dealt,
     most_terms,
     sample_calls,
 )
@@ -41,7 +44,11 @@ class HoleTerms:
         self.was_cut = self.has_gaps = False
 
     def terms(
-        self, constraints: RowConstraints, work: float, search: Search | None
+        self,
+        constraints: RowConstraints,
+        work: float,
+        search: Search | None,
+        portion: Portion = WHOLE,
     ) -> Iterator[Expr]:
         """Those that may meet the constraints. Any that give the likeliest values come first."""
         # This comes first, since a grammar that is not complete may also have no term at all.
@@ -57,9 +64,10 @@ class HoleTerms:
         # If any term will do, each costs a run of the sketch, and few are worth building.
         is_blind = not _informative(constraints)
         work *= _SHARE_IF_BLIND if is_blind else 1
+        deduce = partial(bank.deduce, work=work, ceiling=_no_ceiling, portion=portion)
         if not is_blind or by_type[grammar.start].size < most_terms(work):
-            bank.grow(work)
-        self._note_gaps(bank, constraints, work)
+            bank.grow(work, portion=portion)
+        self._note_gaps(bank, constraints, work if portion == WHOLE else work * FOR_OTHERS)
         spec = bank.spec(grammar.start, constraints)
         guessed = Spec(spec.type, tuple(among(guesses_of(own)) or own for own in spec.constraints))
         index = bank.round.lookup
@@ -71,15 +79,15 @@ class HoleTerms:
             if guessed != spec:
                 yield from banked
                 if not (is_met or search):
-                    yield from (term.expr for term in bank.deduce(guessed, work, _no_ceiling))
+                    yield from (term.expr for term in deduce(guessed))
         # If the bank has only some of the calls, terms that agree on those may still differ.
         listed = (
             index.listing(spec, most_terms(work))
             if is_covered
             else bank.listing(spec, work, _no_ceiling)
         )
-        deduced = () if search else bank.deduce(spec, work, _no_ceiling)
-        yield from (term.expr for term in chain(listed, deduced))
+        deduced = () if search else deduce(spec)
+        yield from (term.expr for term in chain(dealt(listed, work, portion), deduced))
 
     def _bank(self, constraints: RowConstraints, work: float) -> HoleBank:
         """A hole's rows vary with the other holes' terms, so a bank on other rows may do."""

@@ -4,7 +4,8 @@ A hole whose values all follow from the outputs is a task of its own, for the do
 is left is a skeleton for the skeleton solver. Z3 solves for holes that may all be numbers.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain, count
 from math import inf
@@ -12,13 +13,17 @@ from math import inf
 from msgspec import structs
 
 from synthmill.search.core.budget import Reason, Spent
+from synthmill.search.core.solver import Outcome
 from synthmill.search.core.space import INFINITY, Problem
 from synthmill.search.core.work import WorkCounter
 from synthmill.search.deduction.spec import UNASKED, Constraint, OneOf
 from synthmill.search.deduction.witnesses import IDEMPOTENT
 from synthmill.search.enumeration.grammar import Ceiling
+from synthmill.search.enumeration.language import adopt
 from synthmill.search.enumeration.scheduler import Unit, work_of_round
 from synthmill.search.enumeration.space import improvement_budget_for
+from synthmill.search.parallel.portions import WHOLE, Portion
+from synthmill.search.parallel.team import Finished, Member, SharedSearch
 from synthmill.search.program.expression import (
     NO_OUTPUT,
     Call,
@@ -86,19 +91,44 @@ class SketchSolver(Family[SketchSkeleton]):
 
     def search(self) -> tuple[list[Expr], Reason]:
         """The programs, best first, and why the search ended."""
+        problem = self._problem
         try:
             self._solve_subtasks()
-            reason = Reason.ENOUGH if self._found else self._run_rounds()
+        except Spent as spent:
+            return self._programs, spent.reason
+        if self._found:
+            return self._programs, Reason.ENOUGH
+        key = self._root, problem.inputs, problem.outputs, problem.improves
+        about = SharedSearch(key, Expr, partial(adopt, self._language))
+        found, programs = problem.budget.team.run(about, self._fill), []
+        try:
+            while True:
+                programs.append(next(found))
+        except StopIteration as end:
+            return programs, end.value.reason
+
+    @property
+    def _programs(self) -> list[Expr]:
+        return [expr for _, expr in sorted(self._found.values(), key=lambda it: it[0])]
+
+    def _fill(self, member: Member[Expr]) -> Generator[Expr, None, Outcome]:
+        self._counter.join(member)
+        member.receive = self._receive
+        try:
+            reason = self._run_rounds()
         except Spent as spent:
             reason = spent.reason
-        return [expr for _, expr in sorted(self._found.values(), key=lambda it: it[0])], reason
+        yield from self._programs
+        return Outcome(reason)
 
     def propose(self, work: float) -> Iterator[Unit[SketchSkeleton]]:
         if any(call.operator in self._sketch.sketcher.last_steps for call in self._calls):
             yield Unit(structs.replace(self._root, compares_examples=True), _WEIGHT_IF_COMPARING)
         yield Unit(self._root, 1)
 
-    def open_hole(self, skeleton: SketchSkeleton, work: float, room: Ceiling) -> OpenHole | None:
+    def open_hole(
+        self, skeleton: SketchSkeleton, work: float, room: Ceiling, portion: Portion = WHOLE
+    ) -> OpenHole | None:
         expr, slots = self._expr(skeleton), self._sketch.slots
         self._propagator.compares_examples = skeleton.compares_examples
         specs = self._propagator.hole_specs(expr, self._rows)
@@ -111,7 +141,7 @@ class SketchSolver(Family[SketchSkeleton]):
         hole_terms.has_gaps |= hole in specs.waiting
         has_search = self._sketch.sketcher.node_work and slots[hole].language
         search = partial(self._subtasks.attempt, hole, expr, constraints) if has_search else None
-        terms = hole_terms.terms(constraints, work, search)
+        terms = hole_terms.terms(constraints, work, search, portion)
         if (propose := slots[hole].propose) and hole in specs.uses:
             terms = chain(propose(specs.uses[hole], self._counter), terms)
         return OpenHole(hole, map(self._priced, terms), partial(self._weight, hole))
@@ -131,17 +161,19 @@ class SketchSolver(Family[SketchSkeleton]):
             return Reason.EXHAUSTED
         if self._problem.keep > 1:
             self._rows += [(row, UNASKED) for row in self._problem.probes]
-        holes = self._hole_terms.values()
-        for number in count():
-            self._z3_was_cut = False
-            for each in holes:
-                each.was_cut = each.has_gaps = False
-            solver = SkeletonSolver([self], self._counter, self._ceiling)
-            for program in solver.solve(work_of_round(number)):
-                self._keep(program)
-            is_cut = solver.was_cut or self._z3_was_cut or any(each.was_cut for each in holes)
-            if not is_cut or self._counter.work > self._enough_work:
-                break
+        holes, member = self._hole_terms.values(), self._counter.member
+        with suppress(Finished):
+            for number in count():
+                self._z3_was_cut = False
+                for each in holes:
+                    each.was_cut = each.has_gaps = False
+                solver = SkeletonSolver([self], self._counter, self._ceiling)
+                for program in solver.solve(work_of_round(number), portion=member.portion):
+                    self._keep(program)
+                is_cut = solver.was_cut or self._z3_was_cut or any(each.was_cut for each in holes)
+                if not is_cut or self._has_done_enough:
+                    break
+        self._counter.join(Member())
         if not self._found:
             return Reason.STALLED if any(each.has_gaps for each in holes) else Reason.EXHAUSTED
         self._insist_on_constants()
@@ -225,12 +257,23 @@ class SketchSolver(Family[SketchSkeleton]):
             self._keep(program if place is None else program.at_cost(place))
         return program is not None
 
+    def _receive(self, programs: list[tuple[float, Expr]]) -> None:
+        for cost, expr in programs:
+            if self._fits(expr):
+                self._record(self._language.term(expr, self._problem.probes).at_cost(int(cost)))
+        if self._has_done_enough:
+            raise Finished
+
     def _keep(self, program: Term) -> None:
+        self._counter.member.offers.append((program.cost, program.expr))
+        self._record(program)
+
+    def _record(self, program: Term) -> None:
         self._problem.budget.note_candidate()
         values, entry = repr(program.values), (program.cost, program.expr)
         self._found[values] = min(self._found.get(values, entry), entry, key=lambda it: it[0])
         size = _size(program.expr) - _size(self._sketch.expr) + len(self._sketch.slots)
-        enough = max(2 * self._counter.work, improvement_budget_for(max(size, 0)))
+        enough = max(2 * self._counter.team_work, improvement_budget_for(max(size, 0)))
         enough *= 1 if len(self._found) >= self._problem.keep else _FOR_MORE_PROGRAMS
         self._enough_work = min(self._enough_work, enough if self._problem.improves else 0)
 
@@ -241,8 +284,12 @@ class SketchSolver(Family[SketchSkeleton]):
             return INFINITY
         return sorted(cost for cost, _ in self._found.values())[self._problem.keep - 1]
 
+    @property
+    def _has_done_enough(self) -> bool:
+        return self._counter.team_work > self._enough_work
+
     def _ceiling(self) -> int:
-        return 0 if self._counter.work > self._enough_work else self._limit
+        return 0 if self._has_done_enough else self._limit
 
     def _tidied(self, hole: Hole, term: Expr) -> Expr:
         """`3 + 10` becomes 13 where the hole takes any number, and `sort` loses an inner `sort`."""

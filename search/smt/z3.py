@@ -19,6 +19,7 @@ _WATCHED = 'exec 3<&0; "$@" <&3 2>/dev/null & exec <&- >&- 3<&-; read _ <&2; kil
 # These options make Z3 print each value on one line.
 _ONE_LINE = "pp.single_line=true", "pp.min_alias_size=1000000", "pp.max_depth=1000"
 _END = b"-- end --\n"
+_SECONDS_A_POLL = 0.1
 _LARGEST_LIMIT = 2**32 - 2
 _STEPS_A_UNIT = 4  # What Z3 counts towards its `rlimit`, for each unit of work.
 _WORK_A_QUERY, _WORK_A_HARD_QUERY = 300, 3000  # For what it doesn't count.
@@ -103,7 +104,9 @@ class Z3:
             while not answer.endswith(_END):
                 if (seconds := self.budget.seconds_left) <= 0:
                     self.budget.end(Reason.TIME)
-                for key, _ in selector.select(seconds):
+                if not (ready := selector.select(min(seconds, _SECONDS_A_POLL))):
+                    self.budget.team.poll()
+                for key, _ in ready:
                     try:
                         if key.fileobj is process.stdout:
                             answer += os.read(key.fd, 1 << 16) or self._has_ended()

@@ -1,3 +1,4 @@
+import json
 from random import Random
 
 import pytest
@@ -6,6 +7,7 @@ import synthmill
 from bench.generate import list_task
 from deploy.local.servers import eventually
 from tests.helpers import endless, small_tasks, task
+from tests.plug_ins import on_path, write_plug_ins
 
 HARD = list_task(Random(11), 5) | {"stop": "optimal", "timeout": 100, "policy": "none"}
 
@@ -38,6 +40,48 @@ def test_the_worker_that_finds_the_best_program_is_killed(cluster, dawdling, red
     (owner,) = (worker for worker in workers if worker.process.poll() is None)
     assert owner.metric("synthmill_tasks_total") == 1
     assert redis.search_keys() == []
+
+
+# Its operator is slow in every process until a file exists, so that the test sets the pace.
+PAIRS = """
+import os, time, synthmill
+pairs = synthmill.Language("pairs")
+
+@pairs.operator
+def pair(a: int, b: int) -> int:
+    if not os.path.exists(os.environ["HURRY"]):
+        time.sleep(0.01)
+    return (1000 * a + b * b) % 1_000_003
+"""
+
+
+def pair(a, b):
+    return (1000 * a + b * b) % 1_000_003
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["none", "helper killed"])
+def test_a_plug_in_is_shared_with_no_code_of_its_own(cluster, redis, tmp_path, fault):
+    (site := tmp_path / "site").mkdir()
+    write_plug_ins(site, {"pairs": PAIRS})
+    cluster.environment |= on_path(site) | {"HURRY": str(hurry := tmp_path / "hurry")}
+    rows = [(2, 3), (7, 5), (11, 4)]
+    pairs = [((a, b), pair(pair(pair(a, b), pair(b, b)), pair(pair(b, a), a))) for a, b in rows]
+    api, owner = cluster.serve(), cluster.worker()
+    job = api.client.submit([task(*pairs, domain="pairs", stop="optimal", timeout=100)])
+    eventually(owner.busy)
+    helper = cluster.worker()
+
+    def owners_news():
+        return [redis.client.hget(key, "owner") for key in redis.search_keys("state")]
+
+    eventually(lambda: any(json.loads(each)["roster"] for each in filter(None, owners_news())))
+    if fault == "helper killed":
+        helper.process.kill()
+    hurry.touch()
+    result = solved(api, job)
+    assert (result["programs"][0]["cost"], result["stats"]["workers"]) == (13, 2)
+    eventually(lambda: not redis.search_keys() and not owner.busy())
 
 
 @pytest.mark.slow

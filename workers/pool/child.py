@@ -27,7 +27,7 @@ from synthmill.workers.pool.messages import (
     SearchStatus,
     grace_seconds,
 )
-from synthmill.workers.runner import Prepared, prepare
+from synthmill.workers.runner import Prepared, Workers, prepare
 from synthmill.workers.runs import warm_up
 from synthmill.workers.telemetry.logs import start_logging
 
@@ -136,7 +136,7 @@ class _Child:
                 self._load(settings, task.characters)
             if not task.searches:
                 self._extend_deadline(task.asked, task.characters)
-            result = Finished.of(task.run(self._sharing.frontier if self._sharing else None))
+            result = Finished.of(task.run(self._sharing or Workers()))
         except Exception as error:
             logging.getLogger(__name__).exception("the engine raised an error")
             cause = f"the engine raised {type(error).__name__}: please report this task as a bug"

@@ -15,8 +15,8 @@ from synthmill.search.core.frontier import Entry
 from synthmill.search.core.task import Settings
 from synthmill.search.program.expression import Row
 
-# In the order in which `exchange.lua` unpacks them.
-_KEYS = "state open bounds leases programs seen helpers took_part speculative"
+# In the order in which `exchange.lua` unpacks them. The last is only a team's.
+_KEYS = "state open bounds leases programs seen helpers took_part speculative news"
 _EXCHANGE = files(__package__).joinpath("exchange.lua").read_text("utf-8")
 
 
@@ -98,14 +98,28 @@ class Reply(Struct, array_like=True):
     speculative: list[str]
 
 
-class SharedSearchState:
-    """One search's keys in Redis. Every method but `erase` may raise RedisError."""
+class SearchKeys:
+    """One search's keys in Redis."""
 
     def __init__(self, redis: Redis, search: str) -> None:
         self.search = search
         self._redis = redis
-        # The keys have the engine's version, since another version's nodes may mean something else.
-        self._keys = [f"synthmill:search:{VERSION}:{{{search}}}:{name}" for name in _KEYS.split()]
+        self._keys = list(map(self.key, _KEYS.split()))
+
+    def key(self, name: str) -> str:
+        """It has the engine's version, since another version's nodes may mean something else."""
+        return f"synthmill:search:{VERSION}:{{{self.search}}}:{name}"
+
+    def erase(self) -> None:
+        with suppress(RedisError):  # The keys then expire.
+            self._redis.unlink(*self._keys)
+
+
+class SharedSearchState(SearchKeys):
+    """A frontier in Redis. Every method but `erase` may raise RedisError."""
+
+    def __init__(self, redis: Redis, search: str) -> None:
+        super().__init__(redis, search)
         self._exchange = redis.register_script(_EXCHANGE)
 
     def open(self, descriptor: SearchDescriptor, ttl_seconds: float) -> None:
@@ -123,10 +137,6 @@ class SharedSearchState:
         """Returns None if Redis has lost the frontier, or any part of it."""
         reply = self._exchange(self._keys, [msgspec.json.encode(request)])
         return msgspec.convert(reply, Reply, strict=False) if reply else None
-
-    def erase(self) -> None:
-        with suppress(RedisError):  # The keys then expire.
-            self._redis.unlink(*self._keys)
 
 
 def _hash(value: object) -> str:

@@ -1,10 +1,11 @@
 """Pipelines as a family of skeletons. A hole's term is the index of one of its choices."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
-from heapq import heappop, heappush
+from functools import lru_cache, reduce
+from heapq import heapify, heappop, heappush
 from math import inf, log2
 from typing import NamedTuple, cast
+from zlib import crc32
 
 from synthmill.domains.tables.operators import steps as s
 from synthmill.domains.tables.operators.frame import TableError
@@ -25,10 +26,13 @@ from synthmill.domains.tables.solver.skeletons import Ending
 from synthmill.domains.tables.solver.states import Choice, Choices, State
 from synthmill.search.enumeration.grammar import Ceiling
 from synthmill.search.enumeration.scheduler import Unit
+from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.program.expression import Call, Const, Expr, Hole, Term
 from synthmill.search.skeletons.solver import Family, OpenHole, Skeleton
 
 UNITS = 20  # A term's cost is a whole number, so a bit is this many.
+# Processes divide skeletons by so many first operators, and shorter ones by their first choice.
+_STEPS_DEALT = 3
 CHOICES: dict[str, Callable[[State], Iterator[Choice | float]]] = {
     "promote": grids.promotions,
     "skip": grids.skips,
@@ -74,20 +78,37 @@ class Pipelines(Family[Plan]):
         self._deduction = Deduction(goal)
         goal.sources.update({table: State.source(goal, table) for table in goal.tables})
         self._plans: list[Plan] = []
+        self._portion = WHOLE
+        self._others: list[_Waiting] = []  # Those that are in other processes' portions.
         # Skeletons that aren't proposed yet, by the fewest bits that one of their pipelines takes.
         self._waiting = [
             _Waiting(0, 0, table, ()) for table in sorted(goal.tables) if goal.tables[table].height
         ]
         self._allowed = {name for name in CHOICES if self._deduction.may_serve(name)}
 
+    def keep_to(self, portion: Portion) -> None:
+        """In a shared search, it proposes and fills only one portion of the pipelines."""
+        if portion != self._portion:
+            self._portion, self._waiting, self._others = portion, self._waiting + self._others, []
+            heapify(self._waiting)
+
+    def _is_own(self, table: str, operators: tuple[str, ...]) -> bool:
+        if self._portion == WHOLE or len(operators) < _STEPS_DEALT:
+            return True
+        return self._portion.has(_number(table, operators[:_STEPS_DEALT]))
+
     def propose(self, work: float) -> Iterable[Unit[Plan]]:
         while self._waiting and self._waiting[0].least * UNITS < self._ceiling():
             self._admit(heappop(self._waiting))
-        return (Unit(plan, 2 ** (-plan.cost / UNITS)) for plan in self._plans)
+        plans = (plan for plan in self._plans if self._is_own(plan.table, plan.operators))
+        return (Unit(plan, 2 ** (-plan.cost / UNITS)) for plan in plans)
 
     def _admit(self, waiting: "_Waiting") -> None:
         """Proposes a skeleton, or puts in line those that continue a sequence of operators."""
         least, bits, table, operators, ending = waiting
+        if not self._is_own(table, operators):
+            self._others.append(waiting)
+            return
         source = self._goal.sources[table]
         self._goal.counter.spend(10)
         if ending:
@@ -153,30 +174,32 @@ class Pipelines(Family[Plan]):
             return None
         return state if is_open else None
 
-    def open_hole(self, skeleton: Plan, work: float, room: Ceiling) -> OpenHole | None:
+    def open_hole(
+        self, skeleton: Plan, work: float, room: Ceiling, portion: Portion = WHOLE
+    ) -> OpenHole | None:
         if (state := self._state(skeleton)) is None:
             return None
         depth = len(skeleton.terms)
-        return OpenHole(
-            Hole(depth), self._terms(state, skeleton.operators[depth:], skeleton.ending, room)
-        )
+        return OpenHole(Hole(depth), self._terms(state, skeleton, room))
 
-    def _terms(
-        self, state: State, operators: tuple[str, ...], ending: Ending, room: Ceiling
-    ) -> Iterator[Term]:
+    def _terms(self, state: State, plan: Plan, room: Ceiling) -> Iterator[Term]:
         """A later round goes on where the last one left the last hole, or refuted a choice."""
-        operator, rest, key = operators[0], operators[1:], ("tried", operators, ending)
+        operators, ending, portion = plan.operators[len(plan.terms) :], plan.ending, self._portion
+        operator, rest, key = operators[0], operators[1:], (portion, operators, ending)
         start, viable = state.cache.get(key) or (0, [])
+        is_dealt = not plan.terms and len(operators) < _STEPS_DEALT
         choices = self._choices(state, operator).draw(room() / UNITS)
         for term in viable:
             child = state.children.get((operator, term.expr.value))
-            if child is not None and ("tried", rest, ending) in child.cache:
+            if child is not None and (portion, rest, ending) in child.cache:
                 yield term
         for index in range(start, len(choices)):
             choice = choices[index]
             if (cost := round(choice.bits * UNITS)) >= room() or self._goal.is_over:
                 break
             state.cache[key] = index + 1, viable
+            if is_dealt and not portion.has(_number(plan.table, operators[:1]) + index):
+                continue
             if choice.height is not None and self._goal.deduces:
                 size = Size(choice.height, choice.height, inf)
                 if not self._deduction.allows_size(size, rest, ending):
@@ -209,3 +232,9 @@ class Pipelines(Family[Plan]):
         except (TableError, OverflowError):
             return []
         return [(so_far + bits, s.Pipeline(state.table, state.steps + last)) for bits, last in ends]
+
+
+@lru_cache(4096)
+def _number(table: str, operators: tuple[str, ...]) -> int:
+    """A hash that is the same in every process."""
+    return crc32(ascii((table, operators)).encode()) % 2**16

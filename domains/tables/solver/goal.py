@@ -64,7 +64,7 @@ class Goal:
 
     @property
     def is_over(self) -> bool:
-        return self.counter.work > self.most_work
+        return self.counter.team_work > self.most_work
 
     @cached_property
     def large(self) -> Any:
