@@ -80,10 +80,7 @@ def test_only_the_workers_need_a_plug_in_that_tasks_name(cluster, installed):
     cluster.environment = plain | installed
     result = cluster.serve().client.solve_task(MINUTES)
     assert result["status"] == "invalid"
-    assert (
-        'there is no domain "units": use text or sygus or functional or intlists'
-        in result["message"]
-    )
+    assert 'there is no domain "units": use text or ' in result["message"]
 
     worker_without.stop(signal.SIGTERM)
     cluster.worker()

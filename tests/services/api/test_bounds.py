@@ -31,6 +31,7 @@ def result_of(size):
         return Finished.of(Result(id="1", status="solved", message=message, stats=Stats()))
 
     room = size - len(finished("").line)
+    assert room >= 0
     return finished("".join(f"{n:07}€" for n in range(room // 10)) + "x" * (room % 10))
 
 
@@ -89,7 +90,7 @@ def uploads(api, folder):
 @pytest.mark.slow
 def test_large_results_come_whole_and_unread_downloads_hold_little(new_database, tmp_path, connect):
     with Deployment(tmp_path, database_url=new_database()) as deployment:
-        sizes = 20 * MEGABYTE, 300, PAGE_BYTES, PAGE_BYTES + 1, 2 * PAGE_BYTES, 300
+        sizes = 20 * MEGABYTE, 1000, PAGE_BYTES, PAGE_BYTES + 1, 2 * PAGE_BYTES, 1000
         path, expected = store_job(deployment, *sizes)
         api = deployment.serve("--concurrency", 1, "--max-stall", 600)
         api.client.limits()
