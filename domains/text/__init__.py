@@ -9,7 +9,7 @@ from synthmill.domains.text.guidance import models
 from synthmill.domains.text.language import Text
 from synthmill.domains.text.operators.dates.names import languages_of
 from synthmill.domains.text.references.tables import References
-from synthmill.domains.text.saved import giving, restore
+from synthmill.domains.text.saved import giving, restore_any
 from synthmill.domains.text.solver.context import TextContext
 from synthmill.domains.text.solver.grammar import CONVERSIONS, GRAMMAR
 from synthmill.domains.text.solver.space import BoundedSpace
@@ -62,7 +62,7 @@ def text_domain(language: Text) -> Domain:
             "written": RankerFactory(lambda *_: language.ranker),
         },
         exporters={to: partial(_export, to=to) for to in TARGETS},
-        restore=partial(restore, language),
+        restore=partial(restore_any, language),
         detect=_detect,
         warm_up=lambda _: _warm_up(language),
     )

@@ -2,15 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from synthmill.domains.text.computed.plug_ins import import_plug_ins
 from synthmill.domains.text.language import Text
+from synthmill.domains.text.recipes import Recipe
 from synthmill.domains.text.references.tables import PHRASES, Reference, References, lookups_in
 from synthmill.domains.text.typed.cells import OUTPUTS
 from synthmill.search.program.errors import Unavailable, excerpt
 from synthmill.search.program.frames import Table
 from synthmill.search.program.program import Program
+
+
+def restore_any(language: Text, saved: Mapping[str, Any]) -> Program | Recipe:
+    read = partial(restore, language)
+    return Recipe.from_json(read, saved) if "steps" in saved else read(saved)
 
 
 def restore(language: Text, saved: Mapping[str, Any]) -> Program:
