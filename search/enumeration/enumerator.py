@@ -105,14 +105,14 @@ class Enumerator:
                 units.append(Unit(Method("tree", index), shares.trees))
         if self.is_full:
             units.append(Unit(Method("lookahead"), shares.bank))
-        for method, share, own in schedule(units, work, self.bank.counter, portion=portion):
+        for method, share in schedule(units, work, self.bank.counter):
             if method.kind == "lookahead":
-                yield from self._lookahead.terms(spec, ceiling, own)
-                self.was_cut |= self.bank.counter.is_over or own != WHOLE
+                yield from self._lookahead.terms(spec, ceiling, portion)
+                self.was_cut |= self.bank.counter.is_over or portion != WHOLE
             elif method.kind != "skeletons":
                 yield from self._deepen(method, round_, spec, work, ceiling)
             elif self._grammar.skeletons:
-                yield from self._grammar.skeletons(round_, spec, share, ceiling, own)
+                yield from self._grammar.skeletons(round_, spec, share, ceiling)
 
     def look_ahead(
         self, spec: Spec, work: float, ceiling: Ceiling, portion: Portion

@@ -7,7 +7,6 @@ from synthmill.search.core.work import WorkCounter
 from synthmill.search.deduction.deducer import Rule
 from synthmill.search.deduction.spec import Spec
 from synthmill.search.enumeration.productions import ContextCosts, Leaf, Production
-from synthmill.search.parallel.portions import Portion
 from synthmill.search.program.expression import Term
 
 if TYPE_CHECKING:  # These import NumPy, which is slow to load.
@@ -41,7 +40,7 @@ class Grammar(NamedTuple):
     # The least cost of a term that the bank never makes. By default it only omits literals.
     cheapest_left_out: int | None = None
     # Meets a spec by filling skeletons that the language proposes, with so much work.
-    skeletons: "Callable[[Round, Spec, float, Ceiling, Portion], Iterable[Term]] | None" = None
+    skeletons: "Callable[[Round, Spec, float, Ceiling], Iterable[Term]] | None" = None
     shares: Shares = Shares()
     # From a solution, the work that the search may have done before it stops seeking a cheaper one.
     improvement_budget: Callable[[Term], float] | None = None

@@ -1,11 +1,11 @@
 """Shares counted work among the units of a search.
 
 No part of a search can tell how much work it needs. So a search runs in rounds, each twice as long
-as the last, and divides every round among its units by weight, as Levin search does. In a
-shared search, each process gives most of its work to its own portion of the units.
+as the last, and divides every round among its units by weight, as Levin search does.
 """
 
 from collections.abc import Iterator, Sequence
+from math import exp2
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -26,28 +26,34 @@ class Unit(Struct, Generic[Job], frozen=True, gc=False):
     weight: float  # How likely the job is to find a program, relative to the others.
 
 
-def work_of_round(number: int) -> float:
-    return _FIRST_ROUND * 2.0 ** min(number, 100)  # Rounds that do nothing mustn't overflow it.
+def work_of_round(number: float) -> float:
+    return _FIRST_ROUND * exp2(min(number, 100))  # Rounds that do nothing mustn't overflow it.
+
+
+def next_round(number: float, portion: Portion) -> float:
+    """Processes take rounds in turn, as in parallel window search (Powley and Korf 1991).
+
+    A round repeats the work of those before it. So each process skips every other one, and loses
+    little if the rest never report. More than two also take sizes between the whole numbers.
+    """
+    if portion == WHOLE:
+        return number + 1
+    first = 2 * portion.start
+    return first + 2 * ((number + 0.5 - first) // 2 + 1)
 
 
 def schedule(
-    units: Sequence[Unit[Job]],
-    work: float,
-    counter: WorkCounter,
-    least_total: float = 0,
-    portion: Portion = WHOLE,
-) -> Iterator[tuple[Job, float, Portion]]:
-    """Yields each job with its share of the work, and this process's portion of it.
+    units: Sequence[Unit[Job]], work: float, counter: WorkCounter, least_total: float = 0
+) -> Iterator[tuple[Job, float]]:
+    """Yields each job with its share of the work. `counter.is_over` tells when that is used up.
 
-    `counter.is_over` tells when a share is used up. If the weights add up to less than
-    `least_total`, some of the work is left undone.
+    If the weights add up to less than `least_total`, some of the work is left undone.
     """
-    weights = [unit.weight for unit in units]
-    total = max(least_total, sum(weights))
-    for unit, (factor, own) in zip(units, portion.divide(weights), strict=True):
-        share = work * unit.weight / total * factor
+    total = max(least_total, sum(unit.weight for unit in units))
+    for unit in units:
+        share = work * unit.weight / total
         with counter.limited(share):
-            yield unit.job, share, own
+            yield unit.job, share
 
 
 class RankedShares:

@@ -1,7 +1,6 @@
 """The search for an enumerated language. Each round grows the bank and then deduces from it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
 
 from synthmill.search.core.budget import Reason, Spent
 from synthmill.search.core.frontier import LocalFrontier
@@ -13,13 +12,14 @@ from synthmill.search.enumeration.enumerator import Enumerator
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.enumeration.pcfg.counts import Symbol
-from synthmill.search.enumeration.scheduler import Unit, schedule, work_of_round
-from synthmill.search.parallel.portions import FOR_OTHERS, WHOLE, Portion
+from synthmill.search.enumeration.scheduler import Unit, next_round, schedule, work_of_round
+from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.parallel.team import Finished, Member
 from synthmill.search.program.expression import Expr, Term
 
 _WORK_FOR_A_SIZE = 1500
 _MOST_FOR_A_SWEEP = 200_000  # The extra work for completing the bank below `Grammar.always_swept`.
+_HELPERS_BANK = 1 / 8  # As a share of the owner's, in a shared search with no skeletons.
 _MAX_COST = 2000  # For a deduced program, in units of the costliest production.
 
 
@@ -58,7 +58,8 @@ class EnumerativeSpace(Space[int]):
         self._found = LocalFrontier(problem)
         self._is_asked_for_more = self._is_browsing = False
         self._received: list[Term] = []  # From other processes, and not yet yielded.
-        self._member.receive, self._member.is_divided = self._receive, bool(grammar.skeletons)
+        self._member.receive = self._receive
+        self._round = 0.0
 
     def with_costs(self, weigh: Callable[[Symbol, Grammar], Grammar]) -> "EnumerativeSpace":
         """A space with the same programs in the order of other costs. It proves none optimal."""
@@ -77,7 +78,7 @@ class EnumerativeSpace(Space[int]):
         self._is_asked_for_more = self._found.has_enough
         try:
             while True:
-                yield from self._run_round(rounds)
+                yield from self._run_round()
                 rounds += 1
                 if self._may_stop or self._is_asked_for_more or not self._found.has_enough:
                     break
@@ -96,10 +97,8 @@ class EnumerativeSpace(Space[int]):
         self._found.limit, self._enough_work = ceiling, work
         self._improvement_budget = lambda _: work
         self._is_browsing = True
-        for rounds in count():
-            if self._may_stop:
-                break
-            yield from self._run_round(rounds)
+        while not self._may_stop:
+            yield from self._run_round()
 
     @property
     def _floor(self) -> int:
@@ -121,22 +120,21 @@ class EnumerativeSpace(Space[int]):
     def _usual_improvement_budget(self, program: Term) -> float:
         return improvement_budget_for(program.cost / self._cheapest_call)
 
-    def _run_round(self, number: int) -> Iterator[Term]:
-        """Skeletons are divided among processes, which all need the same bank for them.
+    def _run_round(self) -> Iterator[Term]:
+        """In a shared search, skeletons take most of the work, so processes take rounds in turn.
 
-        The other methods lean on each other's caches. So without skeletons the owner searches as
-        if alone, and helpers build a small bank and search further beyond it.
+        Without skeletons the bank does, and only rounds that run in order can build it. Then the
+        owner searches as if alone, and helpers build a small bank and search further beyond it.
         """
-        bank_share, portion, ahead = self._grammar.shares.bank, self._member.portion, None
-        if not self._member.is_divided:
-            ahead = portion.among_helpers()
-            bank_share, portion = bank_share * (FOR_OTHERS if ahead else 1), ahead or WHOLE
+        has_skeletons, bank_share = bool(self._grammar.skeletons), self._grammar.shares.bank
+        if ahead := None if has_skeletons else self._member.portion.among_helpers():
+            bank_share *= _HELPERS_BANK
         units = [Unit("enumerate", bank_share), Unit("deduce", 1)]
-        total = work_of_round(number) * (bank_share + 1)
-        for job, work, _ in schedule(units, total, self._counter):
-            yield from (
-                self._enumerate() if job == "enumerate" else self._deduce(work, portion, ahead)
-            )
+        total = work_of_round(self._round) * (bank_share + 1)
+        for job, work in schedule(units, total, self._counter):
+            yield from self._enumerate() if job == "enumerate" else self._deduce(work, ahead)
+        turn = self._member.portion if has_skeletons else ahead or WHOLE
+        self._round = next_round(self._round, turn)
 
     def _enumerate(self) -> Iterator[Term]:
         bank, counter = self._enumerator.bank, self._counter
@@ -152,7 +150,7 @@ class EnumerativeSpace(Space[int]):
                 )
                 self._prove(WHOLE, self._enumerator.floor)
 
-    def _deduce(self, work: float, portion: Portion, ahead: Portion | None) -> Iterator[Term]:
+    def _deduce(self, work: float, ahead: Portion | None) -> Iterator[Term]:
         enumerator = self._enumerator
 
         def ceiling() -> int:
@@ -162,7 +160,9 @@ class EnumerativeSpace(Space[int]):
             yield from self._checked(enumerator.look_ahead(self._spec, work, ceiling, ahead))
             self._prove(*enumerator.proof)
         round_ = enumerator.round_()
-        yield from self._checked(enumerator.deduce(round_, self._spec, work, ceiling, portion))
+        yield from self._checked(
+            enumerator.deduce(round_, self._spec, work, ceiling, ahead or WHOLE)
+        )
         self._prove(*enumerator.proof)
         has_stalled = enumerator.is_full or (
             enumerator.bank.has_ended and enumerator.floor < INFINITY

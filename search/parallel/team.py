@@ -21,7 +21,7 @@ class Member(Generic[P]):
 
     portion: Portion = WHOLE
     others_work: float = 0  # It is less than 0 if they have neglected their portions.
-    is_divided: bool = True  # False if the owner does the whole search, and helpers only add to it.
+    is_divided: bool = False  # Whether the owner leaves out the helpers' portions.
     offers: list[tuple[float, P]] = field(default_factory=list)  # Its own, each with its cost.
     # For some portions, a cost below which the search of that portion is complete.
     proofs: dict[Portion, float] = field(default_factory=dict)

@@ -4,7 +4,7 @@ A row has a value for each variable that the hole may use. Terms that agree on t
 observationally equivalent there, so the bank keeps only one of them.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 
 from synthmill.search.core.space import INFINITY, Problem
@@ -13,7 +13,6 @@ from synthmill.search.deduction.spec import UNASKED, Constraint, OneOf, Spec
 from synthmill.search.enumeration.bank import Pruning
 from synthmill.search.enumeration.enumerator import Enumerator
 from synthmill.search.enumeration.grammar import Ceiling, Grammar
-from synthmill.search.parallel.portions import FOR_OTHERS, WHOLE, Portion
 from synthmill.search.program.expression import Row, Term
 from synthmill.search.program.language import Language
 
@@ -43,7 +42,7 @@ class HoleBank:
     def spec(self, type: str, constraints: RowConstraints) -> Spec:
         return Spec(type, tuple([constraints.get(row, UNASKED) for row in self.places]))
 
-    def grow(self, work: float, ceiling: int = INFINITY, portion: Portion = WHOLE) -> None:
+    def grow(self, work: float, ceiling: int = INFINITY) -> None:
         """Grows until it has had so much work in all, or holds every term below the ceiling."""
         before = self._work
         start = self._counter.work - before
@@ -51,8 +50,6 @@ class HoleBank:
             if not self._enumerator.grow():
                 break
             self._work = self._counter.work - start
-        if portion != WHOLE:
-            self._counter.repeated += self._work - before
         if self._work > before:
             self.round = self._enumerator.round_()
 
@@ -70,16 +67,12 @@ class HoleBank:
         """The bank's terms that meet a spec, cheapest first, and as many as the work can try."""
         return self.round.lookup.every(spec, most_terms(work), ceiling)
 
-    def deduce(
-        self, spec: Spec, work: float, ceiling: Ceiling, portion: Portion = WHOLE
-    ) -> Iterator[Term]:
+    def deduce(self, spec: Spec, work: float, ceiling: Ceiling) -> Iterator[Term]:
         """Each term is cheaper than the last. One that the caller rejects would only come again."""
         if work < _LEAST_TO_DEDUCE or not any(isinstance(c, OneOf) for c in spec.constraints):
             return
         costs = [self.grammar.max_cost or _MAX_COST]
-        for term in self._enumerator.deduce(
-            self.round, spec, work, lambda: min(ceiling(), *costs), portion
-        ):
+        for term in self._enumerator.deduce(self.round, spec, work, lambda: min(ceiling(), *costs)):
             costs.append(term.cost)
             yield term
 
@@ -120,14 +113,6 @@ def sample_calls(calls: Collection[tuple[Row, Constraint]]) -> list[tuple[Row, C
     spread = [group[:: len(group) // MOST_ROWS + 1] for group in groups.values()]
     layers = zip_longest(*spread[:: len(spread) // MOST_ROWS + 1])
     return list(islice(filter(None, chain.from_iterable(layers)), MOST_ROWS))
-
-
-def dealt(terms: Iterable[Term], work: float, portion: Portion) -> Iterable[Term]:
-    """A portion's own terms of a listing for so much work, and the first few of the others."""
-    if portion == WHOLE:
-        return terms
-    few = most_terms(work * FOR_OTHERS)
-    return (term for index, term in enumerate(terms) if index < few or portion.has(index))
 
 
 def most_terms(work: float) -> int:

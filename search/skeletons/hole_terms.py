@@ -1,7 +1,6 @@
 """The terms for one hole of a user's sketch."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import chain
 
 from synthmill.search.core.space import INFINITY, Problem
@@ -9,7 +8,6 @@ from synthmill.search.core.work import WorkCounter
 from synthmill.search.deduction.spec import ANYTHING, UNASKED, Spec
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.productions import Leaf
-from synthmill.search.parallel.portions import FOR_OTHERS, WHOLE, Portion
 from synthmill.search.program.expression import NO_OUTPUT, Expr, Hole, Row
 from synthmill.search.skeletons.constants import atoms_of_type
 from synthmill.search.skeletons.constraints import among, guesses_of
@@ -19,7 +17,6 @@ from synthmill.search.skeletons.hole_banks import (
     HoleBank,
     HoleBanks,
     RowConstraints,
-    dealt,
     most_terms,
     sample_calls,
 )
@@ -44,11 +41,7 @@ class HoleTerms:
         self.was_cut = self.has_gaps = False
 
     def terms(
-        self,
-        constraints: RowConstraints,
-        work: float,
-        search: Search | None,
-        portion: Portion = WHOLE,
+        self, constraints: RowConstraints, work: float, search: Search | None
     ) -> Iterator[Expr]:
         """Those that may meet the constraints. Any that give the likeliest values come first."""
         # This comes first, since a grammar that is not complete may also have no term at all.
@@ -64,10 +57,9 @@ class HoleTerms:
         # If any term will do, each costs a run of the sketch, and few are worth building.
         is_blind = not _informative(constraints)
         work *= _SHARE_IF_BLIND if is_blind else 1
-        deduce = partial(bank.deduce, work=work, ceiling=_no_ceiling, portion=portion)
         if not is_blind or by_type[grammar.start].size < most_terms(work):
-            bank.grow(work, portion=portion)
-        self._note_gaps(bank, constraints, work if portion == WHOLE else work * FOR_OTHERS)
+            bank.grow(work)
+        self._note_gaps(bank, constraints, work)
         spec = bank.spec(grammar.start, constraints)
         guessed = Spec(spec.type, tuple(among(guesses_of(own)) or own for own in spec.constraints))
         index = bank.round.lookup
@@ -79,15 +71,15 @@ class HoleTerms:
             if guessed != spec:
                 yield from banked
                 if not (is_met or search):
-                    yield from (term.expr for term in deduce(guessed))
+                    yield from (term.expr for term in bank.deduce(guessed, work, _no_ceiling))
         # If the bank has only some of the calls, terms that agree on those may still differ.
         listed = (
             index.listing(spec, most_terms(work))
             if is_covered
             else bank.listing(spec, work, _no_ceiling)
         )
-        deduced = () if search else deduce(spec)
-        yield from (term.expr for term in chain(dealt(listed, work, portion), deduced))
+        deduced = () if search else bank.deduce(spec, work, _no_ceiling)
+        yield from (term.expr for term in chain(listed, deduced))
 
     def _bank(self, constraints: RowConstraints, work: float) -> HoleBank:
         """A hole's rows vary with the other holes' terms, so a bank on other rows may do."""

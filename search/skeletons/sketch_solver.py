@@ -7,7 +7,7 @@ is left is a skeleton for the skeleton solver. Z3 solves for holes that may all 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 from math import inf
 
 from msgspec import structs
@@ -20,9 +20,8 @@ from synthmill.search.deduction.spec import UNASKED, Constraint, OneOf
 from synthmill.search.deduction.witnesses import IDEMPOTENT
 from synthmill.search.enumeration.grammar import Ceiling
 from synthmill.search.enumeration.language import adopt
-from synthmill.search.enumeration.scheduler import Unit, work_of_round
+from synthmill.search.enumeration.scheduler import Unit, next_round, work_of_round
 from synthmill.search.enumeration.space import improvement_budget_for
-from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.parallel.team import Finished, Member, SharedSearch
 from synthmill.search.program.expression import (
     NO_OUTPUT,
@@ -126,9 +125,7 @@ class SketchSolver(Family[SketchSkeleton]):
             yield Unit(structs.replace(self._root, compares_examples=True), _WEIGHT_IF_COMPARING)
         yield Unit(self._root, 1)
 
-    def open_hole(
-        self, skeleton: SketchSkeleton, work: float, room: Ceiling, portion: Portion = WHOLE
-    ) -> OpenHole | None:
+    def open_hole(self, skeleton: SketchSkeleton, work: float, room: Ceiling) -> OpenHole | None:
         expr, slots = self._expr(skeleton), self._sketch.slots
         self._propagator.compares_examples = skeleton.compares_examples
         specs = self._propagator.hole_specs(expr, self._rows)
@@ -141,7 +138,7 @@ class SketchSolver(Family[SketchSkeleton]):
         hole_terms.has_gaps |= hole in specs.waiting
         has_search = self._sketch.sketcher.node_work and slots[hole].language
         search = partial(self._subtasks.attempt, hole, expr, constraints) if has_search else None
-        terms = hole_terms.terms(constraints, work, search, portion)
+        terms = hole_terms.terms(constraints, work, search)
         if (propose := slots[hole].propose) and hole in specs.uses:
             terms = chain(propose(specs.uses[hole], self._counter), terms)
         return OpenHole(hole, map(self._priced, terms), partial(self._weight, hole))
@@ -161,18 +158,19 @@ class SketchSolver(Family[SketchSkeleton]):
             return Reason.EXHAUSTED
         if self._problem.keep > 1:
             self._rows += [(row, UNASKED) for row in self._problem.probes]
-        holes, member = self._hole_terms.values(), self._counter.member
+        holes, number = self._hole_terms.values(), 0.0
         with suppress(Finished):
-            for number in count():
+            while True:
                 self._z3_was_cut = False
                 for each in holes:
                     each.was_cut = each.has_gaps = False
                 solver = SkeletonSolver([self], self._counter, self._ceiling)
-                for program in solver.solve(work_of_round(number), portion=member.portion):
+                for program in solver.solve(work_of_round(number)):
                     self._keep(program)
                 is_cut = solver.was_cut or self._z3_was_cut or any(each.was_cut for each in holes)
                 if not is_cut or self._has_done_enough:
                     break
+                number = next_round(number, self._counter.member.portion)
         self._counter.join(Member())
         if not self._found:
             return Reason.STALLED if any(each.has_gaps for each in holes) else Reason.EXHAUSTED

@@ -15,7 +15,6 @@ from msgspec import Struct, structs
 from synthmill.search.core.work import WorkCounter
 from synthmill.search.enumeration.grammar import Ceiling
 from synthmill.search.enumeration.scheduler import RankedShares, Unit, schedule
-from synthmill.search.parallel.portions import FOR_OTHERS, WHOLE, Portion
 from synthmill.search.program.expression import Expr, Hole, Term
 
 _WEIGHT_IF_REFUTED = 0.1  # A refuted skeleton uses little of its share.
@@ -53,13 +52,8 @@ class Family(ABC, Generic[S]):
         """The skeletons that are worth trying with so much work in all."""
 
     @abstractmethod
-    def open_hole(
-        self, skeleton: S, work: float, room: Ceiling, portion: Portion = WHOLE
-    ) -> OpenHole | None:
-        """None if the skeleton is refuted. No term that costs `room()` or more is needed.
-
-        In a shared search, the work of finding the terms may go to a `portion` of its methods.
-        """
+    def open_hole(self, skeleton: S, work: float, room: Ceiling) -> OpenHole | None:
+        """None if the skeleton is refuted. No term that costs `room()` or more is needed."""
 
     @abstractmethod
     def check(self, skeleton: S) -> Term | None:
@@ -75,14 +69,10 @@ class SkeletonSolver:
         self._families, self._counter, self._ceiling = families, counter, ceiling
         self.was_cut = False  # Some term was left untried for lack of work.
 
-    def solve(
-        self, work: float, least_total: float = 0, portion: Portion = WHOLE
-    ) -> Iterator[Term]:
-        """Runs one round. The last two arguments are as for `schedule`."""
-        for job, share, own in schedule(
-            self.units(work), work, self._counter, least_total, portion
-        ):
-            yield from self.fill(*job, share, own)
+    def solve(self, work: float, least_total: float = 0) -> Iterator[Term]:
+        """Runs one round. `least_total` is as for `schedule`."""
+        for job, share in schedule(self.units(work), work, self._counter, least_total):
+            yield from self.fill(*job, share)
 
     def units(self, work: float) -> list[Unit[tuple[int, Skeleton]]]:
         """Each skeleton with the index of its family, likeliest first."""
@@ -93,9 +83,7 @@ class SkeletonSolver:
         ]
         return sorted(units, key=lambda unit: -unit.weight)
 
-    def fill(
-        self, family: int, skeleton: Skeleton, work: float, portion: Portion = WHOLE
-    ) -> Generator[Term, None, bool]:
+    def fill(self, family: int, skeleton: Skeleton, work: float) -> Generator[Term, None, bool]:
         """Runs one unit. Returns False if the skeleton is refuted."""
         if not skeleton.open_holes:
             if program := self._families[family].check(skeleton):
@@ -105,13 +93,11 @@ class SkeletonSolver:
         def room() -> int:
             return self._ceiling() - skeleton.cost
 
-        is_last = skeleton.open_holes == 1
-        inner = portion if is_last else WHOLE
-        if not (opened := self._families[family].open_hole(skeleton, work, room, inner)):
+        if not (opened := self._families[family].open_hole(skeleton, work, room)):
             return False
         # A last hole's terms need no share, since they are only checked.
-        shares, is_first = RankedShares(work, self._counter), True
-        for index, term in enumerate(opened.terms):
+        shares, is_last = RankedShares(work, self._counter), skeleton.open_holes == 1
+        for term in opened.terms:
             if (left := room()) <= 0:
                 break
             if not (is_last or shares.share()):
@@ -119,15 +105,9 @@ class SkeletonSolver:
                 break
             if term.cost >= left or not (weight := opened.weight(term)):
                 continue
-            # The first viable term gets so much work that all processes divide it. The rest are
-            # dealt out among them.
-            factor = 1 if is_first or portion.has(index) else FOR_OTHERS
-            if (share := shares.share(weight * factor)) or is_last:
+            if is_last or shares.share(weight):
                 child = skeleton.with_term(opened.hole, term)
-                is_viable = yield from self.fill(
-                    family, child, share, portion if is_first else WHOLE
-                )
-                is_first &= not is_viable
+                is_viable = yield from self.fill(family, child, shares.share(weight))
                 shares.advance(weight if is_viable else weight * _WEIGHT_IF_REFUTED)
             else:
                 self.was_cut = True

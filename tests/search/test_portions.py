@@ -1,33 +1,39 @@
 """How the units of a search are divided among processes."""
 
-from hypothesis import given
-from hypothesis import strategies as st
+from itertools import accumulate, pairwise
 
-from synthmill.search.parallel.portions import FOR_OTHERS, WHOLE, Portion
+import pytest
+
+from synthmill.search.enumeration.scheduler import next_round
+from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.parallel.team import Member
-
-weights = st.lists(st.floats(0.001, 100), min_size=1, max_size=6)
 
 
 def portions(processes):
     return [Portion.of(place, processes) for place in range(processes)]
 
 
-@given(st.integers(1, 8), st.lists(weights, min_size=1, max_size=3), st.integers(0, 500))
-def test_at_any_depth_every_unit_belongs_to_exactly_one_process(processes, levels, index):
-    owners = portions(processes)
-    for level in levels:
-        parts = [portion.divide(level)[index % len(level)] for portion in owners]
-        assert {factor for factor, _ in parts} <= {1, FOR_OTHERS}
-        owners = [portion for factor, portion in parts if factor == 1]
-    assert sum(portion.has(index) for portion in owners) == 1
+def rounds_of(portion):
+    return list(accumulate([portion] * 10, next_round, initial=0))
 
 
-def test_a_unit_is_shared_only_if_it_is_most_of_the_work():
-    first, second = portions(2)
-    assert first.divide([7, 3]) == [(1, WHOLE), (FOR_OTHERS, WHOLE)]
-    assert second.divide([7, 3]) == [(FOR_OTHERS, WHOLE), (1, WHOLE)]
-    assert [part.start for _, part in second.divide([4, 1])] == [0.625, 0]
+@pytest.mark.parametrize("processes", range(1, 9))
+def test_every_unit_belongs_to_exactly_one_process(processes):
+    for index in range(500):
+        assert sum(portion.has(index) for portion in portions(processes)) == 1
+
+
+def test_two_processes_take_the_rounds_of_one_in_turn():
+    first, second = map(rounds_of, portions(2))
+    assert (first[:4], second[:4]) == ([0, 2, 4, 6], [0, 1, 3, 5])
+    assert rounds_of(WHOLE) == list(range(11))
+
+
+@pytest.mark.parametrize("processes", range(2, 9))
+def test_no_process_repeats_anothers_round_or_depends_on_it(processes):
+    each = [rounds_of(portion)[1:] for portion in portions(processes)]
+    assert len({round(number, 6) for own in each for number in own}) == 10 * processes
+    assert [b - a for own in each for a, b in pairwise(own)] == pytest.approx([2] * 9 * processes)
 
 
 def test_the_helpers_divide_all_of_their_own_work():

@@ -15,7 +15,6 @@ from synthmill.search.core.work import WorkCounter
 from synthmill.search.deduction.spec import Spec
 from synthmill.search.enumeration.enumerator import Enumerator
 from synthmill.search.enumeration.scheduler import Unit, schedule, work_of_round
-from synthmill.search.parallel.portions import WHOLE
 from synthmill.search.program.expression import Call, Const, Hole, Term
 from synthmill.search.skeletons.sketch import filled
 from synthmill.search.skeletons.solver import Family, OpenHole, Skeleton, SkeletonSolver
@@ -27,12 +26,12 @@ def counter():
 
 def test_a_round_is_shared_by_weight_and_each_share_is_a_limit():
     own, seen = counter(), []
-    for job, share, _ in schedule([Unit("a", 3), Unit("b", 1)], 400, own):
+    for job, share in schedule([Unit("a", 3), Unit("b", 1)], 400, own):
         own.spend(200)
         seen.append((job, share, own.is_over))
     assert seen == [("a", 300, False), ("b", 100, True)]
     assert not own.is_over
-    assert [*schedule([Unit("a", 1)], 400, own, least_total=4)] == [("a", 100, WHOLE)]
+    assert [*schedule([Unit("a", 1)], 400, own, least_total=4)] == [("a", 100)]
     assert work_of_round(3) == 8 * work_of_round(0) < work_of_round(5000) < float("inf")
 
 
@@ -45,7 +44,7 @@ class Products(Family):
     def propose(self, work):
         yield Unit(Skeleton(expr=Call("times", (Hole(0), Hole(1))), open_holes=2), 1)
 
-    def open_hole(self, skeleton, work, room, portion):
+    def open_hole(self, skeleton, work, room):
         if skeleton.terms and self.number % skeleton.terms[0][1].value:
             return None
         return OpenHole(Hole(len(skeleton.terms)), (Term(Const(n), n, ()) for n in range(2, 50)))

@@ -9,9 +9,8 @@ from synthmill.domains.functional.solver.scope import Scope, Variables
 from synthmill.search.deduction.spec import UNASKED, Spec
 from synthmill.search.enumeration.deducer import Round
 from synthmill.search.enumeration.grammar import Ceiling
-from synthmill.search.parallel.portions import Portion
 from synthmill.search.program.expression import Call, Expr, Hole, Lambda, Row, Term, with_leaves
-from synthmill.search.skeletons.hole_banks import HoleBank, RowConstraints, dealt
+from synthmill.search.skeletons.hole_banks import HoleBank, RowConstraints
 from synthmill.search.skeletons.solver import Family, Skeleton
 
 BODY, START = Hole(0), Hole(1)  # A lambda's body, and a fold's initial value.
@@ -85,9 +84,6 @@ class CombinatorFamily(Family[Combination]):
         return banks.find(constraints, work)
 
 
-def bodies(
-    bank: HoleBank, spec: Spec, work: float, room: Ceiling, portion: Portion
-) -> Iterator[Term]:
+def bodies(bank: HoleBank, spec: Spec, work: float, room: Ceiling) -> Iterator[Term]:
     """The bank's terms that meet a lambda's spec, and then some that are deduced."""
-    listed = dealt(bank.listing(spec, work, room), work, portion)
-    return chain(listed, bank.deduce(spec, work * _FOR_DEDUCING, room, portion))
+    return chain(bank.listing(spec, work, room), bank.deduce(spec, work * _FOR_DEDUCING, room))

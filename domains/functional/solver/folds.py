@@ -27,7 +27,6 @@ from synthmill.domains.functional.solver.sources import exact, sources
 from synthmill.search.deduction.spec import ANYTHING, UNASKED, Constraint, OneOf, Spec
 from synthmill.search.enumeration.grammar import Ceiling
 from synthmill.search.enumeration.scheduler import Unit
-from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.program.expression import (
     NO_OUTPUT,
     Call,
@@ -62,9 +61,7 @@ class Folds(CombinatorFamily):
                         self._skeleton(fold, (source,), view, START), fold.prior / source.cost**3
                     )
 
-    def open_hole(
-        self, skeleton: Combination, work: float, room: Ceiling, portion: Portion = WHOLE
-    ) -> OpenHole | None:
+    def open_hole(self, skeleton: Combination, work: float, room: Ceiling) -> OpenHole | None:
         if work < LEAST_FOR_A_BANK or room() <= _CHEAPEST_STEP:
             return None
         if not skeleton.terms:
@@ -73,13 +70,12 @@ class Folds(CombinatorFamily):
         constraints = self._constraints(fold.combinator, self._examples(skeleton), start[0])
         if not constraints or not (bank := self._bank(skeleton, constraints, work)):
             return None
-        bank.grow(work * _FOR_THE_BANK, room(), portion)
+        bank.grow(work * _FOR_THE_BANK, room())
         spec = bank.spec(self._spec.type, constraints)
-        found = bodies(bank, spec, work, room, portion)
         guarded = (
             self._guarded(bank, constraints, work, room) if fold.combinator == "fold_tree" else ()
         )
-        steps = chain(self._single_calls(fold, bank, spec), found, guarded)
+        steps = chain(self._single_calls(fold, bank, spec), bodies(bank, spec, work, room), guarded)
         return OpenHole(BODY, steps, self._screen(skeleton, start))
 
     def _examples(self, skeleton: Combination) -> list[Example]:

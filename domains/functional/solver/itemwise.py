@@ -28,7 +28,6 @@ from synthmill.search.deduction.spec import UNASKED, Spec
 from synthmill.search.enumeration.deducer import Round
 from synthmill.search.enumeration.grammar import Ceiling
 from synthmill.search.enumeration.scheduler import Unit
-from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.program.expression import NO_OUTPUT, Call, Row, Term
 from synthmill.search.skeletons.hole_banks import MOST_ROWS, HoleBank, RowConstraints, sample_calls
 from synthmill.search.skeletons.solver import OpenHole
@@ -59,17 +58,14 @@ class Itemwise(CombinatorFamily):
                     hypothesis, 2 + int(work * hypothesis.prior / _WORK_FOR_A_LIST)
                 )
 
-    def open_hole(
-        self, skeleton: Combination, work: float, room: Ceiling, portion: Portion = WHOLE
-    ) -> OpenHole | None:
+    def open_hole(self, skeleton: Combination, work: float, room: Ceiling) -> OpenHole | None:
         if room() <= 1:
             return None
         calls, constraints = self._specs.get(skeleton) or self._propagate(skeleton)
         if not constraints or not (bank := self._bank(skeleton, constraints, work)):
             return None
-        bank.grow(work * _FOR_THE_BANK, room(), portion)
-        spec = bank.spec(str(skeleton.hypothesis.body), constraints)
-        terms = bodies(bank, spec, work, room, portion)
+        bank.grow(work * _FOR_THE_BANK, room())
+        terms = bodies(bank, bank.spec(str(skeleton.hypothesis.body), constraints), work, room)
         return OpenHole(BODY, terms, self._screen(skeleton, calls, bank))
 
     def _on_lists(self, hypothesis: Hypothesis, most: int) -> Iterator[Unit[Combination]]:

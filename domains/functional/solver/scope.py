@@ -23,7 +23,6 @@ from synthmill.search.deduction.spec import Spec
 from synthmill.search.enumeration.deducer import Round, beyond_the_bank
 from synthmill.search.enumeration.grammar import Ceiling, Grammar, Shares
 from synthmill.search.enumeration.productions import Leaf
-from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.program.evaluate import Evaluator, evaluator
 from synthmill.search.program.expression import Call, Const, Expr, Input, Row, Term, Var
 from synthmill.search.program.types import Type
@@ -140,7 +139,7 @@ class Scope:
         return Term(Const(value), cost, (value,) * len(self.rows))
 
     def _by_skeletons(
-        self, round_: Round, spec: Spec, work: float, ceiling: Ceiling, portion: Portion = WHOLE
+        self, round_: Round, spec: Spec, work: float, ceiling: Ceiling
     ) -> Iterator[Term]:
         """Meets a spec with combinators. Deduction needs at least one exact output."""
         if (
@@ -150,7 +149,7 @@ class Scope:
         ):
             families = [family(self, round_, spec) for family in self.setting.families]
             solver = SkeletonSolver(families, round_.lookup.counter, ceiling)
-            yield from solver.solve(work, _LEAST_WEIGHT, portion)
+            yield from solver.solve(work, _LEAST_WEIGHT)
 
     def _cases(self, deducer: Any, spec: Spec, ceiling: int) -> list[Case]:
         """Meets a subspec with combinators. The whole spec has its own unit of work for that."""

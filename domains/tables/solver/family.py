@@ -174,9 +174,7 @@ class Pipelines(Family[Plan]):
             return None
         return state if is_open else None
 
-    def open_hole(
-        self, skeleton: Plan, work: float, room: Ceiling, portion: Portion = WHOLE
-    ) -> OpenHole | None:
+    def open_hole(self, skeleton: Plan, work: float, room: Ceiling) -> OpenHole | None:
         if (state := self._state(skeleton)) is None:
             return None
         depth = len(skeleton.terms)

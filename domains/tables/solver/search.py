@@ -61,7 +61,7 @@ class _Deepening:
         self._most_work, self._least_ceiling = inf, 0.0
         self._received: list[Candidate] = []
         goal.counter.join(member)
-        member.receive = self._receive
+        member.receive, member.is_divided = self._receive, True
 
     def run(self) -> Generator[Candidate, None, Outcome]:
         try:
