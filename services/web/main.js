@@ -1,5 +1,5 @@
 import { $, guarded, showError } from "./page.js";
-import { showJobs } from "./jobs.js";
+import { showJobs } from "./jobs/jobs.js";
 import { takeTokenFromAddress } from "./server.js";
 import { restoreWork } from "./source.js";
 import "./downloads.js";

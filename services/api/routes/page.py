@@ -5,7 +5,8 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse
 
-_FILES = {path.name: path for path in (Path(__file__).parents[2] / "web").iterdir()}
+_FOLDER = Path(__file__).parents[2] / "web"
+_FILES = {path.relative_to(_FOLDER).as_posix(): path for path in _FOLDER.rglob("*.*")}
 _HEADERS = {
     # If a user's text ever reached the page as markup, this policy would keep it from running
     # scripts or sending data.
@@ -24,7 +25,7 @@ async def page() -> FileResponse:
     return await page_file("index.html")
 
 
-@router.get("/web/{name}")
+@router.get("/web/{name:path}")
 async def page_file(name: str) -> FileResponse:
     if name not in _FILES:
         raise HTTPException(404)

@@ -1,8 +1,9 @@
 // The list of jobs, and one job's results. Both are kept up to date while they are in view.
 
-import { $, element, plural, showError } from "./page.js";
+import { $, element, plural, showError } from "../page.js";
 import { plot, seconds } from "./plot.js";
-import { access, ask, call } from "./server.js";
+import { access, ask, call } from "../server.js";
+import "./markup.js";
 
 const JOBS_AT_ONCE = 20;
 const TASKS_AT_ONCE = 200;
