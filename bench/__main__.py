@@ -64,6 +64,7 @@ BENCHMARKS = {
     "jobs": batches.two_jobs_against_one,
     "scaling": batches.ten_times_the_work,
     "start": batches.start_to_exit,
+    "demo": batches.first_demo,
     "commands": survey.commands,
     "routes": survey.routes,
     "cluster": service.throughput,

@@ -1,9 +1,14 @@
+import shutil
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 from random import Random
 from statistics import median
+from tempfile import TemporaryDirectory
 
-from bench.command import Run, solve
+from bench.command import Run, measured, solve
 from bench.generate import name, small_tasks
+from tests.helpers import ROOT
 
 
 def solve_small_tasks(count: int, jobs: int, *flags: str) -> Run:
@@ -39,3 +44,17 @@ def _compare(small: Run, large: Run) -> str:
 def start_to_exit() -> Iterator[str]:
     """One small text task. The median of nine runs."""
     yield f"{median(solve_small_tasks(1, 1).seconds for _ in range(9)):.2f} s"
+
+
+def first_demo() -> Iterator[str]:
+    """The command of `make demo`, with none of the project compiled. The median of five runs."""
+    command = Path(sys.executable).with_name("synthmill"), "solve", ROOT / "examples/tasks.jsonl"
+    turns = []
+    for _ in range(5):
+        with TemporaryDirectory() as folder:
+            uncompiled = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(ROOT / "src/synthmill", Path(folder, "synthmill"), ignore=uncompiled)
+            fresh = f"PYTHONPATH={folder}", f"NUMBA_CACHE_DIR={folder}", "PYTHONDONTWRITEBYTECODE="
+            turns.append([measured("env", *fresh, *command)[0] for _ in range(2)])
+    first, second = map(median, zip(*turns, strict=True))
+    yield f"first run: {first:.2f} s; second run: {second:.2f} s"
