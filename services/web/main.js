@@ -1,17 +1,18 @@
 import { $, guarded, showError } from "./page.js";
 import { showJobs } from "./jobs/jobs.js";
 import { takeTokenFromAddress } from "./server.js";
-import { restoreWork } from "./source.js";
-import "./downloads.js";
+import { restoreWork } from "./fill/source.js";
+import "./fill/downloads.js";
 
 function route() {
   takeTokenFromAddress();
   const [view, job] = location.hash.slice(1).split("/");
   const isJobs = view === "jobs";
-  $("fill").hidden = isJobs;
-  $("jobs").hidden = !isJobs;
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = (link.hash === "#jobs") === isJobs ? "page" : null;
+  const links = [...document.querySelectorAll("nav a")];
+  const current = links.find((link) => link.hash === `#${view}`) ?? links[0];
+  for (const link of links) {
+    link.ariaCurrent = link === current ? "page" : null;
+    $(link.hash.slice(1)).hidden = link !== current;
   }
   showError(null);
   showJobs(isJobs, job);

@@ -1,7 +1,7 @@
 // Fills a column, with its typed cells and those of the file as the examples.
 
-import { plural, showError } from "./page.js";
-import { ask } from "./server.js";
+import { plural, showError } from "../page.js";
+import { ask } from "../server.js";
 import { TO_FILL } from "./work.js";
 
 const WHILE_TYPING = 1; // Seconds for a search. One that needs longer is run again when the typing stops.

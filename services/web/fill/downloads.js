@@ -1,8 +1,8 @@
 // Gives the user the table as it is shown, and the program.
 
 import { work } from "./fill.js";
-import { $, download, element, guarded, plural, showError } from "./page.js";
-import { ask } from "./server.js";
+import { $, download, element, guarded, plural, showError } from "../page.js";
+import { ask } from "../server.js";
 
 const EXTENSIONS = { json: "json", python: "py", pandas: "py", polars: "py", duckdb: "sql", postgres: "sql", spark: "sql", excel: "txt" };
 

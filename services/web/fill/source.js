@@ -2,8 +2,8 @@
 
 import { draft, draftFile } from "./draft.js";
 import { startFilling, work } from "./fill.js";
-import { $, guarded, load, plural, showError, store } from "./page.js";
-import { ask } from "./server.js";
+import { $, guarded, load, plural, showError, store } from "../page.js";
+import { ask } from "../server.js";
 import { Work } from "./work.js";
 
 const SAMPLE = `name,joined,greeting

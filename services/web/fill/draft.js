@@ -1,6 +1,6 @@
 // Keeps the table and the user's edits through a reload, and asks before they are lost.
 
-import { $, load, store } from "./page.js";
+import { $, load, store } from "../page.js";
 
 const FILE_NOT_STORED = "This file is too large for the browser to keep. After a reload, choose it again, and what you typed comes back.";
 const WORK_NOT_STORED = "The browser can't keep what you typed, so a reload would lose it. Download the table first.";

@@ -1,6 +1,6 @@
 // The table, a page of rows at a time. It puts what is typed into the target column, and calls `changed`.
 
-import { $, element, plural } from "./page.js";
+import { $, element, plural } from "../page.js";
 import { CLEARED, TO_FILL } from "./work.js";
 
 const ROWS_PER_PAGE = 50;

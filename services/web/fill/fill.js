@@ -2,9 +2,9 @@
 
 import { saveDraft, startDraft } from "./draft.js";
 import { Grid } from "./grid.js";
-import { $, element } from "./page.js";
+import { $, element } from "../page.js";
 import { Search } from "./search.js";
-import { access, isRefused } from "./server.js";
+import { access, isRefused } from "../server.js";
 import { TO_FILL } from "./work.js";
 
 const MAX_OFFERS = 5;
