@@ -93,7 +93,7 @@ def _load_examples(language: Text, checker: TextChecker, task: Task) -> ExampleI
         outlier_detector=TextOutlierDetector(checker),
         explain=lambda _, examples: outside_knowledge([(e.inputs, e.output) for e in examples]),
     )
-    return example_loader(language, options, f"{__name__}.solver.sketches:TextSketcher")(task)
+    return example_loader(language, options, f"{__name__}.sketches.sketcher:TextSketcher")(task)
 
 
 def space(

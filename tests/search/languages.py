@@ -14,7 +14,7 @@ from synthmill.domains.intlists.statements import KINDS, Statement, to_expr
 from synthmill.domains.sygus.language import Sygus
 from synthmill.domains.sygus.parsing.grammar import Application
 from synthmill.domains.sygus.solver.sketches import SygusSketcher
-from synthmill.domains.text.solver.sketches import TextSketcher, _as_piece
+from synthmill.domains.text.sketches.sketcher import TextSketcher, _as_piece
 from synthmill.search.core.task import Task
 from synthmill.search.program.expression import Call, Const, Input, Lambda, Var
 from synthmill.search.program.language import Example

@@ -17,8 +17,8 @@ from synthmill.domains.intlists.sketches import ListSketcher
 from synthmill.domains.sygus.operators import bit_vectors, theories
 from synthmill.domains.sygus.operators.sorts import BOOL, INT, STRING, bit_vector
 from synthmill.domains.sygus.operators.witnesses import witnesses
-from synthmill.domains.text.solver.proposals import ARITHMETIC
-from synthmill.domains.text.solver.sketches import TextSketcher
+from synthmill.domains.text.sketches.proposals import ARITHMETIC
+from synthmill.domains.text.sketches.sketcher import TextSketcher
 from synthmill.search.deduction import combinators
 from synthmill.search.deduction import witnesses as standard
 from synthmill.search.deduction.chains import witness_faults

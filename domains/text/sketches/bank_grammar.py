@@ -34,8 +34,8 @@ from synthmill.domains.text.operators.patterns import (
 )
 from synthmill.domains.text.operators.positions import Boundary
 from synthmill.domains.text.operators.rewrites import NORMAL_FORMS
+from synthmill.domains.text.sketches.proposals import literal
 from synthmill.domains.text.solver.context import runs_of
-from synthmill.domains.text.solver.proposals import literal
 from synthmill.domains.text.solver.specs import DATE, NUMBER, TEXT
 from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar

@@ -15,14 +15,14 @@ from synthmill.domains.text.operators.dates.writing import formats
 from synthmill.domains.text.operators.loops.bodies import ITEM
 from synthmill.domains.text.operators.numbers.numerals import numerals, patterns_for
 from synthmill.domains.text.operators.patterns import Token, matched, unmatched
-from synthmill.domains.text.solver.bank_grammar import (
+from synthmill.domains.text.sketches.bank_grammar import (
     COMPUTED,
     FREE_FORM,
     grammar,
     kind_at,
     kind_of,
 )
-from synthmill.domains.text.solver.proposals import ARITHMETIC, operands, proposing
+from synthmill.domains.text.sketches.proposals import ARITHMETIC, operands, proposing
 from synthmill.domains.text.solver.specs import DATE, TEXT
 from synthmill.domains.text.typed.cells import NUMBERS
 from synthmill.search.deduction.chains import listed
