@@ -33,7 +33,8 @@ from synthmill.domains.text.typed.cells import NUMBERS, as_text, from_text, is_s
 from synthmill.search.core.policy import Policy
 from synthmill.search.core.ranker import Ranker
 from synthmill.search.core.space import Problem
-from synthmill.search.program.expression import NO_OUTPUT, Expr, Row, Term
+from synthmill.search.deduction.deducer import values_of
+from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Expr, Row, Term
 from synthmill.search.program.operators import Operator
 
 MAX_CELL_CHARACTERS = 100_000
@@ -134,6 +135,15 @@ class Text(RankedLanguage):
 
     @cached(512)
     def _term(self, expr: Expr, rows: tuple[Row, ...]) -> Term:
+        """A call that burns no fuel of its own is run on its arguments' terms, which it shares."""
+        if type(expr) is Const:
+            return Term(expr, 0, (expr.value,) * len(rows))
+        if type(expr) is Call and expr.args:
+            operator = self.operators[expr.operator]
+            if not (operator.lazy or operator.fuel):
+                args = [self._term(arg, rows) for arg in expr.args]
+                cost = operator.price(expr.args) + sum([arg.cost for arg in args])
+                return Term(expr, cost, values_of(operator, args))
         return super().term(expr, rows)
 
     def type_name(self, value: Any) -> str | None:

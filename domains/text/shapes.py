@@ -3,6 +3,7 @@
 From the finest to the coarsest they are its layout, its shape and its outline.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle, pairwise
@@ -14,7 +15,7 @@ import regex
 from synthmill.domains.text.operators.caches import cached
 from synthmill.search.program.expression import Row
 
-_REPEAT = regex.compile(r"([Aa0 ])\1+")
+_REPEAT = re.compile(r"([Aa0 ])(?=\1)")
 _ALPHABETS = ascii_lowercase, ascii_uppercase, digits
 # Adjacent characters shift by different amounts, so parts that are equal by chance become
 # different.
@@ -52,11 +53,13 @@ class _Kinds(dict[int, str]):
 _KINDS = _Kinds()
 
 
+@cached(1024)
 def layout(text: str) -> str:
     """Replaces each character by its class: `Flat 12b` becomes `Aaaa 00a`."""
     return text.translate(_KINDS)
 
 
+@cached(1024)
 def shape(text: str) -> str:
     """The layout with runs collapsed: `Flat 12b` becomes `Aa 0a`."""
     return _without_repeats(layout(text))
@@ -64,9 +67,10 @@ def shape(text: str) -> str:
 
 @cached(4096)
 def _without_repeats(layout: str) -> str:
-    return _REPEAT.sub(r"\1", layout)
+    return _REPEAT.sub("", layout)
 
 
+@cached(1024)
 def outline(text: str) -> str:
     """The shape without case: `Flat 12b` becomes `a 0a`."""
     return shape(text.lower())

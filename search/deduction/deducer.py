@@ -6,14 +6,14 @@ deducer for one argument's terms before it specifies the next, so the two are de
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product, repeat
-from operator import attrgetter, contains
+from itertools import chain, product
+from operator import attrgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from synthmill.search.core.space import INFINITY, Problem
 from synthmill.search.deduction.spec import Constraint, Spec
 from synthmill.search.program.evaluate import evaluator
-from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, Input, Term
+from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, Input, NoOutput, Term
 from synthmill.search.program.language import Language
 from synthmill.search.program.operators import Operator
 
@@ -73,7 +73,12 @@ class Deducer(Generic[Context]):
     """
 
     def __init__(
-        self, language: Language, grammar: Rules[Context], context: Context, problem: Problem
+        self,
+        language: Language,
+        grammar: Rules[Context],
+        context: Context,
+        problem: Problem,
+        needed_rows: Sequence[int] | None = None,
     ) -> None:
         self.language = language
         self.grammar = grammar
@@ -81,7 +86,7 @@ class Deducer(Generic[Context]):
         self.problem = problem
         self.rows = problem.rows
         # A term must have a value on these rows.
-        self.needed_rows: Sequence[int] = range(len(problem.inputs))
+        self.needed_rows = range(len(problem.inputs)) if needed_rows is None else needed_rows
         self.inputs = [
             Term(Input(index), language.input_cost, column)
             for index, column in enumerate(zip(*self.rows, strict=True))
@@ -111,8 +116,9 @@ class Deducer(Generic[Context]):
             for rule in sorted(rules, key=bounds.__getitem__):
                 if bounds[rule] >= useful:
                     break
-                found = self._select(found + self.derive(spec, rule, useful), self.problem.keep)
-                useful = min(useful, self._full_at(spec, found, self.problem.keep))
+                if more := self.derive(spec, rule, useful):
+                    found = self._select(found + more, self.problem.keep)
+                    useful = min(useful, self._full_at(spec, found, self.problem.keep))
             self._by_spec[spec] = ceiling, found
         return found
 
@@ -132,7 +138,7 @@ class Deducer(Generic[Context]):
                         found.append(term)
                         if len(self.rows) == 1:
                             useful = min(useful, self._full_at(spec, [term], self.problem.keep))
-            found = self._select(found, self.problem.keep)
+            found = found and self._select(found, self.problem.keep)
             self._by_rule[rule, spec.constraints] = ceiling, found
             if self.problem.trace is not None:
                 self.problem.trace.update((term.expr, rule) for term in found)
@@ -143,7 +149,9 @@ class Deducer(Generic[Context]):
         ceiling = min(ceiling, self._ceilings.get(spec.constraints, INFINITY))
         if rule.bound(self.context, spec) >= ceiling:
             return []
-        terms = self._price(self.derive(spec, rule, ceiling), ceiling)
+        if not (terms := self.derive(spec, rule, ceiling)):
+            return []
+        terms = self._price(terms, ceiling)
         # Terms at the ceiling are let through, since the spec may come again in another place.
         full = self._full_at(spec, terms, self._wanted) + 1
         self._ceilings[spec.constraints] = min(full, self._ceilings.get(spec.constraints, INFINITY))
@@ -168,7 +176,7 @@ class Deducer(Generic[Context]):
         return term
 
     def _covers(self, values: Sequence[Any]) -> bool:
-        return NO_OUTPUT not in values or all(values[i] is not NO_OUTPUT for i in self.needed_rows)
+        return NoOutput not in map(type, map(values.__getitem__, self.needed_rows))
 
     def literal(self, value: Any) -> Term:
         return Term(Const(value), 0, (value,) * len(self.rows))
@@ -196,7 +204,8 @@ class Deducer(Generic[Context]):
         groups: dict[tuple[Any, ...], set[tuple[Any, ...]]] = {}
         kept = []
         for term in sorted(terms, key=_COST):
-            members = groups.setdefault((NO_OUTPUT in term.values, term.values[:examples]), set())
+            fails = NoOutput in map(type, term.values)
+            members = groups.setdefault((fails, term.values[:examples]), set())
             if len(members) < keep and term.values not in members:
                 members.add(term.values)
                 kept.append(term)
@@ -205,7 +214,8 @@ class Deducer(Generic[Context]):
 
 def values_of(operator: Operator, args: Sequence[Term]) -> tuple[Any, ...]:
     function, columns = operator.function, [arg.values for arg in args]
-    if columns and not any(map(contains, columns, repeat(NO_OUTPUT))):
+    # Comparing types is far quicker than comparing NO_OUTPUT with each number.
+    if columns and NoOutput not in map(type, chain(*columns)):
         return tuple(map(function, *columns))
     rows = zip(*columns, strict=True)
-    return tuple([NO_OUTPUT if NO_OUTPUT in row else function(*row) for row in rows])
+    return tuple([NO_OUTPUT if NoOutput in map(type, row) else function(*row) for row in rows])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 from heapq import nlargest
+from itertools import repeat
 from math import exp, fsum, log
 from typing import NamedTuple
 
@@ -107,4 +108,4 @@ def _riskiest(survey: Survey, hazards: Mapping[Trait, float]) -> Row:
         open_rows = [row for row in survey.rows_read_with(trait) if row not in answered]
         open_rows = open_rows or [row for row in survey.rows_with(trait) if row not in answered]
         candidates += open_rows[:: len(open_rows) // _COMPARED + 1]
-    return max(candidates, key=lambda row: fsum(stakes.get(t, 0) for t in survey.traits_of(row)))
+    return max(candidates, key=lambda row: fsum(map(stakes.get, survey.traits_of(row), repeat(0))))

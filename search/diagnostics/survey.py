@@ -7,6 +7,7 @@ has is known to be handled well. Any other is a possible reason for doubt.
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
@@ -71,6 +72,7 @@ class Survey:
             self.outputs.pop(row, None)
         self.alternatives: list[Alternative] = []
         self._groups: dict[Row, list[Traits]] = {}
+        self._traits: dict[Row, Traits] = {}
         self._objections: dict[Trait, set[Row]] = {}
         members = self._read(traits)
         run = support.language.evaluator(support.program.expr)
@@ -84,13 +86,15 @@ class Survey:
                 self._rows[trait].append(alike)
                 counts[trait] += sizes[group]
         # How many of the rows that are no examples have each trait. The order is repeatable.
-        self.counts = {trait: counts[trait] for trait in sorted(counts, key=repr)}
+        sites = {site: repr(site) for site in {trait.site for trait in counts}}
+        ordered = sorted(counts, key=lambda trait: (sites[trait.site], trait.name, repr(trait[2])))
+        self.counts = {trait: counts[trait] for trait in ordered}
         self._shown = Counter(map(self._merged, shown))
         self.forget_answers()
 
     def forget_answers(self) -> None:
         # How many examples have each value of each trait, and how many reach each site.
-        self.seen: dict[tuple[Hashable, str], Counter[str | int]] = defaultdict(Counter)
+        self.seen: dict[tuple[Hashable, str], dict[str | int, int]] = defaultdict(dict)
         self.reached: Counter[Hashable] = Counter()
         self.answered: list[Row] = []
         for traits, examples in self._shown.items():
@@ -105,8 +109,10 @@ class Survey:
         return trait.value not in self.seen[trait[:2]]
 
     def traits_of(self, row: Row) -> Traits:
-        objections = (trait for trait, rows in self._objections.items() if row in rows)
-        return self._merged(self._groups[row]).union(objections)
+        if row not in self._traits:
+            objections = (trait for trait, rows in self._objections.items() if row in rows)
+            self._traits[row] = self._merged(self._groups[row]).union(objections)
+        return self._traits[row]
 
     def rows_with(self, trait: Trait) -> list[Row]:
         return list(chain.from_iterable(chain(*self._rows[trait])))
@@ -142,6 +148,7 @@ class Survey:
         """Gives these rows a trait that depends on more than the row itself."""
         self._rows[trait], self.counts[trait] = [[rows]], len(rows)
         self._objections[trait] = set(rows)
+        self._traits.clear()
 
     def _read(self, traits: TraitReader) -> dict[Traits, list[_Alike]]:
         """The rows that have each group. In a long column, it reads a sample and each layout."""
@@ -169,12 +176,13 @@ class Survey:
     def _see(self, traits: Traits, examples: int) -> None:
         self.reached.update(dict.fromkeys([trait.site for trait in traits], examples))
         for site, name, value in traits:
-            self.seen[site, name][value] += examples
+            values = self.seen[site, name]
+            values[value] = values.get(value, 0) + examples
 
 
 def _with_rare_values_pooled(sizes: Mapping[Traits, int]) -> dict[Traits, Traits]:
     """Each group of traits, with RARE in place of the texts that are not among the commonest."""
-    counts: dict[tuple[Hashable, str], dict[Trait, int]] = defaultdict(Counter)
+    counts: dict[tuple[Hashable, str], dict[Trait, int]] = defaultdict(partial(defaultdict, int))
     for group, rows in sizes.items():
         for trait in group:
             # Single characters are few, and each rare one may be a kind of dirt of its own.

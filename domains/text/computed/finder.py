@@ -22,7 +22,7 @@ def find_computed(
     language: Language, functions: Iterable[Function], problem: Problem, is_part: bool
 ) -> Computed:
     # Something can be computed for any one example, so it would get a branch of its own.
-    if is_part and len(problem.inputs) == 1:
+    if is_part and len(set(problem.outputs)) == 1:
         return Computed()
     if not any(problem.outputs) or max(map(len, problem.outputs)) > _LONGEST_OUTPUT:
         return Computed()

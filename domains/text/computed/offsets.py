@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from itertools import islice, product
+from itertools import islice, product, starmap
 from operator import attrgetter
 from typing import Any
 
@@ -63,12 +63,16 @@ _QUARTER = re.compile(r"(?:[Qq](?:uarter|tr)? ?|^)([1-4])(?!\d)|(?<!\d)([1-4]) ?
 
 def find_dates(sources: Sources, applier: Applier, targets: Targets) -> list[Term]:
     found = list(applier.dates)
-    written = list(_written(targets.outputs)) if sources.dates else []
-    new = [wanted for wanted in written if not any(_agrees(d, wanted) for d in sources.dates)]
-    for date, wanted in product(sources.dates, new):
+    written = _written(targets.outputs) if sources.readings else []
+    # A date that is the row's own in one order of its parts is no new one in another.
+    unread = [
+        some for some in written if not any(starmap(_agrees, product(sources.readings, some)))
+    ]
+    new = dict.fromkeys(wanted for some in unread for wanted in some)
+    for date, wanted in product(sources.dates if new else (), new):
         sources.budget.check()
         found += [each for each in _moved(sources, applier, date, wanted) if _agrees(each, wanted)]
-    if len(new) == len(written):
+    if written and len(unread) == len(written):
         found += [each for date in sources.dates[:2] for each in _fiscal(sources, date, targets)]
     return sorted(dict.fromkeys(found), key=attrgetter("cost"))[:_MOST_DATES]
 
@@ -104,16 +108,15 @@ def find_ages(sources: Sources, targets: Targets) -> Iterator[Term]:
                 )
 
 
-def _written(outputs: Sequence[str]) -> Iterator[Dates]:
-    """The first and the last date of each output, in each order."""
+def _written(outputs: Sequence[str]) -> list[list[Dates]]:
+    """The readings of the outputs' first dates, and those of their last dates."""
     words = {word for output in outputs for word in WORD.findall(output) if len(word) > 2}
-    readings = (
-        tuple((moments(output, order, language) or [None])[place] for output in outputs)
-        for order, language, place in product(("mdy", "dmy"), languages_of(words), (0, -1))
-    )
-    for dates in dict.fromkeys(readings):
-        if None not in dates and (len(set(dates)) > 1 or len(dates) == 1):
-            yield [date for date in dates if date]
+    styles, found = list(product(("mdy", "dmy"), languages_of(words))), []
+    for place in 0, -1:
+        readings = ([(moments(o, *style) or [None])[place] for o in outputs] for style in styles)
+        whole: Iterator[Dates] = (tuple(filter(None, some)) for some in readings if all(some))
+        found.append([dates for dates in whole if len(set(dates)) > 1 or len(dates) == 1])
+    return found
 
 
 def _agrees(date: Term, wanted: Dates) -> bool:

@@ -106,13 +106,15 @@ class Sources:
                 yield self.call(read_number, digits, ".", 1)
 
     @cached_property
+    def readings(self) -> list[Term]:
+        """Every way to read a date, including those that fail on some example."""
+        found = read_date_arguments(self.rows)
+        return [self.call(read_date, self.term(text), *rest) for text, *rest in found]
+
+    @cached_property
     def dates(self) -> list[Term]:
         """Readings that only the other rows tell apart are both kept, such as two orders."""
-        found = (
-            self.call(read_date, self.term(text), *rest)
-            for text, *rest in read_date_arguments(self.rows)
-        )
-        read = self.distinct(found, keep=2)[:_MOST_DATES]
+        read = self.distinct(self.readings, keep=2)[:_MOST_DATES]
         days, clocks = ([d for d in read if d.values[0].known == k] for k in ("ymd", "HMS"))
         joined = (self.call(with_time, *pair) for pair in product(days[:2], clocks[:2]))
         return self.distinct([*read, *joined], keep=2)

@@ -1,15 +1,18 @@
 """NGDS's controllers, which use the predicted regrets to order or to prune a search."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
 from synthmill.domains.text.guidance.encoding import Incumbent
 from synthmill.domains.text.guidance.predictions import Predictions
+from synthmill.domains.text.operators.choices.branching import LOOKUP_COST
+from synthmill.domains.text.operators.costs import JOIN_COST
 from synthmill.domains.text.solver.alternatives import ScreeningPolicy
 from synthmill.domains.text.solver.context import TextContext
-from synthmill.domains.text.solver.grammar import CHOICES, GRAMMAR, SEARCHING, SLOW
+from synthmill.domains.text.solver.grammar import CHOICES, GRAMMAR, LOOP, SEARCHING, SLOW
 from synthmill.domains.text.solver.specs import PROGRAM
 from synthmill.search.core.networks import ModelClient
 from synthmill.search.core.policy import Policy
@@ -29,6 +32,7 @@ _UNGUIDED_NODES = 20
 _SURPRISE_FACTOR, _SURPRISE_COST = 1.6, 30
 _SHARE_OF_BUDGET = 0.25
 _RECALLED = -0.5  # A node with this delay was pruned once, and is never pruned again.
+_LOOP = GRAMMAR[PROGRAM].index(LOOP)
 _CHOICES, _SEARCHING, _SLOW = (
     set(map(GRAMMAR[PROGRAM].index, rules)) for rules in (CHOICES, SEARCHING, SLOW)
 )
@@ -84,23 +88,36 @@ class _PruningSpace(_GuidedSpace):
             return
         for node in nodes:
             self._popped += 1
-            is_new = not node.delay
-            if is_new and (delay := self._delay(node)) > 0:
-                self._pruned.append(node := replace(node, delay=delay))
-            if node.bound + node.delay >= limit:
+            is_new, is_loop = not node.delay, node.state.rule == _LOOP
+            delay = self._delay(node, limit) if is_new or is_loop else node.delay
+            if node.bound + delay >= limit:
                 self._lowest_dropped = min(self._lowest_dropped, node.bound)
-            elif is_new and node.delay:
+                continue
+            # The search for a loop's body is far shorter once a program limits its cost.
+            if is_new and is_loop and limit == INFINITY:
+                delay = max(delay, self._concatenation_cost + JOIN_COST - node.bound)
+            if is_new and delay > 0:
+                self._pruned.append(node := replace(node, delay=delay))
                 yield node
             else:
                 yield from super().expand([node], limit)
 
-    def _delay(self, node: Node[Branch]) -> float:
+    def _delay(self, node: Node[Branch], limit: int) -> float:
         rule = node.state.rule
         if rule not in _SLOW or (self._popped <= _UNGUIDED_NODES and rule not in _SEARCHING):
             return 0
-        if self.regret(node.state) <= (_CHOICE_MARGIN if rule in _CHOICES else _MARGIN):
-            return 0
-        return _SURPRISE_FACTOR * (self.predictions.cost or 0) + _SURPRISE_COST - node.bound
+        # A choice pays for its test on top of what its branches cost, which its bound leaves out.
+        least = self._concatenation_cost + LOOKUP_COST if rule in _CHOICES else 0
+        margin = _CHOICE_MARGIN if rule in _CHOICES else _MARGIN
+        if least < limit and self.regret(node.state) > margin:
+            least = max(least, _SURPRISE_FACTOR * (self.predictions.cost or 0) + _SURPRISE_COST)
+        return max(least - node.bound, 0)
+
+    @cached_property
+    def _concatenation_cost(self) -> float:
+        """The least that a concatenation with no loop for its middle costs, or 0 if none fits."""
+        least = max(bounds.rest_by_pieces[0] for bounds in self._space.context.bounds)
+        return least - JOIN_COST if least < INFINITY else 0
 
     def key(self, node: Node[Branch]) -> tuple[Hashable, Hashable]:
         """Includes the delay, so that a node that comes back isn't taken for a duplicate."""

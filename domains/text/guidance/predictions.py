@@ -18,6 +18,7 @@ _MAX_COST = 10_000
 class _Table(NamedTuple):
     rows: dict[Span, int]  # The row of `regrets` for each span.
     regrets: Any  # The predicted regret, by row and rule.
+    least_regrets: list[float]  # By rule.
     cost: float  # The predicted cost of the cheapest program.
 
 
@@ -44,7 +45,7 @@ class Predictions:
         return self._listed[span]
 
     def least_regret(self, rule: int) -> float:
-        return float(self._table.regrets[:, rule].min()) if self._table else 0
+        return self._table.least_regrets[rule] if self._table else 0
 
     def _look_up(self, span: Span) -> list[float] | None:
         if not (predicted := self._table):
@@ -60,11 +61,13 @@ class Predictions:
         if self._context.has_computed or not (encoded := encode(self._context, self._incumbent)):
             return None
         self._context.problem.budget.policy_calls += 1
-        scores = np.nan_to_num(self._client.ask(encoded.request)())
-        regrets = scores[:, :-1].clip(0, WORST_REGRET)
-        cost = float(scores[0, -1].clip(1, _MAX_COST))
+        scores = self._client.ask(encoded.request)()
+        # Unlike `clip`, `fmax` also replaces a NaN.
+        regrets = np.minimum(np.fmax(scores[:, :-1], 0), WORST_REGRET)
+        regrets -= regrets.min()
+        cost = min(max(1.0, float(scores[0, -1])), _MAX_COST)
         rows = {span: row for row, span in enumerate(encoded.spans)}
-        return _Table(rows, regrets - regrets.min(), cost)
+        return _Table(rows, regrets, regrets.min(0).tolist(), cost)
 
 
 def _span_of(length: int, outer: Spec, spec: Spec) -> Span:

@@ -70,25 +70,36 @@ def _first_pieces(
     output, bounds = outputs[index], context.bounds[index]
     offset = bounds.length - len(output)
     constant_costs = [] if index else list(accumulate(character_costs(common_start(outputs))))
-    least_rest = max(_rest_bound(context, outputs[:index]), CONSTANT_COST)
+    # A loop that makes the middle of each output follows no piece that is empty on one of them.
+    rests = [each.rest_by_pieces if index else each.rest for each in context.bounds[: index + 1]]
+    earlier = (rest[-1 - len(text)] for rest, text in zip(rests, outputs[:index], strict=False))
+    least_rest = max(max(earlier, default=0) - JOIN_COST, CONSTANT_COST)
+    if least_rest >= INFINITY - JOIN_COST:
+        return
     longest = max(bounds.longest_piece(offset), len(constant_costs))
     if not any(outputs[:index] + outputs[index + 1 :]):
         longest = min(longest, len(output) - 1)  # Something must be left for the second piece.
+    cut_points = None if index else context.cut_points
     for length in cuts(output)[1:]:
         if length > longest:
             break
-        if (
-            not index
-            and context.cut_points is not None
-            and offset + length not in context.cut_points
-        ):
+        rest = rests[index][offset + length]
+        if rest == INFINITY or (cut_points is not None and offset + length not in cut_points):
             continue
         first = bounds.piece_cost(offset, length)
-        if length <= len(constant_costs):
+        # Two constants in a row cost more than one, so another kind of piece must come next.
+        if length <= len(constant_costs) and _may_follow(context, outputs, length):
             first = min(first, CONSTANT_COST + constant_costs[length - 1])
-        reserve = max(bounds.rest[offset + length] - JOIN_COST, least_rest)
-        if bounds.rest[offset + length] < INFINITY:
-            yield length, first + reserve, reserve
+        reserve = max(rest - JOIN_COST, least_rest)
+        yield length, first + reserve, reserve
+
+
+def _may_follow(context: TextContext, outputs: list[str], length: int) -> bool:
+    """Whether a piece that is no constant may start after so much of some example's text."""
+    for bounds, output in zip(context.bounds, outputs, strict=True):
+        if length < len(output) and bounds.longest_piece(bounds.length - len(output) + length):
+            return True
+    return False
 
 
 def concat_rest(spec: Spec, first: Term) -> Spec | None:
@@ -116,9 +127,10 @@ def _outputs(spec: Spec) -> list[str]:
 
 def constant_text(piece: Expr) -> str | None:
     """The text of a constant piece, or None for any other piece."""
-    match piece:
-        case Call(constant.name, (Const(str(text)),)):
-            return text
+    # This is asked very often, and `match` takes several times as long as these tests.
+    if type(piece) is Call and piece.operator == constant.name and len(piece.args) == 1:
+        text = piece.args[0]
+        return text.value if type(text) is Const and type(text.value) is str else None
     return None
 
 

@@ -1,5 +1,6 @@
 """The costs of joining pieces, of reading a column, and of writing constant text."""
 
+from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.shapes import is_symbol
 
 JOIN_COST = 20
@@ -13,6 +14,7 @@ LETTER_COST = 20
 _SEPARATOR_COST = 1
 
 
+@cached(256)
 def character_costs(text: str) -> list[int]:
     """What each character adds to the cost of a constant that starts where the text does."""
     costs = []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.casing import CASES, trim
 from synthmill.domains.text.operators.fields import match, split
 from synthmill.domains.text.operators.patterns import spans
@@ -48,6 +49,7 @@ def is_cut(piece: Expr) -> bool:
     return piece.operator == substring.name or is_cut(piece.args[0])
 
 
+@cached(256)
 def takes_a_part(piece: Expr) -> bool:
     """Whether a piece depends on positions in a cell. Reading the first date or number doesn't."""
     match piece:
@@ -66,6 +68,7 @@ def calls_in(expr: Expr) -> Iterator[Call]:
             yield from calls_in(arg)
 
 
+@cached(256)
 def origin(language: Language, piece: Expr, row: Row) -> Origin:
     """The span that a copy takes from a row, on which it must have an output.
 

@@ -188,6 +188,7 @@ def nth_cost(n: int) -> int:
     return min(2 * n - 2 if n > 0 else -2 * n - 1, 8 + abs(n).bit_length())
 
 
+@cached(1024)
 def locator_price(*args: Expr) -> int:
     """The cost of the literal patterns and of the `n` among a call's arguments."""
     values = [arg.value for arg in args if type(arg) is Const]

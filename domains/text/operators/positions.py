@@ -131,6 +131,7 @@ def positions_at(
                     yield cost + nth_cost(n), Boundary(left, right, n)
 
 
+@cached(1024)
 def position_expr(position: Position) -> Expr:
     if isinstance(position, int):
         return Const(position)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.fields import sources
 from synthmill.domains.text.operators.graphemes import fold, occurrences
 from synthmill.domains.text.operators.positions import (
@@ -102,6 +103,7 @@ def _case(deducer: TextDeducer, source: Term, start: Position, stop: Position) -
     return source, deducer.fixed(position_expr(start)), deducer.fixed(position_expr(stop))
 
 
+@cached(256)
 def _initial(constraint: Constraint) -> str:
     """The folded first character of any accepted value, after its padding. Empty if unknown."""
     match constraint:

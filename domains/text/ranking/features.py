@@ -4,6 +4,7 @@ Ranking by behaviour on unlabelled rows follows Ellis and Gulwani (2017), "Learn
 Programs from Examples: Going Beyond Program Structure".
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from math import log1p
@@ -15,6 +16,7 @@ from zlib import crc32
 import numpy as np
 import regex
 
+from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.numbers.reading import read_number
 from synthmill.domains.text.operators.origins import calls_in
 from synthmill.domains.text.ranking.conversions import LEADING_ZERO
@@ -35,7 +37,7 @@ WRITTEN_GAP, IS_WRITTEN_BEST, PROBE_COUNT = 0, 2, WIDTH - 12
 _MOST_CHARACTERS = 200  # Longer rows and values are cut short.
 
 _RUN = regex.compile(r"\p{L}+|\p{N}+")
-_DIGITS = regex.compile(r"[0-9]+")
+_DIGITS = re.compile(r"[0-9]+")
 _STARTS_WITH_ZERO = regex.compile(r"^\D*0\d")
 _STARTS_WITH_ONE_DIGIT = regex.compile(r"^\D*\d(?!\d)")
 _DOUBLED = regex.compile(r"([^\p{L}\p{N}])\1")
@@ -177,11 +179,12 @@ def _digits_lost(program: Term, best: Term) -> tuple[bool, bool, bool]:
         for own, other in zip(program.values, best.values, strict=True)
         if own != other and NO_OUTPUT not in (own, other)
     ]
-    loses = any(other - own for own, other in pairs)
+    loses = not all(other <= own for own, other in pairs)
     rounds = loses and _reads_a_number(program) and not _reads_a_number(best)
-    return loses, rounds, any(own - other for own, other in pairs)
+    return loses, rounds, not all(own <= other for own, other in pairs)
 
 
+@cached(256)
 def _digits(value: str) -> Counter[str]:
     return Counter("".join(_DIGITS.findall(value[:_MOST_CHARACTERS])).replace("0", ""))
 
@@ -204,6 +207,7 @@ def _variety(values: Sequence[Any]) -> list[float]:
     ]
 
 
+@cached(256)
 def _runs(text: str) -> set[str]:
     return set(_RUN.findall(text.casefold()))
 

@@ -1,6 +1,6 @@
 """The learned ranker: a network reorders the programs that the searches found."""
 
-import numpy as np
+from math import isfinite
 
 from synthmill.domains.text.operators.origins import calls_in
 from synthmill.domains.text.ranking.features import describe
@@ -43,7 +43,10 @@ class LearnedRanker(WrittenRanker):
             return ranked
         problem.budget.policy_calls += 1
         request = describe(problem, ranked[:_MOST_PROGRAMS])
-        odds = np.nan_to_num(self._client.ask(request)()[:, 0]).astype(float)
-        gaps = ((odds.max() - odds) * COST_PER_NAT).tolist()
+        odds = [
+            each if isfinite(each) else 0 for each in self._client.ask(request)()[:, 0].tolist()
+        ]
+        best = max(odds)
+        gaps = [(best - each) * COST_PER_NAT for each in odds]
         scored = [(term, gap) for (term, _), gap in zip(ranked, gaps, strict=False)]
         return sorted(scored, key=lambda pair: pair[1])

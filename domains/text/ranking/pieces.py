@@ -1,5 +1,6 @@
 """The penalty for one piece, from how it behaves on the examples and on the probes."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -33,8 +34,20 @@ _expectation = cached(64)(Expectation)
 
 def piece_penalty(language: Language, problem: Problem, piece: Term) -> int:
     """Each kind of penalty on the probes counts once, and more the more rows have it."""
-    if constant_text(piece.expr) is not None:
-        return 0
+    known = _known(language, problem.inputs, problem.outputs, problem.probes, problem.weights)
+    if (penalty := known.get(piece.expr)) is None:
+        is_constant = constant_text(piece.expr) is not None
+        penalty = known[piece.expr] = 0 if is_constant else _penalty(language, problem, piece)
+    return penalty
+
+
+@cached(64)
+def _known(*_: Hashable) -> dict[Expr, int]:
+    """The penalties for one problem. Its programs have most of their pieces in common."""
+    return {}
+
+
+def _penalty(language: Language, problem: Problem, piece: Term) -> int:
     shown, is_real = len(problem.inputs), any(problem.weights)
     values, others = piece.values[:shown], piece.values[shown:]
     prior, rule = _penalties(language, problem, piece.expr, values)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
+from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.choices.branching import is_choice
 from synthmill.domains.text.operators.concat import concat, constant_text
 from synthmill.domains.text.operators.origins import Origin, is_copy, origin
@@ -92,6 +93,7 @@ def _looks_like_chance(text: str, here: Origin, row: Row, before: str, after: st
     return len(text) <= int(_is_glued(before, after))
 
 
+@cached(1024)
 def _work(expr: Expr) -> int:
     if isinstance(expr, Call):
         return _WORK.get(expr.operator, _USUAL_WORK) + sum(map(_work, expr.args))

@@ -34,7 +34,7 @@ from synthmill.search.core.frontier import LocalFrontier
 from synthmill.search.core.policy import Policy
 from synthmill.search.core.ranker import Ranker, rank
 from synthmill.search.core.space import Problem
-from synthmill.search.deduction.deducer import Rules
+from synthmill.search.deduction.deducer import Deducer, Rules
 from synthmill.search.deduction.scoring_deducer import ScoringDeducer
 from synthmill.search.deduction.space import DeductiveSpace, Screen
 from synthmill.search.deduction.spec import Spec
@@ -99,6 +99,7 @@ class AlternativeSearch:
         # Invented probes have no weight, and only real rows can be in doubt.
         self._has_rows = any(problem.weights)
         self._contexts: dict[frozenset[int], TextContext] = {}
+        self._deducers: dict[tuple[TextContext, int, tuple[int, ...]], TextDeducer] = {}
 
     def find(self) -> Iterator[Expr]:
         language, problem, found = self._language, self._problem, [*self._cheapest]
@@ -184,7 +185,8 @@ class AlternativeSearch:
         """The programs whose pieces score best, with that score in place of their cost."""
         for term in known:
             frontier.record(term)
-        space = DeductiveSpace(deducer, Spec.exactly(type, self._problem.outputs), self._screen)
+        spec = Spec.exactly(type, self._problem.outputs)
+        space = DeductiveSpace(deducer, spec, self._screen)
         nodes = _NODES_PER_CUT_POINT * len(deducer.context.cut_points or ())
         reason = search(space, frontier, astar, Policy(), self._problem.budget, "optimal", nodes)
         if reason in (Reason.TIME, Reason.MEMORY):
@@ -225,8 +227,10 @@ class AlternativeSearch:
             if value is not NO_OUTPUT and (not may_fail or language.shape(row) in shapes)
         ]
         wide = replace(problem, keep=max(_ALTERNATIVES_PER_RULE, keep))
-        context, grammar = self._context(known), self._grammar
-        return ScoringDeducer(language, grammar, context, wide, self._ranker, keep, tuple(needed))
+        key = context, _, rows = self._context(known), wide.keep, tuple(needed)
+        if key not in self._deducers:
+            self._deducers[key] = Deducer(language, self._grammar, context, wide, rows)
+        return ScoringDeducer(self._deducers[key], self._ranker, keep)
 
     def _context(self, known: Term) -> TextContext:
         """A context that cuts the output between words, and wherever the known program cuts it."""

@@ -1,6 +1,7 @@
 """Lower bounds on the cost of each suffix of an output, which are the heuristic for A*."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import regex
@@ -69,9 +70,13 @@ class OutputBounds:
         folded_row: Sequence[str],
         shared: Shared,
         made: Mapping[str, int],
+        by_pieces: Mapping[str, int],
         budget: Budget,
     ) -> None:
-        """`made` maps the substrings that a piece may give without copying to cost bounds."""
+        """`made` maps the substrings that a piece may give without copying to cost bounds.
+
+        `by_pieces` is the same without the loops that may make the whole middle of each output.
+        """
         self.length = length = len(output)
         self._folded = fold(output)
         self._copy_end = _copy_ends(output, self._folded, folded_row, budget)
@@ -90,18 +95,24 @@ class OutputBounds:
         for run in _RUN.finditer(output):
             if fold(run[0]) in whole:
                 self._uncut.update(range(run.start() + 1, run.end()))
-        self._made = _by_start(output, made, budget)
-        self.rest = [0] * (length + 1)
-        self._fill(output, shared.characters, budget)
+        self._output, self._shared, self._budget = output, shared.characters, budget
+        self._by_pieces, self._made = by_pieces, _by_start(output, made, budget)
+        self.rest = self._rest(self._made)
+
+    @cached_property
+    def rest_by_pieces(self) -> list[int]:
+        """Like `rest`, without the loop for the middle, whose low cost hides that of all else."""
+        return self._rest(_by_start(self._output, self._by_pieces, self._budget))
 
     def _forbid_copies(self, start: int, stop: int) -> None:
         self._copy_end[start:stop] = range(start, stop)
         while (start := start - 1) >= 0 and self._copy_end[start] > self._copy_end[start + 1]:
             self._copy_end[start] = self._copy_end[start + 1]
 
-    def _fill(self, output: str, shared: Collection[str], budget: Budget) -> None:
-        """Computes `rest`, from the end of the output backwards."""
-        rest, costs = self.rest, character_costs(output)
+    def _rest(self, made: Mapping[int, Mapping[int, int]]) -> list[int]:
+        """It works from the end of the output backwards."""
+        output, shared, budget = self._output, self._shared, self._budget
+        rest, costs = [0] * (self.length + 1), character_costs(output)
         # Each list has, by offset, the cost of ending a copy of two or more characters there, plus
         # the rest. They are for a copy that starts where a word of the input does, where only a
         # word of the output does, and where neither does.
@@ -133,9 +144,10 @@ class OutputBounds:
                     else 0
                 )
                 best = min(best, COLUMN_COST + cut + least)
-            for size, cost in self._made.get(offset, _NONE).items():
+            for size, cost in made.get(offset, _NONE).items():
                 best = min(best, cost + rest[offset + size])
             rest[offset] = INFINITY if offset in self._uncut else min(JOIN_COST + best, INFINITY)
+        return rest
 
     def longest_piece(self, offset: int) -> int:
         """The greatest length of a piece that starts at the offset and is no constant."""

@@ -67,7 +67,12 @@ class Conversion(NamedTuple):
     cost: int  # No piece of this kind costs less.
     # Gives the substrings of an example's output for which the search tries such a piece.
     substrings: "Callable[[TextContext, int], Iterable[str]]"
-    is_loop: bool = False
+    # A loop's substrings are little more than guesses. This gives those that surely are a loop's.
+    sure_substrings: Callable[[Row, str], Collection[str]] | None = None
+
+    @property
+    def is_loop(self) -> bool:
+        return self.sure_substrings is not None
 
     @classmethod
     def by_row(cls, cost: int, substrings: Callable[[Row, str], Iterable[str]]) -> "Conversion":
@@ -80,6 +85,18 @@ class Conversion(NamedTuple):
         return cls(
             cost, lambda context, i: known(context.problem.inputs[i], context.problem.outputs[i])
         )
+
+
+class _Known(NamedTuple):
+    """What follows from the examples alone, which every search on them shares."""
+
+    substrings: dict[tuple[Conversion, int], frozenset[str]]
+    bounds: list[OutputBounds]
+
+
+@cached(64)
+def _known(*_: Hashable) -> _Known:
+    return _Known({}, [])
 
 
 class TextContext:
@@ -104,13 +121,14 @@ class TextContext:
         self.has_long_rows = len(lengths) > 1 and max(lengths) > _LONG_ROW
         # A witness function keeps here what all its specs share.
         self.memo: dict[Hashable, Any] = {}
-        self._substrings: dict[tuple[Conversion, int], frozenset[str]] = {}
-        computed = language.computed(problem, is_part)
+        given = problem.inputs, problem.outputs, tuple(conversions), problem.budget
+        self._known = _known(language, *given, problem.sample, is_part)
+        computed, views = language.computed(problem, is_part), find_views(problem)
         self.has_computed = any(computed)
         self.computed_pieces = {e for e in computed.texts if e.operator not in SOURCE_FUNCTIONS}
         self.views, self.numbers, self.dates = (
             [language.term(expr, problem.rows) for expr in some]
-            for some in ([*find_views(problem), *computed.texts], *computed[1:])
+            for some in ([*views, *computed.texts], *computed[1:])
         )
         self.views.sort(key=attrgetter("cost"))
         # `rows` has each example's cells, with the views after the columns. `costs` has the cost of
@@ -126,28 +144,34 @@ class TextContext:
 
     def substrings(self, conversion: Conversion, example: int) -> frozenset[str]:
         """The substrings of an example's output that a conversion may give."""
-        if (conversion, example) not in self._substrings:
+        known = self._known.substrings
+        if (found := known.get((conversion, example))) is None:
             self.problem.budget.check()
             found = frozenset(filter(None, conversion.substrings(self, example)))
-            self._substrings[conversion, example] = found
-        return self._substrings[conversion, example]
+            known[conversion, example] = found
+        return found
 
     @cached_property
     def bounds(self) -> list[OutputBounds]:
-        shared = Shared.by(self.problem.outputs, [row[: self._cheap] for row in self.folded_rows])
-        return [self._bounds(example, shared) for example in range(len(self.rows))]
+        if not self._known.bounds:
+            rows = [row[: self._cheap] for row in self.folded_rows]
+            shared = Shared.by(self.problem.outputs, rows)
+            self._known.bounds[:] = [self._bounds(example, shared) for example in range(len(rows))]
+        return self._known.bounds
 
     def _bounds(self, example: int, shared: Shared) -> OutputBounds:
-        made: dict[str, int] = {}
-        kinds = [(kind.cost, self.substrings(kind, example)) for kind in self.conversions]
-        kinds += [self._viewed(example, index) for index in range(self._cheap, len(self.costs))]
-        for cost, substrings in sorted(kinds, key=itemgetter(0), reverse=True):
-            made |= dict.fromkeys(substrings, cost)
-        row, folded_row = (rows[example][: self._cheap] for rows in (self.rows, self.folded_rows))
         output, budget = self.problem.outputs[example], self.problem.budget
-        return OutputBounds(output, row, folded_row, shared, made, budget)
+        kinds = [self._viewed(example, index) for index in range(self._cheap, len(self.costs))]
+        guesses: list[tuple[int, Collection[str]]] = []
+        for kind in self.conversions:
+            (guesses if kind.is_loop else kinds).append((kind.cost, self.substrings(kind, example)))
+            if kind.sure_substrings:
+                kinds.append((kind.cost, kind.sure_substrings(self.rows[example], output)))
+        row, folded_row = (rows[example][: self._cheap] for rows in (self.rows, self.folded_rows))
+        made = _least_costs(kinds + guesses), _least_costs(kinds)
+        return OutputBounds(output, row, folded_row, shared, *made, budget)
 
-    def _viewed(self, example: int, index: int) -> tuple[int, frozenset[str]]:
+    def _viewed(self, example: int, index: int) -> tuple[int, Collection[str]]:
         """A view's cost, and the runs of the output's whole words that the view contains.
 
         A view without separators has no words, so any substring of it counts.
@@ -160,7 +184,7 @@ class TextContext:
             self.problem.budget.check()
             texts = (output[start:stop] for stop in cut_points[place + 1 :])
             found.update(takewhile(lambda text: fold(text) in cell, texts))
-        return self.costs[index], frozenset(found)
+        return self.costs[index], found
 
     @cached_property
     def literals(self) -> list[str]:
@@ -206,6 +230,14 @@ class TextContext:
 TextDeducer = Deducer[TextContext]
 
 
+def _least_costs(kinds: Iterable[tuple[int, Collection[str]]]) -> dict[str, int]:
+    costs: dict[str, int] = {}
+    for cost, substrings in sorted(kinds, key=itemgetter(0), reverse=True):
+        costs |= dict.fromkeys(substrings, cost)
+    return costs
+
+
+@cached(256)
 def runs_of(text: str) -> list[str]:
     """Splits a text into alternating runs of letters or digits, and of other characters."""
     offsets = cuts(text)

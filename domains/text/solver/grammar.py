@@ -1,7 +1,8 @@
 """The search's grammar: for each nonterminal, the rules that may meet its specs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from synthmill.domains.text.operators import casing, concat, fields, positions, substring
 from synthmill.domains.text.operators.choices import branching, conditionals, lookups
@@ -27,20 +28,39 @@ from synthmill.search.deduction.deducer import OpenRule, Rule, Rules
 from synthmill.search.deduction.spec import Spec
 
 
+class _SourceCosts(NamedTuple):
+    """The cost of the cheapest column or view that has a spec's text."""
+
+    as_it_is: int
+    in_any_case: int
+    is_a_common_separator: bool
+
+
+def _source_costs(context: TextContext, spec: Spec) -> _SourceCosts:
+    index, text = pivot(spec)
+
+    def least(text: str, cells: Sequence[str]) -> int:
+        for cost, cell in zip(context.costs, cells if text else (), strict=False):
+            if text in cell:
+                return cost
+        return INFINITY
+
+    is_common = context.has_long_rows and not any(map(str.isalnum, text))
+    cells, folded = context.rows[index], context.folded_rows[index]
+    return _SourceCosts(least(text, cells), least(fold(text), folded), is_common)
+
+
 def _copying(cost: int, any_case: bool = False) -> Callable[[TextContext, Spec], int]:
     """The bound for a rule that copies from the input, and adds at least `cost` to the column's."""
 
     def bound(context: TextContext, spec: Spec) -> int:
-        index, text = pivot(spec)
+        if (found := context.memo.get(spec)) is None:
+            found = context.memo[spec] = _source_costs(context, spec)
         # A long row has a separator in so many places that cutting it out would take most of the
         # search. It may still be a whole field.
-        if cost > fields.FIELD_COST and context.has_long_rows and not any(map(str.isalnum, text)):
+        if cost > fields.FIELD_COST and found.is_a_common_separator:
             return INFINITY
-        text = fold(text) if any_case else text
-        for column, cell in enumerate((context.folded_rows if any_case else context.rows)[index]):
-            if text and text in cell:
-                return context.costs[column] + cost
-        return INFINITY
+        return min(found[any_case] + cost, INFINITY)
 
     return bound
 

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.numbers.exact import distance
 from synthmill.search.deduction.spec import ANYTHING, Constraint, OneOf, Prefix, Spec
 
@@ -50,6 +51,7 @@ class Near(Constraint, frozen=True):
         return distance(value, self.value) <= self.within
 
 
+@cached(1024)
 def pivot(spec: Spec) -> tuple[int, str]:
     """The first example that requires some text, and a text that all its accepted values contain.
 
@@ -78,6 +80,7 @@ def on_one_example(type: str, like: Spec, example: int, constraint: Constraint) 
     return Spec(type, tuple(constraints))
 
 
+@cached(1024)
 def required_texts(spec: Spec) -> list[tuple[str, bool]]:
     """For a piece's spec: each example's text, and True if the piece must give all of it.
 

@@ -65,3 +65,12 @@ def test_pieces_that_each_serve_one_example_do_not_memorise_the_outputs():
 )
 def test_a_cell_of_repeats_gives_an_answer_or_a_timeout(pairs):
     assert solve_task(task(*pairs, timeout=0.2))["status"] in ("solved", "timeout")
+
+
+def test_a_long_template_copies_a_cell_whole_and_not_in_pieces():
+    template = "INSERT INTO contacts (address, owner) VALUES ('{1}', {0});"
+    rows = [("41", "kim@alder.org"), ("7", "r.osei@birch.net"), ("305", "lu@cedar.io")]
+    examples = [(row, template.format(*row)) for row in rows[:2]]
+    result = solve_task(task(*examples, inputs=[list(rows[2])]))
+    assert result["outputs"] == [template.format(*rows[2])]
+    assert "split" not in result["programs"][0]["text"]

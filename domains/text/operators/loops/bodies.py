@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
+from synthmill.domains.text.operators.caches import cached
 from synthmill.domains.text.operators.casing import lower, title, upper
 from synthmill.domains.text.operators.concat import constant_cost
 from synthmill.domains.text.operators.costs import COLUMN_COST
@@ -26,6 +27,7 @@ _AFTER_NUMBERS = "am", "pm", "st", "nd", "rd", "th", "k", "m", "b"
 Pairs = tuple[tuple[str, str], ...]
 
 
+@cached(256)
 def simple_body(pairs: Pairs) -> Expr | None:
     """The item or its initial, in some case, if that fits. This is cheap enough to try anywhere."""
     for is_initial, case in product((False, True), (None, lower, title, upper)):
@@ -39,6 +41,7 @@ def simple_body(pairs: Pairs) -> Expr | None:
     return None
 
 
+@cached(256)
 def could_have_a_body(pairs: Pairs) -> bool:
     """A quick filter that saves most searches for a body.
 

@@ -1,7 +1,8 @@
 """`join`, a loop that runs one program on each item of a list and joins the results."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, pairwise
+from operator import itemgetter
 
 import regex
 
@@ -39,7 +40,7 @@ _MOST_SEARCHES = 10  # How many searches for a body one spec may start.
 _ROWS_COUNTED = 8
 _SEPARATOR = regex.compile(r"[^\p{L}\p{N}]+")
 
-LOOPS = Conversion(_LOOP_COST + FIELD_COST + COLUMN_COST, loop_substrings, is_loop=True)
+LOOPS = Conversion(_LOOP_COST + FIELD_COST + COLUMN_COST, loop_substrings, chains)
 Texts = Sequence[tuple[str, bool]]  # As `required_texts` gives them.
 
 
@@ -76,12 +77,14 @@ def join_witness(deducer: TextDeducer, spec: Spec, ceiling: int) -> Iterator[Cas
     texts = required_texts(spec)
     middle = as_middle(deducer.problem.outputs, texts)
     searches = 0
-    for cost, separator, lists, makers in _choices(deducer, middle or texts):
+    key, memo = (join, *(middle or texts)), deducer.context.memo
+    if key not in memo:
+        memo[key] = list(_choices(deducer, middle or texts))
+    for cost, separator, lists, makers, pairs in memo[key]:
         if cost >= ceiling:
             break
-        pairs = _pairs(lists, separator, middle or texts)
-        body = simple_body(pairs) if pairs else None
-        may_search = middle and searches < _MOST_SEARCHES and pairs and not body
+        body = simple_body(pairs)
+        may_search = middle and searches < _MOST_SEARCHES and not body
         if may_search and could_have_a_body(pairs) and _needs_a_loop(deducer, lists, makers[0]):
             searches += 1
             body = search_body(deducer, pairs, ceiling - cost)
@@ -106,20 +109,25 @@ def as_middle(outputs: tuple[str, ...], texts: Texts) -> Texts:
     return []
 
 
-def _choices(deducer: TextDeducer, texts: Texts) -> list[tuple[int, str, Lists, list[Expr]]]:
-    """The separators and lists whose numbers of items agree with the first text, cheapest first."""
+def _choices(
+    deducer: TextDeducer, texts: Texts
+) -> Iterator[tuple[int, str, Lists, list[Expr], Pairs]]:
+    """The separators and lists whose items pair up with the texts' parts, cheapest first."""
     found = [""]
     for index, (text, _) in enumerate(texts):
         found += _chain_at(deducer.context, index, text) + _SEPARATOR.findall(text)
     # Punctuation beside a separator may belong to the items.
     found += [gap[1:] for gap in found] + [gap[:-1] for gap in found]
     separators = [gap for gap in dict.fromkeys(found) if len(gap) <= LONGEST_SEPARATOR]
-    choices = [
-        (_LOOP_COST + filler_cost(Const(separator)) + cost, separator, lists, makers)
-        for separator, (lists, (cost, makers)) in product(separators, lists_of(deducer).items())
-        if not separator or len(lists[0]) == texts[0][0].count(separator) + bool(texts[0][0])
-    ]
-    return sorted(choices, key=lambda choice: choice[0])
+    first, choices = texts[0][0], []
+    for separator in separators:
+        price, count = filler_cost(Const(separator)), first.count(separator) + bool(first)
+        for lists, (cost, makers) in lists_of(deducer).items():
+            if not separator or len(lists[0]) == count:
+                choices.append((_LOOP_COST + price + cost, separator, lists, makers))
+    for choice in sorted(choices, key=itemgetter(0)):
+        if pairs := _pairs(choice[2], choice[1], texts):
+            yield *choice, pairs
 
 
 def _needs_a_loop(deducer: TextDeducer, lists: Lists, maker: Expr) -> bool:
