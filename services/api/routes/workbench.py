@@ -15,8 +15,10 @@ from synthmill.services.api.routes.upload import JSON, receive_json
 from synthmill.services.files.tables.uploads import (
     Cells,
     FilledTable,
+    Sheets,
     TableFile,
     Written,
+    list_sheets,
     read_cells,
     write_cells,
 )
@@ -25,7 +27,7 @@ _Body = TypeVar("_Body")
 _BYTES = "application/octet-stream"
 # These requests are limited, since each takes memory, and a thread that other routes need.
 _AT_ONCE = anyio.CapacityLimiter(2)
-_TYPES = TableFile, Cells, FilledTable, Written, Export, Exported
+_TYPES = TableFile, Cells, Sheets, FilledTable, Written, Export, Exported
 _REFERENCES, SCHEMAS = openapi.components(*_TYPES)
 
 router = APIRouter(prefix="/v1", responses=openapi.errors(400, 401, 403, 413, 415, 422, 503))
@@ -48,6 +50,12 @@ def _documented(body: type, answer: type, may_be_a_file: bool = False) -> dict[s
 async def read_table(request: Request, server: Server, _: Owner) -> Response:
     """Read the cells of a small CSV, TSV, JSON Lines or xlsx file, as `synthmill fill` does."""
     return await _respond(request, server, TableFile, read_cells)
+
+
+@router.post("/tables/sheets", **_documented(TableFile, Sheets))
+async def sheets(request: Request, server: Server, _: Owner) -> Response:
+    """List the sheets of an xlsx file."""
+    return await _respond(request, server, TableFile, list_sheets)
 
 
 @router.post("/tables/write", **_documented(FilledTable, Written, may_be_a_file=True))

@@ -25,29 +25,30 @@ class Loaded(NamedTuple):
 def read_frame(path: Path, reading: ReadOptions, has_header: bool = True) -> Loaded:
     """Raises BadTable. With no header, the columns are `column_1`, `column_2` and so on."""
     with open_table(path, reading, True) as table:
-        blocks = list(table.blocks())
-        names = list(named((name.strip() * has_header, None) for name in table.names))
-        check_names(names)
-        left_out = {names[index]: cause for index, cause in table.unreadable.items()}
-        places = {name: index for index, name in enumerate(names) if name not in left_out}
-        if (
-            blocks
-            and all(isinstance(block.source, pa.RecordBatch) for block in blocks)
-            and not reading.empty
-        ):
-            whole = pa.Table.from_batches([block.source for block in blocks])
-            typed = pl.DataFrame({name: pl.Series(whole.column(n)) for name, n in places.items()})
-            return Loaded(frames.to_plain(typed), frames.dtypes_of(typed), left_out)
-        numeric = _may_be_numbers(table, blocks)
-        columns = {}
-        for name, index in places.items():
-            parts = [pa.array([table.names[index]] * (not has_header), pa.string())]
-            parts += [
-                (block.unrounded or block.column)(index).cast(pa.string()) for block in blocks
-            ]
-            texts = pl.Series(name, pa.chunked_array(parts)).replace("", None)
-            is_text = table.names[index] not in numeric
-            columns[name] = texts if is_text else as_numbers(texts, is_lossless=True)
+        return frame_of(table, list(table.blocks()), has_header)
+
+
+def frame_of(table: Table, blocks: list[Block], has_header: bool = True) -> Loaded:
+    names = list(named((name.strip() * has_header, None) for name in table.names))
+    check_names(names)
+    left_out = {names[index]: cause for index, cause in table.unreadable.items()}
+    places = {name: index for index, name in enumerate(names) if name not in left_out}
+    if (
+        blocks
+        and all(isinstance(block.source, pa.RecordBatch) for block in blocks)
+        and not table.markers
+    ):
+        whole = pa.Table.from_batches([block.source for block in blocks])
+        typed = pl.DataFrame({name: pl.Series(whole.column(n)) for name, n in places.items()})
+        return Loaded(frames.to_plain(typed), frames.dtypes_of(typed), left_out)
+    numeric = _may_be_numbers(table, blocks)
+    columns = {}
+    for name, index in places.items():
+        parts = [pa.array([table.names[index]] * (not has_header), pa.string())]
+        parts += [(block.unrounded or block.column)(index).cast(pa.string()) for block in blocks]
+        texts = pl.Series(name, pa.chunked_array(parts)).replace("", None)
+        is_text = table.names[index] not in numeric
+        columns[name] = texts if is_text else as_numbers(texts, is_lossless=True)
     frame = pl.DataFrame(columns)
     return Loaded(frame if has_header else _with_blank_rows(frame, blocks), {}, left_out)
 

@@ -73,6 +73,7 @@ OpenPart = Callable[[Path], IO[bytes]]  # Opens the output file for one input fi
 
 class Table(ABC):
     names: list[str]
+    sheet: str | None = None  # The name of the sheet that was read, in a workbook.
     # For each column that can't be read as text, a phrase that says why.
     unreadable: Mapping[int, str] = {}
     # For each column with values that a spreadsheet doesn't show, a phrase that says so.

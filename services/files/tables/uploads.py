@@ -47,6 +47,11 @@ class Cells(Struct):
     # For each column whose format hides digits, its cells with all of those.
     stored: dict[str, list[str]]
     digest: str  # A hash of the cells, by which the page recognises a table that is loaded again.
+    sheet: str | None  # The one that was read, in a workbook.
+
+
+class Sheets(Struct):
+    sheets: list[str]
 
 
 class NewCells(Struct, forbid_unknown_fields=True):
@@ -72,7 +77,7 @@ class Written(Struct):
 def read_cells(upload: TableFile) -> Cells:
     from synthmill.services.files.tables.markers import find_markers
 
-    loaded = _load(upload)
+    loaded = load_upload(upload)
     rows = list(map(list, zip(*(c.to_pylist() for c in loaded.columns.values()), strict=True)))
     labels = [loaded.labels[index] for index in loaded.columns]
     partly_filled = [loaded.labels[index] for index in loaded.partly_filled()]
@@ -83,8 +88,14 @@ def read_cells(upload: TableFile) -> Cells:
     }
     digest = sha256(json.encode([labels, rows])).hexdigest()
     stored = {loaded.labels[index]: cells.to_pylist() for index, cells in loaded.stored.items()}
-    numbers = loaded.numbers.tolist()
-    return Cells(labels, rows, numbers, partly_filled, markers, covered, stored, digest)
+    numbers, sheet = loaded.numbers.tolist(), loaded.table.sheet
+    return Cells(labels, rows, numbers, partly_filled, markers, covered, stored, digest, sheet)
+
+
+def list_sheets(upload: TableFile) -> Sheets:
+    from synthmill.services.files.formats.xlsx.workbook import sheet_names
+
+    return Sheets(sheet_names(BytesIO(upload.file), MAX_MEGABYTES))
 
 
 def write_cells(filled: FilledTable) -> bytes | Written:
@@ -92,7 +103,7 @@ def write_cells(filled: FilledTable) -> bytes | Written:
 
     from synthmill.services.files.tables.formulas import escape_formulas
 
-    columns, loaded, sink = _new_cells(filled), _load(filled), BytesIO()
+    columns, loaded, sink = _new_cells(filled), load_upload(filled), BytesIO()
     added = [name for name in columns if name not in loaded.labels]
     edits, escaped = {}, 0
     for name, values in columns.items():
@@ -122,7 +133,7 @@ def _new_cells(filled: FilledTable) -> dict[str, list[str | None]]:
     return dict(pairs)
 
 
-def _load(upload: TableFile) -> "LoadedTable":
+def load_upload(upload: TableFile) -> "LoadedTable":
     from synthmill.services.files.tables.fill import LoadedTable
     from synthmill.services.files.tables.opening import read_table
     from synthmill.services.files.tables.table import ReadOptions

@@ -30,6 +30,13 @@ def test_a_table_is_read_with_a_digest_of_its_cells(post):
     assert post("read", empty=["y"]).json()["digest"] != digest
 
 
+def test_a_workbooks_sheets_are_listed_and_the_one_that_was_read_is_named(post):
+    content = workbook(("a", "b"), (1, 2))
+    assert post("sheets", content).json() == {"sheets": ["Sheet"]}
+    assert [post("read", each).json()["sheet"] for each in (content, TABLE)] == ["Sheet", None]
+    assert "not an xlsx workbook" in post("sheets").json()["detail"]
+
+
 def test_one_column_is_written_into_the_bare_file(post):
     assert post("write", column="b", values=[None, "", "z"]).content == b"a,b\n1,x\n2,\n3,z\n"
 

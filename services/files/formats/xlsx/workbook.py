@@ -17,7 +17,7 @@ from synthmill.domains.text.columns import Numbers
 from synthmill.search.program.errors import excerpt
 from synthmill.services.files.formats.xlsx.cells import Batch, read_sheet
 from synthmill.services.files.formats.xlsx.format_codes import GENERAL
-from synthmill.services.files.formats.xlsx.markup import named
+from synthmill.services.files.formats.xlsx.markup import Element, named
 from synthmill.services.files.formats.xlsx.package import EditedPackage, Package
 from synthmill.services.files.formats.xlsx.ranges import ExcelTable, NewColumns
 from synthmill.services.files.formats.xlsx.survey import Survey
@@ -57,13 +57,12 @@ class Workbook(Table):
         """With `is_whole`, the sheet is parsed only once, and is held in memory."""
         with _refusing_damage():
             self._package = package = Package(file, megabytes)
-            self._book = next(iter(package.related("", "officeDocument")), "")
-            self._settings = package.elements(self._book) if self._book.endswith(".xml") else []
-            if not named(self._settings, "sheet"):
-                raise BadTable("the file is a zip file, but not an xlsx workbook: save it as xlsx")
+            self._book, self._settings = _book(package)
             is_1904 = any(e.is_set("date1904") for e in named(self._settings, "workbookPr"))
             self._values = Values(package, self._book, is_1904)
-            self._sheet = _choose_sheet(self._sheets(), lambda s: self._head(s, reading), reading)
+            sheets = _sheets(package, self._book, self._settings)
+            self._sheet = _choose_sheet(sheets, lambda s: self._head(s, reading), reading)
+            self.sheet = self._sheet.name
             head = self._head(self._sheet, reading)
             self._header = find_header(head, reading) + 1  # The header's row number.
             parts = package.related(self._sheet.part, "table")
@@ -143,17 +142,6 @@ class Workbook(Table):
         with _refusing_damage():
             return Survey(self._batches(), self._values, self._header, self._totals)
 
-    def _sheets(self) -> list[_Sheet]:
-        links, sheets = self._package.relationships(self._book), []
-        for position, sheet in enumerate(named(self._settings, "sheet", "sheets")):
-            attributes = {name.rpartition(":")[2]: text for name, text in sheet.attributes.items()}
-            if (link := links.get(attributes.get("id", ""))) and link.kind == "worksheet":
-                is_visible = attributes.get("state", "visible") == "visible"
-                sheets.append(_Sheet(attributes["name"], link.part, position, is_visible))
-        if not sheets:
-            raise BadTable("the workbook has no sheet with cells")
-        return sheets
-
     def _batches(self) -> Iterator[Batch]:
         if self._held is None:
             return self._read(self._sheet, _CELLS_PER_BLOCK)
@@ -226,6 +214,33 @@ def _refusing_damage(*passing: type[Exception]) -> Iterator[None]:
         if isinstance(error, (BadTable, MemoryError, *passing)):
             raise
         raise BadTable(f"the file is not an xlsx workbook, or is damaged: {error!r:.100}") from None
+
+
+def sheet_names(file: IO[bytes], megabytes: int) -> list[str]:
+    with _refusing_damage():
+        package = Package(file, megabytes)
+        return [sheet.name for sheet in _sheets(package, *_book(package))]
+
+
+def _book(package: Package) -> tuple[str, list[Element]]:
+    """The name of the part that describes the workbook, and its elements."""
+    book = next(iter(package.related("", "officeDocument")), "")
+    settings = package.elements(book) if book.endswith(".xml") else []
+    if not named(settings, "sheet"):
+        raise BadTable("the file is a zip file, but not an xlsx workbook: save it as xlsx")
+    return book, settings
+
+
+def _sheets(package: Package, book: str, settings: list[Element]) -> list[_Sheet]:
+    links, sheets = package.relationships(book), []
+    for position, sheet in enumerate(named(settings, "sheet", "sheets")):
+        attributes = {name.rpartition(":")[2]: text for name, text in sheet.attributes.items()}
+        if (link := links.get(attributes.get("id", ""))) and link.kind == "worksheet":
+            is_visible = attributes.get("state", "visible") == "visible"
+            sheets.append(_Sheet(attributes["name"], link.part, position, is_visible))
+    if not sheets:
+        raise BadTable("the workbook has no sheet with cells")
+    return sheets
 
 
 def _choose_sheet(
