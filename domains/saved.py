@@ -7,7 +7,7 @@ from typing import Any
 from synthmill.domains import DOMAINS
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.errors import excerpt
-from synthmill.search.program.program import FORMAT_VERSION
+from synthmill.search.program.program import FORMAT_VERSION, Program
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,15 @@ def restore(saved: Any) -> Any:
     else:
         return own(saved) if (own := DOMAINS[name].restore) else SavedAnswer(name, saved)
     raise ValueError(f"not a program that this version can read: {cause}")
+
+
+def text_programs(answer: Any) -> tuple[Program, ...]:
+    """A text program itself, or the steps of a recipe. Any other answer has none.
+
+    It doesn't ask for the type of a recipe, whose import would load the whole text domain.
+    """
+    steps = own if isinstance(own := getattr(answer, "steps", None), tuple) else (answer,)
+    return steps * all(isinstance(s, Program) and s.language.cells_are_text for s in steps)
 
 
 def export(program: Any, to: str) -> str:

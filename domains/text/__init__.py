@@ -8,6 +8,7 @@ from synthmill.domains.text.checks.outliers import TextOutlierDetector, outside_
 from synthmill.domains.text.guidance import models
 from synthmill.domains.text.language import Text
 from synthmill.domains.text.operators.dates.names import languages_of
+from synthmill.domains.text.recipes import Recipe, with_steps
 from synthmill.domains.text.references.tables import References
 from synthmill.domains.text.saved import giving, restore_any
 from synthmill.domains.text.solver.context import TextContext
@@ -109,11 +110,11 @@ def _warm_up(language: Text) -> None:
     language.add_conversions()
 
 
-def _export(program: Program, to: str) -> str:
+def _export(program: Program | Recipe, to: str) -> str:
     from synthmill.domains.text.export.exporting import export
     from synthmill.domains.text.references.inlining import inlined
 
-    return export(inlined(giving(program, None)), to)
+    return export(with_steps(program, lambda step: inlined(giving(step, None))), to)
 
 
 def _detect(task: Task) -> bool:

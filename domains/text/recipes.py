@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, cast
 
 import msgspec
 
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import inputs_of
-from synthmill.search.program.program import Program
+from synthmill.search.program.printing import visible
+from synthmill.search.program.program import Column, Program
 
 
 class _Saved(msgspec.Struct, forbid_unknown_fields=True):
@@ -43,6 +44,22 @@ class Recipe:
         """The steps, by the columns that they fill."""
         return {str(step.origin.output): step for step in self.steps}
 
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The columns that it reads and doesn't fill itself, in the order of their first use."""
+        read, filled = dict[str, Column](), set[str]()
+        for name, step in self.programs.items():
+            read |= {column.name: column for column in step.columns if column.name not in filled}
+            filled.add(name)
+        return tuple(read.values())
+
+    def in_words(self) -> str:
+        """One line for each column."""
+        return "\n".join(
+            f"{visible(name)}: {step.language.in_words(step.body, [c.name for c in step.columns])}"
+            for name, step in self.programs.items()
+        )
+
     def __repr__(self) -> str:
         return "\n".join(f"{name} = {program!r}" for name, program in self.programs.items())
 
@@ -60,3 +77,16 @@ class Recipe:
         if any(step.get("domain") != saved.domain for step in saved.steps):
             raise ValueError(f"every step of this recipe must be a {saved.domain} program")
         return cls(tuple(map(restore, saved.steps)))
+
+
+_Either = TypeVar("_Either", bound=Program | Recipe)
+
+
+def steps_of(saved: Program | Recipe) -> tuple[Program, ...]:
+    return saved.steps if isinstance(saved, Recipe) else (saved,)
+
+
+def with_steps(saved: _Either, change: Callable[[Program], Program]) -> _Either:
+    """Changes a program, or each step of a recipe."""
+    steps = tuple(map(change, steps_of(saved)))
+    return cast(_Either, Recipe(steps) if isinstance(saved, Recipe) else steps[0])

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from synthmill.domains import DOMAINS
-from synthmill.domains.saved import restore
+from synthmill.domains.saved import restore, text_programs
 from synthmill.search.core.domain import Domain
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.program.errors import InvalidTask
@@ -73,7 +73,7 @@ def solve(
         raise InvalidTask(result["message"])
     if result["status"] != "solved":
         raise NoProgram(result)
-    program = load(result["programs"][0]["program"], references=tables)
+    program: Program = load(result["programs"][0]["program"], references=tables)
     if isinstance(program, Program) and program.language.cells_are_text:
         from synthmill.domains.text.saved import giving
         from synthmill.domains.text.typed.cells import type_of
@@ -143,17 +143,19 @@ def result_of(prepared: Prepared) -> dict[str, Any]:
     return result
 
 
-def load(saved: Mapping[str, Any], *, references: Mapping[str, Any] | None = None) -> Program:
-    """The program that `Program.to_json` or a result's `program` field holds. It runs no code.
+def load(saved: Mapping[str, Any], *, references: Mapping[str, Any] | None = None) -> Any:
+    """The program or recipe that `to_json` or a result's `program` field holds. It runs no code.
 
     Raises ValueError if it is damaged, or needs a plug-in or one of `references` that is missing.
     """
-    program: Program = restore(saved)
-    if not (isinstance(program, Program) and program.language.cells_are_text):
+    program = restore(saved)
+    if not text_programs(program):
         return program
+    from synthmill.domains.text.recipes import with_steps
     from synthmill.domains.text.saved import with_references
 
-    return with_references(program, _tables(references or {}))
+    tables = _tables(references or {})
+    return with_steps(program, lambda step: with_references(step, tables))
 
 
 def _tables(given: Mapping[str, Any]) -> dict[str, Any]:

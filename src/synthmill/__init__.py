@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from synthmill.domains.text import text_domain
     from synthmill.domains.text.computed.plug_ins import conversion
     from synthmill.domains.text.language import Text
+    from synthmill.domains.text.recipes import Recipe
     from synthmill.services.python.client import Client, ServerError
     from synthmill.services.python.languages import Language
 
@@ -32,6 +33,7 @@ __all__ = [  # noqa: RUF022
     "InvalidTask",
     "NoProgram",
     "Program",
+    "Recipe",
     "Reshaped",
     "ServerError",
     "__version__",
@@ -72,6 +74,7 @@ __all__ = [  # noqa: RUF022
 _LAZY = {
     "Client": "synthmill.services.python.client",
     "Language": "synthmill.services.python.languages",
+    "Recipe": "synthmill.domains.text.recipes",
     "ServerError": "synthmill.services.python.client",
     "Text": "synthmill.domains.text.language",
     "conversion": "synthmill.domains.text.computed.plug_ins",

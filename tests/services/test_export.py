@@ -145,3 +145,40 @@ def test_check_minds_where_a_formulas_columns_stand(folder):
 @pytest.mark.parametrize(("to", "null"), [("python", "None"), ("pandas", "<NA>")])
 def test_the_note_names_the_targets_own_null(to, null):
     assert f"Other rows give {null}." in " ".join(export(seeing(FORMAT, "3/4/2020"), to).split())
+
+
+def test_a_recipe_is_checked_on_a_table_and_holds_its_references(folder):
+    (folder / "rates.csv").write_text("month,rate\nApr 1987,low\nJun 2001,high\nDec 2020,flat\n")
+    cli("fill", "orders.csv", "--accept", "-o", "rated.csv", cwd=folder, check=True)
+    lines = zip(
+        (folder / "rated.csv").read_text().split("\n"), ["rate", "low", "high", ""], strict=False
+    )
+    (folder / "rated.csv").write_text("".join(f"{line},{rate}\n" for line, rate in lines))
+    given = "--reference", "rates.csv"
+    cli(
+        "fill",
+        "rated.csv",
+        "--from",
+        "month",
+        *given,
+        "--save",
+        "rate.json",
+        cwd=folder,
+        check=True,
+    )
+    steps = [json.loads((folder / name).read_text()) for name in ("month.json", "rate.json")]
+    saved = json.dumps({"version": 1, "domain": "text", "steps": steps})
+    flags = "export", "-", "--to", "python", *given, "--check"
+
+    done = cli(*flags, "orders.csv", input=saved, cwd=folder, check=True)
+    assert ("on all 3 rows" in done.stderr, "reference's keys" in done.stderr) == (True, True)
+    assert loaded(done.stdout)("2020-12-31") == {"month": "Dec 2020", "rate": "flat"}
+    rates = {"rates": [{"month": "Dec 2020", "rate": "new"}]}
+    recipe = synthmill.load(json.loads(saved), references=rates)
+    assert loaded(export(recipe, "python"))("2020-12-31")["rate"] == "new"
+
+    (folder / "worded.csv").write_text("placed\n7 June 2001\n")
+    done = cli(*flags, "worded.csv", input=saved, cwd=folder)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert 'Row 2, column "month": "7 June 2001" gives nothing in python' in done.stderr
+    assert "Of 1 rows, the export gives nothing for 1 and" in done.stderr

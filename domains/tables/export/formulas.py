@@ -11,8 +11,9 @@ from synthmill.domains.tables.operators.formulas import program_of
 from synthmill.domains.tables.operators.steps import Formula
 from synthmill.domains.text.export import exporting, pandas_series, polars, python
 from synthmill.domains.text.export.python.functions import row_function
+from synthmill.domains.text.export.python.naming import Scope
 from synthmill.domains.text.export.python.syntax import docstring, module
-from synthmill.domains.text.export.target import source_for
+from synthmill.domains.text.export.target import facts_of, source_for
 from synthmill.domains.text.lowering.digits import sparing
 from synthmill.domains.text.lowering.facts import Fact
 from synthmill.search.core.domain import CannotExport
@@ -42,7 +43,7 @@ def _defined(
     formula = term.value
     program = _program(formula, formula.columns)
     exporting.export(program, to)  # This checks the lowering against the engine.
-    note, lines = sparing(write, exporting.facts_of(program))
+    note, lines = sparing(write, facts_of(program))
     name = chain.script.new_name(f"from_{next(iter(formula.columns), 'nothing')}")
     imports = [line for line in lines if line.startswith(("import ", "from "))]
     body = indent("\n".join(line for line in lines if line not in imports), "    ")
@@ -86,7 +87,7 @@ def for_pandas(term: Term, chain: Chain) -> Code:
             lines = [*steps.constants, *steps.lines]
         except CannotExport:
             value, note = source_for(program, python.DIALECT, facts)
-            lines = row_function(program, value, "of_row")
+            lines = row_function(program, value, Scope("of_row"))
             cells = ", ".join(map(pandas_series.cells, formula.columns))
             result = f"pd.Series(map(of_row, {cells}), index=frame.index)"
         return note, [*lines, f'return {result}.astype("string").replace("", pd.NA)']

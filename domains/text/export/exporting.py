@@ -1,17 +1,23 @@
 """Exports a program, and checks the export against the engine in the real target."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-from synthmill.domains.text.export.target import Job, Target, source_for
+from synthmill.domains.text.export.target import Job, Target, facts_of, source_for
 from synthmill.domains.text.lowering.digits import sparing
 from synthmill.domains.text.lowering.facts import Fact, Observer
 from synthmill.domains.text.lowering.kinds import rows_like
+from synthmill.domains.text.operators.choices.branching import conditional, nothing
+from synthmill.domains.text.operators.choices.predicates import empty
 from synthmill.domains.text.operators.graphemes import ascii_digits, is_plain
+from synthmill.domains.text.recipes import Recipe, steps_of, with_steps
 from synthmill.search.core.domain import CannotExport
-from synthmill.search.program.expression import Call, Const, Row, walk
+from synthmill.search.program.errors import excerpt
+from synthmill.search.program.expression import Call, Const, Input, Row, inputs_of, walk
 from synthmill.search.program.program import Program
 
 _MODULES = {"duckdb": "sql.duckdb", "postgres": "sql.postgres", "spark": "sql.spark"}
@@ -30,6 +36,8 @@ class Difference(NamedTuple):
     place: int  # The index of the row.
     exported: str | None
     expected: str | None
+    step: Program
+    inputs: Row  # The step's own.
 
 
 def target(name: str) -> Target:
@@ -37,28 +45,61 @@ def target(name: str) -> Target:
     return found
 
 
-def export(program: Program, to: str) -> str:
+def export(program: Program | Recipe, to: str) -> str:
     """The program as code. Raises CannotExport if it can't be written, or fails its check."""
+    if isinstance(program, Recipe):
+        program = with_steps(program, partial(_guarded, program))
     try:
         code = unchecked(program, to)
         if target(to).is_installed():
             _check(program, to, code)
     except CannotExport as error:
-        raise CannotExport(f"the program can't be exported to {to}: {error}") from None
+        noun = "recipe" if isinstance(program, Recipe) else "program"
+        raise CannotExport(f"the {noun} can't be exported to {to}: {error}") from None
     return code
 
 
-def unchecked(program: Program, to: str) -> str:
-    return sparing(partial(target(to).write, program), facts_of(program))
+def _guarded(recipe: Recipe, step: Program) -> Program:
+    """The step gives null after an earlier one has, unless it saw rows where that was empty.
+
+    An earlier null may be for a row of another kind. Taken as an empty text, it would lead to a
+    wrong value.
+    """
+    kinds, body = step.origin.kinds, step.body
+    unseen = [
+        place
+        for place in inputs_of(body)
+        if step.columns[place].name in recipe.programs
+        and all(row[place].strip() for row in kinds)
+        and any(step(*row[:place], "", *row[place + 1 :]) for row in kinds)
+    ]
+    match body:
+        case Call("if", (Call("empty", (Call("concat", cells),)), Call("nothing"), rest)):
+            # The new tests make one for a wholly blank row needless.
+            body = rest if any(Input(place) in cells for place in unseen) else body
+    for place in reversed(unseen):
+        body = conditional.call(empty.call(Input(place)), nothing.call(), body)
+    return replace(step, body=body)
 
 
-def remarks(program: Program, to: str, is_compared: bool = False) -> Iterator[str]:
+def unchecked(program: Program | Recipe, to: str) -> str:
+    if not isinstance(program, Recipe):
+        return sparing(partial(target(to).write, program), facts_of(program))
+    if early := [column.name for column in program.columns if column.name in program.programs]:
+        raise CannotExport(f"a step has {excerpt(early[0])} as an input before it is filled")
+    return target(to).write_recipe(program)
+
+
+def remarks(program: Program | Recipe, to: str, is_compared: bool = False) -> Iterator[str]:
     """What a user should know of an export, and can't read in it."""
+    steps = steps_of(program)
     if (dialect := target(to).uncommented) and not is_compared:
-        yield source_for(program, dialect, facts_of(program)).note.replace("null", "an empty cell")
+        for step in steps:
+            note = source_for(step, dialect, facts_of(step)).note.replace("null", "an empty cell")
+            yield note if step is program else f"{excerpt(step.origin.output)}: {note}"
     if not target(to).is_installed():
         yield f"The export was not run, since {_ENGINES[to]} is not installed here."
-    if not program.origin.kinds and not is_compared and _reads_values(program):
+    if not is_compared and any(not step.origin.kinds and _reads_values(step) for step in steps):
         yield (
             "The program has no record of the rows that it is for, so the export reads only the "
             "usual layouts. With --check it reads those of your table."
@@ -70,38 +111,80 @@ def require_installed(to: str) -> None:
         raise CannotExport(f"the export can't be run, since {_ENGINES[to]} is not installed here")
 
 
-def facts_of(program: Program) -> set[Fact]:
-    observe = Observer(program)
-    return set[Fact]().union(*(observe(tuple(row))[1] for row in program.origin.kinds))
-
-
 def _reads_values(program: Program) -> bool:
     calls = (part for part in walk(program.body) if isinstance(part, Call))
     return any(call.operator in ("read_date", "read_number") for call in calls)
 
 
-def differences(program: Program, to: str, code: str, rows: Sequence[Row]) -> Iterator[Difference]:
-    """The rows on which an export, run in its target, doesn't give what the engine does."""
-    (outputs,) = target(to).run([Job(program, code, rows)])
-    if isinstance(outputs, str):
-        raise CannotExport(f"running it failed: {outputs}")
-    for place, (row, output) in enumerate(zip(rows, outputs, strict=True)):
-        expected = program(*row)
-        # An empty text and null both leave a cell empty.
-        if (output or None) != (expected or None):
-            yield Difference(place, output, expected)
+def differences(
+    program: Program | Recipe, to: str, code: str, rows: Sequence[Row]
+) -> Iterator[Difference]:
+    """The cells in which an export, run in its target, doesn't give what the engine does."""
+    return _differences(to, [Job(program, code, rows)])
 
 
-def _check(program: Program, to: str, code: str) -> None:
-    kinds = [tuple(row) for row in program.origin.kinds]
-    rows = [*rows_like(Observer(program), kinds or [*_usual_rows(program)], _ROWS_CHECKED)]
-    for place, exported, expected in differences(program, to, code, rows):
+def _differences(to: str, jobs: Sequence[Job]) -> Iterator[Difference]:
+    """A step is given what the export made of earlier columns, so each fault is found once."""
+    for (program, _, rows), outputs in zip(jobs, target(to).run(jobs), strict=True):
+        if isinstance(outputs, str):
+            raise CannotExport(f"running it failed: {outputs}")
+        names, steps = [column.name for column in program.columns], steps_of(program)
+        by_row = zip(*[iter(outputs)] * len(steps), strict=True)
+        for place, (row, exported) in enumerate(zip(rows, by_row, strict=True)):
+            cells = dict(zip(names, row, strict=True))
+            for step, output in zip(steps, exported, strict=True):
+                inputs = row if step is program else tuple(cells[c.name] for c in step.columns)
+                expected, cells[step.origin.output or ""] = step(*inputs), output or ""
+                # An empty text and null both leave a cell empty.
+                if (output or None) != (expected or None):
+                    yield Difference(place, output, expected, step, inputs)
+
+
+def _check(program: Program | Recipe, to: str, code: str) -> None:
+    rows = {id(step): _rows_for(step) for step in steps_of(program)}
+    if isinstance(program, Recipe):
+        jobs = list(_jobs(program, to, code, rows))
+    else:
+        jobs = [Job(program, code, rows[id(program)])]
+    made_for, facts = {key: set(own) for key, own in rows.items()}, dict[int, set[Fact]]()
+    for _, exported, expected, step, row in _differences(to, jobs):
+        if row not in made_for[id(step)]:
+            # This row was made for another step. It counts only if this one has seen its kind.
+            if id(step) not in facts:
+                facts[id(step)] = facts_of(step)
+            if not Observer(step)(row)[1] <= facts[id(step)]:
+                continue
         # With no kinds on record, nothing says which rows the export has to cover.
-        if kinds or exported is not None:
+        if step.origin.kinds or exported is not None:
+            column = "" if step is program else f"for the column {excerpt(step.origin.output)}, "
             raise CannotExport(
-                f"{_cause(rows[place])}on a row like {list(rows[place])!r:.200} it would give "
+                f"{column}{_cause(row)}on a row like {list(row)!r:.200} it would give "
                 f"{exported!r:.100}, and the program gives {expected!r:.100}"
             )
+
+
+def _rows_for(program: Program) -> list[Row]:
+    kinds = [tuple(row) for row in program.origin.kinds]
+    return [*rows_like(Observer(program), kinds or [*_usual_rows(program)], _ROWS_CHECKED)]
+
+
+def _jobs(recipe: Recipe, to: str, code: str, rows: Mapping[int, list[Row]]) -> Iterator[Job]:
+    """The whole export runs on the rows of each step, with other steps' rows in its other columns.
+
+    A step that reads a new column can't be given its own rows there, so it also runs by itself.
+    """
+    by_step = [
+        [dict(zip((c.name for c in step.columns), row, strict=True)) for row in rows[id(step)]]
+        for step in recipe.steps
+    ]
+    whole = list[Row]()
+    for step, own in zip(recipe.steps, by_step, strict=True):
+        if any(column.name in recipe.programs for column in step.columns):
+            yield Job(step, unchecked(step, to), rows[id(step)])
+        for number, given in enumerate(own):
+            cells = ChainMap(given, *(other[number % len(other)] for other in by_step))
+            whole.append(tuple(cells[column.name] for column in recipe.columns))
+    yield Job(recipe, code, list(dict.fromkeys(whole)))
 
 
 def _cause(row: Row) -> str:

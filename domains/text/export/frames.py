@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
 from synthmill.domains.text.export.python.naming import (
-    Names,
+    Scope,
     StepNames,
     variable_for,
     with_names_reused,
 )
+from synthmill.domains.text.export.python.recipes import Define, recipe_module, step_functions
 from synthmill.domains.text.export.python.syntax import Code, constant, shared, summary
+from synthmill.domains.text.recipes import Recipe
 from synthmill.search.export.python import FUNCTION
 from synthmill.search.program.expression import Call, Const, Expr, Input, free_variables
 from synthmill.search.program.program import Program
@@ -20,8 +22,9 @@ _LONGEST_STEP = 70  # A longer expression gets a name before it is used in anoth
 class Steps(ABC):
     """Prints expressions, and gives a name to each that is long or is used twice."""
 
-    def __init__(self, columns: Sequence[str], value: Expr) -> None:
-        self._columns, self._shared, self._names = columns, shared(value), Names(["frame"])
+    def __init__(self, columns: Sequence[str], value: Expr, scope: Scope | None = None) -> None:
+        self._columns, self._shared, self._scope = columns, shared(value), scope or Scope()
+        self._names = self._scope.names(["frame"])
         self._name_of = StepNames(value, columns)
         self._known: dict[Expr, Code] = {}
         self.lines: list[str] = []
@@ -62,15 +65,28 @@ class Steps(ABC):
     def _table(self, pairs: Iterable[tuple[Expr, Expr]]) -> str:
         """Defines a dict of constants, and returns its name."""
         items = ", ".join(f"{self._operand(key)}: {self._operand(value)}" for key, value in pairs)
-        self.constants.append(f"{(name := self._names.new('TABLE'))} = {{{items}}}")
+        name = self._scope.define("TABLE", f"{{{items}}}", self._names)
+        self.constants += {f"{name} = {{{items}}}"}.difference(self.constants)
         return name
 
 
 def frame_function(
-    program: Program, library: str, lines: Iterable[str], has_summary: bool = True
+    program: Program, name: str, library: str, lines: Iterable[str], has_summary: bool = True
 ) -> str:
     """The function that takes a frame of this library, such as `pd`, and gives one."""
-    head = f"def {FUNCTION}(frame: {library}.DataFrame) -> {library}.DataFrame:"
     said = summary(program, "Adds a column with")
     body = with_names_reused([f"    {line}" for line in lines])
-    return "\n".join([head, *said * has_summary, *body])
+    return "\n".join([_head(name, library), *said * has_summary, *body])
+
+
+def frame_recipe(recipe: Recipe, library: str, define: Define) -> str:
+    """A module whose `transform` passes a frame through the function of each column."""
+    functions, definitions = step_functions(recipe, "add", define)
+    piped = "".join(f".pipe({function})" for function in functions)
+    said = '    """Returns the frame with all the new columns."""'
+    function = [_head(FUNCTION, library), said, f"    return frame{piped}"]
+    return recipe_module(recipe, definitions, function)
+
+
+def _head(name: str, library: str) -> str:
+    return f"def {name}(frame: {library}.DataFrame) -> {library}.DataFrame:"

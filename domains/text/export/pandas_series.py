@@ -11,6 +11,7 @@ from functools import reduce
 
 from synthmill.domains.text.export.frames import Steps
 from synthmill.domains.text.export.python import expressions
+from synthmill.domains.text.export.python.naming import Scope
 from synthmill.domains.text.export.python.syntax import Code, constant, index, literal
 from synthmill.domains.text.export.target import Source, source_for
 from synthmill.domains.text.lowering import regexes
@@ -250,8 +251,8 @@ def reads_years(value: Expr) -> bool:
 class SeriesSteps(Steps):
     """It raises CannotExport where a function for one row is needed, or is quicker."""
 
-    def __init__(self, columns: Sequence[str], value: Expr) -> None:
-        super().__init__(columns, value)
+    def __init__(self, columns: Sequence[str], value: Expr, scope: Scope | None = None) -> None:
+        super().__init__(columns, value, scope)
         written = Counter(call.args[0] for call in _calls(value, "format_date"))
         if max(written.values(), default=0) > 1:  # Each piece would be a loop in Python.
             raise CannotExport("it writes a date in several pieces")

@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
 from typing import Any
 
-from synthmill.domains.text.export.frames import Steps, frame_function
+from synthmill.domains.text.export.frames import Steps, frame_function, frame_recipe
 from synthmill.domains.text.export.python import loaded
 from synthmill.domains.text.export.python.expressions import timestamp
+from synthmill.domains.text.export.python.naming import Scope
 from synthmill.domains.text.export.python.syntax import (
     Code,
     constant,
@@ -20,6 +21,7 @@ from synthmill.domains.text.export.target import (
     Target,
     one_by_one,
     output_name,
+    output_names,
     source_for,
 )
 from synthmill.domains.text.lowering import regexes
@@ -28,6 +30,7 @@ from synthmill.domains.text.lowering.facts import Fact
 from synthmill.domains.text.lowering.operations import MOST_STEPS, NULL, may_be_null
 from synthmill.domains.text.lowering.state import Dialect, Feature
 from synthmill.domains.text.operators.numbers.arithmetic import QUOTIENT_PLACES
+from synthmill.domains.text.recipes import Recipe
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.export.python import FUNCTION, formatted, raw_string, string
 from synthmill.search.program.expression import (
@@ -228,8 +231,8 @@ _WITH_CONSTANTS: dict[str, Callable[..., str]] = {
 
 
 class PolarsSteps(Steps):
-    def __init__(self, columns: Sequence[str], value: Expr) -> None:
-        super().__init__(columns, value)
+    def __init__(self, columns: Sequence[str], value: Expr, scope: Scope | None = None) -> None:
+        super().__init__(columns, value, scope)
         if most_digits(value) > _MOST_DIGITS:
             raise TooManyDigits(_MOST_DIGITS)
 
@@ -395,16 +398,20 @@ def _column(name: str) -> str:
     return f"pl.col({raw_string(f'^{regexes.literal(name)}$') if is_pattern else string(name)})"
 
 
-def _function(program: Program, value: Expr, columns: Sequence[str], name: str) -> list[str]:
-    steps = PolarsSteps(columns, value)
+def _definitions(scope: Scope, program: Program, facts: Collection[Fact]) -> tuple[str, list[str]]:
+    (value, note), name = source_for(program, DIALECT, facts), output_name(program)
+    steps = PolarsSteps([column.name for column in program.columns], value, scope)
     result = steps.result(value, name)
     lines = [*steps.lines, f"return frame.with_columns({result:atom}.alias({string(name)}))"]
-    return ["", *steps.constants, frame_function(program, "pl", lines)]
+    return note, ["", *steps.constants, frame_function(program, scope.function, "pl", lines)]
 
 
 def _write(program: Program, facts: Collection[Fact]) -> str:
-    (value, note), columns = source_for(program, DIALECT, facts), [c.name for c in program.columns]
-    return formatted(module(note, _function(program, value, columns, output_name(program))))
+    return formatted(module(*_definitions(Scope(), program, facts)))
+
+
+def _write_recipe(recipe: Recipe) -> str:
+    return frame_recipe(recipe, "pl", _definitions)
 
 
 def expression(value: Expr, columns: Sequence[str]) -> Any:
@@ -420,7 +427,8 @@ def _run(job: Job) -> Outputs:
 
     schema = {column.name: pl.String for column in job.program.columns}
     frame = loaded(job.code)(pl.DataFrame(job.rows, schema, orient="row"))
-    return list(frame.get_column(output_name(job.program)))
+    columns = map(frame.get_column, output_names(job.program))
+    return [output for row in zip(*columns, strict=True) for output in row]
 
 
-TARGET = Target(_write, one_by_one(_run), lambda: True)
+TARGET = Target(_write, _write_recipe, one_by_one(_run), lambda: True)

@@ -1,16 +1,22 @@
 """What a target has to supply, and what it is given."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
-from synthmill.domains.text.lowering.facts import Fact
+from synthmill.domains.text.lowering.digits import sparing
+from synthmill.domains.text.lowering.facts import Fact, Observer
 from synthmill.domains.text.lowering.lower import lower
 from synthmill.domains.text.lowering.state import Dialect
+from synthmill.domains.text.recipes import Recipe
+from synthmill.search.core.domain import CannotExport
+from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import Expr, Row
 from synthmill.search.program.printing import visible
 from synthmill.search.program.program import Program
 
-Outputs = list[str | None]
+Outputs = list[str | None]  # Those of a recipe go row by row, with one for each of its columns.
+_Written = TypeVar("_Written")
 
 
 class Source(NamedTuple):
@@ -24,7 +30,7 @@ class Source(NamedTuple):
 class Job(NamedTuple):
     """An export, and rows to run it on. A cell may be None."""
 
-    program: Program
+    program: Program | Recipe
     code: str
     rows: Sequence[Row]
 
@@ -32,6 +38,7 @@ class Job(NamedTuple):
 class Target(NamedTuple):
     # It raises CannotExport with a cause that reads on from "it can't be exported to NAME: ".
     write: Callable[[Program, Collection[Fact]], str]
+    write_recipe: Callable[[Recipe], str]
     # This runs exports in the real target. In place of a job's outputs it gives the error, if any.
     # It takes many jobs at once because some targets are slow to start.
     run: Callable[[Sequence[Job]], list[Outputs | str]]
@@ -57,6 +64,23 @@ def source_for(program: Program, dialect: Dialect, facts: Collection[Fact]) -> S
     if lowered.assumptions:
         sentences[:0] = f"Assumes {', and '.join(lowered.assumptions)}.", "Other rows give null."
     return Source(lowered.value, visible(" ".join(sentences) or "Works on any text."))
+
+
+def facts_of(program: Program) -> set[Fact]:
+    observe = Observer(program)
+    return set[Fact]().union(*(observe(tuple(row))[1] for row in program.origin.kinds))
+
+
+def write_step(write: Callable[[Program, Collection[Fact]], _Written], step: Program) -> _Written:
+    """Writes a step of a recipe for its kinds of row. A refusal names its column."""
+    try:
+        return sparing(partial(write, step), facts_of(step))
+    except CannotExport as error:
+        raise CannotExport(f"for the column {excerpt(step.origin.output)}, {error}") from None
+
+
+def output_names(saved: Program | Recipe) -> list[str]:
+    return list(saved.programs) if isinstance(saved, Recipe) else [output_name(saved)]
 
 
 def output_name(program: Program) -> str:

@@ -4,23 +4,26 @@ Arrow is imported on the first call, so that a server which gets none stays smal
 """
 
 from itertools import islice
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta, Struct, json
 
 from synthmill.domains import DOMAINS
-from synthmill.domains.saved import export, restore
+from synthmill.domains.saved import export, restore, text_programs
 from synthmill.search.program.expression import walk
 from synthmill.search.program.frames import Table
 from synthmill.search.program.language import Example
 from synthmill.search.program.program import Program, Reading
 from synthmill.services.api.isolation import call_isolated
 
+if TYPE_CHECKING:
+    from synthmill.domains.text.recipes import Recipe
+
 _MOST_PARTS, _MOST_BYTES = 1000, 500_000  # In a program.
 
 
 class Export(Struct, forbid_unknown_fields=True):
-    program: dict[str, Any]
+    program: dict[str, Any]  # Or a recipe.
     to: str  # "words", "json", or a target of the program's domain, such as "python".
     output: str | None = None  # The column that it fills.
     # With its examples, a text program gets a guard that leaves blank rows empty, if it needs one.
@@ -57,14 +60,39 @@ def _export(asked: Export) -> Exported:
     program = restore(asked.program)
     if isinstance(program, Program):
         return _export_expression(program, asked)
+    if text_programs(program):
+        return _export_recipe(program, asked)
     if asked.to == "json" and asked.to not in DOMAINS[program.domain].exporters:
         return Exported(json.format(json.encode(asked.program), indent=1).decode() + "\n")
     return Exported(export(program, asked.to))
 
 
-def _export_expression(whole: Program, asked: Export) -> Exported:
-    if any(islice(walk(whole.body), _MOST_PARTS, None)):
+def _limit_parts(program: Program) -> None:
+    if any(islice(walk(program.body), _MOST_PARTS, None)):
         raise ValueError(f"this route takes programs of up to {_MOST_PARTS:,} parts")
+
+
+def _export_recipe(recipe: "Recipe", asked: Export) -> Exported:
+    if asked != Export(asked.program, asked.to, references=asked.references):
+        raise ValueError(
+            'a recipe takes only `to` and `references`. Give rows when you export a step to "json"'
+        )
+    for step in recipe.steps:
+        _limit_parts(step)
+    if asked.to == "words":
+        return Exported(recipe.in_words())
+
+    from synthmill.domains.text.recipes import with_steps
+    from synthmill.domains.text.saved import with_references
+    from synthmill.services.files.tables.saving import as_file, used_columns, values_note
+
+    recipe = with_steps(recipe, lambda s: used_columns(with_references(s, asked.references))[0])
+    text = as_file(recipe) if asked.to == "json" else export(recipe, asked.to)
+    return Exported(text, values_note(recipe))
+
+
+def _export_expression(whole: Program, asked: Export) -> Exported:
+    _limit_parts(whole)
     if asked.to == "words":
         return Exported(whole.language.in_words(whole.body, [c.name for c in whole.columns]))
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from synthmill.domains.saved import export
+from synthmill.domains.saved import export, text_programs
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.printing import visible
 from synthmill.search.program.program import Program
@@ -18,6 +18,7 @@ from synthmill.services.files.task_file import STANDARD_STREAM
 
 if TYPE_CHECKING:
     from synthmill.domains.tables.program import TableProgram
+    from synthmill.domains.text.recipes import Recipe
 
 app = typer.Typer()
 
@@ -29,7 +30,7 @@ _Reading = tuple[str | None, int | None, str | None, str | None, bool, bool, Seq
 
 @app.command("export")
 def export_(
-    program: Annotated[Path, typer.Argument(help="As `--save` wrote it, or -.")],
+    program: Annotated[Path, typer.Argument(help="A program or recipe that `--save` wrote, or -.")],
     to: Annotated[str, typer.Option(help=_TARGETS)],
     output: flags.Output = STANDARD_STREAM,
     check: Annotated[
@@ -52,14 +53,16 @@ def export_(
     output = flags.destination(program, output, False, inputs, None)
     with flags.refusing(program), Outputs(program) as outputs:
         loaded = flags.read_program(program)
-        is_text = isinstance(loaded, Program) and loaded.language.cells_are_text
+        is_text = bool(steps := text_programs(loaded))
         if check and not is_text and loaded.domain != "tables":
             refuse(f"{program} is for {loaded.domain}, but --check is for tables")
         if check and check[1:] and is_text:
             refuse(f"--check is given {len(check)} times, but a text program reads one table")
         if is_text:
-            references = flags.read_references(reference, encoding, empty, [loaded])
-            loaded = flags.given_references(loaded, references)
+            from synthmill.domains.text.recipes import with_steps
+
+            references = flags.read_references(reference, encoding, empty, steps)
+            loaded = with_steps(loaded, lambda step: flags.given_references(step, references))
         reading = sheet, header_row, separator, encoding, no_quotes, backslash, empty or ()
         code = _compared(loaded, to, check[0], reading) if check and is_text else export(loaded, to)
         if check and not is_text:
@@ -70,18 +73,19 @@ def export_(
     if is_text:
         from synthmill.domains.text.export.exporting import remarks
         from synthmill.domains.text.references.inlining import inlined
+        from synthmill.domains.text.references.tables import lookups_in
 
-        for remark in remarks(whole := inlined(loaded), to, is_compared=bool(check)):
+        for remark in remarks(with_steps(loaded, inlined), to, is_compared=bool(check)):
             _say(remark)
-        if whole is not loaded:
+        if any(any(lookups_in(step.body)) for step in steps):
             _say("The export holds the reference's keys and values. Export again if they change.")
-    if isinstance(loaded, Program):  # A plug-in's answer may be any object.
+    if is_text or isinstance(loaded, Program):  # A plug-in's answer may be any object.
         flags.tell_of_values(loaded)
     elif loaded.domain == "tables":
         reshaping.tell_of_values(loaded)
 
 
-def _compared(program: Program, to: str, path: Path, reading: _Reading) -> str:
+def _compared(program: "Program | Recipe", to: str, path: Path, reading: _Reading) -> str:
     """Returns the export if it equals the program on the whole table, and otherwise exits."""
     from synthmill.domains.text.export.exporting import require_installed
     from synthmill.services.files.tables.comparing import Comparison
@@ -99,12 +103,13 @@ def _compared(program: Program, to: str, path: Path, reading: _Reading) -> str:
             f"it in {path}, change its references to {', '.join(map(excerpt, comparison.moved))}."
         )
     found = sorted(comparison.mismatches(to, code), key=lambda each: each.exported is None)
-    for number, _, cells, exported, expected in found[:_MOST_LISTED]:
+    for number, _, column, cells, exported, expected in found[:_MOST_LISTED]:
         own, engine = (
             "nothing" if text is None else excerpt(text) for text in (exported, expected)
         )
         given = ", ".join(map(excerpt, cells))
-        _say(f"Row {number:,}: {given} gives {own} in {to}, and {engine} in Synthmill.")
+        where = f"Row {number:,}" + ("" if column is None else f", column {excerpt(column)}")
+        _say(f"{where}: {given} gives {own} in {to}, and {engine} in Synthmill.")
     if not found:
         _say(f"In {to} the export equals the program on all {comparison.rows:,} rows.")
         return code

@@ -16,6 +16,7 @@ from synthmill.domains.text.operators.choices.predicates import below
 from synthmill.domains.text.operators.dates import rules as dates
 from synthmill.domains.text.operators.numbers import rules as numbers
 from synthmill.domains.text.operators.patterns import like
+from synthmill.domains.text.recipes import Recipe, steps_of
 from synthmill.domains.text.references.inlining import for_masking
 from synthmill.domains.text.references.tables import PHRASES as LOOKUPS
 from synthmill.domains.text.sampling import kinds_in
@@ -77,10 +78,10 @@ def for_replay(
     return replace(program, origin=structs.replace(origin, readings=program.origin.readings))
 
 
-def values_note(program: Program) -> str | None:
+def values_note(program: Program | Recipe) -> str | None:
     """Returns a warning if the program's constants hold words or numbers from the table."""
-    calls = (part for part in walk(program.body) if isinstance(part, Call))
-    values = (value for call in calls for value in _values_in(call, program.language))
+    parts = ((part, step.language) for step in steps_of(program) for part in walk(step.body))
+    values = (v for part, own in parts if isinstance(part, Call) for v in _values_in(part, own))
     texts = [text for text in dict.fromkeys(values) if any(map(str.isalnum, text))]
     if not texts:
         return None
@@ -117,5 +118,5 @@ def renamed(program: Program, names: Sequence[str]) -> Program:
     return replace(program, columns=tuple(Column(n, c.type) for c, n in pairs), origin=origin)
 
 
-def as_file(program: Program) -> str:
+def as_file(program: Program | Recipe) -> str:
     return json.dumps(program.to_json(), ensure_ascii=False, indent=1) + "\n"

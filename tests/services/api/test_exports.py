@@ -8,6 +8,7 @@ import pytest
 
 import synthmill
 from deploy.local.servers import eventually
+from synthmill.domains.text.export.python import loaded
 from synthmill.search.program.language import Example
 from synthmill.services.api import isolation
 from synthmill.services.api.routes.exports import Export, export_program
@@ -71,3 +72,21 @@ def test_calls_share_a_process_until_it_fails_or_has_been_idle(monkeypatch):
     monkeypatch.setattr(isolation, "IDLE_SECONDS", 0)
     isolation.call_isolated(abs, 1, "it", may_share=True)
     eventually(lambda: not last.is_running())
+
+
+def test_a_recipe_is_described_saved_and_exported():
+    loud = export_program(Export(program(UPPER), "json", "loud", inputs=[["Lima"]]))
+    sign = followed_by(" ahead") | {
+        "columns": [{"name": "loud", "type": "string"}],
+        "output": "sign",
+    }
+    recipe = {"version": 1, "domain": "text", "steps": [json.loads(loud.text), sign]}
+    words = export_program(Export(recipe, "words")).text.splitlines()
+    assert [line.partition(": ")[0] for line in words] == ["loud", "sign"]
+    saved = export_program(Export(recipe, "json"))
+    assert list(synthmill.load(json.loads(saved.text)).programs) == ["loud", "sign"]
+    assert '" ahead"' in saved.note
+    code = export_program(Export(recipe, "python")).text
+    assert loaded(code)("Oslo") == {"loud": "OSLO", "sign": "OSLO ahead"}
+    with pytest.raises(ValueError, match="a recipe takes only"):
+        export_program(Export(recipe, "python", inputs=[["Lima"]]))

@@ -6,6 +6,10 @@ tokens, dates and numbers, and `translating.py` turns the other column operation
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from msgspec import structs
+from openpyxl.utils import get_column_letter
 
 from synthmill.domains.text.export.excel import libreoffice, tokens
 from synthmill.domains.text.export.excel.characters import alphabet_guard
@@ -14,11 +18,14 @@ from synthmill.domains.text.export.excel.formulas import fn
 from synthmill.domains.text.export.excel.number_reading import read_number, total
 from synthmill.domains.text.export.excel.printing import printed
 from synthmill.domains.text.export.excel.translating import finished, formula
-from synthmill.domains.text.export.target import Target, source_for
+from synthmill.domains.text.export.target import Target, source_for, write_step
 from synthmill.domains.text.lowering.facts import Fact
 from synthmill.domains.text.lowering.operations import all_of, when
 from synthmill.domains.text.lowering.state import Dialect, Feature
+from synthmill.domains.text.recipes import Recipe
+from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import Call, Const, Expr, Input, inputs_of, parts_of, walk
+from synthmill.search.program.printing import visible
 from synthmill.search.program.program import Program
 
 DIALECT = Dialect(
@@ -65,4 +72,21 @@ def _write(program: Program, facts: Collection[Fact]) -> str:
     return printed(finished(when(all_of(tests), value)), libreoffice.places(program))
 
 
-TARGET = Target(_write, libreoffice.run, libreoffice.is_installed, DIALECT)
+def _write_recipe(recipe: Recipe) -> str:
+    """Each formula has a line of its own. No other line starts as a formula does."""
+    known = libreoffice.recipe_places(recipe)
+    letters = {name: get_column_letter(place + 1) for name, place in known.items()}
+    inputs = ", ".join(f"{excerpt(c.name)} in column {letters[c.name]}" for c in recipe.columns)
+    lines = [f"These formulas are for row 2. They read {inputs}."]
+    for name, step in recipe.programs.items():
+        origin = structs.replace(step.origin, places=[known[c.name] for c in step.columns])
+        where = f"column {letters[name]}" if name in letters else "any free column"
+        lines += [
+            "",
+            f"For {excerpt(name)}, in {where}:",
+            write_step(_write, replace(step, origin=origin)),
+        ]
+    return "\n".join(line if line.startswith("=") else visible(line) for line in lines) + "\n"
+
+
+TARGET = Target(_write, _write_recipe, libreoffice.run, libreoffice.is_installed, DIALECT)

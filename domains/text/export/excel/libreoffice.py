@@ -4,10 +4,11 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
@@ -16,6 +17,7 @@ from openpyxl.utils.escape import unescape
 from synthmill.domains.text.export.excel.printing import constant
 from synthmill.domains.text.export.processes import run_whole
 from synthmill.domains.text.export.target import Job, Outputs
+from synthmill.domains.text.recipes import Recipe
 from synthmill.search.program.program import Program
 
 _PROGRAM = "soffice"
@@ -37,9 +39,30 @@ _SETTINGS = {
 }
 
 
+class _Row(NamedTuple):
+    """Both fields are keyed by column, from 0."""
+
+    cells: dict[int, Any]
+    formulas: dict[int, str]
+
+
 def places(program: Program) -> Sequence[int]:
     """The column of each input, from 0."""
     return program.origin.places or range(len(program.columns))
+
+
+def recipe_places(recipe: Recipe) -> dict[str, int]:
+    """The column of each input of any step. One that is unknown, or taken, comes after the rest."""
+    known = dict[str, int]()
+    for step in recipe.steps:
+        for column, place in zip(step.columns, step.origin.places, strict=False):
+            if place not in known.values():
+                known.setdefault(column.name, place)
+    read = {column.name for step in recipe.steps for column in step.columns}
+    for name in *(column.name for column in recipe.columns), *recipe.programs:
+        if name in read:
+            known.setdefault(name, max(known.values(), default=-1) + 1)
+    return known
 
 
 def is_installed() -> bool:
@@ -47,7 +70,7 @@ def is_installed() -> bool:
 
 
 def run(jobs: Sequence[Job]) -> list[Outputs | str]:
-    rows = [(job, row) for job in jobs for row in job.rows]
+    rows = [cells for job in jobs for cells in _rows(job)]
     try:
         values = iter(
             [
@@ -58,7 +81,21 @@ def run(jobs: Sequence[Job]) -> list[Outputs | str]:
         )
     except (OSError, subprocess.SubprocessError) as error:
         return [f"LibreOffice failed: {error}"] * len(jobs)
-    return [_outputs([next(values) for _ in job.rows]) for job in jobs]
+    return [_outputs([cell for _ in job.rows for cell in next(values)]) for job in jobs]
+
+
+def _rows(job: Job) -> Iterator[_Row]:
+    if isinstance(job.program, Recipe):
+        known = recipe_places(job.program)
+        inputs: Sequence[int] = [known[column.name] for column in job.program.columns]
+        spare = count(max(known.values(), default=-1) + 1)
+        outputs = [known[name] if name in known else next(spare) for name in job.program.programs]
+        codes = [line for line in job.code.split("\n") if line.startswith("=")]
+    else:
+        inputs, codes = places(job.program), [job.code]
+        outputs = [max(inputs, default=0) + 1]
+    formulas = dict(zip(outputs, codes, strict=True))
+    return (_Row(dict(zip(inputs, row, strict=True)), formulas) for row in job.rows)
 
 
 def _outputs(cells: list[Any]) -> Outputs | str:
@@ -93,21 +130,23 @@ def _cell(sheet: Any, value: Any) -> Any:
     return cell
 
 
-def _evaluated(rows: Sequence[tuple[Job, Sequence[Any]]]) -> list[tuple[str, Any]]:
-    """The type and the value of each row's formula."""
-    width = 1 + max(max(places(job.program), default=0) for job, _ in rows)
+def _evaluated(rows: Sequence[_Row]) -> list[list[tuple[str, Any]]]:
+    """The type and the value of each formula in each row."""
+    width = 1 + max(max([*row.cells, *row.formulas]) for row in rows)
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
-    for number, (job, row) in enumerate(rows, 1):
-        cells = dict(zip(places(job.program), row, strict=True))
-        sheet.append(
-            [*(_cell(sheet, cells.get(n)) for n in range(width)), _in_file(job.code, number)]
-        )
+    for number, row in enumerate(rows, 1):
+        cells = {place: _cell(sheet, cell) for place, cell in row.cells.items()}
+        cells |= {place: _in_file(code, number) for place, code in row.formulas.items()}
+        sheet.append(list(map(cells.get, range(width))))
     with TemporaryDirectory(prefix="synthmill-") as name:
         book.save(given := Path(name, "rows.xlsx"))
         done = load_workbook(_recalculated(given), read_only=True, data_only=True)
-        found = done.worksheets[0].iter_rows(1, len(rows), width + 1, width + 1)
-        values = [(cell.data_type, cell.value) for (cell,) in found]
+        found = done.worksheets[0].iter_rows(1, len(rows), 1, width)
+        values = [
+            [(own[place].data_type, own[place].value) for place in row.formulas]
+            for row, own in zip(rows, found, strict=True)
+        ]
         done.close()
     return values
 

@@ -12,7 +12,7 @@ from synthmill.domains.text.export.python import expressions
 from synthmill.domains.text.export.python.copying import copied, failures
 from synthmill.domains.text.export.python.lines import Lines
 from synthmill.domains.text.export.python.naming import (
-    Names,
+    Scope,
     StepNames,
     is_test,
     step_name,
@@ -72,16 +72,16 @@ _FROM_TYPE = {
 }
 
 
-def row_function(program: Program, value: Expr, name: str) -> list[str]:
+def row_function(program: Program, value: Expr, scope: Scope) -> list[str]:
     """The definitions of a function for one row, and of all that it uses."""
-    module = _Module(program, value)
+    module = _Module(program, value, scope)
     lines, used = Lines(module.names), [module.columns[place] for place in inputs_of(value)]
     if len(used) == 1 and program(*[""] * len(program.columns)) is None:
         lines.give_up_if(f"not {used[0]}")
     else:
         lines.add(*(f'{column} = {column} or ""' for column in used))
     parameters = ", ".join(f"{column}: str | None" for column in module.columns)
-    head = f"def {name}({parameters}) -> str | None:"
+    head = f"def {scope.function}({parameters}) -> str | None:"
     function = "\n".join([head, *summary(program), *_Body(module, lines, value).finished()])
     constants = [f"{name} = {code}" for code, name in module.constants.items()]
     return ["", *constants, *module.copies, *module.functions, function]
@@ -90,20 +90,21 @@ def row_function(program: Program, value: Expr, name: str) -> list[str]:
 class _Module:
     """The constants of an export, and its functions other than the main one."""
 
-    def __init__(self, program: Program, value: Expr) -> None:
+    def __init__(self, program: Program, value: Expr, scope: Scope) -> None:
         own = ["item", "item2", "item3", "kept", "match", *expressions.HELPERS]
         functions = dict.fromkeys(filter(None, map(_function_for, walk(value))))
         by_name = dict[str, list[str]]()
         for copies in map(copied, functions):
             for name in {copy.name for copy in copies}:
                 codes = [copy.code for copy in copies if copy.name == name]
-                is_taken = name in (*own, FUNCTION) or (
+                is_taken = name in (*own, FUNCTION, scope.function, *scope.defined.values()) or (
                     name in IMPORTS and "import " not in codes[0]
                 )
                 if by_name.setdefault(name, codes) != codes or is_taken:
                     raise CannotExport(f"a conversion's module has another meaning for `{name}`")
         self.copies = [*dict.fromkeys(Copied(c.code) for each in functions for c in copied(each))]
-        self.names = Names([*own, *by_name])
+        scope.taken.update(by_name)
+        self.names, self._scope = scope.names(own), scope
         self.columns = [self.names.new(variable_for(column.name)) for column in program.columns]
         self.constants: dict[str, str] = {}  # Their names, by their code.
         self.functions: list[str] = []
@@ -117,20 +118,20 @@ class _Module:
         self.compiled = {each for each in long if counts[expressions.pattern_name(each)] == 1}
 
     def constant(self, name: str, code: str) -> str:
-        if code not in self.constants:
-            self.constants[code] = self.names.new(name)
+        self.constants[code] = self._scope.define(name, code, self.names)
         return self.constants[code]
 
     def call_of(self, expr: Expr, name: str, items: Mapping[str, str]) -> Code:
         """Defines a function that gives the value or None. `items` is the code for variables."""
         given = [*(self.columns[place] for place in inputs_of(expr)), *sorted(free_variables(expr))]
         if expr not in self._defined:
-            own = self._defined[expr] = self.names.new(name)
             parameters = ", ".join(f"{each}: str" for each in given)
             result = "object" if is_test(expr) else _TYPES.get(step_name(expr), "str")
             result += " | None" * may_be_null(expr)
             body = _Body(self, Lines(self.names), expr).finished()
-            self.functions.append("\n".join([f"def {own}({parameters}) -> {result}:", *body]))
+            code = "\n".join([f"({parameters}) -> {result}:", *body])
+            own = self._defined[expr] = self._scope.define(name, code, self.names)
+            self.functions += {f"def {own}{code}"}.difference(self.functions)
         return Code(f"{self._defined[expr]}({', '.join(items.get(name, name) for name in given)})")
 
 

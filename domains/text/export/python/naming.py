@@ -4,10 +4,11 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from synthmill.domains.text.export.python.syntax import IMPORTS
 from synthmill.domains.text.lowering.regexes import Named, whole
-from synthmill.search.export.python import identifier
+from synthmill.search.export.python import FUNCTION, identifier
 from synthmill.search.program.expression import Call, Const, Expr, inputs_of, walk
 
 # By operation. Any other gives a text.
@@ -139,6 +140,32 @@ class Names:
             name = f"{base}_{(number := number + 1)}"
         self.taken.add(name)
         return name
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The module that a program's function goes into, which a recipe's other steps share."""
+
+    function: str = FUNCTION
+    column: str = ""  # It goes before a name that another step has taken.
+    taken: set[str] = field(default_factory=set)
+    defined: dict[str, str] = field(default_factory=dict)  # Constants and helpers, by their code.
+
+    def names(self, own: Iterable[str]) -> Names:
+        return Names([*own, *self.taken, *self.defined.values()])
+
+    def define(self, wanted: str, code: str, names: Names) -> str:
+        """The name for a constant or a helper. Equal ones share it."""
+        if code not in self.defined:
+            if self.column and wanted in self.defined.values():
+                is_constant = wanted.isupper()
+                wanted = (
+                    f"{self.column.upper()}_{wanted}"
+                    if is_constant
+                    else f"{wanted}_for_{self.column}"
+                )
+            self.defined[code] = names.new(wanted)
+        return self.defined[code]
 
 
 def with_names_reused(lines: list[str]) -> list[str]:

@@ -122,9 +122,8 @@ def docstring(text: str, indent: str = "") -> str:
 def summary(program: Program, opening: str = "Returns") -> list[str]:
     """A function's docstring that says what the program gives, if that can be said briefly."""
     body = program.body
-    match body:
-        case Call("if", (Call("empty"), Call("nothing"), guarded)):
-            body = guarded
+    while isinstance(body, Call) and _is_guard(body):
+        body = body.args[2]
     words = program.language.in_words(body, [column.name for column in program.columns])
     # A choice or a loop is easier to read as code.
     is_plain = not any(isinstance(part, Lambda) or is_choice(part) for part in walk(body))
@@ -132,6 +131,13 @@ def summary(program: Program, opening: str = "Returns") -> list[str]:
     is_brief = len(words) <= _LONGEST_SUMMARY and not re.search(r"[^\w -~]|\\", words)
     sentence = f"{opening} {words[0].lower()}{words[1:].rstrip('.')}."
     return [docstring(sentence, "    ")] if is_plain and is_brief else []
+
+
+def _is_guard(call: Call) -> bool:
+    match call:
+        case Call("if", (Call("empty"), Call("nothing"), _)):
+            return True
+    return False
 
 
 def module(note: str, definitions: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 from importlib.util import find_spec
 from itertools import groupby
 
@@ -15,6 +16,7 @@ from synthmill.domains.text.export.sql.printing import (
     interval,
     value_of,
 )
+from synthmill.domains.text.export.sql.recipes import query, select
 from synthmill.domains.text.export.sql.rules import RULES
 from synthmill.domains.text.export.sql.syntax import Sql
 from synthmill.domains.text.export.target import Job, Outputs, Target, one_by_one
@@ -56,6 +58,11 @@ class _DuckDB(Printer):
         yield from super().remarks(code)
         if self.uses("ratio"):
             yield "It divides whole numbers, since / would give an inexact double."
+
+    def other_columns(self, names: Sequence[str]) -> str:
+        """DuckDB would rename the new one of two columns, and a later step would read the old."""
+        listed = ", ".join(self.string(name.lower()) for name in names)
+        return f"COLUMNS(lambda name: lower(name) NOT IN ({listed}))"
 
     def text(self, expr: Expr) -> str | None:
         match expr:
@@ -280,11 +287,13 @@ def _run(jobs: Sequence[Job]) -> list[Outputs | str]:
         cells = [pa.array([row[n] for row in job.rows], pa.string()) for n in range(len(names))]
         # The table has a column even if the program reads none, or it would have no rows.
         connection.register("t", pa.table(cells or [pa.nulls(len(job.rows))], names or ["none"]))
-        return [output for (output,) in connection.execute(f"SELECT {job.code} FROM t").fetchall()]
+        return [output for row in connection.execute(query(job, "t")).fetchall() for output in row]
 
     offline = {"autoinstall_known_extensions": False, "enable_external_access": False}
     with duckdb.connect(config={**offline, "temp_directory": ""}) as connection:
         return one_by_one(run)(jobs)
 
 
-TARGET = Target(_DuckDB.write, _run, lambda: find_spec("duckdb") is not None)
+TARGET = Target(
+    _DuckDB.write, partial(select, _DuckDB), _run, lambda: find_spec("duckdb") is not None
+)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 from synthmill.domains.text.export.sql import postgres_runner
 from synthmill.domains.text.export.sql.printing import (
@@ -17,6 +18,7 @@ from synthmill.domains.text.export.sql.printing import (
     replaced,
     value_of,
 )
+from synthmill.domains.text.export.sql.recipes import select
 from synthmill.domains.text.export.sql.rules import RULES
 from synthmill.domains.text.export.sql.simplifying import conjuncts
 from synthmill.domains.text.export.sql.syntax import Sql
@@ -429,4 +431,6 @@ def _origin(seconds: int) -> datetime:
     return datetime.min + (datetime(1970, 1, 1) - datetime.min) % timedelta(seconds=seconds)
 
 
-TARGET = Target(_Postgres.write, postgres_runner.run, postgres_runner.is_installed)
+TARGET = Target(
+    _Postgres.write, partial(select, _Postgres), postgres_runner.run, postgres_runner.is_installed
+)

@@ -10,7 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from synthmill.domains.text.export.processes import run_whole
-from synthmill.domains.text.export.target import Job, Outputs
+from synthmill.domains.text.export.sql.recipes import query
+from synthmill.domains.text.export.target import Job, Outputs, output_names
 
 _OLDEST = 15  # This version brought regexp_substr and its like.
 # The jobs come from a file, so that no text of theirs has to pass the server's reader of commands.
@@ -65,17 +66,19 @@ def _is_storable(row: Sequence[str | None]) -> bool:
 
 
 def _in_place(outputs: Outputs, job: Job) -> Outputs:
-    rest = iter(outputs)
-    return [next(rest) if _is_storable(row) else None for row in job.rows]
+    rest, names = iter(outputs), output_names(job.program)
+    return [next(rest) if _is_storable(row) else None for row in job.rows for _ in names]
 
 
 def _described(job: Job) -> dict[str, object]:
     names = ['"{}"'.format(column.name.replace('"', '""')) for column in job.program.columns]
     cells = ", ".join(f"r->>{n} AS c{n}" for n in range(len(names)))
     table = f"cells AS t({', '.join(names)})" if names else "cells"
+    own = ", ".join(f"o{n}" for n in range(len(output_names(job.program))))
+    outputs = f"({query(job, table)}) AS e({own}), unnest(ARRAY[{own}]) AS output"
     return {
         "table": f"CREATE TEMP TABLE cells AS SELECT {cells} FROM jsonb_array_elements($1) AS r",
-        "query": f"SELECT json_agg(output) FROM (SELECT {job.code} FROM {table}) AS e(output)",
+        "query": f"SELECT json_agg(output) FROM {outputs}",
         "rows": list(filter(_is_storable, job.rows)),
     }
 

@@ -122,10 +122,20 @@ class Printer(ABC):
 
     @classmethod
     def write(cls, program: Program, facts: Collection[Fact]) -> str:
+        note, code = cls.noted(program, facts)
+        return "\n".join([comment(note), *code.lines()]) + "\n"
+
+    @classmethod
+    def noted(cls, program: Program, facts: Collection[Fact]) -> tuple[str, Sql]:
+        """What the program's expression assumes, and the expression."""
         value, note = source_for(program, cls.dialect, facts)
         printer = cls(simplified(value), [column.name for column in program.columns])
         code = printer(printer.value)
-        return "\n".join([_comment(" ".join([note, *printer.remarks(code)])), *code.lines()]) + "\n"
+        return " ".join([note, *printer.remarks(code)]), code
+
+    def other_columns(self, names: Sequence[str]) -> str:
+        """Selects a table's columns, which should not be among these new ones."""
+        return "*"  # If one is, the database refuses the ambiguous name.
 
     def remarks(self, code: str) -> Iterator[str]:
         """Sentences on what the export assumes of the database, and on any trick in its code."""
@@ -151,7 +161,7 @@ class Printer(ABC):
             case Const(value):
                 return self.string(value) if isinstance(value, str) else f"{Decimal(value):f}"
             case Input(place):
-                return self._column(self.columns[place])
+                return self.column(self.columns[place])
             case Var(name) | Call("named", (_, Var(name))):
                 return self.variable(name)
             case Call("concat", pieces):
@@ -282,7 +292,7 @@ class Printer(ABC):
         """What the database compares, to tell one name from another."""
         return name.lower()
 
-    def _column(self, name: str) -> str:
+    def column(self, name: str) -> str:
         if not name or "\0" in name:
             raise CannotExport(f"it can't have a column called {name!r:.80}")
         if sum(self.folded(other) == self.folded(name) for other in self.columns) > 1:
@@ -374,10 +384,11 @@ def has_null_items(items: Expr) -> bool:
     return False
 
 
-def _comment(text: str) -> str:
+def comment(text: str, indent: str = "") -> str:
     # These would end the comment or nest another in it, and Spark would put a value for the last.
     text = re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\$)(?=\{)", " ", text)
-    return "/* " + "\n   ".join(textwrap.wrap(text, WIDTH - 6, break_long_words=False)) + " */"
+    lines = textwrap.wrap(text, WIDTH - 6 - len(indent), break_long_words=False)
+    return f"{indent}/* " + f"\n{indent}   ".join(lines) + " */"
 
 
 def _is_long_table(lookup: Call) -> bool:

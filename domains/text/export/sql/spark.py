@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from synthmill.domains.text.export.sql import spark_runner
 from synthmill.domains.text.export.sql.printing import (
@@ -17,6 +17,7 @@ from synthmill.domains.text.export.sql.printing import (
     interval,
     value_of,
 )
+from synthmill.domains.text.export.sql.recipes import select
 from synthmill.domains.text.export.sql.rules import RULES
 from synthmill.domains.text.export.sql.syntax import Sql
 from synthmill.domains.text.export.target import Target
@@ -419,4 +420,4 @@ def _template(format: str) -> str:
     return re.sub(r"%(-?)([A-Za-z])|[A-Za-z'#\[\]{}]+", part, format)
 
 
-TARGET = Target(_Spark.write, spark_runner.run, spark_runner.is_installed)
+TARGET = Target(_Spark.write, partial(select, _Spark), spark_runner.run, spark_runner.is_installed)

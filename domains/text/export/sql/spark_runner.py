@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from synthmill.domains.text.export.processes import run_whole
+from synthmill.domains.text.export.sql.recipes import query
 from synthmill.domains.text.export.target import Job, Outputs
 
 SETTINGS = {
@@ -29,11 +30,11 @@ from pyspark.sql import SparkSession
 
 settings, jobs = json.loads(Path("jobs.json").read_text())
 spark, results = SparkSession.builder.config(map=settings).getOrCreate(), []
-for number, (names, code) in enumerate(jobs):
+for number, (names, query) in enumerate(jobs):
     try:
         schema = ", ".join(f"`{place}` STRING" for place in range(len(names)))
         spark.read.json(f"{number}.json", schema).toDF(*names).createOrReplaceTempView("t")
-        results.append([output for (output,) in spark.sql(f"SELECT {code} FROM t").collect()])
+        results.append([output for row in spark.sql(query).collect() for output in row])
     except Exception as error:
         results.append(f"{type(error).__name__}: {error}"[:1000])
 Path("results.json").write_text(json.dumps(results))
@@ -48,7 +49,9 @@ def is_installed() -> bool:
 
 def run(jobs: Sequence[Job]) -> list[Outputs | str]:
     with TemporaryDirectory(prefix="synthmill-") as folder:
-        described = [([c.name for c in job.program.columns] or ["none"], job.code) for job in jobs]
+        described = [
+            ([c.name for c in job.program.columns] or ["none"], query(job, "t")) for job in jobs
+        ]
         Path(folder, "jobs.json").write_text(json.dumps([SETTINGS, described]))
         for number, job in enumerate(jobs):
             lines = (json.dumps(dict(enumerate(row))) + "\n" for row in job.rows)
