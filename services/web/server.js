@@ -46,13 +46,14 @@ function setRefused(value) {
   access.dispatchEvent(new Event(value ? "refused" : "granted"));
 }
 
-export async function call(path, body) {
+// Aborting the `signal` ends the request, and with it the server's search.
+export async function call(path, body, { signal } = {}) {
   for (;;) {
     await keyPrompt;
     const sent = key;
     const headers = { "Content-Type": "application/json", ...(sent && { Authorization: `Bearer ${sent}` }) };
     // With no-store, the browser's cache on disk gets no job's results.
-    const request = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), cache: "no-store" };
+    const request = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), cache: "no-store", signal };
     const response = await fetch(`v1/${path}`, request).catch(() => {
       throw new Error("The server can't be reached.");
     });
@@ -71,4 +72,4 @@ export async function call(path, body) {
   }
 }
 
-export const ask = async (path, body) => (await call(path, body)).json();
+export const ask = async (path, body, options) => (await call(path, body, options)).json();
