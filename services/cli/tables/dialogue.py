@@ -9,13 +9,17 @@ from enum import Enum, auto
 from itertools import islice
 from typing import IO
 
+import pyarrow.compute as pc
+
 from synthmill.domains.text.checks.drift import Kind, Trouble
 from synthmill.domains.text.references.tables import lookups_in
 from synthmill.search.core.result import Doubt
 from synthmill.search.program.printing import visible
+from synthmill.services.cli.flags import notify
+from synthmill.services.files.filling.doubts import rows_covered
+from synthmill.services.files.filling.filler import Filler, Filling, NotFilled
+from synthmill.services.files.filling.recipe import Step
 from synthmill.services.files.messages import counted
-from synthmill.services.files.tables.doubts import rows_covered
-from synthmill.services.files.tables.fill import Filler, Filling, NotFilled
 from synthmill.services.files.tables.references import contradiction
 from synthmill.services.files.tables.replay import Finding, Replay
 from synthmill.services.files.tables.table import BadTable
@@ -29,6 +33,7 @@ _TROUBLES = {
     Trouble.MISFIT: "that the program doesn't fit, left empty",
     Trouble.NEW_SHAPE: "with a shape that no row had when the program was saved",
 }
+_ALL = ", which --report FILE lists"
 _HELP = "Type the right output, or: Enter to accept this one, :1 for choice 1, :empty, :skip, :quit"
 
 
@@ -106,11 +111,57 @@ def chance(confidence: float) -> str:
     return f"The chance that every row is right is {share}."
 
 
-def report_filling(filler: Filler, filling: Filling, filled: int, escaped: int) -> None:
-    name = _quoted(filler.loaded.labels[filler.target])
-    say(f"Filled {_rows(filled)} of {name}, from the examples in {_rows(len(filler.examples))}:")
+def report_step(step: Step, is_written: bool) -> None:
+    if causes := step.filler.loaded.causes(step.filler.left_out):
+        notify(visible(f"not every column is read{causes}"))
+    if not step.filling.is_solved:
+        _report_unconvincing(step, is_written)
+    elif is_written:
+        _report_filling(step)
+    else:
+        say(f"{_quoted(step.name)} has a program, but nothing is written:")
+        _show_program(step.filling)
+
+
+def write_doubts(steps: Iterable[Step], report: IO[bytes]) -> None:
+    for step in steps:
+        filling, numbers = step.filling, step.filler.loaded.numbers
+        for doubt in filling.doubts or ():
+            fields = {
+                "row": int(numbers[doubt.row]),
+                "column": step.name,
+                "inputs": [column[doubt.row].as_py() for column in filling.inputs],
+                "output": filling.outputs[doubt.row].as_py(),
+                "reason": doubt.reason,
+                "alternatives": doubt.alternatives,
+                "similar": numbers[doubt.similar].tolist(),
+            }
+            report.write(f"{json.dumps(fields, ensure_ascii=False)}\n".encode())
+
+
+def _report_changes(step: Step, corrected: list[int]) -> None:
+    """It says which cells it took for whose, since the file doesn't."""
+    filler, cells = step.filler, step.cells
+    changed = [row for row in cells.is_valid().to_numpy(False).nonzero()[0] if row not in corrected]
+    own = f"your corrections in {_numbers(filler, corrected)}" if corrected else "no corrections"
+    say(f"{_quoted(step.name)} seems filled by an earlier run, with {own}.")
+    say(f"Filled it anew, which changed {_rows(len(changed))}:")
+    for row in changed[:_MAX_SIMILAR]:
+        old, new = (_quoted(each[row].as_py() or None) for each in (filler.cells, cells))
+        say(f"  row {filler.loaded.numbers[row]}: {old} is now {new}")
+    say("The program is:")
+
+
+def _report_filling(step: Step) -> None:
+    filler, filling, cells, corrected = step
+    if corrected is not None:
+        _report_changes(step, corrected)
+    else:
+        filled, shown = pc.not_equal(cells, "").true_count, len(filler.examples)
+        source = f"from the examples in {_rows(shown)}" if shown else "with your program"
+        say(f"Filled {_rows(filled)} of {_quoted(step.name)}, {source}:")
     _show_program(filling)
-    _report_escaped(escaped)
+    _report_escaped(filler.escaped(cells)[1])
     read = {columns.table for _, columns in lookups_in(filling.program.body)}
     if unread := [name for name in filler.references if name not in read]:
         say(f"The program doesn't use the reference {_listed(unread)}.")
@@ -126,23 +177,24 @@ def report_filling(filler: Filler, filling: Filling, filled: int, escaped: int) 
     if filling.doubts is None:
         say("Time ran out before the rows were checked: allow a longer --timeout.")
     elif not filling.doubts:
-        say("No row is in doubt.")
+        say("The program fits every row." if filler.sketch else "No row is in doubt.")
     else:
         say(f"{_kinds(filling.doubts)} Type in the right output, or use --interactive:")
         for doubt in filling.doubts[:_MAX_LISTED]:
             _show_doubt(filler, filling, doubt)
         if rest := filling.doubts[_MAX_LISTED:]:
-            say(f"  and {counted(len(rest), 'more kind')}, in {_rows(rows_covered(rest))}")
+            say(f"  and {counted(len(rest), 'more kind')}, in {_rows(rows_covered(rest))}{_ALL}")
 
 
-def report_unconvincing(filler: Filler, filling: Filling) -> None:
-    say(f"{_quoted(filler.loaded.labels[filler.target])} is not filled: {_why(filling)}")
+def _report_unconvincing(step: Step, is_written: bool) -> None:
+    filler, filling = step.filler, step.filling
+    say(f"{_quoted(step.name)} is not filled: {_why(filling)}")
     say("The best program is:")
     _show_program(filling)
     if doubts := [doubt for doubt in filling.doubts or () if doubt.row not in filler.exceptions]:
         say("An example in this row would help most:")
         _show_doubt(filler, filling, doubts[0])
-    if filler.answers:
+    if is_written:
         say("The table is written with only what you typed added.")
     say("Add examples, or add --accept to fill the column with this program all the same.")
 
@@ -151,14 +203,30 @@ def _why(filling: Filling) -> str:
     return visible(filling.message or "the program may fit the examples by coincidence")
 
 
-def ask_until_sure(filler: Filler) -> Filling:
+class Questions:
+    """Asks about each column in turn, if the user wants that."""
+
+    def __init__(self, is_wanted: bool) -> None:
+        self._is_wanted, self.has_answers = is_wanted, False
+
+    def ask(self, filler: Filler, filling: Filling) -> Filling:
+        if not self._is_wanted:
+            return filling
+        given = filler.answers
+        filling = _ask_until_sure(filler, filling)
+        self.has_answers |= filler.answers != given
+        return filling
+
+
+def _ask_until_sure(filler: Filler, filling: Filling) -> Filling:
     """Asks the user about one row of each kind in doubt, until none is left or the user quits.
 
     Each answer becomes an example. If no program fits it with the others, it is kept for its own
     row alone, and the user may correct it.
     """
-    filling, skipped, warned = filler.fill(), set[int](), None
+    skipped, warned = set[int](), None
     if filling.doubts:
+        say(f"Questions on {_quoted(filler.loaded.labels[filler.target])}.")
         say(_HELP)
     while doubt := next((d for d in filling.doubts or () if d.row not in skipped), None):
         if not filling.is_solved and filling.message != warned:
@@ -247,7 +315,7 @@ class DriftReport:
                     cause = f": {visible(finding.cause)}" if finding.cause else ""
                     say(f"    row {finding.row}: {_listed(finding.inputs)}{cause}")
                 if count > _MAX_LISTED:
-                    say(f"    and {count - _MAX_LISTED:,} more, which --report FILE lists")
+                    say(f"    and {count - _MAX_LISTED:,} more{_ALL}")
         if not is_written:
             say(
                 "No table is written, since its dates or numbers may be misread. Run `fill` on "

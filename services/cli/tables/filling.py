@@ -1,11 +1,13 @@
 """The commands `fill` and `apply`. They import Arrow only when called."""
 
-from contextlib import closing
+import json
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from synthmill.domains.saved import restore
 from synthmill.search.core.task import Timeout
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.program.printing import visible
@@ -32,19 +34,37 @@ from synthmill.services.cli.tables.flags import (
     refusing,
     tell_of_values,
 )
+from synthmill.services.cli.tables.requests import OrderedCommand, as_request, by_column
 from synthmill.services.cli.tables.reshaping import replay as replay_pipeline
 from synthmill.services.cli.tables.startup import start_for_tables
 from synthmill.services.files.outputs import Outputs
 from synthmill.services.files.task_file import STANDARD_STREAM
 
+if TYPE_CHECKING:
+    from synthmill.domains.text.references.tables import References
+
 app = typer.Typer()
 
 
-@app.command()
+@app.command(cls=OrderedCommand)
 def fill(
+    context: typer.Context,
     table: Annotated[Path, typer.Argument(help="CSV, TSV, JSON Lines, Parquet or xlsx, or -.")],
-    column: Annotated[
-        str | None, typer.Option(help="The column to fill.", show_default="the partly filled one")
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column",
+            help="A column to fill or add. The next three flags are for the one before them.",
+            show_default="the partly filled one",
+        ),
+    ] = None,
+    examples: Annotated[
+        list[str] | None,
+        typer.Option("--example", metavar="ROW=TEXT", help="A row's output. It may be empty."),
+    ] = None,
+    sketches: Annotated[
+        list[str] | None,
+        typer.Option("--sketch", help="The program, with ?? for the parts to search for."),
     ] = None,
     sources: Annotated[
         list[str] | None, typer.Option("--from", help="A column to read.", show_default="any")
@@ -52,10 +72,15 @@ def fill(
     reference: Reference = None,
     output: Output = STANDARD_STREAM,
     in_place: InPlace = False,
-    save: Annotated[Path | None, typer.Option(help="A JSON file for the program.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(help="A JSON file for the program or recipe.")
+    ] = None,
     save_examples: Annotated[
         bool, typer.Option("--save-examples", help="Keep up to 100 examples in that file too.")
     ] = False,
+    report: Annotated[
+        Path | None, typer.Option(help="A JSON Lines file for all the rows in doubt.")
+    ] = None,
     interactive: Annotated[
         bool, typer.Option("--interactive", help="Ask for the outputs of doubtful rows.")
     ] = False,
@@ -73,11 +98,13 @@ def fill(
     raw: Raw = False,
     models: Models = None,
 ) -> None:
-    """Fill a column, with its filled cells as the examples."""
+    """Fill columns, with their filled cells as the examples."""
     start_for_tables()
     from synthmill.services.cli.tables import dialogue
+    from synthmill.services.files.filling.filler import NotFilled
+    from synthmill.services.files.filling.recipe import fill_columns, recipe_of
     from synthmill.services.files.tables import opening
-    from synthmill.services.files.tables.fill import Filler, LoadedTable, NotFilled
+    from synthmill.services.files.tables.loaded import LoadedTable
     from synthmill.services.files.tables.saving import as_file
     from synthmill.services.files.tables.table import ReadOptions
 
@@ -87,11 +114,14 @@ def fill(
         refuse("--save-examples needs a file to keep them in: name one with --save")
     if interactive and table == STANDARD_STREAM:
         refuse("--interactive reads answers from standard input, so the table must be a file")
-    known = tuple(filter(None, [column, *(sources or ())]))
+    flags = by_column(context)
+    # A column that has an example or a sketch may be a new one.
+    new = {name for f in flags for name in f["columns"] if f["examples"] or f["sketches"]}
+    known = tuple(name for name in (*(columns or ()), *(sources or ())) if name not in new)
     reading = ReadOptions(
         sheet, header_row, separator, encoding, no_quotes, backslash, empty or (), known
     )
-    output = destination(table, output, in_place, reference_paths(reference), save)
+    output = destination(table, output, in_place, reference_paths(reference), save, report)
     references = read_references(reference, encoding, empty)
     with (
         refusing(table),
@@ -99,33 +129,55 @@ def fill(
         opening.open_table(table, reading, True) as found,
     ):
         # The outputs are opened first, so that a wrong path doesn't waste the user's answers.
-        saved = save and outputs.file(save)
+        saved, reported = (path and outputs.file(path) for path in (save, report))
         write = opening.open_output(found, table, output, outputs)
         loaded = LoadedTable(found, found.blocks())
-        settings = {"timeout": timeout, "accept": accept}
-        filler = Filler(loaded, loaded.target(column), sources or (), raw, references, **settings)
-        if causes := loaded.causes(filler.left_out):
-            notify(visible(f"not every column is read{causes}"))
+        requests = [as_request(each, loaded.numbers) for each in flags]
+        requests = [
+            r._replace(is_rerun=not save or _saved(save, r.name, references)) for r in requests
+        ]
+        options = {"is_raw": raw, "references": references, "timeout": timeout, "accept": accept}
+        questions, steps, failure = dialogue.Questions(interactive), [], None
         try:
-            filling = dialogue.ask_until_sure(filler) if interactive else filler.fill()
+            for step in fill_columns(loaded, requests, questions.ask, **options):
+                steps.append(step)
         except NotFilled as error:
-            notify(visible(str(error)))
-            raise typer.Exit(1) from None
-        if not (filling.is_solved or filler.answers):
-            dialogue.report_unconvincing(filler, filling)
-            raise typer.Exit(1)
-        if saved and filling.is_solved:
-            saved.write(as_file(filler.to_save(filling, save_examples)).encode())
+            failure = str(error)
+        is_done = failure is None and steps[-1].filling.is_solved
+        # What the user typed at the prompt is nowhere else, so it is written whatever happens.
+        if is_written := is_done or questions.has_answers:
+            edits = {step.filler.target: step.filler.escaped(step.cells)[0] for step in steps}
+            added = [name for name in loaded.added if loaded.find(name) in edits]
+            write(added, loaded.by_block(edits))
+        else:
+            outputs.discard(output)
+        if saved and is_done:
+            recipe = recipe_of(steps, save_examples)
+            saved.write(as_file(recipe if steps[1:] else recipe.steps[0]).encode())
         elif save:
             outputs.discard(save)
-        cells, escaped = filler.new_cells(filling)
-        write([], loaded.by_block({filler.target: cells}))
-    if not filling.is_solved:
-        dialogue.report_unconvincing(filler, filling)
-        raise typer.Exit(1)
-    dialogue.report_filling(filler, filling, len(cells) - cells.null_count, escaped)
-    if save:
-        tell_of_values(filling.program)
+        if reported:
+            dialogue.write_doubts(steps, reported)
+    for step in steps:
+        dialogue.report_step(step, is_written)
+        if save and is_done:
+            tell_of_values(step.filling.program)
+    if failure:
+        notify(visible(failure))
+    raise typer.Exit(not is_done)
+
+
+def _saved(path: Path, column: str | None, references: "References") -> Program | bool:
+    """The program that an earlier run left for the column, in the file that this one will write."""
+    from synthmill.domains.text.saved import giving, with_references
+
+    with suppress(OSError, ValueError, RecursionError):
+        saved = restore(json.loads(path.read_bytes())) if path.is_file() else None
+        for program in getattr(saved, "steps", [saved]):
+            is_text = isinstance(program, Program) and program.language.cells_are_text
+            if is_text and column in (None, program.origin.output):
+                return with_references(giving(program, None), references)
+    return False
 
 
 @app.command()
@@ -161,7 +213,7 @@ def apply(
     empty: Empty = None,
     raw: Raw = False,
 ) -> None:
-    """Run saved programs on a table of any size, and list the rows that need a check."""
+    """Run saved programs or recipes on a table of any size, and list the rows that need a check."""
     start_for_tables()
     from synthmill.domains.text.checks.drift import has_conventions
     from synthmill.services.cli.tables import dialogue
@@ -214,10 +266,18 @@ def _by_column(
     paths: list[Path], saved: list[Program], column: str | None, sources: list[str] | None
 ) -> dict[str, Program]:
     """The saved programs, keyed by the column that each fills."""
+    from synthmill.domains.text.recipes import Recipe
     from synthmill.services.files.tables.saving import renamed, used_columns
 
+    steps = [
+        (path, program)
+        for path, each in zip(paths, saved, strict=True)
+        for program in (each.steps if isinstance(each, Recipe) else [each])
+    ]
+    if (column or sources) and steps[1:]:
+        refuse("--column and --from need one program, and this recipe has several")
     programs = {}
-    for path, program in zip(paths, saved, strict=True):
+    for path, program in steps:
         if not (isinstance(program, Program) and program.language.cells_are_text):
             refuse(f"{path} is for {program.domain}, but a table's cells are texts")
         program = used_columns(program)[0]

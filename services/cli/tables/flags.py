@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -113,15 +114,15 @@ def read_program(path: Path) -> Program:
 
 
 def destination(
-    table: Path, output: Path, in_place: bool, inputs: list[Path], other: Path | None
+    table: Path, output: Path, in_place: bool, inputs: list[Path], *others: Path | None
 ) -> Path:
     """Returns the table's output path, after checking that no output would overwrite an input.
 
-    `other` is a further file that the command writes.
+    `others` are further files that the command writes.
     """
     if in_place and (output != STANDARD_STREAM or not table.is_file()):
         refuse("--in-place needs a file, not a folder or a pipe, and no -o")
-    for written in filter(None, [output, other]):
+    for written in filter(None, [output, *others]):
         if any(is_same_file(written, read) for read in (table, *inputs)):
             refuse(f"{written} is an input: write to another file, or for a table use --in-place")
     if (
@@ -131,8 +132,9 @@ def destination(
     ):
         refuse(f"{output} is inside the input, and would become a part of it: write elsewhere")
     output = table if in_place else output
-    if other and (other == output or is_same_file(other, output)):
-        refuse(f"two outputs would go to {other}")
+    for first, other in combinations(filter(None, [output, *others]), 2):
+        if other == first or is_same_file(other, first):
+            refuse(f"two outputs would go to {other}")
     return output
 
 

@@ -15,7 +15,7 @@ from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import Call, Input
 from synthmill.search.program.program import Column, Program
 from synthmill.services.files import compression
-from synthmill.services.files.tables.fill import LoadedTable
+from synthmill.services.files.tables.loaded import LoadedTable
 from synthmill.services.files.tables.opening import open_table
 from synthmill.services.files.tables.table import BadTable, ReadOptions
 

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct, convert, json
 from synthmill.search.program.errors import excerpt
 
 if TYPE_CHECKING:
-    from synthmill.services.files.tables.fill import LoadedTable
+    from synthmill.services.files.tables.loaded import LoadedTable
 
 MAX_ROWS, MAX_COLUMNS, MAX_MEGABYTES = 20_000, 200, 64
 _MAX_BLOCKS = 50
@@ -134,7 +134,7 @@ def _new_cells(filled: FilledTable) -> dict[str, list[str | None]]:
 
 
 def load_upload(upload: TableFile) -> "LoadedTable":
-    from synthmill.services.files.tables.fill import LoadedTable
+    from synthmill.services.files.tables.loaded import LoadedTable
     from synthmill.services.files.tables.opening import read_table
     from synthmill.services.files.tables.table import ReadOptions
 

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from synthmill.search.core.result import Doubt
-from synthmill.services.files.tables.doubts import in_table, merged, with_disagreement
+from synthmill.services.files.filling.doubts import in_table, merged, with_disagreement
 
 
 def entry(row, *similar):

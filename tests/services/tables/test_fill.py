@@ -5,7 +5,7 @@ import pytest
 
 from synthmill import load
 from synthmill.services.cli.tables.dialogue import chance
-from synthmill.services.files.tables import fill as filling
+from synthmill.services.files.filling import filler as filling
 from tests.helpers import cli
 
 ROWS = "id,name,last\n007,Ada Lovelace,Lovelace\n1E5,Alan Turing,{}\nNA,Zoë Émile,{}\n"
@@ -338,7 +338,7 @@ def test_a_marker_beside_empty_cells_may_be_a_value(fill):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["fill", "in.csv", "--column", "a", "--column=b"],
+        ["fill", "in.csv", "--sheet", "a", "--sheet=b"],
         ["fill", "in.csv", "-o", "a", "--output", "b"],
         ["solve", "--timeout", "1", "in.jsonl", "--timeout", "2"],
         ["keys", "list", "--database-url", "sqlite:///a", "--database-url", "sqlite:///b"],

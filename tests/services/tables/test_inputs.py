@@ -8,7 +8,7 @@ import pytest
 
 from synthmill import solve_task
 from synthmill.search.diagnostics import survey
-from synthmill.services.files.tables.inputs import solve_for
+from synthmill.services.files.filling.inputs import solve_for
 from tests.helpers import task
 
 

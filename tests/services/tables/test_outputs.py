@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from synthmill.services.files.tables.fill import Filler
+from synthmill.services.files.filling.filler import Filler
 from tests.helpers import as_lines, cli, small_tasks
 
 GIVEN = "name,last\nAda King,King\nBo Ek,\n"

@@ -14,7 +14,7 @@ def guard_blanks(
     language: Language, program: Expr, examples: Sequence[Row], rows: Sequence[Row]
 ) -> Expr:
     """Wraps the program in a test for blank rows, if the task has one and no example is blank."""
-    columns = inputs_of(program) or range(len(examples[0]))
+    columns = inputs_of(program) or range(len((examples or rows)[0]))
 
     def is_blank(row: Row) -> bool:
         return not any(row[column].strip() for column in columns)

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from synthmill.domains.text.columns import Numbers
 from synthmill.search.core.result import Doubt
+from synthmill.services.files.tables.table import is_blank, marks
 
 
 def in_table(doubtful: Iterable[Mapping[str, Any]], rows: Sequence[int]) -> list[Doubt]:
@@ -50,6 +52,13 @@ def with_disagreement(
         doubt.similar = [row for row in doubt.similar if row not in differing]
     first, *rest = sorted(differing)
     return merged([doubts, [Doubt(first, reason, [others[first].as_py()], rest)]])
+
+
+def misfits(outputs: pa.Array, inputs: Sequence[pa.Array], rows: Numbers) -> list[Doubt]:
+    """One doubt for those of `rows` that have input but no output, if there are any."""
+    has_input = ~np.all([is_blank(column) for column in inputs], axis=0)
+    found = rows[(marks(outputs.is_null()) & has_input)[rows]].tolist()
+    return [Doubt(found[0], "the program doesn't fit it", [], found[1:])] if found else []
 
 
 def rows_covered(doubts: Iterable[Doubt]) -> int:

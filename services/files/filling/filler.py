@@ -1,8 +1,8 @@
 """Learns a program from the filled cells of a column, and fills the rest."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,32 +10,37 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from synthmill.domains.saved import restore
+from synthmill.domains.text import TEXT
 from synthmill.domains.text.columns import Numbers
 from synthmill.domains.text.language import MAX_CELL_CHARACTERS, Text
 from synthmill.domains.text.references.tables import References
 from synthmill.domains.text.runner import ColumnRunner
 from synthmill.domains.text.saved import with_references
+from synthmill.domains.text.sketches.sketcher import TextSketcher
 from synthmill.domains.text.typed.cells import as_text
 from synthmill.domains.text.typed.readings import Source, number_sources, sources_of, with_readings
 from synthmill.search.core.result import Doubt
 from synthmill.search.diagnostics.checks import AS_PLAIN
-from synthmill.search.program.errors import excerpt
+from synthmill.search.program.errors import InvalidTask, excerpt
 from synthmill.search.program.expression import inputs_of
 from synthmill.search.program.fuel import OutOfFuel
-from synthmill.search.program.program import Program
+from synthmill.search.program.program import Column, Program
+from synthmill.services.files.filling.doubts import (
+    in_table,
+    merged,
+    misfits,
+    rows_covered,
+    with_disagreement,
+)
+from synthmill.services.files.filling.inputs import solve_for
 from synthmill.services.files.messages import name_examples
-from synthmill.services.files.tables.doubts import in_table, merged, rows_covered, with_disagreement
 from synthmill.services.files.tables.formulas import escape_formulas, unescape_formulas
-from synthmill.services.files.tables.inputs import solve_for
-from synthmill.services.files.tables.markers import advice_on_markers, find_markers
+from synthmill.services.files.tables.loaded import LoadedTable
 from synthmill.services.files.tables.saving import for_replay, leaving_blanks_empty, used_columns
 from synthmill.services.files.tables.table import (
     BadTable,
-    Block,
-    EditedBlocks,
-    Edits,
-    Table,
     is_blank,
+    marks,
     refusal_for,
 )
 
@@ -43,12 +48,26 @@ from synthmill.services.files.tables.table import (
 _ROWS_PER_SEARCH, _BYTES_PER_SEARCH = 200_000, 30_000_000
 _ROWS_TO_CHOOSE_COLUMNS = 500
 _PROGRAMS_TO_CHOOSE_COLUMNS = 5
+_WORK_FOR_A_GUESS = 300_000
+EMPTY = ":empty"  # A cell with this text is an example of a row that has no output.
 _FLOAT = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d\d?)?", re.ASCII)
 _TOO_LONG = f"has a cell of over {MAX_CELL_CHARACTERS:,} characters"
 
 
 class NotFilled(Exception):
     """No program was found."""
+
+
+class Request(NamedTuple):
+    """A column to fill, and what the user says of it beside the cells that it has."""
+
+    name: str | None = None  # With None, it is the only column that is partly filled.
+    examples: Mapping[int, str] = {}  # Outputs by row index. They take the place of those cells.
+    sources: Sequence[str] = ()  # The columns to read. With none, every usable column is read.
+    sketch: str | None = None
+    # A full column may be given only to learn its program, so its cells stay if one fits them all.
+    # But a few odd cells are corrections if this is True, or a program that gives all the others.
+    is_rerun: bool | Program = False
 
 
 class Filling(NamedTuple):
@@ -70,79 +89,6 @@ class _Candidate(NamedTuple):
     sources: list[int]  # The indexes of those columns in the table.
 
 
-class LoadedTable:
-    """A whole table in memory, with a unique label for each column."""
-
-    def __init__(self, table: Table, blocks: Iterable[Block]) -> None:
-        self.table, self.blocks = table, list(blocks)
-        self.numbers = np.concatenate([np.zeros(0, int), *(b.numbers for b in self.blocks)])
-        self.labels: list[str] = []
-        for number, name in enumerate(table.names, 1):
-            is_own = name.strip() and table.names.count(name) == 1
-            self.labels.append(name if is_own else f"{name} (column {number})".strip())
-        self.columns = {
-            index: _joined(block.column(index) for block in self.blocks)
-            for index in range(len(table.names))
-            if index not in table.unreadable
-        }
-
-    @cached_property
-    def stored(self) -> dict[int, pa.Array]:
-        """The columns whose format hides digits, with all of those."""
-        every = ((i, _joined(block.stored(i) for block in self.blocks)) for i in self.columns)
-        return {index: cells for index, cells in every if not cells.equals(self.columns[index])}
-
-    def partly_filled(self) -> list[int]:
-        return [
-            index
-            for index, cells in self.columns.items()
-            if self.is_open(index).any() and not is_blank(cells).all()
-        ]
-
-    def is_open(self, index: int) -> Numbers:
-        """Marks the cells of a column that are empty and may be filled."""
-        return is_blank(self.columns[index]) & ~self.table.is_reserved(index, self.numbers)
-
-    def target(self, name: str | None) -> int:
-        """Returns the index of the column to fill: the named one, or the only partly filled one."""
-        if name is not None:
-            return self._without_markers(self.table.find(name))
-        found = self.partly_filled()
-        if not found:
-            marked = {i: a for i in self.columns if (a := self._advice_on_markers(i))}
-            raise BadTable(
-                "no column is partly filled: type the output of a row or two into a new one. "
-                + self.table.listing
-                + self.causes({**self.table.hidden, **self.table.unreadable, **marked})
-            )
-        if found[1:]:
-            names = ", ".join(excerpt(self.labels[index]) for index in found[:20])
-            raise BadTable(f"several columns are partly filled: choose among {names} with --column")
-        return self._without_markers(found[0])
-
-    def _without_markers(self, index: int) -> int:
-        """Refuses a column to fill if it is unclear whether a text such as NULL is an example."""
-        if advice := self._advice_on_markers(index):
-            raise BadTable(f"the column {excerpt(self.labels[index])} {advice}")
-        return index
-
-    def _advice_on_markers(self, index: int) -> str | None:
-        cells = self.columns[index]
-        return advice_on_markers(self.table, find_markers(cells), bool(is_blank(cells).any()))
-
-    def causes(self, left_out: Mapping[int, str]) -> str:
-        """Says what is wrong with these columns, as sentences to append to a message."""
-        known = [index for index in left_out if index < len(self.labels)][:10]
-        return "".join(f". The column {excerpt(self.labels[i])} {left_out[i]}" for i in known)
-
-    def by_block(self, edits: Edits) -> EditedBlocks:
-        """Splits the edits of whole columns into the blocks that a table's `write` takes."""
-        start = 0
-        for block in self.blocks:
-            yield block, {i: values.slice(start, len(block.numbers)) for i, values in edits.items()}
-            start += len(block.numbers)
-
-
 class Filler:
     """Fills one column. Its `examples` map row indexes to outputs, and a caller may add to them.
 
@@ -153,18 +99,20 @@ class Filler:
         self,
         loaded: LoadedTable,
         target: int,
-        names: Sequence[str],
+        request: Request,
+        unread: Collection[int] = (),
         is_raw: bool = False,
         references: References | None = None,
         **settings: Any,
     ) -> None:
-        """`names` are the input columns. With none, every usable column is an input."""
+        """`unread` are columns that will be filled later, and so are no inputs."""
+        names, self.sketch = request.sources, request.sketch
         self._escapes = loaded.table.runs_formulas and not is_raw
         self.loaded, self.target, self._settings = loaded, target, settings
         self.references = references or References()
         # These are as the current search reads them.
         self._columns, self._references = loaded.columns, self.references
-        self._sources = list(dict.fromkeys(map(loaded.table.find, names)))
+        self._sources = list(dict.fromkeys(map(loaded.find, names)))
         self.left_out: dict[int, str] = {}
         lengths = {i: pc.utf8_length(loaded.columns[i]) for i in self._sources or loaded.columns}
         longest = {index: pc.max(own).as_py() or 0 for index, own in lengths.items()}
@@ -173,9 +121,13 @@ class Filler:
         )
         if not names:
             self.left_out = too_long | dict(loaded.table.unreadable)
-            self._sources = [i for i, n in longest.items() if n and i not in (target, *too_long)]
+            self._sources = [
+                i for i, n in longest.items() if n and i not in (target, *unread, *too_long)
+            ]
         elif too_long:
             raise BadTable(f"--from names a column that can't be read{loaded.causes(too_long)}")
+        elif late := [loaded.labels[index] for index in self._sources if index in unread]:
+            raise BadTable(f"{excerpt(late[0])} is read before it is filled: reorder the columns")
         if len(self._sources) > Text.max_inputs:
             raise BadTable(
                 f"a program reads up to {Text.max_inputs:,} columns: name some with --from"
@@ -187,18 +139,52 @@ class Filler:
             )
         given = loaded.columns[target]
         self._is_open = loaded.is_open(target)
-        rows = np.flatnonzero(~is_blank(given))
         # An apostrophe that an earlier run put before a formula is not part of the example.
-        texts = unescape_formulas(given.take(rows)) if self._escapes else given.take(rows)
-        inputs = self._inputs_in(rows, self._sources)
-        filled = zip(rows.tolist(), texts.to_pylist(), inputs, strict=True)
+        self.cells = unescape_formulas(given) if self._escapes else given
+        rows = np.flatnonzero(~is_blank(given))
+        filled = zip(rows.tolist(), self.cells.take(rows).to_pylist(), strict=True)
+        self.examples = {row: "" if text.strip() == EMPTY else text for row, text in filled}
         # Files that were concatenated repeat their header, and such a row is not an example.
-        header = loaded.table.names[target], tuple(loaded.table.names[i] for i in self._sources)
-        self.examples = {row: text for row, text, cells in filled if (text, cells) != header}
+        header = tuple(loaded.names[index] for index in self._sources)
+        for row in [row for row, text in self.examples.items() if text == loaded.names[target]]:
+            if next(self._inputs_in(np.array([row]), self._sources)) == header:
+                del self.examples[row]
+        self.examples |= request.examples
         self.exceptions: dict[int, str] = {}
-        if not self.examples:
-            label = excerpt(loaded.labels[target])
-            raise BadTable(f"the column {label} is empty: type the output of a row or two into it")
+        stated = np.array(list(request.examples), int)
+        if len(reserved := stated[loaded.table.is_reserved(target, loaded.numbers[stated])]):
+            number = loaded.numbers[reserved[0]]
+            raise BadTable(f"the cell in row {number} is merged or has a formula, and can't be set")
+        if not self.examples and self.sketch is None:
+            raise BadTable(
+                f"the column {excerpt(loaded.labels[target])} is empty: type the output of a row "
+                "or two into it, or give it with --example"
+            )
+
+    def reopened(self, rows: Numbers) -> "Filler":
+        """A copy for which the cells of these rows are no examples, and may be filled anew."""
+        other, dropped = copy(self), set(rows.tolist())
+        other.examples = {row: text for row, text in self.examples.items() if row not in dropped}
+        other._is_open = self._is_open.copy()
+        other._is_open[rows] = True
+        return other
+
+    def guess(self, rows: Iterable[int]) -> tuple[Program, pa.Array] | None:
+        """A quick, unchecked program for only the examples in these rows, and its outputs."""
+        other = copy(self)
+        other.examples, other.sketch = {row: self.examples[row] for row in rows}, None
+        try:
+            sample = self._sample(np.arange(len(self.cells)))
+            found, _ = other._solve(
+                self._sources,
+                [self._columns[index].take(sample) for index in self._sources],
+                is_checked=False,
+                accept=True,
+                max_work=_WORK_FOR_A_GUESS,
+            )
+            return found[0].program, self._run(found[0]).fill_null("")
+        except (NotFilled, BadTable):
+            return None
 
     def fill(self) -> Filling:
         """Finds the best program and runs it on every row. Raises NotFilled if there is none.
@@ -271,6 +257,8 @@ class Filler:
             results.append(more)
             others += [(other, rows[first::searches])] * (other != best)
         doubts, confidence = self._check(results, outputs, others)
+        if self.sketch is not None:
+            doubts = misfits(outputs, self._input_columns(best), rows)
         inputs, message = self._input_columns(best), result.get("message")
         return Filling(best.program, inputs, outputs, doubts, confidence, is_solved, message)
 
@@ -278,32 +266,35 @@ class Filler:
     def answers(self) -> dict[int, str]:
         """The examples and exceptions that the table doesn't have yet, in the order of its rows."""
         given = sorted((self.exceptions | self.examples).items())
-        return {row: text for row, text in given if self._is_open[row]}
+        texts = self.cells.take(np.array([row for row, _ in given], int)).to_pylist()
+        pairs = zip(given, texts, strict=True)
+        return {row: new for (row, new), old in pairs if new != old or self._is_open[row]}
 
-    def new_cells(self, filling: Filling) -> tuple[pa.Array, int]:
-        """Returns the column's edits, and how many cells were escaped as formulas.
+    def new_cells(self, filling: Filling) -> pa.Array:
+        """The cells that change, with null for the others. An empty text clears a cell.
 
-        With an unconvincing program, the edits are only the answers.
+        With an unconvincing program, only the answers change.
         """
         answered = self.answers
         is_answered = np.isin(np.arange(len(self._is_open)), list(answered))
         answers = pa.array(list(answered.values()), pa.string())
-        outputs = filling.outputs if filling.is_solved else pa.nulls(len(is_answered), pa.string())
+        outputs = filling.outputs.fill_null("") if filling.is_solved else self.cells
         outputs = pc.replace_with_mask(outputs, pa.array(is_answered), answers)
-        is_new = pc.and_(pc.not_equal(outputs, ""), pa.array(self._is_open))
-        cells = pc.if_else(is_new, outputs, None)
+        old = pc.if_else(is_blank(self.cells), "", self.cells)
+        is_new = marks(pc.not_equal(outputs, old)) & marks(pc.not_equal(outputs, self.cells))
+        return pc.if_else(is_new & (self._is_open | is_answered), outputs, None)
+
+    def escaped(self, cells: pa.Array) -> tuple[pa.Array, int]:
+        """The cells as the file gets them, and how many were escaped as formulas."""
         return escape_formulas(cells) if self._escapes else (cells, 0)
 
     def to_save(self, filling: Filling, with_examples: bool) -> Program:
         names = [column.name for column in filling.program.columns]
         for name in names:
-            if name not in self.loaded.table.names:
+            if name not in self.loaded.names:
                 raise BadTable(f"to save the program, give {excerpt(name)} a name of its own")
         output = self.loaded.labels[self.target]
-        examples, places = (
-            self.examples if with_examples else {},
-            map(self.loaded.table.find, names),
-        )
+        examples, places = self.examples if with_examples else {}, map(self.loaded.find, names)
         return for_replay(filling.program, output, filling.inputs, examples, list(places))
 
     def _choose_columns(self, rows: Numbers) -> tuple[list[int], list[_Candidate]]:
@@ -315,11 +306,7 @@ class Filler:
         """
         if len(self._sources) == 1:
             return self._sources, []
-        sample = np.append(list(self.examples)[:1], rows)
-        size = sum(self.loaded.columns[index].nbytes for index in self._sources)
-        sample = sample[
-            :: 1 + max(len(sample) // _ROWS_TO_CHOOSE_COLUMNS, size // _BYTES_PER_SEARCH)
-        ]
+        sample = self._sample(np.append(np.array(list(self.examples)[:1], int), rows))
         columns = [
             self._columns[index].take(np.roll(sample, shift))
             for shift, index in enumerate(self._sources)
@@ -328,6 +315,10 @@ class Filler:
             self._sources, columns, is_checked=False, top_k=_PROGRAMS_TO_CHOOSE_COLUMNS, accept=True
         )
         return sorted({index for each in found for index in each.sources}), found
+
+    def _sample(self, rows: Numbers) -> Numbers:
+        size = sum(self.loaded.columns[index].nbytes for index in self._sources)
+        return rows[:: 1 + max(len(rows) // _ROWS_TO_CHOOSE_COLUMNS, size // _BYTES_PER_SEARCH)]
 
     def _search(
         self, sources: list[int], rows: Numbers, **more: Any
@@ -379,14 +370,20 @@ class Filler:
     ) -> tuple[list[_Candidate], dict[str, Any]]:
         """Returns the programs, best first, and the result, whose message names rows."""
         shown = sorted(self.examples)
-        shown_rows = list(self._inputs_in(np.array(shown), sources))
+        shown_rows = list(self._inputs_in(np.array(shown, int), sources))
         examples = zip(shown_rows, self._typed([self.examples[row] for row in shown]), strict=True)
+        labels = [self.loaded.labels[index] for index in sources]
         task = {
             "domain": "text",
-            "columns": [self.loaded.labels[index] for index in sources],
+            "columns": labels,
+            "sketch": self.sketch,
             "examples": [{"inputs": row, "output": output} for row, output in examples],
         }
-        result = solve_for(task | self._settings | more, inputs, is_checked, self._references)
+        result = (
+            solve_for(task | self._settings | more, inputs, is_checked, self._references)
+            if shown
+            else _as_result(str(self.sketch), labels, self._references)
+        )
         if message := result.get("message"):
             result["message"] = name_examples(message, "row", self.loaded.numbers[shown].tolist)
             if cause := self.loaded.table.hidden.get(self.target):
@@ -404,7 +401,8 @@ class Filler:
 
     def _typed(self, outputs: list[str]) -> Sequence[str | float]:
         """A float's text shows no precision, so the search is told that it is a number."""
-        are_floats = self.loaded.table.has_floats(self.target)
+        is_own = self.target < len(self.loaded.table.names)
+        are_floats = is_own and self.loaded.table.has_floats(self.target)
         return (
             [*map(float, outputs)]
             if are_floats and all(map(_FLOAT.fullmatch, outputs))
@@ -415,8 +413,19 @@ class Filler:
         return zip(*(self._columns[i].take(rows).to_pylist() for i in sources), strict=True)
 
 
-def _joined(parts: Iterable[pa.Array]) -> pa.Array:
-    return pa.concat_arrays([pa.array([], pa.string()), *parts])
+def _as_result(sketch: str, labels: list[str], references: References) -> dict[str, Any]:
+    """A sketch with no holes is a program already, and needs no example."""
+    TEXT.add_conversions()
+    language = TEXT.with_references(references) if references else TEXT
+    try:
+        read = TextSketcher(language).read(sketch, labels, ["string"] * (len(labels) + 1))
+    except InvalidTask as error:
+        raise BadTable(str(error)) from None
+    if read.slots:
+        raise BadTable("a sketch with holes needs an example, to fill them by")
+    program = Program(language, tuple(Column(label, "string") for label in labels), read.expr)
+    programs = [{"program": program.to_json()}]
+    return {"status": "solved", "programs": programs, "doubtful": None, "confidence": None}
 
 
 def _competes(other: _Candidate, best: _Candidate) -> bool:

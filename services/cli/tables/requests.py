@@ -1,0 +1,71 @@
+"""Sorts the flags of `fill` by the column that each is for."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import typer
+from typer.core import TyperCommand
+
+from synthmill.search.program.errors import excerpt
+from synthmill.search.program.printing import visible
+from synthmill.services.cli.flags import refuse
+
+if TYPE_CHECKING:
+    from synthmill.domains.text.columns import Numbers
+    from synthmill.services.files.filling.filler import Request
+
+_EXAMPLE = re.compile(r"([0-9]{1,12})=(.*)", re.DOTALL)
+_Flags = dict[str, list[str]]  # The values of each flag, by its parameter's name.
+
+
+class OrderedCommand(TyperCommand):
+    """Notes the order of the flags, which Typer's lists of values don't show."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["order"] = [flag.name for flag in self.make_parser(ctx).parse_args(list(args))[2]]
+        return super().parse_args(ctx, args)
+
+
+def by_column(context: typer.Context) -> list[_Flags]:
+    """A flag is for the `--column` before it. Before the first, `--from` is for all of them."""
+    names = "columns", "examples", "sources", "sketches"
+    values = {name: iter(context.params[name] or ()) for name in names}
+    groups: list[_Flags] = [{name: [] for name in names}]
+    for flag in filter(values.__contains__, context.meta["order"]):
+        if flag == "columns":
+            groups.append({name: [] for name in names})
+        groups[-1][flag].append(next(values[flag]))
+    shared, *own = groups
+    if own[1:] and (shared["examples"] or shared["sketches"]):
+        refuse("give each --example and --sketch after the --column that it is for")
+    found = [{name: shared[name] + each[name] for name in names} for each in own] or [shared]
+    for flags in found:
+        if flags["sketches"][1:]:
+            refuse("a column takes one --sketch: give each after the --column that it is for")
+        rows = [row for row, _ in _examples(flags)]
+        if twice := [row for row in rows if rows.count(row) > 1]:
+            refuse(f"row {twice[0]} has two examples: give each after the --column that it is for")
+    return found
+
+
+def as_request(flags: _Flags, numbers: "Numbers") -> "Request":
+    """`numbers` are those of the table's rows."""
+    from synthmill.services.files.filling.filler import Request
+    from synthmill.services.files.tables.table import BadTable
+
+    examples = {}
+    for number, text in _examples(flags):
+        if not len(places := (numbers == number).nonzero()[0]):
+            first = f". The first such row is {numbers[0]}" if len(numbers) else ""
+            raise BadTable(f"--example names row {number}, which is no row of data{first}")
+        examples[int(places[0])] = text
+    name, sketch = (next(iter(flags[flag]), None) for flag in ("columns", "sketches"))
+    return Request(name, examples, flags["sources"], sketch)
+
+
+def _examples(flags: _Flags) -> Iterator[tuple[int, str]]:
+    for given in flags["examples"]:
+        if not (found := _EXAMPLE.fullmatch(given)):
+            refuse(visible(f"--example takes ROW=TEXT, such as 2=King, unlike {excerpt(given)}"))
+        yield int(found[1]), found[2]
