@@ -1,4 +1,5 @@
 import os
+from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -43,6 +44,12 @@ def _no_process_is_kept():
     """One that an export left for the next would confuse the tests that count child processes."""
     yield
     isolation.close_idle()
+
+
+@pytest.fixture(autouse=True)
+def _no_run_is_remembered(monkeypatch, tmp_path_factory):
+    """`fill` would otherwise recognise the cells that another test's run wrote."""
+    monkeypatch.setenv("SYNTHMILL_HISTORY", str(tmp_path_factory.getbasetemp() / uuid4().hex))
 
 
 @pytest.fixture(scope="session")

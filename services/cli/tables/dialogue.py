@@ -139,27 +139,16 @@ def write_doubts(steps: Iterable[Step], report: IO[bytes]) -> None:
             report.write(f"{json.dumps(fields, ensure_ascii=False)}\n".encode())
 
 
-def _report_changes(step: Step, corrected: list[int]) -> None:
-    """It says which cells it took for whose, since the file doesn't."""
-    filler, cells = step.filler, step.cells
-    changed = [row for row in cells.is_valid().to_numpy(False).nonzero()[0] if row not in corrected]
-    own = f"your corrections in {_numbers(filler, corrected)}" if corrected else "no corrections"
-    say(f"{_quoted(step.name)} seems filled by an earlier run, with {own}.")
-    say(f"Filled it anew, which changed {_rows(len(changed))}:")
-    for row in changed[:_MAX_SIMILAR]:
-        old, new = (_quoted(each[row].as_py() or None) for each in (filler.cells, cells))
-        say(f"  row {filler.loaded.numbers[row]}: {old} is now {new}")
-    say("The program is:")
-
-
 def _report_filling(step: Step) -> None:
-    filler, filling, cells, corrected = step
-    if corrected is not None:
-        _report_changes(step, corrected)
+    filler, filling, cells = step
+    shown, name = len(filler.examples), _quoted(step.name)
+    source = f"from the examples in {_rows(shown)}" if shown else "with your program"
+    if filler.is_rerun:
+        changed = cells.is_valid().to_numpy(False).nonzero()[0].tolist()
+        which = f" ({_numbers(filler, changed)})" if changed else ""
+        say(f"Filled {name} anew, {source}. That changed {_rows(len(changed))}{which}:")
     else:
-        filled, shown = pc.not_equal(cells, "").true_count, len(filler.examples)
-        source = f"from the examples in {_rows(shown)}" if shown else "with your program"
-        say(f"Filled {_rows(filled)} of {_quoted(step.name)}, {source}:")
+        say(f"Filled {_rows(pc.not_equal(cells, '').true_count)} of {name}, {source}:")
     _show_program(filling)
     _report_escaped(filler.escaped(cells)[1])
     read = {columns.table for _, columns in lookups_in(filling.program.body)}

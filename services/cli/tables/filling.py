@@ -1,13 +1,11 @@
 """The commands `fill` and `apply`. They import Arrow only when called."""
 
-import json
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from synthmill.domains.saved import restore
 from synthmill.search.core.task import Timeout
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.program.printing import visible
@@ -34,14 +32,11 @@ from synthmill.services.cli.tables.flags import (
     refusing,
     tell_of_values,
 )
-from synthmill.services.cli.tables.requests import OrderedCommand, as_request, by_column
+from synthmill.services.cli.tables.requests import OrderedCommand, as_requests, by_column
 from synthmill.services.cli.tables.reshaping import replay as replay_pipeline
 from synthmill.services.cli.tables.startup import start_for_tables
 from synthmill.services.files.outputs import Outputs
 from synthmill.services.files.task_file import STANDARD_STREAM
-
-if TYPE_CHECKING:
-    from synthmill.domains.text.references.tables import References
 
 app = typer.Typer()
 
@@ -102,6 +97,7 @@ def fill(
     start_for_tables()
     from synthmill.services.cli.tables import dialogue
     from synthmill.services.files.filling.filler import NotFilled
+    from synthmill.services.files.filling.history import remember
     from synthmill.services.files.filling.recipe import fill_columns, recipe_of
     from synthmill.services.files.tables import opening
     from synthmill.services.files.tables.loaded import LoadedTable
@@ -132,10 +128,7 @@ def fill(
         saved, reported = (path and outputs.file(path) for path in (save, report))
         write = opening.open_output(found, table, output, outputs)
         loaded = LoadedTable(found, found.blocks())
-        requests = [as_request(each, loaded.numbers) for each in flags]
-        requests = [
-            r._replace(is_rerun=not save or _saved(save, r.name, references)) for r in requests
-        ]
+        requests = as_requests(flags, loaded)
         options = {"is_raw": raw, "references": references, "timeout": timeout, "accept": accept}
         questions, steps, failure = dialogue.Questions(interactive), [], None
         try:
@@ -158,6 +151,8 @@ def fill(
             outputs.discard(save)
         if reported:
             dialogue.write_doubts(steps, reported)
+    if is_written:
+        remember([step for step in steps if step.filling.is_solved])
     for step in steps:
         dialogue.report_step(step, is_written)
         if save and is_done:
@@ -165,19 +160,6 @@ def fill(
     if failure:
         notify(visible(failure))
     raise typer.Exit(not is_done)
-
-
-def _saved(path: Path, column: str | None, references: "References") -> Program | bool:
-    """The program that an earlier run left for the column, in the file that this one will write."""
-    from synthmill.domains.text.saved import giving, with_references
-
-    with suppress(OSError, ValueError, RecursionError):
-        saved = restore(json.loads(path.read_bytes())) if path.is_file() else None
-        for program in getattr(saved, "steps", [saved]):
-            is_text = isinstance(program, Program) and program.language.cells_are_text
-            if is_text and column in (None, program.origin.output):
-                return with_references(giving(program, None), references)
-    return False
 
 
 @app.command()

@@ -14,6 +14,7 @@ from synthmill.services.cli.flags import refuse
 if TYPE_CHECKING:
     from synthmill.domains.text.columns import Numbers
     from synthmill.services.files.filling.filler import Request
+    from synthmill.services.files.tables.loaded import LoadedTable
 
 _EXAMPLE = re.compile(r"([0-9]{1,12})=(.*)", re.DOTALL)
 _Flags = dict[str, list[str]]  # The values of each flag, by its parameter's name.
@@ -49,7 +50,31 @@ def by_column(context: typer.Context) -> list[_Flags]:
     return found
 
 
-def as_request(flags: _Flags, numbers: "Numbers") -> "Request":
+def as_requests(flags: list[_Flags], loaded: "LoadedTable") -> list["Request"]:
+    """With no column named, a table that was corrected has all its columns filled anew."""
+    from synthmill.services.files.filling.filler import Request
+    from synthmill.services.files.filling.history import earlier_fill
+
+    requests = [_as_request(each, loaded.numbers) for each in flags]
+    if requests == [Request(sources=requests[0].sources)]:
+        fills = {index: earlier_fill(loaded, index, False) for index in loaded.columns}
+        known = {index: fill for index, fill in fills.items() if fill}
+        is_corrected = any(fill.missing for fill in known.values())
+        if known and (is_corrected or known.keys() >= set(loaded.partly_filled())):
+            return [
+                fill.added_to(requests[0]._replace(name=loaded.labels[index]))
+                for index, fill in known.items()
+            ]
+        return requests
+    for place, request in enumerate(requests):
+        indexes = loaded.table.indexes_of(request.name) if request.name else loaded.partly_filled()
+        if len(indexes) == 1 and indexes[0] in loaded.columns:
+            fill = earlier_fill(loaded, indexes[0], request.sketch is not None)
+            requests[place] = fill.added_to(request) if fill else request
+    return requests
+
+
+def _as_request(flags: _Flags, numbers: "Numbers") -> "Request":
     """`numbers` are those of the table's rows."""
     from synthmill.services.files.filling.filler import Request
     from synthmill.services.files.tables.table import BadTable

@@ -1,8 +1,7 @@
 """Learns a program from the filled cells of a column, and fills the rest."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from copy import copy
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +47,6 @@ from synthmill.services.files.tables.table import (
 _ROWS_PER_SEARCH, _BYTES_PER_SEARCH = 200_000, 30_000_000
 _ROWS_TO_CHOOSE_COLUMNS = 500
 _PROGRAMS_TO_CHOOSE_COLUMNS = 5
-_WORK_FOR_A_GUESS = 300_000
 EMPTY = ":empty"  # A cell with this text is an example of a row that has no output.
 _FLOAT = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d\d?)?", re.ASCII)
 _TOO_LONG = f"has a cell of over {MAX_CELL_CHARACTERS:,} characters"
@@ -65,9 +63,9 @@ class Request(NamedTuple):
     examples: Mapping[int, str] = {}  # Outputs by row index. They take the place of those cells.
     sources: Sequence[str] = ()  # The columns to read. With none, every usable column is read.
     sketch: str | None = None
-    # A full column may be given only to learn its program, so its cells stay if one fits them all.
-    # But a few odd cells are corrections if this is True, or a program that gives all the others.
-    is_rerun: bool | Program = False
+    stale: (
+        Sequence[int] | Numbers
+    ) = ()  # The rows that an earlier run filled. They are filled anew.
 
 
 class Filling(NamedTuple):
@@ -138,10 +136,11 @@ class Filler:
                 + loaded.causes(self.left_out)
             )
         given = loaded.columns[target]
-        self._is_open = loaded.is_open(target)
+        self._is_open, self.is_rerun = loaded.is_open(target), bool(len(request.stale))
+        self._is_open[np.array(request.stale, int)] = True
         # An apostrophe that an earlier run put before a formula is not part of the example.
         self.cells = unescape_formulas(given) if self._escapes else given
-        rows = np.flatnonzero(~is_blank(given))
+        rows = np.flatnonzero(~(is_blank(given) | self._is_open))
         filled = zip(rows.tolist(), self.cells.take(rows).to_pylist(), strict=True)
         self.examples = {row: "" if text.strip() == EMPTY else text for row, text in filled}
         # Files that were concatenated repeat their header, and such a row is not an example.
@@ -155,36 +154,11 @@ class Filler:
         if len(reserved := stated[loaded.table.is_reserved(target, loaded.numbers[stated])]):
             number = loaded.numbers[reserved[0]]
             raise BadTable(f"the cell in row {number} is merged or has a formula, and can't be set")
-        if not self.examples and self.sketch is None:
+        if not any(self.examples.values()) and self.sketch is None:
             raise BadTable(
                 f"the column {excerpt(loaded.labels[target])} is empty: type the output of a row "
                 "or two into it, or give it with --example"
             )
-
-    def reopened(self, rows: Numbers) -> "Filler":
-        """A copy for which the cells of these rows are no examples, and may be filled anew."""
-        other, dropped = copy(self), set(rows.tolist())
-        other.examples = {row: text for row, text in self.examples.items() if row not in dropped}
-        other._is_open = self._is_open.copy()
-        other._is_open[rows] = True
-        return other
-
-    def guess(self, rows: Iterable[int]) -> tuple[Program, pa.Array] | None:
-        """A quick, unchecked program for only the examples in these rows, and its outputs."""
-        other = copy(self)
-        other.examples, other.sketch = {row: self.examples[row] for row in rows}, None
-        try:
-            sample = self._sample(np.arange(len(self.cells)))
-            found, _ = other._solve(
-                self._sources,
-                [self._columns[index].take(sample) for index in self._sources],
-                is_checked=False,
-                accept=True,
-                max_work=_WORK_FOR_A_GUESS,
-            )
-            return found[0].program, self._run(found[0]).fill_null("")
-        except (NotFilled, BadTable):
-            return None
 
     def fill(self) -> Filling:
         """Finds the best program and runs it on every row. Raises NotFilled if there is none.
@@ -306,7 +280,10 @@ class Filler:
         """
         if len(self._sources) == 1:
             return self._sources, []
-        sample = self._sample(np.append(np.array(list(self.examples)[:1], int), rows))
+        sample = np.append(np.array(list(self.examples)[:1], int), rows)
+        size = sum(self.loaded.columns[index].nbytes for index in self._sources)
+        step = 1 + max(len(sample) // _ROWS_TO_CHOOSE_COLUMNS, size // _BYTES_PER_SEARCH)
+        sample = sample[::step]
         columns = [
             self._columns[index].take(np.roll(sample, shift))
             for shift, index in enumerate(self._sources)
@@ -315,10 +292,6 @@ class Filler:
             self._sources, columns, is_checked=False, top_k=_PROGRAMS_TO_CHOOSE_COLUMNS, accept=True
         )
         return sorted({index for each in found for index in each.sources}), found
-
-    def _sample(self, rows: Numbers) -> Numbers:
-        size = sum(self.loaded.columns[index].nbytes for index in self._sources)
-        return rows[:: 1 + max(len(rows) // _ROWS_TO_CHOOSE_COLUMNS, size // _BYTES_PER_SEARCH)]
 
     def _search(
         self, sources: list[int], rows: Numbers, **more: Any

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import os
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +64,7 @@ def test_nothing_is_written_if_one_column_has_no_program(fill, tmp_path):
     ("flags", "cause"),
     [
         (["--column", "lats"], "to add it, give an --example"),
+        (["--column", "a", "--example", "2="], "is empty: type the output"),
         (["--column", "a", "--example", "King"], "ROW=TEXT"),
         (["--column", "a", "--example", "1=King"], "The first such row is 2"),
         (
@@ -110,48 +113,69 @@ def test_the_report_has_every_doubt_with_all_its_rows(fill, tmp_path):
     assert all(d["output"] == columns(done.output)[d["column"]][d["row"] - 2] for d in doubts)
 
 
-# An earlier run took the last word. The user wants the second, and has corrected one cell of four.
 SECOND = [name.split()[1] for name in NAMES]
-CORRECTED = [*LAST[:4], "Beth", *LAST[5:]]
+CODE = "--column", "code", "--from", "last", "--example", "2=KING"
 
 
-@pytest.mark.parametrize("flags", [[], ["--column", "last"]])
-def test_a_correction_in_a_filled_file_mends_the_cells_like_it(fill, flags):
-    done = fill(table(name=NAMES, last=CORRECTED), *flags)
-    assert columns(done.output)["last"] == SECOND
-    assert "corrections in row 6" in done.said
-    assert 'row 4: "Lee" is now "Ann"' in done.said
+@pytest.fixture
+def filled(fill):
+    """One example gave the last word. The user wants the second, and has corrected one cell."""
+    cells = columns(fill(PEOPLE, "--column", "last", "--example", "2=King", *CODE).output)
+    assert cells["last"] == LAST
+    cells["last"][4] = "Beth"
+    return cells
 
 
-def test_a_correction_may_be_a_flag_or_a_program(fill):
+@pytest.mark.parametrize("flags", [[], ["--column", "last", "--column", "code"]])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_correction_mends_the_cells_like_it_and_those_made_from_them(fill, filled, flags, order):
+    done = fill(table(**{name: cells[::order] for name, cells in filled.items()}), *flags)
+    cells = {name: cells[::order] for name, cells in columns(done.output).items()}
+    assert cells == {"name": NAMES, "last": SECOND, "code": [*map(str.upper, SECOND)]}
+    assert 'Filled "last" anew, from the examples in 2 rows. That changed 3 rows' in done.said
+
+
+def test_a_correction_may_be_a_flag_or_a_program(fill, filled):
     given = table(name=NAMES, last=LAST)
     for flags in ["--example", "6=Beth"], ["--sketch", 'split(name, " ", 2)']:
         assert columns(fill(given, "--column", "last", *flags).output)["last"] == SECOND
 
 
-def test_the_same_command_runs_again_and_renews_the_columns_that_read_a_correction(fill):
-    last = "--column", "last", "--example", "2=King"
-    code = "--column", "code", "--sketch", "upper(last)"
-    filled = columns(fill(PEOPLE, *last, *code, "--save", "r.json").output)
-    flags = "--column", "last", "--column", "code", "--save", "r.json"
-    done = fill(table(**filled | {"last": CORRECTED}), *flags)
-    assert columns(done.output) == {
-        "name": NAMES,
-        "last": SECOND,
-        "code": [*map(str.upper, SECOND)],
-    }
+def test_every_correction_stays_an_example_in_later_rounds(fill, filled):
+    cells = columns(fill(table(**filled), "--column", "last").output)
+    cells["last"][7] = "Orr"
+    done = fill(table(**cells), "--column", "last", "--accept")
+    assert [columns(done.output)["last"][row] for row in (0, 4, 7)] == ["King", "Beth", "Orr"]
+    assert "in 3 rows" in done.said
 
 
-def test_cells_are_kept_if_the_column_has_gaps_or_is_given_to_learn_from(fill):
-    gaps = [*CORRECTED[:-1], ""]
-    done = fill(table(name=NAMES, last=gaps), "--accept")
-    assert done.output is None or columns(done.output)["last"][:-1] == gaps[:-1]
-
-    names, last = [*NAMES, "Rex Cole Jr.", "Ed Shaw Jr."], [*LAST, "Cole", "Shaw"]
-    done = fill(table(name=names, last=last), "--column", "last", "--save", "p.json")
-    assert (done.status, columns(done.output)["last"]) == (0, last)
+def test_an_earlier_output_that_is_typed_into_the_original_is_an_example(fill, filled):
+    done = fill(table(name=NAMES, last=[*LAST[:10], "", ""]))
+    assert "Filled 2 rows" in done.said
+    assert "the examples in 10 rows" in done.said
 
 
-def test_a_column_that_mostly_has_one_value_is_not_taken_for_a_filled_one(fill):
-    done = fill(table(name=NAMES, state=["ok"] * 4 + ["late"] + ["ok"] * 7))
-    assert (done.status, "no column is partly filled" in done.said) == (2, True)
+def test_cells_that_no_run_wrote_never_change(fill):
+    typed = [*LAST[:4], "Beth", *LAST[5:]]
+    done = fill(table(name=NAMES, last=typed), "--column", "last", "--accept")
+    assert done.output is None or columns(done.output)["last"] == typed
+
+
+def test_the_history_is_private_has_no_text_and_may_be_damaged_or_unwritable(
+    fill, filled, monkeypatch
+):
+    folder = Path(os.environ["SYNTHMILL_HISTORY"])
+    assert folder.stat().st_mode & 0o077 == 0
+    for path in (paths := list(folder.iterdir())):
+        assert not any(name.encode() in path.read_bytes() for name in ("King", "Moss", "MOSS"))
+        path.write_bytes(path.read_bytes()[:-9])
+    assert fill(table(**filled)).status == 2
+    monkeypatch.setenv("SYNTHMILL_HISTORY", str(paths[0] / "below a file"))
+    assert fill(PEOPLE, *SPLIT).status == 0
+
+
+def test_an_empty_example_is_remembered_too(fill):
+    flags = "--example", "2=", "--example", "3=", "--example", "4=Ann", "--example", "6=Beth"
+    done = fill(PEOPLE, "--column", "middle", *flags)
+    again = fill(done.output)
+    assert (again.output, "the examples in 4 rows" in again.said) == (done.output, True)
