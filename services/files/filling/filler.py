@@ -195,7 +195,7 @@ class Filler:
 
     def _differing(self) -> tuple[frozenset[Source], set[str]]:
         """The columns whose format hides digits, and those in which it does so in an example."""
-        loaded, rows = self.loaded, list(self.examples)
+        loaded, rows = self.loaded, np.array(list(self.examples), int)
         own = {loaded.labels[index]: index for index in self._sources if index in loaded.stored}
         others = ((name, c) for name, table in self.references.items() for c in table.stored)
         telling = {

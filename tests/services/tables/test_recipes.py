@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 import pytest
+from openpyxl import Workbook, load_workbook
 
 NAMES = ["Ada King", "Bo Ek", "Mary Ann Lee", "Li Wei", "Jo Beth Moss", "Uma Rao", "Al Fox"]
 NAMES += ["Eve May Orr", "Sam Hale", "Ian Roy Poe", "Kim Dunn", "Max Vogt"]
@@ -179,3 +180,15 @@ def test_an_empty_example_is_remembered_too(fill):
     done = fill(PEOPLE, "--column", "middle", *flags)
     again = fill(done.output)
     assert (again.output, "the examples in 4 rows" in again.said) == (done.output, True)
+
+
+def test_a_program_of_one_s_own_reads_the_digits_that_a_workbook_hides(command, tmp_path):
+    book = Workbook()
+    for row in ["amount"], [1.2345], [22.551]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 1).number_format = "0.0"
+    book.save(tmp_path / "in.xlsx")
+    sketch = 'format_number(read_number(amount, ".", 1), "0.00") + " kg"'
+    done = command("fill", "in.xlsx", "--column", "weight", "--sketch", sketch)
+    rows = load_workbook(io.BytesIO(done.output)).active.values
+    assert [row[1] for row in rows] == ["weight", "1.23 kg", "22.55 kg"]
