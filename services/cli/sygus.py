@@ -17,7 +17,7 @@ from synthmill.services.cli.flags import (
     setting,
 )
 from synthmill.services.cli.models import Models, choose_networks
-from synthmill.services.files.messages import name_examples
+from synthmill.services.files.messages import name_examples, numbered
 from synthmill.services.files.task_file import STANDARD_STREAM, open_tasks
 from synthmill.services.python.library import solve_task
 
@@ -68,7 +68,10 @@ def sygus(
     if result["status"] == "invalid":
         refuse(f"{name}: {result['message']}")
     if result["status"] != "solved":
-        message = name_examples(result["message"], "line", lambda: Reader(source).example_lines)
+        message = name_examples(
+            result["message"],
+            lambda at: numbered("line", map(Reader(source).example_lines.__getitem__, at)),
+        )
         notify(f"{result['status']}: {message}")
         raise typer.Exit(1)
     best, seconds = result["programs"][0], result["stats"]["seconds"]

@@ -3,8 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 from tempfile import TemporaryFile
@@ -23,14 +23,14 @@ class _Pending(NamedTuple):
 class Outputs:
     """A context manager that publishes its files on exit, or discards them after an exception.
 
-    Enter it before `source` is read, so that it can tell if `source` changes meanwhile. Files
+    Enter it before the `sources` are read, so that it can tell if one changes meanwhile. Files
     appear in the order in which they were opened, so a table that is replaced in place should be
     opened last.
     """
 
-    def __init__(self, source: Path) -> None:
-        self._source = source
-        self._version = _version(source)
+    def __init__(self, *sources: Path) -> None:
+        self._sources = sources
+        self._versions = {source: _version(source) for source in sources}
         self._pending: list[_Pending] = []
         self._cleanup = ExitStack()
 
@@ -42,13 +42,13 @@ class Outputs:
             if failure is None:
                 for pending in self._pending:
                     pending.open_files.close()
-                if any(pending.path == self._source for pending in self._pending):
-                    self._check_unchanged()
+                for pending in self._pending:
+                    self._check_unchanged(pending.path)
                 for pending in self._pending:
                     pending.publish()
 
-    def file(self, path: Path, may_discard: bool = False) -> IO[bytes]:
-        """Opens an output file.
+    def file(self, path: Path, may_discard: bool = False, source: Path | None = None) -> IO[bytes]:
+        """Opens an output file, which is made from `source`, or else from all the sources.
 
         A stream or a device gets its bytes as they come, unless `may_discard` holds them back in a
         temporary file.
@@ -60,9 +60,9 @@ class Outputs:
         if _descriptor(path) is not None or (path.exists() and not path.is_file()):
             sink = self._stream(path, files, may_discard)
         else:
-            sink = self._replacement(path, files)
+            sink = self._replacement(path, files, [source] if source else self._sources)
         suffix = compression.by_name(path)
-        if path == self._source != STANDARD_STREAM:
+        if path in self._versions and path != STANDARD_STREAM:
             with path.open("rb") as old:
                 suffix = compression.by_content(old)
         return files.enter_context(compression.wrap(sink, suffix, True)) if suffix else sink
@@ -75,16 +75,33 @@ class Outputs:
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise FileExistsError(f"{path} exists: a folder is written only to a new or empty one")
         partial = _temporary_name(path.resolve())
-        partial.mkdir(self._source.stat().st_mode & 0o777 | 0o700)
+        partial.mkdir(self._sources[0].stat().st_mode & 0o777 | 0o700)
         self._cleanup.callback(shutil.rmtree, partial, ignore_errors=True)
         self._pending.append(_Pending(path, ExitStack(), lambda: partial.replace(path.resolve())))
 
         def open_part(part: Path) -> IO[bytes]:
-            own = partial / part.relative_to(self._source)
+            own = partial / part.relative_to(self._sources[0])
             own.parent.mkdir(parents=True, exist_ok=True)
             return os.fdopen(permissions.create(own, part), "wb")
 
         return open_part
+
+    def make_folder(self, path: Path) -> None:
+        """Makes a folder for outputs if there is none. It is removed again if it stays empty."""
+
+        def remove() -> None:
+            with suppress(OSError):
+                path.rmdir()
+
+        if not path.is_dir():
+            path.mkdir()
+            self._cleanup.callback(remove)
+
+    def close(self, path: Path) -> None:
+        """Writes an output's last bytes now. It appears with the others all the same."""
+        for pending in self._pending:
+            if pending.path == path:
+                pending.open_files.close()
 
     def discard(self, path: Path) -> None:
         self._pending = [pending for pending in self._pending if pending.path != path]
@@ -105,18 +122,18 @@ class Outputs:
         self._pending.append(_Pending(path, files, publish))
         return sink
 
-    def _replacement(self, path: Path, files: ExitStack) -> IO[bytes]:
+    def _replacement(self, path: Path, files: ExitStack, sources: Sequence[Path]) -> IO[bytes]:
         """Opens a temporary file beside `path`, which publishing renames to `path`."""
         target = path.resolve()
         if target.exists() and not os.access(target, os.W_OK):
             raise PermissionError(f"{path} is read-only")
         partial = _temporary_name(target)
         self._cleanup.callback(partial.unlink, missing_ok=True)
-        is_in_place = path == self._source
+        is_in_place = path in self._versions
         if is_in_place:
             descriptor = permissions.create_private(partial)
         else:
-            descriptor = permissions.create(partial, self._source, target)
+            descriptor = permissions.create(partial, permissions.strictest(sources, [path]), target)
         sink = files.enter_context(_synced(descriptor))
         try:
             if is_in_place:
@@ -128,24 +145,29 @@ class Outputs:
             ) from None
 
         def publish() -> None:
-            if is_in_place:
-                self._check_unchanged()
+            self._check_unchanged(path)
             partial.replace(target)
 
         self._pending.append(_Pending(path, files, publish))
         return sink
 
-    def _check_unchanged(self) -> None:
-        if _version(self._source) != self._version:
-            raise OSError(f"{self._source} has changed since it was read, so it is left as it is")
+    def _check_unchanged(self, path: Path) -> None:
+        if path in self._versions and _version(path) != self._versions[path]:
+            raise OSError(f"{path} has changed since it was read, so it is left as it is")
+
+
+def identity(path: Path) -> object:
+    """A value that is equal for all names of one file or folder. A stream or a device has None."""
+    if path == STANDARD_STREAM:
+        return None
+    if not path.exists():
+        return path.resolve()
+    found = path.stat()
+    return (found.st_dev, found.st_ino) if path.is_file() or path.is_dir() else None
 
 
 def is_same_file(first: Path, second: Path) -> bool:
-    if STANDARD_STREAM in (first, second):
-        return False
-    if first.exists() and second.exists():
-        return first.is_file() and first.samefile(second)
-    return first.resolve() == second.resolve()
+    return identity(first) is not None and identity(first) == identity(second)
 
 
 def _descriptor(path: Path) -> int | None:

@@ -3,11 +3,11 @@
 import json
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 import pyarrow.compute as pc
 
@@ -22,7 +22,7 @@ from synthmill.services.files.filling.recipe import Step
 from synthmill.services.files.messages import counted
 from synthmill.services.files.tables.references import contradiction
 from synthmill.services.files.tables.replay import Finding, Replay
-from synthmill.services.files.tables.table import BadTable
+from synthmill.services.files.tables.table import BadTable, Table
 
 _MAX_LISTED = 10
 _MAX_SIMILAR = 5
@@ -63,9 +63,8 @@ def _rows(count: int) -> str:
 def _describe(filler: Filler, filling: Filling, doubt: Doubt) -> str:
     inputs = _listed(column[doubt.row].as_py() for column in filling.inputs)
     output = _quoted(filling.outputs[doubt.row].as_py())
-    return (
-        f"row {filler.loaded.numbers[doubt.row]}: {inputs} gives {output}: {visible(doubt.reason)}"
-    )
+    row = _numbers(filler, [doubt.row])
+    return f"{row}: {inputs} gives {output}: {visible(doubt.reason)}"
 
 
 def _report_escaped(count: int) -> None:
@@ -75,9 +74,14 @@ def _report_escaped(count: int) -> None:
 
 
 def _numbers(filler: Filler, rows: list[int]) -> str:
-    shown = ", ".join(map(str, filler.loaded.numbers[rows[:_MAX_SIMILAR]]))
     more = f" and {len(rows) - _MAX_SIMILAR:,} more" * (len(rows) > _MAX_SIMILAR)
-    return f"row{'s' * (len(rows) > 1)} {shown}{more}"
+    return visible(filler.loaded.name_rows(rows[:_MAX_SIMILAR])) + more
+
+
+def _place(table: Table, number: int) -> dict[str, Any]:
+    """The fields that say where a row is, in a report."""
+    file, row = table.place(number)
+    return {"row": row} if file is None else {"file": file, "row": row}
 
 
 def _show_program(filling: Filling) -> None:
@@ -111,13 +115,13 @@ def chance(confidence: float) -> str:
     return f"The chance that every row is right is {share}."
 
 
-def report_step(step: Step, is_written: bool) -> None:
+def report_step(step: Step, is_written: bool, escaped: int) -> None:
     if causes := step.filler.loaded.causes(step.filler.left_out):
         notify(visible(f"not every column is read{causes}"))
     if not step.filling.is_solved:
         _report_unconvincing(step, is_written)
     elif is_written:
-        _report_filling(step)
+        _report_filling(step, escaped)
     else:
         say(f"{_quoted(step.name)} has a program, but nothing is written:")
         _show_program(step.filling)
@@ -125,21 +129,23 @@ def report_step(step: Step, is_written: bool) -> None:
 
 def write_doubts(steps: Iterable[Step], report: IO[bytes]) -> None:
     for step in steps:
-        filling, numbers = step.filling, step.filler.loaded.numbers
+        filling, loaded = step.filling, step.filler.loaded
         for doubt in filling.doubts or ():
-            fields = {
-                "row": int(numbers[doubt.row]),
+            own, *similar = (
+                _place(loaded.table, n) for n in loaded.numbers[[doubt.row, *doubt.similar]]
+            )
+            fields = own | {
                 "column": step.name,
                 "inputs": [column[doubt.row].as_py() for column in filling.inputs],
                 "output": filling.outputs[doubt.row].as_py(),
                 "reason": doubt.reason,
                 "alternatives": doubt.alternatives,
-                "similar": numbers[doubt.similar].tolist(),
+                "similar": similar if "file" in own else [each["row"] for each in similar],
             }
             report.write(f"{json.dumps(fields, ensure_ascii=False)}\n".encode())
 
 
-def _report_filling(step: Step) -> None:
+def _report_filling(step: Step, escaped: int) -> None:
     filler, filling, cells = step
     shown, name = len(filler.examples), _quoted(step.name)
     source = f"from the examples in {_rows(shown)}" if shown else "with your program"
@@ -150,7 +156,7 @@ def _report_filling(step: Step) -> None:
     else:
         say(f"Filled {_rows(pc.not_equal(cells, '').true_count)} of {name}, {source}:")
     _show_program(filling)
-    _report_escaped(filler.escaped(cells)[1])
+    _report_escaped(escaped)
     read = {columns.table for _, columns in lookups_in(filling.program.body)}
     if unread := [name for name in filler.references if name not in read]:
         say(f"The program doesn't use the reference {_listed(unread)}.")
@@ -246,8 +252,8 @@ def _ask(filler: Filler, filling: Filling, doubt: Doubt) -> str | _Command:
         shown = filling.outputs[doubt.row].as_py() or ""
         say(f"{_describe(filler, filling, doubt)}{others}")
     else:
-        number = filler.loaded.numbers[doubt.row]
-        say(f"row {number} alone keeps {_quoted(shown)}. Press Enter to go on, or correct it")
+        row = _numbers(filler, [doubt.row])
+        say(f"{row} alone keeps {_quoted(shown)}. Press Enter to go on, or correct it")
     offers = {f":{number}": text for number, text in enumerate(doubt.alternatives[:5], 1)}
     for key, text in offers.items():
         say(f"  {key}  {_quoted(text)}")
@@ -264,9 +270,9 @@ def _ask(filler: Filler, filling: Filling, doubt: Doubt) -> str | _Command:
 class DriftReport:
     """Keeps the first few findings of each kind, and writes all to the report file, if any."""
 
-    def __init__(self, report: IO[bytes] | None) -> None:
+    def __init__(self, table: Table, report: IO[bytes] | None) -> None:
         self._listed_rows = defaultdict[tuple[str, Kind], list[Finding]](list)
-        self._report = report
+        self._table, self._report = table, report
 
     def note(self, findings: Iterator[Finding]) -> None:
         for finding in findings if self._report else islice(findings, _MAX_LISTED):
@@ -275,11 +281,16 @@ class DriftReport:
             if self._report:
                 row, column, (trouble, reason), inputs, cause = finding
                 reason = reason or cause
-                fields = {"row": row, "column": column, "trouble": trouble.name.lower()}
+                fields = _place(self._table, row) | {
+                    "column": column,
+                    "trouble": trouble.name.lower(),
+                }
                 fields |= {"inputs": inputs} | ({"reason": reason} if reason else {})
                 self._report.write(f"{json.dumps(fields, ensure_ascii=False)}\n".encode())
 
-    def print_summary(self, replay: Replay, names: Iterable[str], is_written: bool) -> bool:
+    def print_summary(
+        self, replay: Replay, names: Iterable[str], is_written: bool, escaped: Counter[str]
+    ) -> bool:
         """Returns True if the table needs a check, which makes the exit status 1."""
         needs_a_check = bool(self._listed_rows)
         for name in names:
@@ -287,7 +298,7 @@ class DriftReport:
             if is_written:
                 others = f", and kept {kept:,} that had a value" * bool(kept)
                 say(f"Filled {filled:,} of {_rows(replay.rows)} of {_quoted(name)}{others}.")
-                _report_escaped(replay.counts[name, "escaped"])
+                _report_escaped(escaped[name.strip()])
             else:
                 say(f"In {_rows(replay.rows)} for {_quoted(name)}:")
             if advice := replay.advice_on_markers(name):
@@ -302,7 +313,8 @@ class DriftReport:
                 say(f"  {_rows(count)} {meaning}:")
                 for finding in self._listed_rows[name, kind]:
                     cause = f": {visible(finding.cause)}" if finding.cause else ""
-                    say(f"    row {finding.row}: {_listed(finding.inputs)}{cause}")
+                    row = visible(self._table.name_row(finding.row))
+                    say(f"    {row}: {_listed(finding.inputs)}{cause}")
                 if count > _MAX_LISTED:
                     say(f"    and {count - _MAX_LISTED:,} more{_ALL}")
         if not is_written:

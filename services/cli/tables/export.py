@@ -1,7 +1,6 @@
 """The `export` command. It imports Arrow only when called."""
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -24,12 +23,12 @@ app = typer.Typer()
 
 _TARGETS = "python, pandas, polars, duckdb, postgres, spark or, for a text program, excel."
 _MOST_LISTED = 10
-# The options for reading a table, in the order of `ReadOptions`.
-_Reading = tuple[str | None, int | None, str | None, str | None, bool, bool, Sequence[str]]
 
 
 @app.command("export")
+@flags.reads_tables
 def export_(
+    reading: flags.Reading,
     program: Annotated[Path, typer.Argument(help="A program or recipe that `--save` wrote, or -.")],
     to: Annotated[str, typer.Option(help=_TARGETS)],
     output: flags.Output = STANDARD_STREAM,
@@ -38,19 +37,12 @@ def export_(
         typer.Option(metavar="TABLE", help="Compare the export with the program on these rows."),
     ] = None,
     reference: flags.Reference = None,
-    sheet: flags.SheetName = None,
-    header_row: flags.HeaderRow = None,
-    separator: flags.Separator = None,
-    encoding: flags.Encoding = None,
-    no_quotes: flags.NoQuotes = False,
-    backslash: flags.Backslash = False,
-    empty: flags.Empty = None,
 ) -> None:
     """Write a program as short code that needs no Synthmill, for the kinds of row that it saw."""
     if [program, *(check or ())].count(STANDARD_STREAM) > 1:
         refuse("the program and the table can't both come from standard input")
     inputs = (check or []) + (flags.reference_paths(reference) if reference else [])
-    output = flags.destination(program, output, False, inputs, None)
+    flags.check_outputs([program, *inputs], output)
     with flags.refusing(program), Outputs(program) as outputs:
         loaded = flags.read_program(program)
         is_text = bool(steps := text_programs(loaded))
@@ -61,9 +53,8 @@ def export_(
         if is_text:
             from synthmill.domains.text.recipes import with_steps
 
-            references = flags.read_references(reference, encoding, empty, steps)
+            references = flags.read_references(reference, reading, steps)
             loaded = with_steps(loaded, lambda step: flags.given_references(step, references))
-        reading = sheet, header_row, separator, encoding, no_quotes, backslash, empty or ()
         code = _compared(loaded, to, check[0], reading) if check and is_text else export(loaded, to)
         if check and not is_text:
             reshaping.compare_export(
@@ -85,14 +76,13 @@ def export_(
         reshaping.tell_of_values(loaded)
 
 
-def _compared(program: "Program | Recipe", to: str, path: Path, reading: _Reading) -> str:
+def _compared(program: "Program | Recipe", to: str, path: Path, reading: flags.Reading) -> str:
     """Returns the export if it equals the program on the whole table, and otherwise exits."""
     from synthmill.domains.text.export.exporting import require_installed
     from synthmill.services.files.tables.comparing import Comparison
     from synthmill.services.files.tables.opening import open_table
-    from synthmill.services.files.tables.table import ReadOptions
 
-    options = ReadOptions(*reading, tuple(column.name for column in program.columns))
+    options = reading.options(tuple(column.name for column in program.columns))
     with flags.refusing(path), open_table(path, options, False) as table:
         comparison = Comparison(table, program)
     code = export(comparison.program, to)

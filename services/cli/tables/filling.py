@@ -1,8 +1,8 @@
 """The commands `fill` and `apply`. They import Arrow only when called."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -13,38 +13,52 @@ from synthmill.search.program.program import Program
 from synthmill.services.cli.flags import check, notify, refuse, setting
 from synthmill.services.cli.models import Models, choose_networks
 from synthmill.services.cli.tables.flags import (
-    Backslash,
-    Empty,
-    Encoding,
-    HeaderRow,
-    InPlace,
-    NoQuotes,
-    Output,
     Raw,
+    Reading,
     Reference,
-    Separator,
-    SheetName,
-    destination,
+    To,
     given_references,
     read_program,
     read_references,
+    reads_tables,
     reference_paths,
-    refusing,
     tell_of_values,
 )
 from synthmill.services.cli.tables.requests import OrderedCommand, as_requests, by_column
 from synthmill.services.cli.tables.reshaping import replay as replay_pipeline
 from synthmill.services.cli.tables.startup import start_for_tables
-from synthmill.services.files.outputs import Outputs
 from synthmill.services.files.task_file import STANDARD_STREAM
+
+if TYPE_CHECKING:
+    from synthmill.domains.tables.program import TableProgram
 
 app = typer.Typer()
 
+# It is a text, since a path would lose the slash that asks for a new folder.
+Output = Annotated[
+    str,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="PATH",
+        help="The file to write, or a folder/ for a file for each table.",
+        show_default="stdout",
+    ),
+]
+InPlace = Annotated[bool, typer.Option("--in-place", help="Replace each table's file.")]
+
 
 @app.command(cls=OrderedCommand)
+@reads_tables
 def fill(
+    reading: Reading,
     context: typer.Context,
-    table: Annotated[Path, typer.Argument(help="CSV, TSV, JSON Lines, Parquet or xlsx, or -.")],
+    tables: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="TABLE...", help="CSV, TSV, JSON Lines, Parquet, xlsx, a log, or -."
+        ),
+    ],
     columns: Annotated[
         list[str] | None,
         typer.Option(
@@ -55,7 +69,9 @@ def fill(
     ] = None,
     examples: Annotated[
         list[str] | None,
-        typer.Option("--example", metavar="ROW=TEXT", help="A row's output. It may be empty."),
+        typer.Option(
+            "--example", metavar="[FILE:]ROW=TEXT", help="A row's output. It may be empty."
+        ),
     ] = None,
     sketches: Annotated[
         list[str] | None,
@@ -65,7 +81,8 @@ def fill(
         list[str] | None, typer.Option("--from", help="A column to read.", show_default="any")
     ] = None,
     reference: Reference = None,
-    output: Output = STANDARD_STREAM,
+    output: Output = "-",
+    to: To = None,
     in_place: InPlace = False,
     save: Annotated[
         Path | None, typer.Option(help="A JSON file for the program or recipe.")
@@ -83,52 +100,42 @@ def fill(
         bool, setting("accept", "Fill the column even if the program is unconvincing.")
     ] = False,
     timeout: Annotated[float, setting("timeout", "Seconds for a search.")] = Defaults().timeout,
-    sheet: SheetName = None,
-    header_row: HeaderRow = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    no_quotes: NoQuotes = False,
-    backslash: Backslash = False,
-    empty: Empty = None,
     raw: Raw = False,
     models: Models = None,
 ) -> None:
     """Fill columns, with their filled cells as the examples."""
     start_for_tables()
     from synthmill.services.cli.tables import dialogue
+    from synthmill.services.cli.tables.files import opened
     from synthmill.services.files.filling.filler import NotFilled
     from synthmill.services.files.filling.history import remember
     from synthmill.services.files.filling.recipe import fill_columns, recipe_of
-    from synthmill.services.files.tables import opening
     from synthmill.services.files.tables.loaded import LoadedTable
     from synthmill.services.files.tables.saving import as_file
-    from synthmill.services.files.tables.table import ReadOptions
+    from synthmill.services.files.writing.destination import Wish
 
     check("timeout", timeout, Timeout)
     choose_networks(models)
     if save_examples and not save:
         refuse("--save-examples needs a file to keep them in: name one with --save")
-    if interactive and table == STANDARD_STREAM:
+    if interactive and STANDARD_STREAM in tables:
         refuse("--interactive reads answers from standard input, so the table must be a file")
     flags = by_column(context)
     # A column that has an example or a sketch may be a new one.
     new = {name for f in flags for name in f["columns"] if f["examples"] or f["sketches"]}
     known = tuple(name for name in (*(columns or ()), *(sources or ())) if name not in new)
-    reading = ReadOptions(
-        sheet, header_row, separator, encoding, no_quotes, backslash, empty or (), known
-    )
-    output = destination(table, output, in_place, reference_paths(reference), save, report)
-    references = read_references(reference, encoding, empty)
-    with (
-        refusing(table),
-        Outputs(table) as outputs,
-        opening.open_table(table, reading, True) as found,
-    ):
+    references = read_references(reference, reading)
+    wish, read = Wish(output, in_place, to, raw), reference_paths(reference)
+    with opened(tables, reading.options(known), wish, True, read, [save, report]) as files:
+        table, outputs, destination = files
         # The outputs are opened first, so that a wrong path doesn't waste the user's answers.
         saved, reported = (path and outputs.file(path) for path in (save, report))
-        write = opening.open_output(found, table, output, outputs)
-        loaded = LoadedTable(found, found.blocks())
-        requests = as_requests(flags, loaded)
+        destination.open(outputs)
+        files.match(columns or (), blocks := list(table.blocks()))
+        loaded = LoadedTable(table, blocks)
+        if interactive:
+            destination.rehearse(loaded.by_block({}))
+        requests = as_requests(flags, loaded, tables)
         options = {"is_raw": raw, "references": references, "timeout": timeout, "accept": accept}
         questions, steps, failure = dialogue.Questions(interactive), [], None
         try:
@@ -139,11 +146,11 @@ def fill(
         is_done = failure is None and steps[-1].filling.is_solved
         # What the user typed at the prompt is nowhere else, so it is written whatever happens.
         if is_written := is_done or questions.has_answers:
-            edits = {step.filler.target: step.filler.escaped(step.cells)[0] for step in steps}
+            edits = {step.filler.target: step.cells for step in steps}
             added = [name for name in loaded.added if loaded.find(name) in edits]
-            write(added, loaded.by_block(edits))
+            destination.write(added, loaded.by_block(edits))
         else:
-            outputs.discard(output)
+            destination.discard()
         if saved and is_done:
             recipe = recipe_of(steps, save_examples)
             saved.write(as_file(recipe if steps[1:] else recipe.steps[0]).encode())
@@ -154,20 +161,25 @@ def fill(
     if is_written:
         remember([step for step in steps if step.filling.is_solved])
     for step in steps:
-        dialogue.report_step(step, is_written)
+        dialogue.report_step(step, is_written, destination.escaped[step.name.strip()])
         if save and is_done:
             tell_of_values(step.filling.program)
     if failure:
         notify(visible(failure))
+    files.tell_of_changes()
     raise typer.Exit(not is_done)
 
 
 @app.command()
+@reads_tables
 def apply(
+    reading: Reading,
+    context: typer.Context,
     paths: Annotated[
         list[Path], typer.Argument(metavar="PROGRAM.json... TABLE...", help="A table may be -.")
     ],
-    output: Output = STANDARD_STREAM,
+    output: Output = "-",
+    to: To = None,
     in_place: InPlace = False,
     lenient: Annotated[
         bool,
@@ -186,66 +198,57 @@ def apply(
         typer.Option("--from", help="An input column, in order.", show_default="the saved ones"),
     ] = None,
     reference: Reference = None,
-    sheet: SheetName = None,
-    header_row: HeaderRow = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    no_quotes: NoQuotes = False,
-    backslash: Backslash = False,
-    empty: Empty = None,
     raw: Raw = False,
 ) -> None:
     """Run saved programs or recipes on a table of any size, and list the rows that need a check."""
     start_for_tables()
     from synthmill.domains.text.checks.drift import has_conventions
     from synthmill.services.cli.tables import dialogue
-    from synthmill.services.files.tables import opening
+    from synthmill.services.cli.tables.files import opened, sort_inputs
     from synthmill.services.files.tables.references import contradiction
     from synthmill.services.files.tables.replay import Replay
-    from synthmill.services.files.tables.table import ReadOptions
+    from synthmill.services.files.writing.destination import Wish
 
-    *saved, table = paths
-    first = read_program(paths[0]) if saved else None
-    if first and first.domain == "tables":
+    # A pipeline's tables may be given as NAME=FILE, so its arguments aren't all paths.
+    saved = [(paths[0], read_program(paths[0]))] if paths[1:] else []
+    if saved and saved[0][1].domain == "tables":
         if in_place or lenient or report or column or sources or reference:
             refuse(
-                "a program of `reshape` takes only -o, --raw and the options for reading a table"
+                "a program of `reshape` takes only -o, --to, --raw and the options for reading "
+                "a table"
             )
-        reading = ReadOptions(
-            sheet, header_row, separator, encoding, no_quotes, backslash, empty or ()
-        )
-        return replay_pipeline(first, paths[0], list(map(str, paths[1:])), output, reading, raw)  # type: ignore[arg-type]
-    if not first or ((column or sources) and saved[1:]):
-        refuse("name one or more programs, and then the table. --column and --from need just one")
-    programs = _by_column(saved, [first, *map(read_program, saved[1:])], column, sources)
-    references = read_references(reference, encoding, empty, list(programs.values()))
+        pipeline, given = cast("TableProgram", saved[0][1]), list(map(str, paths[1:]))
+        return replay_pipeline(pipeline, paths[0], given, Path(output), to, reading, raw)
+    more, tables, held = sort_inputs(paths[1:], context.with_resource(ExitStack()))
+    if not tables or ((column or sources) and more):
+        refuse("name one or more programs, and then a table. --column and --from need one program")
+    programs = _by_column(saved := saved + more, column, sources)
+    references = read_references(reference, reading, list(programs.values()))
     programs = {name: given_references(each, references) for name, each in programs.items()}
     if not lenient and (cause := next(filter(None, map(contradiction, programs.values())), None)):
         notify(visible(f"{cause}. No table is written: add --lenient to write it all the same"))
         raise typer.Exit(1)
     known = tuple({c.name for p in programs.values() for c in p.columns} - set(programs))
-    reading = ReadOptions(
-        sheet, header_row, separator, encoding, no_quotes, backslash, empty or (), known
-    )
-    output = destination(table, output, in_place, [*saved, *reference_paths(reference)], report)
+    wish = Wish(output, in_place, to, raw)
+    read = [*(path for path, _ in saved), *reference_paths(reference)]
     may_discard = not lenient and any(map(has_conventions, programs.values()))
-    with (
-        refusing(table),
-        Outputs(table) as outputs,
-        opening.open_table(table, reading, False) as found,
-    ):
-        replay = Replay(found, programs, raw)
-        findings = dialogue.DriftReport(outputs.file(report) if report else None)
-        write = opening.open_output(found, table, output, outputs, may_discard)
+    with opened(tables, reading.options(known), wish, False, read, [report], held) as files:
+        table, outputs, destination = files
+        files.match(programs)
+        replay = Replay(table, programs)
+        findings = dialogue.DriftReport(table, outputs.file(report) if report else None)
+        destination.open(outputs, may_discard)
         with closing(replay.edited(findings.note)) as edited:
-            write(replay.added, edited)
+            destination.write(replay.added, edited)
         if is_discarded := may_discard and replay.is_contradicted:
-            outputs.discard(output)
-    raise typer.Exit(findings.print_summary(replay, programs, not is_discarded) and not lenient)
+            destination.discard()
+    needs_a_check = findings.print_summary(replay, programs, not is_discarded, destination.escaped)
+    files.tell_of_changes()
+    raise typer.Exit(needs_a_check and not lenient)
 
 
 def _by_column(
-    paths: list[Path], saved: list[Program], column: str | None, sources: list[str] | None
+    saved: list[tuple[Path, Program]], column: str | None, sources: list[str] | None
 ) -> dict[str, Program]:
     """The saved programs, keyed by the column that each fills."""
     from synthmill.domains.text.recipes import Recipe
@@ -253,7 +256,7 @@ def _by_column(
 
     steps = [
         (path, program)
-        for path, each in zip(paths, saved, strict=True)
+        for path, each in saved
         for program in (each.steps if isinstance(each, Recipe) else [each])
     ]
     if (column or sources) and steps[1:]:

@@ -1,7 +1,8 @@
 """Sorts the flags of `fill` by the column that each is for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -12,11 +13,10 @@ from synthmill.search.program.printing import visible
 from synthmill.services.cli.flags import refuse
 
 if TYPE_CHECKING:
-    from synthmill.domains.text.columns import Numbers
     from synthmill.services.files.filling.filler import Request
     from synthmill.services.files.tables.loaded import LoadedTable
 
-_EXAMPLE = re.compile(r"([0-9]{1,12})=(.*)", re.DOTALL)
+_EXAMPLE = re.compile(r"(?:(?![0-9]+=)(.+?):)?([0-9]{1,12})=(.*)", re.DOTALL)
 _Flags = dict[str, list[str]]  # The values of each flag, by its parameter's name.
 
 
@@ -44,18 +44,22 @@ def by_column(context: typer.Context) -> list[_Flags]:
     for flags in found:
         if flags["sketches"][1:]:
             refuse("a column takes one --sketch: give each after the --column that it is for")
-        rows = [row for row, _ in _examples(flags)]
+        rows = [(file, row) for file, row, _ in _examples(flags)]
         if twice := [row for row in rows if rows.count(row) > 1]:
-            refuse(f"row {twice[0]} has two examples: give each after the --column that it is for")
+            refuse(
+                f"row {twice[0][1]} has two examples: give each after the --column that it is for"
+            )
     return found
 
 
-def as_requests(flags: list[_Flags], loaded: "LoadedTable") -> list["Request"]:
+def as_requests(
+    flags: list[_Flags], loaded: "LoadedTable", paths: Sequence[Path]
+) -> list["Request"]:
     """With no column named, a table that was corrected has all its columns filled anew."""
     from synthmill.services.files.filling.filler import Request
     from synthmill.services.files.filling.history import earlier_fill
 
-    requests = [_as_request(each, loaded.numbers) for each in flags]
+    requests = [_as_request(each, loaded, paths) for each in flags]
     if requests == [Request(sources=requests[0].sources)]:
         fills = {index: earlier_fill(loaded, index, False) for index in loaded.columns}
         known = {index: fill for index, fill in fills.items() if fill}
@@ -74,23 +78,35 @@ def as_requests(flags: list[_Flags], loaded: "LoadedTable") -> list["Request"]:
     return requests
 
 
-def _as_request(flags: _Flags, numbers: "Numbers") -> "Request":
-    """`numbers` are those of the table's rows."""
+def _as_request(flags: _Flags, loaded: "LoadedTable", paths: Sequence[Path]) -> "Request":
+    """`paths` are the table's files."""
     from synthmill.services.files.filling.filler import Request
+    from synthmill.services.files.formats.several import number_of
     from synthmill.services.files.tables.table import BadTable
 
-    examples = {}
-    for number, text in _examples(flags):
+    examples, numbers, name_row = {}, loaded.numbers, loaded.table.name_row
+    for file, row, text in _examples(flags):
+        number = number_of(_index_of(file, paths) if file else 0, row)
         if not len(places := (numbers == number).nonzero()[0]):
-            first = f". The first such row is {numbers[0]}" if len(numbers) else ""
-            raise BadTable(f"--example names row {number}, which is no row of data{first}")
+            first = f". The first is {name_row(numbers[0])}" if len(numbers) else ""
+            raise BadTable(f"--example names {name_row(number)}, which is no row of data{first}")
         examples[int(places[0])] = text
     name, sketch = (next(iter(flags[flag]), None) for flag in ("columns", "sketches"))
     return Request(name, examples, flags["sources"], sketch)
 
 
-def _examples(flags: _Flags) -> Iterator[tuple[int, str]]:
+def _index_of(file: str, paths: Sequence[Path]) -> int:
+    """A file's name will do for its path, unless two have it."""
+    found = [index for index, path in enumerate(paths) if path == Path(file)]
+    found = found or [index for index, path in enumerate(paths) if path.name == file]
+    if len(found) != 1:
+        refuse(visible(f"--example names {file}, which is not one of the tables"))
+    return found[0]
+
+
+def _examples(flags: _Flags) -> Iterator[tuple[str | None, int, str]]:
+    """Each one's file, if it names one, and its row and text."""
     for given in flags["examples"]:
         if not (found := _EXAMPLE.fullmatch(given)):
             refuse(visible(f"--example takes ROW=TEXT, such as 2=King, unlike {excerpt(given)}"))
-        yield int(found[1]), found[2]
+        yield found[1], int(found[2]), found[3]

@@ -16,7 +16,6 @@ from synthmill.services.cli.flags import check, notify, refuse, setting
 from synthmill.services.cli.tables import flags
 from synthmill.services.cli.tables.startup import start_for_tables
 from synthmill.services.files.outputs import Outputs, is_same_file
-from synthmill.services.files.permissions import strictest
 from synthmill.services.files.task_file import STANDARD_STREAM
 from synthmill.services.python.reshaping import MEMORY, TIMEOUT, find_pipeline
 
@@ -24,13 +23,14 @@ if TYPE_CHECKING:
     from synthmill.domains.tables.program import TableProgram
     from synthmill.services.files.reshaping.reading import Loaded
     from synthmill.services.files.tables.references import Location
-    from synthmill.services.files.tables.table import ReadOptions
 
 app = typer.Typer()
 
 
 @app.command()
+@flags.reads_tables
 def reshape(
+    reading: flags.Reading,
     tables: Annotated[
         list[str], typer.Argument(metavar="TABLE...", help="FILE, NAME=FILE#SHEET, or -.")
     ],
@@ -41,6 +41,7 @@ def reshape(
         list[str] | None, typer.Option(metavar="VALUE", help="A value that a step may need.")
     ] = None,
     output: flags.Output = STANDARD_STREAM,
+    to: flags.To = None,
     save: Annotated[Path | None, typer.Option(help="A JSON file for the program.")] = None,
     exact: Annotated[bool, typer.Option("--exact", help="WANTED has all the wanted rows.")] = False,
     ordered: Annotated[
@@ -51,34 +52,21 @@ def reshape(
     ] = False,
     timeout: Annotated[float, setting("timeout", "Seconds for the search.")] = TIMEOUT,
     memory: Annotated[int, setting("memory", "Megabytes for the search.", min=1)] = MEMORY,
-    no_header: Annotated[
-        bool, typer.Option("--no-header", help="Each TABLE's first row is data.")
-    ] = False,
-    sheet: flags.SheetName = None,
-    header_row: flags.HeaderRow = None,
-    separator: flags.Separator = None,
-    encoding: flags.Encoding = None,
-    no_quotes: flags.NoQuotes = False,
-    backslash: flags.Backslash = False,
-    empty: flags.Empty = None,
     raw: flags.Raw = False,
 ) -> None:
     """Find the pipeline that turns tables into one like yours, and run it on all their rows."""
     start_for_tables()
     from synthmill.domains.tables.program import TableProgram
     from synthmill.services.files.tables.references import located
-    from synthmill.services.files.tables.table import ReadOptions
 
     check("timeout", timeout, Timeout)
-    if no_header and header_row:
-        refuse("--no-header and --header-row contradict each other")
     places, wanted_at = _located(tables), located(like)
-    reading = ReadOptions(sheet, header_row, separator, encoding, no_quotes, backslash, empty or ())
-    with _writing([*places.values(), wanted_at], output, save) as outputs:
+    with _writing([*places.values(), wanted_at], output, to, save) as (outputs, form):
         saved, sink = save and outputs.file(save), outputs.file(output)
         # The wanted table is typed by hand, so the inputs' layout says nothing of its own.
-        wanted = _read(wanted_at, ReadOptions(None, 1, encoding=encoding, empty=empty or ()), True)
-        loaded = {name: _read(place, reading, not no_header) for name, place in places.items()}
+        plain = flags.Reading(header_row=1, encoding=reading.encoding, empty=reading.empty)
+        wanted = _read(wanted_at, plain)
+        loaded = {name: _read(place, reading) for name, place in places.items()}
         inputs = {name: each.frame for name, each in loaded.items()}
         fields = {"constants": constant or [], "partial": not exact, "ordered": ordered}
         result = find_pipeline(
@@ -92,7 +80,7 @@ def reshape(
             _explain(result)
         program = TableProgram.from_json(result["programs"][0]["program"])
         frame = _run(program, loaded, memory)
-        _write(frame, output, sink, [*loaded.values(), wanted], raw)
+        _write(frame, form, sink, [*loaded.values(), wanted], raw)
         if saved:
             saved.write(
                 json.dumps(program.to_json(), ensure_ascii=False, indent=1).encode() + b"\n"
@@ -121,17 +109,16 @@ def _tell_of_gaps(program: "TableProgram", frame: Any) -> None:
 
 
 def compare_export(
-    program: "TableProgram", to: str, code: str, tables: Sequence[str], reading: Sequence[Any]
+    program: "TableProgram", to: str, code: str, tables: Sequence[str], reading: flags.Reading
 ) -> None:
     """Exits unless the export, run in its target, gives the program's rows on these files."""
     from synthmill.domains.tables import data
     from synthmill.domains.tables.checks.doubts import difference
     from synthmill.domains.tables.export.running import is_installed, run_export
-    from synthmill.services.files.tables.table import ReadOptions
 
     if not is_installed(to):
         refuse(f"the export can't be run, since {to} is not installed here")
-    loaded = read_for(program, tables, ReadOptions(*reading))
+    loaded = read_for(program, tables, reading)
     own = _run(program, loaded, MEMORY)
     typed = program.typed({name: each.frame for name, each in loaded.items()})
     exported = run_export(program, to, code, {n: data.as_frame(t) for n, t in typed.items()})
@@ -147,14 +134,15 @@ def replay(
     saved: Path,
     tables: Sequence[str],
     output: Path,
-    reading: "ReadOptions",
+    to: str | None,
+    reading: flags.Reading,
     is_raw: bool,
 ) -> None:
     """Runs a saved pipeline on these files."""
     places, loaded = _located(tables), read_for(program, tables, reading)
-    with _writing(list(places.values()), output, None, saved) as outputs:
+    with _writing(list(places.values()), output, to, None, saved) as (outputs, form):
         sink, frame = outputs.file(output), _run(program, loaded, MEMORY)
-        _write(frame, output, sink, list(loaded.values()), is_raw)
+        _write(frame, form, sink, list(loaded.values()), is_raw)
     _say(f"Wrote {frame.height:,} row{'s' * (frame.height != 1)}.")
     if not frame.height:
         _say("Check that the values which the program filters or joins by are still spelled so.")
@@ -162,12 +150,11 @@ def replay(
 
 
 def read_for(
-    program: "TableProgram", tables: Sequence[str], reading: "ReadOptions"
+    program: "TableProgram", tables: Sequence[str], reading: flags.Reading
 ) -> dict[str, "Loaded"]:
     """The files go by their names if those are the program's, and otherwise by their order."""
-    from msgspec.structs import replace
-
     from synthmill.domains.tables.operators.frame import TableError
+    from synthmill.services.files.tables.table import default_names
 
     places, loaded = _located(tables), {}
     try:
@@ -176,10 +163,10 @@ def read_for(
         refuse(visible(f"{error}. Write one as NAME=FILE to say which it is"))
     for name, place in own.items():
         columns = list(program.tables[name])
-        has_header = columns != [f"column_{number + 1}" for number in range(len(columns))]
-        loaded[name] = _read(
-            place, replace(reading, expected=tuple(columns) * has_header), has_header
-        )
+        if columns == default_names(len(columns)):
+            loaded[name] = _read(place, reading._replace(no_header=True, header_row=None))
+        else:
+            loaded[name] = _read(place, reading, columns)
     return loaded
 
 
@@ -197,9 +184,10 @@ def _located(tables: Sequence[str]) -> dict[str, "Location"]:
 
 @contextmanager
 def _writing(
-    read: Sequence["Location"], output: Path, save: Path | None, *others: Path
-) -> Iterator[Outputs]:
-    from synthmill.services.files.reshaping.writing import check_name
+    read: Sequence["Location"], output: Path, to: str | None, save: Path | None, *others: Path
+) -> Iterator[tuple[Outputs, str]]:
+    """Gives the output's format too."""
+    from synthmill.services.files.writing.formats import format_for
 
     paths = [place.path for place in read]
     if [*paths, *others].count(STANDARD_STREAM) > 1:
@@ -207,28 +195,19 @@ def _writing(
     for written in filter(None, [output, save]):
         if any(is_same_file(written, path) for path in (*paths, *others)):
             refuse(f"{written} is an input: write to another file")
-    for path in paths:
-        flags.destination(path, output, False, [], save)
-    with flags.refusing(output):
-        check_name(output)
-        with Outputs(strictest(paths, [output, *filter(None, [save])])) as outputs:
-            yield outputs
+    flags.check_outputs(paths, output, save)
+    with flags.refusing(output), Outputs(*paths) as outputs:
+        yield outputs, format_for(output, to, "csv")
 
 
-def _read(place: "Location", reading: "ReadOptions", has_header: bool) -> "Loaded":
-    from msgspec.structs import replace
-
+def _read(place: "Location", reading: flags.Reading, expected: Sequence[str] = ()) -> "Loaded":
     from synthmill.domains.tables.operators.frame import TableError
     from synthmill.services.files.reshaping.reading import read_frame
 
-    own = replace(
-        reading,
-        sheet=place.sheet or reading.sheet,
-        header_row=reading.header_row if has_header else 1,
-    )
+    own = reading._replace(sheet=place.sheet or reading.sheet).options(expected)
     with flags.refusing(place.path):
         try:
-            loaded = read_frame(place.path, own, has_header)
+            loaded = read_frame(place.path, own)
         except TableError as error:
             refuse(visible(f"{place.path}: {error}"))
     for name, cause in loaded.left_out.items():
@@ -255,13 +234,12 @@ def _run(program: "TableProgram", loaded: Mapping[str, "Loaded"], memory: int) -
     return result
 
 
-def _write(frame: Any, path: Path, sink: Any, read: Sequence["Loaded"], is_raw: bool) -> None:
+def _write(frame: Any, to: str, sink: Any, read: Sequence["Loaded"], is_raw: bool) -> None:
     from synthmill.services.files.reshaping.writing import write_frame
 
     dtypes = {name: dtype for each in reversed(read) for name, dtype in each.dtypes.items()}
-    if count := write_frame(frame, path, sink, dtypes, is_raw):
-        cells = "1 cell" if count == 1 else f"{count:,} cells"
-        _say(f"{cells} that a spreadsheet would run got a leading apostrophe. --raw leaves it out.")
+    for note in write_frame(frame, to, sink, dtypes, is_raw).notes:
+        _say(note)
 
 
 def _explain(result: Mapping[str, Any]) -> None:

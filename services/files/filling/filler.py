@@ -33,14 +33,13 @@ from synthmill.services.files.filling.doubts import (
 )
 from synthmill.services.files.filling.inputs import solve_for
 from synthmill.services.files.messages import name_examples
-from synthmill.services.files.tables.formulas import escape_formulas, unescape_formulas
+from synthmill.services.files.tables.formulas import unescape_formulas
 from synthmill.services.files.tables.loaded import LoadedTable
 from synthmill.services.files.tables.saving import for_replay, leaving_blanks_empty, used_columns
 from synthmill.services.files.tables.table import (
     BadTable,
     is_blank,
     marks,
-    refusal_for,
 )
 
 # One search checks at most this much of a table, so a larger table takes several searches.
@@ -105,7 +104,6 @@ class Filler:
     ) -> None:
         """`unread` are columns that will be filled later, and so are no inputs."""
         names, self.sketch = request.sources, request.sketch
-        self._escapes = loaded.table.runs_formulas and not is_raw
         self.loaded, self.target, self._settings = loaded, target, settings
         self.references = references or References()
         # These are as the current search reads them.
@@ -139,7 +137,8 @@ class Filler:
         self._is_open, self.is_rerun = loaded.is_open(target), bool(len(request.stale))
         self._is_open[np.array(request.stale, int)] = True
         # An apostrophe that an earlier run put before a formula is not part of the example.
-        self.cells = unescape_formulas(given) if self._escapes else given
+        is_escaped = loaded.table.runs_formulas and not is_raw
+        self.cells = unescape_formulas(given) if is_escaped else given
         rows = np.flatnonzero(~(is_blank(given) | self._is_open))
         filled = zip(rows.tolist(), self.cells.take(rows).to_pylist(), strict=True)
         self.examples = {row: "" if text.strip() == EMPTY else text for row, text in filled}
@@ -152,8 +151,8 @@ class Filler:
         self.exceptions: dict[int, str] = {}
         stated = np.array(list(request.examples), int)
         if len(reserved := stated[loaded.table.is_reserved(target, loaded.numbers[stated])]):
-            number = loaded.numbers[reserved[0]]
-            raise BadTable(f"the cell in row {number} is merged or has a formula, and can't be set")
+            where = loaded.name_rows(reserved[:1])
+            raise BadTable(f"the cell in {where} is merged or has a formula, and can't be set")
         if not any(self.examples.values()) and self.sketch is None:
             raise BadTable(
                 f"the column {excerpt(loaded.labels[target])} is empty: type the output of a row "
@@ -258,10 +257,6 @@ class Filler:
         is_new = marks(pc.not_equal(outputs, old)) & marks(pc.not_equal(outputs, self.cells))
         return pc.if_else(is_new & (self._is_open | is_answered), outputs, None)
 
-    def escaped(self, cells: pa.Array) -> tuple[pa.Array, int]:
-        """The cells as the file gets them, and how many were escaped as formulas."""
-        return escape_formulas(cells) if self._escapes else (cells, 0)
-
     def to_save(self, filling: Filling, with_examples: bool) -> Program:
         names = [column.name for column in filling.program.columns]
         for name in names:
@@ -336,7 +331,7 @@ class Filler:
         try:
             return ColumnRunner(candidate.program)(self._input_columns(candidate))
         except OutOfFuel as error:
-            raise refusal_for(error, self.loaded.numbers) from None
+            raise self.loaded.table.refusal_for(error, self.loaded.numbers) from None
 
     def _solve(
         self, sources: list[int], inputs: Sequence[pa.Array], is_checked: bool = True, **more: Any
@@ -358,7 +353,9 @@ class Filler:
             else _as_result(str(self.sketch), labels, self._references)
         )
         if message := result.get("message"):
-            result["message"] = name_examples(message, "row", self.loaded.numbers[shown].tolist)
+            result["message"] = name_examples(
+                message, lambda at: self.loaded.name_rows([shown[i] for i in at])
+            )
             if cause := self.loaded.table.hidden.get(self.target):
                 result["message"] += self.loaded.causes({self.target: cause})
         for doubt in result["doubtful"] or ():

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from synthmill.domains.text.columns import cooked
 from synthmill.search.program.errors import excerpt
+from synthmill.services.files import compression
 from synthmill.services.files.tables.table import BadTable
 
 _UNICODE = "utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"
@@ -84,6 +85,8 @@ class TextFile:
     def _decoding(self) -> Iterator[None]:
         try:
             yield
+        except compression.DAMAGE as error:
+            raise BadTable(f"the compressed file is damaged: {error}") from None
         except (UnicodeError, pa.ArrowInvalid):
             raise BadTable(
                 f"the text is not {self.encoding.upper()}: name its encoding with --encoding. "

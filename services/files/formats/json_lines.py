@@ -20,9 +20,11 @@ from synthmill.services.files.tables.table import (
     EditedBlocks,
     Edits,
     ReadOptions,
+    Shares,
     Table,
     is_blank,
 )
+from synthmill.services.files.writing.columns import Column
 
 # This checks an object's syntax, and keeps none of its members.
 _OBJECT = msgspec.json.Decoder(msgspec.defstruct("Object", (), gc=False))
@@ -31,6 +33,8 @@ _MAX_NAMES = 10_000
 
 
 class JsonLines(Table):
+    format = "jsonl"
+
     def __init__(self, file: IO[bytes], reading: ReadOptions, is_whole: bool) -> None:
         """Makes a first pass over the file for the column names, since any line may add one.
 
@@ -60,7 +64,18 @@ class JsonLines(Table):
 
     def write(self, sink: IO[bytes], added: Sequence[str], edited: EditedBlocks) -> None:
         sink.write(self._file.mark)
-        sink.writelines(in_parallel(partial(self._spliced, [*self.names, *added]), edited))
+        sink.writelines(map(self._file.encode, self.spliced(added, edited)))
+
+    def spliced(self, added: Sequence[str], edited: EditedBlocks) -> Iterator[bytes | memoryview]:
+        """Each block's lines in UTF-8, with the edits made."""
+        return in_parallel(partial(self._spliced, [*self.names, *added]), edited)
+
+    def typed(self, block: Block, edits: Edits) -> list[Column]:
+        if len(self.names) > _MAX_NAMES:
+            raise BadTable(f"the file has over {_MAX_NAMES:,} keys: write it as JSON Lines")
+        return [
+            block.source.typed(name).with_new(edits.get(i)) for i, name in enumerate(self.names)
+        ]
 
     def _objects(self) -> Iterator[tuple[Objects, int, bool]]:
         """Yields each block's objects, its first line's number, and whether it is standard JSON."""
@@ -85,7 +100,15 @@ class JsonLines(Table):
             if index >= len(self.names):
                 is_changed = pc.and_(is_changed, is_blank(old))
             changes[names[index]] = pc.if_else(is_changed, values, None)
-        return self._file.encode(block.source.with_values(changes))
+        spliced: bytes | memoryview = block.source.with_values(changes)
+        return spliced
+
+
+def join(sink: IO[bytes], tables: Sequence[JsonLines], shares: Shares) -> None:
+    """Writes the files' lines one after another, in UTF-8."""
+    for table, share in zip(tables, shares, strict=True):
+        for data in table.spliced(*share):
+            sink.writelines([data, b"\n" * (data[-1] not in b"\r\n")])
 
 
 def _if_standard(data: bytes) -> tuple[bytes, Objects | None]:

@@ -12,10 +12,14 @@ import pyarrow.compute as pc
 from synthmill.domains.text.columns import Numbers, between, has_any, raw, wrapped
 from synthmill.services.files.formats.splicing import Replacements, splice
 from synthmill.services.files.tables.table import BadTable
+from synthmill.services.files.writing.columns import Column, Kind, without_empty
 
 _QUOTE, _COLON, _COMMA, _OPEN, _CLOSE, _NEWLINE, _RETURN = b'":,{}\n\r'
 _TO_BRACE = ord("[") ^ _OPEN  # Setting this bit turns a square bracket into a brace.
 _STRINGS = msgspec.json.Decoder(str)
+# The kind of a value, by its first byte. Null and NaN have none.
+_KINDS = np.full(256, Kind.NUMBER, np.uint8)
+_KINDS[list(b'"tf[{nN')] = Kind.TEXT, *[Kind.BOOLEAN] * 2, *[Kind.NESTED] * 2, *[Kind.UNTYPED] * 2
 
 
 class Objects:
@@ -78,6 +82,12 @@ class Objects:
         places[owners] = np.arange(len(owners))
         return texts.take(pa.array(places, mask=places < 0)).fill_null("")
 
+    def typed(self, name: str) -> Column:
+        owners, starts, _ = self._members(name)
+        kinds = np.full(len(self.lines), Kind.UNTYPED, np.uint8)
+        kinds[owners] = _KINDS.take(self._text.take(starts))
+        return Column(pc.if_else(kinds == Kind.UNTYPED, None, self.column(name, False)), kinds)
+
     def with_values(self, columns: Mapping[str, pa.Array]) -> bytes | memoryview:
         """Sets each value that isn't null. A new key is spaced like the others in its line."""
         ends = self._values(self._closes - 1)[1]
@@ -93,7 +103,7 @@ class Objects:
             prefix_of = is_new * (1 + has_members + 2 * is_spaced)
             is_set = np.asarray(values.is_valid())
             has_members |= is_set
-            texts = _encoded(values.drop_null())
+            texts = as_strings(without_empty(values.drop_null())).fill_null("null")
             replacements.append(
                 Replacements(starts[is_set], stops[is_set], texts, prefixes, prefix_of[is_set])
             )
@@ -151,10 +161,12 @@ def _unescaped(texts: pa.Array) -> pa.Array:
         raise BadTable(f"a string is not valid Unicode: {error}") from None
 
 
-def _encoded(texts: pa.Array) -> pa.Array:
-    """Writes texts as JSON strings, and an empty one as null."""
-    offsets, data = raw(texts)
-    needs_escape = (data < ord(" ")) | (data == _QUOTE) | (data == ord("\\"))
-    if np.diff(offsets).all() and not needs_escape.any():
-        return wrapped('"', texts, '"')
-    return pa.array([msgspec.json.encode(text or None) for text in texts.to_pylist()], pa.string())
+def as_strings(texts: pa.Array) -> pa.Array:
+    """Writes texts as JSON strings. Nulls stay null."""
+    for character in "\\", '"':
+        if (raw(texts)[1] == ord(character)).any():
+            texts = pc.replace_substring(texts, character, "\\" + character)
+    data = raw(texts)[1]
+    for control in map(chr, np.unique(data[data < ord(" ")])):
+        texts = pc.replace_substring(texts, control, json.dumps(control)[1:-1])
+    return wrapped('"', texts, '"')

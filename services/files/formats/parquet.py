@@ -1,8 +1,9 @@
 """Parquet. Every column keeps its type, and is read as text by Arrow's cast to a string."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -12,7 +13,16 @@ import pyarrow.parquet as pq
 
 from synthmill.search.program.errors import excerpt
 from synthmill.services.files.formats.parquet_schema import writer_options
-from synthmill.services.files.tables.table import BadTable, Block, EditedBlocks, Table
+from synthmill.services.files.tables.table import (
+    BadTable,
+    Block,
+    EditedBlocks,
+    Edits,
+    Shares,
+    Table,
+)
+from synthmill.services.files.writing.columns import CannotCarry, Column, Kind, from_arrow, kind_of
+from synthmill.services.files.writing.parquet import write_batches
 
 _ROWS_PER_BLOCK, _BYTES_PER_BLOCK = 1 << 16, 8 << 20
 _ROWS_PER_READ = 512
@@ -24,7 +34,7 @@ _AS_A_FLOAT = {
 
 
 class Parquet(Table):
-    is_binary = True
+    format = "parquet"
 
     def __init__(self, file: IO[bytes]) -> None:
         with _refusing_damage():
@@ -57,10 +67,28 @@ class Parquet(Table):
     def has_floats(self, index: int) -> bool:
         return is_float(self.types.get(self.names[index]))
 
+    def typed(self, block: Block, edits: Edits) -> list[Column]:
+        return typed_columns(block.source, edits, self.types)
+
     def write(self, sink: IO[bytes], added: Sequence[str], edited: EditedBlocks) -> None:
-        schema, writer = self._file.schema_arrow, None
+        writer = None
+        for batch in self.batches(added, edited):
+            writer = writer or pq.ParquetWriter(sink, batch.schema, **self._options)
+            writer.write_batch(batch)
+        writer = writer or pq.ParquetWriter(sink, self._schema(added), **self._options)
+        if not self._options["store_schema"]:  # Arrow then leaves out the other metadata too.
+            writer.add_key_value_metadata(self._file.metadata.metadata or {})
+        writer.close()
+
+    def _schema(self, added: Sequence[str]) -> pa.Schema:
+        schema = self._file.schema_arrow
         for name in added:
             schema = schema.append(pa.field(name, pa.string()))
+        return schema
+
+    def batches(self, added: Sequence[str], edited: EditedBlocks) -> Iterator[pa.RecordBatch]:
+        """Each block with its edits made."""
+        schema = self._schema(added)
         for block, edits in edited:
             columns = block.source.columns + [pa.nulls(len(block.source), pa.string())] * len(added)
             for index, values in edits.items():
@@ -69,12 +97,63 @@ class Parquet(Table):
                     old = pa.nulls(len(old), self.types.get(field.name))
                 columns[index] = _merged(old, values, field)
                 schema = schema.set(index, field.with_type(columns[index].type))
-            writer = writer or pq.ParquetWriter(sink, schema, **self._options)
-            writer.write_batch(pa.record_batch(columns, schema=schema))
-        writer = writer or pq.ParquetWriter(sink, schema, **self._options)
-        if not self._options["store_schema"]:  # Arrow then leaves out the other metadata too.
-            writer.add_key_value_metadata(self._file.metadata.metadata or {})
-        writer.close()
+            yield pa.record_batch(columns, schema=schema)
+
+
+def join(sink: IO[bytes], tables: Sequence[Parquet], names: Sequence[str], shares: Shares) -> None:
+    """Writes the files' rows as one. A column gets the narrowest type that holds each file's."""
+    if len(keys := [name.strip() for name in names]) > len(set(keys)):
+        raise BadTable("some columns share a name, so the files can't be joined: rename them")
+    types = [_common_type(key, tables) for key in keys]
+    schema = pa.schema(zip(names, types, strict=True))
+
+    def joined(batch: pa.RecordBatch) -> pa.RecordBatch:
+        found = dict(zip(map(str.strip, batch.schema.names), batch.columns, strict=True))
+        return pa.record_batch([_as_type(found[f.name.strip()], f) for f in schema], schema=schema)
+
+    each = (table.batches(*share) for table, share in zip(tables, shares, strict=True))
+    write_batches(sink, schema, map(joined, chain.from_iterable(each)))
+
+
+def _common_type(name: str, tables: Sequence[Parquet]) -> pa.DataType:
+    types = {own: None for t in tables for key, own in t.types.items() if key.strip() == name}
+    plain = [t.value_type if pa.types.is_dictionary(t) and len(types) > 1 else t for t in types]
+    schemas = [pa.schema([("", own)]) for own in plain or [pa.string()]]
+    try:
+        return pa.unify_schemas(schemas, promote_options="permissive")[0].type
+    except pa.ArrowException:
+        listed = " and ".join(map(str, types))
+        raise BadTable(
+            f"the column {excerpt(name)} has the types {listed} in these files: give it one, or "
+            "write each file on its own"
+        ) from None
+
+
+def _as_type(values: pa.Array, field: pa.Field) -> pa.Array:
+    empty = pa.nulls(len(values), field.type)
+    if values.null_count == len(values):
+        return empty
+    if values.type == pa.string() != field.type:  # These may be outputs, in a file's new column.
+        return _merged(empty, values, field)
+    try:
+        return values.cast(field.type)
+    except pa.ArrowException as error:
+        raise BadTable(f"the column {excerpt(field.name)} can't have one type: {error}") from None
+
+
+def typed_columns(
+    batch: pa.RecordBatch, edits: Edits, types: Mapping[str, pa.DataType]
+) -> list[Column]:
+    """A new cell takes its column's type, if `types` has one and the cell's text is of it."""
+    columns = []
+    for index, name in enumerate(batch.schema.names):
+        try:
+            old = from_arrow(batch.column(index))
+        except CannotCarry as error:
+            raise BadTable(f"the column {excerpt(name)} {error}: write Parquet") from None
+        kind = kind_of(types[name]) if name in types else Kind.UNTYPED
+        columns.append(old.with_new(edits.get(index), kind))
+    return columns
 
 
 def is_float(kind: pa.DataType | None) -> bool:

@@ -10,8 +10,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from synthmill.search.program.errors import excerpt
-from synthmill.services.files.formats.parquet import Parquet, is_float
-from synthmill.services.files.tables.table import BadTable, Block, EditedBlocks, OpenPart, Table
+from synthmill.services.files.formats.parquet import Parquet, is_float, typed_columns
+from synthmill.services.files.tables.table import (
+    BadTable,
+    Block,
+    EditedBlocks,
+    Edits,
+    OpenPart,
+    Table,
+)
+from synthmill.services.files.writing.columns import Column
 
 _SUCCESS = "_SUCCESS"  # Spark leaves this empty file when all parts are written.
 
@@ -19,7 +27,7 @@ _SUCCESS = "_SUCCESS"  # Spark leaves this empty file when all parts are written
 class ParquetFolder(Table):
     """Each file is a part. Rows are numbered across the parts, in the order of their paths."""
 
-    is_binary = True
+    format = "parquet"
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -55,6 +63,14 @@ class ParquetFolder(Table):
 
     def has_floats(self, index: int) -> bool:
         return is_float(self._types.get(self.names[index]))
+
+    def typed(self, block: Block, edits: Edits) -> list[Column]:
+        if keys := {n.partition("=")[0] for n in self._partitions() if "=" in n} - {*self.names}:
+            raise BadTable(
+                f"the column {excerpt(min(keys))} is only in the names of the partitions, and one "
+                "file would lose it: name a new folder with -o"
+            )
+        return typed_columns(block.source[1].source, edits, self._types)
 
     def write(self, sink: IO[bytes], added: Sequence[str], edited: EditedBlocks) -> None:
         if [path.parent for path in self._parts] != [self._folder]:

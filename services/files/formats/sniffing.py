@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, islice
+from typing import NamedTuple
+
+import pyarrow as pa
 
 from synthmill.search.program.errors import excerpt
 from synthmill.services.files.formats.dialect import Dialect, Row, Style
@@ -13,8 +16,9 @@ from synthmill.services.files.tables.header import (
     filled,
     find_header,
     has_names,
+    looks_like_data,
 )
-from synthmill.services.files.tables.table import BadTable, ReadOptions
+from synthmill.services.files.tables.table import BadTable, ReadOptions, default_names
 
 _SEPARATORS = ",;\t|"
 _ROWS_FOR_STYLE = 1000
@@ -27,16 +31,29 @@ _QUOTINGS = {
 }
 
 
-def sniff(head: str, reading: ReadOptions, suffix: str) -> tuple[Dialect, list[Row]]:
-    """Returns the file's dialect, and its rows down to the header."""
+class Sniffed(NamedTuple):
+    dialect: Dialect
+    names: list[str]
+    top: list[Row]  # The rows down to the header.
+    may_lack_header: bool = False
+
+
+def sniff(head: str, reading: ReadOptions, suffix: str) -> Sniffed:
     dialect = _lenient(_separator(head, reading, suffix), reading)
-    number = find_header(_first_rows(head, dialect, reading), reading) + 1
-    rows = dialect.rows(head)
+    first_rows, rows = _first_rows(head, dialect, reading), dialect.rows(head)
+    if not (number := find_header(first_rows, reading) + 1):
+        # Only the rows with an example may have the last column, so the widest shows the styles.
+        cells = [row.cells for row in rows if row.cells] or [[""]]
+        widest = max(cells, key=len)
+        styled = _styled(dialect, widest, cells[:_ROWS_FOR_STYLE])
+        return Sniffed(styled, default_names(len(widest)), [])
     top = list(islice(rows, number))
     if (header := top[-1].cells) is None:
         raise unreadable_row(top[-1], number, None, dialect)
     below = [row.cells for row in islice(rows, _ROWS_FOR_STYLE) if row.cells]
-    return _styled(dialect, header, below), top
+    dialect = _styled(dialect, header, below)
+    names = [dialect.read(pa.array([name]), index)[0].as_py() for index, name in enumerate(header)]
+    return Sniffed(dialect, names, top, looks_like_data(first_rows, number - 1, reading))
 
 
 def fits(cells: Sequence[str], width: int) -> bool:
@@ -44,7 +61,9 @@ def fits(cells: Sequence[str], width: int) -> bool:
     return all(cell.strip() in ("", '""') for cell in cells[width:])
 
 
-def unreadable_row(row: Row, number: int, width: int | None, dialect: Dialect) -> BadTable:
+def unreadable_row(
+    row: Row, number: int, width: int | None, dialect: Dialect, has_header: bool = True
+) -> BadTable:
     """Returns the error for a bad row. It suggests a flag only if that makes the row readable.
 
     `width` is None for the header itself.
@@ -53,10 +72,11 @@ def unreadable_row(row: Row, number: int, width: int | None, dialect: Dialect) -
         cause = "a quote that isn't closed, or text after one"
         advice = "close the quoted cell, and write each quote inside it twice"
     else:
-        cause = f"{len(row.cells)} cells, but the header has {width}"
+        others = "the header has" if has_header else "the first rows have at most"
+        cause = f"{len(row.cells)} cells, but {others} {width}"
         advice = (
-            "check --separator and --header-row, and that a cell with the separator in it has "
-            "quotes, with no space before them"
+            f"check --separator{' and --header-row' * has_header}, and that a cell with the "
+            "separator in it has quotes, with no space before them"
         )
     cause, text = f"row {number:,} has {cause}", row.text + row.following
     for (quote, backslash), meaning in _QUOTINGS.items():

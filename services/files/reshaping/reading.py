@@ -22,14 +22,14 @@ class Loaded(NamedTuple):
     left_out: dict[str, str]  # For each column that can't be read, a phrase that says why.
 
 
-def read_frame(path: Path, reading: ReadOptions, has_header: bool = True) -> Loaded:
-    """Raises BadTable. With no header, the columns are `column_1`, `column_2` and so on."""
+def read_frame(path: Path, reading: ReadOptions) -> Loaded:
+    """Raises BadTable."""
     with open_table(path, reading, True) as table:
-        return frame_of(table, list(table.blocks()), has_header)
+        return frame_of(table, list(table.blocks()))
 
 
-def frame_of(table: Table, blocks: list[Block], has_header: bool = True) -> Loaded:
-    names = list(named((name.strip() * has_header, None) for name in table.names))
+def frame_of(table: Table, blocks: list[Block]) -> Loaded:
+    names = list(named((name.strip(), None) for name in table.names))
     check_names(names)
     left_out = {names[index]: cause for index, cause in table.unreadable.items()}
     places = {name: index for index, name in enumerate(names) if name not in left_out}
@@ -44,18 +44,17 @@ def frame_of(table: Table, blocks: list[Block], has_header: bool = True) -> Load
     numeric = _may_be_numbers(table, blocks)
     columns = {}
     for name, index in places.items():
-        parts = [pa.array([table.names[index]] * (not has_header), pa.string())]
-        parts += [(block.unrounded or block.column)(index).cast(pa.string()) for block in blocks]
-        texts = pl.Series(name, pa.chunked_array(parts)).replace("", None)
+        parts = [(block.unrounded or block.column)(index).cast(pa.string()) for block in blocks]
+        texts = pl.Series(name, pa.chunked_array(parts, pa.string())).replace("", None)
         is_text = table.names[index] not in numeric
         columns[name] = texts if is_text else as_numbers(texts, is_lossless=True)
     frame = pl.DataFrame(columns)
-    return Loaded(frame if has_header else _with_blank_rows(frame, blocks), {}, left_out)
+    return Loaded(frame if table.has_header else _with_blank_rows(frame, blocks), {}, left_out)
 
 
 def _with_blank_rows(frame: pl.DataFrame, blocks: list[Block]) -> pl.DataFrame:
-    """In a grid they may part one record from the next. The frame's first row is the file's."""
-    numbers = np.concatenate([[1], *(block.numbers for block in blocks)])
+    """In a grid they may part one record from the next."""
+    numbers = np.concatenate([block.numbers for block in blocks])
     rows = pl.repeat(None, int(numbers[-1]), dtype=pl.UInt32, eager=True)
     return frame.select(pl.all().gather(rows.scatter(numbers - 1, range(frame.height))))
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from synthmill.domains.text.shapes import shape
-from synthmill.services.files.tables.table import BadTable, ReadOptions
+from synthmill.services.files.messages import counted
+from synthmill.services.files.tables.table import NO_HEADER, BadTable, ReadOptions
 
 ROWS_TO_LOOK_AT = 100
 
@@ -20,10 +21,17 @@ def has_names(row: Sequence[str], names: Sequence[str]) -> bool:
 
 
 def find_header(rows: Rows, reading: ReadOptions) -> int:
-    """Returns the header's index among a table's first rows. Raises BadTable if it is unclear."""
+    """Returns the header's index among a table's first rows. Raises BadTable if it is unclear.
+
+    With no header it is -1, since the data begins in the row after it.
+    """
     counts = list(map(filled, rows))
     if not any(counts):
         raise BadTable("the table is empty")
+    if reading.no_header:
+        if reading.header_row:
+            raise BadTable("--no-header and --header-row contradict each other")
+        return -1
     if reading.header_row:
         if not any(counts[reading.header_row - 1 : reading.header_row]):
             raise BadTable(f"row {reading.header_row} is empty: check --header-row")
@@ -39,15 +47,29 @@ def find_header(rows: Rows, reading: ReadOptions) -> int:
     if _extent(rows[first]) >= max(map(_extent, rows)):
         if _may_be_no_header(rows, first):
             raise BadTable(
-                f"row {first + 1} may not be the header: name that row with --header-row"
+                f"row {first + 1} may not be the header: name that row with --header-row. "
+                + NO_HEADER
             )
         return first
     if not counts[fullest - 1] and fullest - first <= _extent(rows[fullest]) + 10:
         return fullest
     raise BadTable(
         f"row {first + 1} has fewer cells than a row below it, so it may not be the header: "
-        "name that row with --header-row, or check --separator"
+        f"name that row with --header-row, or check --separator. {NO_HEADER}"
     )
+
+
+def looks_like_data(rows: Rows, header: int, reading: ReadOptions) -> bool:
+    """True if a header that nothing confirms has a cell with digits, shaped like one below it."""
+    if header < 0 or reading.header_row or has_names(rows[header], reading.expected):
+        return False
+    with_digits = [cell if any(map(str.isdigit, cell)) else "" for cell in rows[header]]
+    return _is_like(with_digits, rows[header + 1 :])
+
+
+def above_header(count: int) -> list[str]:
+    """Says that a new file lacks the title or the notes in so many rows."""
+    return [f"Left out {counted(count, 'row')} above the header."] * bool(count)
 
 
 def _may_be_no_header(rows: Rows, first: int) -> bool:

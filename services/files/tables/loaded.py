@@ -12,6 +12,7 @@ from synthmill.domains.text.columns import Numbers
 from synthmill.search.program.errors import excerpt
 from synthmill.services.files.tables.markers import advice_on_markers, find_markers
 from synthmill.services.files.tables.table import (
+    NO_HEADER,
     BadTable,
     Block,
     EditedBlocks,
@@ -64,6 +65,10 @@ class LoadedTable:
             return len(self.table.names) + self.added.index(name)
         return self.table.find(name)
 
+    def name_rows(self, rows: Iterable[int]) -> str:
+        """Names the rows with these indexes as the user knows them."""
+        return self.table.name_rows(self.numbers[list(rows)])
+
     def with_column(self, index: int, cells: pa.Array) -> "LoadedTable":
         """A copy in which a column has these cells."""
         other = copy(self)
@@ -91,10 +96,14 @@ class LoadedTable:
         found = self.partly_filled()
         if not found:
             marked = {i: a for i in self.columns if (a := self._advice_on_markers(i))}
+            # An example in a first row of data would be taken for its column's name.
+            is_odd = any(is_blank(cells).all() for cells in self.columns.values())
+            is_odd &= self.table.has_header and not self.table.may_lack_header
             raise BadTable(
                 "no column is partly filled: type the output of a row or two into a new one, or "
                 "name one with --column. "
                 + self.table.listing
+                + f". {NO_HEADER}" * (is_odd and self.table.format not in ("jsonl", "parquet"))
                 + self.causes({**self.table.hidden, **self.table.unreadable, **marked})
             )
         if found[1:]:

@@ -1,10 +1,10 @@
-"""Opens a table in whichever format it has, and the output that suits it."""
+"""Opens a table in whichever format it has."""
 
+import re
+import resource
 import shutil
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -12,21 +12,16 @@ from typing import IO
 from synthmill.services.files import compression
 from synthmill.services.files.formats.delimited import Delimited
 from synthmill.services.files.formats.json_lines import JsonLines
-from synthmill.services.files.outputs import Outputs
-from synthmill.services.files.tables.table import BadTable, EditedBlocks, ReadOptions, Table
+from synthmill.services.files.formats.lines import Lines
+from synthmill.services.files.formats.several import Several
+from synthmill.services.files.tables.header import has_names
+from synthmill.services.files.tables.table import BadTable, ReadOptions, Table, naming
 from synthmill.services.files.task_file import STANDARD_STREAM
-
-# A writer takes the names of the added columns, and every block with its edits.
-Writer = Callable[[Sequence[str], EditedBlocks], None]
+from synthmill.services.files.writing.formats import SUFFIXES
 
 _MEGABYTES = 1024  # The most that a workbook may unpack to.
-_FORMATS = {
-    "Delimited": (".csv", ".tsv", ".tab", ".txt"),
-    "JsonLines": (".jsonl", ".ndjson", ".json"),
-    "Parquet": (".parquet", ".pq"),
-    "ParquetFolder": (".parquet", ".pq"),
-    "Workbook": (".xlsx", ".xlsm"),
-}
+_DELIMITED = *SUFFIXES["csv"], *SUFFIXES["tsv"], ".txt"
+_LOG = re.compile(r"\.log([-.][-\d]+)?$", re.IGNORECASE)  # Rotation adds a number or a date.
 _OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "is an old or an encrypted workbook: save it as xlsx, with no password",
     b"\x1f\x8b": "is compressed: unpack it first",
@@ -54,17 +49,52 @@ def _read_format(
         from synthmill.services.files.formats.xlsx.workbook import Workbook
 
         return Workbook(file, reading, megabytes, is_whole)
-    if start.startswith(b"PAR1") and suffix not in _FORMATS["Delimited"]:
+    if start.startswith(b"PAR1") and suffix not in _DELIMITED and not reading.lines:
         from synthmill.services.files.formats.parquet import Parquet
 
         return Parquet(file)
     for sign, cause in _OTHER_FILES.items():
         if start.startswith(sign):
             raise BadTable(f"the file {cause}")
-    is_json = start.lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"{" and suffix not in _FORMATS["Delimited"]
-    if is_json or suffix in _FORMATS["JsonLines"]:
+    text = start.lstrip(b"\xef\xbb\xbf \r\n")
+    if reading.lines or (_LOG.search(name) and not _is_a_table(text, reading)):
+        if reading.header_row or reading.separator:
+            raise BadTable("--lines reads no header and no separator: leave out the flag for that")
+        return Lines(file, reading)
+    if (text[:1] == b"{" and suffix not in _DELIMITED) or suffix in SUFFIXES["jsonl"]:
         return JsonLines(file, reading, is_whole)
     return Delimited(file, reading, suffix)
+
+
+def _is_a_table(log: bytes, reading: ReadOptions) -> bool:
+    """True if a log starts with a JSON object or with known columns, or flags describe a table."""
+    cells = re.split(r'[,;\t|"]', log.partition(b"\n")[0].decode(errors="replace"))
+    is_described = reading.separator or reading.header_row
+    return bool(re.match(rb'\{\s*"', log) or is_described or has_names(cells, reading.expected))
+
+
+@contextmanager
+def open_tables(
+    paths: Sequence[Path], reading: ReadOptions, is_whole: bool, held: Mapping[Path, IO[bytes]] = {}
+) -> Iterator[Table]:
+    """Opens one file or several as one table. `held` has the inputs that are open already."""
+    if paths[1:]:  # Each stays open, and so does its output. The usual limit is 256 or 1,024.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            wanted = soft + 3 * len(paths)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard % 2**63), hard))
+    with ExitStack() as stack:
+        tables = {}
+        for path in paths:
+            with naming(path):
+                if paths[1:] and path != STANDARD_STREAM and path.is_dir():
+                    raise BadTable("a folder is a table of its own: give it alone, or its files")
+                tables[path] = (
+                    read_table(held[path], compression.plain_name(path), reading, is_whole)
+                    if path in held
+                    else stack.enter_context(open_table(path, reading, is_whole))
+                )
+        yield Several(tables, reading.expected) if paths[1:] else tables[paths[0]]
 
 
 @contextmanager
@@ -98,20 +128,3 @@ def open_input(path: Path) -> Iterator[IO[bytes]]:
             yield stack.enter_context(compression.wrap(file, suffix))
         except compression.DAMAGE as error:
             raise BadTable(f"the compressed file is damaged: {error}") from None
-
-
-def open_output(
-    table: Table, source: Path, output: Path, outputs: Outputs, may_discard: bool = False
-) -> Writer:
-    """Opens an output in the input's format. A name that suggests another format is refused."""
-    if output == STANDARD_STREAM and table.is_binary and sys.stdout.isatty():
-        raise BadTable("the output is binary: name a file with -o")
-    own = _FORMATS[type(table).__name__]
-    given, suffix = (Path(compression.plain_name(p)).suffix.lower() for p in (source, output))
-    if suffix not in (*own, given) and any(suffix in known for known in _FORMATS.values()):
-        raise BadTable(f"the output has the input's format, so its name can't end in {suffix}")
-    if table.is_binary and compression.by_name(output) and output != source:
-        raise BadTable(f"this format is compressed already: leave out {output.suffix}")
-    if STANDARD_STREAM not in (source, output) and source.is_dir():
-        return partial(table.write_parts, outputs.folder(output))
-    return partial(table.write, outputs.file(output, may_discard))

@@ -21,7 +21,7 @@ from synthmill.services.files.tables.table import BadTable, ReadOptions
 
 _GIVEN = re.compile(r"(?:([^=/]+)=)?(.*?)(?:(?<=\.xls[xm])#(.+))?", re.DOTALL | re.IGNORECASE)
 # The readers' messages name these, which are for the table to fill.
-_FLAGS = re.compile(r"--(header-row|separator|no-quotes|backslash|sheet)")
+_FLAGS = re.compile(r"--(header-row|separator|no-quotes|backslash|sheet|no-header|lines)")
 
 
 class Location(NamedTuple):

@@ -18,7 +18,6 @@ from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import Row
 from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.program import Program
-from synthmill.services.files.tables.formulas import escape_formulas
 from synthmill.services.files.tables.markers import advice_on_markers, find_markers
 from synthmill.services.files.tables.parallel import in_parallel
 from synthmill.services.files.tables.table import (
@@ -27,14 +26,13 @@ from synthmill.services.files.tables.table import (
     Edits,
     Table,
     is_blank,
-    refusal_for,
 )
 
 
 class Finding(NamedTuple):
     """A row that differs from those that the program was made for."""
 
-    row: int
+    row: int  # As the table's blocks number it.
     column: str
     kind: Kind
     inputs: list[str]
@@ -52,7 +50,6 @@ class _StepResult(NamedTuple):
     scan: Scan
     is_open: Numbers  # For each row, whether its cell may be filled.
     kept: int  # The number of cells that had a value already.
-    escaped: int  # The number of cells that were escaped as formulas.
     markers: set[str]  # Texts such as NULL among the cells that were kept.
 
 
@@ -67,17 +64,16 @@ class _Step(NamedTuple):
 
 
 class Replay:
-    def __init__(self, table: Table, programs: Mapping[str, Program], is_raw: bool = False) -> None:
+    def __init__(self, table: Table, programs: Mapping[str, Program]) -> None:
         """`programs` are keyed by the columns that they fill.
 
         A program may read the column of an earlier one.
         """
-        self._escapes = table.runs_formulas and not is_raw
         self._markers = defaultdict[str, set[str]](set)
         self._table, self._steps, self.added = table, list[_Step](), list[str]()
         self.rows = 0
         # For each column, this counts the rows of each kind of drift, and the cells that were
-        # "filled", "kept" and "escaped".
+        # "filled" and "kept".
         self.counts = Counter[tuple[str, Kind | str]]()
         for name, program in programs.items():
             sources = [self._find(column.name) for column in program.columns]
@@ -133,11 +129,11 @@ class Replay:
         results = []
         for step in self._steps:
             inputs = [self._input(block, i, i in step.stored, written) for i in step.sources]
-            with _naming_the_row(block):
+            with _naming_the_row(self._table, block):
                 new = step.run(inputs)
             scan = step.check.scan(inputs, new)
             is_open = ~self._table.is_reserved(step.target, block.numbers)
-            old, kept, escaped, markers = pa.scalar(""), 0, 0, set[str]()
+            old, kept, markers = pa.scalar(""), 0, set[str]()
             if step.target < len(self._table.names):
                 is_empty = is_blank(old := block.column(step.target))
                 is_open, kept = is_open & is_empty, int((~is_empty).sum())
@@ -147,9 +143,7 @@ class Replay:
                 written[step.target] = pc.if_else(is_open, written[step.target], old)
                 is_new = pc.and_(is_new, pa.array(is_open))
             new = new if pc.all(is_new).as_py() else pc.if_else(is_new, new, None)
-            if self._escapes:
-                new, escaped = escape_formulas(new)
-            results.append(_StepResult(new, scan, is_open, kept, escaped, markers))
+            results.append(_StepResult(new, scan, is_open, kept, markers))
         return block, results
 
     def _input(self, block: Block, index: int, is_stored: bool, written: Edits) -> pa.Array:
@@ -162,9 +156,8 @@ class Replay:
     def _count(self, block: Block, step: _Step, result: _StepResult, note: Note) -> None:
         self.counts[step.name, "filled"] += len(result.new) - result.new.null_count
         self.counts[step.name, "kept"] += result.kept
-        self.counts[step.name, "escaped"] += result.escaped
         self._markers[step.name] |= result.markers
-        with _naming_the_row(block):
+        with _naming_the_row(self._table, block):
             found = step.check.finish(result.scan)
         if not found.any():
             return
@@ -184,8 +177,8 @@ def _finding(step: _Step, kind: Kind, number: int, cells: list[pa.Scalar]) -> Fi
 
 
 @contextmanager
-def _naming_the_row(block: Block) -> Iterator[None]:
+def _naming_the_row(table: Table, block: Block) -> Iterator[None]:
     try:
         yield
     except OutOfFuel as error:
-        raise refusal_for(error, block.numbers) from None
+        raise table.refusal_for(error, block.numbers) from None

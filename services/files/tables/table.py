@@ -1,10 +1,14 @@
 """The interface that the reader and writer of every table format implements."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -16,15 +20,28 @@ from msgspec import Struct
 from synthmill.domains.text.columns import Numbers, raw
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.fuel import OutOfFuel
+from synthmill.services.files.messages import numbered
+from synthmill.services.files.writing.columns import Column, Kind, without_empty
+
+LINE = "line"  # The name of the one column of raw lines.
+NO_HEADER = "If the table has no header, add --no-header"
+AS_LINES = "To read each line as one cell, add --lines"
 
 
 class BadTable(ValueError):
     """A table can't be read or written. The message names the cause, and how to fix it."""
 
+    path: Path | None = None  # The file that it is about, if a command has several.
 
-def refusal_for(error: OutOfFuel, numbers: Numbers) -> BadTable:
-    """Names the row that ran out of fuel. `numbers` are the row numbers of the program's input."""
-    return BadTable(str(error) if error.row is None else f"row {numbers[error.row]:,}: {error}")
+
+@contextmanager
+def naming(path: Path | None) -> Iterator[None]:
+    """Says which file a refusal is about, unless that is known."""
+    try:
+        yield
+    except BadTable as error:
+        error.path = error.path or path
+        raise
 
 
 class ReadOptions(Struct, frozen=True):
@@ -39,6 +56,12 @@ class ReadOptions(Struct, frozen=True):
     empty: Sequence[str] = ()  # Texts such as NULL that stand for an empty cell.
     # Columns that the table is known to have. They help to detect its header, sheet and separator.
     expected: tuple[str, ...] = ()
+    no_header: bool = False
+    lines: bool = False  # Each line is one cell.
+
+
+def default_names(width: int) -> list[str]:
+    return [f"column_{number}" for number in range(1, width + 1)]
 
 
 @dataclass
@@ -68,18 +91,22 @@ def _without_exponents(texts: pa.Array) -> pa.Array:
 # leaves it as it is. An index past the last column is an added column.
 Edits = Mapping[int, pa.Array]
 EditedBlocks = Iterable[tuple[Block, Edits]]
+# For each of several files, the columns that it gains, and its own blocks with their edits.
+Shares = Iterable[tuple[Sequence[str], EditedBlocks]]
 OpenPart = Callable[[Path], IO[bytes]]  # Opens the output file for one input file of a folder.
 
 
 class Table(ABC):
     names: list[str]
     sheet: str | None = None  # The name of the sheet that was read, in a workbook.
+    format = ""  # As `--to` names it.
+    has_header = True
+    may_lack_header = False  # True if the row that was taken for the header looks like data.
     # For each column that can't be read as text, a phrase that says why.
     unreadable: Mapping[int, str] = {}
     # For each column with values that a spreadsheet doesn't show, a phrase that says so.
     hidden: Mapping[int, str] = {}
     markers: Sequence[str] = ()  # Texts such as NULL that are read as empty cells.
-    is_binary = False
     runs_formulas = False  # True if a spreadsheet would run a text such as `=1+1` in this format.
 
     def blocks(self) -> Iterator[Block]:
@@ -101,6 +128,46 @@ class Table(ABC):
     @abstractmethod
     def write(self, sink: IO[bytes], added: Sequence[str], edited: EditedBlocks) -> None:
         """Writes the table, with the columns `added`. `edited` must have every block, in order."""
+
+    def can_write(self, to: str) -> bool:
+        """Whether `write` gives this format. For any other, a new file is made from `typed`."""
+        return to == self.format
+
+    def typed(self, block: Block, edits: Edits) -> list[Column]:
+        """A block's columns for another format, with their edits made, but no added ones.
+
+        Raises BadTable if the block has anything that they would lose.
+        """
+        columns = (without_empty(block.column(index)) for index in range(len(self.names)))
+        return [Column.of(c, Kind.UNTYPED).with_new(edits.get(i)) for i, c in enumerate(columns)]
+
+    def left_behind(self) -> list[str]:
+        """Once all is read, a sentence for each thing in the file that is no part of the table."""
+        return []
+
+    @property
+    def first(self) -> "Table":
+        """The table of the first file, if this one is made of several."""
+        return self
+
+    def place(self, number: int) -> tuple[str | None, int]:
+        """For one of a block's numbers, the file if there are several, and the row in it."""
+        return None, int(number)
+
+    def name_row(self, number: int) -> str:
+        return self.name_rows([number])
+
+    def name_rows(self, numbers: Iterable[int]) -> str:
+        """Such as `row 2`, or `rows 2, 7 of a.csv, row 3 of b.csv`."""
+        return ", ".join(
+            numbered("row", (row for _, row in places)) + f" of {file}" * bool(file)
+            for file, places in groupby(map(self.place, numbers), itemgetter(0))
+        )
+
+    def refusal_for(self, error: OutOfFuel, numbers: Numbers) -> BadTable:
+        """Names the row that ran out of fuel. `numbers` are those of the program's input."""
+        where = "" if error.row is None else f"{self.name_row(numbers[error.row])}: "
+        return BadTable(f"{where}{error}")
 
     def write_parts(self, open_part: OpenPart, added: Sequence[str], edited: EditedBlocks) -> None:
         """Like `write`, for a table that is a folder. `open_part` takes each input file's path."""
@@ -129,7 +196,12 @@ class Table(ABC):
     def find(self, name: str, advice: str = "") -> int:
         indexes = self.indexes_of(name)
         if not indexes:
-            raise BadTable(f"no column is named {excerpt(name)}{advice}. {self.listing}")
+            message = f"no column is named {excerpt(name)}{advice}. {self.listing}"
+            if name == LINE:
+                message += f". {AS_LINES}"
+            elif re.fullmatch(r"column_\d+", name) and self.has_header and not self.may_lack_header:
+                message += f". {NO_HEADER}"
+            raise BadTable(message)
         if indexes[1:]:
             raise BadTable(f"{len(indexes)} columns are named {excerpt(name)}: rename all but one")
         if cause := self.unreadable.get(indexes[0]):
@@ -139,7 +211,8 @@ class Table(ABC):
     @property
     def listing(self) -> str:
         more = f" and {len(self.names) - 20:,} more" * (len(self.names) > 20)
-        return f"The columns are {', '.join(map(excerpt, self.names[:20]))}{more}"
+        advice = f". {NO_HEADER}" * self.may_lack_header
+        return f"The columns are {', '.join(map(excerpt, self.names[:20]))}{more}{advice}"
 
 
 def marks(flags: pa.Array) -> Numbers:

@@ -27,6 +27,8 @@ class TableFile(Struct, forbid_unknown_fields=True, kw_only=True):
     name: str = ""
     sheet: str | None = None
     header_row: Annotated[int, Meta(ge=1, le=1000)] | None = None
+    no_header: bool = False
+    lines: bool = False  # If true, each line is one cell, and the filled file is CSV.
     separator: str | None = None
     encoding: str | None = None
     no_quotes: bool = False
@@ -101,11 +103,11 @@ def list_sheets(upload: TableFile) -> Sheets:
 def write_cells(filled: FilledTable) -> bytes | Written:
     import pyarrow as pa
 
-    from synthmill.services.files.tables.formulas import escape_formulas
+    from synthmill.services.files.writing.writer import TableWriter, own_format
 
     columns, loaded, sink = _new_cells(filled), load_upload(filled), BytesIO()
     added = [name for name in columns if name not in loaded.labels]
-    edits, escaped = {}, 0
+    edits = {}
     for name, values in columns.items():
         if len(values) != (rows := len(loaded.numbers)):
             raise ValueError(
@@ -115,11 +117,9 @@ def write_cells(filled: FilledTable) -> bytes | Written:
         if cause := loaded.table.unreadable.get(index):
             raise ValueError(f"the column {excerpt(name)} {cause}")
         edits[index] = pa.array(values, pa.string())
-        if loaded.table.runs_formulas and not filled.raw:
-            edits[index], count = escape_formulas(edits[index])
-            escaped += count
-    loaded.table.write(sink, added, loaded.by_block(edits))
-    return Written(sink.getvalue(), escaped) if filled.report else sink.getvalue()
+    writer = TableWriter(loaded.table, own_format(loaded.table), filled.raw)
+    writer.write(sink, added, loaded.by_block(edits))
+    return Written(sink.getvalue(), writer.escaped.total()) if filled.report else sink.getvalue()
 
 
 def _new_cells(filled: FilledTable) -> dict[str, list[str | None]]:

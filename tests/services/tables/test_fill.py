@@ -117,7 +117,7 @@ def test_the_input_is_replaced_only_when_asked(fill, tmp_path):
         ("-o", "link.csv"),
         ("--save", "in.csv"),
         ("-o", "x", "--save", "x"),
-        ("-o", "x.xlsx"),
+        ("-o", "x.xls"),
     ):
         assert fill(GIVEN, output=flags).status == 2
         assert (tmp_path / "in.csv").read_text() == GIVEN

@@ -144,7 +144,7 @@ def test_a_compressed_file_is_read_and_written_as_it_is_named(command, table, su
     assert (done.status, done.output, "damaged" in done.said) == (2, None, True)
 
 
-@pytest.mark.parametrize("name", ["out.csv.zst", "out.zip", "out.jsonl.gz"])
+@pytest.mark.parametrize("name", ["out.csv.zst", "out.zip", "out.parquet.gz"])
 def test_a_name_that_the_output_would_belie_is_refused(command, table, name):
     assert (command("fill", "in.csv", output=["-o", name]).status, Path(name).exists()) == (
         2,

@@ -67,7 +67,7 @@ def test_nothing_is_written_if_one_column_has_no_program(fill, tmp_path):
         (["--column", "lats"], "to add it, give an --example"),
         (["--column", "a", "--example", "2="], "is empty: type the output"),
         (["--column", "a", "--example", "King"], "ROW=TEXT"),
-        (["--column", "a", "--example", "1=King"], "The first such row is 2"),
+        (["--column", "a", "--example", "1=King"], "The first is row 2"),
         (
             ["--column", "a", "--column", "b", "--example", "2=x", "--example", "2=y"],
             "two examples",

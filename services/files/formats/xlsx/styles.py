@@ -24,10 +24,11 @@ class Styles:
             for index, style in self._styles.items()
         }
         self._added_styles: dict[tuple[str, int], str] = {}
+        self._added_ids: dict[str, int] = {}
         self._added_formats: dict[int, str] = {}
 
     def format_id(self, style: str) -> int:
-        return self._ids.get(style, 0)
+        return self._ids.get(style, self._added_ids.get(style, 0))
 
     def code(self, format_id: int) -> str:
         return self._codes_by_id.get(format_id, GENERAL)
@@ -48,7 +49,9 @@ class Styles:
         if style not in self._ids:
             return None
         index = str(len(self._styles) + len(self._added_styles))
-        return self._added_styles.setdefault((style, format_id), index)
+        index = self._added_styles.setdefault((style, format_id), index)
+        self._added_ids[index] = format_id
+        return index
 
     def save(self, package: EditedPackage) -> None:
         if not self._added_styles:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from decimal import Decimal
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -18,15 +18,24 @@ from synthmill.domains.text.columns import Numbers
 from synthmill.domains.text.typed.cells import as_text
 from synthmill.services.files.formats.xlsx.cells import INLINE, Batch, Cell, read_shared_strings
 from synthmill.services.files.formats.xlsx.dates import DAY_ZERO_1900, DAY_ZERO_1904
-from synthmill.services.files.formats.xlsx.format_codes import GENERAL, sections
+from synthmill.services.files.formats.xlsx.format_codes import (
+    DATE_OR_TIME,
+    GENERAL,
+    ISO_DATE,
+    ISO_DATE_TIME,
+    ISO_TIME,
+    sections,
+)
 from synthmill.services.files.formats.xlsx.markup import unescape_controls
 from synthmill.services.files.formats.xlsx.numbers import MAX_DIGITS
 from synthmill.services.files.formats.xlsx.package import Package
 from synthmill.services.files.formats.xlsx.shown import number_behind, shown
 from synthmill.services.files.formats.xlsx.styles import Styles
 from synthmill.services.files.tables.table import marks
+from synthmill.services.files.writing.columns import Column, Kind, without_empty
 
 _MAX_FORMATS_TRIED = 10
+_YEAR_10000 = 2_958_466
 _BOOLEANS = ("FALSE", "TRUE")
 # General shows a number that is stored in this way as it is, unless it has too many digits.
 _PLAIN_NUMBER = r"^(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])$"
@@ -67,13 +76,42 @@ class Values:
         if (pc.sum(self._sizes.take(indexes)).as_py() or 0) > self._package.max_bytes // 4:
             raise self._package.too_large
         is_left = batch.has_value & wanted & ~is_shared & ~self._shows_as_stored(batch)
-        fields = (each.filter(is_left) for each in (batch.kinds, batch.values, batch.styles))
-        coded = pc.binary_join_element_wise(*fields, "\0").dictionary_encode()
-        distinct = (Cell(*each.split("\0")) for each in coded.dictionary.to_pylist())
+        distinct, places = _distinct(batch, is_left)
         own = (self._text(cell, is_unrounded) for cell in distinct)
-        others = pa.array(own, pa.string()).take(coded.indices)
+        others = pa.array(own, pa.string()).take(places)
         texts = pc.replace_with_mask(texts, pa.array(is_left), others)
         return pc.replace_with_mask(texts, pa.array(is_shared), self._strings.take(indexes))
+
+    def typed(self, batch: Batch, wanted: Numbers) -> Column:
+        """Like `texts`, for another format."""
+        texts = self.texts(batch, wanted, True)
+        is_plain = self._shows_as_stored(batch) & batch.is_kind("n")
+        kinds = np.where(is_plain, Kind.NUMBER, Kind.TEXT).astype(np.uint8)
+        is_left = wanted & batch.is_kind("n", "d", "b") & ~is_plain
+        distinct, places = _distinct(batch, is_left)
+        own = list(map(self.value, distinct))
+        kinds[is_left] = np.array([kind for kind, _ in own], np.uint8)[places]
+        others = pa.array([text for _, text in own], pa.string()).take(places)
+        return Column(without_empty(pc.replace_with_mask(texts, is_left, others)), kinds, texts)
+
+    def value(self, cell: Cell) -> tuple[Kind, str]:
+        """A cell's kind and its text for another format, unless it is a shared string."""
+        if cell.kind == "b":
+            return Kind.BOOLEAN, self._text(cell, True).lower()
+        number, code = self.number(cell), self._code(cell.style)
+        if number is None or _has_leading_zeros(code):
+            return Kind.TEXT, self._text(cell, True)
+        fields = "".join(sections(code)[0].fields)
+        if not fields and code != DATE_OR_TIME and cell.kind == "n":
+            is_integer = (value := cell.value or "").removeprefix("-").isdecimal()
+            return Kind.NUMBER, str(number) if is_integer else repr(float(value))
+        has_day = bool({"y", "m", "d"} & set(fields)) if fields else number >= 1
+        if "[" in fields or not 0 <= number < (_YEAR_10000 if has_day else 1):
+            return Kind.TEXT, self._text(cell, True)  # It is a duration, or no time at all.
+        if has_day and not number % 1 and not {"h", "n", "s"} & set(fields):
+            return Kind.DATE, shown(number, ISO_DATE, self._day_zero)
+        kind, code = (Kind.TIMESTAMP, ISO_DATE_TIME) if has_day else (Kind.TIME, ISO_TIME)
+        return kind, shown(number, f"{code}.000", self._day_zero).removesuffix(".000")
 
     def _shows_as_stored(self, batch: Batch) -> Numbers:
         styles = batch.styles.dictionary_encode()
@@ -186,3 +224,18 @@ class Values:
         at = from_ISO8601(iso)
         epoch = datetime.combine(self._day_zero, time())
         return float(to_excel(at, epoch))  # type: ignore[no-untyped-call]
+
+
+def _distinct(batch: Batch, wanted: Numbers) -> tuple[list[Cell], Numbers]:
+    """The different cells among those marked, and the index of each marked cell among them."""
+    fields = (each.filter(wanted) for each in (batch.kinds, batch.values, batch.styles))
+    coded = pc.binary_join_element_wise(*fields, "\0").dictionary_encode()
+    cells = [Cell(*each.split("\0")) for each in coded.dictionary.to_pylist()]
+    return cells, coded.indices.to_numpy()
+
+
+@lru_cache(1024)
+def _has_leading_zeros(code: str) -> bool:
+    """True for a format such as `00000`, whose numbers are codes."""
+    text = shown(Decimal(1), code, DAY_ZERO_1900)
+    return not sections(code)[0].fields and bool(re.match(r"\D*0\D*\d", text) and text[-1] == "1")

@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import tee
+from threading import Lock
 from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from synthmill.domains.text.columns import Numbers
 from synthmill.search.program.errors import excerpt
-from synthmill.services.files.formats.xlsx.cells import Batch, read_sheet
+from synthmill.services.files.formats.xlsx.cells import INLINE, Batch, Cell, read_sheet
 from synthmill.services.files.formats.xlsx.format_codes import GENERAL
 from synthmill.services.files.formats.xlsx.markup import Element, named
 from synthmill.services.files.formats.xlsx.package import EditedPackage, Package
@@ -23,15 +25,25 @@ from synthmill.services.files.formats.xlsx.ranges import ExcelTable, NewColumns
 from synthmill.services.files.formats.xlsx.survey import Survey
 from synthmill.services.files.formats.xlsx.values import Values
 from synthmill.services.files.formats.xlsx.writer import CellWriter
-from synthmill.services.files.tables.header import ROWS_TO_LOOK_AT, filled, find_header, has_names
+from synthmill.services.files.tables.header import (
+    ROWS_TO_LOOK_AT,
+    above_header,
+    filled,
+    find_header,
+    has_names,
+    looks_like_data,
+)
 from synthmill.services.files.tables.table import (
     BadTable,
     Block,
     EditedBlocks,
+    Edits,
     ReadOptions,
     Table,
+    default_names,
     is_blank,
 )
+from synthmill.services.files.writing.columns import Column, Kind
 
 _CELLS_PER_BLOCK, _CELLS_FOR_THE_HEAD = 100_000, 2000
 _UNCALCULATED = "has formulas that were never calculated: open the workbook and save it"
@@ -49,7 +61,7 @@ class _Sheet(NamedTuple):
 
 
 class Workbook(Table):
-    is_binary = True
+    format = "xlsx"
 
     def __init__(
         self, file: IO[bytes], reading: ReadOptions, megabytes: int, is_whole: bool = False
@@ -61,18 +73,23 @@ class Workbook(Table):
             is_1904 = any(e.is_set("date1904") for e in named(self._settings, "workbookPr"))
             self._values = Values(package, self._book, is_1904)
             sheets = _sheets(package, self._book, self._settings)
+            self._has_other_sheets = len(sheets) > 1
             self._sheet = _choose_sheet(sheets, lambda s: self._head(s, reading), reading)
             self.sheet = self._sheet.name
             head = self._head(self._sheet, reading)
-            self._header = find_header(head, reading) + 1  # The header's row number.
+            self._header = find_header(head, reading) + 1  # The header's row number, or 0.
             parts = package.related(self._sheet.part, "table")
             self._tables = [ExcelTable(part, package.elements(part)) for part in parts]
             own = [table for table in self._tables if table.is_headed_by(self._header)]
             self._totals = {row for table in own for row in table.totals[-1:]}
+        self._adding_styles = Lock()
         self._held = self._read(self._sheet, _CELLS_PER_BLOCK) if is_whole else None
         # A column with no name may have cells too, and an added column must not overwrite them.
-        names, width = head[self._header - 1], max(map(len, head[self._header - 1 :]))
-        self.names = names + [""] * (width - len(names))
+        above = max(self._header - 1, 0)
+        names, width = head[above], max(map(len, head[above:]))
+        self.names = names + [""] * (width - len(names)) if self._header else default_names(width)
+        self.has_header, self._notes = bool(self._header), sum(map(any, head[:above]))
+        self.may_lack_header = looks_like_data(head, self._header - 1, reading)
 
     @cached_property
     def unreadable(self) -> Mapping[int, str]:  # type: ignore[override]
@@ -105,6 +122,52 @@ class Workbook(Table):
         wanted = self._is_data(batch)[batch.rows] & (batch.columns == index)
         with _refusing_damage():
             return _column(batch, self._values.texts(batch, wanted, True), rows, index)
+
+    def typed(self, block: Block, edits: Edits) -> list[Column]:
+        """CSV gets what the cells show, but a date in full, since its format may hide a part."""
+        batch: Batch = block.source
+        for index, cause in self.unreadable.items():
+            if index < len(self.names):
+                raise BadTable(f"the column {excerpt(self.names[index])} {cause}")
+        wanted, rows = self._is_data(batch)[batch.rows], batch.numbers.searchsorted(block.numbers)
+        with _refusing_damage():
+            texts, kinds, shown = self._values.typed(batch, wanted)
+        if (is_outside := wanted & (batch.columns >= len(self.names)) & ~is_blank(shown)).any():
+            cell = batch.address(int(is_outside.argmax()))
+            raise BadTable(f"{cell} is outside the table, and would be lost: name its column")
+        is_time = np.isin(kinds, [Kind.DATE, Kind.TIMESTAMP, Kind.TIME])
+        # A filled column is to look as its examples do.
+        shown = pc.if_else(is_time & ~np.isin(batch.columns, list(edits)), texts, shown)
+        columns = []
+        for index in range(len(self.names)):
+            places = batch.find(rows, index)
+            own = np.append(kinds, np.uint8(0)).take(places.fill_null(-1))
+            column = Column(texts.take(places), own, pc.take(shown, places))
+            columns.append(self._edited(column, index, edits[index]) if index in edits else column)
+        return columns
+
+    def _edited(self, column: Column, index: int, new: pa.Array) -> Column:
+        """A new cell is a number or a date if it would be one in the workbook."""
+        texts, kinds, shown = column = column.with_new(new)
+        if (profile := self._survey.profiles[index]).has_only_texts:
+            return column
+        is_new = pc.not_equal(new, "").fill_null(False)
+        given = new.filter(is_new).to_pylist()
+        with self._adding_styles:
+            stored = self._values.stored(given, [Cell("n", None, "0")] * len(given), profile)
+        own = [(Kind.TEXT, c.value) if c.kind == INLINE else self._values.value(c) for c in stored]
+        kinds[np.asarray(is_new)] = [kind for kind, _ in own]
+        values = pa.array([text for _, text in own], pa.string())
+        return Column(pc.replace_with_mask(texts, is_new, values), kinds, shown)
+
+    def left_behind(self) -> list[str]:
+        totals = [f"Left out the totals in row {number:,}." for number in sorted(self._totals)]
+        return [
+            f"Only the values of the sheet {excerpt(self._sheet.name)} are written, without its "
+            f"formulas and formats{', or the other sheets' * (self._has_other_sheets)}.",
+            *above_header(self._notes),
+            *totals,
+        ]
 
     def has_floats(self, index: int) -> bool:
         profile = self._survey.profiles[index]

@@ -18,7 +18,7 @@ from synthmill.services.files.formats.xlsx.survey import Survey
 from synthmill.services.files.formats.xlsx.values import Values
 from synthmill.services.files.tables.table import BadTable, Edits, marks
 
-_LONGEST_TEXT = 32_767
+LONGEST_TEXT = 32_767
 
 
 class CellWriter:
@@ -97,16 +97,15 @@ class CellWriter:
             if is_used.any():
                 cell = batch.address(places[is_used.argmax()])
                 raise BadTable(f"the new column would overwrite {cell}: give that column a name")
-        for long in np.flatnonzero(marks(pc.greater(pc.binary_length(values), _LONGEST_TEXT))):
-            if len(values[long].as_py().encode("utf-16-le")) > 2 * _LONGEST_TEXT:
-                raise BadTable(
-                    f"{address(column, numbers[long])} would have more than the "
-                    f"{_LONGEST_TEXT:,} characters of a cell"
-                )
+        if long := too_long(values):
+            raise BadTable(
+                f"{address(column, numbers[long[0]])} would have more than the "
+                f"{LONGEST_TEXT:,} characters of a cell"
+            )
         starts, ends = batch.gaps(rows, column), np.zeros(len(rows), int)
         starts[is_replaced], ends[is_replaced] = batch.starts[places], batch.ends[places]
         addresses = _joined(get_column_letter(column + 1), pa.array(numbers).cast(pa.string()))
-        xml = _as_xml(batch.prefix, addresses, kinds, values, styles)
+        xml = as_xml(batch.prefix, addresses, kinds, values, styles)
         return list(zip(starts.tolist(), ends.tolist(), xml.to_pylist(), strict=True))
 
     def _formulas(self, batch: Batch, splices: list[Splice]) -> list[Splice]:
@@ -135,7 +134,13 @@ class CellWriter:
         return formula.start, formula.end, f"<{formula.tag}>{escape(moved[1:])}</{formula.tag}>"
 
 
-def _as_xml(
+def too_long(texts: pa.Array) -> list[int]:
+    """The places of the texts that no cell can hold."""
+    long = np.flatnonzero(marks(pc.greater(pc.binary_length(texts), LONGEST_TEXT))).tolist()
+    return [p for p in long if len(texts[p].as_py().encode("utf-16-le")) > 2 * LONGEST_TEXT]
+
+
+def as_xml(
     p: str, addresses: pa.Array, kinds: pa.Array, values: pa.Array, styles: pa.Array
 ) -> pa.Array:
     """The element of each cell. `p` is the namespace's prefix."""

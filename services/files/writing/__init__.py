@@ -1,0 +1,1 @@
+"""Writes tables where the user wants them, in their own format or in another."""
