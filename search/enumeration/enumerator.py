@@ -52,7 +52,7 @@ class Enumerator:
         kind = PcfgBank if grammar.at_the_root and productions else Bank
         self.bank = kind(grammar.leaves, productions, coding, problem, counter, pruning)
         self.is_full = False  # The search's banks have used their share of the memory.
-        self._lookahead = Lookahead(self.bank)
+        self.lookahead = Lookahead(self.bank)
         self.was_cut = False  # The last deduction ran out of work, and so more might find a term.
         self._trees = [p for p in productions if p.is_tree and "trees" not in problem.disabled]
         self._rules: dict[str, list[Rule[Round]]] = defaultdict(list)
@@ -73,7 +73,7 @@ class Enumerator:
     @property
     def proof(self) -> tuple[Portion, int]:
         """A portion of the calls, and the cost below which the last lookahead tested them all."""
-        portion, cost = self._lookahead.proof
+        portion, cost = self.lookahead.proof
         return portion, min(cost, self._cheapest_left_out)
 
     def grow(self) -> bool:
@@ -107,21 +107,21 @@ class Enumerator:
             units.append(Unit(Method("lookahead"), shares.bank))
         for method, share in schedule(units, work, self.bank.counter):
             if method.kind == "lookahead":
-                yield from self._lookahead.terms(spec, ceiling, portion)
+                yield from self.lookahead.terms(spec, ceiling, portion)
                 self.was_cut |= self.bank.counter.is_over or portion != WHOLE
             elif method.kind != "skeletons":
                 yield from self._deepen(method, round_, spec, work, ceiling)
             elif self._grammar.skeletons:
                 yield from self._grammar.skeletons(round_, spec, share, ceiling)
 
-    def look_ahead(
-        self, spec: Spec, work: float, ceiling: Ceiling, portion: Portion
-    ) -> Iterator[Term]:
-        """It uses less of the work, the more of the operators have witness functions."""
+    def opaque_share(self, spec: Spec) -> float:
+        """The share of the operators for a spec that deduction can't pass through."""
         own = [p for p in self._grammar.productions if p.type == spec.type and not p.is_tree]
-        opaque = sum(not (p.rules or p.operator.witnesses) for p in own) / max(len(own), 1)
-        with self.bank.counter.limited(work * opaque):
-            yield from self._lookahead.terms(spec, ceiling, portion)
+        return sum(not (p.rules or p.operator.witnesses) for p in own) / max(len(own), 1)
+
+    def can_test_below(self, spec: Spec, cost: int) -> bool:
+        """Whether the lookahead reaches every cheaper term. It is quicker than growing the bank."""
+        return cost < INFINITY and cost <= min(self.bank.reach(spec.type), self.bank.costliest_call)
 
     def _deepen(
         self, method: Method, round_: Round, spec: Spec, most_effort: float, ceiling: Ceiling

@@ -9,7 +9,7 @@ from synthmill.search.core.work import WorkCounter
 from synthmill.search.deduction.spec import Spec
 from synthmill.search.enumeration.bank_index import BankIndex
 from synthmill.search.enumeration.enumerator import Enumerator
-from synthmill.search.enumeration.grammar import Grammar
+from synthmill.search.enumeration.grammar import Ceiling, Grammar
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.enumeration.pcfg.counts import Symbol
 from synthmill.search.enumeration.scheduler import Unit, next_round, schedule, work_of_round
@@ -125,21 +125,28 @@ class EnumerativeSpace(Space[int]):
 
         Without skeletons the bank does, and only rounds that run in order can build it. Then the
         owner searches as if alone, and helpers build a small bank and search further beyond it.
+        A proof needs the whole bank, so for that they leave deduction to the owner.
         """
         has_skeletons, bank_share = bool(self._grammar.skeletons), self._grammar.shares.bank
-        if ahead := None if has_skeletons else self._member.portion.among_helpers():
-            bank_share *= _HELPERS_BANK
+        ahead = None if has_skeletons else self._member.portion.among_helpers()
         units = [Unit("enumerate", bank_share), Unit("deduce", 1)]
+        if ahead and self._proves and self._found.has_enough and not self._enumerator.is_full:
+            units.pop()
+        elif ahead:
+            units[0] = Unit("enumerate", bank_share := bank_share * _HELPERS_BANK)
         total = work_of_round(self._round) * (bank_share + 1)
         for job, work in schedule(units, total, self._counter):
-            yield from self._enumerate() if job == "enumerate" else self._deduce(work, ahead)
+            yield from self._enumerate(ahead) if job == "enumerate" else self._deduce(work, ahead)
         turn = self._member.portion if has_skeletons else ahead or WHOLE
         self._round = next_round(self._round, turn)
 
-    def _enumerate(self) -> Iterator[Term]:
+    def _enumerate(self, ahead: Portion | None) -> Iterator[Term]:
         bank, counter = self._enumerator.bank, self._counter
         floor, next_look, has_more = bank.floor, 0.0, not self._enumerator.is_full
         while has_more and not self._may_stop and bank.floor < self._found.limit:
+            if self._proves and self._enumerator.can_test_below(self._spec, self._found.limit):
+                yield from self._look_ahead(lambda: self._found.limit, ahead or WHOLE)
+                return
             before = counter.work
             has_more = self._enumerator.grow() and not counter.is_over
             counter.repeated += counter.work - before
@@ -157,8 +164,8 @@ class EnumerativeSpace(Space[int]):
             return 0 if self._has_done_enough else min(self._found.limit, self._ceiling)
 
         if ahead and not enumerator.is_full:
-            yield from self._checked(enumerator.look_ahead(self._spec, work, ceiling, ahead))
-            self._prove(*enumerator.proof)
+            with self._counter.limited(work * enumerator.opaque_share(self._spec)):
+                yield from self._look_ahead(ceiling, ahead)
         round_ = enumerator.round_()
         yield from self._checked(
             enumerator.deduce(round_, self._spec, work, ceiling, ahead or WHOLE)
@@ -169,6 +176,10 @@ class EnumerativeSpace(Space[int]):
         )
         if has_stalled and not enumerator.was_cut and not self._may_stop:
             raise Spent(Reason.MEMORY if enumerator.is_full else Reason.STALLED)
+
+    def _look_ahead(self, ceiling: Ceiling, portion: Portion) -> Iterator[Term]:
+        yield from self._checked(self._enumerator.lookahead.terms(self._spec, ceiling, portion))
+        self._prove(*self._enumerator.proof)
 
     def _prove(self, portion: Portion, cost: int) -> None:
         """That there is no program at all is for each process to find out by itself."""
