@@ -71,6 +71,7 @@ BENCHMARKS = {
     "large-job": service.ten_times_the_job,
     "interactive": service.interactive,
     "shared": shared.shared_search,
+    "teams": shared.teams,
     "recovery": service.recovery,
     "cancel": service.cancel,
     "costs": costs.costs,

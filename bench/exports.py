@@ -18,6 +18,7 @@ import polars as pl
 
 import synthmill
 from bench import apply, computed
+from bench.generate import text_cases
 from synthmill.domains.text import TARGETS
 from synthmill.domains.text.export.exporting import target, unchecked
 from synthmill.domains.text.export.python import loaded
@@ -50,8 +51,7 @@ _IMPORTS = "from datetime import datetime\nfrom decimal import Decimal\n"
 
 def coverage() -> Iterator[str]:
     """The programs found for text_tasks.jsonl from three examples, run in each real target."""
-    lines = Path(__file__).with_name("text_tasks.jsonl").read_text("utf-8").splitlines()
-    return _coverage(json.loads(line)["rows"] for line in lines)
+    return _coverage(case["rows"] for case in text_cases())
 
 
 def computed_coverage() -> Iterator[str]:

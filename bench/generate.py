@@ -1,8 +1,11 @@
 """Seeded tasks and rows."""
 
+import json
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
 from random import Random
 from string import ascii_lowercase
 
@@ -33,6 +36,19 @@ def small_task(random: Random) -> Json:
 def small_tasks(count: int) -> Iterator[Json]:
     random = Random(0)
     return (small_task(random) for _ in range(count))
+
+
+def text_cases() -> list[Json]:
+    with Path(__file__).with_name("text_tasks.jsonl").open(encoding="utf-8") as lines:
+        return list(map(json.loads, lines))
+
+
+def mixed_tasks(count: int) -> Iterator[Json]:
+    """The text benchmark's tasks in turn, with 1 to 3 random rows as examples and 4 as inputs."""
+    random = Random(0)
+    for case in islice(cycle(text_cases()), count):
+        rows, shown = random.sample(case["rows"], len(case["rows"])), random.randint(1, 3)
+        yield {"examples": rows[:shown], "inputs": [row["inputs"] for row in rows[shown:][:4]]}
 
 
 def log_line(random: Random, length: int) -> Json:

@@ -1,24 +1,26 @@
 """The policy server against running the networks in the process, and the networks by themselves."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from operator import ne, truediv
 from pathlib import Path
 from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, sleep
+from typing import Any
 
-import msgspec
+import psutil
 
 from bench.command import Json
-from bench.generate import branching_task, small_tasks
-from deploy.local.commands import Deployment
-from synthmill.models.text.tasks import generate
+from bench.generate import branching_task, mixed_tasks, small_tasks
+from deploy.local.commands import Command, Deployment
 from synthmill.models.weights import FOR_TORCH, built_in_models, find
+from tests.helpers import as_lines, from_lines
 
-_TURNS = 3
+_TURNS = 5
 _ROUTINGS = "quicker", "server"
 _BATCH_SIZES = 1, 4, 16, 64, 256
 
@@ -28,44 +30,53 @@ def _workloads() -> dict[str, list[Json]]:
     return {
         "1 text task": list(small_tasks(1)),
         "1 list task": [branching_task(random, 6)],
-        "3,000 small text tasks": list(small_tasks(3000)),
-        "200 varied text tasks": [msgspec.to_builtins(generate(seed).task) for seed in range(200)],
-        "1,000 list tasks of five statements": [branching_task(random, 5) for _ in range(1000)],
-        "60 list tasks of six statements": [branching_task(random, 6) for _ in range(60)],
+        "200 mixed text tasks": list(mixed_tasks(200)),
+        "300 list tasks of five statements": [branching_task(random, 5) for _ in range(300)],
+        "20 list tasks of six statements": [branching_task(random, 6) for _ in range(20)],
     }
 
 
+@contextmanager
+def _paused(server: Command) -> Iterator[None]:
+    """Even an idle server takes some CPU. To start it again would take longer than a run does."""
+    processes = [psutil.Process(server.process.pid), *server.children(recursive=True)]
+    with ExitStack() as stack:
+        for process in processes:
+            process.suspend()
+            stack.callback(process.resume)
+        yield
+    sleep(0.3)  # It catches up on its timers.
+
+
 def against_no_server() -> Iterator[str]:
-    """`solve` from start to exit, with no policy server running, and with one on the same cores."""
-    workloads, seconds, programs = _workloads(), defaultdict(list), {}
+    """`solve` from start to exit, in turns with no policy server and one on the same cores."""
+    with TemporaryDirectory() as folder, Deployment(Path(folder)) as deployment:
+        plain, server = deployment.environment, deployment.policies()
 
-    def measure(deployment: Deployment, name: str, way: str, *flags: str) -> None:
-        lines = "".join(json.dumps(task) + "\n" for task in workloads[name])
-        for _ in range(3 if len(workloads[name]) == 1 else 1):
+        def solve(lines: str, *flags: str, **options: Any) -> tuple[float, list[Any], bool]:
             start = perf_counter()
-            done = deployment.run("solve", "-", *flags, input=lines, check=True)
-            seconds[name, way].append(perf_counter() - start)
-        if "policy server" in done.stderr:
-            print(f"  {name}, {way}: some calls fell back to the process")
-        results = map(json.loads, done.stdout.splitlines())
-        programs[name, way] = [[each["text"] for each in r["programs"]] for r in results]
+            done = deployment.run("solve", "-", *flags, input=lines, check=True, **options)
+            seconds, results = perf_counter() - start, from_lines(done.stdout)
+            texts = [[program["text"] for program in each["programs"]] for each in results]
+            return seconds, texts, "policy server" in done.stderr
 
-    for _ in range(_TURNS):
-        with TemporaryDirectory() as folder, Deployment(Path(folder)) as deployment:
-            for name in workloads:
-                measure(deployment, name, "none")
-            deployment.policies()
-            for name in workloads:
+        for name, tasks in _workloads().items():
+            lines, runs = as_lines(tasks), defaultdict(list)
+            for _ in range(_TURNS):
+                with _paused(server):
+                    runs["none"].append(solve(lines, env=plain))
                 for routing in _ROUTINGS:
-                    measure(deployment, name, routing, f"--policy-routing={routing}")
-    for name in workloads:
-        alone = median(seconds[name, "none"])
-        figures = [f"no server {alone:.2f} s"]
-        for routing in _ROUTINGS:
-            pairs = zip(programs[name, "none"], programs[name, routing], strict=True)
-            share, other = alone / median(seconds[name, routing]), sum(a != b for a, b in pairs)
-            figures.append(f"{routing} {share:.0%} of that speed, {other} other answers")
-        yield f"{name}: {'; '.join(figures)}"
+                    runs[routing].append(solve(lines, f"--policy-routing={routing}"))
+            alone, expected, _ = zip(*runs["none"], strict=True)
+            yield f"{name}: {median(alone):.2f} s with no server"
+            for routing in _ROUTINGS:
+                seconds, found, fell_back = zip(*runs[routing], strict=True)
+                shares = sorted(map(truediv, alone, seconds))
+                yield (
+                    f"  {routing}: {median(shares):.0%} of that speed, from {shares[0]:.0%} to "
+                    f"{shares[-1]:.0%}; {sum(map(ne, expected[0], found[0]))} other answers; "
+                    f"calls fell back to the process in {sum(fell_back)} runs"
+                )
 
 
 def against_batch_size() -> Iterator[str]:

@@ -6,25 +6,29 @@ from time import perf_counter, sleep
 
 from bench.batches import solve_small_tasks
 from bench.cluster import warm_cluster
-from bench.generate import small_tasks
+from bench.command import solve
+from bench.generate import mixed_tasks, small_tasks
 from deploy.local.commands import Command
 from deploy.local.servers import Postgres, Redis, eventually
 from deploy.local.stack import Cluster
 from tests.helpers import endless
 
 
-def _batch(count: int, cluster: Cluster | None) -> float:
-    return solve_small_tasks(count, 2, *(["--server", cluster.api.url] if cluster else [])).seconds
+def _batch(count: int, cluster: Cluster) -> float:
+    return solve_small_tasks(count, 2, "--server", cluster.api.url).seconds
 
 
 def throughput() -> Iterator[str]:
-    """10,000 small text tasks on 2 processes, from start to exit. The median of five turns."""
+    """Text tasks on 2 processes, from start to exit. The median of five turns."""
+    batches = {"mixed": list(mixed_tasks(1100)), "small": list(small_tasks(3000))}
     with warm_cluster(2) as cluster:
-        turns = [(_batch(10_000, None), _batch(10_000, cluster)) for _ in range(5)]
-    local, remote = map(median, zip(*turns, strict=True))
-    shares = sorted(local / remote for local, remote in turns)
-    yield f"local: {local:.1f} s; --server: {remote:.1f} s"
-    yield f"{median(shares):.0%} of the throughput, from {shares[0]:.0%} to {shares[-1]:.0%}"
+        for name, tasks in batches.items():
+            ways = [], ["--server", cluster.api.url]
+            turns = [[solve(tasks, *way, jobs=2).seconds for way in ways] for _ in range(5)]
+            local, remote = map(median, zip(*turns, strict=True))
+            shares = sorted(local / remote for local, remote in turns)
+            yield f"{len(tasks):,} {name} tasks: local {local:.1f} s; --server {remote:.1f} s"
+            yield f"  {median(shares):.0%} of the throughput, {shares[0]:.0%} to {shares[-1]:.0%}"
 
 
 def ten_times_the_job() -> Iterator[str]:

@@ -1,11 +1,20 @@
+"""One search at a time on several processes, against the same search on one."""
+
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from random import Random
+from statistics import geometric_mean
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
+from bench import long_tasks
 from bench.cluster import warm_cluster
 from bench.command import Json, solve
 from bench.generate import list_task
 from tests.helpers import endless
+from tests.plug_ins import on_path, write_plug_ins
 
 
 def _hard_tasks(length: int, least_nodes: int, count: int) -> list[Json]:
@@ -45,6 +54,35 @@ def shared_search() -> Iterator[str]:
             for place, shape in list(enumerate(shapes))[1:]:
                 shared = [turn[place] for turn in turns]
                 yield f"  {' + '.join(map(str, shape))}: {_against(alone, shared)}"
+
+
+def teams() -> Iterator[str]:
+    """Long tasks of each kind, one at a time, on two workers of one process against one worker."""
+    with TemporaryDirectory() as site, ExitStack() as stack:
+        write_plug_ins(Path(site), {"digits": long_tasks.PLUG_IN})
+        stack.enter_context(patch.dict(os.environ, on_path(site)))
+        clients = [stack.enter_context(warm_cluster(*shape)).api.client for shape in ([1], [1, 1])]
+
+        def solved(tasks: list[Json], timeout: float) -> list[list[Json]]:
+            return [list(c.results(c.submit(tasks, timeout=timeout)["id"])) for c in clients]
+
+        every = []
+        for make, seeds in long_tasks.SEEDS.items():
+            tasks, ratios = [make(Random(seed)) for seed in seeds], []
+            solved(tasks[:1] * 2, timeout=0.5)  # Each worker loads the domain.
+            for seed, task in zip(seeds, tasks, strict=True):
+                (one,), (two,) = solved([task], timeout=60)
+                ratios.append(one["stats"]["seconds"] / two["stats"]["seconds"])
+                yield f"  {make.__name__} {seed}: {ratios[-1]:.2f}; {_brief(one)}; {_brief(two)}"
+            yield f"{make.__name__}: {geometric_mean(ratios):.2f} times as fast"
+            every += ratios
+        yield f"all: {geometric_mean(every):.2f} times as fast, and {min(every):.2f} at the least"
+
+
+def _brief(result: Json) -> str:
+    cost, tests = result["programs"][0]["cost"] if result["programs"] else None, result["tests"]
+    notes = ["optimal"] * result["optimal"] + ["right"] * (tests["passed"] == tests["total"])
+    return ", ".join([f"{result['stats']['seconds']:.1f} s", f"cost {cost}", *notes])
 
 
 def _against(alone: list[Json], shared: list[Json]) -> str:

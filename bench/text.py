@@ -1,12 +1,10 @@
-import json
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from random import Random
 from statistics import fmean, median
 
 from bench.command import Json, example, solve
-from bench.generate import day, log_line, name
+from bench.generate import day, log_line, name, text_cases
 
 _CONTROLLERS = [
     "--policy none --ranker written",
@@ -23,7 +21,7 @@ _RANKERS = ["--ranker written", "--ranker learned"]
 
 def accuracy() -> Iterator[str]:
     """text_tasks.jsonl, from one example and up to two corrections. Right is right on every row."""
-    cases = _cases()
+    cases = text_cases()
     for kind in dict.fromkeys(case["kind"] for case in cases):
         tables = [case["rows"] for case in cases if case["kind"] == kind]
         yield f"{len(tables)} {kind}: " + "; ".join(_rounds(tables))
@@ -31,7 +29,7 @@ def accuracy() -> Iterator[str]:
 
 def controllers() -> Iterator[str]:
     """text_tasks.jsonl from two examples under each controller, and from one under each ranker."""
-    tables = [case["rows"] for case in _cases()]
+    tables = [case["rows"] for case in text_cases()]
     for shown, flags in [*((2, f) for f in _CONTROLLERS), *((1, f) for f in _RANKERS)]:
         results = solve([_task(rows, rows[:shown]) for rows in tables], *flags.split()).results
         wrong = list(map(_wrong_rows, tables, results))
@@ -45,7 +43,7 @@ def controllers() -> Iterator[str]:
 
 def following() -> Iterator[str]:
     """text_tasks.jsonl, from one example and an answer to each first question, up to eight."""
-    pending = [(case["rows"], case["rows"][:1]) for case in _cases()]
+    pending = [(case["rows"], case["rows"][:1]) for case in text_cases()]
     endings, sizes = Counter[str](), []
     for _ in range(9):
         results, asking = solve([_task(*pair) for pair in pending]).results, []
@@ -63,11 +61,6 @@ def following() -> Iterator[str]:
             break
     yield from (f"{count} end {ending}" for ending, count in endings.most_common())
     yield f"{len(pending)} are still asking, and the right ones took {fmean(sizes):.2f} examples"
-
-
-def _cases() -> list[Json]:
-    with Path(__file__).with_name("text_tasks.jsonl").open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def _task(rows: list[Json], examples: list[Json]) -> Json:
