@@ -189,6 +189,28 @@ def test_a_helper_follows_the_owner_through_its_counterexamples(team, monkeypatc
     assert len(met) > 2
 
 
+def test_a_helper_that_leaves_and_comes_back_counts_as_one_process(team, monkeypatch):
+    run = teams.OwnerTeam._run
+
+    def leave():
+        team.in_helper = lambda: None
+        raise teams.Dismissed
+
+    def help_twice():
+        sharing, search = team.sharing(), team.invitations.get()
+        for _ in range(2):
+            sharing.help(search, lambda _: None)
+
+    def wait_for_its_return(owner, search, found):
+        own = run(owner, search, found)
+        eventually(lambda: (team.lead(owner), len(owner._last) == 2)[1])
+        return own
+
+    monkeypatch.setattr(teams.OwnerTeam, "_run", wait_for_its_return)
+    team.help, team.in_helper = help_twice, leave
+    assert team.solve(TASKS["functional"]).stats.workers == 2
+
+
 def test_a_team_ends_unsolvable_only_where_one_process_does(team):
     def clock(a: int, b: int) -> int:
         return (a + b) % 6

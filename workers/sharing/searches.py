@@ -97,7 +97,9 @@ class Sharing(Workers):
                 )
 
     def _follow(self, state: TeamState, task: Task, run: Run) -> None:
-        team = HelperTeam(run.budget, run.settings.top_k, _TEAMS, state, self._tasks_waiting)
+        team = HelperTeam(
+            run.budget, run.settings.top_k, _TEAMS, state, self._name, self._tasks_waiting
+        )
         run.budget.team = team
         with closing(team), suppress(*UNSENDABLE):
             solve(task, DOMAINS[str(run.settings.domain)], run)

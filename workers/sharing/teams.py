@@ -228,7 +228,7 @@ class OwnerTeam(_RedisTeam):
         member.others_work = min(others, _MOST_LEAD * others - search.divided)
         self._roster = [name for name in self._present if name in own and own[name].is_searching]
         member.portion = Portion.of(0, 1 + len(self._roster))
-        self._budget.workers = max(self._budget.workers, 1 + len(own))
+        self._budget.workers = max(self._budget.workers, 1 + len({name.split()[0] for name in own}))
 
     def _count(self, name: str, news: News) -> None:
         """Adds to the task's statistics what a helper has done since its last news."""
@@ -249,11 +249,12 @@ class HelperTeam(_RedisTeam):
         top_k: int,
         config: SharingConfig,
         state: TeamState,
+        process: str,
         must_leave: Callable[[], bool],
     ) -> None:
         super().__init__(budget, top_k, config)
         self._state, self._must_leave = state, must_leave
-        self._name = token_hex(8)
+        self._name = f"{process} {token_hex(8)}"  # It starts afresh if it leaves and comes back.
         self._exchanges = 0
 
     def _run(self, search: _Search, found: Generator[P, None, Any]) -> Generator[P, None, Outcome]:
