@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from bench import functional_tasks, reshaping, sygus_problems, table_jobs
 from bench.cluster import warm_cluster
 from bench.command import Json, measured, solve
-from bench.generate import branching_task, log_line, small_tasks
+from bench.generate import branching_task, log_line, mixed_tasks, small_tasks
 from bench.sketches import SKETCHED
 from bench.specifications import SPECIFICATIONS
 
@@ -25,7 +25,8 @@ _BUDGETS = "--timeout=0.3", "--max-work=300000"
 def _tasks() -> dict[str, list[Json]]:
     random, families = Random(0), sygus_problems.FAMILIES.values()
     return {
-        "text": [log_line(random, 40 * n) for n in range(1, 13)],
+        "text": [{"examples": [log_line(random, 40 * n)]} for n in range(1, 13)]
+        + list(mixed_tasks(550))[::25],
         "lists": [branching_task(random, 7) for _ in range(12)],
         "functional": list(functional_tasks.tasks(0))[::5],
         "SyGuS": [
@@ -59,6 +60,8 @@ def under_load() -> Iterator[str]:
         server = f"--server={cluster.api.url}"
         for budget in _BUDGETS:
             first = solve(tasks, budget).results
+            if any(result["status"] in ("invalid", "failed") for result in first):
+                raise AssertionError("a task was not searched")
             runs = {"idle, on a server": solve(tasks, budget, server).results}
             with _busy_cores():
                 runs["busy, reversed"] = solve(tasks[::-1], budget, jobs=2).results[::-1]
