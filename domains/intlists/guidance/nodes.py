@@ -25,7 +25,22 @@ class PenaltyRange(Struct, frozen=True, gc=False, tag=True):
     cursor: tuple[int, ...] = ()
 
 
-State = Prefix | PrefixBatch | PenaltyRange
+Step = tuple[int, int]  # A kind of statement to undo, and for a join the bank's term.
+# A priority, the part of it that the steps cost, the steps back from the outputs, and how many of
+# the bank's terms the spec has been joined with.
+OpenSpec = tuple[float, float, tuple[Step, ...], int]
+
+
+class OpenSpecs(Struct, frozen=True, gc=False, tag=True):
+    """The bidirectional search's whole state. Any process can build its bank again from this."""
+
+    priority: float
+    capacity: int  # How many terms the bank may hold.
+    work: int = 0  # What it has done so far, which decides how far the bank has grown.
+    specs: tuple[OpenSpec, ...] = ((0.0, 0.0, (), 0),)
+
+
+State = Prefix | PrefixBatch | PenaltyRange | OpenSpecs
 
 
 class Proposal(NamedTuple):
