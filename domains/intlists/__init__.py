@@ -18,7 +18,7 @@ from synthmill.search.pipeline.loading import example_loader
 from synthmill.search.program.program import Program
 
 INTLISTS = IntLists()
-_WARM_UP_NODES = 8
+_COMPILING_WORK = 80_000  # Enough for each of the searches to have a turn.
 
 
 def _to_python(program: Program) -> str:
@@ -38,11 +38,10 @@ def _warm_up(_: Run) -> None:
 
 def _compile(run: Run) -> None:
     """A few steps on a hard problem compile, or load, all that a search runs."""
-    problem = Problem((([3, 1, 2],),), ([1009, -997, 991],), Budget(3600, 1 << 20))
+    budget = Budget(3600, 1024, work=_COMPILING_WORK)
+    problem = Problem((([3, 1, 2, 8, 5, 4],),), ([1009, -997, 991, 17, -601, 263],), budget)
     space = run.policy.steer(PrefixSpace(INTLISTS, problem), problem)
-    search(
-        space, LocalFrontier(problem), astar, run.policy, problem.budget, "first", _WARM_UP_NODES
-    )
+    search(space, LocalFrontier(problem), astar, run.policy, budget, "first")
 
 
 DOMAIN = Domain(
@@ -60,5 +59,5 @@ DOMAIN = Domain(
     detect=_detect,
     warm_up=_warm_up,
     compile=_compile,
-    rules=("order", "commutative", "unused", "equal-values", "screen", "kernel"),
+    rules=("order", "commutative", "unused", "equal-values", "screen", "kernel", "bidirectional"),
 )

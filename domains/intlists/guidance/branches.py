@@ -51,8 +51,12 @@ class BranchSearch:
         self._workspace, self._seen = features.workspace(), np.zeros(_SEEN, np.int64)
         self._most_batch = min(_MOST_BATCH, MOST_ELEMENTS // (1 + space.elements) + 1)
         self._horizon = log(problem.budget.total_work * _PREFIXES_A_UNIT_OF_WORK)
-        self.network_work = 0
+        self.extra_work = self._swept = 0
         self._bytes_left = problem.budget.bytes / 2  # The rest is for the search by length.
+
+    @property
+    def work(self) -> int:
+        return self._swept + self.extra_work
 
     def expand(self, state: PrefixBatch) -> Iterator[Proposal | Term | None]:
         waiting = np.frombuffer(state.rows, np.float32).reshape(-1, 1 + state.statements)
@@ -67,7 +71,7 @@ class BranchSearch:
             answer = self._client.ask(request)
             yield None
             self._problem.budget.policy_calls += 1
-            self.network_work += _WORK_A_PREFIX * len(prefixes)
+            self.extra_work += _WORK_A_PREFIX * len(prefixes)
             yield from self._enqueue(self._children(prefixes, answer()))
         else:
             yield None
@@ -122,6 +126,7 @@ class BranchSearch:
                 *(*sweeper.scratch, path, sweeper.rules),
             )
             self._problem.budget.candidates += tried
+            self._swept += tried
             if row == len(prefixes):
                 break
             program = tuple(path.tolist())

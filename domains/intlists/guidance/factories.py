@@ -16,10 +16,10 @@ PRIORS = Model("intlists-priors", _FINGERPRINT)
 
 
 def _branches(_: Settings, client: ModelClient) -> Policy:
-    from synthmill.domains.intlists.guidance.branches import BranchSearch
+    from synthmill.domains.intlists.guidance.combined import CombinedSearch
     from synthmill.domains.intlists.guidance.steering import GuidedPolicy
 
-    return GuidedPolicy(BranchSearch, client)
+    return GuidedPolicy(CombinedSearch, client)
 
 
 def _priors(settings: Settings, client: ModelClient) -> Policy:

@@ -44,7 +44,7 @@ class PriorSearch:
     """Tries programs in order of probability, as if each statement were drawn from the priors."""
 
     root: ClassVar[Any] = PenaltyRange(SWEPT + 2, 0, ())
-    network_work = 0  # The network is asked only once, which is negligible.
+    extra_work = 0  # The network is asked only once, which is negligible.
 
     def __init__(self, space: PrefixSpace, problem: Problem, client: ModelClient) -> None:
         self._space, self._client, self._row = space, client, problem.inputs[0]

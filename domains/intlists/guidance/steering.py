@@ -38,9 +38,12 @@ _DEPTH_A_PRIORITY = 2 * MOST_VARIABLES
 
 class GuidedSearch(Protocol):
     root: ClassVar[Any]  # The first node's state.
-    network_work: int  # The work that its network's calls have taken so far.
 
     def __init__(self, space: PrefixSpace, problem: Problem, client: ModelClient) -> None: ...
+
+    @property
+    def extra_work(self) -> int:
+        """The work that it has done so far, besides the kernel's sweeps."""
 
     def expand(self, state: Any) -> Iterator[Proposal | Term | None]:
         """Yields None after it has sent any request, so that other work can fill the wait."""
@@ -108,7 +111,7 @@ class SteeredSpace(Space[Any]):
             self._budget.work += work / _STATEMENTS_A_UNIT
 
     def _work_done(self) -> int:
-        return self._budget.candidates + (self._search.network_work if self._search else 0)
+        return self._budget.candidates + (self._search.extra_work if self._search else 0)
 
     def _to_node(self, proposal: Proposal | Term) -> Node[Any] | Term:
         """The depth makes branch-and-bound finish each unit of priority before the next."""
