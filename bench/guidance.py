@@ -53,10 +53,10 @@ def solved_against_time() -> Iterator[str]:
 def long_programs() -> Iterator[str]:
     """50 tasks each of 7 and 10 statements, with a timeout of 5 s."""
     for length in 7, 10:
-        for policy in "none", "neural":
-            results = solve(_tasks(length, 50), f"--policy={policy}").results
+        for flag in "--policy=none", "--disable=bidirectional", "--policy=neural":
+            results = solve(_tasks(length, 50), flag).results
             solved = sum(t < inf for t in _times(results))
-            yield f"length {length}, {policy}: {solved} solved, {_right(results)} right"
+            yield f"length {length}, {flag}: {solved} solved, {_right(results)} right"
 
 
 def long_lists() -> Iterator[str]:
