@@ -34,7 +34,16 @@ from synthmill.search.core.policy import Policy
 from synthmill.search.core.ranker import Ranker
 from synthmill.search.core.space import Problem
 from synthmill.search.deduction.deducer import values_of
-from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Expr, Row, Term
+from synthmill.search.program.expression import (
+    NO_OUTPUT,
+    Call,
+    Const,
+    Expr,
+    Row,
+    Term,
+    inputs_of,
+    walk,
+)
 from synthmill.search.program.operators import Operator
 
 MAX_CELL_CHARACTERS = 100_000
@@ -171,6 +180,14 @@ class Text(RankedLanguage):
 
     def is_blank(self, row: Row) -> bool:
         return not "".join(row).strip()
+
+    def needed_inputs(self, program: Any) -> Sequence[int]:
+        """A missing value stays missing, unless the program was taught what an empty row gives."""
+        read = inputs_of(program.body) or range(len(program.columns))
+        calls = (part for part in walk(program.body) if isinstance(part, Call))
+        tests = {n for c in calls if c.operator == predicates.empty.name for n in inputs_of(c)}
+        saw_one = any(self.is_blank(tuple(row[n] for n in read)) for row in program.origin.kinds)
+        return () if saw_one or tests.issuperset(read) else read
 
     def in_words(self, program: Expr, columns: Sequence[str]) -> str:
         return in_words(program, columns, {n: c.words for n, c in self.functions.items()} | PHRASES)

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 from threading import Lock
 from typing import Any
 
@@ -162,7 +162,11 @@ def run_on(program: Program, given: Sequence[Any], longest: int) -> pa.Array | N
         return None
     if any((pc.max(pc.binary_length(column)).as_py() or 0) > longest for column in columns):
         return None
-    return ColumnRunner(program)(columns)
+    outputs = ColumnRunner(program)([column.fill_null("") for column in columns])
+    needed = [columns[place] for place in program.needed]
+    if not needed or not all(column.null_count for column in needed):
+        return outputs
+    return pc.if_else(reduce(pc.and_, (column.is_null() for column in needed)), None, outputs)
 
 
 def _as_texts(given: Any) -> pa.Array:
@@ -171,5 +175,5 @@ def _as_texts(given: Any) -> pa.Array:
     kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
     if kind not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         raise TypeError("not a column of texts")
-    cells = cells.cast(pa.string()).fill_null("")
-    return pa.concat_arrays(cells.chunks) if isinstance(cells, pa.ChunkedArray) else cells
+    cells = cells.cast(pa.string())
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells

@@ -99,6 +99,10 @@ class Language(ABC):
         """True if a row has nothing in it that could tell programs apart."""
         return False
 
+    def needed_inputs(self, program: Any) -> Sequence[int]:
+        """A `Program` has no output for a row in which all of these inputs are missing."""
+        return ()
+
     def in_words(self, program: Expr, columns: Sequence[str]) -> str:
         """Describes a program for people who read no code, or returns "" if the language can't."""
         return ""

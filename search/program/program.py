@@ -1,5 +1,6 @@
 """A finished program: callable, printable, and storable as JSON."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from html import escape
@@ -66,6 +67,9 @@ class Program:
         for column, value in zip(self.columns, inputs, strict=True):
             if not self.language.has_type(value, column.type):
                 raise TypeError(f"{column.name} must have type {column.type}, unlike {value!r:.60}")
+        # NaN and pandas' NaT are missing values, and the only ones that differ from themselves.
+        if self.needed and all(inputs[n] is None or inputs[n] != inputs[n] for n in self.needed):
+            return None
         types = (column.type for column in self.columns)
         output = self.run(tuple(map(self.language.read, inputs, types)))
         return None if output is NO_OUTPUT else self.language.write(output)
@@ -92,6 +96,11 @@ class Program:
     def run(self) -> Evaluator:
         """Runs the program on a row that is already checked."""
         return self.language.evaluator(self.body)
+
+    @cached_property
+    def needed(self) -> Sequence[int]:
+        """A row in which all of these inputs are missing has no output."""
+        return self.language.needed_inputs(self)
 
     @property
     def domain(self) -> str:

@@ -80,7 +80,7 @@ def solve(
 
         shown = [example["inputs"] for example in task["examples"]]
         output_type = type_of(example["output"] for example in task["examples"])
-        return giving(_with_kinds(program, [*shown, *rows]), output_type)
+        return giving(_with_kinds(program, shown, rows), output_type)
     return program
 
 
@@ -103,13 +103,15 @@ def _cells_of(example: Mapping[str, Any]) -> list[Any]:
     return [*(inputs if isinstance(inputs, list | tuple) else ()), example.get("output")]
 
 
-def _with_kinds(program: Program, given: list[Sequence[Any]]) -> Program:
+def _with_kinds(
+    program: Program, shown: list[Sequence[Any]], others: Sequence[Sequence[Any]]
+) -> Program:
     """Records what an export has to know of the rows, if anything."""
     from synthmill.domains.text.lowering.kinds import FEW_ROWS, kinds_of
     from synthmill.domains.text.references.inlining import for_masking
     from synthmill.domains.text.typed.cells import as_text
 
-    rows = list(dict.fromkeys(tuple(map(as_text, row)) for row in given))
+    rows = list(dict.fromkeys(tuple(map(as_text, row)) for row in (*shown, *others)))
     if len(rows) <= FEW_ROWS:
         kinds = kinds_of(for_masking(program), rows, most_shapes=0)
     else:
@@ -120,6 +122,12 @@ def _with_kinds(program: Program, given: list[Sequence[Any]]) -> Program:
         kinds = kinds_in(
             for_masking(program), [pa.array(cells) for cells in zip(*rows, strict=True)]
         )
+    # An example that is an empty row has taught the program what a missing value gives.
+    if any(
+        program.needed and not "".join(as_text(row[n]) for n in program.needed).strip()
+        for row in shown
+    ):
+        kinds.append([""] * len(program.columns))
     return replace(program, origin=Origin(kinds=kinds))
 
 

@@ -11,6 +11,7 @@ from synthmill.domains.text.export.target import Job, Target, facts_of, source_f
 from synthmill.domains.text.lowering.digits import sparing
 from synthmill.domains.text.lowering.facts import Fact, Observer
 from synthmill.domains.text.lowering.kinds import rows_like
+from synthmill.domains.text.operators.choices.blanks import guard_blanks
 from synthmill.domains.text.operators.choices.branching import conditional, nothing
 from synthmill.domains.text.operators.choices.predicates import empty
 from synthmill.domains.text.operators.graphemes import ascii_digits, is_plain
@@ -47,6 +48,7 @@ def target(name: str) -> Target:
 
 def export(program: Program | Recipe, to: str) -> str:
     """The program as code. Raises CannotExport if it can't be written, or fails its check."""
+    program = with_steps(program, _keeping_nulls)
     if isinstance(program, Recipe):
         program = with_steps(program, partial(_guarded, program))
     try:
@@ -57,6 +59,14 @@ def export(program: Program | Recipe, to: str) -> str:
         noun = "recipe" if isinstance(program, Recipe) else "program"
         raise CannotExport(f"the {noun} can't be exported to {to}: {error}") from None
     return code
+
+
+def _keeping_nulls(program: Program) -> Program:
+    """An export reads null as an empty text, so only a guard keeps a missing value missing."""
+    if not program.needed:
+        return program
+    rows = [("",) * len(program.columns)]
+    return replace(program, body=guard_blanks(program.language, program.body, [], rows))
 
 
 def _guarded(recipe: Recipe, step: Program) -> Program:

@@ -56,6 +56,7 @@ def _whole(text: str) -> int | float:
 
 # By the name that a saved program has for it: a type of output, and how a text is read as one.
 OUTPUTS: dict[str, tuple[Any, Callable[[str], Any]]] = {
+    "bool": (bool, {"true": True, "false": False}.get),
     "int": (Integral, _whole),
     "float": (Real, lambda text: float(_decimal(text))),
     "decimal": (Decimal | Real, _decimal),

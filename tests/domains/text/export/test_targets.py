@@ -89,7 +89,8 @@ def test_seen_rows_get_the_engines_outputs_and_others_get_those_or_null(to, case
     for (program, _, rows), count, outputs in zip(jobs, counts, run(jobs), strict=True):
         assert not isinstance(outputs, str), program
         for place, (row, output) in enumerate(zip(rows, outputs, strict=True)):
-            if (output or None) != (program(*row) or None) and (output or place < count):
+            expected = program(*(cell or "" for cell in row))
+            if (output or None) != (expected or None) and (output or place < count):
                 (on_seen if place < count else on_others).append((row, output, program))
     assert on_seen == []
     if to == "excel":  # A formula doesn't test for the digits of other scripts.
