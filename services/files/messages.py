@@ -11,6 +11,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def chance(confidence: float) -> str:
+    """It rounds down, and never claims certainty."""
+    percent = min(int(100 * confidence), 99)
+    share = f"about {percent}%" if percent else "under 1%"
+    return f"The chance that every row is right is {share}."
+
+
 def name_examples(message: str, name: Callable[[list[int]], str]) -> str:
     """Rewrites `examples[0, 2]` in a result's message as, for instance, `rows 2, 7`.
 

@@ -58,9 +58,23 @@ class Trouble(IntEnum):
     OTHER_ORDER = 5
 
 
+_MAY_BE_MISREAD = " than the program's, so other rows may be misread too"
+_TROUBLES = {
+    Trouble.OTHER_ORDER: f"with the day and the month in another order{_MAY_BE_MISREAD}",
+    Trouble.OTHER_MARK: f"with another decimal mark{_MAY_BE_MISREAD}",
+    Trouble.MISFIT: "that the program doesn't fit, left empty",
+    Trouble.NEW_SHAPE: "with a shape that no row had when the program was saved",
+}
+
+
 class Kind(NamedTuple):
     trouble: Trouble
     reason: str | None = None  # For a new trait.
+
+    @property
+    def meaning(self) -> str:
+        """A phrase that follows "rows"."""
+        return f"where {self.reason}" if self.reason else _TROUBLES[self.trouble]
 
 
 # One such row casts doubt on every row that could be read either way.

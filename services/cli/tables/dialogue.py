@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import pyarrow.compute as pc
 
-from synthmill.domains.text.checks.drift import Kind, Trouble
+from synthmill.domains.text.checks.drift import Kind
 from synthmill.domains.text.references.tables import lookups_in
 from synthmill.search.core.result import Doubt
 from synthmill.search.program.printing import visible
@@ -19,20 +19,13 @@ from synthmill.services.cli.flags import notify
 from synthmill.services.files.filling.doubts import rows_covered
 from synthmill.services.files.filling.filler import Filler, Filling, NotFilled
 from synthmill.services.files.filling.recipe import Step
-from synthmill.services.files.messages import counted
+from synthmill.services.files.messages import chance, counted
 from synthmill.services.files.tables.references import contradiction
 from synthmill.services.files.tables.replay import Finding, Replay
 from synthmill.services.files.tables.table import BadTable, Table
 
 _MAX_LISTED = 10
 _MAX_SIMILAR = 5
-_MAY_BE_MISREAD = " than the program's, so other rows may be misread too"
-_TROUBLES = {
-    Trouble.OTHER_ORDER: f"with the day and the month in another order{_MAY_BE_MISREAD}",
-    Trouble.OTHER_MARK: f"with another decimal mark{_MAY_BE_MISREAD}",
-    Trouble.MISFIT: "that the program doesn't fit, left empty",
-    Trouble.NEW_SHAPE: "with a shape that no row had when the program was saved",
-}
 _ALL = ", which --report FILE lists"
 _HELP = "Type the right output, or: Enter to accept this one, :1 for choice 1, :empty, :skip, :quit"
 
@@ -106,13 +99,6 @@ def _kinds(doubts: list[Doubt]) -> str:
         if doubts[0].similar
         else "1 row needs a check."
     )
-
-
-def chance(confidence: float) -> str:
-    """It rounds down, and never claims certainty."""
-    percent = min(int(100 * confidence), 99)
-    share = f"about {percent}%" if percent else "under 1%"
-    return f"The chance that every row is right is {share}."
 
 
 def report_step(step: Step, is_written: bool, escaped: int) -> None:
@@ -308,9 +294,8 @@ class DriftReport:
             needs_a_check |= bool(advice) or not filled
             kinds = [kind for column, kind in self._listed_rows if column == name]
             for kind in sorted(kinds, key=lambda k: (-k.trouble, -replay.counts[name, k])):
-                count, why = replay.counts[name, kind], kind.reason
-                meaning = f"where {visible(why)}" if why else _TROUBLES[kind.trouble]
-                say(f"  {_rows(count)} {meaning}:")
+                count = replay.counts[name, kind]
+                say(f"  {_rows(count)} {visible(kind.meaning)}:")
                 for finding in self._listed_rows[name, kind]:
                     cause = f": {visible(finding.cause)}" if finding.cause else ""
                     row = visible(self._table.name_row(finding.row))

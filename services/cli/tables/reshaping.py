@@ -255,7 +255,7 @@ def _explain(result: Mapping[str, Any]) -> None:
 
 
 def _report(result: Mapping[str, Any], height: int, wanted: int) -> None:
-    from synthmill.services.cli.tables.dialogue import chance
+    from synthmill.services.files.messages import chance
 
     if height == wanted:
         _say(f"This gives exactly the wanted row{'s' * (wanted != 1)}.")

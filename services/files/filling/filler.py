@@ -373,11 +373,9 @@ class Filler:
         """A float's text shows no precision, so the search is told that it is a number."""
         is_own = self.target < len(self.loaded.table.names)
         are_floats = is_own and self.loaded.table.has_floats(self.target)
-        return (
-            [*map(float, outputs)]
-            if are_floats and all(map(_FLOAT.fullmatch, outputs))
-            else outputs
-        )
+        if not (are_floats and all(map(_FLOAT.fullmatch, filter(None, outputs)))):
+            return outputs
+        return [float(text) if text else text for text in outputs]
 
     def _inputs_in(self, rows: Numbers, sources: list[int]) -> Iterator[tuple[str, ...]]:
         return zip(*(self._columns[i].take(rows).to_pylist() for i in sources), strict=True)

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from synthmill import load
-from synthmill.services.cli.tables.dialogue import chance
 from synthmill.services.files.filling import filler as filling
+from synthmill.services.files.messages import chance
 from tests.helpers import cli
 
 ROWS = "id,name,last\n007,Ada Lovelace,Lovelace\n1E5,Alan Turing,{}\nNA,Zoë Émile,{}\n"
