@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import synthmill
-from synthmill.services.python import library, reshaping
+from synthmill.services.python import filling, library, reshaping
 from tests.helpers import ROOT
 from tests.plug_ins import on_path, write_conversions, write_plug_ins
 
@@ -69,6 +69,7 @@ def test_the_python_examples_give_what_they_show(name):
 
 def test_the_docstrings_give_what_they_show():
     assert doctest.testmod(library) == doctest.testmod(reshaping) == (0, 2)
+    assert doctest.testmod(filling) == (0, 4)
 
 
 @pytest.mark.parametrize("name", pages_with("```json"))

@@ -67,7 +67,7 @@ def solve(
     domain = options.get("domain")
     rows = list(map(_row, as_rows(inputs, options.get("columns"))))
     task: dict[str, Any] = {"examples": [_example(pair, domain) for pair in pairs], "inputs": rows}
-    tables = _tables(references or {})
+    tables = reference_tables(references or {})
     result = _solve_by_types(task | options | ({"references": tables} if tables else {}), memory)
     if result["status"] == "invalid":
         raise InvalidTask(result["message"])
@@ -162,11 +162,11 @@ def load(saved: Mapping[str, Any], *, references: Mapping[str, Any] | None = Non
     from synthmill.domains.text.recipes import with_steps
     from synthmill.domains.text.saved import with_references
 
-    tables = _tables(references or {})
+    tables = reference_tables(references or {})
     return with_steps(program, lambda step: with_references(step, tables))
 
 
-def _tables(given: Mapping[str, Any]) -> dict[str, Any]:
+def reference_tables(given: Mapping[str, Any]) -> dict[str, Any]:
     """In Python a reference may also be a pandas or Polars frame, or a list of dicts."""
     if not isinstance(given, Mapping):
         raise InvalidTask("references must be a dict of tables, by their names")
@@ -187,7 +187,7 @@ def task_line(task: Mapping[str, Any]) -> str:
     if domain := _own_domain(task):
         task = {**task, "domain": domain.name}
     if task.get("references"):
-        task = {**task, "references": _tables(task["references"])}
+        task = {**task, "references": reference_tables(task["references"])}
     try:
         return json.dumps(dict(task), allow_nan=False, default=_as_json)
     except (TypeError, ValueError, RecursionError) as error:

@@ -24,20 +24,27 @@ if TYPE_CHECKING:
     from synthmill.domains.text.language import Text
     from synthmill.domains.text.recipes import Recipe
     from synthmill.services.python.client import Client, ServerError
+    from synthmill.services.python.filled import DataDrift, Filled, Question
+    from synthmill.services.python.filling import apply, fill
     from synthmill.services.python.languages import Language
 
 __all__ = [  # noqa: RUF022
     # To solve tasks, and to use their programs.
     "CannotExport",
     "Client",
+    "DataDrift",
+    "Filled",
     "InvalidTask",
     "NoProgram",
     "Program",
+    "Question",
     "Recipe",
     "Reshaped",
     "ServerError",
     "__version__",
+    "apply",
     "export",
+    "fill",
     "load",
     "reshape",
     "solve",
@@ -73,15 +80,23 @@ __all__ = [  # noqa: RUF022
 # These modules are slow to import, so each waits until one of its names is used.
 _LAZY = {
     "Client": "synthmill.services.python.client",
+    "DataDrift": "synthmill.services.python.filled",
+    "Filled": "synthmill.services.python.filled",
     "Language": "synthmill.services.python.languages",
+    "Question": "synthmill.services.python.filled",
     "Recipe": "synthmill.domains.text.recipes",
     "ServerError": "synthmill.services.python.client",
     "Text": "synthmill.domains.text.language",
+    "apply": "synthmill.services.python.filling",
     "conversion": "synthmill.domains.text.computed.plug_ins",
+    "fill": "synthmill.services.python.filling",
     "text_domain": "synthmill.domains.text",
 }
 
 if not TYPE_CHECKING:
+
+    def __dir__():
+        return sorted({*globals(), *_LAZY})  # A notebook completes these names.
 
     def __getattr__(name):
         from importlib import import_module

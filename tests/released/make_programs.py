@@ -50,10 +50,10 @@ def _check_operators(records):
 
 def make_tables(folder):
     """Each table's folder has what `fill --save` wrote, and what `apply` then wrote."""
-    for name, (filled, later) in TABLES.items():
+    for name, (filled, later, *columns) in TABLES.items():
         (here := folder / name).mkdir(parents=True)
         (here / "input.csv").write_text(later, "utf-8")
-        fill = "fill", "-", "--save", "program.json", "--timeout", 120
+        fill = "fill", "-", *columns, "--save", "program.json", "--timeout", 120
         cli(*fill, input=filled, cwd=here, check=True)
         flags = "-o", "output.csv", "--report", "report.jsonl", "--lenient"
         cli("apply", "program.json", "input.csv", *flags, cwd=here, check=True)

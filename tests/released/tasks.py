@@ -206,6 +206,11 @@ TASKS = {
 
 # Each is a table for `fill --save`, and a later one for `apply`, whose last rows have drifted.
 TABLES = {
+    "recipe": (
+        "name,born,surname,label\nAda King,23/04/1987,King,KING 1987\nBo Ek,5/6/2001,,EK 2001\n",
+        "born,name\n9/11/2030,Cy Orr\n12/25/2020,Di van Dam\nnever,Ed\n",
+        *("--column", "surname", "--from", "name", "--column", "label"),
+    ),
     "dates": (
         "paid,iso\n25/03/2024,2024-03-25\n01/02/2023,2023-02-01\n07/11/2022,\n",
         "paid\n09/10/2021\n31/12/1999\n12/25/2020\nnever\n",
