@@ -28,7 +28,7 @@ def name_examples(message: str, name: Callable[[list[int]], str]) -> str:
     )
 
 
-def numbered(noun: str, numbers: Iterable[int]) -> str:
+def numbered(noun: str, numbers: Iterable[object]) -> str:
     """Such as `row 2` or `rows 2, 7`."""
     named = dict.fromkeys(map(str, numbers))
     return f"{noun}{'s' * (len(named) > 1)} {', '.join(named)}"

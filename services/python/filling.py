@@ -43,7 +43,7 @@ IN_PYTHON = {
     "--from": "`inputs`",
 }
 # A quoted text is matched so that it is passed over, since it is the user's own.
-_REWORDED = re.compile(rf'"(?:\\.|[^"\\])*["…]|{"|".join(IN_PYTHON)}|\b(rows? )(\d+(?:,? ?\d+)*)')
+_REWORDED = re.compile(rf'"(?:\\.|[^"\\])*["…]|{"|".join(IN_PYTHON)}')
 _TIMEOUT = Defaults().timeout
 
 
@@ -80,9 +80,8 @@ def fill(
     wanted = _by_column(columns, sketches)
     sources = _sources(inputs, list(wanted))
     read = {*wanted, *(name for names in sources.values() for name in names)}
-    with _reworded(None):
+    with _reworded():
         table = FrameTable(frame, read if wanted and all(sources.values()) else None)
-    with _reworded(table):
         for name, examples in wanted.items():
             if name.strip() and not table.indexes_of(name) and (len(examples) or name in sketches):
                 table.add(name)
@@ -105,7 +104,7 @@ def fill(
         recipe = _typed(table, recipe_of(steps))
         result, lost = _edited(table, recipe, {step.filler.target: step.cells for step in steps})
         confidence = {step.name: step.filling.confidence for step in steps}
-        notes = [_in_python(text, table) for step in steps for text in _warnings(step)]
+        notes = [_in_python(text) for step in steps for text in _warnings(step)]
         return Filled(result, [*questions, *lost], recipe, confidence, notes)
 
 
@@ -121,9 +120,8 @@ def apply(recipe: Recipe | Program, frame: Any, *, lenient: bool = False) -> Fil
     notes = [*filter(None, map(contradiction, recipe.steps))]
     if notes and not lenient:
         raise DataDrift(notes[0], [])
-    with _reworded(None):
+    with _reworded():
         table = FrameTable(frame, {*recipe.programs, *(c.name for c in recipe.columns)})
-    with _reworded(table):
         for name, step in recipe.programs.items():
             if not table.indexes_of(name):
                 table.add(name)
@@ -248,9 +246,8 @@ def _warnings(step: Step) -> Iterator[str]:
 
 
 def _unconvincing(step: Step, questions: list[Question]) -> NoProgram:
-    filling, table = step.filling, step.filler.loaded.table
-    assert isinstance(table, FrameTable)
-    why = _in_python(filling.message or "it may fit the examples by coincidence", table)
+    filling = step.filling
+    why = _in_python(filling.message or "it may fit the examples by coincidence")
     message = f"{excerpt(step.name)} is not filled: {why.rstrip('.')}"
     if asked := [question for question in questions if question.column == step.name]:
         message += f". An example for row {asked[0].row!r} would help most"
@@ -307,28 +304,16 @@ def _edited(
     return result, questions
 
 
-def _in_python(message: str, table: FrameTable | None) -> str:
-    """Names Python's arguments in place of flags, and rows by their labels."""
-
-    def reworded(found: re.Match[str]) -> str:
-        if not found[1] or table is None:
-            return IN_PYTHON.get(found[0], found[0])
-        rows = [int(number.replace(",", "")) for number in found[2].split(", ")]
-        return (
-            found[1] + ", ".join(map(repr, table.labels(rows)))
-            if max(rows) < len(table)
-            else found[0]
-        )
-
-    return _REWORDED.sub(reworded, message)
+def _in_python(message: str) -> str:
+    return _REWORDED.sub(lambda found: IN_PYTHON.get(found[0], found[0]), message)
 
 
 @contextmanager
-def _reworded(table: FrameTable | None) -> Iterator[None]:
+def _reworded() -> Iterator[None]:
     try:
         yield
     except BadTable as error:
-        raise InvalidTask(_in_python(str(error), table)) from None
+        raise InvalidTask(_in_python(str(error))) from None
     except NotFilled as error:
-        message = _in_python(str(error), table)
+        message = _in_python(str(error))
         raise NoProgram({"status": "unsolved", "message": message, "programs": []}) from None

@@ -1,6 +1,6 @@
 """A data frame as a `Table`, so that the code for files fills it too."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import IO, Any
@@ -14,6 +14,7 @@ from synthmill.domains.text.typed.cells import NUMBERS, type_of
 from synthmill.domains.text.typed.columns import as_texts, as_values, text_or_empty
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.frames import cells_in, column_beside, wrapped
+from synthmill.services.files.messages import numbered
 from synthmill.services.files.tables.table import BadTable, Block, EditedBlocks, Table, marks
 
 _ROWS_PER_BLOCK = 1 << 16
@@ -77,6 +78,9 @@ class FrameTable(Table):
     def labels(self, rows: Sequence[int]) -> list[Any]:
         """What a user calls the rows: their labels in pandas, and otherwise their positions."""
         return list(rows if self._index is None else self._index[list(rows)].tolist())
+
+    def name_rows(self, numbers: Iterable[int]) -> str:
+        return numbered("row", map(repr, self.labels([*map(int, numbers)])))
 
     def position(self, label: Any) -> int:
         """Raises BadTable unless just one row has this label."""
