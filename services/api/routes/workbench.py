@@ -1,6 +1,7 @@
 """The routes for tables and programs, which the web page uses. They store nothing."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import anyio
@@ -10,8 +11,16 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from synthmill.services.api import openapi
 from synthmill.services.api.access import Owner
 from synthmill.services.api.context import Context, Server
+from synthmill.services.api.isolation import call_isolated
 from synthmill.services.api.routes.exports import Export, Exported, export_program
 from synthmill.services.api.routes.upload import JSON, receive_json
+from synthmill.services.files.reshaping.uploads import (
+    Reshaped,
+    Reshaping,
+    TypedTable,
+    read_typed,
+    reshape,
+)
 from synthmill.services.files.tables.uploads import (
     Cells,
     FilledTable,
@@ -27,7 +36,18 @@ _Body = TypeVar("_Body")
 _BYTES = "application/octet-stream"
 # These requests are limited, since each takes memory, and a thread that other routes need.
 _AT_ONCE = anyio.CapacityLimiter(2)
-_TYPES = TableFile, Cells, Sheets, FilledTable, Written, Export, Exported
+_TYPES = (
+    TableFile,
+    Cells,
+    Sheets,
+    FilledTable,
+    Written,
+    TypedTable,
+    Reshaping,
+    Reshaped,
+    Export,
+    Exported,
+)
 _REFERENCES, SCHEMAS = openapi.components(*_TYPES)
 
 router = APIRouter(prefix="/v1", responses=openapi.errors(400, 401, 403, 413, 415, 422, 503))
@@ -62,6 +82,20 @@ async def sheets(request: Request, server: Server, _: Owner) -> Response:
 async def write_table(request: Request, server: Server, _: Owner) -> Response:
     """Return a table's file with new cells in one or more columns."""
     return await _respond(request, server, FilledTable, write_cells)
+
+
+@router.post("/tables/typed", **_documented(TableFile, TypedTable))
+async def typed_table(request: Request, server: Server, _: Owner) -> Response:
+    """Read a small file as `synthmill reshape` does, into a table for a task."""
+    work = partial(call_isolated, read_typed, subject="reading the table", may_share=True)
+    return await _respond(request, server, TableFile, work)
+
+
+@router.post("/tables/reshape", **_documented(Reshaping, Reshaped))
+async def reshape_tables(request: Request, server: Server, _: Owner) -> Response:
+    """Run a table pipeline on small files."""
+    work = partial(call_isolated, reshape, subject="running the pipeline", may_share=True)
+    return await _respond(request, server, Reshaping, work)
 
 
 @router.post("/programs/export", **_documented(Export, Exported))
