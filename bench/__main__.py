@@ -52,6 +52,7 @@ BENCHMARKS = {
     "fill": tables.fill,
     "frames": frames.five_columns,
     "keystroke": tables.keystroke,
+    "scroll": tables.scroll,
     "computed": computed.computed,
     "exports": exports.coverage,
     "computed-exports": exports.computed_coverage,

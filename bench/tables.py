@@ -3,12 +3,14 @@
 import csv
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, timedelta
 from itertools import cycle
 from pathlib import Path
 from random import Random
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pyarrow.csv
 import pyarrow.parquet
@@ -24,11 +26,21 @@ _KEYSTROKE = """async (text) => {
     const input = document.querySelector("#grid textarea"), grid = document.getElementById("grid");
     const start = performance.now();
     input.value = text;
-    input.dispatchEvent(new Event("input"));
+    input.dispatchEvent(new Event("input", { bubbles: true }));
     await new Promise((done) => new MutationObserver(() => grid.ariaBusy === "false" && done())
         .observe(grid, { attributes: true }));
     await new Promise(requestAnimationFrame);
     return performance.now() - start;
+}"""
+_SCROLL = """async (pixels) => {
+    const gaps = [];
+    for (let last = await new Promise(requestAnimationFrame); gaps.length < 240; ) {
+        document.getElementById("scroller").scrollTop += pixels;
+        const now = await new Promise(requestAnimationFrame);
+        gaps.push(now - last);
+        last = now;
+    }
+    return gaps;
 }"""
 
 
@@ -72,17 +84,37 @@ def fill() -> Iterator[str]:
             yield f"{suffix[1:]}: {seconds:.1f} s, {peak} MB"
 
 
+@contextmanager
+def _page_with(rows: list[list[str]]) -> Iterator[Any]:
+    with TemporaryDirectory() as name, Deployment(Path(name)) as deployment, chromium() as browser:
+        page = browser.new_page()
+        page.goto(deployment.serve().link)
+        text = "\n".join(map(",".join, [["id", "name", "joined"], *rows]))
+        file = {"name": "people.csv", "mimeType": "", "buffer": text.encode()}
+        page.set_input_files(".file", file)
+        page.wait_for_selector("#grid textarea")
+        page.evaluate(_KEYSTROKE, "first of all")
+        yield page
+
+
+def scroll() -> Iterator[str]:
+    """The time between frames while 20,000 filled rows scroll, at 60 frames a second."""
+    rows = list(_people(20_000))
+    with _page_with(rows) as page:
+        filling = page.evaluate(_KEYSTROKE, rows[0][1].split()[1])
+        yield f"a keystroke: {filling:.0f} ms"
+        page.wait_for_timeout(1000)
+        for name, pixels in ("3 rows a frame", 96), ("a new screen each frame", 2000):
+            gaps = page.evaluate(_SCROLL, pixels)
+            late = sum(gap > 25 for gap in gaps)
+            yield f"{name}: median {median(gaps):.1f} ms, {late} of {len(gaps)} frames late"
+
+
 def keystroke() -> Iterator[str]:
     """From each keystroke of three outputs to the next frame with its result, on 1,000 rows."""
     rows = list(_people(1000))
     first, last = rows[0][1].split()
-    with TemporaryDirectory() as name, Deployment(Path(name)) as deployment, chromium() as browser:
-        page = browser.new_page()
-        page.goto(deployment.serve().link)
-        page.fill("#pasted", "\n".join(map(",".join, [["id", "name", "joined"], *rows])))
-        page.click("#use-pasted")
-        page.wait_for_selector("#grid textarea")
-        page.evaluate(_KEYSTROKE, "first of all")
+    with _page_with(rows) as page:
         for output in f"{last}, {first}", f"{first[0]}{last}@example.com".lower(), "1 Jan 1990":
             times = [page.evaluate(_KEYSTROKE, output[: n + 1]) for n in range(len(output))]
             worst = quantiles(times, n=10, method="inclusive")[-1]

@@ -9,6 +9,12 @@ export function element(name, properties = {}, ...children) {
   return made;
 }
 
+// Replaces a place's children unless they would look the same, so that a control isn't lost under the user's hand.
+export function replace(place, ...children) {
+  const looks = (parts) => parts.map((part) => part.outerHTML).join("");
+  if (looks(children) !== looks([...place.children])) place.replaceChildren(...children);
+}
+
 export function showError(error) {
   $("error").textContent = error?.message ?? "";
   $("error").hidden = !error;

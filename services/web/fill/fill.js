@@ -1,154 +1,218 @@
-// Shows the table, and fills the chosen column again at each keystroke.
+// Makes each edit, and then fills that column again, and those that read it.
 
-import { saveDraft, startDraft } from "./draft.js";
-import { Grid } from "./grid.js";
-import { $, element } from "../page.js";
-import { Search } from "./search.js";
+import { $, plural, showError } from "../page.js";
 import { access, isRefused } from "../server.js";
-import { TO_FILL } from "./work.js";
+import { setNote } from "../tables/saving.js";
+import { isPinned, TO_FILL } from "./column.js";
+import { showControls, showOffers } from "./controls.js";
+import { saveDraftSoon, startDraft } from "./draft.js";
+import { Grid } from "./grid.js";
+import { showProgram } from "./program.js";
+import { Questions } from "./questions.js";
+import { Search } from "./search.js";
 
-const MAX_OFFERS = 5;
+const BEFORE_READERS_MILLISECONDS = 250; // Columns that read the edited one wait for a pause in the typing.
 
 export let work = null;
-let grid, choices;
 // Each column has its own search, so that leaving a column doesn't cut its last search short.
 let searches = new Map();
+
+const grid = new Grid({ give, paste, pin, choose: goTo, moved: () => questions.showRow() });
+const questions = new Questions(grid, give);
 
 export function startFilling(newWork) {
   for (const search of searches.values()) search.stop();
   [work, searches] = [newWork, new Map()];
   startDraft(work);
   $("work").hidden = false;
-  choose(work.target);
-  for (const column of work.columns) if (column.isBusy && column !== work.target) refill(column);
+  const unfinished = work.columns.filter((column) => column.isBusy && column !== work.target);
+  choose(work.target, work.target.isBusy);
+  for (const column of unfinished) searchOf(column).restart();
   focusOpenRow();
 }
 
 const focusOpenRow = () => grid.focus(Math.max(0, work.numbers.findIndex((_, row) => work.target.given(row) === TO_FILL)));
 
-function choose(column) {
-  work.target = column;
-  grid = new Grid(work, typed);
-  $("new-name-label").hidden = !column.isAdded;
-  $("new-name").value = column.name;
-  changed();
-  show();
+function searchOf(column) {
+  if (!searches.has(column)) searches.set(column, new Search(work, column, () => answered(column)));
+  return searches.get(column);
 }
 
-function typed() {
+// Looking at a column that is well filled must not change it, so it gets no new search unless it `isEdited`.
+function choose(column, isEdited = false) {
+  work.target = column;
+  grid.start(work);
+  if (isEdited || !column.fill || column.isStale) searchOf(column).restart();
+  changed();
+}
+
+// Going to a column that has examples of its own fills it, so that counts as an edit. Returns whether it did.
+function goTo(column) {
+  const willFill = !column.isChanged && work.partlyFilled.includes(column) && column !== work.target;
+  if (willFill) work.history.record(column, { cameFrom: work.target });
+  choose(column);
+  return willFill;
+}
+
+function edit(change, options) {
+  work.history.record(work.target, options);
+  change(work.target);
   work.revision += 1;
+  searchOf(work.target).restart();
   changed();
 }
 
 function changed() {
-  $("download-note").hidden = $("export-note").hidden = true;
-  refill(work.target);
-  showControls();
-  showOffers();
-  saveDraft();
-}
-
-function refill(column) {
-  if (!searches.has(column)) searches.set(column, new Search(work, column, () => answered(column), showProgram));
-  searches.get(column).restart();
+  for (const id of ["download-note", "save-note", "paste-note"]) $(id).hidden = true;
+  const then = (action) => (argument) => (action(argument), focusOpenRow());
+  showOffers(work, { choose: then(goTo), open: then((rows) => edit((column) => rows.forEach((row) => column.set(row, TO_FILL)))) });
+  show();
 }
 
 function answered(column) {
+  refillReaders(column);
   show();
-  if (column === work.target) return;
-  saveDraft();
-  // The target's program may read the cells that have just come.
-  if (work.inputsOf(work.target).includes(column)) refill(work.target);
-  showControls();
+}
+
+function refillReaders(column) {
+  for (const other of work.columns) {
+    const isUnsettled = other.isBusy || (other === work.target && other.answer?.hasFailed);
+    if (other.reads.includes(column.index) || (isUnsettled && !column.isBusy && work.inputsOf(other).includes(column))) {
+      other.beginEdit();
+      searchOf(other).restart(BEFORE_READERS_MILLISECONDS);
+    }
+  }
 }
 
 function show() {
-  const answer = isRefused ? { status: "Waiting for the token or a key." } : work.target.answer;
-  grid.show(answer, !isRefused);
-  $("status").textContent = answer?.status ?? "Searching…";
-  showProgram();
-  showControls();
+  if (grid.target !== work.target) return; // The grid is about to start on another column.
+  grid.show(!isRefused);
+  questions.show();
+  showProgram(work, isRefused);
+  showControls(work, isRefused);
+  saveDraftSoon();
 }
 
-function showProgram() {
-  const answer = isRefused ? null : work.target.answer;
-  $("code").textContent = answer?.program?.text ?? "None yet.";
-  $("words").textContent = answer?.words ?? "";
+// A `run` of keystrokes is one edit.
+function give(row, given, run) {
+  if (!run) grid.endTyping();
+  edit((column) => column.set(row, given), { row, run });
 }
 
-function showControls() {
-  const isBusy = work.columns.some((column) => column.isBusy);
-  $("grid").ariaBusy = String(isBusy);
-  $("download").disabled = isBusy || isRefused;
-  const { program, isUnconvincing } = work.target.answer ?? {};
-  for (const button of document.querySelectorAll("[data-export]")) button.disabled = $("download").disabled || !program || isUnconvincing;
-  $("accept").hidden = !isUnconvincing || isRefused;
-  $("accept").disabled = work.target.isBusy;
-  $("undo").disabled = !work.target.isChanged;
-  showChoices();
-}
-
-function showChoices() {
-  choices = work.columns.filter((column) => !column.isAdded || column.isChanged);
-  const names = [...choices.map(({ name }) => name), "A new column"];
-  // Options that are replaced would close the list under the user's hand.
-  if (JSON.stringify(names) !== JSON.stringify([...$("target").options].map((option) => option.textContent))) {
-    $("target").replaceChildren(...names.map((name) => element("option", {}, name)));
-  }
-  $("target").selectedIndex = choices.includes(work.target) ? choices.indexOf(work.target) : choices.length;
-}
-
-// Filling a column that has cells of its own, or replacing a NULL, is for the user to decide.
-function showOffers() {
+function pin(row) {
   const { target } = work;
-  const button = (label, action) => element("button", { onclick: () => (action(), focusOpenRow()) }, label);
-  const hasBegun = work.columns.some((column) => column.isChanged) || work.partlyFilled.includes(target);
-  const columns = (hasBegun ? [] : work.partlyFilled).map((column) => button(`Fill “${column.name}”`, () => choose(column)));
-  const markers = target.markers.flatMap((marker) => {
-    const rows = [...target.original.keys()].filter((row) => target.given(row) === marker);
-    const open = () => (rows.forEach((row) => target.set(row, TO_FILL)), typed());
-    return rows.length ? [button(`Fill the cells that say ${marker}`, open)] : [];
-  });
-  $("offers").replaceChildren(...markers, ...columns.slice(0, MAX_OFFERS));
-  $("offers").hidden = !$("offers").children.length;
+  give(row, isPinned(target.given(row)) ? TO_FILL : { pinned: target.text(row) });
 }
 
-function undo(column) {
-  searches.get(column).stop();
-  column.undo();
+function paste(first, rows) {
+  if (rows.some((cells) => cells.slice(1).some(Boolean))) return showError(new Error("Those cells are from several columns. Paste one column at a time."));
+  const texts = rows.slice(0, work.numbers.length - first).map(([text]) => text);
+  grid.endTyping();
+  edit((column) => texts.forEach((text, place) => column.set(first + place, text || TO_FILL)), { row: first });
+  grid.focus(first + texts.length);
+  if (texts.length < rows.length) setNote($("paste-note"), `The table ended before the last ${plural(rows.length - texts.length, "pasted cell")}.`);
 }
 
-// The arrow keys select each column that they pass, so a column that was only passed is undone again.
-let isByKey = false;
-let passing = null;
-$("target").onkeydown = () => (isByKey = true);
-$("target").onblur = $("target").onpointerdown = () => ([isByKey, passing] = [false, null]);
-$("target").onchange = () => {
-  const column = choices[$("target").selectedIndex] ?? work.newColumn();
-  if (passing) undo(passing);
-  passing = isByKey && !column.isChanged ? column : null;
-  choose(column);
+// Shows a column whose state was put back. One that has cells of its own is left if it is as the file
+// had it, or it would be filled again.
+function restored(column, shown) {
+  work.revision += 1;
+  searchOf(column).stop();
+  if (shown !== column) refillReaders(column);
+  choose(shown, shown === column);
+}
+
+function travel(direction) {
+  const edit = work.history[direction]();
+  if (!edit) return;
+  const { column, cameFrom, shownAfter = column, row } = edit;
+  restored(column, direction === "undo" ? cameFrom : shownAfter);
+  grid.focus(row);
+}
+
+$("undo").onclick = () => travel("undo");
+$("redo").onclick = () => travel("redo");
+addEventListener("keydown", (event) => {
+  const isOurs = work && !$("fill").hidden && (event.target === document.body || $("work").contains(event.target));
+  const direction = { z: event.shiftKey ? "redo" : "undo", y: "redo" }[event.key?.toLowerCase()];
+  if (!isOurs || !direction || !(event.ctrlKey || event.metaKey) || event.altKey) return;
+  event.preventDefault();
+  travel(direction);
+});
+
+$("reset").onclick = () => {
+  const column = work.target;
+  work.history.record(column);
+  column.state = {};
+  const shownAfter = column.isAdded ? (work.steps.at(-1) ?? column) : work.partlyFilled.includes(column) ? work.emptyColumn() : column;
+  work.history.done.at(-1).shownAfter = shownAfter;
+  restored(column, shownAfter);
+  grid.focus();
 };
 
+// The arrow keys select each column that they pass, so a column that was only passed is put back.
+let isByKey = false;
+let passed = null;
+$("target").onkeydown = () => (isByKey = true);
+$("target").onblur = $("target").onpointerdown = () => ([isByKey, passed] = [false, null]);
+$("target").onchange = () => {
+  const column = work.columns[$("target").value];
+  if (passed) {
+    searchOf(passed).stop();
+    passed.state = work.history.done.pop().state;
+  }
+  passed = goTo(column) && isByKey ? column : null;
+};
+
+$("new-column").onclick = () => {
+  choose(work.newColumn());
+  grid.focus(0);
+  $("new-name").select();
+  $("new-name").focus();
+};
+
+let naming = null;
+$("new-name").onfocus = () => (naming = {});
+$("new-name").onblur = () => ($("new-name").value = work.target.name);
+$("new-name").onkeydown = (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  focusOpenRow();
+};
 $("new-name").oninput = () => {
+  work.history.record(work.target, { run: naming });
   work.target.name = $("new-name").value || "output";
-  grid.showName();
-  showChoices();
-  saveDraft();
+  work.revision += 1;
+  refillReaders(work.target);
+  show();
+};
+
+const setInputs = (indexes, isRead) => edit((column) => indexes.forEach((index) => (column.from[index] = isRead)));
+$("input-list").onchange = ({ target }) => setInputs([target.value], target.checked);
+$("all-inputs").onclick = () => setInputs(work.readableBy(work.target).map(({ index }) => index), true);
+$("no-inputs").onclick = () => setInputs(work.readableBy(work.target).map(({ index }) => index), false);
+$("inputs").onkeydown = ({ key }) => {
+  if (key !== "Escape") return;
+  $("inputs").open = false;
+  $("inputs").firstElementChild.focus();
+};
+for (const event of ["pointerdown", "focusin"]) addEventListener(event, ({ target }) => $("inputs").contains(target) || ($("inputs").open = false));
+
+$("steps").onclick = ({ target }) => {
+  if (!target.dataset.index) return;
+  choose(work.columns[target.dataset.index]);
+  grid.focus(work.target.questions[0]?.row);
 };
 
 $("accept").onclick = () => {
-  work.target.accepted = work.target.answer.program.text;
-  typed();
+  edit((column) => (column.accepted = column.answer.unconvincing.text));
   focusOpenRow();
 };
 
-$("undo").onclick = () => {
-  const column = work.target;
-  if (column.typed.size && !confirm(`Discard what you typed in “${column.name}”?`)) return;
-  undo(column);
-  // A partly filled column is left, or it would be filled again.
-  choose(work.partlyFilled.includes(column) ? work.emptyColumn() : column);
+$("retry").onclick = () => {
+  for (const column of work.columns) if (column.answer?.mayRetry) searchOf(column).restart();
+  show();
+  grid.focus();
 };
 
 for (const event of ["refused", "granted"]) access.addEventListener(event, () => work && show());

@@ -1,140 +1,256 @@
-// The table, a page of rows at a time. It puts what is typed into the target column, and calls `changed`.
+// The table. Only the rows near the screen are in the document, each placed by its number, so that a table of
+// any length scrolls alike. All rows are one line high but the current one, which shows its texts whole.
 
-import { $, element, plural } from "../page.js";
-import { CLEARED, TO_FILL } from "./work.js";
+import { $, element, replace } from "../page.js";
+import { pastedRows } from "../tables/clipboard.js";
+import { CLEARED, isExample, isPinned, TO_FILL } from "./column.js";
 
-const ROWS_PER_PAGE = 50;
-const MAX_ALTERNATIVES = 3;
+const SPARE_ROWS = 12; // On each side of the screen.
+const ROWS_TO_MEASURE = 200;
+const [PADDING, LEAST_FOR_TARGET, MOST_PIXELS] = [22, 180, 380];
+
+const [scroller, table] = [$("scroller"), $("grid")];
+const [body] = table.tBodies;
+const ruler = element("canvas").getContext("2d");
 
 export class Grid {
-  doubts = new Map(); // By row, with the row whose answer would help most first.
-  settledBy = new Map(); // For each row that is like a doubtful one, that row.
-  suspects = new Map();
-  withOutputs = false;
+  lines = new Map(); // The rows that are in the document.
+  current = 0;
+  extra = 0; // The pixels by which the current row is higher than the others.
+  typing = null; // The cell that is being typed in, and what was given there before.
+  questions = new Map(); // By row.
+  settledBy = new Map(); // For each row that is like a doubtful one, that row's doubt.
+  withOutputs = true;
 
-  constructor(work, changed) {
-    const others = work.shownColumns.filter((column) => column !== work.target);
-    Object.assign(this, { target: work.target, others, numbers: work.numbers, changed });
-    const heads = ["Row", ...[...others, work.target].map(({ name }) => name)].map((name) => element("th", { scope: "col" }, name));
-    $("grid").tHead.replaceChildren(element("tr", {}, ...heads));
-    $("earlier").onclick = () => this.focus(this.first - ROWS_PER_PAGE);
-    $("later").onclick = () => this.focus(this.first + ROWS_PER_PAGE);
-    $("next-doubt").onclick = () => this.nextToCheck();
-    this.turnTo(0);
+  // `actions` are `give(row, given, run)`, `paste(row, rows)`, `pin(row)`, `choose(column)` and `moved()`.
+  constructor(actions) {
+    this.actions = actions;
+    this.sizes = new ResizeObserver(() => this.work && this.place());
+    this.sizes.observe(scroller);
+    scroller.addEventListener("scroll", () => this.place(), { passive: true });
+    body.addEventListener("focusin", ({ target }) => this.moveTo(rowOf(target)));
+    body.addEventListener("focusout", () => this.endTyping());
+    body.oninput = ({ target }) => this.typed(rowOf(target), target.value);
+    body.onkeydown = (event) => this.pressed(event);
+    body.onpaste = (event) => this.pasted(event);
+    body.onclick = ({ target }) => this.clicked(target.closest("td, th"));
   }
 
-  showName() {
-    $("grid").tHead.rows[0].lastChild.textContent = this.target.name;
+  // Shows the work's target column. Within one table, the place in it is kept.
+  start(work) {
+    if (work !== this.work) [this.current, scroller.scrollTop, scroller.scrollLeft] = [0, 0, 0];
+    Object.assign(this, { work, target: work.target, columns: work.shownColumns, typing: null });
+    this.widths = this.columns.map(() => 0);
+    for (const line of this.lines.values()) this.sizes.unobserve(line);
+    this.lines.clear();
+    for (const part of [table.tHead, body]) part.replaceChildren();
+    table.ariaRowCount = work.numbers.length + 1;
+    this.showHeads();
+    this.revealInput();
+    this.place();
   }
 
-  show(answer, withOutputs) {
-    const { doubts = new Map(), suspects = new Map(), isUnconvincing } = answer ?? {};
-    const settledBy = new Map([...doubts].flatMap(([row, { similar }]) => similar.map((other) => [other, row])));
-    Object.assign(this, { withOutputs, doubts, settledBy, suspects, isUnconvincing, visits: 0 });
-    $("next-doubt").disabled = !doubts.size && !suspects.size;
-    this.lines.forEach((line, place) => this.update(line, this.first + place));
+  showHeads() {
+    const inputs = this.work.inputsOf(this.target);
+    const head = (column) => {
+      const isRead = this.withOutputs && this.target.reads.includes(column.index);
+      const className = column === this.target ? "target" : isRead ? "read" : inputs.includes(column) ? "" : "unread";
+      const link = element("button", { className: "link", tabIndex: -1, onclick: () => this.actions.choose(column) }, column.name);
+      return element("th", { scope: "col", className, title: column.name }, column.isChanged && column !== this.target ? link : column.name);
+    };
+    replace(table.tHead, element("tr", {}, element("th", { scope: "col" }, "Row"), ...this.columns.map(head)));
+    this.fitWidths();
   }
 
-  focus(row) {
-    if (row < 0 || row >= this.numbers.length) return;
-    if (!this.lines[row - this.first]) this.turnTo(row - (row % ROWS_PER_PAGE));
-    const input = this.lines[row - this.first].querySelector("textarea");
-    input.focus();
-    input.select();
+  // Columns only grow, or they would jump about at each keystroke.
+  fitWidths() {
+    const { numbers } = this.work;
+    const step = Math.ceil(numbers.length / ROWS_TO_MEASURE);
+    const { fontSize, fontFamily } = getComputedStyle(table);
+    const measured = (text, weight = "") => {
+      ruler.font = `${weight} ${fontSize} ${fontFamily}`;
+      return Math.ceil(ruler.measureText(text.slice(0, MOST_PIXELS)).width) + PADDING;
+    };
+    for (const [place, column] of this.columns.entries()) {
+      let longest = "";
+      for (let row = 0; row < numbers.length; row += step) if (column.text(row).length > longest.length) longest = column.text(row);
+      const least = column === this.target ? Math.max(LEAST_FOR_TARGET, measured(longest, "bold") + PADDING) : measured(longest);
+      this.widths[place] = Math.min(Math.max(least, measured(column.name, "bold"), this.widths[place]), MOST_PIXELS);
+    }
+    const [first, own] = [measured(String(numbers.at(-1) ?? "").padStart(3, "0"), "bold"), this.columns.indexOf(this.target)];
+    const others = this.widths.filter((_, place) => place !== own);
+    const properties = {
+      first: `${first}px`,
+      tracks: this.widths.map((width, place) => (place === own ? `minmax(${width}px, 1fr)` : `${width}px`)).join(" "),
+      "other-tracks": `${others.map((width) => `${width}px`).join(" ")} 1fr`,
+      "others-width": `${others.reduce((sum, width) => sum + width, first)}px`,
+      "own-width": `${this.widths[own]}px`,
+    };
+    for (const [name, value] of Object.entries(properties)) table.style.setProperty(`--${name}`, value);
   }
 
-  nextToCheck() {
-    const rows = [...this.suspects.keys(), ...this.doubts.keys()];
-    this.focus(rows[this.visits++ % rows.length]);
+  // Scrolls sideways to the first column that the program reads, since an output is checked against that.
+  revealInput() {
+    const [rowHead, input, output] = [":first-child", ".read", ".target"].map((part) => table.tHead.querySelector(`th${part}`));
+    if (!input) return;
+    const isAfter = input.cellIndex > output.cellIndex;
+    const most = input.offsetLeft - rowHead.offsetWidth - (isAfter ? output.offsetWidth : 0);
+    const least = input.offsetLeft + input.offsetWidth + (isAfter ? 0 : output.offsetWidth) - scroller.clientWidth;
+    if (scroller.scrollLeft < least || scroller.scrollLeft > most) scroller.scrollLeft = most;
   }
 
-  turnTo(first) {
-    const numbers = this.numbers.slice(first, first + ROWS_PER_PAGE);
-    this.first = first;
-    this.lines = numbers.map((_, place) => this.line(first + place));
-    $("grid").tBodies[0].replaceChildren(...this.lines);
-    $("pager").hidden = this.numbers.length <= ROWS_PER_PAGE;
-    $("earlier").disabled = !first;
-    $("later").disabled = first + ROWS_PER_PAGE >= this.numbers.length;
-    $("range").textContent = `${first + 1} to ${first + numbers.length} of ${plural(this.numbers.length, "row")}`;
+  show(withOutputs) {
+    const questions = withOutputs ? this.target.questions : [];
+    this.withOutputs = withOutputs;
+    this.questions = new Map(questions.map((question) => [question.row, question]));
+    const doubts = this.target.answer?.unconvincing ? [] : questions;
+    this.settledBy = new Map(doubts.flatMap((doubt) => (doubt.similar ?? []).map((row) => [row, doubt])));
+    this.showHeads();
+    for (const [row, line] of this.lines) this.update(line, row);
+  }
+
+  get rowHeight() {
+    return parseFloat(getComputedStyle(table).getPropertyValue("--row-pixels"));
+  }
+
+  // Brings the rows near the screen into the document, and takes the others out. The current row stays, since
+  // it may have the focus.
+  place() {
+    const [height, count] = [this.rowHeight, this.work.numbers.length];
+    const top = (row) => row * height + (row > this.current ? this.extra : 0);
+    this.extra = Math.max(0, (this.lines.get(this.current)?.offsetHeight ?? 0) - height);
+    body.style.height = `${top(count)}px`;
+    const first = Math.max(0, Math.floor((scroller.scrollTop - this.extra) / height) - SPARE_ROWS);
+    const last = Math.min(count, Math.ceil((scroller.scrollTop + innerHeight) / height) + SPARE_ROWS);
+    const wanted = new Set(Array.from({ length: Math.max(0, last - first) }, (_, place) => first + place));
+    if (count) wanted.add(this.current);
+    for (const [row, line] of this.lines) {
+      if (!wanted.has(row) && this.lines.delete(row)) line.remove();
+    }
+    let next = null;
+    for (const row of [...wanted].sort((a, b) => b - a)) {
+      if (!this.lines.has(row)) this.lines.set(row, body.insertBefore(this.line(row), next));
+      next = this.lines.get(row);
+      next.style.top = `${top(row)}px`;
+    }
   }
 
   line(row) {
-    const note = element("div", { className: "note", id: `note-${row}` });
-    const input = element("textarea", { rows: 1, ariaLabel: `Output for row ${this.numbers[row]}`, spellcheck: false, autocomplete: "off" });
-    input.setAttribute("aria-describedby", note.id);
-    const head = element("th", { scope: "row" }, this.numbers[row]);
-    const line = element("tr", {}, head, ...this.others.map(() => element("td")), element("td", {}, input, note));
-    let wasEmpty;
-    input.oninput = () => {
-      if (this.editing !== row) wasEmpty = this.target.given(row) === TO_FILL && !this.text(row);
-      this.editing = row;
-      const text = input.value.replace(/\n$/, ""); // A cell from a spreadsheet is pasted with one.
-      this.target.set(row, text || (wasEmpty ? TO_FILL : CLEARED));
-      this.changed();
-    };
-    input.onblur = () => {
-      this.editing = null;
-      input.value = this.text(row);
-    };
-    input.onkeydown = (event) => {
-      const step = { ArrowDown: 1, ArrowUp: -1, Enter: event.shiftKey ? -1 : 1 }[event.key];
-      if (!step || event.isComposing) return;
-      event.preventDefault();
-      this.focus(row + step);
-    };
+    const number = this.work.numbers[row];
+    const input = element("textarea", { rows: 1, ariaLabel: `Output for row ${number}`, spellcheck: false, autocomplete: "off", autocapitalize: "off" });
+    input.readOnly = this.target.covered.has(row);
+    const cells = this.columns.map((column) => (column === this.target ? element("td", { className: "target" }, input) : element("td")));
+    const line = element("tr", { ariaRowIndex: row + 2 }, element("th", { scope: "row" }, number), ...cells);
     this.update(line, row);
+    if (row === this.current) this.sizes.observe(line);
     return line;
   }
 
-  text(row) {
-    return this.target.text(row, this.withOutputs);
-  }
-
   update(line, row) {
-    for (const [place, column] of this.others.entries()) {
-      const cell = line.cells[place + 1];
-      const text = column.text(row, this.withOutputs);
+    for (const [place, column] of this.columns.entries()) {
+      if (column === this.target) continue;
+      const [cell, given] = [line.cells[place + 1], column.given(row)];
+      const text = column.text(row, this.withOutputs).replace(/\r?\n/g, "↵");
       if (cell.textContent !== text) cell.textContent = text;
-      cell.className = column.given(row) === TO_FILL ? "filled" : column.typed.has(row) ? "typed" : "";
+      cell.className = given === TO_FILL ? "filled" : isPinned(given) ? "pinned" : column.typed.has(row) ? "typed" : "";
     }
-    const input = line.querySelector("textarea");
-    if (this.editing !== row && input.value !== this.text(row)) {
-      input.value = this.text(row);
+    const [input, given, text] = [line.querySelector("textarea"), this.target.given(row), this.target.text(row, this.withOutputs)];
+    if (this.typing?.row !== row && input.value !== text) {
+      input.value = text;
       if (document.activeElement === input) input.select(); // So that typing replaces it.
     }
-    const [doubt, implied] = [this.doubts.get(row), this.suspects.get(row)];
-    const choice = (label, given) => element("button", { onclick: () => this.take(row, given) }, label);
-    const offer = (text) => (text ? choice(`Use “${text}”`, text) : choice("Leave it empty", ""));
-    const parts = [];
-    const given = this.target.given(row);
-    const isSimilar = given === TO_FILL && this.settledBy.has(row) && !this.isUnconvincing;
-    input.readOnly = this.target.covered.has(row);
-    if (input.readOnly) {
-      parts.push(element("div", {}, "A merged cell covers this one, so it takes no text."));
-    } else if (given === CLEARED) {
-      parts.push(element("div", {}, "You cleared this cell, so it stays empty."), choice("Fill it", TO_FILL));
-    } else if (this.suspects.has(row)) {
-      parts.push(element("div", {}, "This example conflicts with the others."));
-      if (implied != null) parts.push(offer(implied));
-    } else if (doubt) {
-      const others = doubt.similar.length ? ` Its answer also settles ${plural(doubt.similar.length, "other row")}.` : "";
-      parts.push(element("div", {}, `${this.isUnconvincing ? "Type this output" : "Check this"}: ${doubt.reason}.${others}`));
-      parts.push(...doubt.alternatives.slice(0, MAX_ALTERNATIVES).map(offer));
-      if (!this.isUnconvincing) parts.push(choice("It is right", this.text(row)));
-    } else if (isSimilar) {
-      parts.push(element("div", {}, `Like row ${this.numbers[this.settledBy.get(row)]}.`));
-    }
-    const note = line.querySelector(".note");
-    if (note.contains(document.activeElement)) input.focus();
-    note.replaceChildren(...parts);
-    line.className = this.suspects.has(row) ? "example suspect" : typeof given === "string" ? "example" : doubt ? "doubt" : isSimilar ? "similar" : "";
+    input.placeholder = given === "" ? "empty" : "";
+    input.tabIndex = row === this.current ? 0 : -1;
+    if (row === this.current) input.setAttribute("aria-describedby", "row-note");
+    const question = this.questions.get(row);
+    const marks = {
+      current: row === this.current,
+      example: isExample(given),
+      pinned: isPinned(given) || (given === CLEARED && !input.readOnly),
+      suspect: question?.isSuspect,
+      doubt: question && given === TO_FILL,
+      similar: this.settledBy.has(row) && given === TO_FILL,
+      "has-lines": text.includes("\n"),
+    };
+    line.className = Object.keys(marks).filter((name) => marks[name]).join(" ");
   }
 
-  take(row, given) {
-    this.target.set(row, given);
-    this.lines[row - this.first].querySelector("textarea").value = this.text(row);
+  moveTo(row) {
+    const former = this.current;
+    if (row === former) return;
+    this.current = row;
+    if (this.lines.has(former)) this.sizes.unobserve(this.lines.get(former));
+    if (this.lines.has(row)) this.sizes.observe(this.lines.get(row));
+    for (const each of [former, row]) if (this.lines.has(each)) this.update(this.lines.get(each), each);
+    this.place();
+    this.actions.moved();
+  }
+
+  focus(row = this.current) {
+    if (!this.work.numbers.length) return;
+    const isFar = Math.abs(row - this.current) > 1;
+    this.moveTo(Math.min(Math.max(row, 0), this.work.numbers.length - 1));
+    const line = this.lines.get(this.current);
+    const input = line.querySelector("textarea");
+    input.focus({ preventScroll: true });
+    input.select();
+    const [least, most] = [line.offsetTop + line.offsetHeight + table.tHead.offsetHeight - scroller.clientHeight, line.offsetTop];
+    const isInView = least <= scroller.scrollTop && scroller.scrollTop <= most;
+    scroller.scrollTop = isFar && !isInView ? (least + most) / 2 : Math.min(Math.max(scroller.scrollTop, least), most);
+    this.place();
+    $("sheet").scrollIntoView({ block: "nearest" });
+  }
+
+  typed(row, text) {
+    if (this.typing?.row !== row) this.typing = { row, before: this.target.given(row), wasEmpty: !this.target.text(row) };
+    const { before, wasEmpty } = this.typing;
+    const ifEmpty = before === TO_FILL && wasEmpty ? TO_FILL : CLEARED;
+    this.actions.give(row, isPinned(before) ? { pinned: text } : text || ifEmpty, this.typing);
+  }
+
+  // While a cell is typed in, it shows what was typed, and never the program's output.
+  endTyping() {
+    const row = this.typing?.row;
+    this.typing = null;
+    if (this.lines.has(row)) this.update(this.lines.get(row), row);
+  }
+
+  pressed(event) {
+    if (event.isComposing) return;
+    const page = Math.max(1, Math.floor(scroller.clientHeight / this.rowHeight) - 2);
+    const withControl = event.ctrlKey || event.metaKey;
+    const far = withControl ? this.work.numbers.length : 1;
+    const step = { ArrowDown: far, ArrowUp: -far, PageDown: page, PageUp: -page, Enter: event.shiftKey ? -1 : 1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    const input = event.target;
+    if (event.key === "Enter" && withControl) {
+      this.actions.pin(this.current);
+    } else if (event.key === "Enter" && event.altKey && !input.readOnly) {
+      input.setRangeText("\n", input.selectionStart, input.selectionEnd, "end");
+      this.typed(this.current, input.value);
+    } else {
+      this.focus(this.current + step);
+    }
+  }
+
+  pasted(event) {
+    const [input, rows] = [event.target, pastedRows(event)];
+    event.preventDefault();
+    if (rows.length > 1 || rows[0].length > 1) return this.actions.paste(this.current, rows);
+    if (input.readOnly) return;
+    input.setRangeText(rows[0][0], input.selectionStart, input.selectionEnd, "end");
+    this.typed(this.current, input.value);
+  }
+
+  // A click goes to the row's output, or to the cell itself if its column was filled. Text that is being
+  // selected is left alone, so that it can be copied.
+  clicked(cell) {
+    if (!cell || cell.contains(document.activeElement) || !getSelection().isCollapsed) return;
+    const [row, column] = [rowOf(cell), this.columns[cell.cellIndex - 1]];
+    if (column?.isChanged && column !== this.target) this.actions.choose(column);
     this.focus(row);
-    this.changed();
   }
 }
+
+const rowOf = (part) => part.closest("tr").ariaRowIndex - 2;

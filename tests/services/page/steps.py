@@ -12,30 +12,59 @@ def click(page, name):
     page.get_by_role("button", name=name).click()
 
 
+def field(page, label):
+    """Each view has its own fields for choosing a table."""
+    return page.locator("main > section:visible").get_by_label(label)
+
+
 def paste(page, text):
-    page.get_by_label("Paste rows").fill(text)
+    field(page, "Paste rows").fill(text)
     click(page, "Use these rows")
     expect(page.locator("#grid textarea").first).to_be_visible()
 
 
 def upload(page, name, content):
-    page.get_by_label("Or choose").set_input_files(
-        {"name": name, "mimeType": "", "buffer": content}
-    )
+    field(page, "Or choose").set_input_files({"name": name, "mimeType": "", "buffer": content})
 
 
 def choose(page, column):
-    page.get_by_label("Column to fill").select_option(column)
+    if column == "A new column":
+        click(page, "New column")
+    else:
+        page.get_by_label("Column to fill").select_option(label=column)
 
 
 def output(page, row):
     return page.get_by_label(f"Output for row {row}", exact=True)
 
 
+def settle(page):
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+
+
 def downloaded(page, button="Download the table"):
+    if button == "Download the table":
+        expect(page.locator("#grid")).to_be_visible()
+    settle(page)
     with page.expect_download() as download:
         click(page, button)
     return download.value.path().read_bytes()
+
+
+def exported(page, language, columns=None):
+    """The text of the dialog for exports, which must be open."""
+    page.get_by_label("Language").select_option(language)
+    if columns:
+        page.locator("#export").get_by_label("Columns").select_option(columns)
+    expect(page.get_by_role("button", name="Copy")).to_be_enabled()
+    return page.get_by_label("The exported code").input_value()
+
+
+def paste_cells(page, text):
+    """Pastes into whatever has the focus, through the browser's clipboard."""
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    page.keyboard.press("Control+V")
 
 
 def shown(page):
@@ -60,8 +89,12 @@ def answer_next_dialog(page, accept):
     return seen
 
 
-def workbook(*rows, merged=None):
+def workbook(*rows, merged=None, **sheets):
     book = openpyxl.Workbook()
+    for name, own in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in own:
+            sheet.append(row)
     for row in rows:
         book.active.append(row)
     if merged:

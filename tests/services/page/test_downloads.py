@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+from datetime import date
 
 import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+from synthmill.domains.text.export.excel.libreoffice import _recalculated as recalculated
 from tests.services.page.steps import (
     PEOPLE,
     choose,
@@ -73,11 +75,12 @@ def test_it_has_each_filled_column_and_each_corrected_or_cleared_cell(page, suff
     assert list(columns_of(downloaded(page), suffix).items()) == list(expected.items())
 
 
-def test_what_was_typed_is_downloaded_when_no_program_fits(page):
+def test_what_was_typed_and_the_last_fill_are_downloaded_when_no_program_fits(page):
     paste(page, "name\nAda\nAda\nBo\n")
     output(page, 2).fill("yes")
+    assert shown(page)["output"] == ["yes"] * 3
     output(page, 3).fill("no")
-    assert downloaded(page) == b"name,output\nAda,yes\nAda,no\nBo,\n"
+    assert downloaded(page) == b"name,output\nAda,yes\nAda,no\nBo,yes\n"
 
 
 def test_formulas_in_a_csv_file_get_an_apostrophe_unless_the_user_wants_them(page):
@@ -116,7 +119,32 @@ def test_digits_that_a_format_hides_are_read_as_in_fill(page, job):
     choose(page, "c")
     text = wanted if isinstance(wanted, str) else f"{wanted:.2f}"
     expect(output(page, len(examples) + 2)).to_have_value(text, timeout=30_000)
-    readings = json.loads(downloaded(page, "Save it"))["readings"]
+    readings = json.loads(downloaded(page, "Save the program"))["readings"]
     assert readings["b"] == (
         "shown" if job in ("a copy", "examples from shown values") else "stored"
     )
+
+
+@pytest.mark.slow
+def test_a_workbook_that_libreoffice_saved_is_read_and_its_download_opens_there(
+    page, need, tmp_path
+):
+    need("soffice")
+
+    def through_libreoffice(name, content):
+        (path := tmp_path / name / "book.xlsx").parent.mkdir()
+        path.write_bytes(content)
+        return recalculated(path).read_bytes()
+
+    rows = [
+        ("Zoë King", date(2024, 3, 5), "=UPPER(A2)"),
+        ("Bo Ek", date(2023, 11, 21), "=UPPER(A3)"),
+    ]
+    content = workbook(("name", "joined", "loud"), *rows, Notes=[("Kept as it is",)])
+    upload(page, "in.xlsx", through_libreoffice("before", content))
+    output(page, 2).fill("=KING 2024")
+    assert shown(page)["loud"] == ["ZOË KING", "BO EK"]
+    opened = through_libreoffice("after", downloaded(page))
+    book = openpyxl.load_workbook(io.BytesIO(opened), data_only=True)
+    assert [cell.value for cell in book.active[3][2:]] == ["BO EK", "=EK 2023"]
+    assert book["Notes"]["A1"].value == "Kept as it is"

@@ -4,6 +4,7 @@ import io
 import json
 
 import openpyxl
+import pytest
 from playwright.sync_api import expect
 
 from synthmill import load
@@ -12,6 +13,7 @@ from tests.services.page.steps import (
     choose,
     click,
     downloaded,
+    exported,
     output,
     paste,
     shown,
@@ -30,11 +32,13 @@ def test_from_the_keyboard_a_column_fills_and_an_alternative_is_taken(page):
     expect(output(page, 2)).to_be_focused()
     page.keyboard.type("500")
     expect(output(page, 4)).to_have_value("1300")
-    expect(page.locator("tr.doubt").filter(has_text="1290")).to_contain_text("Use “1200”")
+    expect(page.locator("tr.doubt").filter(has_text="1290")).to_be_visible()
     page.keyboard.press("Enter")
     page.keyboard.press("ArrowDown")
-    page.keyboard.press("Tab")
-    expect(page.locator(":focus")).to_have_text("Use “1500”")
+    expect(page.locator("#row-actions")).to_contain_text("Use “1200”")
+    for name in "It is right", "Use “1500”":
+        page.keyboard.press("Tab")
+        expect(page.locator(":focus")).to_have_text(name)
     page.keyboard.press("Enter")
     expect(output(page, 5)).to_have_value("1000")
     expect(output(page, 4)).to_be_focused()
@@ -48,9 +52,11 @@ def test_one_row_of_a_kind_is_asked_about_and_the_others_are_marked(page):
     expect(page.locator("#status")).to_contain_text("needs a check. It covers 3 rows.")
     expect(page.locator("#status")).to_contain_text("The chance that every row is right is")
     expect(page.locator("tr.similar")).to_have_count(2)
+    expect(page.locator("#question-list")).to_contain_text("settles 3 rows")
     for _ in range(2):
         click(page, "Next row to check")
         expect(page.locator("tr.doubt textarea")).to_be_focused()
+    expect(page.locator("#row-note")).to_contain_text("Your answer settles 3 rows.")
 
 
 def test_an_unconvincing_program_fills_nothing_until_it_is_accepted(page):
@@ -58,11 +64,11 @@ def test_an_unconvincing_program_fills_nothing_until_it_is_accepted(page):
     choose(page, "side")
     expect(page.locator("#status")).to_contain_text("Not filled: ")
     expect(page.locator("tr.doubt")).to_have_count(1)
-    expect(page.get_by_role("button", name="Save it")).to_be_disabled()
+    expect(page.get_by_role("button", name="Save the program")).to_be_disabled()
     assert downloaded(page).decode() == coincidence.table()
     click(page, "Fill it anyway")
     expect(page.locator("#status")).to_contain_text("Warning: ")
-    expect(page.get_by_role("button", name="Save it")).to_be_enabled()
+    expect(page.get_by_role("button", name="Save the program")).to_be_enabled()
     expect(page.get_by_role("button", name="Fill it anyway")).to_be_hidden()
     assert downloaded(page).decode() != coincidence.table()
 
@@ -72,21 +78,29 @@ def test_the_program_is_shown_saved_and_exported(page):
     click(page, "Fill “last”")
     expect(page.locator("#words")).to_have_text("The last word in [name].")
     expect(page.locator("#code")).to_have_text("match(name, word, -1)")
-    saved = json.loads(downloaded(page, "Save it"))
+    saved = json.loads(downloaded(page, "Save the program"))
     assert (load(saved)("Di Orr"), saved["output"]) == ("Orr", "last")
     assert "King" not in str(saved)
-    expect(page.locator("#export-note")).to_be_hidden()
-    assert b"def transform(name: str" in downloaded(page, "Export")
-    page.get_by_label("The export's language").select_option("polars")
-    assert b'.alias("last")' in downloaded(page, "Export")
+    expect(page.locator("#save-note")).to_be_hidden()
+    click(page, "Export as code")
+    assert "def transform(name: str" in exported(page, "Python")
+    assert '.alias("last")' in (text := exported(page, "Polars"))
+    assert downloaded(page, "Download it").decode() == text
+    # A server on plain HTTP gives the page no `navigator.clipboard`.
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate("window.own = navigator.clipboard; delete Navigator.prototype.clipboard")
+    click(page, "Copy")
+    assert page.evaluate("own.readText()") == text
 
 
 def test_a_suspect_example_is_pointed_out_and_mended(page):
     paste(page, "name,last\nAda King,King\nBo Smith,Smiht\nCy Young,Young\nDi Ross,Ross\nEd Orr,\n")
     choose(page, "last")
-    expect(page.locator("#status")).to_contain_text('row 3 has "Smiht"')
-    expect(page.get_by_role("button", name="Save it")).to_be_disabled()
-    page.locator("tr.suspect").get_by_role("button", name="Use “Smith”").click()
+    expect(page.locator("#status")).to_contain_text('Row 3 has "Smiht"')
+    expect(page.get_by_role("button", name="Save the program")).to_be_disabled()
+    expect(page.locator("tr.suspect textarea")).to_have_value("Smiht")
+    click(page, "Row 3")
+    click(page, "Use “Smith”")
     expect(output(page, 6)).to_have_value("Orr")
     assert b"Bo Smith,Smith\n" in downloaded(page)
 
@@ -96,7 +110,7 @@ def test_an_uploaded_workbook_comes_back_as_one_and_its_text_stays_text(page):
     upload(page, "in.xlsx", workbook((markup, "out"), ("k:a b", "a b"), *numbered, [f"k:{markup}"]))
     choose(page, "out")
     expect(output(page, 3)).to_have_value("0")
-    page.get_by_role("button", name="Later rows").click()
+    output(page, 3).press("Control+ArrowDown")
     expect(output(page, 63)).to_have_value(markup)
     expect(page.locator("#words")).to_contain_text(markup)
     assert page.locator("img").count() == 0
@@ -107,18 +121,24 @@ def test_typing_outlasts_a_look_at_another_column_and_line_breaks_show(page):
     paste(page, 'n,o\n"a\nb",\n"c\nd",\n')
     output(page, 2).fill("A\nB")
     for column in "n", "o":
-        page.get_by_label("Column to fill").select_option(column)
+        choose(page, column)
     expect(output(page, 3)).to_have_value("C\nD")
 
 
-def test_no_old_answer_stays_when_the_server_is_gone(page):
+def test_the_last_fill_stays_when_the_server_is_gone_until_it_is_tried_again(page):
     paste(page, "name,part\nAda King,Ada\nBo Ek,\n")
     choose(page, "part")
     expect(output(page, 3)).to_have_value("Bo")
     page.route("**/v1/solve?*", lambda route: route.abort())
     output(page, 2).fill("King")
     expect(page.locator("#error")).to_contain_text("can't be reached")
-    expect(output(page, 3)).to_have_value("")
+    expect(page.locator("#error")).to_be_in_viewport()
+    expect(page.locator("#status")).to_contain_text("from the last program that fitted")
+    assert shown(page)["part"] == ["King", "Bo"]
+    page.unroute("**/v1/solve?*")
+    click(page, "Try again")
+    assert shown(page)["part"] == ["King", "Ek"]
+    expect(page.locator("#error")).to_be_hidden()
 
 
 def test_on_a_narrow_screen_the_outputs_are_in_view(page):
@@ -134,11 +154,11 @@ def test_a_program_that_holds_users_values_says_so_when_it_leaves(page):
     paste(page, "code,city\nA,Oslo\nB,Lima\nC,Bern\n" + "A,\nB,\nC,\n" * 4)
     choose(page, "city")
     expect(page.locator("#code")).to_contain_text("lookup")
-    for button in "Save it", "Export":
-        choose(page, "city")
-        expect(page.locator("#export-note")).to_be_hidden()
-        assert b"Oslo" in downloaded(page, button)
-        expect(page.locator("#export-note")).to_contain_text("values")
+    assert b"Oslo" in downloaded(page, "Save the program")
+    expect(page.locator("#save-note")).to_contain_text("values")
+    click(page, "Export as code")
+    assert "Oslo" in exported(page, "Python")
+    expect(page.locator("#export-note")).to_contain_text("values")
 
 
 def test_a_column_with_blanks_is_filled_only_when_it_is_chosen(page):
@@ -149,8 +169,9 @@ def test_a_column_with_blanks_is_filled_only_when_it_is_chosen(page):
     assert downloaded(page).splitlines()[2] == b"bo@x.org,,@x.org"
     choose(page, "user")
     assert shown(page)["user"] == ["ada", "bo", "cy", "di"]
-    click(page, "Undo this column")
-    assert shown(page)["user"] == ["ada", "", "cy", ""]
+    for button, second in ("Undo", ""), ("Redo", "bo"), ("Reset", ""), ("Undo", "bo"):
+        click(page, button)
+        assert shown(page)["user"][1] == second
 
 
 def test_a_column_that_the_arrow_keys_pass_stays_as_it_was(page):
@@ -177,8 +198,9 @@ def test_a_column_may_read_a_filled_one_but_not_one_that_was_filled_from_it(page
     choose(page, "loud")
     output(page, 2).fill("KING")
     expect(page.locator("#code")).to_have_text("upper(last)")
+    choose(page, "last")
     with page.expect_request("**/v1/solve?*") as request:
-        choose(page, "last")
+        output(page, 3).fill("Ek")
     assert request.value.post_data_json["columns"] == ["name"]
     assert shown(page)["loud"] == ["KING", "EK"]
 
@@ -191,7 +213,8 @@ def test_a_cleared_cell_stays_empty_until_it_is_handed_back(page):
     output(page, 5).fill("")
     output(page, 2).focus()
     assert shown(page)["last"] == ["King", "", "Ode", ""]
-    page.get_by_role("button", name="Fill it").first.click()
+    output(page, 3).focus()
+    click(page, "Fill it")
     assert shown(page)["last"] == ["King", "Ek", "Ode", ""]
 
 
@@ -204,14 +227,14 @@ def test_the_setting_that_a_message_names_settles_a_file_and_goes_with_it(page):
     choose(page, "last")
     expect(output(page, 3)).to_have_value("Åk")
     upload(page, "new.csv", text.replace("Bo", "Bö").encode())
-    expect(page.locator("#source-name")).to_contain_text("new.csv")
+    expect(page.locator("#source .title")).to_contain_text("new.csv")
     assert shown(page)["name"] == ["Zoë Émile", "Bö Åk"]
     expect(page.get_by_label("Encoding")).to_have_value("")
 
 
 def test_a_database_dump_is_read_with_its_backslashes_and_null_markers(page):
     upload(page, "dump.csv", b'name,last\n"Ada \\"A\\" King",King\nBo Ek,NULL\n')
-    expect(page.locator("#error")).to_contain_text("“Backslash escapes”")
+    expect(page.locator("#error")).to_contain_text("tick “Backslash escapes”")
     page.get_by_label("Backslash escapes").check()
     page.get_by_label("Counts as empty").fill("n/a\nNULL")
     click(page, "Read again")
@@ -226,3 +249,44 @@ def test_cells_that_say_null_are_filled_at_the_users_word(page):
     assert shown(page)["last"] == ["King", "NULL"]
     click(page, "Fill the cells that say NULL")
     assert downloaded(page) == b"name,last\nAda King,King\nBo Ek,Ek\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("name\nKing, Ada\nEk, Bo\n", {"name": ["King, Ada", "Ek, Bo"]}),
+        ("Last, First\nKing, Ada\nEk, Bo", {"Last, First": ["King, Ada", "Ek, Bo"]}),
+        ("sum\r\n1,200\r\n3;4\r\n", {"sum": ["1,200", "3;4"]}),
+        ("a\tb\nx,y,z\t1\nu,v,w\t2\n", {"a": ["x,y,z", "u,v,w"]}),
+        ("a;b\n1,5;2\n2,5;3\n", {"a": ["1,5", "2,5"]}),
+    ],
+)
+def test_pasted_commas_part_columns_only_in_what_looks_like_csv(page, text, first):
+    paste(page, text)
+    assert first.items() <= shown(page).items()
+
+
+def test_a_workbook_with_several_tables_asks_for_its_sheet_in_the_pages_words(page):
+    sheets = {name: [("code", "n"), (f"{name}-1", 1), (f"{name}-2", 2)] for name in ("May", "June")}
+    upload(page, "in.xlsx", workbook(**sheets))
+    expect(page.locator("#error")).to_contain_text("Choose one under “Sheet”")
+    for name in sheets:
+        page.get_by_role("combobox", name="Sheet").select_option(name)
+        expect(page.locator("#grid")).to_contain_text(f"{name}-2")
+    page.reload()
+    assert shown(page)["code"] == ["June-1", "June-2"]
+    expect(page.get_by_role("combobox", name="Sheet")).to_have_value("June")
+
+
+def test_a_long_table_scrolls_with_few_rows_in_the_document_and_the_status_in_view(page):
+    upload(page, "long.csv", b"id\n" + b"".join(b"k-%d\n" % n for n in range(5000)))
+    output(page, 2).fill("0")
+    page.locator("#scroller").hover()
+    page.mouse.wheel(0, 10**6)
+    expect(output(page, 5001)).to_have_value("4999")
+    for part in output(page, 5001), page.locator("#status"), page.locator("#grid thead"):
+        expect(part).to_be_in_viewport()
+    assert page.locator("#grid tr").count() < 100
+    expect(output(page, 2)).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(output(page, 3)).to_be_in_viewport(ratio=1)

@@ -1,6 +1,8 @@
 """The tab keeps what was typed, and the server keeps nothing."""
 
+import json
 import sqlite3
+from base64 import b64encode
 from contextlib import closing
 
 import pytest
@@ -41,6 +43,27 @@ def test_typed_and_filled_cells_and_settings_survive_a_reload(page):
     assert kept == {"cookies": [], "origins": []}
 
 
+def test_a_draft_in_the_first_format_opens_and_gets_its_programs(page, api):
+    file = b64encode(PEOPLE.encode()).decode()
+    digest = api.http.post("/v1/tables/read", json={"file": file}).json()["digest"]
+    plain = {"typed": [], "outputs": [], "reads": [], "accepted": None, "isBusy": False}
+    last = {"typed": [[0, "King"], [2, None]], "outputs": [[1, "Ek"]], "reads": [0]}
+    columns = [
+        plain | {"name": "name"},
+        plain | {"name": "last"} | last,
+        plain | {"name": "first", "typed": [[1, "Bo"]], "reads": [0]},
+    ]
+    settings = {"name": "pasted.csv", "sheet": None, "header_row": None, "separator": None}
+    settings |= {"encoding": None, "empty": [], "no_quotes": False, "backslash": False}
+    work = {"settings": settings, "digest": digest, "hasTyping": True, "target": 2}
+    for name, value in ("file", file), ("work", work | {"columns": columns}):
+        page.evaluate("pair => sessionStorage.setItem(...pair)", [name, json.dumps(value)])
+    page.reload()
+    assert downloaded(page) == b"name,last,first\nAda King,King,Ada\nBo Ek,Ek,Bo\nCy Ode,,Cy\n"
+    steps = json.loads(downloaded(page, "Save the recipe"))["steps"]
+    assert [step["output"] for step in steps] == ["last", "first"]
+
+
 def test_rows_that_are_not_yet_used_survive_a_reload(page):
     page.get_by_label("Paste rows").fill(PEOPLE)
     page.reload()
@@ -61,11 +84,11 @@ def test_typing_in_20_000_rows_survives_even_if_the_file_cannot_be_stored(page, 
     expect(page.locator("tr.example textarea")).to_have_value("1")
 
 
-@pytest.mark.parametrize("action", ["another table", "other settings", "undo"])
+@pytest.mark.parametrize("action", ["another table", "other settings"])
 def test_nothing_discards_typed_work_unasked(page, action):
     paste(page, PEOPLE)
     output(page, 2).fill("King")
-    page.locator("#source-name").click()
+    page.locator("#source .title").click()
     page.get_by_text("How to read it").click()
 
     def act(accept):
@@ -73,8 +96,7 @@ def test_nothing_discards_typed_work_unasked(page, action):
         with page.expect_event("dialog") as dialog:
             if action == "other settings":
                 page.get_by_label("Header row").fill("2")
-            button = {"another table": "Try a sample", "other settings": "Read again"}
-            click(page, button.get(action, "Undo this column"))
+            click(page, "Read again" if action == "other settings" else "Try a sample")
         assert "Discard what you typed" in dialog.value.message
 
     act(accept=False)
