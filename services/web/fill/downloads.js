@@ -34,7 +34,9 @@ async function downloadTable(raw) {
   const columns = changed.map((column) => ({ name: column.name, values: changes(column) }));
   const [{ revision }, stale] = [own, staleNote(changed)];
   const written = await ask("tables/write", { ...own.upload, columns, raw, report: true });
-  const escapes = saveTable(own.upload.name.replace(/(\.\w+)?$/, "-filled$&"), written, () => downloadTable(true));
+  const isLines = own.upload.lines || /\.log\b[-.\d]*$/i.test(own.upload.name); // Those come back as CSV.
+  const name = own.upload.name.replace(/(\.\w+)?$/, isLines ? "-filled.csv" : "-filled$&");
+  const escapes = saveTable(name, written, () => downloadTable(true));
   own.downloadedRevision = revision;
   showError(null);
   setNote($("download-note"), stale, ...escapes);
@@ -78,12 +80,20 @@ async function subjects() {
   return steps.length > 1 ? [{ label: `All ${steps.length} columns`, name: "recipe", exported: (to) => exported(steps, to, leftOut) }, ...alone] : alone;
 }
 
-$("download").onclick = guarded(() => downloadTable(false));
-$("show-export").onclick = guarded(async () => showExport(await subjects(), { hasExcel: true }));
-$("save").onclick = guarded(async () => {
+// A large table takes seconds, so the button shows that it is at work, and ignores further clicks.
+const once = (action) =>
+  guarded(async ({ currentTarget: button }) => {
+    if (button.ariaBusy) return;
+    button.ariaBusy = "true";
+    await action().finally(() => (button.ariaBusy = null));
+  });
+
+$("download").onclick = once(() => downloadTable(false));
+$("show-export").onclick = once(async () => showExport(await subjects(), { hasExcel: true }));
+$("save").onclick = once(async () => {
   const [whole] = await subjects();
   const { text, note } = await whole.exported("json");
   download(`${whole.name}.json`, text);
   showError(null);
-  setNote($("save-note"), note);
+  setNote($("download-note"), note);
 });

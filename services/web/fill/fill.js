@@ -63,7 +63,7 @@ function edit(change, options) {
 }
 
 function changed() {
-  for (const id of ["download-note", "save-note", "paste-note"]) $(id).hidden = true;
+  $("download-note").hidden = $("paste-note").hidden = true;
   const then = (action) => (argument) => (action(argument), focusOpenRow());
   showOffers(work, { choose: then(goTo), open: then((rows) => edit((column) => rows.forEach((row) => column.set(row, TO_FILL)))) });
   show();

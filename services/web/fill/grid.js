@@ -7,7 +7,8 @@ import { CLEARED, isExample, isPinned, TO_FILL } from "./column.js";
 
 const SPARE_ROWS = 12; // On each side of the screen.
 const ROWS_TO_MEASURE = 200;
-const [PADDING, LEAST_FOR_TARGET, MOST_PIXELS] = [22, 180, 380];
+const SLACK = 1.08; // The text with the most characters need not be the widest.
+const [PADDING, LEAST_FOR_TARGET, MOST_PIXELS] = [20, 180, 380];
 
 const [scroller, table] = [$("scroller"), $("grid")];
 const [body] = table.tBodies;
@@ -69,7 +70,7 @@ export class Grid {
     const { fontSize, fontFamily } = getComputedStyle(table);
     const measured = (text, weight = "") => {
       ruler.font = `${weight} ${fontSize} ${fontFamily}`;
-      return Math.ceil(ruler.measureText(text.slice(0, MOST_PIXELS)).width) + PADDING;
+      return Math.ceil(ruler.measureText(text.slice(0, MOST_PIXELS)).width * SLACK) + PADDING;
     };
     for (const [place, column] of this.columns.entries()) {
       let longest = "";

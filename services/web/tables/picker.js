@@ -46,12 +46,14 @@ export class Picker {
 
   get settings() {
     const { fields } = this;
+    const texts = { encoding: fields.encoding.value || null, empty: fields.empty.value.split("\n").filter((text) => text.trim()) };
+    if (fields.lines.checked) return { ...texts, lines: true };
     return {
+      ...texts,
       sheet: this.part("sheet").value || null,
       header_row: fields.header_row.valueAsNumber || null,
       separator: fields.separator.value || null,
-      encoding: fields.encoding.value || null,
-      empty: fields.empty.value.split("\n").filter((text) => text.trim()),
+      no_header: fields.no_header.checked,
       no_quotes: fields.no_quotes.checked,
       backslash: fields.backslash.checked,
     };

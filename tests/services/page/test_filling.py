@@ -81,7 +81,7 @@ def test_the_program_is_shown_saved_and_exported(page):
     saved = json.loads(downloaded(page, "Save the program"))
     assert (load(saved)("Di Orr"), saved["output"]) == ("Orr", "last")
     assert "King" not in str(saved)
-    expect(page.locator("#save-note")).to_be_hidden()
+    expect(page.locator("#download-note")).to_be_hidden()
     click(page, "Export as code")
     assert "def transform(name: str" in exported(page, "Python")
     assert '.alias("last")' in (text := exported(page, "Polars"))
@@ -155,7 +155,7 @@ def test_a_program_that_holds_users_values_says_so_when_it_leaves(page):
     choose(page, "city")
     expect(page.locator("#code")).to_contain_text("lookup")
     assert b"Oslo" in downloaded(page, "Save the program")
-    expect(page.locator("#save-note")).to_contain_text("values")
+    expect(page.locator("#download-note")).to_contain_text("values")
     click(page, "Export as code")
     assert "Oslo" in exported(page, "Python")
     expect(page.locator("#export-note")).to_contain_text("values")
@@ -290,3 +290,13 @@ def test_a_long_table_scrolls_with_few_rows_in_the_document_and_the_status_in_vi
     expect(output(page, 2)).to_be_focused()
     page.keyboard.press("Enter")
     expect(output(page, 3)).to_be_in_viewport(ratio=1)
+
+
+def test_pasted_log_lines_are_read_whole_with_no_header(page):
+    paste(page, 'GET /a, "x" 200\nPUT /b 404\nGET /c 500\n')
+    page.locator("#source .title").click()
+    page.get_by_text("How to read it").click()
+    page.get_by_label("Each line is one cell").check()
+    click(page, "Read again")
+    output(page, 1).fill("200")
+    assert downloaded(page).splitlines()[2:] == [b"PUT /b 404,404", b"GET /c 500,500"]

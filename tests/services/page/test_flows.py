@@ -136,7 +136,7 @@ def test_a_later_column_follows_the_one_that_it_reads_and_both_make_one_recipe(p
 
     recipe = load(json.loads(downloaded(page, "Save the recipe")))
     assert list(recipe.programs) == ["output", "loud"]
-    expect(page.locator("#save-note")).to_contain_text("1 cell that you pinned")
+    expect(page.locator("#download-note")).to_contain_text("1 cell that you pinned")
     press(page, "Export as code")
     assert "SELECT" in (query := copied(page, "Duck"))
     with duckdb.connect() as database:
