@@ -194,16 +194,16 @@ class Questions:
         if not self._is_wanted:
             return filling
         given = filler.answers
-        filling = _ask_until_sure(filler, filling)
+        filling, self._is_wanted = _ask_until_sure(filler, filling)
         self.has_answers |= filler.answers != given
         return filling
 
 
-def _ask_until_sure(filler: Filler, filling: Filling) -> Filling:
+def _ask_until_sure(filler: Filler, filling: Filling) -> tuple[Filling, bool]:
     """Asks the user about one row of each kind in doubt, until none is left or the user quits.
 
     Each answer becomes an example. If no program fits it with the others, it is kept for its own
-    row alone, and the user may correct it.
+    row alone, and the user may correct it. The second result is False if the user quit.
     """
     skipped, warned = set[int](), None
     if filling.doubts:
@@ -215,7 +215,7 @@ def _ask_until_sure(filler: Filler, filling: Filling) -> Filling:
         warned = filling.message
         answer = _ask(filler, filling, doubt)
         if answer is _Command.QUIT:
-            break
+            return filling, False
         if answer is _Command.SKIP or answer == filler.exceptions.get(doubt.row):
             skipped.update([doubt.row], doubt.similar)
             continue
@@ -229,7 +229,7 @@ def _ask_until_sure(filler: Filler, filling: Filling) -> Filling:
         except BadTable as error:
             del filler.examples[doubt.row]
             say(f"That answer can't be used: {visible(str(error))}")
-    return filling
+    return filling, True
 
 
 def _ask(filler: Filler, filling: Filling, doubt: Doubt) -> str | _Command:

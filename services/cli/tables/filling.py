@@ -159,7 +159,8 @@ def fill(
         if reported:
             dialogue.write_doubts(steps, reported)
     if is_written:
-        remember([step for step in steps if step.filling.is_solved])
+        solved = [step for step in steps if step.filling.is_solved]
+        remember(solved, tables if in_place else [Path(output)] * (output != "-"))
     for step in steps:
         dialogue.report_step(step, is_written, destination.escaped[step.name.strip()])
         if save and is_done:

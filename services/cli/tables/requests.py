@@ -1,7 +1,8 @@
 """Sorts the flags of `fill` by the column that each is for."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +11,16 @@ from typer.core import TyperCommand
 
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.printing import visible
-from synthmill.services.cli.flags import refuse
+from synthmill.services.cli.flags import notify, refuse
 
 if TYPE_CHECKING:
     from synthmill.services.files.filling.filler import Request
+    from synthmill.services.files.filling.history import EarlierFill
     from synthmill.services.files.tables.loaded import LoadedTable
 
 _EXAMPLE = re.compile(r"(?:(?![0-9]+=)(.+?):)?([0-9]{1,12})=(.*)", re.DOTALL)
+_AFTER_ITS_COLUMN = "give each after the --column that it is for"
+_NOT_TEXT = re.compile("[\ud800-\udfff]")  # Python reads an argument's stray bytes as these.
 _Flags = dict[str, list[str]]  # The values of each flag, by its parameter's name.
 
 
@@ -43,12 +47,9 @@ def by_column(context: typer.Context) -> list[_Flags]:
     found = [{name: shared[name] + each[name] for name in names} for each in own] or [shared]
     for flags in found:
         if flags["sketches"][1:]:
-            refuse("a column takes one --sketch: give each after the --column that it is for")
-        rows = [(file, row) for file, row, _ in _examples(flags)]
-        if twice := [row for row in rows if rows.count(row) > 1]:
-            refuse(
-                f"row {twice[0][1]} has two examples: give each after the --column that it is for"
-            )
+            refuse(f"a column takes one --sketch: {_AFTER_ITS_COLUMN}")
+        if any(map(_NOT_TEXT.search, chain(*flags.values()))):
+            refuse("a --column, --from, --example or --sketch isn't UTF-8 text")
     return found
 
 
@@ -60,27 +61,49 @@ def as_requests(
     from synthmill.services.files.filling.history import earlier_fill
 
     requests = [_as_request(each, loaded, paths) for each in flags]
+    fills = {index: earlier_fill(loaded, index, paths) for index in loaded.columns}
+    known = {loaded.labels[index]: fill for index, fill in fills.items() if fill}
     if requests == [Request(sources=requests[0].sources)]:
-        fills = {index: earlier_fill(loaded, index, False) for index in loaded.columns}
-        known = {index: fill for index, fill in fills.items() if fill}
-        is_corrected = any(fill.missing for fill in known.values())
-        if known and (is_corrected or known.keys() >= set(loaded.partly_filled())):
-            return [
-                fill.added_to(requests[0]._replace(name=loaded.labels[index]))
-                for index, fill in known.items()
-            ]
-        return requests
+        others = [loaded.labels[i] for i in loaded.partly_filled() if not fills[i]]
+        if not known or (others and not any(fill.is_corrected for fill in known.values())):
+            return requests
+        again = [known[name].added_to(requests[0]._replace(name=name)) for name in _in_order(known)]
+        # The only other column with gaps is to be filled too, if it was begun since those runs.
+        if len(others) == 1 and not any(others[0] in f.record.columns for f in known.values()):
+            return [*again, requests[0]._replace(name=others[0])]
+        if others:
+            names = ", ".join(map(excerpt, others[:10]))
+            notify(visible(f"the empty cells of {names} stay: name a column to fill with --column"))
+        return again
     for place, request in enumerate(requests):
         indexes = loaded.table.indexes_of(request.name) if request.name else loaded.partly_filled()
-        if len(indexes) == 1 and indexes[0] in loaded.columns:
-            fill = earlier_fill(loaded, indexes[0], request.sketch is not None)
-            requests[place] = fill.added_to(request) if fill else request
+        if len(indexes) == 1 and (fill := fills.get(indexes[0])):
+            derived = map(loaded.labels.index, _made_from(loaded.labels[indexes[0]], known))
+            requests[place] = fill.added_to(request)._replace(derived=list(derived))
     return requests
+
+
+def _made_from(source: str, fills: Mapping[str, "EarlierFill"]) -> set[str]:
+    """The column, and those that were filled from it, directly or not."""
+    found = {source}
+    for name in _in_order(fills):
+        if found.intersection(fills[name].record.reads):
+            found.add(name)
+    return found
+
+
+def _in_order(fills: Mapping[str, "EarlierFill"]) -> Iterator[str]:
+    """The columns in the table's order, but each after those that it may read."""
+    waiting = {name: {*fill.record.reads, *fill.record.sources} for name, fill in fills.items()}
+    while waiting:
+        ready = (name for name, reads in waiting.items() if reads.isdisjoint(waiting))
+        del waiting[name := next(ready, next(iter(waiting)))]
+        yield name
 
 
 def _as_request(flags: _Flags, loaded: "LoadedTable", paths: Sequence[Path]) -> "Request":
     """`paths` are the table's files."""
-    from synthmill.services.files.filling.filler import Request
+    from synthmill.services.files.filling.filler import Request, as_output
     from synthmill.services.files.formats.several import number_of
     from synthmill.services.files.tables.table import BadTable
 
@@ -90,7 +113,9 @@ def _as_request(flags: _Flags, loaded: "LoadedTable", paths: Sequence[Path]) -> 
         if not len(places := (numbers == number).nonzero()[0]):
             first = f". The first is {name_row(numbers[0])}" if len(numbers) else ""
             raise BadTable(f"--example names {name_row(number)}, which is no row of data{first}")
-        examples[int(places[0])] = text
+        if places[0] in examples:
+            raise BadTable(f"{name_row(number)} has two examples: {_AFTER_ITS_COLUMN}")
+        examples[int(places[0])] = as_output(text)
     name, sketch = (next(iter(flags[flag]), None) for flag in ("columns", "sketches"))
     return Request(name, examples, flags["sources"], sketch)
 

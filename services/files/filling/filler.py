@@ -62,9 +62,9 @@ class Request(NamedTuple):
     examples: Mapping[int, str] = {}  # Outputs by row index. They take the place of those cells.
     sources: Sequence[str] = ()  # The columns to read. With none, every usable column is read.
     sketch: str | None = None
-    stale: (
-        Sequence[int] | Numbers
-    ) = ()  # The rows that an earlier run filled. They are filled anew.
+    # The rows that an earlier run filled. They are filled anew.
+    stale: Sequence[int] | Numbers = ()
+    derived: Collection[int] = ()  # Columns that were made from this one, and so are no inputs.
 
 
 class Filling(NamedTuple):
@@ -103,7 +103,7 @@ class Filler:
         **settings: Any,
     ) -> None:
         """`unread` are columns that will be filled later, and so are no inputs."""
-        names, self.sketch = request.sources, request.sketch
+        self.request, self.sketch, names = request, request.sketch, request.sources
         self.loaded, self.target, self._settings = loaded, target, settings
         self.references = references or References()
         # These are as the current search reads them.
@@ -117,9 +117,8 @@ class Filler:
         )
         if not names:
             self.left_out = too_long | dict(loaded.table.unreadable)
-            self._sources = [
-                i for i, n in longest.items() if n and i not in (target, *unread, *too_long)
-            ]
+            unusable = {target, *unread, *request.derived, *too_long}
+            self._sources = [i for i, n in longest.items() if n and i not in unusable]
         elif too_long:
             raise BadTable(f"--from names a column that can't be read{loaded.causes(too_long)}")
         elif late := [loaded.labels[index] for index in self._sources if index in unread]:
@@ -141,7 +140,7 @@ class Filler:
         self.cells = unescape_formulas(given) if is_escaped else given
         rows = np.flatnonzero(~(is_blank(given) | self._is_open))
         filled = zip(rows.tolist(), self.cells.take(rows).to_pylist(), strict=True)
-        self.examples = {row: "" if text.strip() == EMPTY else text for row, text in filled}
+        self.examples = {row: as_output(text) for row, text in filled}
         # Files that were concatenated repeat their header, and such a row is not an example.
         header = tuple(loaded.names[index] for index in self._sources)
         for row in [row for row, text in self.examples.items() if text == loaded.names[target]]:
@@ -242,6 +241,11 @@ class Filler:
         texts = self.cells.take(np.array([row for row, _ in given], int)).to_pylist()
         pairs = zip(given, texts, strict=True)
         return {row: new for (row, new), old in pairs if new != old or self._is_open[row]}
+
+    @property
+    def has_floats(self) -> bool:
+        table = self.loaded.table
+        return self.target < len(table.names) and table.has_floats(self.target)
 
     def new_cells(self, filling: Filling) -> pa.Array:
         """The cells that change, with null for the others. An empty text clears a cell.
@@ -371,14 +375,17 @@ class Filler:
 
     def _typed(self, outputs: list[str]) -> Sequence[str | float]:
         """A float's text shows no precision, so the search is told that it is a number."""
-        is_own = self.target < len(self.loaded.table.names)
-        are_floats = is_own and self.loaded.table.has_floats(self.target)
-        if not (are_floats and all(map(_FLOAT.fullmatch, filter(None, outputs)))):
+        if not (self.has_floats and all(map(_FLOAT.fullmatch, filter(None, outputs)))):
             return outputs
         return [float(text) if text else text for text in outputs]
 
     def _inputs_in(self, rows: Numbers, sources: list[int]) -> Iterator[tuple[str, ...]]:
         return zip(*(self._columns[i].take(rows).to_pylist() for i in sources), strict=True)
+
+
+def as_output(typed: str) -> str:
+    """What a user means by this text for a cell."""
+    return "" if typed.strip() in ("", EMPTY) else typed
 
 
 def _as_result(sketch: str, labels: list[str], references: References) -> dict[str, Any]:

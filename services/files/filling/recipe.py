@@ -12,6 +12,8 @@ from synthmill.services.files.filling.filler import Filler, Filling, NotFilled, 
 from synthmill.services.files.tables.loaded import LoadedTable
 from synthmill.services.files.tables.table import BadTable
 
+_SKETCH_HOLDS = ". A filled column keeps its sketch: give another with --sketch, or '??' for any"
+
 
 class Step(NamedTuple):
     """One filled column."""
@@ -44,13 +46,22 @@ def fill_columns(
     targets = [_target(loaded, request) for request in requests]
     if twice := [target for target in targets if targets.count(target) > 1]:
         raise BadTable(f"the column {excerpt(loaded.labels[twice[0]])} is to be filled twice")
+    is_answered = False
     for place, (target, request) in enumerate(zip(targets, requests, strict=True)):
-        filler = Filler(loaded, target, request, targets[place + 1 :], **options)
+        name = f"{excerpt(loaded.labels[target])} is not filled: " * (len(targets) > 1)
         try:
+            filler = Filler(loaded, target, request, targets[place + 1 :], **options)
+            given = filler.examples | filler.exceptions
             filling = refine(filler, filler.fill())
         except NotFilled as error:
-            name = f"{excerpt(loaded.labels[target])} is not filled: " * (len(targets) > 1)
-            raise NotFilled(f"{name}{error}{loaded.causes(filler.left_out)}") from None
+            hint = _SKETCH_HOLDS * (filler.is_rerun and filler.sketch is not None)
+            raise NotFilled(f"{name}{error}{loaded.causes(filler.left_out)}{hint}") from None
+        except BadTable as error:
+            # A refusal would make the caller drop the answers that were given for earlier columns.
+            if is_answered:
+                raise NotFilled(f"{name}{error}") from None
+            raise
+        is_answered |= filler.examples | filler.exceptions != given
         yield (step := Step(filler, filling, filler.new_cells(filling)))
         if not filling.is_solved:
             return
@@ -63,6 +74,8 @@ def recipe_of(steps: Sequence[Step], with_examples: bool = False) -> Recipe:
 
 def _target(loaded: LoadedTable, request: Request) -> int:
     name = request.name
+    if len(request.stale) and name in set(loaded.labels).difference(loaded.names):
+        return loaded.labels.index(name)  # An earlier run filled a column with no name of its own.
     is_new = name is not None and not loaded.table.indexes_of(name) and name not in loaded.added
     if not is_new:
         return loaded.target(name)

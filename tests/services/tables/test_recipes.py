@@ -72,6 +72,8 @@ def test_nothing_is_written_if_one_column_has_no_program(fill, tmp_path):
             ["--column", "a", "--column", "b", "--example", "2=x", "--example", "2=y"],
             "two examples",
         ),
+        (["--column", "a", "--example", "2=x", "--example", "in.csv:2=y"], "two examples"),
+        (["--column", "\udcff", "--example", "2=x"], "isn't UTF-8"),
         (["--example", "2=x", "--column", "a", "--column", "b"], "after the --column"),
         (["--column", "a", "--example", "2=x", "--column", "a"], "filled twice"),
         (["--column", "a", "--sketch", "upper(??)"], "needs an example"),
