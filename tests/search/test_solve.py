@@ -71,7 +71,7 @@ def test_an_unsolved_task_fails_its_tests():
 def test_unsolvable_names_the_examples_that_clash():
     pairs = [(f"a{i} b{i}", f"b{i}") for i in range(200)]
     pairs[57], pairs[90] = ("a57 b57", "c57"), ("a90 b90", "d90")
-    named = re.search(r"examples(\[.*?\])", solve_task(task(*pairs))["message"])[1]
+    named = re.search(r"examples(\[.*?\])", solve_task(task(*pairs, timeout=60))["message"])[1]
     assert 57 in json.loads(named)
     assert len(json.loads(named)) < 6
 
