@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.store.database import Database, DiskFull, Unavailable
-from synthmill.store.jobs import TRANSIENT, load_job, purge
+from synthmill.store.jobs import TRANSIENT, fold, load_job, purge
 from synthmill.store.tables import Job, State, chunks, is_active, jobs, tasks
 from synthmill.store.tally import Tally
 
@@ -29,7 +29,7 @@ class Overloaded(Exception):
 
 
 class KeyReused(Exception):
-    """An idempotency key was used again, with different tasks or settings."""
+    """An idempotency key was used again, with different tasks, settings or name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +40,7 @@ class Submission:
     interactive: bool = False
     transient: bool = False  # The caller deletes the job once it has the result.
     idempotency_key: str | None = None
+    name: str | None = None
 
 
 def check_room(database: Database, submission: Submission, total: int) -> Job | None:
@@ -87,7 +88,7 @@ def submit(
         purge(database, job.id)
     # A job of an earlier release has fewer settings, and the others take their defaults.
     settings = msgspec.json.decode(earlier.settings, type=Defaults)
-    if (earlier.digest, settings) != (digest, defaults):
+    if (earlier.digest, settings, earlier.name) != (digest, defaults, job.name):
         raise KeyReused
     return earlier
 
@@ -107,6 +108,8 @@ def _new_job(submission: Submission, defaults: Defaults, total: int, digest: str
         tally=Tally().dump(),
         created_at=now,
         changed_at=now,
+        name=submission.name,
+        folded_name=submission.name and fold(submission.name),
     )
 
 

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from time import sleep
 from typing import Any
+from unicodedata import normalize
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
@@ -17,6 +18,9 @@ JOB_ID = "[0-9a-f]{24}"
 # sorts before all others, which lets the primary key's index find these jobs.
 TRANSIENT = "00-transient-"
 _IS_TRANSIENT = jobs.c.id < "01"
+
+# A shorter run of digits, such as a year in a name, would be in many ids by chance.
+_PART_OF_ID = re.compile("[0-9a-f]{7,24}")
 
 _ROWS_A_DELETE = 5000
 _ABANDONED_AFTER = timedelta(minutes=10)
@@ -34,17 +38,35 @@ def load_job(row: Row[Any]) -> Job:
     return Job(**row._mapping)
 
 
+def fold(text: str) -> str:
+    """The same text for all that differ only in case, or in how their characters are composed."""
+    return normalize("NFKC", text).casefold()
+
+
 def find_job(database: Database, owner: str, job_id: str) -> Job:
     with database.read() as connection:
         return _find(connection, owner, job_id)
 
 
 def list_jobs(
-    database: Database, owner: str, interactive: bool, before: str | None, limit: int
+    database: Database,
+    owner: str,
+    interactive: bool,
+    before: str | None,
+    limit: int,
+    search: str = "",
 ) -> list[Job]:
-    """The owner's jobs, newest first, without the transient ones."""
+    """The owner's jobs, newest first, without the transient ones.
+
+    Each word of `search` must be in a job's name or id.
+    """
     query = _VISIBLE.where(jobs.c.interactive == interactive, ~_IS_TRANSIENT)
     query = query.order_by(jobs.c.id.desc())
+    for word in fold(search).split():
+        matches = jobs.c.folded_name.contains(word, autoescape=True)
+        if _PART_OF_ID.fullmatch(word):
+            matches |= jobs.c.id.contains(word)
+        query = query.where(matches)
     if before:
         query = query.where(jobs.c.id < before)
     with database.read() as connection:
@@ -79,7 +101,8 @@ def purge(database: Database, job_id: str) -> None:
     with database.write(lock=job_id) as connection:
         this = jobs.c.id == job_id
         total = connection.scalar(select(jobs.c.total).where(this).with_for_update())
-        connection.execute(jobs.update().where(this), hidden | {"idempotency_key": None})
+        users_text = dict.fromkeys(["idempotency_key", "name", "folded_name"])
+        connection.execute(jobs.update().where(this), hidden | users_text)
         connection.execute(chunks.delete().where(chunks.c.job_id == job_id))
     start, rows = 0, _ROWS_A_DELETE
     while True:

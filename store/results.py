@@ -37,6 +37,14 @@ def result_sizes(database: Database, job_id: str, start: int) -> list[int]:
         return _page_sizes(connection, _RESULT_SIZES, job_id, start, start + _MOST_ROWS_A_PAGE)
 
 
+def next_finished(database: Database, job_id: str, start: int, stop: int) -> int | None:
+    """The index of the first task in this range that has a result."""
+    span = {"job": job_id, "start": start, "stop": stop}
+    with database.read() as connection:
+        place: int | None = connection.scalar(_RESULT_SIZES.limit(1), span)
+    return place
+
+
 def read_results(database: Database, job_id: str, start: int, stop: int) -> list[str]:
     with database.read() as connection:
         return list(connection.scalars(_RESULTS, {"job": job_id, "start": start, "stop": stop}))

@@ -36,6 +36,9 @@ class Job(SQLModel, table=True):
     created_at: datetime
     # When the state last changed, a hidden job was last added to, or a transient one was renewed.
     changed_at: datetime
+    name: str | None = None
+    # The name as searches compare it. SQLite, and Postgres in some locales, fold only ASCII's case.
+    folded_name: str | None = None
 
 
 class Task(SQLModel, table=True):

@@ -27,7 +27,7 @@ async def _identify(
     """Returns the request's owner. The token is accepted only while no API key exists."""
     database, ask = server.database, server.ask_database
     if bearer and (owner := await ask(lambda: owner_of(database, bearer.credentials))):
-        request.state.owner = owner  # The request log reads this.
+        request.state.owner = owner  # The request log and the account's route read this.
         return owner
     if server.token is None or await ask(lambda: has_keys(database)):
         is_key = bearer and not _is_token(bearer, server.token)

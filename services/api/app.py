@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 _ERROR_RESPONSES: dict[type[Exception], tuple[int, str | None]] = {
     ClientDisconnect: (400, "the body was cut short"),
     NoSuchJob: (404, "you have no job with this id"),
-    KeyReused: (409, "this Idempotency-Key was used for other tasks or settings"),
+    KeyReused: (409, "this Idempotency-Key was used for other tasks, settings or name"),
     Overloaded: (429, None),
     DiskFull: (507, "the database's disk is full: delete jobs, or have its operator make room"),
     Unavailable: (503, "the database is unavailable: try again"),

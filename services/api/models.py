@@ -10,13 +10,21 @@ from synthmill.search.core.result import Status
 from synthmill.search.core.task import MAX_TIMEOUT, MAX_TOP_K, MAX_WORK, Stop
 from synthmill.store import tables
 from synthmill.store.jobs import JOB_ID
+from synthmill.store.overview import MOST_CHARACTERS, MOST_TIMED_TASKS
 from synthmill.store.tally import Tally
 
 Seconds = Annotated[float, Field(gt=0, le=MAX_TIMEOUT, allow_inf_nan=False)]
+# Postgres refuses NUL, and the other control characters have no place in a list of names.
+_Line = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
 
 
 class Error(BaseModel):
     detail: str
+
+
+class Account(BaseModel):
+    owner: str
+    signed_in_with: Literal["key", "token"]
 
 
 class Limits(BaseModel):
@@ -42,11 +50,20 @@ class JobPage(_Query):
     limit: int = Field(100, ge=1, le=1000)
     before: str | None = Field(None, pattern=f"^{JOB_ID}$")
     interactive: bool = Field(False, description="List the jobs of /v1/solve instead.")
+    search: _Line = Field("", description="Words that must all be in the name or the id.")
 
 
 class ResultPage(_Query):
     offset: int = Field(0, ge=0, description="How many results to skip.")
     wait: float = Field(0, ge=0, le=30, description="Seconds to wait for the first result.")
+    gaps: bool = Field(False, description="Go on past the unfinished tasks, leaving them out.")
+
+
+class TaskPage(_Query):
+    status: tuple[Status, ...] = Field((), max_length=100, description="Any of these statuses.")
+    failed_tests: bool = Field(False, description="Only the tasks that failed a test.")
+    offset: int = Field(0, ge=0, description="How many of the matching tasks to skip.")
+    limit: int = Field(100, ge=1, le=1000)
 
 
 class Options(_Query):
@@ -64,6 +81,10 @@ class Options(_Query):
     max_timeout: Seconds | None = None
     max_work: Annotated[int, Field(ge=1, le=MAX_WORK)] | None = None
     disable: tuple[str, ...] = Field((), max_length=100, description="Rules to switch off.")
+
+
+class JobOptions(Options):
+    name: _Line = Field("", description="A name to find the job by. It need not be unique.")
 
 
 class SolveOptions(Options):
@@ -90,6 +111,7 @@ class Scores(BaseModel):
 
 class Job(BaseModel):
     id: str
+    name: str | None
     state: Literal["queued", "running", "done", "cancelled"]
     total: int
     finished: int
@@ -114,6 +136,7 @@ class Job(BaseModel):
         )
         return cls(
             **job.model_dump(include={"id", "state", "total", "finished", "owner", "created_at"}),
+            name=job.name,
             counts=tally.counts,
             scores=scores,
             settings=msgspec.json.decode(job.settings),
@@ -124,3 +147,35 @@ class Job(BaseModel):
 class JobList(BaseModel):
     jobs: list[Job]
     next: str | None = Field(description="Pass it as `before` to get the next page of older jobs.")
+
+
+class FinishedTask(BaseModel):
+    """A result in brief."""
+
+    place: int = Field(description="The task's index in its job, from 0.")
+    id: str
+    status: Status
+    seconds: float
+    tests_passed: int
+    tests_total: int
+    program: str | None = Field(description="The text of the best program.")
+    message: str | None = Field(description="It is left out for a result of over 1 MB.")
+
+
+class FinishedTasks(BaseModel):
+    tasks: list[FinishedTask] = Field(
+        description=f"Their texts are cut after {MOST_CHARACTERS:,} characters."
+    )
+    count: int = Field(description="How many finished tasks match, on all pages.")
+
+
+class SolvedWithin(BaseModel):
+    seconds: float = Field(description="To two significant digits.")
+    solved: int = Field(description="How many tasks were solved in at most this time.")
+
+
+class Times(BaseModel):
+    """The points of a cactus plot."""
+
+    points: list[SolvedWithin]
+    tasks: int = Field(description=f"The finished tasks counted: the first {MOST_TIMED_TASKS:,}.")

@@ -45,7 +45,7 @@ _ERRORS = {
     401: "The token or the API key is missing, unknown or revoked.",
     403: "The server has no keys, and the Host or the Origin is foreign.",
     404: "You have no such job.",
-    409: "The Idempotency-Key was used for other tasks or settings.",
+    409: "The Idempotency-Key was used for other tasks, settings or name.",
     413: "The body, a task or the number of tasks is past the limit.",
     415: "The body's type or encoding is not one that this route takes.",
     422: "A parameter is wrong.",

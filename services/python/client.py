@@ -87,7 +87,9 @@ class Client:
         body = task_line(task).encode()
         return self._post("/v1/solve", lambda: body, settings, {"Content-Type": "application/json"})
 
-    def submit(self, tasks: Iterable[Mapping[str, Any]], **settings: Any) -> Json:
+    def submit(
+        self, tasks: Iterable[Mapping[str, Any]], name: str | None = None, **settings: Any
+    ) -> Json:
         """Returns the job once the tasks are stored. Raises InvalidTask if one is not JSON."""
         if isinstance(tasks, Mapping | str):
             raise TypeError("submit takes several tasks: see also solve_task and submit_file")
@@ -97,9 +99,9 @@ class Client:
                     file.write(f"{task_line(task)}\n".encode())
                 except InvalidTask as error:
                     raise InvalidTask(f"task {number}: {error}") from None
-            return self.submit_file(file, **settings)
+            return self.submit_file(file, name, **settings)
 
-    def submit_file(self, file: IO[bytes], **settings: Any) -> Json:
+    def submit_file(self, file: IO[bytes], name: str | None = None, **settings: Any) -> Json:
         """Like `submit`, for a seekable file of JSON Lines."""
 
         def blocks() -> Iterator[bytes]:
@@ -111,7 +113,7 @@ class Client:
             "Content-Length": str(file.seek(0, 2)),
             "Idempotency-Key": token_hex(16),
         }
-        return self._post("/v1/jobs", blocks, settings, headers)
+        return self._post("/v1/jobs", blocks, settings | {"name": name}, headers)
 
     def results(self, job_id: str, offset: int = 0) -> Iterator[Json]:
         """Yields each result in the tasks' order, as soon as it is ready."""
@@ -132,15 +134,42 @@ class Client:
                 yield []
                 sleep(0.05)
 
+    def finished_lines(self, job_id: str) -> Iterator[list[bytes]]:
+        """Like `result_lines`, but it leaves out the unfinished tasks and doesn't wait for them."""
+        response = self._send("GET", f"{_path(job_id)}/results", stream=True, params={"gaps": True})
+        try:
+            with closing(response):
+                yield from _whole_lines(response.iter_bytes())
+        except httpx.TransportError:
+            raise ServerError("the download was broken off: try again") from None
+
+    def tasks(
+        self, job_id: str, status: str | Iterable[str] = (), failed_tests: bool = False
+    ) -> Iterator[Json]:
+        """Yields the tasks that have run, in brief. `status` and `failed_tests` filter them."""
+        statuses = [status] if isinstance(status, str) else list(status)
+        wanted, offset, last = {"status": statuses, "failed_tests": failed_tests}, 0, -1
+        while True:
+            place = {"offset": offset, "limit": 1000}
+            page = self._ask("GET", f"{_path(job_id)}/tasks", params=wanted | place)
+            for task in page["tasks"]:
+                if task["place"] > last:  # A task that ends meanwhile moves the later ones along.
+                    last = task["place"]
+                    yield task
+            offset += len(page["tasks"])
+            if offset >= page["count"] or not page["tasks"]:
+                return
+
     def job(self, job_id: str) -> Json:
         return self._ask("GET", _path(job_id))
 
-    def jobs(self) -> Iterator[Json]:
-        """Yields your jobs, newest first."""
-        page = self._ask("GET", "/v1/jobs")
+    def jobs(self, search: str = "") -> Iterator[Json]:
+        """Yields your jobs, newest first. Each word of `search` must be in the name or the id."""
+        wanted = {"search": search} if search else {}
+        page = self._ask("GET", "/v1/jobs", params=wanted)
         yield from page["jobs"]
         while page["next"]:
-            page = self._ask("GET", "/v1/jobs", params={"before": page["next"]})
+            page = self._ask("GET", "/v1/jobs", params=wanted | {"before": page["next"]})
             yield from page["jobs"]
 
     def cancel(self, job_id: str) -> Json:
@@ -151,6 +180,9 @@ class Client:
 
     def limits(self) -> Json:
         return self._ask("GET", "/v1/limits")
+
+    def account(self) -> Json:
+        return self._ask("GET", "/v1/account")
 
     def _post(self, path: str, body: _Body, settings: Json, headers: dict[str, str]) -> Json:
         given = {name: value for name, value in settings.items() if value is not None}

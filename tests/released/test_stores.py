@@ -105,6 +105,19 @@ def test_each_owner_has_the_same_jobs_and_results(upgraded):
             assert is_unfinished(old) or is_kept(as_stored(old), new), (old, new)
 
 
+def test_the_old_jobs_have_no_name_and_their_tasks_can_be_listed(upgraded):
+    with upgraded.client(upgraded.owner) as http:
+        for old in upgraded.kept["jobs"][upgraded.owner]:
+            assert http.get(f"/v1/jobs/{old['id']}").json()["name"] is None
+            tasks = http.get(f"/v1/jobs/{old['id']}/tasks", params={"limit": 1000}).json()["tasks"]
+            ran = [
+                (r["status"], r.get("message"))
+                for r in old["results"]
+                if r["status"] != "cancelled"
+            ]
+            assert is_unfinished(old) or [(t["status"], t["message"]) for t in tasks] == ran
+
+
 def test_the_keys_are_as_they_were(upgraded):
     assert upgraded.listed == upgraded.kept["listed"]
     refused = bearer(upgraded.kept["revoked"] or "no-such-key")

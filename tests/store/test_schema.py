@@ -2,12 +2,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 
 from synthmill.store import tables
-from synthmill.store.database import BadUrl, Database
+from synthmill.store.database import BadUrl, Database, Locked
+from synthmill.store.jobs import list_jobs
 from synthmill.store.schema import WrongSchema, check_schema, migrate
+from tests.helpers import ROOT
 from tests.store.samples import add_job, count
 
 
@@ -27,6 +31,52 @@ def test_migrating_is_needed_once_and_safe_from_two_places(new_database):
         migrate(other)
         check_schema(other)
         assert count(other, tables.tasks) == 3
+
+
+@pytest.fixture
+def first_revision(new_database):
+    """A database as 0.1.0 made it."""
+    with closing(Database(new_database())) as database:
+        with database.write() as connection:
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", str(ROOT / "store/migrations"))
+            command.upgrade(config, "1")
+        yield database
+
+
+def add_job_of_first_revision(database, job_id):
+    with database.write() as connection:
+        connection.exec_driver_sql(
+            "INSERT INTO jobs (id, owner, state, interactive, settings, digest, total, finished, "
+            f"tally, created_at, changed_at) VALUES ('{job_id}', 'ada', 'done', false, '{{}}', '', "
+            "0, 0, '{}', '2025-01-01 00:00:00', '2025-01-01 00:00:00')"
+        )
+
+
+def test_jobs_that_the_release_before_adds_have_no_name_and_are_found_by_id(first_revision):
+    database, before, during = first_revision, "01" + "a" * 22, "01" + "b" * 22
+    add_job_of_first_revision(database, before)
+    with pytest.raises(WrongSchema, match="run synthmill migrate"):
+        check_schema(database)
+    migrate(database)
+    add_job_of_first_revision(database, during)  # Its pods go on running during an upgrade.
+    after = add_job(database, 0, name="Named").id
+
+    def found(search):
+        return [(j.id, j.name) for j in list_jobs(database, "ada", False, None, 9, search)]
+
+    assert found("") == [(after, "Named"), (during, None), (before, None)]
+    assert (found("named"), found(before)) == ([(after, "Named")], [(before, None)])
+
+
+@pytest.mark.parametrize("new_database", ["postgres"], indirect=True)
+def test_migrating_does_not_queue_behind_a_backup(first_revision):
+    with first_revision.write() as backup:
+        backup.exec_driver_sql("LOCK jobs IN ACCESS SHARE MODE")  # This is pg_dump's lock.
+        with pytest.raises(Locked):
+            migrate(first_revision)
+    migrate(first_revision)
+    check_schema(first_revision)
 
 
 def test_a_later_versions_database_is_left_alone(database):

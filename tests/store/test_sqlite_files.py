@@ -38,7 +38,7 @@ def files_with(text, folder):
 
 
 def add_secret_job(database):
-    return add_job(database, 2, [(1, SECRET.encode()), (2, SECRET.encode() * 2000)])
+    return add_job(database, 2, [(1, SECRET.encode()), (2, SECRET.encode() * 2000)], name=SECRET)
 
 
 def test_no_deleted_job_stays_in_the_pages_that_it_shared_with_others(store, tmp_path):

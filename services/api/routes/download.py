@@ -25,6 +25,7 @@ from synthmill.store.database import Database, Unavailable
 from synthmill.store.jobs import NoSuchJob, find_job
 from synthmill.store.results import (
     PAGE_BYTES,
+    next_finished,
     read_result_slice,
     read_results,
     read_unfinished,
@@ -77,17 +78,20 @@ class Download(StreamingResponse):
             await send({"type": "http.response.body"})
 
 
-async def results_within(seconds: float, server: Context, job: Job, start: int) -> Blocks | None:
+async def results_within(
+    seconds: float, server: Context, job: Job, start: int, gaps: bool = False
+) -> Blocks | None:
     """Waits for the result at index `start`, and returns the stream of results from there on.
 
-    Returns None if that result doesn't come within `seconds`.
+    Returns None if that result doesn't come within `seconds`. With `gaps`, the tasks that are
+    unfinished are passed over.
     """
     began = refreshed = monotonic()
     age = (datetime.now(UTC) - job.created_at).total_seconds() if job.interactive else 0
     while start < job.total:
-        sizes = await run_in_threadpool(result_sizes, server.database, job.id, start)
+        start, sizes = await run_in_threadpool(_next_page, server.database, job, start, gaps)
         if sizes or job.state == State.CANCELLED:
-            return _blocks(server.database, job, start, sizes)
+            return _blocks(server.database, job, start, sizes, gaps)
         waited = monotonic() - began
         if waited >= seconds or server.is_out_of_time():
             break
@@ -115,8 +119,15 @@ async def wait_for_result(request: Request, server: Context, job: Job) -> Blocks
     return result
 
 
-async def _blocks(database: Database, job: Job, start: int, sizes: list[int]) -> Blocks:
-    """Yields JSON Lines up to the first unfinished task.
+def _next_page(database: Database, job: Job, start: int, gaps: bool) -> tuple[int, list[int]]:
+    """The index at which the next page starts, and the sizes of its results."""
+    if gaps and job.state != State.CANCELLED:
+        start = next_finished(database, job.id, start, job.total) or start
+    return start, result_sizes(database, job.id, start)
+
+
+async def _blocks(database: Database, job: Job, start: int, sizes: list[int], gaps: bool) -> Blocks:
+    """Yields JSON Lines up to the first unfinished task, or with `gaps` to the last finished one.
 
     `sizes` are the sizes of the results on the first page.
     """
@@ -135,7 +146,9 @@ async def _blocks(database: Database, job: Job, start: int, sizes: list[int]) ->
                 yield b""
         if start >= job.total:
             return
-        sizes = await run_in_threadpool(result_sizes, database, job.id, start)
+        start, sizes = await run_in_threadpool(_next_page, database, job, start, gaps)
+    # The results also run out when their job is deleted, and that stream must not end as if whole.
+    await run_in_threadpool(find_job, database, job.owner, job.id)
 
 
 def _readers(

@@ -12,18 +12,24 @@ from synthmill.services.api import openapi
 from synthmill.services.api.access import Owner
 from synthmill.services.api.context import Context, Server
 from synthmill.services.api.models import (
+    Account,
+    FinishedTask,
+    FinishedTasks,
     Job,
     JobList,
+    JobOptions,
     JobPage,
     Limits,
-    Options,
     ResultPage,
+    SolvedWithin,
     SolveOptions,
+    TaskPage,
+    Times,
 )
 from synthmill.services.api.routes.download import Download, results_within, wait_for_result
 from synthmill.services.api.routes.transient import deleting_after
 from synthmill.services.api.routes.upload import JSON, JSON_LINES, receive_job, receive_task
-from synthmill.store import jobs, tables
+from synthmill.store import jobs, overview, tables
 from synthmill.workers.telemetry import metrics
 
 _log = logging.getLogger(__name__)
@@ -43,7 +49,7 @@ async def create_job(
     response: Response,
     server: Server,
     owner: Owner,
-    options: Annotated[Options, Query()],
+    options: Annotated[JobOptions, Query()],
     idempotency_key: Annotated[
         str | None,
         Header(
@@ -62,7 +68,9 @@ async def create_job(
 @router.get("/jobs")
 def list_jobs(server: Server, owner: Owner, page: Annotated[JobPage, Query()]) -> JobList:
     """Your jobs, newest first."""
-    found = jobs.list_jobs(server.database, owner, page.interactive, page.before, page.limit + 1)
+    found = jobs.list_jobs(
+        server.database, owner, page.interactive, page.before, page.limit + 1, page.search
+    )
     last = found[-2].id if len(found) > page.limit else None
     return JobList(jobs=list(map(Job.of, found[: page.limit])), next=last)
 
@@ -79,10 +87,29 @@ def get_job(server: Server, owner: Owner, id: str) -> Job:
 async def get_results(
     server: Server, owner: Owner, id: str, page: Annotated[ResultPage, Query()]
 ) -> Response:
-    """The results in the tasks' order, up to the first unfinished task."""
+    """The results in the tasks' order, up to the first unfinished task unless `gaps` is set."""
     job = await run_in_threadpool(jobs.find_job, server.database, owner, id)
-    results = await results_within(page.wait, server, job, page.offset)
+    results = await results_within(page.wait, server, job, page.offset, page.gaps)
     return Download(results, JSON_LINES) if results else Response(media_type=JSON_LINES)
+
+
+@router.get("/jobs/{id}/tasks", responses=_NOT_FOUND)
+def list_tasks(
+    server: Server, owner: Owner, id: str, page: Annotated[TaskPage, Query()]
+) -> FinishedTasks:
+    """The tasks that have run, in brief and in their order, though earlier ones are unfinished."""
+    job = jobs.find_job(server.database, owner, id)
+    wanted = overview.TaskFilter(page.status, page.failed_tests)
+    found, count = overview.finished_tasks(server.database, job, wanted, page.offset, page.limit)
+    return FinishedTasks(tasks=[FinishedTask(**task) for task in found], count=count)
+
+
+@router.get("/jobs/{id}/times", responses=_NOT_FOUND)
+def get_times(server: Server, owner: Owner, id: str) -> Times:
+    """How many tasks were solved within each time."""
+    job = jobs.find_job(server.database, owner, id)
+    solved, tasks = overview.solved_times(server.database, job.id)
+    return Times(points=[SolvedWithin(seconds=s, solved=n) for s, n in solved.items()], tasks=tasks)
 
 
 @router.post("/jobs/{id}/cancel", responses=_NOT_FOUND)
@@ -127,6 +154,13 @@ async def solve(
 async def get_limits(server: Server, _: Owner) -> Limits:
     """This server's limits."""
     return server.limits
+
+
+@router.get("/account")
+async def get_account(request: Request, owner: Owner) -> Account:
+    """Whose jobs this key or token reaches."""
+    has_key = hasattr(request.state, "owner")
+    return Account(owner=owner, signed_in_with="key" if has_key else "token")
 
 
 def _cancel(server: Context, owner: str, job_id: str) -> tables.Job:

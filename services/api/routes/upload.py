@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from synthmill.search.pipeline.defaults import Defaults, with_timeout
 from synthmill.search.program.errors import InvalidTask
 from synthmill.services.api.context import Context
-from synthmill.services.api.models import Limits, Options, SolveOptions
+from synthmill.services.api.models import JobOptions, Limits, Options, SolveOptions
 from synthmill.services.api.routes.task_array import BadArray, numbered_items
 from synthmill.services.files.task_file import numbered_lines
 from synthmill.store.intake import Submission, check_room, submit
@@ -25,7 +25,7 @@ _SPOOL_BYTES = 65_536  # A body that is larger than this waits in a file, and no
 
 
 async def receive_job(
-    request: Request, server: Context, owner: str, options: Options, idempotency_key: str | None
+    request: Request, server: Context, owner: str, options: JobOptions, idempotency_key: str | None
 ) -> Job:
     """Spools the body first, so that a slow client holds no transaction open in the database."""
     limits, defaults = server.limits, _defaults(options, server.limits)
@@ -36,6 +36,7 @@ async def receive_job(
         most_jobs=limits.max_open_jobs,
         most_tasks=limits.max_backlog,
         idempotency_key=idempotency_key,
+        name=options.name.strip() or None,
     )
     await run_in_threadpool(check_room, server.database, submission, 1)
     with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
@@ -76,7 +77,7 @@ async def receive_json(request: Request, megabytes: int, what: str) -> bytes:
 
 
 def _defaults(options: Options, limits: Limits) -> Defaults:
-    chosen = options.model_dump(exclude_none=True, exclude={"keep"})
+    chosen = options.model_dump(exclude_none=True, exclude={"keep", "name"})
     chosen.setdefault("memory", limits.memory)
     defaults = Defaults(**with_timeout(chosen)).within(limits.memory, limits.max_timeout)
     try:

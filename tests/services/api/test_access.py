@@ -33,6 +33,7 @@ def test_with_no_keys_every_route_needs_the_token(embedded):
             response = api.http.request(method, path, headers=headers, auth=None)
             assert (response.status_code, "synthmill token" in response.text) == (401, True)
     assert api.http.post("/v1/jobs", json={"tasks": []}).json()["owner"] == "local"
+    assert api.client.account() == {"owner": "local", "signed_in_with": "token"}
 
 
 def test_with_no_keys_another_sites_page_is_refused(embedded):
@@ -85,13 +86,15 @@ def test_off_loopback_a_key_is_needed_though_none_exists(tmp_path):
 def test_jobs_limits_and_turns_go_by_owner(embedded):
     api = embedded.serve("--concurrency", 1, "--max-backlog", 1000)
     ada, ada_too, alan = (Client(api.url, new_key(embedded, o)) for o in ("ada", "ada", "alan"))
-    job = ada.submit([endless(timeout=0.3)] * 1000)
+    job = ada.submit([endless(timeout=0.3)] * 1000, "private")
     assert [found["id"] for found in ada_too.jobs()] == [job["id"]]
-    assert list(alan.jobs()) == []
+    assert [list(alan.jobs(search)) for search in ("", "private", job["id"])] == [[], [], []]
+    assert alan.account() == {"owner": "alan", "signed_in_with": "key"}
     for reach in alan.job, alan.cancel, alan.delete:
         with pytest.raises(ServerError, match="404"):
             reach(job["id"])
-    assert alan._http.get(f"/v1/jobs/{job['id']}/results").status_code == 404
+    for part in "results", "results?gaps=true", "tasks", "times":
+        assert alan._http.get(f"/v1/jobs/{job['id']}/{part}").status_code == 404
     assert ada_too._http.post("/v1/jobs", json={"tasks": [{}] * 900}).status_code == 429
 
     eventually(lambda: ada.job(job["id"])["finished"])

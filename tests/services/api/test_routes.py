@@ -142,6 +142,65 @@ def test_jobs_are_listed_newest_first_in_pages_and_apart_from_single_tasks(api):
     assert api.http.get(solved.headers["content-location"]).json() == solved.json()
 
 
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [
+        ("", [3, 2, 1, 0]),
+        ("NIGHTLY", [1, 0]),
+        ("2024 nightly", [0]),
+        ("a\u030angstro\u0308m", [1]),
+        ("strasse", [1]),
+        ("%", [2]),
+        ("_", []),
+        ("/", [2]),
+        ("' OR 1=1 --", []),
+        ("0", [2, 0]),
+    ],
+)
+def test_a_search_takes_words_of_a_name_in_any_case_and_literally(api, search, found):
+    names = ["Nightly run 2024", "nightly: ÅNGSTRÖM Straße", "100% a/b", None]
+    jobs = [api.client.submit([], name) for name in names]
+    assert [job["name"] for job in jobs] == names
+    assert list(api.client.jobs(search)) == [jobs[place] for place in found]
+
+
+def test_a_search_finds_part_of_an_id_and_holds_on_later_pages(api):
+    ids = [api.client.submit([], name)["id"] for name in ("x", "y", "x", "x", "  ")]
+    assert api.client.job(ids[4])["name"] is None
+    for part in ids[1], ids[1][-8:].upper():
+        assert [job["id"] for job in api.client.jobs(part)] == [ids[1]]
+    first = api.http.get("/v1/jobs?search=x&limit=2").json()
+    second = api.http.get(f"/v1/jobs?search=x&before={first['next']}").json()
+    assert [job["id"] for job in first["jobs"] + second["jobs"]] == [ids[3], ids[2], ids[0]]
+
+
+def test_tasks_are_listed_in_brief_and_filtered(api):
+    tests = [{"inputs": ["c d"], "output": "d"}, {"inputs": ["e f"], "output": "?"}]
+    conflict = task(("é", "b"), ("é", "c"), id="long" * 300)
+    job = api.client.submit([GOOD | {"tests": tests}, conflict, 7, GOOD | {"tests": tests[:1]}])[
+        "id"
+    ]
+    results = list(api.client.results(job))
+    briefs = list(api.client.tasks(job))
+    assert [(b["status"], b["message"], b["seconds"]) for b in briefs] == [
+        (r["status"], r.get("message"), r["stats"]["seconds"]) for r in results
+    ]
+    assert briefs[0]["program"] == results[0]["programs"][0]["text"]
+    assert briefs[1]["id"] == "long" * 250 + "…"
+    assert list(api.client.tasks(job, failed_tests=True)) == briefs[:1]
+    assert list(api.client.tasks(job, ["conflict", "invalid", "timeout"])) == briefs[1:3]
+    assert list(api.client.tasks(job, "invalid", failed_tests=True)) == []
+    for query, page in ("offset=1", briefs[3:]), ("limit=1", briefs[:1]), (f"offset={10**30}", []):
+        found = api.http.get(f"/v1/jobs/{job}/tasks?status=solved&{query}").json()
+        assert found == {"tasks": page, "count": 2}
+    times = api.http.get(f"/v1/jobs/{job}/times").json()
+    slowest = max(briefs[0]["seconds"], briefs[3]["seconds"])
+    assert (times["tasks"], times["points"][-1]) == (
+        4,
+        {"seconds": float(f"{slowest:.2g}"), "solved": 2},
+    )
+
+
 def rows(deployment):
     with closing(Database(deployment.database_url)) as database, database.read() as connection:
         tables = "jobs", "tasks", "results", "chunks"
@@ -172,6 +231,7 @@ def test_a_repeat_gets_the_same_job_even_when_the_backlog_is_full(api):
     assert (full.status_code, full.headers["retry-after"]) == (429, "5")
     assert post(api, body, once).json()["id"] == first["id"]
     assert post(api, body, once, top_k=2).status_code == post(api, "{}", once).status_code == 409
+    assert post(api, body, once, name="other").status_code == 409
     assert [post(api, "{}").status_code for _ in range(3)] == [202, 202, 429]
     assert api.client.solve_task(GOOD)["status"] == "solved"
 
@@ -189,6 +249,9 @@ def test_a_repeat_gets_the_same_job_even_when_the_backlog_is_full(api):
         (b"{}", LINES, {"domain": "os.system"}, 422, "there is no domain"),
         (b"{}", LINES, {"timeout": "nan"}, 422, "timeout"),
         (b"{}", LINES, {"top-k": 2}, 422, "top-k"),
+        (b"{}", LINES, {"name": "a\0"}, 422, "name"),
+        (b"{}", LINES, {"name": "a\n"}, 422, "name"),
+        (b"{}", LINES, {"name": "a" * 201}, 422, "200 characters"),
     ],
     ids=lambda value: value if isinstance(value, str | int) else "",
 )
@@ -206,7 +269,8 @@ def test_the_servers_caps_hold_whatever_a_task_asks(api):
 
 def test_logs_have_ids_and_no_users_data(api):
     secret = task(("hunter2 x", "hunter2"), id="hunter2")
-    job = api.client.submit([secret, {"hunter2": 1}])
+    job = api.client.submit([secret, {"hunter2": 1}], "hunter2")
+    assert list(api.client.jobs("hunter2"))
     list(api.client.results(job["id"]))
     api.http.get("/hunter2?q=hunter2")
     api.http.post("/v1/solve?domain=hunter2", json=secret)
