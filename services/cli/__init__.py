@@ -11,16 +11,18 @@ from synthmill.search.core.task import Settings, Timeout
 from synthmill.search.pipeline.defaults import Defaults, with_timeout
 from synthmill.search.program.errors import InvalidTask
 from synthmill.services.cli import compare, database, models, service, sygus
+from synthmill.services.cli.audiences import CommandsByAudience
 from synthmill.services.cli.batch import UsageError, run_batch
 from synthmill.services.cli.flags import (
     Disable,
     MaxWork,
-    StrictGroup,
     check,
+    check_line,
     exit_quickly,
     refuse,
     setting,
 )
+from synthmill.services.cli.jobs import app as jobs_app
 from synthmill.services.cli.models import (
     Models,
     PolicyPatience,
@@ -29,7 +31,6 @@ from synthmill.services.cli.models import (
     choose_networks,
 )
 from synthmill.services.cli.tables import export, filling, reshaping
-from synthmill.services.files.task_file import STANDARD_STREAM
 from synthmill.workers.policies.model_clients import PATIENCE
 from synthmill.workers.pool.capacity import default_concurrency
 from synthmill.workers.pool.feed import solve_in_order
@@ -37,11 +38,15 @@ from synthmill.workers.runner import check_names
 from synthmill.workers.runs import warm_up_all
 
 app = typer.Typer(
-    cls=StrictGroup, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
+    cls=CommandsByAudience,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
 )
 app.add_typer(filling.app)
 app.add_typer(reshaping.app)
 app.add_typer(export.app)
+app.add_typer(jobs_app, name="jobs")
 app.add_typer(sygus.app)
 app.add_typer(compare.app)
 app.add_typer(service.app)
@@ -70,14 +75,23 @@ def main(
 def solve(
     tasks: Annotated[Path, typer.Argument(help="A JSON Lines file of tasks, or - for stdin.")],
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="Where the results go.", show_default="stdout")
-    ] = STANDARD_STREAM,
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="Where the results go, as JSON Lines.",
+            show_default="stdout, in words on a terminal",
+        ),
+    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Keep the results that the output already has.")
     ] = False,
     server: Annotated[
         str | None, setting("server", "Solve the tasks on the server at this URL.")
     ] = None,
+    name: Annotated[
+        str, typer.Option(help="With --server, a name to find the job by.", metavar="TEXT")
+    ] = "",
     jobs: Annotated[
         int | None, setting("jobs", "Search processes to run.", min=1, show_default="all cores")
     ] = None,
@@ -126,6 +140,9 @@ def solve(
 ) -> None:
     """Find a program for each task, and write one result a line, in order."""
     exit_quickly()
+    check_line("--name", name)
+    if name and not server:
+        refuse("--name is for a job on a server: add --server URL, or leave --name out")
     chosen: dict[str, Any] = {
         "domain": domain,
         "stop": stop,
@@ -140,18 +157,18 @@ def solve(
         "max_work": max_work,
         "disable": tuple(disable or ()),
     }
-    given = {name: value for name, value in chosen.items() if value is not None}
+    given = {field: value for field, value in chosen.items() if value is not None}
     defaults = Defaults(**with_timeout(given))
     choose_networks(models, policy_url, policy_patience, policy_routing)
     try:
         check_names(defaults.opened())
-        for name in "max_work", "timeout", "top_k":
-            check(name, getattr(defaults, name), Settings.__annotations__[name])
+        for field in "max_work", "timeout", "top_k":
+            check(field, getattr(defaults, field), Settings.__annotations__[field])
         check("max_timeout", max_timeout, Timeout | None)
         if server:
             from synthmill.services.cli.remote import run_batch_remotely  # httpx is slow to import.
 
-            status = run_batch_remotely(server, tasks, output, defaults, memory, resume)
+            status = run_batch_remotely(server, tasks, output, defaults, memory, resume, name)
         else:
             solver = partial(solve_in_order, processes=jobs or default_concurrency(defaults.memory))
             status = run_batch(tasks, output, defaults, solver, resume)

@@ -14,6 +14,7 @@ from typing import BinaryIO, TextIO
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 from synthmill.services.cli.progress import Progress
+from synthmill.services.cli.readable import write_results
 from synthmill.services.cli.resume import CannotResume, earlier_results
 from synthmill.services.files import compression, permissions
 from synthmill.services.files.task_file import (
@@ -32,8 +33,15 @@ class UsageError(Exception):
     """The command's arguments or files don't allow the batch to run."""
 
 
-def run_batch(tasks: Path, output: Path, defaults: Defaults, solver: SolveAll, resume: bool) -> int:
-    """Returns the exit status. Raises OSError if a file can't be read or written."""
+def run_batch(
+    tasks: Path, output: Path | None, defaults: Defaults, solver: SolveAll, resume: bool
+) -> int:
+    """Returns the exit status. Raises OSError if a file can't be read or written.
+
+    With no `output`, the results go to standard output, in words if that is a terminal.
+    """
+    is_readable = output is None and os.isatty(1)
+    output = output or STANDARD_STREAM
     # This file is never closed, since the pool's reader may be blocked in it.
     source = open_tasks(tasks)
     lines = numbered_lines(source)
@@ -57,8 +65,7 @@ def run_batch(tasks: Path, output: Path, defaults: Defaults, solver: SolveAll, r
                     with interrupts.deferred():
                         if results and sink.isatty():
                             progress.clear()
-                        sink.writelines(result.line for result in results)
-                        sink.flush()
+                        write_results(sink, results, is_readable)
                         progress.add(results)
         except CannotResume as error:
             advice = "Leave out --resume to start again, or write to another file"

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import re
 import sys
 from typing import Annotated, Any, Literal, NoReturn
 
@@ -44,6 +45,12 @@ def check(name: str, value: Any, type: Any) -> None:
         msgspec.convert(value, type)
     except msgspec.ValidationError as error:
         refuse(f"--{name.replace('_', '-')} or SYNTHMILL_{name.upper()}: {error}")
+
+
+def check_line(flag: str, text: str) -> None:
+    """Refuses a name or a search that no server takes. Surrogates stand for bytes not in UTF-8."""
+    if not re.fullmatch(r"[^\x00-\x1f\x7f-\x9f\ud800-\udfff]{0,200}", text):
+        refuse(f"{flag} takes up to 200 characters of UTF-8, and no control characters")
 
 
 def exit_quickly() -> None:

@@ -27,7 +27,7 @@ class Progress:
             self._tests += result.tests
         if self._bar is not None:
             self._bar.set_postfix_str(self._tally(), refresh=False)
-            self._bar.update(self._statuses.total() - self._bar.n)
+            self._bar.update(self.count - self._bar.n)
 
     def clear(self) -> None:
         """Clears the bar, so that results can be written to the same terminal."""
@@ -38,10 +38,15 @@ class Progress:
         if self._bar is not None:
             self._bar.close()
 
-    def summary(self) -> str:
-        total = self._statuses.total()
-        text = f"{counted(total, 'task')} in {perf_counter() - self._start:.1f} s"
-        if total:
+    @property
+    def count(self) -> int:
+        return self._statuses.total()
+
+    def summary(self, is_timed: bool = True) -> str:
+        text = counted(self.count, "task")
+        if is_timed:
+            text += f" in {perf_counter() - self._start:.1f} s"
+        if self.count:
             text += f": {self._tally()}"
         if self._tests:
             text += f"; {self._passed:,} of {self._tests:,} tests passed"

@@ -21,7 +21,13 @@ _SECONDS_TO_CANCEL = 2
 
 
 def run_batch_remotely(
-    url: str, tasks: Path, output: Path, defaults: Defaults, memory: int | None, resume: bool
+    url: str,
+    tasks: Path,
+    output: Path | None,
+    defaults: Defaults,
+    memory: int | None,
+    resume: bool,
+    name: str,
 ) -> int:
     """Like `run_batch`. With no `memory`, a task gets what the server allows."""
     try:
@@ -31,9 +37,13 @@ def run_batch_remotely(
     try:
         with client:
             defaults = _within_limits(client, defaults, memory)
-            return run_batch(tasks, output, defaults, partial(_solve, client), resume)
+            return run_batch(tasks, output, defaults, partial(_solve, client, name), resume)
     except ServerError as error:
         raise UsageError(error) from None
+
+
+def finished_results(lines: list[bytes]) -> list[Finished]:
+    return [Finished.of(_RESULT.decode(line), line) for line in lines]
 
 
 def _within_limits(client: Client, defaults: Defaults, memory: int | None) -> Defaults:
@@ -48,7 +58,7 @@ def _within_limits(client: Client, defaults: Defaults, memory: int | None) -> De
 
 
 def _solve(
-    client: Client, lines: Iterable[tuple[int, str]], defaults: Defaults
+    client: Client, name: str, lines: Iterable[tuple[int, str]], defaults: Defaults
 ) -> Generator[list[Finished], None, None]:
     """Like `solve_in_order`. Closing it early cancels the job."""
     with TemporaryFile() as file:  # The upload may have to be sent again.
@@ -60,12 +70,11 @@ def _solve(
             written = number
         if not written:
             return
-        job = client.submit_file(file, **asdict(defaults))
+        job = client.submit_file(file, name or None, **asdict(defaults))
     try:
         notify(f"job {job['id']}")
         yield []
-        for group in client.result_lines(job["id"]):
-            yield [Finished.of(_RESULT.decode(line), line) for line in group]
+        yield from map(finished_results, client.result_lines(job["id"]))
     except (KeyboardInterrupt, GeneratorExit):
         client.patience = _SECONDS_TO_CANCEL
         with suppress(ServerError):
