@@ -109,8 +109,12 @@ def test_a_running_job_gives_what_it_has_and_only_cancel_stops_it(deployment, cl
     assert [result["id"] for result in from_lines(done.stdout)] == ["last", "clash"]
     assert done.stderr.endswith("1 unfinished left out\n")
 
-    command = [SYNTHMILL, "jobs", "results", job]
-    with subprocess.Popen(command, env=deployment.environment, stdout=subprocess.PIPE) as waiting:
+    with subprocess.Popen(
+        [SYNTHMILL, "jobs", "results", job],
+        env=deployment.environment,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # Even in the background.
+    ) as waiting:
         assert b'"last"' in waiting.stdout.readline()
         waiting.send_signal(signal.SIGINT)
     assert (waiting.returncode, client.job(job)["state"]) == (130, "running")

@@ -177,9 +177,8 @@ def test_a_search_finds_part_of_an_id_and_holds_on_later_pages(api):
 def test_tasks_are_listed_in_brief_and_filtered(api):
     tests = [{"inputs": ["c d"], "output": "d"}, {"inputs": ["e f"], "output": "?"}]
     conflict = task(("é", "b"), ("é", "c"), id="long" * 300)
-    job = api.client.submit([GOOD | {"tests": tests}, conflict, 7, GOOD | {"tests": tests[:1]}])[
-        "id"
-    ]
+    tasks = [GOOD | {"tests": tests}, conflict, {}, GOOD | {"tests": tests[:1]}]
+    job = api.client.submit(tasks)["id"]
     results = list(api.client.results(job))
     briefs = list(api.client.tasks(job))
     assert [(b["status"], b["message"], b["seconds"]) for b in briefs] == [
