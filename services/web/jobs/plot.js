@@ -1,6 +1,6 @@
 // Plots how many tasks were solved within each time, on a logarithmic axis.
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [52, 456, 12, 192];
+const [LEFT, RIGHT, TOP, BOTTOM] = [52, 376, 10, 126];
 const SHORTEST = 1e-4;
 
 export function seconds(time) {
@@ -15,8 +15,8 @@ function shape(name, attributes, text = "") {
   return made;
 }
 
-export function plot(svg, times, total) {
-  const logs = times.map((time) => Math.log10(Math.max(time, SHORTEST))).sort((a, b) => a - b);
+export function plot(svg, points, total) {
+  const logs = points.map((point) => Math.log10(Math.max(point.seconds, SHORTEST)));
   const low = Math.floor(logs[0] ?? -3);
   const high = Math.max(Math.ceil(logs.at(-1) ?? 0), low + 1);
   const x = (log) => LEFT + ((RIGHT - LEFT) * (log - low)) / (high - low);
@@ -30,6 +30,7 @@ export function plot(svg, times, total) {
     parts.push(shape("line", { x1: LEFT, x2: RIGHT, y1: y(count), y2: y(count) }));
     parts.push(shape("text", { x: LEFT - 6, y: y(count) + 4, "text-anchor": "end" }, count.toLocaleString("en")));
   }
-  const steps = logs.map((log, solved) => `${x(log)},${y(solved)} ${x(log)},${y(solved + 1)}`);
-  svg.replaceChildren(...parts, shape("polyline", { points: `${LEFT},${BOTTOM} ${steps.join(" ")} ${RIGHT},${y(logs.length)}` }));
+  const solved = (place) => points[place]?.solved ?? 0;
+  const steps = logs.map((log, place) => `${x(log)},${y(solved(place - 1))} ${x(log)},${y(solved(place))}`);
+  svg.replaceChildren(...parts, shape("polyline", { points: `${LEFT},${BOTTOM} ${steps.join(" ")} ${RIGHT},${y(solved(points.length - 1))}` }));
 }
