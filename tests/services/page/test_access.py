@@ -73,5 +73,5 @@ def test_a_revoked_key_clears_the_servers_data_but_not_what_was_typed(blank_page
     expect(output(page, 2)).to_have_value("Ada")
     assert shown(page) == before
     page.go_back()
-    expect(page.locator("#no-jobs")).to_be_visible()
+    expect(page.locator("#jobs-error")).to_contain_text("no job with this id")
     assert "private" not in page.content()
