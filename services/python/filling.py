@@ -13,7 +13,7 @@ import pyarrow as pa
 from msgspec import structs
 
 from synthmill.domains.saved import text_programs
-from synthmill.domains.text.checks.drift import CONTRADICTIONS, Kind
+from synthmill.domains.text.checks.drift import CONTRADICTIONS, Kind, Trouble
 from synthmill.domains.text.recipes import Recipe, with_steps
 from synthmill.domains.text.references.tables import References
 from synthmill.domains.text.saved import giving
@@ -95,9 +95,8 @@ def fill(
         ]
         loaded = LoadedTable(table, table.blocks())
         tables = References.of(reference_tables(references or {}))
-        steps = list(
-            fill_columns(loaded, requests, references=tables, timeout=timeout, accept=accept)
-        )
+        options = {"references": tables, "timeout": timeout, "accept": accept}
+        steps = _steps(loaded, requests, options)
         questions = [question for step in steps for question in _doubts(table, step)]
         if not steps[-1].filling.is_solved:
             raise _unconvincing(steps[-1], questions)
@@ -146,6 +145,22 @@ def apply(recipe: Recipe | Program, frame: Any, *, lenient: bool = False) -> Fil
         text = f"Check {rows}, which the result's `questions` list. The first is {questions[0]!r}"
         warnings.warn(text, stacklevel=2)
     return Filled(result, questions, recipe, warnings=notes)
+
+
+def _steps(loaded: LoadedTable, requests: list[Request], options: dict[str, Any]) -> list[Step]:
+    steps = list[Step]()
+    try:
+        for step in fill_columns(loaded, requests, keeps_missing=True, **options):
+            steps.append(step)
+    except NotFilled as error:
+        message, failed = _in_python(str(error)), loaded.find(str(requests[len(steps)].name))
+        if loaded.is_open(failed).mean() < 1 / 2:
+            message += (
+                ". All the column's values are examples. If an earlier call filled it, give the "
+                "frame that you gave that call"
+            )
+        raise NoProgram({"status": "unsolved", "message": message, "programs": []}) from None
+    return steps
 
 
 def _by_column(columns: Any, sketches: Mapping[str, str]) -> dict[str, Any]:
@@ -264,6 +279,8 @@ def _replayed(replay: Replay) -> tuple[dict[int, pa.Array], list[tuple[Finding, 
 
     def note(findings: Iterator[Finding]) -> None:
         for finding in findings:
+            if finding.kind.trouble is Trouble.MISFIT and not all(finding.inputs):
+                continue  # A missing value stays missing, which is no surprise.
             kinds.setdefault((finding.column, finding.kind), (finding, []))[1].append(finding.row)
 
     with closing(replay.edited(note)) as edited:
@@ -314,6 +331,3 @@ def _reworded() -> Iterator[None]:
         yield
     except BadTable as error:
         raise InvalidTask(_in_python(str(error))) from None
-    except NotFilled as error:
-        message = _in_python(str(error))
-        raise NoProgram({"status": "unsolved", "message": message, "programs": []}) from None

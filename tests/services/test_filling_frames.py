@@ -53,6 +53,30 @@ def test_several_columns_come_out_typed_and_a_missing_value_stays_missing(librar
     }
 
 
+PAIRS = {"a": ["ab", "cd", None, "gh", "ij"], "b": ["1", "2", "3", None, "5"], "c": [*"xyzw", None]}
+
+
+@pytest.mark.parametrize(
+    ("examples", "wanted"),
+    [
+        ({0: "ab-1"}, ["ab-1", "cd-2", None, None, "ij-5"]),
+        ({0: "ab-1", 2: None, 3: None}, ["ab-1", "cd-2", None, None, "ij-5"]),
+        ({0: "ab-1", 2: "-3"}, ["ab-1", "cd-2", "-3", None, "ij-5"]),
+    ],
+)
+def test_one_missing_input_of_several_is_enough_unless_an_example_shows_otherwise(examples, wanted):
+    frame, questions, recipe = fill(pl.DataFrame(PAIRS), {"y": examples})
+    assert frame["y"].to_list() == wanted
+    assert all(wanted[row] for asked in questions for row in (asked.row, *asked.similar))
+    later = apply(recipe, pl.DataFrame(PAIRS))
+    assert (later.frame["y"].to_list(), later.questions) == (wanted, [])
+
+
+def test_an_empty_example_is_learned_from_if_its_missing_cell_is_not_read():
+    filled = fill(pl.DataFrame(PAIRS), {"y": {0: "ab-1", 1: "cd-2", 4: None}}, accept=True)
+    assert filled.recipe.programs["y"].apply(pl.DataFrame(PAIRS))[4] in (None, "")
+
+
 def test_the_index_the_other_columns_and_the_callers_frame_stay_as_they_are():
     given = pd.DataFrame(
         {0: ORDERS["name"], "tags": [[1], [], None, [2]], "any": [1, "a", None, 2.5], "last": None},
@@ -244,6 +268,8 @@ def test_an_error_speaks_of_pythons_arguments(frame, arguments, message):
 def test_other_errors_name_rows_by_their_labels_and_say_what_to_do(recipe):
     with pytest.raises(NoProgram, match="row 'p' and row 'q' have the same inputs"):
         fill(FRAME.assign(x="a b"), {"y": {"q": "a"}})
+    with pytest.raises(NoProgram, match="If an earlier call filled it"):
+        fill(FRAME.assign(x="a b", y="b"), {"y": {"q": "a"}})
     with pytest.raises(TypeError, match=r"call its collect\(\)"):
         fill(pl.LazyFrame(ORDERS))
     with pytest.raises(TypeError, match="a recipe or a text program, and then a frame"):

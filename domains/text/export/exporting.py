@@ -11,14 +11,12 @@ from synthmill.domains.text.export.target import Job, Target, facts_of, source_f
 from synthmill.domains.text.lowering.digits import sparing
 from synthmill.domains.text.lowering.facts import Fact, Observer
 from synthmill.domains.text.lowering.kinds import rows_like
-from synthmill.domains.text.operators.choices.blanks import guard_blanks
-from synthmill.domains.text.operators.choices.branching import conditional, nothing
-from synthmill.domains.text.operators.choices.predicates import empty
+from synthmill.domains.text.operators.choices.blanks import guard_blanks, guard_each
 from synthmill.domains.text.operators.graphemes import ascii_digits, is_plain
 from synthmill.domains.text.recipes import Recipe, steps_of, with_steps
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.errors import excerpt
-from synthmill.search.program.expression import Call, Const, Input, Row, inputs_of, walk
+from synthmill.search.program.expression import Call, Const, Row, inputs_of, walk
 from synthmill.search.program.program import Program
 
 _MODULES = {"duckdb": "sql.duckdb", "postgres": "sql.postgres", "spark": "sql.spark"}
@@ -75,21 +73,10 @@ def _guarded(recipe: Recipe, step: Program) -> Program:
     An earlier null may be for a row of another kind. Taken as an empty text, it would lead to a
     wrong value.
     """
-    kinds, body = step.origin.kinds, step.body
-    unseen = [
-        place
-        for place in inputs_of(body)
-        if step.columns[place].name in recipe.programs
-        and all(row[place].strip() for row in kinds)
-        and any(step(*row[:place], "", *row[place + 1 :]) for row in kinds)
-    ]
-    match body:
-        case Call("if", (Call("empty", (Call("concat", cells),)), Call("nothing"), rest)):
-            # The new tests make one for a wholly blank row needless.
-            body = rest if any(Input(place) in cells for place in unseen) else body
-    for place in reversed(unseen):
-        body = conditional.call(empty.call(Input(place)), nothing.call(), body)
-    return replace(step, body=body)
+    kinds = list(map(tuple, step.origin.kinds))
+    new = (place for place in inputs_of(step.body) if step.columns[place].name in recipe.programs)
+    unseen = [place for place in new if all(row[place].strip() for row in kinds)]
+    return replace(step, body=guard_each(step.language, step.body, unseen, kinds))
 
 
 def unchecked(program: Program | Recipe, to: str) -> str:

@@ -1,7 +1,8 @@
 """Learns a program from the filled cells of a column, and fills the rest."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from synthmill.domains.saved import restore
 from synthmill.domains.text import TEXT
 from synthmill.domains.text.columns import Numbers
 from synthmill.domains.text.language import MAX_CELL_CHARACTERS, Text
+from synthmill.domains.text.operators.choices.blanks import guard_each
 from synthmill.domains.text.references.tables import References
 from synthmill.domains.text.runner import ColumnRunner
 from synthmill.domains.text.saved import with_references
@@ -100,10 +102,16 @@ class Filler:
         unread: Collection[int] = (),
         is_raw: bool = False,
         references: References | None = None,
+        keeps_missing: bool = False,
         **settings: Any,
     ) -> None:
-        """`unread` are columns that will be filled later, and so are no inputs."""
+        """`unread` are columns that will be filled later, and so are no inputs.
+
+        With `keeps_missing`, a row has no output if any input that the program reads is empty,
+        unless an example has an output for such a row. That is what users of data frames expect.
+        """
         self.request, self.sketch, names = request, request.sketch, request.sources
+        self._keeps_missing = keeps_missing and self.sketch is None
         self.loaded, self.target, self._settings = loaded, target, settings
         self.references = references or References()
         # These are as the current search reads them.
@@ -218,7 +226,10 @@ class Filler:
         sources, candidates = self._choose_columns(rows)
         size = sum(self.loaded.columns[index].nbytes for index in sources)
         searches = 1 + max(len(rows) // (_ROWS_PER_SEARCH + 1), size // _BYTES_PER_SEARCH)
+        every, rows = rows, self._complete(rows, candidates[0].sources if candidates else sources)
         best, result = self._search(sources, rows[::searches])
+        if not np.array_equal(rows, rows := self._complete(every, best.sources)):
+            best, result = self._search(sources, rows[::searches])
         outputs, is_solved = self._run(best), result["status"] == "solved"
         results = [result]
         # A program that reads other columns may differ in a few rows that a sample would miss, so
@@ -233,6 +244,18 @@ class Filler:
             doubts = misfits(outputs, self._input_columns(best), rows)
         inputs, message = self._input_columns(best), result.get("message")
         return Filling(best.program, inputs, outputs, doubts, confidence, is_solved, message)
+
+    def _needed(self, sources: Iterable[int]) -> list[int]:
+        """Those of the columns in which an empty cell leaves its row with no output."""
+        shown = np.array([row for row, text in self.examples.items() if text], int)
+        own = sources if self._keeps_missing else ()
+        return [index for index in own if not is_blank(self._columns[index].take(shown)).any()]
+
+    def _complete(self, rows: Numbers, sources: Iterable[int]) -> Numbers:
+        """The rows that have all the cells that a program on these columns needs."""
+        for index in self._needed(sources):
+            rows = rows[~is_blank(self._columns[index].take(rows))]
+        return rows
 
     @property
     def answers(self) -> dict[int, str]:
@@ -338,10 +361,19 @@ class Filler:
             raise self.loaded.table.refusal_for(error, self.loaded.numbers) from None
 
     def _solve(
-        self, sources: list[int], inputs: Sequence[pa.Array], is_checked: bool = True, **more: Any
+        self,
+        sources: list[int],
+        inputs: Sequence[pa.Array],
+        is_checked: bool = True,
+        taught: Sequence[int] = (),
+        **more: Any,
     ) -> tuple[list[_Candidate], dict[str, Any]]:
-        """Returns the programs, best first, and the result, whose message names rows."""
-        shown = sorted(self.examples)
+        """Returns the programs, best first, and the result, whose message names rows.
+
+        An example that a missing cell may explain is left out, unless it is among `taught`.
+        """
+        every = np.array(sorted(self.examples), int)
+        shown = sorted({*self._complete(every, sources).tolist(), *taught}) or every.tolist()
         shown_rows = list(self._inputs_in(np.array(shown, int), sources))
         examples = zip(shown_rows, self._typed([self.examples[row] for row in shown]), strict=True)
         labels = [self.loaded.labels[index] for index in sources]
@@ -369,8 +401,16 @@ class Filler:
         loaded = (
             with_references(restore(p["program"]), self._references) for p in result["programs"]
         )
-        programs = (used_columns(leaving_blanks_empty(each, shown_rows)) for each in loaded)
-        found = [_Candidate(program, [sources[i] for i in used]) for program, used in programs]
+        needed, found = set(map(sources.index, self._needed(sources))), []
+        for each in loaded:
+            places = [place for place in inputs_of(each.body) if place in needed]
+            each = replace(each, body=guard_each(each.language, each.body, places, shown_rows))
+            program, used = used_columns(leaving_blanks_empty(each, shown_rows))
+            found.append(_Candidate(program, [sources[i] for i in used]))
+        left_out = np.setdiff1d(every, shown)
+        cells = zip(left_out.tolist(), self._inputs_in(left_out, found[0].sources), strict=True)
+        if wrong := [row for row, own in cells if found[0].program(*own) not in (None, "")]:
+            return self._solve(sources, inputs, is_checked, [*taught, *wrong], **more)
         return found, result
 
     def _typed(self, outputs: list[str]) -> Sequence[str | float]:
