@@ -41,6 +41,7 @@ IN_PYTHON = {
     "give that with --from": "rename it",
     "--column": "`columns`",
     "--from": "`inputs`",
+    "--sketch": "`sketches`",
 }
 # A quoted text is matched so that it is passed over, since it is the user's own.
 _REWORDED = re.compile(rf'"(?:\\.|[^"\\])*["…]|{"|".join(IN_PYTHON)}')
