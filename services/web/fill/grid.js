@@ -75,7 +75,7 @@ export class Grid {
     for (const [place, column] of this.columns.entries()) {
       let longest = "";
       for (let row = 0; row < numbers.length; row += step) if (column.text(row).length > longest.length) longest = column.text(row);
-      const least = column === this.target ? Math.max(LEAST_FOR_TARGET, measured(longest, "bold") + PADDING) : measured(longest);
+      const least = column === this.target ? Math.max(LEAST_FOR_TARGET, measured(longest, "bold") + PADDING) : measured(longest, column.typed.size ? "bold" : "");
       this.widths[place] = Math.min(Math.max(least, measured(column.name, "bold"), this.widths[place]), MOST_PIXELS);
     }
     const [first, own] = [measured(String(numbers.at(-1) ?? "").padStart(3, "0"), "bold"), this.columns.indexOf(this.target)];
