@@ -74,9 +74,10 @@ class Several(Table):
         key that isn't a known input is just empty. This returns a sentence for each such file.
         """
         self._filled = {index for name in filled for index in self.indexes_of(name)}
-        notes = []
+        # A separator at the end of each line makes a column with no name, which is no difference.
+        notes, named = [], {index for index, name in enumerate(self.names) if name.strip()}
         for part in self.parts:
-            lacked = sorted(set(range(len(self.names))) - self._filled - part.places.keys())
+            lacked = sorted(named - self._filled - part.places.keys())
             if lacked and part.table.format == "jsonl" and self._read.isdisjoint(lacked):
                 notes.append(f"{part.path} has no {self._listed(lacked)}, which is read as empty.")
             elif lacked and is_joined:
@@ -107,7 +108,8 @@ class Several(Table):
         return [
             name
             for index, name in enumerate(self.names)
-            if any(index not in part.places for part in self.parts)
+            if name.strip()
+            and any(index not in part.places for part in self.parts)
             and index not in self.unreadable
             and any(is_blank(b.column(index)).any() for b in blocks if index in b.source[0].places)
         ]

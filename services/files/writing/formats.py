@@ -43,7 +43,7 @@ def format_for(path: Path, asked: str | None, default: str) -> str:
     named = next((name for name, own in SUFFIXES.items() if suffix in own), None)
     if named and asked and named != asked:
         raise BadTable(f"--to {asked} contradicts the name {path.name}: leave one out")
-    if suffix == ".txt" and default in BINARY:
+    if suffix == ".txt" and default not in SEPARATORS:
         default = "csv"
     if (chosen := named or asked or default) in BINARY and compression.by_name(path):
         raise BadTable(f"this format is compressed already: leave out {path.suffix}")

@@ -35,6 +35,11 @@ def test_columns_are_matched_by_name_and_the_first_file_gives_the_layout(either)
     assert either("b.csv", "a.csv").output == OWN[1] + b"Ada King;01;King\r\nBo Ek;02;Ek\r\n"
 
 
+def test_a_separator_at_the_end_of_each_line_is_no_other_column(either):
+    Path("b.csv").write_text("id,name,\n03,Cy Ode,\n")
+    assert either("a.csv", "b.csv").output.endswith(b"Ek,\n03,Cy Ode,Ode,\n")
+
+
 def test_each_file_may_be_written_on_its_own(either):
     Path("c.jsonl.gz").write_bytes(gzip.compress(b'{"id": 5, "name": "Ed =A1"}\n'))
     Path("d.csv").write_text("name,id\n")
