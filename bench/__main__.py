@@ -51,6 +51,7 @@ BENCHMARKS = {
     "apply": apply.against_polars,
     "fill": tables.fill,
     "frames": frames.five_columns,
+    "conversions": tables.conversions,
     "keystroke": tables.keystroke,
     "scroll": tables.scroll,
     "computed": computed.computed,

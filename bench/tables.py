@@ -2,10 +2,11 @@
 
 import csv
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
-from itertools import cycle
+from itertools import cycle, permutations
 from pathlib import Path
 from random import Random
 from statistics import median, quantiles
@@ -108,6 +109,29 @@ def scroll() -> Iterator[str]:
             gaps = page.evaluate(_SCROLL, pixels)
             late = sum(gap > 25 for gap in gaps)
             yield f"{name}: median {median(gaps):.1f} ms, {late} of {len(gaps)} frames late"
+
+
+def conversions() -> Iterator[str]:
+    """`apply` on a million rows, from each format to each other one. Each is run once."""
+    with TemporaryDirectory() as name:
+        folder, suffixes = Path(name), ("csv", "jsonl", "parquet", "xlsx")
+        program, text = folder / "short.json", _write(folder / "table.csv", 1_000_000)
+        measured(SYNTHMILL, "fill", _write(folder / "few.csv", 30_000), "--save", program)
+
+        def run(label: str, *arguments: object) -> str:
+            seconds, peak = measured(SYNTHMILL, "apply", program, "--lenient", *arguments)
+            return f"{label}: {seconds:.1f} s, {peak} MB"
+
+        for source, to in permutations(suffixes, 2):
+            # The outputs from CSV are the other formats' inputs.
+            output = folder / f"{'table' if source == 'csv' else 'out'}.{to}"
+            given = text.with_suffix(f".{source}")
+            yield run(f"{source} to {to}", given, "-o", output, "--column", f"from {source}")
+        yield run("csv to csv", text, "-o", folder / "out.csv")
+        yield run("csv to tsv", text, "-o", folder / "out.tsv")
+        yield run("lines to csv", text, "--lines", "--from", "line", "-o", folder / "out.csv")
+        copies = [shutil.copy(text, folder / f"{number}.csv") for number in range(5)]
+        yield run("five such files to one csv", *copies, "-o", folder / "out.csv")
 
 
 def keystroke() -> Iterator[str]:
