@@ -125,7 +125,7 @@ def apply(recipe: Recipe | Program, frame: Any, *, lenient: bool = False) -> Fil
         for name, step in recipe.programs.items():
             if not table.indexes_of(name):
                 table.add(name)
-            index = table.find(name)
+            table.reserve(index := table.find(name))
             table.types[index] = step.language.output_type or table.type_in(index)
             if not any(":" in (giving(step, None)(*row) or "") for row in step.origin.kinds):
                 table.as_days(index)
@@ -212,7 +212,7 @@ def _examples(table: FrameTable, name: str, given: Any) -> dict[int, str]:
     values = cells_in(list(given.values()) if isinstance(given, Mapping) else given)
     # As an example, each of pandas' missing values means what None does.
     values = [None if value is _pandas_na() or value != value else value for value in values]
-    index = table.find(name)
+    table.reserve(index := table.find(name), rows)
     table.types[index] = table.type_in(index, values)
     try:
         texts = list(map(as_text, values))

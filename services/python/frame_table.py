@@ -10,12 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from synthmill.domains.text.columns import Numbers
 from synthmill.domains.text.typed.cells import NUMBERS, type_of
 from synthmill.domains.text.typed.columns import as_texts, as_values, text_or_empty
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.frames import cells_in, column_beside, wrapped
 from synthmill.services.files.messages import numbered
 from synthmill.services.files.tables.table import BadTable, Block, EditedBlocks, Table, marks
+from synthmill.services.files.writing.columns import Kind, kind_of
 
 _ROWS_PER_BLOCK = 1 << 16
 
@@ -40,6 +42,7 @@ class FrameTable(Table):
         self.names, self._index = [*map(str, self._frame.columns)], nw.maybe_get_index(self._frame)
         self.types: dict[int, str | None] = {}  # Those of the columns to fill. None means text.
         self._texts: dict[int, pa.Array] = {}
+        self._reserved: dict[int, list[int]] = {}
         self.unreadable = unreadable = dict[int, str]()
         for index, column in enumerate(self._frame.iter_columns()):
             try:
@@ -71,6 +74,18 @@ class FrameTable(Table):
 
     def write(self, sink: IO[bytes], added: Sequence[str], edited: EditedBlocks) -> None:
         raise BadTable("a frame is no file")
+
+    def reserve(self, index: int, examples: Iterable[int] = ()) -> None:
+        """Keeps a column's values that have no text, such as infinity, but for examples' rows."""
+        if index < self._frame.shape[1]:
+            is_set = ~self._column(index).is_null().to_numpy()
+            rows = np.flatnonzero(is_set & marks(pc.equal(self._texts[index], ""))).tolist()
+            pairs = zip(rows, self.cells(index, rows), strict=True)
+            kept = {row for row, cell in pairs if cell != "" and cell == cell}
+            self._reserved[index] = [*kept.difference(examples)]
+
+    def is_reserved(self, index: int, numbers: Numbers) -> Numbers:
+        return np.isin(numbers, self._reserved.get(index, []))
 
     def has_floats(self, index: int) -> bool:
         return self.types.get(index) in NUMBERS
@@ -122,8 +137,8 @@ class FrameTable(Table):
         """
         texts = pa.concat_arrays([self._texts[index], pa.array(examples, pa.string())])
         if (
-            self.types[index] == "datetime"
-            and pc.all(pc.match_substring_regex(texts, "^$| 00:00:00$")).as_py()
+            self.types[index] in ("datetime", "date")
+            and pc.all(pc.match_substring_regex(texts, "^[^ ]*( 00:00:00)?$")).as_py()
         ):
             texts = pc.replace_substring(texts, " 00:00:00", "")
             self._texts[index] = texts[: len(self)]
@@ -145,7 +160,7 @@ class FrameTable(Table):
             lost[index] = np.flatnonzero(marks(cells.is_valid()) & marks(values.is_null())).tolist()
             if index >= self._frame.shape[1]:
                 columns.append(self._named(self.names[index], values))
-            elif pc.any(pc.not_equal(self._texts[index], "")).as_py():
+            elif self._reserved.get(index) or pc.any(pc.not_equal(self._texts[index], "")).as_py():
                 columns.append(self._merged(index, texts.is_valid(), values))
             else:  # An empty column's type says nothing: pandas gives it that of floats.
                 columns.append(self._named(self._frame.columns[index], values))
@@ -166,17 +181,42 @@ class FrameTable(Table):
         """The column keeps its other cells as they are, and its type if that holds the new ones."""
         column = self._column(index)
         with suppress(pa.ArrowException, TypeError):
-            old = _arrow(column)
-            if pa.types.is_dictionary(old.type):
-                merged = pc.if_else(is_new, values, old.dictionary_decode().cast(values.type))
-                return self._named(column.name, merged.dictionary_encode())
-            with suppress(pa.ArrowException):
-                if self.types[index] == self.type_in(index):
-                    merged = pc.if_else(is_new, values.cast(old.type), old)
-                    return self._named(column.name, merged, column)
-            return self._named(column.name, pc.if_else(is_new, values, old.cast(values.type)))
+            own = _arrow(column)
+            is_coded = pa.types.is_dictionary(own.type)
+            old = pc.if_else(is_new, None, own.dictionary_decode() if is_coded else own)
+            is_alike = self.types[index] == self.type_in(index) or pa.types.is_timestamp(old.type)
+            for kind in (old.type, values.type) if is_alike else (values.type, old.type):
+                with suppress(pa.ArrowException):
+                    merged = pc.coalesce(_cast(values, kind), _cast(old, kind))
+                    if is_coded:
+                        return self._categorical(column, own.dictionary, merged)
+                    return self._named(column.name, merged, column if kind == old.type else None)
         rows = zip(is_new.to_pylist(), values.to_pylist(), cells_in(column), strict=True)
         return self._named(column.name, [new if is_so else old for is_so, new, old in rows])
+
+    def _categorical(self, column: Any, categories: pa.Array, cells: pa.Array) -> Any:
+        """New categories go last. They have no rank, so an ordered column then loses its order."""
+        known = categories.cast(cells.type)
+        every = pc.unique(pa.concat_arrays([known, cells.drop_null()]))
+        coded = pa.DictionaryArray.from_arrays(pc.index_in(cells, every), every)
+        if len(every) > len(known) or known.type != categories.type:
+            return self._named(column.name, coded)
+        named = self._named(column.name, coded, column)
+        return named.cast(column.dtype) if self._index is None else named
+
+
+def _cast(cells: pa.Array, kind: pa.DataType) -> pa.Array:
+    """Raises ArrowInvalid if a value would change. Arrow would round it, or read `007` as 7."""
+    if cells.type == kind:
+        return cells
+    cast, texts = cells.cast(kind), cells.cast(pa.string())
+    kinds = {kind_of(cells.type), kind_of(kind)}
+    # Within these groups, one value may have two texts, such as 1.5 and 1.50.
+    is_akin = len(kinds) == 1 or kinds == {Kind.DATE, Kind.TIMESTAMP}
+    forms = [cast, cast.cast(cells.type)] if is_akin else [cast]
+    if not any(form.cast(pa.string()).equals(texts) for form in forms):
+        raise pa.ArrowInvalid("the type doesn't hold a value")
+    return cast
 
 
 def _arrow(column: Any) -> pa.Array:

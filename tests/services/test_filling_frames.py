@@ -158,6 +158,65 @@ def test_a_partly_filled_column_is_found_and_keeps_its_type(column):
     assert str(cells_in(filled.frame["y"])[2]).startswith("2022")
 
 
+@each_library
+@pytest.mark.parametrize(
+    ("example", "old", "new"),
+    [
+        (2, "007", "2"),
+        (2, True, 2),
+        (2, datetime(2020, 1, 1), 2),
+        (2, 1.5, 2),
+        (2.5, float("inf"), 2.5),
+        (2.5, 1e200, 2.5),
+        (2.5, Decimal("1.1234567890123456789"), 2.5),
+        (Decimal("2.50"), 1.23456, 2.5),
+        (date(2001, 12, 25), datetime(2020, 1, 1, 10, 30), datetime(2001, 12, 25)),
+    ],
+)
+def test_apply_changes_no_value_to_suit_the_recipes_type(library, example, old, new):
+    texts = [str(example)] * 2
+    recipe = fill(library.DataFrame({"text": texts}), {"value": [example]}).recipe
+    frame = apply(recipe, library.DataFrame({"text": texts, "value": [old, None]}), lenient=True)
+    first, second = frame.frame["value"].to_list()
+    assert (str(first), second) == (str(library.Series([old, None]).to_list()[0]), new)
+
+
+@each_library
+def test_an_infinite_number_is_replaced_only_by_an_example(library):
+    values = [1.5, float("inf"), float("inf"), float("nan")]
+    given = library.DataFrame({"text": ["a 1.5", "b 2.5", "c 3.5", "d 4.5"], "value": values})
+    filled = fill(given, {"value": {2: 3.5}}).frame
+    assert filled["value"].to_list() == [1.5, float("inf"), 3.5, 4.5]
+
+
+def test_a_narrow_float_is_widened_for_an_output_that_it_would_round():
+    values = pd.array([1.5, None], "float32")
+    given = pd.DataFrame({"text": ["a 1.5", "b 123456789.25"], "value": values})
+    assert fill(given).frame["value"].tolist() == [1.5, 123456789.25]
+
+
+def test_a_date_is_an_example_for_a_column_of_timestamps():
+    days = pd.to_datetime([None, "2001-12-25", None])
+    given = pd.DataFrame({"text": ["23/04/1987", "25/12/2001", "26/12/2001"], "day": days})
+    filled = fill(given, {"day": [date(1987, 4, 23)]}).frame
+    assert filled["day"].dtype == days.dtype
+    assert filled["day"].dt.day.tolist() == [23, 25, 26]
+
+
+@pytest.mark.parametrize("ranks", [["none", "low", "mid", "high"], ["none", "low", "high"]])
+def test_a_categorical_column_keeps_its_categories_and_their_order(ranks):
+    texts, cells = ["a high", "b low", "c mid"], ["high", "low", None]
+    given = pd.DataFrame({"text": texts, "rank": pd.Categorical(cells, ranks, ordered=True)})
+    filled = fill(given).frame["rank"]
+    assert filled.tolist() == ["high", "low", "mid"]
+    assert filled.cat.categories.tolist() == [*dict.fromkeys([*ranks, "mid"])]
+    assert filled.cat.ordered == ("mid" in ranks)
+    given = pl.DataFrame({"text": texts, "rank": pl.Series(cells, dtype=pl.Enum(ranks))})
+    filled = fill(given).frame["rank"]
+    assert filled.to_list() == ["high", "low", "mid"]
+    assert filled.dtype == (pl.Enum(ranks) if "mid" in ranks else pl.Categorical)
+
+
 def test_a_question_names_its_rows_by_their_labels_and_its_answer_settles_them():
     frame = pd.DataFrame({"name": ["Ada King", "Bo van Ek", "Cy de Orr"]}, [30, 20, 10])
     (asked,) = fill(frame, {"rest": ["King"]}).questions
