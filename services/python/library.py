@@ -211,6 +211,8 @@ def _as_json(value: Any) -> Any:
 
 def _own_domain(task: Mapping[str, Any]) -> Domain | None:
     """In Python, a task may hold a domain or a language in place of its name."""
+    if not isinstance(task, Mapping):
+        raise InvalidTask(f"a task must be a dict, and not {task!r:.60}")
     given = task.get("domain")
     return domain if isinstance(domain := getattr(given, "domain", given), Domain) else None
 

@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 import synthmill
@@ -47,3 +49,15 @@ def test_an_unconvincing_program_is_returned_only_if_it_is_accepted():
 def test_bad_input_is_refused(examples, options, cause):
     with pytest.raises(synthmill.InvalidTask, match=cause):
         synthmill.solve(examples, **options)
+
+
+@pytest.mark.parametrize("task", [7, None, "text", [("domain", "text")]])
+def test_a_task_that_is_no_dict_is_refused_before_anything_is_sent(task):
+    with pytest.raises(synthmill.InvalidTask, match="a task must be a dict"):
+        synthmill.solve_task(task)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        synthmill.Client(f"http://127.0.0.1:{listener.getsockname()[1]}", "key") as client,
+        pytest.raises(synthmill.InvalidTask, match="task 2: a task must be a dict"),
+    ):
+        client.submit([{}, task])
