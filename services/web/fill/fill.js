@@ -57,6 +57,8 @@ function goTo(column) {
 function edit(change, options) {
   work.history.record(work.target, options);
   change(work.target);
+  // A column that was only looked at may have a program that reads one which has since been filled from it.
+  if (work.dependsOn(work.target, work.target)) work.target.fill = null;
   work.revision += 1;
   searchOf(work.target).restart();
   changed();
@@ -118,6 +120,11 @@ function paste(first, rows) {
 function restored(column, shown) {
   work.revision += 1;
   searchOf(column).stop();
+  // An input of the program that is back may have been filled from this column meanwhile.
+  for (const other of work.columns.filter((other) => other.reads.includes(column.index) && work.dependsOn(column, other))) {
+    other.fill = other.fillBeforeEdit = null;
+    searchOf(other).restart(BEFORE_READERS_MILLISECONDS);
+  }
   if (shown !== column) refillReaders(column);
   choose(shown, shown === column);
 }

@@ -61,8 +61,11 @@ export class Work {
     return this.columns.at(-1);
   }
 
-  dependsOn(column, other) {
-    return column.reads.some((index) => index === other.index || this.dependsOn(this.columns[index], other));
+  // An edit may close a circle of columns, which this must find so that it can be broken.
+  dependsOn(column, other, seen = new Set()) {
+    if (seen.has(column)) return false;
+    seen.add(column);
+    return column.reads.some((index) => index === other.index || this.dependsOn(this.columns[index], other, seen));
   }
 
   // A column that was filled from `column` would only hand its own values back to it.

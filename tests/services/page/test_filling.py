@@ -16,6 +16,7 @@ from tests.services.page.steps import (
     exported,
     output,
     paste,
+    settle,
     shown,
     upload,
     workbook,
@@ -300,3 +301,34 @@ def test_pasted_log_lines_are_read_whole_with_no_header(page):
     click(page, "Read again")
     output(page, 1).fill("200")
     assert downloaded(page).splitlines()[2:] == [b"PUT /b 404,404", b"GET /c 500,500"]
+
+
+def test_typing_in_a_column_that_was_looked_at_makes_no_circle_of_columns(page):
+    paste(page, "id,name,loud\n1,ada,ADA\n2,bo,BO\n3,cy,CY\n")
+    choose(page, "loud")
+    expect(page.locator("#code")).to_have_text("upper(name)")
+    choose(page, "name")
+    output(page, 2).fill("ada")
+    expect(page.locator("#code")).to_have_text("lower(loud)")
+    settle(page)
+    choose(page, "loud")
+    with page.expect_request("**/v1/solve?*") as request:
+        output(page, 2).fill("ADA")
+    assert request.value.post_data_json["columns"] == ["id"]
+    expect(page.locator("#steps button")).to_have_text(["loud", "name"])
+
+
+def test_undo_gives_a_column_its_input_back_though_that_has_come_to_read_it(page):
+    paste(page, "name,loud\nada,ADA\nbo,BO\ncy,CY\n")
+    for column, text in ("loud", "ADA"), ("name", "ada"):
+        choose(page, column)
+        output(page, 2).fill(text)
+        settle(page)
+    choose(page, "loud")
+    click(page, "Reset")
+    choose(page, "name")
+    expect(page.locator("#code")).to_have_text("lower(loud)")
+    click(page, "Undo")
+    expect(page.locator("#code")).to_have_text("upper(name)")
+    settle(page)
+    expect(page.locator("#steps li")).to_have_text(["nameno program", "loudfrom name"])
