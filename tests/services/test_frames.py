@@ -88,6 +88,13 @@ def test_it_stays_missing_in_a_call_and_in_an_export(phone):
     assert loaded(synthmill.export(phone, "python"))(None) is None
 
 
+@pytest.mark.parametrize("examples", [{("Ada",): "ADA"}, {("ab", "cd"): "cdab"}])
+def test_a_python_export_tells_a_missing_value_from_an_empty_text(examples):
+    program = synthmill.solve(examples)
+    transform, width = loaded(synthmill.export(program, "python")), len(program.columns)
+    assert (transform(*[None] * width), transform(*[""] * width)) == (None, "")
+
+
 def test_one_missing_input_of_two_is_an_empty_text(both):
     assert both.apply([(None, "f"), (None, None)]) == ["f<>", None]
 

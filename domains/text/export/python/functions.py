@@ -76,10 +76,15 @@ def row_function(program: Program, value: Expr, scope: Scope) -> list[str]:
     """The definitions of a function for one row, and of all that it uses."""
     module = _Module(program, value, scope)
     lines, used = Lines(module.names), [module.columns[place] for place in inputs_of(value)]
-    if len(used) == 1 and program(*[""] * len(program.columns)) is None:
+    blank, missing = (program(*[cell] * len(program.columns)) for cell in ("", None))
+    if len(used) == 1 and blank is None:
         lines.give_up_if(f"not {used[0]}")
     else:
-        lines.add(*(f'{column} = {column} or ""' for column in used))
+        # The guards turn an empty row away only if it would give some text.
+        if is_checked := bool(used) and blank == "" and missing is None:
+            lines.give_up_if(" and ".join(f"{column} is None" for column in used))
+        if not is_checked or len(used) > 1:
+            lines.add(*(f'{column} = {column} or ""' for column in used))
     parameters = ", ".join(f"{column}: str | None" for column in module.columns)
     head = f"def {scope.function}({parameters}) -> str | None:"
     function = "\n".join([head, *summary(program), *_Body(module, lines, value).finished()])

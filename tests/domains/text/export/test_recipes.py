@@ -55,7 +55,7 @@ def test_a_row_of_another_kind_gives_null_in_the_later_columns_too():
     assert loaded(export(RECIPE, "python"))(name="Cy Orr", born="2003-02-01") == {
         "last": "Orr",
         "day": None,
-        "Year Born": "",
+        "Year Born": None,
         "badge": None,
     }
 
