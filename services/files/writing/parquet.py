@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from decimal import Decimal
 from io import BytesIO
 from typing import IO
 
@@ -26,7 +27,7 @@ _TYPES = {
     pa.timestamp("us", "UTC"): [Kind.ZONED],
     pa.time64("us"): [Kind.TIME],
 }
-_UNFIT = pa.ArrowException, ValueError, TypeError, OverflowError, RecursionError
+_UNFIT = pa.ArrowException, ValueError, TypeError, ArithmeticError, RecursionError
 
 
 class _Survey:
@@ -74,7 +75,7 @@ class _Survey:
     def _unified(self, column: Column) -> pa.DataType | None:
         with suppress(*_UNFIT):
             if self._nested is not None:
-                both = self._nested, _typed(column.texts, None).type
+                both = self._nested, _nested_type(column.texts)
                 schemas = [pa.schema([("", each)]) for each in both]
                 return pa.unify_schemas(schemas, promote_options="permissive")[0].type
         return None
@@ -111,9 +112,29 @@ def _groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]
         yield group
 
 
-def _typed(texts: pa.Array, own: pa.DataType | None) -> pa.Array:
-    """With no type, the texts are JSON, and Arrow chooses one."""
-    if own is None or pa.types.is_nested(own):
+def _nested_type(texts: pa.Array) -> pa.DataType:
+    """The type that Arrow chooses for JSON texts. Raises ValueError if it would change a value."""
+    values = [text and json.loads(text, parse_float=_exact_float) for text in texts.to_pylist()]
+    array = pa.array(values)
+    if _booleans(values) != _booleans(array.to_pylist()):
+        raise ValueError("Arrow takes a Boolean among floats for a number")
+    return array.type
+
+
+def _exact_float(text: str) -> float:
+    if Decimal(repr(number := float(text))) != Decimal(text):
+        raise ValueError("a float would round it")
+    return number
+
+
+def _booleans(value: object) -> int:
+    if isinstance(value, dict | list):
+        return sum(map(_booleans, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, bool)
+
+
+def _typed(texts: pa.Array, own: pa.DataType) -> pa.Array:
+    if pa.types.is_nested(own):
         return pa.array([text and json.loads(text) for text in texts.to_pylist()], own)
     if pa.types.is_time(own):  # Arrow reads a time only as part of a timestamp.
         texts = pc.binary_join_element_wise("1970-01-01", texts, " ").cast(pa.timestamp("us"))

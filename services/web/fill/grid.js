@@ -239,7 +239,7 @@ export class Grid {
     const [input, rows] = [event.target, pastedRows(event)];
     event.preventDefault();
     if (rows.length > 1 || rows[0].length > 1) return this.actions.paste(this.current, rows);
-    if (input.readOnly) return;
+    if (input.readOnly || !event.clipboardData.types.includes("text/plain")) return;
     input.setRangeText(rows[0][0], input.selectionStart, input.selectionEnd, "end");
     this.typed(this.current, input.value);
   }

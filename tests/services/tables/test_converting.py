@@ -264,3 +264,10 @@ def test_libreoffice_shows_a_new_workbook_and_what_it_saves_is_read(convert, tmp
     for name in "lo/new.csv", "back.csv":
         found = csv.reader(io.StringIO(Path(name).read_bytes().decode(), newline=""))
         assert [row[:-1] for row in found] == rows, name
+
+
+@pytest.mark.parametrize("nested", ["[1.5,true]", '{"a":0.12345678901234567890123}'])
+def test_nested_values_that_parquet_would_change_stay_json(convert, nested):
+    done = convert(objects("in.jsonl", f'"x": {nested}'), "out.parquet")
+    assert pq.read_table("out.parquet")["x"].to_pylist() == [nested]
+    assert "written as text" in done.said
