@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 import synthmill
-from bench.text import _cases
+from bench.generate import text_cases
 from synthmill.search.program.errors import InvalidTask
 from synthmill.search.program.expression import walk
 from tests.helpers import task
@@ -99,7 +99,7 @@ def test_operators_bind_as_in_python(sketch, output, text):
 
 
 def test_the_text_of_an_answer_gives_the_same_saved_program():
-    for case in Random(0).sample(_cases(), 60):
+    for case in Random(0).sample(text_cases(), 60):
         job = {"examples": case["rows"][:4], "timeout": 2}
         found = synthmill.solve_task(job)
         for best in found["programs"]:

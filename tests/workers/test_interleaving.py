@@ -1,7 +1,9 @@
 """Several tasks in flight in one process, and the choice of where a network runs."""
 
 from math import inf
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from synthmill.search.core import budget as budgets
@@ -73,10 +75,12 @@ def test_a_parked_task_pays_for_no_time_or_memory_of_the_others(monkeypatch):
     now, held = [0.0], []
     for module, name in (budgets, "perf_counter"), (clock, "perf_counter"), (clock, "thread_time"):
         monkeypatch.setattr(module, name, lambda: now[0])
+    # After other tests, a real allocation may reuse freed pages, and the process would not grow.
+    monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=sum(held)))
 
     def work(budget, seconds, megabytes):
         now[0] += seconds
-        held.append(b"x" * (megabytes << 20))
+        held.append(megabytes << 20)
         budget.check()
 
     def run(task):

@@ -17,6 +17,7 @@ from synthmill.domains.text.recipes import Recipe, steps_of, with_steps
 from synthmill.search.core.domain import CannotExport
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import Call, Const, Row, inputs_of, walk
+from synthmill.search.program.fuel import OutOfFuel
 from synthmill.search.program.program import Program
 
 _MODULES = {"duckdb": "sql.duckdb", "postgres": "sql.postgres", "spark": "sql.spark"}
@@ -64,7 +65,10 @@ def _keeping_nulls(program: Program) -> Program:
     if not program.needed:
         return program
     rows = [("",) * len(program.columns)]
-    return replace(program, body=guard_blanks(program.language, program.body, [], rows))
+    try:
+        return replace(program, body=guard_blanks(program.language, program.body, [], rows))
+    except OutOfFuel:
+        raise CannotExport("the program is too large to be exported") from None
 
 
 def _guarded(recipe: Recipe, step: Program) -> Program:
