@@ -48,9 +48,10 @@ def fill_columns(
         raise BadTable(f"the column {excerpt(loaded.labels[twice[0]])} is to be filled twice")
     is_answered = False
     for place, (target, request) in enumerate(zip(targets, requests, strict=True)):
+        later = targets[place + 1 :]
         name = f"{excerpt(loaded.labels[target])} is not filled: " * (len(targets) > 1)
         try:
-            filler = Filler(loaded, target, request, targets[place + 1 :], **options)
+            filler = Filler(loaded, target, request, later, **options)
             given = filler.examples | filler.exceptions
             filling = refine(filler, filler.fill())
         except NotFilled as error:
@@ -63,7 +64,7 @@ def fill_columns(
             raise
         is_answered |= filler.examples | filler.exceptions != given
         yield (step := Step(filler, filling, filler.new_cells(filling)))
-        if not filling.is_solved:
+        if not (later and filling.is_solved):
             return
         loaded = loaded.with_column(target, step.column)
 
