@@ -252,14 +252,10 @@ def _by_column(
     saved: list[tuple[Path, Program]], column: str | None, sources: list[str] | None
 ) -> dict[str, Program]:
     """The saved programs, keyed by the column that each fills."""
-    from synthmill.domains.text.recipes import Recipe
+    from synthmill.domains.text.recipes import steps_of
     from synthmill.services.files.tables.saving import renamed, used_columns
 
-    steps = [
-        (path, program)
-        for path, each in saved
-        for program in (each.steps if isinstance(each, Recipe) else [each])
-    ]
+    steps = [(path, program) for path, each in saved for program in steps_of(each)]
     if (column or sources) and steps[1:]:
         refuse("--column and --from need one program, and this recipe has several")
     programs = {}
