@@ -8,7 +8,7 @@ from deploy.local.servers import eventually
 from synthmill.services.api.routes import transient
 from synthmill.store import tables
 from synthmill.store.database import Database
-from synthmill.store.jobs import find_job, tidy
+from synthmill.store.jobs import cancel_job, find_job, tidy
 from synthmill.store.schema import migrate
 from tests.store.samples import add_job, count
 
@@ -21,8 +21,10 @@ def database(embedded):
 
 
 def add_old_job(database):
-    """Gives a transient job, and the time at which it was last renewed."""
+    """Gives a transient job that has ended, and the time at which it was last renewed."""
     job, then = add_job(database, 1, transient=True), datetime.now(UTC) - timedelta(minutes=2)
+    # A server would otherwise run the job, which renews it, perhaps before it first tidies.
+    cancel_job(database, job.owner, job.id)
     with database.write() as connection:
         connection.execute(tables.jobs.update().values(changed_at=then))
     return job, then
