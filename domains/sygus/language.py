@@ -1,6 +1,7 @@
 """The language of one SyGuS problem, which its own definitions and grammar make up."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from synthmill.domains.sygus.operators import sorts
@@ -11,6 +12,7 @@ from synthmill.domains.sygus.solver.bank_grammar import grammar
 from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.language import Enumerated, kind_of_constant
+from synthmill.search.program.errors import InvalidTask
 from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Hole, Input, walk
 from synthmill.search.program.language import Example
 
@@ -59,6 +61,14 @@ class Sygus(Enumerated):
 
     def add_literal(self, name: str) -> None:
         self._symbols.literal(parse(name)[0])
+
+    def is_literal(self, expr: Expr, type: str) -> bool:
+        assert self._grammar
+        if isinstance(expr, Call) and expr.operator not in self.operators:
+            with suppress(InvalidTask, IndexError):  # It comes from another problem's program.
+                self.add_literal(expr.operator)
+        own = self._symbols.by_operator.get(expr.operator) if isinstance(expr, Call) else None
+        return bool(own and own.is_literal and own.sort == self._grammar.sorts[type])
 
     def show(self, body: Expr, columns: Sequence[str]) -> str:
         assert self.problem.function

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from synthmill.search.core.work import WorkCounter
 from synthmill.search.deduction.deducer import Rule
 from synthmill.search.deduction.spec import Spec
-from synthmill.search.enumeration.productions import ContextCosts, Leaf, Production
-from synthmill.search.program.expression import Term
+from synthmill.search.enumeration.productions import ContextCosts, FunctionType, Leaf, Production
+from synthmill.search.program.expression import Expr, Term
 
 if TYPE_CHECKING:  # These import NumPy, which is slow to load.
     from synthmill.search.enumeration.coding import Coding
@@ -47,3 +47,11 @@ class Grammar(NamedTuple):
     always_swept: int = 0  # The search first completes the bank below this cost.
     max_cost: int | None = None  # No program that costs more is looked for.
     at_the_root: ContextCosts | None = None  # It is set only where costs come from a PCFG.
+    is_repriced: bool = False  # Its costs are not the language's, so it proves no program cheapest.
+    variable_cost: Callable[[str], int] = lambda _: 1  # Of a lambda's parameter, by its type.
+    names: Mapping[Expr, str] = {}  # Of the leaves that are a library's functions.
+
+    @property
+    def function_types(self) -> list[FunctionType]:
+        args = (arg for production in self.productions for arg in production.args)
+        return list(dict.fromkeys(arg for arg in args if isinstance(arg, FunctionType)))

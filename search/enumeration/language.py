@@ -1,14 +1,17 @@
 """What the languages that are searched by enumeration have in common."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
 from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar
-from synthmill.search.program.expression import Call, Const, Expr, Row, walk
+from synthmill.search.program.expression import Call, Const, Expr, Lambda, Row, Var, walk
 from synthmill.search.program.language import Language
+from synthmill.search.program.operators import Template
+
+VARIABLE = "a variable"  # The symbol of any lambda's parameter.
 
 
 class Enumerated(Language):
@@ -25,10 +28,21 @@ class Enumerated(Language):
     def add_literal(self, name: str) -> None:
         """For a language whose literals are operators, and are made as a search needs them."""
 
+    def is_literal(self, expr: Expr, type: str) -> bool:
+        """Whether it is a constant of a non-terminal that allows any."""
+        return isinstance(expr, Const) and self.has_type(expr.value, type)
+
+    def rules_of(self, grammar: Grammar) -> Iterable[tuple[str, tuple[str, ...], str]]:
+        """The calls that programs may make: an operator's name, and its types there."""
+        plain = (each for each in grammar.productions if not isinstance(each.operator, Template))
+        return ((each.operator.name, each.args, each.type) for each in plain)
+
     def symbol(self, expr: Expr) -> str:
-        """The name of an expression's root in a PCFG."""
+        """The name of an expression's root in a PCFG. A lambda has that of its body."""
         if isinstance(expr, Call):
             return expr.operator
+        if isinstance(expr, Lambda | Var):
+            return self.symbol(expr.body) if isinstance(expr, Lambda) else VARIABLE
         return kind_of_constant(expr.value) if isinstance(expr, Const) else "an input"
 
     def shape(self, row: Row) -> Hashable:

@@ -10,6 +10,21 @@ from synthmill.search.program.expression import NO_OUTPUT, Expr, Term
 from synthmill.search.program.operators import Operator
 
 
+class FunctionType(str):
+    """The type of an argument that is a lambda. No production makes one: the bank builds them.
+
+    The operator is given a function, which returns NO_OUTPUT where the lambda has no output.
+    """
+
+    params: tuple[str, ...]
+    result: str
+
+    def __new__(cls, params: Sequence[str], result: str) -> "FunctionType":
+        own = super().__new__(cls, f"({', '.join(params)}) -> {result}")
+        own.params, own.result = tuple(params), result
+        return own
+
+
 class Leaf(NamedTuple):
     type: str
     term: Term

@@ -11,7 +11,6 @@ from synthmill.search.enumeration.bank_index import BankIndex
 from synthmill.search.enumeration.enumerator import Enumerator
 from synthmill.search.enumeration.grammar import Ceiling, Grammar
 from synthmill.search.enumeration.language import Enumerated
-from synthmill.search.enumeration.pcfg.counts import Symbol
 from synthmill.search.enumeration.scheduler import Unit, next_round, schedule, work_of_round
 from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.parallel.team import Finished, Member
@@ -61,12 +60,12 @@ class EnumerativeSpace(Space[int]):
         self._member.receive = self._receive
         self._round = 0.0
 
-    def with_costs(self, weigh: Callable[[Symbol, Grammar], Grammar]) -> "EnumerativeSpace":
+    def with_costs(
+        self, weigh: Callable[[Enumerated, Grammar, WorkCounter], Grammar]
+    ) -> "EnumerativeSpace":
         """A space with the same programs in the order of other costs. It proves none optimal."""
-        grammar = weigh(
-            self._language.symbol,
-            self._grammar._replace(improvement_budget=self._improvement_budget),
-        )
+        own = self._grammar._replace(improvement_budget=self._improvement_budget, is_repriced=True)
+        grammar = weigh(self._language, own, self._counter)
         return EnumerativeSpace(self._language, self._problem, grammar, self._counter)
 
     def roots(self) -> Iterable[Node[int]]:
@@ -89,7 +88,7 @@ class EnumerativeSpace(Space[int]):
             raise
         while self._received:
             yield self._received.pop()
-        is_bound = not self._grammar.at_the_root or self._floor == INFINITY
+        is_bound = not self._grammar.is_repriced or self._floor == INFINITY
         yield Node(rounds, 0, self._floor if is_bound else 0, rounds)
 
     def browse(self, ceiling: int, work: float) -> Iterator[Term]:
@@ -190,25 +189,26 @@ class EnumerativeSpace(Space[int]):
         root = self._grammar.at_the_root
         for term in terms:
             if term.cost < self._found.limit:
-                cost = term.cost + root.total([term]) if root else None
+                extra = root.total([term]) if root else 0
+                cost = term.cost + extra if self._grammar.is_repriced else None
                 if program := self._record(self._language.tidy(term.expr), cost):
                     self._member.offers.append((cost or program.cost, program.expr))
                     yield program
 
-    def _record(self, expr: Expr, pcfg_cost: int | None) -> Term | None:
+    def _record(self, expr: Expr, own_cost: int | None) -> Term | None:
         """Runs the program again, as a user's code may tell apart values that the bank merges."""
         language, problem = self._language, self._problem
         plain = language.term(expr, problem.rows)
         if not all(map(language.meets, plain.values, problem.outputs)):
             return None
-        self._found.record(plain if pcfg_cost is None else plain.at_cost(pcfg_cost))
+        self._found.record(plain if own_cost is None else plain.at_cost(own_cost))
         last = self._found.programs[-1]
         self._enough_work = self._improvement_budget(last.at_cost(language.cost(last.expr)))
         return plain
 
     def _receive(self, programs: list[tuple[float, Expr]]) -> None:
         for cost, expr in programs:
-            if program := self._record(expr, int(cost) if self._grammar.at_the_root else None):
+            if program := self._record(expr, int(cost) if self._grammar.is_repriced else None):
                 self._received.append(program)
                 self._problem.budget.note_candidate()
             else:  # The other process's proof rests on this program.

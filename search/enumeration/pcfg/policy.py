@@ -1,6 +1,5 @@
 """The policy that makes an enumeration take the likeliest programs first."""
 
-from functools import partial
 from typing import Any
 
 from synthmill.search.core.policy import Policy
@@ -17,4 +16,6 @@ class PcfgPolicy(Policy):
         from synthmill.search.enumeration.space import EnumerativeSpace  # NumPy is slow to import.
 
         assert isinstance(space, EnumerativeSpace)
-        return space.with_costs(partial(with_pcfg_costs, self._counts))
+        return space.with_costs(
+            lambda own, rules, _: with_pcfg_costs(self._counts, own.symbol, rules)
+        )
