@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import count
 from math import prod
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,11 @@ from numpy.typing import NDArray
 from synthmill.search.core.space import INFINITY, Problem
 from synthmill.search.core.work import WorkCounter
 from synthmill.search.enumeration.coding import Codes, Coding, Stretch
-from synthmill.search.enumeration.productions import Leaf, Production
+from synthmill.search.enumeration.productions import FunctionType, Leaf, Production
 from synthmill.search.program.expression import Term
+
+if TYPE_CHECKING:
+    from synthmill.search.enumeration.lambdas import Lambdas
 
 Ids = NDArray[np.intp]
 
@@ -91,6 +94,7 @@ class Bank:
         self._keeps_partial = has_conditional or not pruning.partial
         self._keeps_equivalent = not pruning.equivalent or "equivalence" in problem.disabled
         self._most_extra = 0  # The most that a PCFG adds to an argument's cost for its context.
+        self.lambdas: Lambdas | None = None  # It adds the terms of the function types.
         self._steps = self._fill()
 
     @property
@@ -102,6 +106,8 @@ class Bank:
 
     def reach(self, type: str) -> int:
         """Every term of a type that costs less is in the bank, or is a call on complete levels."""
+        if self.lambdas:
+            return self.floor
         least = min((leaf.term.cost for leaf in self._leaves), default=0)
         calls = (p for p in self.productions if p.type == type)
         costs = [self.floor + each.cost + least * (len(each.args) - 1) for each in calls]
@@ -137,6 +143,10 @@ class Bank:
         type_bank = self.by_type[type]
         if id in type_bank.terms:
             return type_bank.terms[id]
+        if self.lambdas and isinstance(type, FunctionType):
+            values = self.coding.decode(type, type_bank.codes[:, id].tolist())
+            cost = self.lambdas.inner(type).term(type.result, id).cost
+            return Term(self.lambdas.expr(type, id), cost, values)
         index, *ids = type_bank.origins[:, id].tolist()
         production = self.productions[index]
         args = list(map(self.term, production.args, ids))
@@ -162,9 +172,11 @@ class Bank:
     def _fill(self) -> Iterator[bool]:
         max_leaf_cost = max((leaf.term.cost for leaf in self._leaves), default=0)
         for cost in count():
-            if cost > max(max_leaf_cost, self.costliest_call):
-                break
             self.floor = cost
+            yield from self.lambdas.fill(cost) if self.lambdas else ()
+            has_all_lambdas = not self.lambdas or self.lambdas.has_ended
+            if has_all_lambdas and cost > max(max_leaf_cost, self.costliest_call):
+                break
             self._add_leaves(cost)
             for may_go_on in self._add_level(cost):
                 if not may_go_on:

@@ -95,6 +95,10 @@ class Interned:
             self._counter.bytes += len(new) * (_BYTES_A_CODE + sum(sizes) / len(sizes))
         return np.array(codes, self.dtype)
 
+    def provide(self, type: str, values: Any) -> None:
+        """For a type whose codes the caller makes. `values` is indexed by a code."""
+        self._values[type] = values
+
     def _counted(self, results: Iterator[Any]) -> list[Any]:
         """Draws them all, where each takes a call of an operator."""
         drawn: list[Any] = []

@@ -11,13 +11,12 @@ from synthmill.search.core.space import INFINITY, Problem
 from synthmill.search.core.work import WorkCounter
 from synthmill.search.deduction.deducer import Rule
 from synthmill.search.deduction.spec import Spec
-from synthmill.search.enumeration.bank import Bank, Pruning
+from synthmill.search.enumeration.bank import Pruning
 from synthmill.search.enumeration.bank_index import BankIndex
-from synthmill.search.enumeration.coding import Interned
 from synthmill.search.enumeration.deducer import Round
 from synthmill.search.enumeration.grammar import Ceiling, Grammar
+from synthmill.search.enumeration.lambdas import make_bank
 from synthmill.search.enumeration.lookahead import Lookahead
-from synthmill.search.enumeration.pcfg.bank import PcfgBank
 from synthmill.search.enumeration.scheduler import Unit, schedule
 from synthmill.search.enumeration.trees import conditional_rule, learn_tree
 from synthmill.search.enumeration.witness_rules import witness_rules
@@ -48,9 +47,7 @@ class Enumerator:
     ) -> None:
         self._language, self._grammar, self._problem = language, grammar, problem
         productions = grammar.productions
-        coding = (grammar.coding or Interned)(counter)
-        kind = PcfgBank if grammar.at_the_root and productions else Bank
-        self.bank = kind(grammar.leaves, productions, coding, problem, counter, pruning)
+        self.bank = make_bank(grammar, problem, counter, pruning)
         self.is_full = False  # The search's banks have used their share of the memory.
         self.lookahead = Lookahead(self.bank)
         self.was_cut = False  # The last deduction ran out of work, and so more might find a term.

@@ -68,6 +68,10 @@ class Production:
         return self.is_commutative and len(set(self.args)) == 1
 
     @property
+    def takes_a_function(self) -> bool:
+        return any(isinstance(arg, FunctionType) for arg in self.args)
+
+    @property
     def is_tree(self) -> bool:
         """Whether it is a conditional that can be nested, to form a decision tree."""
         return self.test is not None and self.args[1:] == (self.type, self.type)

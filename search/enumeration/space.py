@@ -75,6 +75,8 @@ class EnumerativeSpace(Space[int]):
         """Runs rounds until the improvement budget is spent, as early programs are seldom small."""
         rounds = nodes[0].state
         self._is_asked_for_more = self._found.has_enough
+        if self._enumerator.bank.lambdas and self._floor >= self._found.limit:
+            raise Spent(Reason.STALLED)  # More work would give neither a program nor a proof.
         try:
             while True:
                 yield from self._run_round()
@@ -88,8 +90,12 @@ class EnumerativeSpace(Space[int]):
             raise
         while self._received:
             yield self._received.pop()
-        is_bound = not self._grammar.is_repriced or self._floor == INFINITY
-        yield Node(rounds, 0, self._floor if is_bound else 0, rounds)
+        bound, lambdas = self._floor, self._enumerator.bank.lambdas
+        if lambdas:
+            bound = min(bound, lambdas.cheapest_call)
+        if self._grammar.is_repriced and bound < INFINITY:
+            bound = 0
+        yield Node(rounds, 0, bound, rounds)
 
     def browse(self, ceiling: int, work: float) -> Iterator[Term]:
         """The programs below a cost that turn up within about so much work."""

@@ -33,12 +33,16 @@ class Derivations:
         self._rules: dict[tuple[str, str], dict[tuple[str, ...], None]] = defaultdict(dict)
         for name, args, result in language.rules_of(grammar):
             self._rules[name, result][args] = None
+        types = (type for own in self._rules.values() for args in own for type in args)
+        self._has_lambdas = any(isinstance(type, FunctionType) for type in types)
         self._leaves = {(type, term.expr) for type, term in grammar.leaves}
         self._known: dict[tuple[Expr, str, Scope, int], list[Typing]] = {}
 
     def signatures(self, function: Function) -> list[Signature]:
         """The function's body must call no other function."""
         count = len(function.arities)
+        if any(function.arities) and not self._has_lambdas:
+            return []
         return [
             Signature(tuple(filter(None, typing)), result)
             for result in self._types

@@ -127,6 +127,12 @@ def compiled(
     return build(expr, scope, False)
 
 
+def call_of(operator: Operator, args: list[Evaluator]) -> Evaluator:
+    """A call on arguments that are compiled already. Only the operator itself burns fuel."""
+    function = operator.function
+    return _lazy_call(function, args) if operator.lazy else _call(function, args, inf)
+
+
 def _is_literal(expr: Expr) -> bool:
     return type(expr) is Const or (type(expr) is Call and all(map(_is_literal, expr.args)))
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from synthmill.search.enumeration.bank import BLOCK_CELLS, LEAF, MAX_DEPTH, Bank, Ids
-from synthmill.search.enumeration.productions import Production
+from synthmill.search.enumeration.productions import FunctionType, Production
 from synthmill.search.program.expression import Call
 
 
@@ -50,11 +50,20 @@ class PcfgBank(Bank):
     def _note_new_terms(self) -> None:
         for type, type_bank in self.by_type.items():
             if len(ids := np.arange(self._known[type].shape[1], type_bank.size)):
-                origins = type_bank.origins[0, ids]
-                symbols, is_leaf = self._calls[origins], origins == LEAF
-                symbols[is_leaf] = [self._number(type_bank.terms[i].expr) for i in ids[is_leaf]]
-                more = np.array([type_bank.costs(ids), symbols], np.int16)
+                more = np.array([type_bank.costs(ids), self._symbols(type, ids)], np.int16)
                 self._known[type] = np.hstack([self._known[type], more])
+
+    def _symbols(self, type: str, ids: Ids) -> Ids:
+        if self.lambdas and isinstance(type, FunctionType):
+            inner = self.lambdas.inner(type)
+            assert isinstance(inner, PcfgBank)
+            return inner._symbols(type.result, ids)
+        type_bank = self.by_type[type]
+        origins = type_bank.origins[0, ids]
+        symbols: Ids = self._calls[origins]
+        is_leaf = origins == LEAF
+        symbols[is_leaf] = [self._number(type_bank.terms[i].expr) for i in ids[is_leaf]]
+        return symbols
 
     def _choices(
         self, production: Production, chosen: list[Ids], rooms: Ids

@@ -14,8 +14,8 @@ import numpy as np
 from synthmill.search.enumeration.bank import Ids
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.pcfg.counts import ANYWHERE, ROOT, Counts, Symbol, context
-from synthmill.search.enumeration.productions import ContextCosts, Leaf, Production
-from synthmill.search.program.expression import Call, Expr, Term
+from synthmill.search.enumeration.productions import ContextCosts, FunctionType, Leaf, Production
+from synthmill.search.program.expression import Call, Expr, Term, Var
 
 _TRUST = 6  # A context needs this many uses per symbol to weigh as much as the wider context.
 _BITS = 1.5  # The bits in a unit of cost. Finer units give more levels, and each takes time.
@@ -23,6 +23,7 @@ _HEAVIEST = 12
 _FOR_ANY_CONSTANT = 2
 # Likely terms come early, so the bank gets less of a round, and improvement less work.
 _FOR_THE_BANK, _IMPROVEMENT_BUDGET = 0.6, 0.5
+_VARIABLE = Var("")
 
 
 class _SymbolCosts:
@@ -32,6 +33,7 @@ class _SymbolCosts:
         self._counts, self._symbol = counts, symbol
         roots = [(type, term.expr) for type, term in grammar.leaves]
         roots += [(each.type, Call(each.operator.name)) for each in grammar.productions]
+        roots += [(type, _VARIABLE) for each in grammar.function_types for type in each.params]
         names = dict.fromkeys(symbol(expr) for _, expr in roots)
         self._numbers = {name: number for number, name in enumerate(names)}
         # By type, how many of its productions have each symbol, as several constants may.
@@ -60,7 +62,7 @@ class _SymbolCosts:
         known = {number: each for number, each in after.items() if each in self._counts}
         rows = np.zeros(len(self._numbers) + 1, np.intp)
         rows[list(known)] = range(1, len(known) + 1)
-        type = production.args[position]
+        type = _at_the_root(production.args[position])
         return self.weights(type, context(parent, position), *known.values()), rows
 
     def _narrowed(self, shares: Any, narrower: str) -> Any:
@@ -69,6 +71,11 @@ class _SymbolCosts:
         seen = np.array([*(counts.get(name, 0) for name in self._numbers), 0]) * (shares > 0)
         prior = _TRUST * np.count_nonzero(seen) or 1
         return (seen + prior * shares) / (seen.sum() + prior)
+
+
+def _at_the_root(type: str) -> str:
+    """A lambda has the symbol and the cost of its body."""
+    return type.result if isinstance(type, FunctionType) else type
 
 
 def with_pcfg_costs(counts: Counts, symbol: Symbol, grammar: Grammar) -> Grammar:
@@ -80,7 +87,7 @@ def with_pcfg_costs(counts: Counts, symbol: Symbol, grammar: Grammar) -> Grammar
     root, budget = costs.weights(start, ROOT), grammar.improvement_budget
     least: dict[str, Any] = defaultdict(lambda: np.full_like(root[0], _HEAVIEST), {start: root[0]})
     for production, own in places.items():
-        for type, (table, _) in zip(production.args, own, strict=True):
+        for type, (table, _) in zip(map(_at_the_root, production.args), own, strict=True):
             least[type] = np.minimum(least[type], table.min(axis=0))
 
     def alone(type: str, expr: Expr) -> int:
@@ -93,7 +100,8 @@ def with_pcfg_costs(counts: Counts, symbol: Symbol, grammar: Grammar) -> Grammar
 
     def repriced(each: Production) -> Production:
         tables, rows = zip(*places[each], strict=True)
-        rests = [table - least[type] for type, table in zip(each.args, tables, strict=True)]
+        types = map(_at_the_root, each.args)
+        rests = [table - least[type] for type, table in zip(types, tables, strict=True)]
         operator = replace(each.operator, cost=alone(each.type, Call(each.operator.name)))
         return replace(
             each, operator=operator, context_costs=ContextCosts(costs.number, rests, rows)
@@ -107,6 +115,7 @@ def with_pcfg_costs(counts: Counts, symbol: Symbol, grammar: Grammar) -> Grammar
         leaves=[Leaf(type, term.at_cost(alone(type, term.expr))) for type, term in grammar.leaves],
         productions=list(map(repriced, sorted(grammar.productions, key=as_a_spec))),
         literals={type: partial(literal, type) for type in grammar.literals},
+        variable_cost=lambda type: alone(type, _VARIABLE),
         shares=grammar.shares._replace(bank=_FOR_THE_BANK),
         improvement_budget=budget and (lambda program: _IMPROVEMENT_BUDGET * budget(program)),
         at_the_root=ContextCosts(costs.number, [root - least[start]], [0 * root[0]]),

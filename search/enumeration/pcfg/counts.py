@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from synthmill.search.program.expression import Expr, parts_of
+from synthmill.search.program.expression import Expr, Lambda, parts_of
 
 Counts = Mapping[str, Mapping[str, int]]  # By context, and then by symbol.
 Symbol = Callable[[Expr], str]
@@ -25,6 +25,7 @@ def count_symbols(counts: dict[str, dict[str, int]], symbol: Symbol, program: Ex
 def _uses(
     symbol: Symbol, expr: Expr, contexts: tuple[str, ...]
 ) -> Iterator[tuple[tuple[str, ...], str]]:
+    expr = expr.body if isinstance(expr, Lambda) else expr
     yield contexts, (own := symbol(expr))
     sibling = ""
     for position, arg in enumerate(parts_of(expr)):
