@@ -1,14 +1,18 @@
 """Tries a language's functions on random values, to find the faults that a search would hide."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from math import isclose
 from random import Random
 from typing import Any
 
+from synthmill.domains.custom.calls import MOST_CALLS, Stopped
 from synthmill.domains.custom.functions import Function, UserInverse
-from synthmill.domains.custom.kinds import Kind, to_json
+from synthmill.domains.custom.instances import Signature, instances, universe
+from synthmill.domains.custom.kinds import INTEGER, STRING, FunctionValue, Kind
+from synthmill.domains.custom.language import CustomLanguage
 from synthmill.search.deduction.spec import ANYTHING
 from synthmill.search.program.expression import NO_OUTPUT
 
@@ -16,78 +20,146 @@ _MOST_CASES = 1000
 
 
 def find_faults(
-    functions: Sequence[Function], values: Sequence[tuple[Kind, Any]], trials: int, seed: int
+    language: CustomLanguage, values: Sequence[tuple[Kind, Any]], trials: int, seed: int
 ) -> list[str]:
     """Each function's first fault. Arguments are random, among `values`, or earlier outputs."""
-    random = Random(seed)
-    faults: dict[Any, str] = {}
-    pools: dict[Kind, list[Any]] = defaultdict(list)
-    for kind, value in values:
-        pools[kind].append(value)
-    silent = dict.fromkeys(functions, "was never given arguments of its types")
+    functions, checker = list(language.functions.values()), _Checker(language, values, seed)
+    # Two unlike types show an operator that mixes up its type variables.
+    named = [*language.mentioned(), *(kind for kind, _ in values)]
+    kinds = universe([each.signature for each in functions], [INTEGER, STRING], named)
+    signatures = {each: list(instances(each.signature, kinds)) for each in functions}
+    for trial in range(trials):
+        for function, own in signatures.items():
+            if own:
+                checker.try_(function, own[trial % len(own)])
+    return [*checker.faults.values(), *(f"{f.name} {how}" for f, how in checker.silent.items())]
 
-    def draw(kind: Kind) -> Any:
-        if kind.draw and (not pools[kind] or random.random() < 0.7):
-            return kind.freeze(kind.draw(random))
-        return random.choice(pools[kind]) if pools[kind] else NO_OUTPUT
 
-    for function in list(functions) * trials:
-        kinds = list(function.parameters.values())
-        args = tuple(map(draw, kinds))
+class _Checker:
+    def __init__(
+        self, language: CustomLanguage, values: Sequence[tuple[Kind, Any]], seed: int
+    ) -> None:
+        self.faults: dict[Any, str] = {}
+        self.silent = dict.fromkeys(
+            language.functions.values(), "was never given arguments of its types"
+        )
+        self._formats, self._random = language.formats, Random(seed)
+        self._pools: dict[Kind, list[Any]] = defaultdict(list)
+        for kind, value in values:
+            self._pools[kind].append(value)
+
+    def try_(self, function: Function, signature: Signature) -> None:
+        *kinds, result = signature
+        args = tuple(map(self._argument, kinds))
         if NO_OUTPUT in args:
-            continue
-        call = _shown(function.own, args)
+            return
+        call, wrong = self._shown(function.name, args), list[str]()
+        plain = map(_thawed, function.parameters.values(), kinds, args, [wrong] * len(args))
         try:
-            given = function.own(
-                *(k.thaw(a) if k.thaw else a for k, a in zip(kinds, args, strict=True))
-            )
-        except Exception as error:
+            given = function.own(*plain)
+        except (Exception, Stopped) as error:
             given, call = None, f"{call} raised {error!r}"
+        if wrong:
+            self.faults.setdefault(function.own, f"{self._shown(function.name, args)} {wrong[0]}")
         try:
-            output = function.result.freeze(given)
+            output = result.freeze(
+                function.result.freeze(given) if result is not function.result else given
+            )
         except (TypeError, ValueError) as error:
             if given is not None and isinstance(error, TypeError):
-                faults.setdefault(
-                    function.own, f"{call} gave {given!r:.60}, which is no {function.result.name}"
-                )
-            if function in silent:
-                silent[function] = f"never gave an output: {call}"
-            continue
-        silent.pop(function, None)
+                fault = f"{call} gave {given!r:.60}, which is no {result.name}"
+                self.faults.setdefault(function.own, fault)
+            if function in self.silent:
+                self.silent[function] = f"never gave an output: {call}"
+            return
+        self.silent.pop(function, None)
         # Numbers that went through many operators would be huge, or have lost their precision.
-        if not function.result.draw or _is_plain_text(output):
-            pools[function.result].append(output)
+        if (
+            not self._formats.is_readable(result)
+            or result in self._formats.readers
+            or _is_plain_text(output)
+        ):
+            self._pools[result].append(output)
+        run = function.guarded()
         # No two closures are equal, so they can't be compared.
-        if not callable(output) and not _is_near(output, again := function.guarded()(*args)):
-            faults.setdefault(
-                function.own,
-                f"{call} is {_text(output)} and then {_text(again)}, which is not equal to it",
-            )
-        if function.is_commutative and not _is_near(output, function.guarded()(*args[::-1])):
-            faults.setdefault(function.own, f"{call} is not {_shown(function.own, args[::-1])}")
+        if not _is_function(output) and not _is_near(output, again := run(*args)):
+            fault = f"{call} is {self._text(output)} and then {self._text(again)}"
+            self.faults.setdefault(function.own, f"{fault}, which is not equal to it")
+        if function.is_commutative and not _is_near(output, run(*args[::-1])):
+            swapped = self._shown(function.name, args[::-1])
+            self.faults.setdefault(function.own, f"{call} is not {swapped}")
         for inverse in function.inverses:
-            for fault in islice(_inverse_faults(function, inverse, args, output), 1):
-                faults.setdefault(inverse.own, f"{call} is {_text(output)}, but {fault}")
-    return [*faults.values(), *(f"{f.own.__name__} {how}" for f, how in silent.items())]
+            for fault in islice(self._inverse_faults(function, inverse, args, output), 1):
+                self.faults.setdefault(inverse.own, f"{call} is {self._text(output)}, but {fault}")
+
+    def _argument(self, kind: Kind) -> Any:
+        if kind.origin is Callable and (not self._pools[kind] or self._random.random() < 0.5):
+            return cache(lambda *_: self._draw(kind.args[-1]))
+        return self._draw(kind)
+
+    def _draw(self, kind: Kind) -> Any:
+        if self._pools[kind] and self._random.random() >= 0.7:
+            return self._pooled(kind)
+        value = self._formats.draw(kind, self._random, self._pooled)
+        return self._pooled(kind) if value is NO_OUTPUT else value
+
+    def _pooled(self, kind: Kind) -> Any:
+        return self._random.choice(self._pools[kind]) if self._pools[kind] else NO_OUTPUT
+
+    def _inverse_faults(
+        self, function: Function, inverse: UserInverse, args: tuple[Any, ...], output: Any
+    ) -> Iterator[str]:
+        known, used = ([args[i] for i in places] for places in (inverse.known, inverse.unknown))
+        call, text = self._shown(inverse.own.__name__, (output, *known)), self._text
+        try:
+            cases = list(islice(inverse.cases(output, *known), _MOST_CASES))
+        except Exception as error:
+            yield f"{call} raised {error!r}"
+            return
+        run = function.guarded()
+        for case in cases:
+            placed = dict(enumerate(args)) | dict(zip(inverse.unknown, case, strict=True))
+            if ANYTHING not in case and not _is_near(run(*placed.values()), output):
+                yield f"{call} gives {text(*case)}, with which it is {text(run(*placed.values()))}"
+        if len(cases) < _MOST_CASES and not any(_is_near(case, tuple(used)) for case in cases):
+            yield f"{call} leaves out {text(*used)}"
+
+    def _shown(self, name: str, args: Sequence[Any]) -> str:
+        return f"{name}({self._text(*args)})"
+
+    def _text(self, *values: Any) -> str:
+        return ", ".join(
+            "nothing"
+            if it is NO_OUTPUT
+            else "a function"
+            if _is_function(it)
+            else f"{self._formats.write(it)!r:.60}"
+            for it in values
+        )
 
 
-def _inverse_faults(
-    function: Function, inverse: UserInverse, args: tuple[Any, ...], output: Any
-) -> Iterator[str]:
-    known, used = ([args[i] for i in places] for places in (inverse.known, inverse.unknown))
-    call = _shown(inverse.own, (output, *known))
-    try:
-        cases = list(islice(inverse.cases(output, *known), _MOST_CASES))
-    except Exception as error:
-        yield f"{call} raised {error!r}"
-        return
-    run = function.guarded()
-    for case in cases:
-        placed = dict(enumerate(args)) | dict(zip(inverse.unknown, case, strict=True))
-        if ANYTHING not in case and not _is_near(run(*placed.values()), output):
-            yield f"{call} gives {_text(*case)}, with which it is {_text(run(*placed.values()))}"
-    if len(cases) < _MOST_CASES and not any(_is_near(case, tuple(used)) for case in cases):
-        yield f"{call} leaves out {_text(*used)}"
+def _thawed(declared: Kind, actual: Kind, value: Any, faults: list[str]) -> Any:
+    """What the operator is given. A lambda notes in `faults` how it was misused."""
+    if declared.origin is not Callable or isinstance(value, FunctionValue):
+        return declared.thaw(value) if declared.thaw else value
+    calls = iter(range(MOST_CALLS))
+
+    def function(*args: Any) -> Any:
+        try:
+            frozen = [kind.freeze(arg) for kind, arg in zip(actual.args[:-1], args, strict=True)]
+        except (TypeError, ValueError) as error:
+            if isinstance(error, TypeError) or len(args) != len(actual.args) - 1:
+                faults.append(f"called its {actual} with {list(args)!r:.60}")
+            raise
+        if next(calls, None) is None or (result := value(*frozen)) is NO_OUTPUT:
+            raise Stopped
+        return _thawed(declared.args[-1], actual.args[-1], result, faults)
+
+    return function
+
+
+def _is_function(value: Any) -> bool:
+    return callable(value) or isinstance(value, FunctionValue)
 
 
 def _is_plain_text(value: Any) -> bool:
@@ -100,11 +172,3 @@ def _is_near(a: Any, b: Any) -> bool:
     if isinstance(a, float) and isinstance(b, float):
         return isclose(a, b, rel_tol=1e-6, abs_tol=1e-9)
     return a is ANYTHING or bool(a == b)
-
-
-def _shown(function: Any, args: Sequence[Any]) -> str:
-    return f"{function.__name__}({_text(*args)})"
-
-
-def _text(*values: Any) -> str:
-    return ", ".join("nothing" if v is NO_OUTPUT else f"{to_json(v)!r:.60}" for v in values)

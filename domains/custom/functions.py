@@ -1,6 +1,6 @@
 """A user's functions, as operators and witness functions. An exception only rules out a term."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,9 +9,9 @@ from itertools import islice
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
+from synthmill.domains.custom.calls import guarded, thawing
 from synthmill.domains.custom.kinds import Kind, kind_of
 from synthmill.search.deduction.spec import ANYTHING
-from synthmill.search.program.expression import NO_OUTPUT
 from synthmill.search.program.witness import Chain, Witness
 
 MAX_PARAMETERS = 16
@@ -20,6 +20,7 @@ _MOST_CASES = 1000  # An inverse may go on for ever.
 
 @dataclass(eq=False)
 class Function:
+    name: str
     own: Callable[..., Any]
     parameters: dict[str, Kind]
     result: Kind
@@ -27,30 +28,28 @@ class Function:
     inverses: "list[UserInverse]" = field(default_factory=list)
 
     @classmethod
-    def of(cls, own: Callable[..., Any], is_commutative: bool) -> "Function":
+    def of(
+        cls, own: Callable[..., Any], is_commutative: bool, name: str | None = None
+    ) -> "Function":
         hints = get_type_hints(own)
         names = _parameters(own) if hints or isfunction(own) else []  # A built-in may not say.
-        if missing := [name for name in (*names, "return") if name not in hints]:
+        if missing := [each for each in (*names, "return") if each not in hints]:
             raise TypeError(f"{own.__name__} needs a type annotation for {', '.join(missing)}")
         result = hints["return"]
         if get_origin(result) in (Union, UnionType):
             result = Union[tuple(t for t in get_args(result) if t is not NoneType)]  # noqa: UP007
         try:
-            parameters = {name: kind_of(hints[name]) for name in names}
-            return cls(own, parameters, kind_of(result), is_commutative)
+            parameters = {each: kind_of(hints[each]) for each in names}
+            return cls(name or own.__name__, own, parameters, kind_of(result), is_commutative)
         except TypeError as error:
             raise TypeError(f"in {own.__name__}, {error}") from None
 
+    @property
+    def signature(self) -> tuple[Kind, ...]:
+        return *self.parameters.values(), self.result
+
     def guarded(self) -> Callable[..., Any]:
-        run, freeze = _thawing(self.own, [*self.parameters.values()]), self.result.freeze
-
-        def call(*args: Any) -> Any:
-            try:
-                return freeze(run(*args))
-            except Exception:
-                return NO_OUTPUT
-
-        return call
+        return guarded(self.own, [*self.parameters.values()], self.result)
 
 
 class UserInverse:
@@ -61,13 +60,13 @@ class UserInverse:
         known = _parameters(own)[1:]
         if not _parameters(own) or not set(known) < set(names):
             raise TypeError(
-                f"an inverse of {function.own.__name__}({', '.join(names)}) takes the output, and "
+                f"an inverse of {function.name}({', '.join(names)}) takes the output, and "
                 "then any of those parameters by name, but not all"
             )
         self.known = [names.index(name) for name in known]
         self.unknown = [place for place in range(len(names)) if place not in self.known]
         self._kinds = list(function.parameters.values())
-        self._run = _thawing(own, [function.result, *(self._kinds[i] for i in self.known)])
+        self._run = thawing(own, [function.result, *(self._kinds[i] for i in self.known)])
 
     def cases(self, output: Any, *known: Any) -> Iterator[tuple[Any, ...]]:
         """Values for the unknown arguments. It raises what the user's function does."""
@@ -106,12 +105,3 @@ def _parameters(function: Callable[..., Any]) -> list[str]:
             f"{function.__name__} may only have up to {MAX_PARAMETERS} plain parameters"
         )
     return list(parameters)
-
-
-def _thawing(function: Callable[..., Any], kinds: Sequence[Kind]) -> Callable[..., Any]:
-    thaws = [kind.thaw for kind in kinds]
-    if not any(thaws):
-        return function
-    if (thaw := thaws[0]) and len(set(thaws)) == 1:
-        return lambda *args: function(*map(thaw, args))
-    return lambda *args: function(*[t(a) if t else a for t, a in zip(thaws, args, strict=True)])

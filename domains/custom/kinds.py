@@ -1,142 +1,116 @@
-"""The types of a user's values, and the hashable forms that a search holds them in."""
+"""The types of a user's values, read from annotations."""
 
-import numbers
-from collections.abc import Callable
-from functools import cache
-from math import fabs
-from operator import index
-from random import Random
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cache, cached_property
+from inspect import isabstract
+from operator import attrgetter
 from types import NoneType, UnionType
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, Literal, NewType, TypeVar, get_args, get_origin
 
-from synthmill.search.smt.traced import Traced
+from synthmill.domains.custom import freezing
+from synthmill.domains.custom.freezing import Convert
+from synthmill.search.program.types import FUNCTION, Type, function_parts
 
-MAX_LENGTH = 100_000
-MAX_DIGITS = 1000
-_TOO_LARGE = 10**MAX_DIGITS
-_LARGEST_REAL = 1e300
-_SPLITTER = 2.0**17 + 1
+Bindings = Mapping["Kind", "Kind"]  # From type variables.
 
 
-class Real(float):
-    """A float that equals any other which agrees to about 11 digits, to hide rounding errors."""
-
-    __slots__ = ()
-
-    def __eq__(self, other: object) -> bool:
-        if type(other) is int:  # A sketch may have 0 for 0.0.
-            return abs(other) < _LARGEST_REAL and _rounded(self) == _rounded(other)
-        return isinstance(other, float) and _rounded(self) == _rounded(other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return hash((scaled := self * _SPLITTER) - (scaled - self))
-
-
-def _rounded(number: float) -> float:
-    """Rounds to 36 bits, by Veltkamp's splitting."""
-    return (scaled := number * _SPLITTER) - (scaled - number)
-
-
-class Kind(NamedTuple):
-    """A type of a user's language, with its conversions to and from a hashable form."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Kind:
+    """A type, with its conversions to and from a hashable form. Each type has one such object."""
 
     name: str
-    annotation: Any
-    freeze: Callable[[Any], Any]  # Raises TypeError for another type, and ValueError past a limit.
-    # Gives a copy that the user's function may change.
-    thaw: Callable[[Any], Any] | None = None
-    # Only the types that JSON has, and so a task's inputs and output may have, have these two.
-    fits: Callable[[Any], bool] | None = None
-    draw: Callable[[Random], Any] | None = None
+    type: Any  # What the type checker has for it: an annotation, or a `Type` if it has `args`.
+    # A class, or else `Literal`, `NewType`, `TypeVar`, `Callable`, or `...` for `tuple[T, ...]`.
+    origin: Any
+    freeze: Convert  # Raises TypeError for another type, and ValueError past a limit.
+    thaw: Convert | None = None  # Gives a copy that the user's function may change.
+    args: tuple["Kind", ...] = ()  # A function's are those of its parameters, and then its result.
+    # A literal's values, the kinds that a type variable is limited to, or a NewType's base.
+    options: tuple[Any, ...] = ()
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @cached_property
+    def variables(self) -> tuple["Kind", ...]:
+        return tuple(dict.fromkeys(part for part in self.parts() if part.origin is TypeVar))
+
+    @property
+    def base(self) -> "Kind":
+        """The kind that a NewType renames, or else this one."""
+        return self.options[0].base if self.origin is NewType else self
+
+    def parts(self) -> Iterator["Kind"]:
+        """Yields this kind and every kind in it."""
+        yield self
+        for arg in self.args:
+            yield from arg.parts()
+
+    def bound(self, bindings: Bindings) -> "Kind":
+        if not (self.args and self.variables):
+            return bindings.get(self, self)
+        return applied(self.origin, *(arg.bound(bindings) for arg in self.args))
+
+    def match(self, other: "Kind", bindings: dict["Kind", "Kind"]) -> bool:
+        """Adds the bindings with which this kind is the other. It may add some even if it fails."""
+        if self.origin is TypeVar:
+            is_allowed = other in self.options if self.options else other.origin is not Callable
+            return is_allowed and bindings.setdefault(self, other) is other
+        if not self.variables:
+            return self is other
+        return (self.origin, len(self.args)) == (other.origin, len(other.args)) and all(
+            own.match(arg, bindings) for own, arg in zip(self.args, other.args, strict=True)
+        )
 
 
-def _integer(value: Any) -> Any:
-    if type(value) is Traced:
-        return value
-    if abs(number := index(value)) >= _TOO_LARGE:
-        raise ValueError(f"an integer has more than {MAX_DIGITS:,} digits")
-    return int(number)
+@dataclass(frozen=True, slots=True)
+class FunctionValue:
+    """A function that an operator returned. Unlike a lambda, it takes and gives plain values."""
+
+    own: Callable[..., Any]
 
 
-def _real(value: Any) -> Real:
-    try:
-        if fabs(value) < _LARGEST_REAL:  # Unlike `float`, it refuses a string.
-            return Real(value)
-    except OverflowError:
-        pass
-    raise ValueError(f"a number is past {_LARGEST_REAL}, or is NaN")
-
-
-def _limited(value: Any, type: Any) -> Any:
-    if not isinstance(value, type):
-        raise TypeError(f"{value!r:.60} has another type")
-    if len(value) > MAX_LENGTH:
-        raise ValueError(f"a string or list is longer than {MAX_LENGTH:,}")
-    return value
-
-
-def _text(value: Any) -> str:
-    if not _limited(value, str).isascii():
-        value.encode()  # Half of a surrogate pair is no text, and no result could hold it.
-    return str.__str__(value)
-
-
-def _boolean(value: Any) -> bool:
-    if value not in (False, True):
-        raise TypeError(f"{value!r:.60} is no boolean")
-    return bool(value)
-
-
-def _is(own: type) -> Callable[[Any], bool]:
-    return lambda value: isinstance(value, own)
-
-
-def _is_number(own: type, alike: type) -> Callable[[Any], bool]:
-    """NumPy's numbers count too. Testing for them is slow, so the exact type is tested first."""
-    return lambda value: (
-        type(value) is own or (isinstance(value, alike) and type(value) is not bool)
-    )
-
-
-def _some_integer(random: Random) -> int:
-    return random.randint(*random.choice([(0, 3), (-10, 10), (-1000, 1000)]))
-
-
-def _some_text(random: Random) -> str:
-    return "".join(random.choices(random.choice(["ab", "aB 1-.,"]), k=random.randrange(7)))
-
-
-_PLAIN = (
-    Kind("boolean", bool, _boolean, None, _is(bool), lambda random: random.random() < 0.5),
-    Kind("integer", int, _integer, None, _is_number(int, numbers.Integral), _some_integer),
-    Kind(
-        "number",
-        float,
-        _real,
-        float,
-        _is_number(float, numbers.Real),
-        lambda r: _some_integer(r) / r.choice([1, 10]),
-    ),
-    Kind("string", str, _text, None, _is(str), _some_text),
-)
+BOOLEAN = Kind("boolean", bool, bool, freezing.boolean)
+INTEGER = Kind("integer", int, int, freezing.integer)
+NUMBER = Kind("number", float, float, freezing.real, float)
+STRING = Kind("string", str, str, freezing.text)
+SCALARS = {kind.type: kind for kind in (BOOLEAN, INTEGER, NUMBER, STRING)}
 
 
 def kind_of(annotation: Any) -> Kind:
     """Raises TypeError for a type that a search can't hold."""
     origin, args = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return kind_of(args[0])
     if origin is list and len(args) == 1:
-        return _list_of(kind_of(args[0]))
-    if plain := next((kind for kind in _PLAIN if kind.annotation is annotation), None):
-        return plain
-    own = origin or annotation
+        return applied(list, kind_of(args[0]))
+    if origin is Literal:
+        return _literal(annotation)
+    if isinstance(annotation, NewType):
+        return _new_type(annotation)
+    if isinstance(annotation, TypeVar):
+        return _variable(annotation)
+    own: Any = origin or annotation
     if not isinstance(own, type) or own.__hash__ is None or _is_vague(own):
         raise TypeError(
-            f"{annotation} is not supported: use bool, int, float, str, list[…] or a hashable class"
+            f"{annotation} is not supported: use bool, int, float, str, list[…], tuple[…], a "
+            "hashable class, Literal, NewType, TypeVar or Callable[[…], …]"
         )
-    return _class_of(annotation)
+    if annotation is Callable or origin is Callable:
+        args = function_parts(annotation) if args and args[0] else ()
+    elif own is tuple and args[1:] == (...,):
+        origin, args = ..., args[:1]
+    try:
+        if args:
+            return applied(origin, *map(kind_of, args))
+    except TypeError:
+        if getattr(annotation, "__parameters__", ()):
+            raise
+    # The search doesn't look inside any other class, so it needn't support what the class holds.
+    return SCALARS.get(annotation) or _class(annotation)
 
 
 def _is_vague(own: Any) -> bool:
@@ -146,41 +120,100 @@ def _is_vague(own: Any) -> bool:
 
 
 @cache
-def _class_of(annotation: Any) -> Kind:
-    origin = get_origin(annotation)
-    own = origin or annotation
-
-    def freeze(value: Any) -> Any:
-        if not isinstance(value, own):
-            raise TypeError(f"{value!r:.60} has another type")
-        hash(value)
-        return value
-
-    return Kind(str(annotation) if origin else own.__qualname__, annotation, freeze)
+def _class(annotation: Any) -> Kind:
+    own = get_origin(annotation) or annotation
+    name = own.__qualname__ if own is annotation else str(annotation)
+    origin = object if own in (tuple, Callable) else own  # These two would promise `args`.
+    return Kind(name, annotation, origin, freezing.instance_of(own))
 
 
 @cache
-def _list_of(item: Kind) -> Kind:
-    _, annotation, freeze, thaw, fits, draw = item
+def applied(origin: Any, *args: Kind) -> Kind:
+    """The kind of `origin[*args]`."""
+    freeze: Convert
+    thaw: Convert | None = None
+    if origin is Callable:
+        head, is_callable = FUNCTION, freezing.instance_of(origin)
+        name = f"Callable[{list(args[:-1])}, {args[-1]}]"
+        freeze, thaw = lambda value: FunctionValue(is_callable(value)), attrgetter("own")
+    elif origin is list or origin is ...:
+        own, each = list if origin is list else tuple, args[0].thaw
+        head, freeze = "list" if own is list else "sequence", freezing.sequence_of(args[0].freeze)
+        name = f"{args[0]} {head}"
+        thaw = (lambda value: own(map(each, value))) if each else list if own is list else None
+    elif origin is tuple:
+        head, name = "tuple", f"({', '.join(map(str, args))}) tuple"
+        freeze = _each_of([arg.freeze for arg in args])
+        thaw = _each_of([arg.thaw for arg in args]) if any(arg.thaw for arg in args) else None
+    else:
+        head, freeze = f"{origin.__module__}.{origin.__qualname__}", freezing.instance_of(origin)
+        name = f"{origin.__qualname__}{list(args)}"
+    return Kind(name, Type(head, tuple(arg.type for arg in args)), origin, freeze, thaw, args)
+
+
+def _each_of(converters: list[Any]) -> Convert:
+    def convert(value: Any) -> tuple[Any, ...]:
+        if not isinstance(value, (tuple, list)) or len(value) != len(converters):
+            raise TypeError(f"{value!r:.60} is no tuple of {len(converters)}")
+        return tuple([own(it) if own else it for own, it in zip(converters, value, strict=True)])
+
+    return convert
+
+
+@cache
+def _literal(annotation: Any) -> Kind:
+    options = get_args(annotation)
+    if any(type(option) not in (bool, int, str) for option in options):
+        hint = ": use the Enum itself" * any(isinstance(option, Enum) for option in options)
+        raise TypeError(f"{annotation} may only have booleans, integers and strings{hint}")
+    if len(set(options)) < len(options):
+        raise TypeError(f"{annotation} has two values that are equal")
+    # Python takes any order for the same type, and a saved program must find it by its name.
+    options = tuple(sorted(options, key=repr))
+    name = f"Literal{list(options)}"
+    return Kind(name, annotation, Literal, freezing.among(options), options=options)
+
+
+@cache
+def _new_type(annotation: Any) -> Kind:
+    base = kind_of(annotation.__supertype__)
+    if base.variables or base.origin is Callable:
+        raise TypeError(f"{annotation.__name__} may not rename a function or a generic type")
+    own = replace(base, name=annotation.__name__, type=annotation, origin=NewType)
+    return replace(own, args=(), options=(base,))
+
+
+@cache
+def _variable(annotation: Any) -> Kind:
+    """A bound such as a protocol says nothing of how values are held, so any type is tried."""
+    bound = annotation.__bound__
+    is_open = bound is None or getattr(bound, "_is_protocol", False) or isabstract(bound)
+    options = tuple(map(kind_of, annotation.__constraints__ or (() if is_open else [bound])))
+    if not options:
+        return Kind(annotation.__name__, annotation, TypeVar, freezing.anything)
+    if any(option.variables or option.origin is Callable for option in options):
+        raise TypeError(f"{annotation.__name__} may not stand for a function or a generic type")
+    # An operator is one function for all its types, so the value's own class must tell them apart.
+    by_class = {_held_as(option): option for option in options}
+    if any(option.thaw and by_class[_held_as(option)] is not option for option in options):
+        raise TypeError(f"the types of {annotation.__name__} are too alike: write two operators")
+
+    def freeze(value: Any) -> Any:
+        for option in by_class.get(type(value)), *options:
+            with suppress(TypeError):
+                if option:
+                    return option.freeze(value)
+        raise TypeError(f"{value!r:.60} has another type")
+
+    def thaw(value: Any) -> Any:
+        option = by_class.get(float if isinstance(value, float) else type(value))
+        return option.thaw(value) if option and option.thaw else value
+
+    thaws = any(option.thaw for option in options)
     return Kind(
-        f"{item.name} list",
-        list[annotation],  # type: ignore[valid-type]
-        lambda value: tuple(map(freeze, _limited(value, list | tuple))),
-        (lambda value: list(map(thaw, value))) if thaw else list,
-        (lambda value: isinstance(value, list) and all(map(fits, value))) if fits else None,
-        (lambda random: [draw(random) for _ in range(random.randrange(5))]) if draw else None,
+        annotation.__name__, annotation, TypeVar, freeze, thaw if thaws else None, (), options
     )
 
 
-def without_noise(value: Any) -> Any:
-    """1000.1 - 1000 is meant as 0.1, but a third needs all its digits."""
-    if isinstance(value, Real) and (short := Real(f"{value:.9g}")) == value:
-        return short
-    return value
-
-
-def to_json(value: Any) -> Any:
-    """Floats keep 15 digits, as in a spreadsheet, so that 98.6 isn't 98.60000000000001."""
-    if isinstance(value, tuple):
-        return list(map(to_json, value))
-    return float(f"{value:.15g}") if isinstance(value, float) else value
+def _held_as(kind: Kind) -> Any:
+    return tuple if kind.base.origin in (list, ...) else kind.base.origin

@@ -1,27 +1,32 @@
 """A user's language: its operators, its types, and the grammar that they make."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from itertools import product
+from typing import Any, Literal, TypeVar
 
+from synthmill.domains.custom.columns import ColumnTypes
+from synthmill.domains.custom.formats import Formats
+from synthmill.domains.custom.freezing import without_noise
 from synthmill.domains.custom.functions import Function, UserInverse
-from synthmill.domains.custom.kinds import Kind, kind_of, to_json, without_noise
+from synthmill.domains.custom.instances import instances, universe
+from synthmill.domains.custom.kinds import BOOLEAN, INTEGER, NUMBER, SCALARS, Kind, kind_of
+from synthmill.domains.custom.typecheck import CustomTypeChecker
 from synthmill.search.core.space import Problem
 from synthmill.search.core.task import Task
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.language import Enumerated
-from synthmill.search.enumeration.productions import Leaf, Production
+from synthmill.search.enumeration.productions import FunctionType, Leaf, Production
 from synthmill.search.program.errors import InvalidTask, excerpt
-from synthmill.search.program.expression import NO_OUTPUT, Const, Input, Term
+from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, Input, Term
 from synthmill.search.program.language import Example
 from synthmill.search.program.operators import Operator, operator
 
 T = TypeVar("T")
-_SCALARS = bool, int, float, str
 _UNREADABLE = re.compile(r'[][(),;"`]|^ (=(?![=<>~])|->)|\?\?')
 
 
@@ -32,20 +37,21 @@ def _if(test: Callable[[], bool], then: Callable[[], T], otherwise: Callable[[],
 
 
 class CustomLanguage(Enumerated):
-    constant_cost = 1
+    constant_cost = variable_cost = 1
 
     def __init__(self, name: str, constants: Iterable[Any], conditional: bool) -> None:
         self.name = name
         self.operators: dict[str, Operator] = {_if.name: _if} if conditional else {}
-        self.types: dict[str, Any] = {}
+        self.formats = Formats()
         self.functions: dict[str, Function] = {}
         self._constants: list[tuple[Kind, Any]] = []
         self._open: list[Kind] = []  # Any constant of these types may be used.
-        self._kinds: dict[str, Kind] = {}
+        self._kinds: dict[str, Kind] = {}  # Those that operators and constants name.
+        self._columns: ColumnTypes | None = None
         self._signature: list[Kind] = []  # The types of the loaded task's inputs and output.
         for constant in constants:
-            is_type = any(constant is scalar for scalar in _SCALARS)
-            if not (is_type or type(constant) in _SCALARS):
+            is_type = any(constant is scalar for scalar in SCALARS)
+            if not (is_type or type(constant) in SCALARS):
                 raise TypeError(
                     f"a constant is a bool, int, float or str, or one of those types, unlike "
                     f"{constant!r:.60}: make it an operator with no parameters"
@@ -55,14 +61,12 @@ class CustomLanguage(Enumerated):
             self._open += [kind] * is_type
             self._constants += [] if is_type else [(kind, kind.freeze(constant))]
         if conditional:
-            self._note(kind_of(bool))
+            self._note(BOOLEAN)
 
     def add(self, function: Function, cost: int, infix: str | None) -> None:
-        name, kinds = function.own.__name__, function.parameters.values()
-        types = (
-            [self._note(kind).annotation for kind in kinds],
-            self._note(function.result).annotation,
-        )
+        name = function.name
+        *parameters, result = (self._note(kind).type for kind in function.signature)
+        types = parameters, result
         self.functions[name] = function
         # A program must read back from its text, so such an operator prints as a call.
         is_taken = any(each.infix == infix for own, each in self.operators.items() if own != name)
@@ -71,28 +75,56 @@ class CustomLanguage(Enumerated):
 
     def add_inverse(self, function: Function, new: UserInverse) -> None:
         """It replaces any inverse that takes the same arguments."""
-        name = function.own.__name__
+        name = function.name
         function.inverses = [*(each for each in function.inverses if each.known != new.known), new]
         chains = tuple(each.chain() for each in function.inverses)
         self.operators[name] = replace(self.operators[name], witnesses=chains)
 
     def _note(self, kind: Kind) -> Kind:
-        if self._kinds.setdefault(kind.name, kind).annotation != kind.annotation:
-            raise TypeError(
-                f"two types have the name {kind.name}: rename one, or if the class was defined "
-                "again, define the language again too"
-            )
-        if kind.fits:
-            self.types[kind.name] = kind.annotation
+        known = {
+            part.name: part
+            for each in (*SCALARS.values(), *self.mentioned())
+            for part in each.parts()
+        }
+        for part in kind.parts():
+            if not part.variables and known.setdefault(part.name, part) is not part:
+                raise TypeError(
+                    f"two types have the name {part.name}: rename one, or if the class was defined "
+                    "again, define the language again too"
+                )
+        self._kinds[kind.name], self._columns = kind, None
         return kind
 
+    def mentioned(self) -> list[Kind]:
+        """The types that the language names, with those that its lambdas take and give."""
+        kinds = self._kinds.values()
+        return [*kinds, *(arg for kind in kinds if kind.origin is Callable for arg in kind.args)]
+
+    @property
+    def columns(self) -> ColumnTypes:
+        if self._columns is None:
+            self._columns = ColumnTypes(self.mentioned(), self.formats)
+        return self._columns
+
+    @property
+    def types(self) -> dict[str, Any]:  # type: ignore[override]
+        return {name: kind.type for name, kind in self.columns.named.items()}
+
+    def kind_called(self, name: str) -> Kind:
+        if kind := self.columns.called(name):
+            return kind
+        raise ValueError(f"an input or the output has a type that {self.name} lacks")
+
     def _taken(self) -> set[Kind]:
-        return {kind for f in self.functions.values() for kind in f.parameters.values()}
+        """The types that operators take, or that their lambdas do."""
+        kinds = {kind for f in self.functions.values() for kind in f.parameters.values()}
+        kinds |= {kind.args[-1] for kind in kinds if kind.origin is Callable}
+        return kinds.union(*(variable.options for kind in kinds for variable in kind.variables))
 
     def _as_used(self, kind: Kind) -> Kind:
         """Whoever writes the constant 2 for operators that take only floats means 2.0."""
-        taken, real = self._taken(), kind_of(float)
-        return real if kind.annotation is int and kind not in taken and real in taken else kind
+        taken = self._taken()
+        return NUMBER if kind is INTEGER and kind not in taken and NUMBER in taken else kind
 
     def _usable_constants(self) -> list[tuple[Kind, Any]]:
         usable = list(self._constants)
@@ -100,57 +132,65 @@ class CustomLanguage(Enumerated):
             if (used := self._as_used(kind)) != kind:
                 with suppress(ValueError):  # It is too large for a float.
                     usable.append((used, used.freeze(value)))
-        return usable
+        literals = (part for kind in self.mentioned() for part in kind.parts())
+        return usable + [
+            (k, value)
+            for k in dict.fromkeys(literals)
+            if k.origin is Literal
+            for value in k.options
+        ]
 
     def for_task(self, task: Task) -> "CustomLanguage":
         """The language at the types of a task's columns."""
         labelled, width = [*task.examples, *(task.tests or ())], len(task.examples[0].inputs)
         rows = [*(example.inputs for example in labelled), *(task.inputs or ())]
-        taken = self._taken()
-        given = {function.result for function in self.functions.values()}
-        own = copy(self)
-        own._signature = [
-            *(self._kind([r[i] for r in rows if len(r) == width], taken) for i in range(width)),
-            self._kind([example.output for example in labelled], given),
-        ]
-        return own
+        columns = [[row[place] for row in rows if len(row) == width] for place in range(width)]
+        taken, given = self._taken(), {function.result for function in self.functions.values()}
+        given.update(*(variable.options for kind in [*given] for variable in kind.variables))
+        inputs = [self._kind(column, taken) for column in columns]
+        output = self._kind([example.output for example in labelled], given)
+        return self.with_signature(inputs, output, is_open=False)
 
     def _kind(self, column: Sequence[Any], useful: set[Kind]) -> Kind:
         """The type of most of a column. Whole numbers are integers if an operator uses those."""
-        fitting = [kind for kind in self._kinds.values() if kind.fits and kind.fits(column[0])]
-        if not fitting:
+        if not (kinds := self.columns.best(column, useful)):
             takes = " or ".join(self.types) or "nothing that JSON has"
+            takes += ", or lists of those" * self.columns.is_generic
             raise InvalidTask(f"examples[0]: {self.name} takes {takes}, not {excerpt(column[0])}")
-        if len(fitting) == 1:
-            return fitting[0]
-        counts = {kind: sum(map(kind.fits, column)) for kind in fitting if kind.fits}
-        return min(fitting, key=lambda kind: (-counts[kind], kind not in useful, kind.name))
+        return kinds[0]
 
-    def with_signature(self, inputs: Sequence[Any], output: Any, is_open: bool) -> "CustomLanguage":
-        """The language at these annotations. `is_open` allows any constant of the output's type."""
+    def with_signature(
+        self, inputs: Sequence[Kind], output: Kind, is_open: bool
+    ) -> "CustomLanguage":
+        """The language at these types. `is_open` allows any constant of the output's type."""
         own = copy(self)
-        own._signature = list(map(kind_of, (*inputs, output)))
-        own._open = [*self._open, *own._signature[-1:] * (is_open and output in _SCALARS)]
+        own._signature = [*inputs, output]
+        own._open = [*self._open, *[output] * (is_open and output.base in SCALARS.values())]
         return own
 
-    def has_every(self, annotation: Any) -> bool:
-        return kind_of(annotation) in self._open
+    def has_every(self, kind: Kind) -> bool:
+        return kind in self._open
 
     def signature(self, examples: Sequence[Example]) -> list[str | None]:
         return [kind.name for kind in self._signature]
 
     def type_name(self, value: Any) -> str | None:
-        return next((name for name in sorted(self.types) if self.has_type(value, name)), None)
+        return next((kind.name for kind in self.columns.best([value], ())), None)
 
     def has_type(self, value: Any, type: str) -> bool:
-        fits = self._kinds[type].fits
-        return bool(fits and fits(value))
+        kind = self.columns.called(type)
+        return kind is not None and self.formats.fits(kind, value)
+
+    def check_types(self, body: Expr, columns: Sequence[str]) -> None:
+        checker = CustomTypeChecker(self, list(map(self.kind_called, columns)))
+        if not checker.is_readable(checker.check(body)):
+            raise ValueError(f"an input or the output has a type that {self.name} lacks")
 
     def read(self, value: Any, type: str) -> Any:
-        return self._kinds[type].freeze(value)
+        return self.formats.read(self.kind_called(type), value)
 
     def write(self, value: Any) -> Any:
-        return to_json(value)
+        return self.formats.write(value)
 
     def why_unreachable(self) -> str:
         *inputs, output = (kind.name for kind in self._signature)
@@ -160,7 +200,7 @@ class CustomLanguage(Enumerated):
         from synthmill.search.enumeration.coding import Interned  # NumPy is slow to import.
 
         def literal(kind: Kind, value: Any) -> Term:
-            plain = kind.annotation(value)
+            plain = float(value) if isinstance(value, float) else value
             return Term(Const(plain), self.constant_cost, (value,) * len(problem.rows))
 
         def deduced(kind: Kind, value: Any) -> Term:
@@ -171,17 +211,31 @@ class CustomLanguage(Enumerated):
         leaves += [
             Leaf(kind.name, literal(kind, value)) for kind, value in self._usable_constants()
         ]
+        signatures = [function.signature for function in self.functions.values()]
+        kinds = universe(signatures, self._signature, self._kinds.values())
+        results = {part for *_, result in signatures for part in result.parts()}
         productions = []
         for name, function in self.functions.items():
-            own, result = self.operators[name], function.result.name
-            if not (args := tuple(kind.name for kind in function.parameters.values())):
-                leaves.append(Leaf(result, self.term(own.call(), problem.rows)))
-                continue
-            productions.append(Production(result, own, args, function.is_commutative))
+            own = self.operators[name]
+            for *params, result in instances(function.signature, kinds):
+                if not params:
+                    leaves.append(Leaf(result.name, self.term(own.call(), problem.rows)))
+                    continue
+                for args in product(*(_argument_types(kind, results) for kind in params)):
+                    productions.append(Production(result.name, own, args, function.is_commutative))
         if _if.name in self.operators:
-            productions += [Production(t, _if, ("boolean", t, t), test=bool) for t in self._kinds]
+            names = [k.name for k in kinds if k.origin is not Callable or k in results]
+            productions += [Production(t, _if, ("boolean", t, t), test=bool) for t in names]
         open_kinds = *self._open, *map(self._as_used, self._open)
         literals = {kind.name: partial(deduced, kind) for kind in open_kinds}
         return Grammar(
             output.name, leaves, productions, literals, coding=partial(Interned, work_of_a_call=2)
         )
+
+
+def _argument_types(kind: Kind, results: set[Kind]) -> Iterator[str]:
+    """A function is a lambda, or else a value that one of these results has."""
+    if kind.origin is not Callable or any(own.match(kind, {}) for own in results):
+        yield kind.name
+    if kind.origin is Callable:
+        yield FunctionType([arg.name for arg in kind.args[:-1]], kind.args[-1].name)

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
+from synthmill.domains.custom.kinds import BOOLEAN, INTEGER, Kind
 from synthmill.domains.custom.language import CustomLanguage
+from synthmill.domains.custom.typecheck import CustomTypeChecker
 from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.productions import Leaf
-from synthmill.search.program.expression import Const, Expr, Fault, Hole, Lambda, walk
-from synthmill.search.program.typecheck import Place
+from synthmill.search.program.expression import Const, Expr, Hole
 from synthmill.search.skeletons.constants import atoms_of_type, substrings
 from synthmill.search.skeletons.sketch import Sketch, Sketcher, Slot, in_scope
 
@@ -22,32 +22,32 @@ class CustomSketcher(Sketcher):
         self._custom = language
 
     def typed(self, expr: Expr, types: Sequence[str]) -> Sketch:
-        if function := next((part for part in walk(expr) if isinstance(part, Lambda)), None):
-            raise Fault(function, f"{self.language.name} has no lambdas")
-        inputs = [self.language.types[type] for type in types[:-1]]
-        expr, places = self.language.check_sketch(expr, types)
-        slots = {hole: self._slot(hole, place, inputs) for hole, place in places.items()}
+        *inputs, output = map(self._custom.kind_called, types)
+        checker, slots = CustomTypeChecker(self._custom, inputs), {}
+        expr, places = checker.check_sketch(expr, output.type)
+        for hole, place in places.items():
+            scope = {name: checker.kind(type) for name, type in place.scope.items()}
+            slots[hole] = self._slot(hole, checker.kind(place.type), in_scope(hole, inputs, scope))
         return Sketch(expr, slots, self)
 
-    def _slot(self, hole: Hole, place: Place, inputs: Sequence[Any]) -> Slot:
-        variables = in_scope(hole, inputs, place.scope)
-        own = self._custom.with_signature([*variables.values()], place.type, hole.is_constant)
+    def _slot(self, hole: Hole, kind: Kind, variables: dict[Expr, Kind]) -> Slot:
+        own = self._custom.with_signature([*variables.values()], kind, hole.is_constant)
         return Slot(
             tuple(variables),
-            partial(_grammar, own, place.type, hole.is_constant),
+            partial(_grammar, own, kind, hole.is_constant),
             own,
-            Const if place.type is int and own.has_every(int) else None,
-            is_boolean=place.type is bool,
+            Const if kind.base is INTEGER and own.has_every(kind) else None,
+            is_boolean=kind is BOOLEAN,
             is_complete=True,
         )
 
 
 def _grammar(
-    own: CustomLanguage, type: Any, is_constant: bool, problem: Problem, whole: Problem
+    own: CustomLanguage, kind: Kind, is_constant: bool, problem: Problem, whole: Problem
 ) -> Grammar:
     """Where any string or float may stand, those of the examples are tried."""
-    grammar = own.grammar(problem)
-    if type not in (str, float) or not own.has_every(type):
+    grammar, type = own.grammar(problem), kind.base.type
+    if type not in (str, float) or not own.has_every(kind):
         return grammar
     sides = [atoms_of_type(side, type) for side in (whole.outputs, whole.inputs)]
     seen = substrings(*sides) if type is str else [*sides[0], *sides[1], *range(_MOST_WHOLE)]

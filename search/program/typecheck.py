@@ -30,6 +30,7 @@ from synthmill.search.program.types import (
     members,
     resolved,
     signature_of,
+    subterms,
     undo,
     unify,
     variables_of,
@@ -96,6 +97,10 @@ class TypeChecker:
 
     def constant(self, expr: Const) -> Any:
         return type(expr.value)
+
+    def must_be_lambda(self, arg: Expr, type: Any) -> bool:
+        """Whether an argument of a function type is checked as a lambda, and not as a value."""
+        return bool(self._parameter_names) or isinstance(arg, Lambda)
 
     def check(self, expr: Expr, output: Any = None) -> Any:
         """Returns the expression's type, which must be `output` if that is given."""
@@ -180,16 +185,14 @@ class TypeChecker:
             any(unify(each, signature.result, self._bindings) for each in members(expected))
         lambdas = []  # These come last, so that the other arguments tell their parameters' types.
         for position, (arg, type) in enumerate(zip(args, signature.parameters, strict=True)):
-            if (parts := function_parts(type)) and (
-                self._parameter_names or isinstance(arg, Lambda)
-            ):
+            if (parts := function_parts(type)) and self.must_be_lambda(arg, type):
                 lambdas.append((arg, parts, position))
             else:
                 self._expect(arg, type, scope, (name, position))
         for arg, parts, position in lambdas:
             self._lambda(arg, parts, scope, (name, position))
         result = self.resolved(signature.result)
-        if isinstance(result, Type) and sum(1 for _ in result.parts()) > _LARGEST_TYPE:
+        if isinstance(result, Type) and sum(1 for _ in subterms(result)) > _LARGEST_TYPE:
             raise Fault(call, f"the type of a call of {name} is too large")
         self.calls.append((call, signature))
         return result
@@ -201,8 +204,9 @@ class TypeChecker:
         def copy(type: Any) -> Any:
             if isinstance(type, TypeVar):
                 return fresh[type.__name__]
-            names = variables_of(type)
-            return type.bound({name: fresh[name] for name in names}) if names else type
+            if is_variable(type):
+                return fresh[type.kind]
+            return Type(type.kind, tuple(map(copy, type.args))) if isinstance(type, Type) else type
 
         parameters, result, overload = signature
         return Signature(list(map(copy, parameters)), copy(result), overload)

@@ -1,7 +1,8 @@
 """Type terms and their unification (Robinson 1965), and the types that operators declare.
 
 A language's types may be any values, such as Python annotations or SMT-LIB sorts, and are compared
-by equality. Only a type that is a variable, or that may contain one, has to be a `Type`.
+by equality. Only a type that is a variable, or that may contain one, has to be a `Type`. The
+functions here also allow such values among a `Type`'s arguments, which its own methods don't.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -58,8 +59,14 @@ def is_variable(type: Any) -> bool:
 
 
 def variables_of(type: Any) -> list[str]:
-    parts = type.parts() if isinstance(type, Type) else ()
-    return [part.kind for part in parts if part.is_variable]
+    return [part.kind for part in subterms(type) if is_variable(part)]
+
+
+def subterms(type: Any) -> Iterator[Any]:
+    """Yields a type and every type in it."""
+    yield type
+    for arg in type.args if isinstance(type, Type) else ():
+        yield from subterms(arg)
 
 
 def resolved(type: Any, bindings: Mapping[str, Any]) -> Any:
@@ -83,7 +90,8 @@ def unify(one: Any, other: Any, bindings: dict[str, Any]) -> bool:
         return variable.kind in bindings
     if not (isinstance(one, Type) and isinstance(other, Type) and one.kind == other.kind):
         return False
-    if all(unify(*pair, bindings) for pair in zip(one.args, other.args, strict=True)):
+    pairs = zip(one.args, other.args, strict=True)
+    if len(one.args) == len(other.args) and all(unify(*pair, bindings) for pair in pairs):
         return True
     undo(bindings, count)
     return False

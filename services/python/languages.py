@@ -56,7 +56,13 @@ class Language(CustomLanguage):
 
     @overload
     def operator(
-        self, /, *, cost: int = 1, infix: str | None = None, commutative: bool = False
+        self,
+        /,
+        *,
+        cost: int = 1,
+        infix: str | None = None,
+        commutative: bool = False,
+        name: str | None = None,
     ) -> Callable[[F], F]: ...
 
     def operator(
@@ -67,17 +73,20 @@ class Language(CustomLanguage):
         cost: int = 1,
         infix: str | None = None,
         commutative: bool = False,
+        name: str | None = None,
     ) -> Any:
         """A decorator that adds an annotated function. It must depend on its arguments alone."""
         if type(cost) is not int or not 1 <= cost <= MAX_COST:
             raise ValueError(f"a cost is an integer from 1 to {MAX_COST}, unlike {cost!r}")
         if not (infix is None or (isinstance(infix, str) and infix.strip())):
             raise ValueError(f'an infix is a sign or a word, such as "+", unlike {infix!r}')
+        if not (name is None or (isinstance(name, str) and name.isidentifier() and name != "if")):
+            raise ValueError(f'a name is an identifier other than "if", unlike {name!r}')
 
         def add(own: F) -> F:
             if not getattr(own, "__name__", "").isidentifier():
                 raise TypeError(f"an operator is a function with a name, unlike {own!r:.60}")
-            read = Function.of(own, commutative)
+            read = Function.of(own, commutative, name)
             kinds = list(read.parameters.values())
             if ((infix or commutative) and len(kinds) != 2) or (
                 commutative and kinds[0] != kinds[1]
@@ -93,8 +102,8 @@ class Language(CustomLanguage):
 
         It returns them, or None. If there may be several answers it yields each.
         """
-        function = self.functions.get(getattr(operator, "__name__", ""))
-        if function is None or function.own is not operator:
+        function = next((each for each in self.functions.values() if each.own is operator), None)
+        if function is None:
             name = getattr(operator, "__name__", f"{operator!r:.60}")
             raise ValueError(f"{name} is not an operator of {self.name}, or was defined again")
 
@@ -171,15 +180,15 @@ class Language(CustomLanguage):
             if not (typed := list(self._typed(value))):
                 raise ValueError(f"{value!r:.60} is no value of any type that {self.name} has")
             given += typed
-        functions = list(self.functions.values())
-        if faults := find_faults(functions, given, trials, seed):
+        if faults := find_faults(self, given, trials, seed):
             raise ValueError("\n".join(faults))
 
     def _typed(self, value: Any) -> Iterator[tuple[Kind, Any]]:
-        for kind in self._kinds.values():
-            if not kind.fits or kind.fits(value):
+        formats, built = self.formats, self.columns.best([value], ())
+        for kind in dict.fromkeys([*self.mentioned(), *built]):
+            if not kind.variables and (not formats.is_readable(kind) or formats.fits(kind, value)):
                 with suppress(TypeError, ValueError):
-                    yield kind, kind.freeze(value)
+                    yield kind, formats.read(kind, value)
 
 
 def _named(name: str) -> Any:

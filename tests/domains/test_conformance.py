@@ -91,6 +91,10 @@ CASES = {
         task((_table(*([f"k{n}", n**3 % 11] for n in range(9))), _table(*_NOISE))),
     ),
     "units": Cases([task((2, 120), (7, 420)), task((100, 212), (37, 98.6))], task(*_NOISE)),
+    "lisp": Cases(
+        [task(([3, 1, 2], 1), ([5, 9], 9)), task(([3, 1, 2], [4, 2, 3]), ([7], [8]), ([], []))],
+        endless(),
+    ),
     "sorting": Cases(
         [{"source": "sort 4"}, {"source": "median 5"}], {"source": "sort 9", "stop": "optimal"}
     ),

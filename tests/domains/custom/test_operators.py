@@ -1,7 +1,7 @@
 import json
 import pickle
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pytest
@@ -169,7 +169,6 @@ def unlike(a: int, b: str) -> int: ...
                 Sequence[int],
                 object,
                 Any,
-                Literal[1],
             )
         ),
         *((typed(abs, int, gives=type), {}, "is not supported") for type in (None, int | str)),
