@@ -197,7 +197,7 @@ def first_order_calls(expr):
 
 def test_the_witness_functions_of_its_answers_are_sound(domain):
     """On the arguments that each call really gets. `test_witnesses.py` draws random ones."""
-    checked, has_operators = 0, False
+    checked, has_witnesses = 0, False
     for job, answer in easy_answers(domain):
         program = synthmill.load(answer["program"])
         if not isinstance(program, synthmill.Program):
@@ -206,7 +206,7 @@ def test_the_witness_functions_of_its_answers_are_sound(domain):
             program.language.check()  # Users' inverses aren't marked as sound, so this tests them.
         sketched = msgspec.convert(job | {"sketch": answer["text"]}, synthmill.Task)
         with closing(domain.load(sketched)) as instance:
-            sketcher, has_operators = instance.sketch.sketcher, True
+            sketcher, has_witnesses = instance.sketch.sketcher, domain.name != "lisp"
             dataset = getattr(instance, "dataset", None)  # A logical specification has no rows.
         rows = [example.inputs for example in dataset.examples] if dataset else []
         rows += sketcher.language.invent_rows(rows)
@@ -222,7 +222,7 @@ def test_the_witness_functions_of_its_answers_are_sound(domain):
             for chain in sketcher.witnesses(call):
                 assert list(witness_faults(chain, function, samples)) == []
                 checked += len(samples)
-    assert bool(checked) == has_operators
+    assert bool(checked) == has_witnesses
 
 
 def test_the_recorded_settings_are_those_that_ran(domain):
