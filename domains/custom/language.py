@@ -171,6 +171,10 @@ class CustomLanguage(Enumerated):
     def has_every(self, kind: Kind) -> bool:
         return kind in self._open
 
+    def swapped(self, operator: str) -> str | None:
+        function = self.functions.get(operator)
+        return operator if function and function.is_commutative else None
+
     def signature(self, examples: Sequence[Example]) -> list[str | None]:
         return [kind.name for kind in self._signature]
 

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from synthmill.domains.functional.operators import types, values
-from synthmill.domains.functional.operators.evaluation import OPERATORS, hoisted, prices
-from synthmill.domains.functional.operators.library import constant_cost
+from synthmill.domains.functional.operators.evaluation import OPERATORS, PRIMITIVES, hoisted, prices
+from synthmill.domains.functional.operators.library import MIRRORS, constant_cost
 from synthmill.domains.functional.operators.tidying import renamed, tidy
 from synthmill.domains.functional.operators.typecheck import FunctionalTypeChecker
 from synthmill.domains.functional.ranking import (
@@ -87,6 +87,11 @@ class Functional(Enumerated):
 
     def tidy(self, expr: Expr) -> Expr:
         return tidy(expr)
+
+    def swapped(self, operator: str) -> str | None:
+        if operator in PRIMITIVES and PRIMITIVES[operator].is_commutative:
+            return operator
+        return next((name for name, mirror in MIRRORS.items() if mirror.name == operator), None)
 
     def show(self, body: Expr, columns: Sequence[str]) -> str:
         return super().show(renamed(body, columns), columns)

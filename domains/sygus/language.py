@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from synthmill.domains.sygus.operators import sorts
+from synthmill.domains.sygus.operators.theories import COMMUTATIVE
 from synthmill.domains.sygus.parsing.grammar import SygusGrammar
 from synthmill.domains.sygus.parsing.reader import Reader
-from synthmill.domains.sygus.parsing.syntax import call, parse
+from synthmill.domains.sygus.parsing.syntax import Group, call, parse
 from synthmill.domains.sygus.solver.bank_grammar import grammar
 from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar
@@ -15,6 +16,8 @@ from synthmill.search.enumeration.language import Enumerated, kind_of_constant
 from synthmill.search.program.errors import InvalidTask
 from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Hole, Input, walk
 from synthmill.search.program.language import Example
+
+_COMMUTATIVE = tuple(f"({name} " for name in COMMUTATIVE)  # How their operators' names start.
 
 
 class Sygus(Enumerated):
@@ -72,17 +75,26 @@ class Sygus(Enumerated):
 
     def show(self, body: Expr, columns: Sequence[str]) -> str:
         assert self.problem.function
-        names = list(self.problem.function.parameters)
+        text = self.show_term(body, list(self.problem.function.parameters))
+        return f"(define-fun {self.problem.function.heading} {text})"
 
-        def text(expr: Expr) -> str:
-            if isinstance(expr, Input):
-                return names[expr.index]
-            if isinstance(expr, Hole):
-                return "??"
-            assert isinstance(expr, Call)
-            return call(self._symbols.by_operator[expr.operator].head, map(text, expr.args))
+    def show_term(self, expr: Expr, columns: Sequence[str]) -> str:
+        if isinstance(expr, Input):
+            return columns[expr.index]
+        if isinstance(expr, Hole):
+            return "??"
+        assert isinstance(expr, Call)
+        return call(self._head(expr), [self.show_term(arg, columns) for arg in expr.args])
 
-        return f"(define-fun {self.problem.function.heading} {text(body)})"
+    def swapped(self, operator: str) -> str | None:
+        return operator if operator.startswith(_COMMUTATIVE) else None
+
+    def _head(self, expr: Call) -> str:
+        """The call may be of another problem's operator, or of a library's function."""
+        if symbol := self._symbols.by_operator.get(expr.operator):
+            return symbol.head
+        written = parse(expr.operator)[0] if expr.args and expr.operator[0] == "(" else None
+        return str(written.items[0]) if isinstance(written, Group) else expr.operator
 
     def signature(self, examples: Sequence[Example]) -> list[str | None]:
         return [str(sort) for sort in self._sorts]

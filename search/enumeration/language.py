@@ -9,7 +9,8 @@ from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.program.expression import Call, Const, Expr, Lambda, Row, Var, walk
 from synthmill.search.program.language import Language
-from synthmill.search.program.operators import Template
+from synthmill.search.program.operators import Operator, Template
+from synthmill.search.program.printing import show
 
 VARIABLE = "a variable"  # The symbol of any lambda's parameter.
 
@@ -36,6 +37,16 @@ class Enumerated(Language):
         """The calls that programs may make: an operator's name, and its types there."""
         plain = (each for each in grammar.productions if not isinstance(each.operator, Template))
         return ((each.operator.name, each.args, each.type) for each in plain)
+
+    def swapped(self, operator: str) -> str | None:
+        """The operator of the grammar that does the same with its two arguments swapped, if any."""
+        return None
+
+    def show_term(self, expr: Expr, columns: Sequence[str]) -> str:
+        """Prints any expression, even one that calls a library's functions."""
+        names = (part.operator for part in walk(expr) if isinstance(part, Call))
+        others = {name: Operator(name, Call, 0) for name in names}
+        return show(expr, {**others, **self.operators}, columns)
 
     def symbol(self, expr: Expr) -> str:
         """The name of an expression's root in a PCFG. A lambda has that of its body."""
