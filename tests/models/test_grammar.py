@@ -114,6 +114,17 @@ def test_the_bank_has_every_term_in_the_order_of_a_bound_on_its_surprise(family)
     assert sum(map(len, terms.values())) > len(grammar.leaves) + 20
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_level_adds_at_most_one_to_the_depth_that_ends_the_bank(family):
+    language, random = Sygus(FAMILIES[family].heading), Random(0)
+    own = problem([FAMILIES[family].row(random) for _ in range(3)], [])
+    grammar = with_pcfg_costs({}, language.symbol, language.grammar(own))
+    bank = Enumerator(language, grammar, own, WorkCounter(own.budget)).bank
+    while bank.floor <= 8:
+        bank.grow()
+    assert 0 < max(max(each.depths.values(), default=0) for each in bank.by_type.values()) < 8
+
+
 def test_a_users_language_learns_too(tmp_path, monkeypatch):
 
     own = language(add, subtract, constants=[1, 2, 5, 7, 9, 11])

@@ -26,11 +26,13 @@ class PcfgBank(Bank):
 
     def _add_level(self, cost: int) -> Iterator[bool]:
         self._note_new_terms()
+        # A level's calls take only terms of earlier levels, so they add just one to the depth.
+        depths = {type: max(own.depths.values(), default=0) for type, own in self.by_type.items()}
         for index, production in enumerate(self.productions):
             room, by_type = cost - production.cost, [self.by_type[t] for t in production.args]
             if room < sum(next(iter(type_bank.levels), cost) for type_bank in by_type):
                 continue
-            depth = 1 + max(max(type_bank.depths.values()) for type_bank in by_type)
+            depth = 1 + max(depths[type] for type in production.args)
             if depth > MAX_DEPTH:
                 yield False
             for ids in self._choices(production, [], np.array([room])):
