@@ -1,0 +1,1 @@
+"""Learning a library from solved tasks, after DreamCoder (Ellis et al. 2021)."""

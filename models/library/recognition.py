@@ -1,0 +1,58 @@
+"""Trains the recognition network, on solved tasks and on dreams."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from synthmill.models.library import perceptron
+from synthmill.models.library.dreams import Dream, Tasks, dreams
+from synthmill.models.library.features import ENCODING, KEYS
+from synthmill.models.library.network import Network, dense
+from synthmill.search.library.functions import Function
+
+__all__ = ["DREAMS", "Network", "train"]
+
+DREAMS = 12_000
+_MOST_FEATURES, _MOST_SYMBOLS = 1000, 200
+
+
+def train(
+    solved: Tasks,
+    functions: Sequence[Function],
+    weights: Mapping[str, float],
+    seed: int = 0,
+    count: int = DREAMS,
+) -> Network | None:
+    """`solved` has all the tasks, each with any programs. The work is in proportion to `count`.
+
+    Returns None if no task is solved and no dream has an output.
+    """
+    found = dreams(solved, functions, weights, seed, count)
+    return fit(found, seed) if found else None
+
+
+def fit(found: Sequence[Dream], seed: int) -> Network:
+    keys = _most_varied(found)
+    offers = Counter(name for dream in found for name in dream.offered)
+    columns = {name: place for place, (name, _) in enumerate(offers.most_common(_MOST_SYMBOLS))}
+    counts, is_known = np.zeros((2, len(found), len(columns)), np.float32)
+    for row, dream in enumerate(found):
+        is_known[row, [columns[name] for name in dream.offered if name in columns]] = 1
+        for name in filter(columns.__contains__, dream.used):
+            counts[row, columns[name]] += 1
+    inputs = np.array([dense(keys, dream.features) for dream in found])
+    layers = perceptron.fit(inputs, counts, is_known, seed)
+    halves = tuple(layer.astype("<f2").tobytes() for layer in layers)
+    return Network(ENCODING, tuple(keys.tolist()), tuple(columns), halves)
+
+
+def _most_varied(found: Sequence[Dream]) -> perceptron.Array:
+    """The keys of the features with the greatest variance, in rising order."""
+    sums, squares = np.zeros((2, KEYS))
+    for keys, values in (dream.features for dream in found):
+        sums[keys] += values
+        squares[keys] += values**2
+    seen = sums.nonzero()[0]
+    variances = squares[seen] - sums[seen] ** 2 / len(found)
+    return np.sort(seen[np.argsort(-variances, kind="stable")[:_MOST_FEATURES]]).astype(np.uint32)
