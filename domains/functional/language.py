@@ -1,6 +1,6 @@
 """The functional language: its values, types and costs."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from synthmill.domains.functional.operators import types, values
@@ -92,6 +92,11 @@ class Functional(Enumerated):
         if operator in PRIMITIVES and PRIMITIVES[operator].is_commutative:
             return operator
         return next((name for name, mirror in MIRRORS.items() if mirror.name == operator), None)
+
+    def rules_of(self, grammar: Grammar) -> Iterable[tuple[str, tuple[str, ...], str]]:
+        from synthmill.domains.functional.solver.productions import rules
+
+        return rules(tuple(sorted({types.parse(each.type)[0] for each in grammar.productions})))
 
     def show(self, body: Expr, columns: Sequence[str]) -> str:
         return super().show(renamed(body, columns), columns)

@@ -12,13 +12,13 @@ from math import log2
 from typing import Any, NamedTuple
 
 from synthmill.domains.functional.operators.combinators import COMBINATORS
-from synthmill.domains.functional.operators.evaluation import FUEL
+from synthmill.domains.functional.operators.evaluation import FUEL, PRIMITIVES
 from synthmill.domains.functional.operators.library import FIRST_ORDER
 from synthmill.domains.functional.operators.primitive import Primitive
 from synthmill.domains.functional.operators.types import BOOLEAN, INTEGER, parse
 from synthmill.domains.functional.operators.values import size
 from synthmill.domains.functional.solver.lifting import lifted_function, lifted_witnesses
-from synthmill.search.enumeration.productions import Production
+from synthmill.search.enumeration.productions import FunctionType, Production
 from synthmill.search.program.expression import NO_OUTPUT, Call, Expr, Lambda, Var
 from synthmill.search.program.operators import Operator, Template
 from synthmill.search.program.types import Type
@@ -87,6 +87,20 @@ def productions(
     once = [each for inner in plain for each in _lifted(inner, types, limits)]
     twice = [each for inner in once for each in _lifted(inner, types, limits)]
     return [_production(each, deduces) for each in (*plain, *once, *twice)]
+
+
+@lru_cache(24)
+def rules(types: tuple[Type, ...]) -> list[tuple[str, tuple[str, ...], str]]:
+    """Every operator at these types, with the combinators' lambdas as arguments."""
+    found = []
+    for each in PRIMITIVES.values():
+        for bindings in instances(each, types):
+            *args, result = (str(type.bound(bindings)) for type in parse(each.signature))
+            if each.step:
+                *params, body = (str(type.bound(bindings)) for type in parse(each.step))
+                args.insert(0, FunctionType(params, body))
+            found.append((each.name, tuple(args), result))
+    return found
 
 
 def _production(instance: Instance, deduces: bool) -> Production:
