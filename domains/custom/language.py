@@ -18,7 +18,7 @@ from synthmill.domains.custom.kinds import BOOLEAN, INTEGER, NUMBER, SCALARS, Ki
 from synthmill.domains.custom.typecheck import CustomTypeChecker
 from synthmill.search.core.space import Problem
 from synthmill.search.core.task import Task
-from synthmill.search.enumeration.grammar import Grammar
+from synthmill.search.enumeration.grammar import WITH_LAMBDAS, Grammar
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.enumeration.productions import FunctionType, Leaf, Production
 from synthmill.search.program.errors import InvalidTask, excerpt
@@ -232,9 +232,9 @@ class CustomLanguage(Enumerated):
             productions += [Production(t, _if, ("boolean", t, t), test=bool) for t in names]
         open_kinds = *self._open, *map(self._as_used, self._open)
         literals = {kind.name: partial(deduced, kind) for kind in open_kinds}
-        return Grammar(
-            output.name, leaves, productions, literals, coding=partial(Interned, work_of_a_call=2)
-        )
+        coding = partial(Interned, work_of_a_call=2)
+        grammar = Grammar(output.name, leaves, productions, literals, coding=coding)
+        return grammar._replace(shares=WITH_LAMBDAS) if grammar.function_types else grammar
 
 
 def _argument_types(kind: Kind, results: set[Kind]) -> Iterator[str]:

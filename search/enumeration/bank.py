@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 Ids = NDArray[np.intp]
 
-BLOCK_CELLS = 1 << 16  # The arrays of a block stay in the processor's cache.
+_BLOCK_CELLS = 1 << 16  # The arrays of a block stay in the processor's cache.
+_BLOCK_CELLS_WITH_LAMBDAS = 1 << 10  # Each takes a loop in Python.
 LEAF = -1
 _BYTES_A_KEY = 80  # An integer, and its share of a set.
 MAX_DEPTH = 100  # The functions that walk a program are recursive.
@@ -219,15 +220,14 @@ class Bank:
         self, cost: int, index: int, args: tuple[Stretch, ...], depth: int
     ) -> Iterator[bool]:
         sizes = sizes_of(args)
-        cells = prod(sizes) * len(self._weights)
-        if cells > BLOCK_CELLS and max(sizes) > 1:
+        production, cells = self.productions[index], prod(sizes) * len(self._weights)
+        if cells > block_cells(production) and max(sizes) > 1:
             place = sizes.index(max(sizes))
             whole, middle = args[place], args[place].start + sizes[place] // 2
             for half in whole._replace(end=middle), whole._replace(start=middle):
                 halved = *args[:place], half, *args[place + 1 :]
                 yield from self._add_calls(cost, index, halved, depth)
             return
-        production = self.productions[index]
         given = [(arg, self.by_type[arg.type].codes[:, arg.start : arg.end]) for arg in args]
         codes, type_bank = self.coding.apply(production, given), self.by_type[production.type]
         if len(fresh := self._fresh(type_bank, codes)):
@@ -253,6 +253,11 @@ class Bank:
         is_defined = is_defined[: len(self._problem.inputs), fresh]
         useful: Ids = fresh[is_defined.any(0) if self._keeps_partial else is_defined.all(0)]
         return useful
+
+
+def block_cells(production: Production) -> int:
+    """How many calls are made at once, on all the rows together."""
+    return _BLOCK_CELLS_WITH_LAMBDAS if production.takes_a_function else _BLOCK_CELLS
 
 
 def sizes_of(args: Sequence[Stretch]) -> list[int]:

@@ -25,6 +25,7 @@ _FEW_VALUES = 1000
 _FEW_OPTIONS = 8
 _BYTES_A_CODE = 90  # An integer, and its share of a dictionary and a list.
 _ONE_MEASURED_IN = 16
+_TRIAL_ROWS = 2
 
 
 class Stretch(NamedTuple):
@@ -113,6 +114,9 @@ class Interned:
     def apply(self, production: Production, args: Sequence[tuple[Stretch, Codes]]) -> Codes:
         if production.operator.lazy:
             return self._choose(production, args)
+        if production.takes_a_function:
+            every = np.broadcast_arrays(*spread_out(args))
+            return self.apply_each(production, [each.reshape(len(each), -1) for each in every])
         parts = list(starmap(self._distinct_in, args))
         choices = chain.from_iterable(map(product, *[part.values for part in parts]))
         table = self.encode(production.type, starmap(production.operator.function, choices))
@@ -129,6 +133,17 @@ class Interned:
         )
 
     def apply_each(self, production: Production, args: Sequence[Codes]) -> Codes:
+        if not production.takes_a_function:
+            return self._call(production, args)
+        # A loop that fails is slow and seldom of use, so its first rows decide whether it goes on.
+        codes = np.zeros(args[0].shape, self.dtype)
+        codes[:_TRIAL_ROWS] = self._call(production, [each[:_TRIAL_ROWS] for each in args])
+        if len(codes) > _TRIAL_ROWS and (going := codes.any(axis=0)).any():
+            rest = [each[_TRIAL_ROWS:, going] for each in args]
+            codes[_TRIAL_ROWS:, going] = self._call(production, rest)
+        return codes
+
+    def _call(self, production: Production, args: Sequence[Codes]) -> Codes:
         results, places = self._distinct_calls(production, args)
         return self.encode(production.type, results).take(places)
 

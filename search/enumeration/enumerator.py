@@ -49,7 +49,7 @@ class Enumerator:
         productions = grammar.productions
         self.bank = make_bank(grammar, problem, counter, pruning)
         self.is_full = False  # The search's banks have used their share of the memory.
-        self.lookahead = Lookahead(self.bank)
+        self.lookahead = Lookahead(self.bank, self._has_room)
         self.was_cut = False  # The last deduction ran out of work, and so more might find a term.
         self._trees = [p for p in productions if p.is_tree and "trees" not in problem.disabled]
         self._rules: dict[str, list[Rule[Round]]] = defaultdict(list)
@@ -75,12 +75,15 @@ class Enumerator:
 
     def grow(self) -> bool:
         """Adds a block of terms. Returns False if there are no more, or there is no room."""
+        return self._has_room() and self.bank.grow()
+
+    def _has_room(self) -> bool:
         budget = self._problem.budget
         self.is_full |= (
             self.bank.counter.bytes > _BANK_SHARE_OF_MEMORY * budget.bytes
             or budget.memory_used > _MEASURED_SHARE_OF_MEMORY * budget.bytes
         )
-        return not self.is_full and self.bank.grow()
+        return not self.is_full
 
     def round_(self) -> Round:
         """Starts a round of deduction, which is valid until the bank next grows."""
@@ -100,8 +103,8 @@ class Enumerator:
         for index, tree in enumerate(self._trees):
             if tree.type == spec.type:
                 units.append(Unit(Method("tree", index), shares.trees))
-        if self.is_full:
-            units.append(Unit(Method("lookahead"), shares.bank))
+        if (ahead := shares.lookahead + shares.bank * self.is_full) and not self.bank.has_ended:
+            units.append(Unit(Method("lookahead"), ahead))
         for method, share in schedule(units, work, self.bank.counter):
             if method.kind == "lookahead":
                 yield from self.lookahead.terms(spec, ceiling, portion)

@@ -8,8 +8,8 @@ the sample count as one, so a lambda may be lost, and the search proves nothing 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import chain, islice, zip_longest
+from functools import cached_property, lru_cache
+from itertools import chain, islice, product, zip_longest
 from operator import itemgetter
 from random import Random
 from typing import Any, NamedTuple
@@ -22,14 +22,16 @@ from synthmill.search.enumeration.bank import LEAF, Bank, Pruning
 from synthmill.search.enumeration.coding import Interned
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.pcfg.bank import PcfgBank
-from synthmill.search.enumeration.productions import FunctionType, Leaf
+from synthmill.search.enumeration.productions import FunctionType, Leaf, Production
 from synthmill.search.program.evaluate import Evaluator, call_of
 from synthmill.search.program.expression import NO_OUTPUT, Expr, Lambda, Row, Term, Var, fresh_names
 
 _DEEPEST = 2  # How deeply lambdas nest.
 _SAMPLED_CALLS = 24
+_FOR_NESTING = 1
 _SAMPLED_ROWS, _SAMPLING_ROUNDS = 12, 3
 _WORK_FOR_A_SYMBOL = 0.5  # On each call of a lambda.
+_WORK_AT_ONCE = 64
 
 
 class _Scope(NamedTuple):
@@ -51,12 +53,22 @@ def _bank_in(
     if scope.depth == _DEEPEST:
         plain = [each for each in grammar.productions if not each.takes_a_function]
         grammar = grammar._replace(productions=plain)
+    elif scope.depth:
+        grammar = grammar._replace(productions=list(map(_nested, grammar.productions)))
     kind = PcfgBank if grammar.at_the_root and grammar.productions else Bank
     coding = (grammar.coding or Interned)(counter)
     bank = kind(_leaves(grammar, scope), grammar.productions, coding, problem, counter, pruning)
     if grammar.function_types:
         bank.lambdas = Lambdas(bank, grammar, problem, scope)
     return bank
+
+
+def _nested(production: Production) -> Production:
+    """A loop in a loop takes several times as long to run, so it comes later."""
+    if not production.takes_a_function:
+        return production
+    operator = replace(production.operator, cost=production.cost + _FOR_NESTING)
+    return replace(production, operator=operator)
 
 
 def _leaves(grammar: Grammar, scope: _Scope) -> Sequence[Leaf]:
@@ -80,15 +92,20 @@ class _Bodies:
         self._values = {(type, term.expr): term.values for type, term in grammar.leaves}
         self._places = {Var(name): place for place, (name, _) in enumerate(scope.variables, 1)}
         self._compiled: dict[tuple[str, int], tuple[Evaluator, int]] = {}
+        self._unpaid = 0.0
+        self.function = lru_cache(1024)(self._function)
 
-    def function(self, type: str, id: int) -> Callable[[Row], Callable[..., Any]]:
+    def _function(self, type: str, id: int) -> Callable[[Row], Callable[..., Any]]:
         """From a row of the outer scope, it makes the lambda with this body."""
-        (run, size), spend = self._compile(type, id), self.bank.counter.spend
+        run, size = self._compile(type, id)
         work = _WORK_FOR_A_SYMBOL * size
 
         def closure(row: Row) -> Callable[..., Any]:
             def call(*values: Any) -> Any:
-                spend(work)
+                self._unpaid += work
+                if self._unpaid > _WORK_AT_ONCE:
+                    unpaid, self._unpaid = self._unpaid, 0
+                    self.bank.counter.spend(unpaid)
                 return run(row + values)
 
             return call
@@ -127,7 +144,7 @@ class _Closures:
 
     def __getitem__(self, code: int) -> Any:
         id, row = divmod(code - 1, len(self._rows))
-        self._bodies.bank.counter.work += 3
+        self._bodies.bank.counter.work += 1
         return self._bodies.function(self._result, id)(self._rows[row])
 
     def codes(self, start: int, end: int) -> Any:
@@ -143,25 +160,23 @@ class Lambdas:
         self._bodies: dict[tuple[str, ...], _Bodies] = {}
         self._closures: dict[FunctionType, _Closures] = {}
         self._leaves = _leaves(grammar, scope)
-        self._least = min([term.cost for _, term in self._leaves], default=1)
-        # For each function type, the least that the rest of a call costs.
-        self._rests = {
-            type: min(
-                each.cost + self._least * (len(each.args) - 1)
-                for each in grammar.productions
-                if type in each.args
-            )
-            for type in grammar.function_types
-        }
+        least = min([term.cost for _, term in self._leaves], default=1)
+        # By a call's type, or None for any, the least that it costs besides a lambda of some type.
+        self._rests: dict[str | None, dict[FunctionType, int]] = defaultdict(dict)
+        for each in grammar.productions:
+            rest = each.cost + least * (len(each.args) - 1)
+            for type, result in product(each.args, (each.type, None)):
+                if isinstance(type, FunctionType):
+                    self._rests[result][type] = min(rest, self._rests[result].get(type, rest))
         self._ended: set[FunctionType] = set()
 
     @property
     def cheapest_call(self) -> int:
-        return min(rest + 1 for rest in self._rests.values())
+        return min(rest + 1 for rest in self._rests[None].values())
 
     @property
     def has_ended(self) -> bool:
-        return len(self._ended) == len(self._rests)
+        return len(self._ended) == len(self._rests[None])
 
     def bodies(self, type: FunctionType) -> _Bodies:
         return self._bodies[type.params]
@@ -172,9 +187,9 @@ class Lambdas:
     def expr(self, type: FunctionType, id: int) -> Expr:
         return Lambda(self.bodies(type).params, self.inner(type).term(type.result, id).expr)
 
-    def fill(self, cost: int) -> Iterator[bool]:
-        """Adds the lambdas that a call of this cost may take, a block of work at a time."""
-        for type, rest in self._rests.items():
+    def fill(self, cost: int, result: str | None = None) -> Iterator[bool]:
+        """Adds the lambdas that a call of this cost and type may take, a block at a time."""
+        for type, rest in self._rests[result].items():
             if cost <= rest or type in self._ended:
                 continue
             if type.params not in self._calls:

@@ -6,13 +6,13 @@ process of a shared search can test its own.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import prod
 
 import numpy as np
 
 from synthmill.search.deduction.spec import Spec
-from synthmill.search.enumeration.bank import BLOCK_CELLS, Bank, sizes_of
+from synthmill.search.enumeration.bank import Bank, block_cells, sizes_of
 from synthmill.search.enumeration.bank_index import asked_examples
 from synthmill.search.enumeration.coding import Stretch
 from synthmill.search.enumeration.grammar import Ceiling
@@ -24,8 +24,9 @@ _Block = tuple[int, tuple[Stretch, ...]]  # A production's index, and its argume
 
 
 class Lookahead:
-    def __init__(self, bank: Bank) -> None:
-        self._bank, self._counter = bank, bank.counter
+    def __init__(self, bank: Bank, has_room: Callable[[], bool]) -> None:
+        """It stores lambdas, which the bank will need later, for as long as it `has_room`."""
+        self._bank, self._counter, self._has_room = bank, bank.counter, has_room
         self._tested: dict[Spec, set[_Block]] = defaultdict(set)  # These gave no term.
         # The last search's portion, and the cost below which it missed no term in that portion.
         self.proof = WHOLE, 0
@@ -35,8 +36,16 @@ class Lookahead:
         bank, tested = self._bank, self._tested[spec]
         for cost in range(bank.floor, bank.costliest_call + 1):
             self.proof = portion, min(cost, bank.reach(spec.type))
-            calls = bank.calls(cost, spec.type)
-            blocks = ((index, args) for index, levels in calls for args in _slices(levels))
+            if cost >= ceiling():
+                return
+            for _ in bank.lambdas.fill(cost, spec.type) if bank.lambdas else ():
+                if self._counter.is_over or not self._has_room():
+                    return
+            blocks = (
+                (index, args)
+                for index, levels in bank.calls(cost, spec.type)
+                for args in _slices(levels, block_cells(bank.productions[index]))
+            )
             for number, (index, args) in enumerate(blocks):
                 if self._counter.is_over or cost >= ceiling():
                     return
@@ -71,13 +80,13 @@ class Lookahead:
             yield production.call(list(map(bank.uncached_term, production.args, chosen)))
 
 
-def _slices(args: tuple[Stretch, ...]) -> Iterator[tuple[Stretch, ...]]:
+def _slices(args: tuple[Stretch, ...], most: int) -> Iterator[tuple[Stretch, ...]]:
     """The cuts are at powers of two, so that most stay where they were when a level grows."""
     sizes = sizes_of(args)
-    if prod(sizes) <= BLOCK_CELLS:
+    if prod(sizes) <= most:
         yield args
         return
     place = sizes.index(max(sizes))
     whole, cut = args[place], args[place].start + (1 << (sizes[place] - 1).bit_length() - 1)
     for part in whole._replace(end=cut), whole._replace(start=cut):
-        yield from _slices((*args[:place], part, *args[place + 1 :]))
+        yield from _slices((*args[:place], part, *args[place + 1 :]), most)

@@ -67,7 +67,7 @@ class Production:
         """Whether swapping its arguments gives an equivalent term of the same grammar."""
         return self.is_commutative and len(set(self.args)) == 1
 
-    @property
+    @cached_property
     def takes_a_function(self) -> bool:
         return any(isinstance(arg, FunctionType) for arg in self.args)
 

@@ -17,6 +17,8 @@ from synthmill.search.parallel.team import Finished, Member
 from synthmill.search.program.expression import Expr, Term
 
 _WORK_FOR_A_SIZE = 1500
+# Lambdas are slow to search, and meanwhile a decision tree often fits the examples by chance.
+_SLOWNESS_OF_LAMBDAS = 30
 _MOST_FOR_A_SWEEP = 200_000  # The extra work for completing the bank below `Grammar.always_swept`.
 _HELPERS_BANK = 1 / 8  # As a share of the owner's, in a shared search with no skeletons.
 _MAX_COST = 2000  # For a deduced program, in units of the costliest production.
@@ -123,7 +125,8 @@ class EnumerativeSpace(Space[int]):
         return self._floor >= limit or (self._has_done_enough and (is_swept or is_long_over))
 
     def _usual_improvement_budget(self, program: Term) -> float:
-        return improvement_budget_for(program.cost / self._cheapest_call)
+        slowness = _SLOWNESS_OF_LAMBDAS if self._grammar.function_types else 1
+        return slowness * improvement_budget_for(program.cost / self._cheapest_call)
 
     def _run_round(self) -> Iterator[Term]:
         """In a shared search, skeletons take most of the work, so processes take rounds in turn.

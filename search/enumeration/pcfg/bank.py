@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from synthmill.search.enumeration.bank import BLOCK_CELLS, LEAF, MAX_DEPTH, Bank, Ids
+from synthmill.search.enumeration.bank import LEAF, MAX_DEPTH, Bank, Ids, block_cells
 from synthmill.search.enumeration.productions import FunctionType, Production
 from synthmill.search.program.expression import Call
 
@@ -89,7 +89,7 @@ class PcfgBank(Bank):
         sizes = bounds[rows * span + np.maximum(rooms - later + 1, 0)] - firsts
         ends = sizes.cumsum()
         self.counter.spend(35 + 0.03 * (len(keys) + len(rooms)))
-        step = BLOCK_CELLS // len(self._weights) + 1
+        step = block_cells(production) // len(self._weights) + 1
         for start in range(0, int(ends[-1]), step):
             flat = np.arange(start, min(start + step, ends[-1]))
             owners = ends.searchsorted(flat, "right")

@@ -116,7 +116,7 @@ def with_pcfg_costs(counts: Counts, symbol: Symbol, grammar: Grammar) -> Grammar
         productions=list(map(repriced, sorted(grammar.productions, key=as_a_spec))),
         literals={type: partial(literal, type) for type in grammar.literals},
         variable_cost=lambda type: alone(type, _VARIABLE),
-        shares=grammar.shares._replace(bank=_FOR_THE_BANK),
+        shares=grammar.shares._replace(bank=_FOR_THE_BANK * grammar.shares.bank),
         improvement_budget=budget and (lambda program: _IMPROVEMENT_BUDGET * budget(program)),
         at_the_root=ContextCosts(costs.number, [root - least[start]], [0 * root[0]]),
     )
