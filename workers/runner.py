@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
 from time import perf_counter
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import msgspec
 from msgspec.structs import replace
@@ -20,11 +20,15 @@ from synthmill.search.core.result import Result, Stats, Status
 from synthmill.search.core.solver import Run
 from synthmill.search.core.task import MAX_TASK_CHARACTERS, Settings, Stop, Task
 from synthmill.search.pipeline.defaults import Defaults, with_timeout
+from synthmill.search.pipeline.libraries import domain_of
 from synthmill.search.pipeline.settings import resolve
 from synthmill.search.pipeline.solve import solve
 from synthmill.search.program.errors import InvalidTask, excerpt
 from synthmill.workers.domain_detection import advice, detect_domain, first_try, solve_after
 from synthmill.workers.runs import model_versions, start_run
+
+if TYPE_CHECKING:
+    from synthmill.models.library.files import Library
 
 _DECODER = msgspec.json.Decoder(Task)
 _HINTS = {
@@ -88,7 +92,8 @@ class Prepared:
         is_valid = isinstance(self.task, Task)
         return [each for each in (self.first_try, self.asked) if each and is_valid]
 
-    def run(self, workers: Workers = _ALONE) -> Result:
+    def run(self, workers: Workers = _ALONE, library: "Library | None" = None) -> Result:
+        """`library` is the one whose version its batch's settings have."""
         if isinstance(self.task, InvalidTask):
             return self.give_up("invalid", str(self.task))
         start = perf_counter()
@@ -101,8 +106,9 @@ class Prepared:
                     self.first_try, self.task, settings, self.characters, workers.solve
                 )
             else:
+                frontier = workers.frontier(settings)
                 run = start_run(
-                    settings, characters=self.characters, frontier=workers.frontier(settings)
+                    settings, library=library, characters=self.characters, frontier=frontier
                 )
                 result = workers.solve(self.task, domain, run)
         except (InvalidTask, BadWeights) as error:
@@ -131,7 +137,7 @@ def prepare(line: str, number: int, defaults: Defaults) -> Prepared:
         digest = _digest(msgspec.json.encode(task, order="sorted"))
         id = str(number if task.id is None else task.id)
         known = number, id, task, settings, digest, len(line)
-        if task.domain or defaults.domain:
+        if task.domain or defaults.domain or settings.domain == _library_domain(settings):
             return Prepared(*known)
         return Prepared(*known, first_try(task, settings), advice(task, settings))
     except InvalidTask as error:
@@ -191,9 +197,19 @@ def _asked(task: Task, defaults: Defaults) -> Settings:
     given = {name: value for name in _OVERRIDES if (value := getattr(task, name)) is not None}
     settings = Settings(**_fields(defaults.opened()) | with_timeout(given, defaults.timeout))
     timeout = min(settings.timeout, defaults.max_timeout or settings.timeout)
-    settings = replace(settings, domain=settings.domain or detect_domain(task), timeout=timeout)
+    settings = replace(settings, domain=settings.domain or _domain(task, settings), timeout=timeout)
     check_names(settings)
     return settings
+
+
+def _domain(task: Task, settings: Settings) -> str:
+    """No plug-in is ever detected, but a batch with a plug-in's library is meant for it."""
+    own = _library_domain(settings)
+    return own if own and own not in DOMAINS.built_in and task.examples else detect_domain(task)
+
+
+def _library_domain(settings: Settings) -> str | None:
+    return settings.library and domain_of(settings.library)
 
 
 def recorded(settings: Settings) -> dict[str, Any]:

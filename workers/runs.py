@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import cache
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from synthmill.domains import DOMAINS
 from synthmill.models import grammar
@@ -29,9 +29,17 @@ from synthmill.workers.policies.model_clients import (
     policy_client,
 )
 
+if TYPE_CHECKING:  # Only a process that is given a library pays for its import.
+    from synthmill.models.library.files import Library
 
-def start_run(settings: Settings, is_local: bool = False, **more: Any) -> Run:
-    """The settings must be resolved. With `is_local`, no network is asked of a policy server."""
+
+def start_run(
+    settings: Settings, is_local: bool = False, library: "Library | None" = None, **more: Any
+) -> Run:
+    """The settings must be resolved. With `is_local`, no network is asked of a policy server.
+
+    Raises InvalidTask if the settings name a library, and `library` is not that one.
+    """
     is_local |= settings.max_work is not None  # A server's batches round the scores differently.
 
     clients: list[LocalClient] = []
@@ -44,6 +52,10 @@ def start_run(settings: Settings, is_local: bool = False, **more: Any) -> Run:
         return model and clients[-1]
 
     policy, ranker = (each.make(settings, load(each.model)) for each in _factories(settings))
+    if settings.library:
+        if not library or library.version != settings.library:
+            raise InvalidTask(f"the library {settings.library} is not at hand")
+        policy = library.policy(with_network=settings.policy != NO_POLICY)
     run = Run.start(settings, policy=policy, ranker=ranker, **more)
     for client in clients:
         client.budget = run.budget

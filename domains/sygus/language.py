@@ -22,6 +22,7 @@ _COMMUTATIVE = tuple(f"({name} " for name in COMMUTATIVE)  # How their operators
 
 class Sygus(Enumerated):
     name = "sygus"
+    defined_by_task = True
 
     def __init__(self, source: str = "") -> None:
         self._source, self.problem = source, Reader(source)

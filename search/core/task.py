@@ -58,3 +58,4 @@ class Settings(Struct, frozen=True, kw_only=True):
     memory: Annotated[int, Meta(ge=1)] = 1024  # Megabytes.
     max_work: Work | None = None  # A budget in counted work, under which a search repeats exactly.
     disable: tuple[str, ...] = ()  # The domain's rules that an ablation switches off.
+    library: str | None = None  # The version of a learned library. No task can name one.

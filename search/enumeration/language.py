@@ -17,6 +17,7 @@ VARIABLE = "a variable"  # The symbol of any lambda's parameter.
 
 class Enumerated(Language):
     input_cost = 1
+    defined_by_task = False  # True if each task brings its own operators.
 
     @abstractmethod
     def grammar(self, problem: Problem) -> Grammar:
@@ -47,6 +48,10 @@ class Enumerated(Language):
         names = (part.operator for part in walk(expr) if isinstance(part, Call))
         others = {name: Operator(name, Call, 0) for name in names}
         return show(expr, {**others, **self.operators}, columns)
+
+    def declaration(self, operator: str) -> str:
+        """The operator's type as text, if users may change it. A library keeps it, to compare."""
+        return ""
 
     def symbol(self, expr: Expr) -> str:
         """The name of an expression's root in a PCFG. A lambda has that of its body."""

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from synthmill.search.core.domain import NO_POLICY, WRITTEN_RANKER, Domain
 from synthmill.search.core.task import Settings, Stop
+from synthmill.search.pipeline.libraries import with_library
 
 
 def resolve(asked: Settings, domain: Domain, has_sketch: bool = False) -> Settings:
@@ -27,7 +28,7 @@ def resolve(asked: Settings, domain: Domain, has_sketch: bool = False) -> Settin
         strategy = next(name for name in usable if not (needs_proof and name in owners))
     # The sketch solver proves no program the cheapest, whatever the domain's own solvers can do.
     stops: Sequence[Stop] = ("improve", "first") if has_sketch else domain.stops
-    return replace(
+    resolved = replace(
         asked,
         domain=domain.name,
         stop=asked.stop if asked.stop in stops else stops[0],
@@ -36,6 +37,7 @@ def resolve(asked: Settings, domain: Domain, has_sketch: bool = False) -> Settin
         ranker=_choose(asked.ranker, domain.rankers, WRITTEN_RANKER),
         disable=tuple(sorted(rule for rule in domain.rules if rule in asked.disable)),
     )
+    return with_library(resolved, asked, domain)
 
 
 def _choose(asked: str | None, offered: Iterable[str], plain: str) -> str:

@@ -24,11 +24,13 @@ from synthmill.services.cli.flags import (
 )
 from synthmill.services.cli.jobs import app as jobs_app
 from synthmill.services.cli.models import (
+    LibraryFolder,
     Models,
     PolicyPatience,
     PolicyRouting,
     PolicyUrl,
     choose_networks,
+    read_library,
 )
 from synthmill.services.cli.tables import export, filling, reshaping
 from synthmill.workers.policies.model_clients import PATIENCE
@@ -133,6 +135,7 @@ def solve(
     ] = None,
     accept: Annotated[bool, setting("accept", "Count unconvincing programs as solved.")] = False,
     disable: Disable = None,
+    library: LibraryFolder = None,
     models: Models = None,
     policy_url: PolicyUrl = None,
     policy_patience: PolicyPatience = PATIENCE,
@@ -143,6 +146,7 @@ def solve(
     check_line("--name", name)
     if name and not server:
         refuse("--name is for a job on a server: add --server URL, or leave --name out")
+    learned = read_library(library, domain, stop, policy)
     chosen: dict[str, Any] = {
         "domain": domain,
         "stop": stop,
@@ -156,6 +160,7 @@ def solve(
         "max_timeout": max_timeout,
         "max_work": max_work,
         "disable": tuple(disable or ()),
+        "library": learned and learned.version,
     }
     given = {field: value for field, value in chosen.items() if value is not None}
     defaults = Defaults(**with_timeout(given))
@@ -170,7 +175,8 @@ def solve(
 
             status = run_batch_remotely(server, tasks, output, defaults, memory, resume, name)
         else:
-            solver = partial(solve_in_order, processes=jobs or default_concurrency(defaults.memory))
+            processes = jobs or default_concurrency(defaults.memory)
+            solver = partial(solve_in_order, processes=processes, library=learned)
             status = run_batch(tasks, output, defaults, solver, resume)
     except BrokenPipeError:  # The reader has left, as under `| head`. Typer then ends quietly.
         raise

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
 import msgspec
 import typer
 
+from synthmill.domains import DOMAINS
 from synthmill.models import grammar
 from synthmill.models.weights import GRAMMAR, NETWORKS, BadWeights, built_in_models, find
 from synthmill.search.core.task import Timeout
@@ -24,6 +25,9 @@ from synthmill.workers.policies import tokens
 from synthmill.workers.policies.model_clients import Routing
 from synthmill.workers.policies.placement import CannotServe, Placement
 
+if TYPE_CHECKING:
+    from synthmill.models.library.files import Library
+
 app = typer.Typer()
 _NAMES = " or ".join([*NETWORKS, GRAMMAR])
 _TOKEN_ADVICE = "such as the output of `openssl rand -hex 32`"
@@ -31,6 +35,10 @@ _TOKEN_ADVICE = "such as the output of `openssl rand -hex 32`"
 Models = Annotated[
     Path | None,
     setting("models", "A folder from `synthmill train`.", show_default="the shipped models"),
+]
+LibraryFolder = Annotated[
+    Path | None,
+    setting("library", "A folder from `synthmill learn`.", metavar="DIR", show_default="none"),
 ]
 PolicyUrl = Annotated[
     str | None, setting("policy-url", "The URL of `synthmill policies`.", show_default="none")
@@ -146,6 +154,28 @@ def choose_networks(
             find(model)
     except BadWeights as error:
         refuse(str(error))
+
+
+def read_library(
+    folder: Path | None, domain: str | None, stop: str | None, policy: str | None
+) -> "Library | None":
+    """Says so if the command's other flags leave the library unused."""
+    if not folder:
+        return None
+    from synthmill.models.library import files  # NumPy is slow to import.
+
+    try:
+        library = files.load(folder)
+    except files.BadLibrary as error:
+        refuse(str(error))
+    if library.domain not in DOMAINS:
+        refuse(f"the library in {folder} is for {library.domain}: install that plug-in")
+    if domain not in (None, library.domain):
+        notify(f"the library is for {library.domain}, so {domain} tasks run without it")
+    elif stop == "optimal" or policy == GRAMMAR:
+        flag = "--stop optimal" if stop == "optimal" else f"--policy {GRAMMAR}"
+        notify(f"under {flag}, tasks run without the library")
+    return library
 
 
 def _check_token() -> None:

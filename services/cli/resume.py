@@ -13,6 +13,8 @@ from synthmill.search.program.errors import InvalidTask
 from synthmill.workers.runner import Prepared, recorded
 
 _MAY_NOT_HAVE_RUN = "invalid", "failed", "cancelled"
+# Older results don't record these.
+_NEWER_SETTINGS = {"accept": False, "max_work": None, "disable": [], "library": None}
 _RESULT_START = rb'\{"id":"(?:[^"\\]|\\.)*","status":'
 
 
@@ -43,8 +45,7 @@ def earlier_results(
             result = msgspec.json.decode(text, type=Result)
         except (msgspec.DecodeError, ValueError, RecursionError):
             raise CannotResume(f"its line {place} is not a result") from None
-        # Older results don't record the newer settings.
-        result.settings = {"accept": False, "max_work": None, "disable": []} | result.settings
+        result.settings = _NEWER_SETTINGS | result.settings
         number, line = next(lines, (0, ""))
         if not line:
             raise CannotResume("it has more results than there are tasks")

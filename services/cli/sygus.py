@@ -16,7 +16,7 @@ from synthmill.services.cli.flags import (
     refuse,
     setting,
 )
-from synthmill.services.cli.models import Models, choose_networks
+from synthmill.services.cli.models import LibraryFolder, Models, choose_networks, read_library
 from synthmill.services.files.messages import name_examples, numbered
 from synthmill.services.files.task_file import STANDARD_STREAM, open_tasks
 from synthmill.services.python.library import solve_task
@@ -40,8 +40,14 @@ def sygus(
     sketch: Annotated[
         str | None, typer.Option(help="The answer's body, with ?? for holes.")
     ] = None,
-    policy: Annotated[str, setting("policy", "none, or grammar for a learned PCFG.")] = "none",
+    policy: Annotated[
+        str | None,
+        setting(
+            "policy", "grammar for a learned PCFG, or none.", show_default="a library's network"
+        ),
+    ] = None,
     disable: Disable = None,
+    library: LibraryFolder = None,
     models: Models = None,
 ) -> None:
     """Solve a SyGuS problem, and print its define-fun."""
@@ -53,6 +59,7 @@ def sygus(
     check("max_work", max_work, Work | None)
     check("stop", stop, Stop)
     choose_networks(models)
+    learned = read_library(library, "sygus", stop, policy)
     name = "standard input" if problem == STANDARD_STREAM else problem
     try:
         with open_tasks(problem) as file:
@@ -64,7 +71,7 @@ def sygus(
         refuse(str(error))
     task = {"domain": "sygus", "source": source, "timeout": timeout, "stop": stop}
     more = {"sketch": sketch, "policy": policy, "max_work": max_work, "disable": disable}
-    result = solve_task(task | more, memory=memory)
+    result = solve_task(task | more, memory=memory, library=learned)
     if result["status"] == "invalid":
         refuse(f"{name}: {result['message']}")
     if result["status"] != "solved":

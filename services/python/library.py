@@ -1,13 +1,15 @@
 """The Python API."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, time
 from decimal import Decimal
+from functools import partial
 from numbers import Integral, Real
+from os import PathLike
 from types import NoneType
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
 
@@ -21,6 +23,11 @@ from synthmill.search.program.program import Origin, Program
 from synthmill.workers.runner import Prepared, prepare
 from synthmill.workers.runs import warm_up
 
+if TYPE_CHECKING:
+    from synthmill.models.library.files import Library
+
+# A learned library, or the folder that holds it.
+LibraryLike: TypeAlias = "Library | str | PathLike[str] | None"
 _MEMORY = Defaults().memory
 
 
@@ -45,6 +52,7 @@ def solve(
     *,
     memory: int = _MEMORY,
     references: Mapping[str, Any] | None = None,
+    library: LibraryLike = None,
     **options: Any,
 ) -> Program:
     """Find the best program for some examples.
@@ -55,8 +63,8 @@ def solve(
 
     `examples` maps inputs to outputs, or lists (input, output) pairs. Several inputs go in a tuple.
     `inputs` are other rows that the program is meant for, which help to choose it. `references`
-    are tables by name, in which a text program may look a key up. `options` are a task's other
-    fields, such as `columns` and `timeout`.
+    are tables by name, in which a text program may look a key up. `library` is one that `learn`
+    made, or its folder. `options` are a task's other fields, such as `columns` and `timeout`.
 
     Raises InvalidTask for bad input, and NoProgram if there is no answer. A program that most
     likely fits by coincidence is no answer, unless `accept` is true.
@@ -68,7 +76,8 @@ def solve(
     rows = list(map(_row, as_rows(inputs, options.get("columns"))))
     task: dict[str, Any] = {"examples": [_example(pair, domain) for pair in pairs], "inputs": rows}
     tables = reference_tables(references or {})
-    result = _solve_by_types(task | options | ({"references": tables} if tables else {}), memory)
+    whole = task | options | ({"references": tables} if tables else {})
+    result = _solve_by_types(whole, partial(solve_task, memory=memory, library=library))
     if result["status"] == "invalid":
         raise InvalidTask(result["message"])
     if result["status"] != "solved":
@@ -84,16 +93,16 @@ def solve(
     return program
 
 
-def _solve_by_types(task: dict[str, Any], memory: int) -> dict[str, Any]:
+def _solve_by_types(task: dict[str, Any], run: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
     """Only the text language has dates and decimals. Texts beside integers may be meant for it."""
     types = {type(cell) for example in task["examples"] for cell in _cells_of(example)}
     as_texts = task | {"domain": task.get("domain") or "text"}
     if any(issubclass(each, Decimal | date | time) for each in types):
-        return solve_task(as_texts, memory=memory)
-    result = solve_task(task, memory=memory)
+        return run(as_texts)
+    result = run(task)
     is_mixed = types - {NoneType} == {str, int} and not task.get("domain")
     if is_mixed and result["status"] != "solved" and result["domain"] != "text":
-        return solve_task(as_texts, memory=memory)
+        return run(as_texts)
     return result
 
 
@@ -131,23 +140,36 @@ def _with_kinds(
     return replace(program, origin=Origin(kinds=kinds))
 
 
-def solve_task(task: Mapping[str, Any], *, memory: int = _MEMORY) -> dict[str, Any]:
+def solve_task(
+    task: Mapping[str, Any], *, memory: int = _MEMORY, library: LibraryLike = None
+) -> dict[str, Any]:
     """Take a task and give its result, both as `synthmill solve` has them in its files."""
-    return result_of(prepare_task(task, memory))
+    learned = as_library(library)
+    return result_of(prepare_task(task, memory, learned), learned)
 
 
-def prepare_task(task: Mapping[str, Any], memory: int = _MEMORY) -> Prepared:
+def as_library(given: LibraryLike) -> "Library | None":
+    if not isinstance(given, str | PathLike):
+        return given
+    from synthmill.models.library import files  # NumPy is slow to import.
+
+    return files.load(given)
+
+
+def prepare_task(
+    task: Mapping[str, Any], memory: int = _MEMORY, library: "Library | None" = None
+) -> Prepared:
     if memory < 1:
         raise InvalidTask("memory must be at least 1 MB")
     if domain := _own_domain(task):
         DOMAINS.add(domain)
-    return prepare(task_line(task), 0, Defaults(memory=memory))
+    return prepare(task_line(task), 0, Defaults(memory=memory, library=library.version if library else None))
 
 
-def result_of(prepared: Prepared) -> dict[str, Any]:
+def result_of(prepared: Prepared, library: "Library | None" = None) -> dict[str, Any]:
     for settings in prepared.searches:
         warm_up(settings)
-    result: dict[str, Any] = msgspec.to_builtins(prepared.run())
+    result: dict[str, Any] = msgspec.to_builtins(prepared.run(library=library))
     return result
 
 

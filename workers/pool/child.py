@@ -11,6 +11,7 @@ from math import inf
 from multiprocessing.connection import Connection
 from threading import Thread
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from synthmill.search.core.clock import ON_LOADING
 from synthmill.search.core.task import Settings
@@ -30,6 +31,9 @@ from synthmill.workers.pool.messages import (
 from synthmill.workers.runner import Prepared, Workers, prepare
 from synthmill.workers.runs import warm_up
 from synthmill.workers.telemetry.logs import start_logging
+
+if TYPE_CHECKING:
+    from synthmill.models.library.files import Library
 
 # After this long a process hands back the rest of its chunk, so that others can take it.
 _SLICE_SECONDS = 0.05
@@ -59,6 +63,7 @@ class _Child:
         self._start = 0.0
         self._kept: set[int] | None = None  # The lines that the parent was last told of.
         self._sharing = None
+        self._library: Library | None = None  # The last that it was sent.
         config: Config | None = parent.recv()
         self._is_of_worker = bool(config)
         self._most_result_bytes = config.most_result_bytes if config else inf
@@ -82,6 +87,7 @@ class _Child:
             self._deadline = 0
             results = {}
             if isinstance(command, Chunk):
+                self._library = command.library or self._library
                 results = self._solve(command)
             elif self._sharing:
                 self._sharing.help(command.search, self._load)
@@ -136,7 +142,7 @@ class _Child:
                 self._load(settings, task.characters)
             if not task.searches:
                 self._extend_deadline(task.asked, task.characters)
-            result = Finished.of(task.run(self._sharing or Workers()))
+            result = Finished.of(task.run(self._sharing or Workers(), self._library))
         except Exception as error:
             logging.getLogger(__name__).exception("the engine raised an error")
             cause = f"the engine raised {type(error).__name__}: please report this task as a bug"

@@ -4,11 +4,15 @@ from collections import deque
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from threading import Condition, Thread
+from typing import TYPE_CHECKING
 
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 from synthmill.workers.pool.pool import Pool
 from synthmill.workers.pool.process import Line, Source
+
+if TYPE_CHECKING:
+    from synthmill.models.library.files import Library
 
 # How far reading may run ahead of the first unwritten result, in characters. It bounds memory,
 # and lets the other workers go on for some seconds while one task is slow.
@@ -19,14 +23,17 @@ _TICK_SECONDS = 0.25
 
 
 def solve_in_order(
-    lines: Iterable[tuple[int, str]], defaults: Defaults, processes: int
+    lines: Iterable[tuple[int, str]],
+    defaults: Defaults,
+    processes: int,
+    library: "Library | None" = None,
 ) -> Generator[list[Finished], None, None]:
     """Solves numbered lines, and yields lists of consecutive results.
 
     It yields at regular intervals, even if the list is empty. Closing it ends the processes.
     """
     with closing(Pool(processes)) as pool:
-        feed = _Feed(lines, Source(defaults), pool.waiting, least_ahead=processes)
+        feed = _Feed(lines, Source(defaults, library), pool.waiting, least_ahead=processes)
         results: dict[int, Finished] = {}
         written = 0
         while not feed.is_finished:

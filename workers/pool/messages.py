@@ -1,11 +1,14 @@
 """The messages between a pool and its search processes."""
 
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from synthmill.search.core.clock import seconds_for_rows
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
+
+if TYPE_CHECKING:
+    from synthmill.models.library.files import Library
 
 _SECONDS_FOR_A_LAST_ROW = 10
 
@@ -29,6 +32,8 @@ class Chunk(NamedTuple):
 
     defaults: Defaults
     lines: list[tuple[int, str]]
+    # The one that the defaults name, unless it is the last that this process was sent.
+    library: "Library | None" = None
 
 
 class Help(NamedTuple):

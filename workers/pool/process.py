@@ -7,12 +7,16 @@ import sys
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from synthmill.search.core.result import Status
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 from synthmill.workers.pool.messages import Chunk, Config, Help, grace_seconds
 from synthmill.workers.runner import prepare
+
+if TYPE_CHECKING:
+    from synthmill.models.library.files import Library
 
 # -P keeps the user's working directory off the import path.
 CHILD_COMMAND = [
@@ -30,6 +34,7 @@ class Source:
     """A batch or a lease that lines belong to. A chunk has lines of only one source."""
 
     defaults: Defaults
+    library: "Library | None" = None  # The one whose version the defaults have.
 
 
 @dataclass(slots=True)
@@ -75,6 +80,7 @@ class SearchProcess:
         self.chunk_size = 1  # How many lines its next chunk has.
         self.started = self.deadline = monotonic()
         self._start_seconds = _START_SECONDS
+        self._library: str | None = None  # The version of the last one that it was sent.
         self._send(config)
 
     @property
@@ -84,6 +90,8 @@ class SearchProcess:
     def give(self, chunk: list[Line]) -> None:
         self.chunk, self.has_reported = dict(enumerate(chunk)), False
         command = Chunk(chunk[0].source.defaults, [(line.number, line.text) for line in chunk])
+        if (library := chunk[0].source.library) and library.version != self._library:
+            command, self._library = command._replace(library=library), library.version
         self._start(command, sum(len(line.text) for line in chunk))
 
     def help(self, search: str) -> None:
