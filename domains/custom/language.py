@@ -196,6 +196,12 @@ class CustomLanguage(Enumerated):
     def write(self, value: Any) -> Any:
         return self.formats.write(value)
 
+    def declaration(self, operator: str) -> str:
+        if operator not in self.functions:
+            return ""
+        *parameters, result = self.functions[operator].signature
+        return f"({', '.join(kind.name for kind in parameters)}) -> {result.name}"
+
     def why_unreachable(self) -> str:
         *inputs, output = (kind.name for kind in self._signature)
         return f"its operators give no such {output} from {', '.join(inputs)}"

@@ -47,6 +47,14 @@ class Sygus(Enumerated):
         vars(own).update(vars(self), _grammar=grammar)
         return own
 
+    def joined(self, others: Sequence[Enumerated]) -> "Sygus":
+        own = Sygus(self._source)
+        for other in others:
+            assert isinstance(other, Sygus)
+            own._symbols.by_operator.update(other._symbols.by_operator)
+            own._symbols.operators.update(other.operators)
+        return own
+
     def source(self, body: Expr) -> str:
         """Returns the problem's definitions, and a grammar of the body's symbols.
 

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from synthmill.models.library.checks import check_functions, operator_calls
-from synthmill.models.library.recognition import Network
+from synthmill.models.library.network import Network
 from synthmill.models.library.weights import costs_for
 from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar
@@ -24,6 +24,7 @@ FILE = "library.json"
 FORMAT = 1
 MAX_BYTES = 16 * 2**20
 MAX_SYMBOLS = 10_000
+_Uses = Annotated[float, Meta(ge=0, le=2**48)]
 
 
 class BadLibrary(InvalidTask):
@@ -40,7 +41,7 @@ class Library(
     # The types that the operators in its functions had, where a user may change them.
     operators: Annotated[dict[str, str], Meta(max_length=MAX_SYMBOLS)] = {}
     functions: tuple[Function, ...] = ()
-    weights: Annotated[dict[str, float], Meta(max_length=MAX_SYMBOLS)] = {}
+    weights: Annotated[dict[str, _Uses], Meta(max_length=MAX_SYMBOLS)] = {}
     network: Network | None = None
 
     def __post_init__(self) -> None:

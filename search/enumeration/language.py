@@ -53,6 +53,10 @@ class Enumerated(Language):
         """The operator's type as text, if users may change it. A library keeps it, to compare."""
         return ""
 
+    def joined(self, others: "Sequence[Enumerated]") -> "Enumerated":
+        """A language that can price and name the programs of all these tasks' languages."""
+        return self
+
     def symbol(self, expr: Expr) -> str:
         """The name of an expression's root in a PCFG. A lambda has that of its body."""
         if isinstance(expr, Call):
