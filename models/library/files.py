@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from synthmill.models.library.checks import check_functions, operator_calls
 from synthmill.models.library.network import Network
@@ -32,7 +32,12 @@ class BadLibrary(InvalidTask):
 
 
 class Library(
-    Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, dict=True, repr_omit_defaults=True
+    Struct,
+    frozen=True,
+    kw_only=True,
+    forbid_unknown_fields=True,
+    dict=True,
+    repr_omit_defaults=True,
 ):
     """What was learned from one domain's tasks. `synthmill.learn` makes one."""
 
@@ -54,7 +59,8 @@ class Library(
     @cached_property
     def version(self) -> str:
         """Its domain and a digest of its content, however the file was laid out."""
-        content = msgspec.json.encode(self, order="sorted")
+        weights = {name: float(uses) for name, uses in self.weights.items()}
+        content = msgspec.json.encode(structs.replace(self, weights=weights), order="sorted")
         return f"{self.domain}-{blake2b(content, digest_size=12).hexdigest()}"
 
     def policy(self, with_network: bool = True) -> LibraryPolicy:

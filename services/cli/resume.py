@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -14,7 +14,12 @@ from synthmill.workers.runner import Prepared, recorded
 
 _MAY_NOT_HAVE_RUN = "invalid", "failed", "cancelled"
 # Older results don't record these.
-_NEWER_SETTINGS = {"accept": False, "max_work": None, "disable": [], "library": None}
+_NEWER_SETTINGS: dict[str, Any] = {
+    "accept": False,
+    "max_work": None,
+    "disable": [],
+    "library": None,
+}
 _RESULT_START = rb'\{"id":"(?:[^"\\]|\\.)*","status":'
 
 

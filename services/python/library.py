@@ -163,7 +163,9 @@ def prepare_task(
         raise InvalidTask("memory must be at least 1 MB")
     if domain := _own_domain(task):
         DOMAINS.add(domain)
-    return prepare(task_line(task), 0, Defaults(memory=memory, library=library.version if library else None))
+    return prepare(
+        task_line(task), 0, Defaults(memory=memory, library=library.version if library else None)
+    )
 
 
 def result_of(prepared: Prepared, library: "Library | None" = None) -> dict[str, Any]:

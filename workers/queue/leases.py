@@ -21,7 +21,7 @@ _MOST_JOBS_REMEMBERED = 100
 _LOST = "its workers kept dying, the last two with no other batch task: check their memory"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class _ActiveLease(Source):
     """A lease that this pool holds, and the progress of its tasks."""
 
@@ -61,7 +61,7 @@ class Leases:
             return False
         lease = claim.lease
         places = range(lease.start, lease.start + len(claim.lines))
-        held = _ActiveLease(claim.defaults.within(*self._caps), lease, set(places))
+        held = _ActiveLease(claim.defaults.within(*self._caps), lease=lease, unfinished=set(places))
         self._held.append(held)
         lines = [
             Line(held, place, number, body.decode(errors="surrogateescape"))

@@ -1,0 +1,1 @@
+from tests.domains.custom.making import own_registry  # noqa: F401
