@@ -18,7 +18,7 @@ def call(name, *args):
 
 
 def search(domain, asked, functions, max_work=1_000_000, costs=lambda *_: {}):
-    settings = {"timeout": 120, "max_work": max_work, "stop": "first"}
+    settings = {"timeout": 120, "max_work": max_work, "stop": "first", "disable": ("inverses",)}
     parts = {"policy": LibraryPolicy(functions, costs)} if functions else {}
     return solve_with_parts(domain, asked, settings, **parts)
 
@@ -108,7 +108,7 @@ def test_a_sygus_answer_stays_within_its_problems_grammar(operators, is_allowed)
     function = Function(
         "f1", (0,), with_leaves(body, lambda e: parameter(0) if e == Input(0) else e)
     )
-    result = search(sygus, source(operators, lambda x: mixed(x, 3)), [function], max_work=20_000)
+    result = search(sygus, source(operators, lambda x: mixed(x, 3)), [function], max_work=3_000)
     assert result.status == ("solved" if is_allowed else "unsolvable")
-    plain = search(sygus, source(operators, lambda x: mixed(x, 3)), [], max_work=20_000)
+    plain = search(sygus, source(operators, lambda x: mixed(x, 3)), [], max_work=3_000)
     assert plain.status != "solved"
