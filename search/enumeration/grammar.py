@@ -54,6 +54,7 @@ class Grammar(NamedTuple):
     at_the_root: ContextCosts | None = None  # It is set only where costs come from a PCFG.
     is_repriced: bool = False  # Its costs are not the language's, so it proves no program cheapest.
     variable_cost: Callable[[str], int] = lambda _: 1  # Of a lambda's parameter, by its type.
+    has_functions: bool = False  # Of a library.
     names: Mapping[Expr, str] = {}  # Of the leaves that are a library's functions.
 
     @property

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from synthmill.search.core.space import Problem
@@ -13,6 +13,7 @@ from synthmill.search.program.operators import Operator, Template
 from synthmill.search.program.printing import show
 
 VARIABLE = "a variable"  # The symbol of any lambda's parameter.
+_LARGEST = 2000  # Calls and leaves.
 
 
 class Enumerated(Language):
@@ -84,6 +85,11 @@ def adopt(language: Language, expr: Expr) -> Expr:
             if part.operator not in language.operators:
                 raise ValueError("the program has an unknown operator")
     return expr
+
+
+def is_too_large(expr: Expr) -> bool:
+    """Whether it is no use as an answer. Only calls of a library's functions grow so large."""
+    return next(islice(walk(expr), _LARGEST, None), None) is not None
 
 
 def kind_of_constant(value: Any) -> str:

@@ -10,7 +10,7 @@ from synthmill.search.deduction.spec import Spec
 from synthmill.search.enumeration.bank_index import BankIndex
 from synthmill.search.enumeration.enumerator import Enumerator
 from synthmill.search.enumeration.grammar import Ceiling, Grammar
-from synthmill.search.enumeration.language import Enumerated
+from synthmill.search.enumeration.language import Enumerated, is_too_large
 from synthmill.search.enumeration.scheduler import Unit, next_round, schedule, work_of_round
 from synthmill.search.parallel.portions import WHOLE, Portion
 from synthmill.search.parallel.team import Finished, Member
@@ -197,7 +197,8 @@ class EnumerativeSpace(Space[int]):
     def _checked(self, terms: Iterable[Term]) -> Iterator[Term]:
         root = self._grammar.at_the_root
         for term in terms:
-            if term.cost < self._found.limit:
+            is_huge = self._grammar.has_functions and is_too_large(term.expr)
+            if term.cost < self._found.limit and not is_huge:
                 extra = root.total([term]) if root else 0
                 cost = term.cost + extra if self._grammar.is_repriced else None
                 if program := self._record(self._language.tidy(term.expr), cost):

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from synthmill.search.enumeration.grammar import Grammar
-from synthmill.search.enumeration.language import VARIABLE, Enumerated
+from synthmill.search.enumeration.language import VARIABLE, Enumerated, is_too_large
 from synthmill.search.enumeration.productions import Leaf, Production
 from synthmill.search.library.functions import Function, applied, flattened, parameter_index
 from synthmill.search.library.signatures import Derivations, Signature
@@ -59,7 +59,9 @@ def with_functions(
         else:
             term, names[function.body] = Term(function.body, cost, (run(),) * rows), function.name
             leaves += [Leaf(result, term) for _, result in found]
-    return grammar._replace(leaves=leaves, productions=productions, names=names, is_repriced=True)
+    return grammar._replace(
+        leaves=leaves, productions=productions, names=names, has_functions=True, is_repriced=True
+    )
 
 
 def leaf_symbol(language: Enumerated, grammar: Grammar, leaf: Leaf) -> str:
@@ -110,7 +112,11 @@ def repriced(language: Enumerated, grammar: Grammar, costs: Mapping[str, int]) -
 
 
 def _built(body: Expr, *args: Expr) -> Expr:
-    return applied(body, args)
+    """A parameter may occur twice, so nested calls can grow exponentially.
+
+    A call that is too large is left as its largest argument, since no such program is accepted.
+    """
+    return next(filter(is_too_large, args), None) or applied(body, args)
 
 
 def _compiled(

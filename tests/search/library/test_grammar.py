@@ -97,10 +97,10 @@ def test_a_sygus_answer_stays_within_its_problems_grammar(operators, is_allowed)
         pairs = ((x, function(x)) for x in (0x1234, 0xBEEF, 0x0F70, 0x8001))
         lines = "".join(f"(constraint (= (f #x{x:04x}) #x{y:04x}))" for x, y in pairs)
         heading = "(synth-fun f ((x (BitVec 16))) (BitVec 16) ((W (BitVec 16)"
-        return {"source": f"(set-logic BV){heading} (x #x0003 {rules})))){lines}(check-synth)"}
+        return {"source": f"(set-logic BV){heading} (x #x0001 {rules})))){lines}(check-synth)"}
 
     def mixed(x, times):
-        return mixed(x ^ x >> 3, times - 1) if times else x
+        return mixed(x ^ x >> 1, times - 1) if times else x
 
     sygus = DOMAINS["sygus"]
     first = search(sygus, source("bvxor bvlshr", lambda x: mixed(x, 1)), [])
@@ -108,7 +108,20 @@ def test_a_sygus_answer_stays_within_its_problems_grammar(operators, is_allowed)
     function = Function(
         "f1", (0,), with_leaves(body, lambda e: parameter(0) if e == Input(0) else e)
     )
-    result = search(sygus, source(operators, lambda x: mixed(x, 3)), [function], max_work=3_000)
+    result = search(sygus, source(operators, lambda x: mixed(x, 7)), [function], max_work=20_000)
     assert result.status == ("solved" if is_allowed else "unsolvable")
-    plain = search(sygus, source(operators, lambda x: mixed(x, 3)), [], max_work=3_000)
-    assert plain.status != "solved"
+    plain = search(sygus, source(operators, lambda x: mixed(x, 7)), [], max_work=20_000)
+    assert not is_allowed or 3 * result.stats.work < plain.stats.work
+
+
+def test_a_program_that_would_be_huge_when_inlined_is_passed_over():
+    own, double = language(add), Function("f1", (0,), call("add", parameter(0), parameter(0)))
+
+    def doubled(times):
+        asked = task((1, 2**times), (3, 3 * 2**times))
+        return search(
+            own.domain, asked, [double], costs=lambda *_: {"f1": 1, "an input": 1, "add": 99}
+        )
+
+    assert doubled(8).programs[0].cost == 511
+    assert doubled(50).status == "timeout"
