@@ -77,7 +77,8 @@ def _substituted(expr: Expr, values: Mapping[str, Expr]) -> Expr:
         return values.get(expr.name, expr)
     if isinstance(expr, Lambda):
         values = {name: value for name, value in values.items() if name not in expr.params}
-        expr = _avoiding(expr, frozenset[str]().union(*map(free_variables, values.values())))
+        # A new name must not be one that is being replaced, either.
+        expr = _avoiding(expr, frozenset(values).union(*map(free_variables, values.values())))
     return with_parts(expr, lambda part: _substituted(part, values)) if values else expr
 
 
