@@ -1,6 +1,7 @@
 import sys
 
 from bench import (
+    abstraction,
     apply,
     batches,
     computed,
@@ -42,6 +43,7 @@ BENCHMARKS = {
     "inference": policies.against_batch_size,
     "functional": functional.accuracy,
     "deduction": functional.deduction,
+    "abstraction": abstraction.recovery,
     "sygus": sygus.generated,
     "inverse": sygus.inverse,
     "proofs": sygus.proofs,

@@ -23,7 +23,7 @@ from synthmill.search.library.trees import Forest, Head, Tree, expression, is_wi
 from synthmill.search.program.expression import Call, Expr, walk
 
 _FOLDS = 4
-_DEFINITION = 0.5  # What a bit of a definition weighs, against a bit of a task's program.
+_DEFINITION = 1.0  # What a bit of a definition weighs, against a bit of a task's program.
 # These bound the work. A size is a number of calls and leaves.
 _LARGEST_PROGRAM, _MOST_PROGRAMS, _MOST_STEPS = 500, 5, 40
 _SIZE_OF_THE_SAMPLE, _SIZE_TO_PROPOSE_FROM = 60_000, 5_000

@@ -5,6 +5,7 @@ of a search. A new function takes its share of the weight from all other symbols
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cache
 from math import lgamma, log, log2
 from typing import Any, TypeVar
 
@@ -19,15 +20,17 @@ BITS_FOR_A_CALL = 1.0
 _PRIOR = 0.5  # Each symbol's count before any is seen, as in the Krichevsky-Trofimov estimator.
 ANY, _SAME = "any type", "the type of the call"
 
-# How often each symbol fills a place of each type. The key None has bits that need no weights.
-Counts = dict[tuple[Hashable, Head | None] | None, float]
+# A type, and the number of variables to choose from, or else 0 to choose among the other symbols.
+Context = tuple[Hashable, int]
+Choice = tuple[Context, Head | int | None]  # None is for no variable, or else for an input.
+Counts = dict[Choice | None, float]  # The key None has the bits that need no weights.
 
 
 class Code:
     """Knows the type of each place in a tree, as far as the operators' signatures tell it."""
 
     def __init__(self, language: Language, symbols: int) -> None:
-        self._operators, self._prior = language.operators, _PRIOR * symbols
+        self._operators, self._symbols = language.operators, symbols
         self._places: dict[Head, list[Hashable]] = {}
         self._calls: set[Head] = set()
 
@@ -66,42 +69,64 @@ class Code:
                 pairs = zip(tree.parts, self.places(tree.head, type), strict=False)
                 stack += [(part, own, scope + tree.head.binds) for part, own in pairs][::-1]
 
-    def _symbol(self, head: Head, scope: int) -> tuple[Head | None, float]:
-        """Inputs and variables share the symbol None, and further bits say which one is meant."""
-        if head.variable is not None or not head.can_be_shared:
-            return None, log2(1 + scope)
-        return head, BITS_FOR_A_CALL * (head in self._calls)
+    def _choices(self, tree: Tree, type: Hashable, scope: int) -> tuple[list[Choice], float]:
+        """What is chosen to make a tree's root, and the bits that the root takes besides."""
+        head = tree.head
+        if head.binds:
+            return [], 0
+        # Under a lambda, the first choice is among its variables, or none of them.
+        choices: list[Choice] = [((type, scope), head.variable)] if scope else []
+        if head.variable is None:
+            choices.append(((type, 0), head if head.can_be_shared else None))
+        if head.commutes:  # A search builds only one order of the arguments.
+            return choices, -(tree.parts[0] is not tree.parts[1])
+        return choices, BITS_FOR_A_CALL * (head in self._calls)
+
+    def _prior(self, context: Context) -> float:
+        return _PRIOR * (context[1] + 1 if context[1] else self._symbols)
 
     def counts(self, tree: Tree, weight: float = 1) -> Counts:
         counts: Counts = {None: 0}
-        for part, type, scope in self._walk(tree, ANY):
-            if not part.head.binds:
-                symbol, bits = self._symbol(part.head, scope)
-                counts[type, symbol] = counts.get((type, symbol), 0) + weight
-                counts[None] += bits * weight
+        for place in self._walk(tree, ANY):
+            choices, bits = self._choices(*place)
+            counts[None] += bits * weight
+            for choice in choices:
+                counts[choice] = counts.get(choice, 0) + weight
         return counts
 
     def length(self, counts: Counts) -> float:
         """The bits of an adaptive code, which pays for learning the weights as it goes."""
-        nats = sum(lgamma(n + self._prior) - lgamma(self._prior) for n in totals(counts).values())
+        nats = 0.0
+        for context, total in totals(counts).items():
+            nats += lgamma(total + self._prior(context)) - lgamma(self._prior(context))
         nats -= sum(lgamma(n + _PRIOR) - lgamma(_PRIOR) for key, n in counts.items() if key)
         return nats / log(2) + counts.get(None, 0)
 
-    def pricer(self, counts: Counts) -> Callable[[Head, Hashable, int], tuple[float, float]]:
-        """For a head, a type and a scope, it gives the head's bits and those of a count of 1."""
+    def pricer(self, counts: Counts) -> Callable[[Tree, Hashable, int], tuple[float, float]]:
+        """For a tree, a type and a scope, it gives the bits of the root and of a call in its place.
+
+        The latter are for a function that has one use.
+        """
         sums = totals(counts)
 
-        def price(head: Head, type: Hashable, scope: int) -> tuple[float, float]:
-            symbol, bits = self._symbol(head, scope)
-            once = log2(sums.get(type, 0) + self._prior)
-            bits += once - log2(counts.get((type, symbol), 0) + _PRIOR)
-            return 0 if head.binds else bits, once
+        @cache
+        def once(context: Context) -> float:
+            return log2(sums.get(context, 0) + self._prior(context))
+
+        @cache
+        def bits_of(choice: Choice) -> float:
+            return once(choice[0]) - log2(counts.get(choice, 0) + _PRIOR)
+
+        def price(tree: Tree, type: Hashable, scope: int) -> tuple[float, float]:
+            choices, bits = self._choices(tree, type, scope)
+            call = once((type, 0)) + (bits_of(((type, scope), None)) if scope else 0)
+            return bits + sum(map(bits_of, choices)), call
 
         return price
 
 
-def totals(counts: Counts) -> dict[Hashable, float]:
-    found: dict[Hashable, float] = {}
+def totals(counts: Counts) -> dict[Context, float]:
+    found: dict[Context, float] = {}
     for key, count in counts.items():
         if key:
             found[key[0]] = found.get(key[0], 0) + count

@@ -110,7 +110,7 @@ def _everywhere(code: Code, counts: Counts, tasks: Sequence[Sequence[Tree]]) -> 
     price, matches = code.pricer(counts), list[_Match]()
 
     def site(tree: Tree, type: Hashable, scope: int, calls: list[tuple[_Site, float]]) -> _Site:
-        bits, once = price(tree.head, type, scope)
+        bits, once = price(tree, type, scope)
         places = zip(tree.parts, code.places(tree.head, type), strict=False)
         parts = [site(part, own, scope + tree.head.binds, calls) for part, own in places]
         new = _Site(tree, tuple(parts[::-1]), bits, bits + sum([part.total for part in parts]))
