@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import Any
 
-from synthmill.domains.custom.freezing import anything
+from synthmill.domains.custom.freezing import Convert, anything
 from synthmill.domains.custom.kinds import FunctionValue, Kind
 from synthmill.search.program.expression import NO_OUTPUT
 from synthmill.search.program.fuel import ITEM_SIZE, size
@@ -17,11 +17,11 @@ class Stopped(BaseException):
     """Unwinds an operator whose lambda gave no output. `except Exception` doesn't catch it."""
 
 
-def guarded(own: Callable[..., Any], kinds: Sequence[Kind], result: Kind) -> Callable[..., Any]:
+def guarded(own: Callable[..., Any], kinds: Sequence[Kind], freeze: Convert) -> Callable[..., Any]:
     """The usual numbers of arguments have their own copies, since unpacking is slow."""
     if any(kind.origin is Callable for kind in kinds):
-        return _with_lambdas(own, kinds, result)
-    freeze, run = result.freeze, thawing(own, kinds)
+        return _with_lambdas(own, kinds, freeze)
+    run = thawing(own, kinds)
     first, second, *_ = *(kind.thaw for kind in kinds), None, None
 
     def on_one(a: Any) -> Any:
@@ -46,7 +46,7 @@ def guarded(own: Callable[..., Any], kinds: Sequence[Kind], result: Kind) -> Cal
 
 
 def thawing(function: Callable[..., Any], kinds: Sequence[Kind]) -> Callable[..., Any]:
-    thaws = [kind.thaw for kind in kinds]
+    thaws = [_plain_alone(kind) if kind.origin is Callable else kind.thaw for kind in kinds]
     if not any(thaws):
         return function
     return lambda *args: function(*[t(a) if t else a for t, a in zip(thaws, args, strict=True)])
@@ -108,10 +108,15 @@ def plain_function(kind: Kind) -> Callable[[Any, Lambdas], Callable[..., Any]]:
     return plain
 
 
+def _plain_alone(kind: Kind) -> Convert:
+    """For an inverse, whose calls of a lambda are counted apart from any operator's."""
+    plain = plain_function(kind)
+    return lambda function: plain(function, Lambdas(()))
+
+
 def _with_lambdas(
-    own: Callable[..., Any], kinds: Sequence[Kind], result: Kind
+    own: Callable[..., Any], kinds: Sequence[Kind], freeze: Convert
 ) -> Callable[..., Any]:
-    freeze = result.freeze
     functions = [(i, plain_function(k)) for i, k in enumerate(kinds) if k.origin is Callable]
     values = [(i, k.thaw) for i, k in enumerate(kinds) if k.thaw and k.origin is not Callable]
 

@@ -1,5 +1,6 @@
 """Tries a language's functions on random values, to find the faults that a search would hide."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -80,6 +81,8 @@ class _Checker:
             or _is_plain_text(output)
         ):
             self._pools[result].append(output)
+        if read := self._formats.readers.get(result):
+            self._check_reader(result, read, output)
         run = function.guarded()
         # No two closures are equal, so they can't be compared.
         if not _is_function(output) and not _is_near(output, again := run(*args)):
@@ -91,6 +94,18 @@ class _Checker:
         for inverse in function.inverses:
             for fault in islice(self._inverse_faults(function, inverse, args, output), 1):
                 self.faults.setdefault(inverse.own, f"{call} is {self._text(output)}, but {fault}")
+
+    def _check_reader(self, kind: Kind, read: Callable[[Any], Any], value: Any) -> None:
+        floats: list[str] = []  # Writing rounds them, so their value needn't come back equal.
+        text = json.dumps(self._formats.write(value))
+        json.loads(text, parse_float=floats.append)
+        try:
+            is_same = read(json.loads(text)) == value
+            fault = "" if is_same or floats else "doesn't give the value that was written"
+        except Exception as error:
+            fault = f"raised {error!r}"
+        if fault:
+            self.faults.setdefault(kind, f"reading {text:.60} as {kind} {fault}")
 
     def _argument(self, kind: Kind) -> Any:
         if kind.origin is Callable and (not self._pools[kind] or self._random.random() < 0.5):
@@ -113,6 +128,8 @@ class _Checker:
         call, text = self._shown(inverse.own.__name__, (output, *known)), self._text
         try:
             cases = list(islice(inverse.cases(output, *known), _MOST_CASES))
+        except Stopped:  # A lambda had no output.
+            return
         except Exception as error:
             yield f"{call} raised {error!r}"
             return

@@ -1,10 +1,16 @@
 """How a language's values are read from JSON, written to it, and drawn at random."""
 
+import json
 import numbers
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from enum import Enum
+from functools import partial
 from random import Random
-from typing import Any, Literal
+from typing import Any, Literal, NewType
+
+import msgspec
+from msgspec.inspect import CustomType, type_info
 
 from synthmill.domains.custom.freezing import Convert, limited
 from synthmill.domains.custom.kinds import BOOLEAN, INTEGER, NUMBER, STRING, Kind
@@ -77,6 +83,14 @@ class Formats:
                 return True
         return False
 
+    def refusals(self, value: Any) -> Iterator[str]:
+        """Says why each class's reader doesn't take a value."""
+        for kind in self.readers:
+            try:
+                self.read(kind, value)
+            except Exception as error:
+                yield f"Reading it as {kind} raised {error!r:.200}"
+
     def read(self, kind: Kind, value: Any) -> Any:
         """Freezes a value that fits."""
         kind = kind.base
@@ -92,16 +106,24 @@ class Formats:
         """Floats keep 15 digits, as in a spreadsheet, so that 98.6 isn't 98.60000000000001."""
         for own in type(value).__mro__ if self.writers else ():
             if write := self.writers.get(own):
-                try:
-                    value = write(value)
-                except Exception as error:
-                    raise InvalidTask(f"the writer of {own.__name__} raised {error!r}") from error
-                break
+                return self._written(own, write, value)
         if isinstance(value, tuple | list):
             return list(map(self.write, value))
         if isinstance(value, dict):
             return {key: self.write(item) for key, item in value.items()}
         return float(f"{value:.15g}") if isinstance(value, float) else value
+
+    def _written(self, own: type, write: Convert, value: Any) -> Any:
+        """A writer may give values of other classes, which are written in turn."""
+        try:
+            given = write(value)
+            written = given if isinstance(given, own) else self.write(given)
+            json.dumps(written)
+        except InvalidTask:
+            raise
+        except Exception as error:
+            raise InvalidTask(f"the writer of {own.__name__} failed: {error!r}") from error
+        return written
 
     def draw(self, kind: Kind, random: Random, other: Callable[[Kind], Any]) -> Any:
         """A random frozen value, or NO_OUTPUT. `other` gives those that nothing here can make."""
@@ -120,6 +142,25 @@ class Formats:
             kinds = kind.args * (random.randrange(5) if kind.origin in SEQUENCES else 1)
             return _all_of(self.draw(each, random, other) for each in kinds)
         return other(kind)
+
+
+def reader_and_writer(
+    kind: Kind, annotation: Any, read: Convert | None, write: Convert | None
+) -> tuple[Convert, Convert] | None:
+    """A class's own, or else msgspec's. Other types have none."""
+    if kind in _FITS or kind.origin in (*SEQUENCES, tuple, Literal, NewType):
+        if read or write:
+            raise TypeError(f"only a class has a reader and a writer, unlike {kind}")
+        return None
+    if kind.origin.__eq__ is object.__eq__ and not issubclass(kind.origin, Enum):
+        raise TypeError(f"{kind} needs __eq__ and __hash__, or no result would equal an example's")
+    if read and write:
+        return read, write
+    if read or write or isinstance(type_info(annotation), CustomType):
+        raise TypeError(f"{kind} needs both read and write")
+    return partial(msgspec.convert, type=annotation), partial(
+        msgspec.to_builtins, order="deterministic"
+    )
 
 
 def _all_of(values: Iterable[Any]) -> Any:

@@ -1,6 +1,6 @@
 """A user's functions, as operators and witness functions. An exception only rules out a term."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,7 +9,7 @@ from itertools import islice
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
-from synthmill.domains.custom.calls import guarded, thawing
+from synthmill.domains.custom.calls import Stopped, guarded, thawing
 from synthmill.domains.custom.kinds import Kind, kind_of
 from synthmill.search.deduction.spec import ANYTHING
 from synthmill.search.program.witness import Chain, Witness
@@ -49,7 +49,7 @@ class Function:
         return *self.parameters.values(), self.result
 
     def guarded(self) -> Callable[..., Any]:
-        return guarded(self.own, [*self.parameters.values()], self.result)
+        return guarded(self.own, [*self.parameters.values()], self.result.freeze)
 
 
 class UserInverse:
@@ -66,6 +66,10 @@ class UserInverse:
         self.known = [names.index(name) for name in known]
         self.unknown = [place for place in range(len(names)) if place not in self.known]
         self._kinds = list(function.parameters.values())
+        # No inverse can give a lambda, so the search tries its own.
+        values = [place for place in self.unknown if self._kinds[place].origin is not Callable]
+        self._lambdas = [place for place in self.unknown if values and place not in values]
+        self.unknown = values or self.unknown
         self._run = thawing(own, [function.result, *(self._kinds[i] for i in self.known)])
 
     def cases(self, output: Any, *known: Any) -> Iterator[tuple[Any, ...]]:
@@ -79,20 +83,24 @@ class UserInverse:
                 for place, value in zip(self.unknown, values, strict=True)
             )
 
-    def chain(self) -> Chain:
-        """One witness function for each unknown argument. Nothing vouches for a user's inverse."""
+    def chain(self, variants: Callable[[Any], Iterable[Any]]) -> Chain:
+        """One witness function for each unknown argument. Nothing vouches for a user's inverse.
+
+        `variants` gives the values to try for each one that the inverse gives.
+        """
         solved = (
-            Witness(place, partial(self._options, number), is_complete=False)
+            Witness(place, partial(self._options, variants, number), is_complete=False)
             for number, place in enumerate(self.unknown)
         )
-        return Chain((*map(Witness, self.known), *solved), rarity=2, is_sound=False)
+        given = map(Witness, (*self.known, *self._lambdas))
+        return Chain((*given, *solved), rarity=2, is_sound=False)
 
-    def _options(self, number: int, output: Any, *earlier: Any) -> Iterator[Any]:
-        known, chosen = earlier[: len(self.known)], earlier[len(self.known) :]
-        with suppress(Exception):
+    def _options(self, variants: Any, number: int, output: Any, *earlier: Any) -> Iterator[Any]:
+        known, chosen = earlier[: len(self.known)], earlier[len(self.known) + len(self._lambdas) :]
+        with suppress(Exception, Stopped):
             for count, case in enumerate(islice(self.cases(output, *known), _MOST_CASES), 1):
                 if all(it is ANYTHING or it == to for it, to in zip(case, chosen, strict=False)):
-                    yield case[number]
+                    yield from variants(case[number])
                 if count == _MOST_CASES:
                     yield ANYTHING
 

@@ -1,7 +1,7 @@
 """Instantiates generic operators at a few types, since a grammar has only so many non-terminals."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, product
+from itertools import islice
 
 from synthmill.domains.custom.kinds import Kind
 
@@ -16,35 +16,39 @@ def universe(
     """The task's types, those that the language names, and their parts.
 
     An operator that fits none of those, such as one from `list[T]` to `list[list[T]]`, adds the
-    types that it has where its variables are the simplest of the task's types.
+    types that it gives for the task's. Failing that, its variables become the simplest of them.
     """
-    kinds = _with_parts([*task, *named])
-    simplest = [kind for kind in _with_parts(task) or kinds if not kind.args]
-    needed = []
-    for signature in signatures:
-        if next(instances(signature, kinds), None) is None:
-            variables = list(dict.fromkeys(v for kind in signature for v in kind.variables))
-            choices = product(
-                *[[kind for kind in simplest if variable.match(kind, {})] for variable in variables]
-            )
-            for choice in islice(choices, _MOST_INSTANCES):
-                bindings = dict(zip(variables, choice, strict=True))
-                needed += [kind.bound(bindings) for kind in _values(signature)]
-    return _with_parts([*kinds, *needed])
+    own = _with_parts(task)
+    kinds, simplest = _with_parts([*own, *named]), [kind for kind in own if not kind.args]
+    for is_forward in True, False:
+        needed: list[Kind] = []
+        for signature in signatures:
+            if next(instances(signature, kinds), None) is None:
+                params = [kind for kind in signature[:-1] if kind.origin is not Callable]
+                for found in _solutions(params if is_forward else [], own):
+                    open_ = [v for kind in signature for v in kind.variables if v not in found]
+                    for rest in _solutions(open_, simplest):
+                        needed += [kind.bound(found | rest) for kind in _values(signature)]
+        kinds = _with_parts([*kinds, *needed[:_MOST_INSTANCES]])
+    return kinds
 
 
 def instances(signature: Signature, kinds: Sequence[Kind]) -> Iterator[Signature]:
     """Each way to bind the variables so that every value has one of these types."""
+    for found in _solutions(_values(signature), kinds):
+        yield tuple(kind.bound(found) for kind in signature)
 
-    def solve(open_: Sequence[Kind], bindings: dict[Kind, Kind]) -> Iterator[Signature]:
+
+def _solutions(patterns: Sequence[Kind], kinds: Sequence[Kind]) -> Iterator[dict[Kind, Kind]]:
+    def solve(open_: Sequence[Kind], bindings: dict[Kind, Kind]) -> Iterator[dict[Kind, Kind]]:
         if not open_:
-            yield tuple(kind.bound(bindings) for kind in signature)
+            yield bindings
             return
         for kind in kinds:
             if open_[0].match(kind, more := dict(bindings)):
                 yield from solve(open_[1:], more)
 
-    generic = dict.fromkeys(kind for kind in _values(signature) if kind.variables)
+    generic = dict.fromkeys(kind for kind in patterns if kind.variables)
     # A list has fewer matches than its item, so it comes first.
     return islice(solve(sorted(generic, key=lambda kind: not kind.args), {}), _MOST_INSTANCES)
 

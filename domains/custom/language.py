@@ -7,22 +7,25 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NewType, TypeVar
 
 from synthmill.domains.custom.columns import ColumnTypes
-from synthmill.domains.custom.formats import Formats
-from synthmill.domains.custom.freezing import without_noise
+from synthmill.domains.custom.formats import Formats, Generator
+from synthmill.domains.custom.freezing import Convert, without_noise
 from synthmill.domains.custom.functions import Function, UserInverse
 from synthmill.domains.custom.instances import instances, universe
+from synthmill.domains.custom.invention import invent_rows
 from synthmill.domains.custom.kinds import BOOLEAN, INTEGER, NUMBER, SCALARS, Kind, kind_of
+from synthmill.domains.custom.tolerance import Tolerance, roundings
 from synthmill.domains.custom.typecheck import CustomTypeChecker
 from synthmill.search.core.space import Problem
 from synthmill.search.core.task import Task
+from synthmill.search.deduction.spec import Constraint, Near
 from synthmill.search.enumeration.grammar import WITH_LAMBDAS, Grammar
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.enumeration.productions import FunctionType, Leaf, Production
 from synthmill.search.program.errors import InvalidTask, excerpt
-from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, Input, Term
+from synthmill.search.program.expression import NO_OUTPUT, Const, Expr, Input, Row, Term
 from synthmill.search.program.language import Example
 from synthmill.search.program.operators import Operator, operator
 
@@ -39,10 +42,22 @@ def _if(test: Callable[[], bool], then: Callable[[], T], otherwise: Callable[[],
 class CustomLanguage(Enumerated):
     constant_cost = variable_cost = 1
 
-    def __init__(self, name: str, constants: Iterable[Any], conditional: bool) -> None:
+    def __init__(
+        self,
+        name: str,
+        constants: Iterable[Any],
+        conditional: bool,
+        tolerance: float = 0,
+        relative_tolerance: float = 0,
+    ) -> None:
         self.name = name
         self.operators: dict[str, Operator] = {_if.name: _if} if conditional else {}
         self.formats = Formats()
+        is_exact = not (tolerance or relative_tolerance)
+        self.tolerance = (
+            None if is_exact else Tolerance(tolerance, relative_tolerance, self.formats)
+        )
+        self._task_types: list[list[Kind]] = []
         self.functions: dict[str, Function] = {}
         self._constants: list[tuple[Kind, Any]] = []
         self._open: list[Kind] = []  # Any constant of these types may be used.
@@ -50,7 +65,9 @@ class CustomLanguage(Enumerated):
         self._columns: ColumnTypes | None = None
         self._signature: list[Kind] = []  # The types of the loaded task's inputs and output.
         for constant in constants:
-            is_type = any(constant is scalar for scalar in SCALARS)
+            is_type = any(constant is scalar for scalar in SCALARS) or (
+                isinstance(constant, NewType) and kind_of(constant).base.type in SCALARS
+            )
             if not (is_type or type(constant) in SCALARS):
                 raise TypeError(
                     f"a constant is a bool, int, float or str, or one of those types, unlike "
@@ -77,8 +94,22 @@ class CustomLanguage(Enumerated):
         """It replaces any inverse that takes the same arguments."""
         name = function.name
         function.inverses = [*(each for each in function.inverses if each.known != new.known), new]
-        chains = tuple(each.chain() for each in function.inverses)
+        variants = roundings if self.tolerance else lambda value: [value]
+        chains = tuple(each.chain(variants) for each in function.inverses)
         self.operators[name] = replace(self.operators[name], witnesses=chains)
+
+    def add_type(
+        self, kind: Kind, forms: tuple[Convert, Convert] | None, generate: Generator | None
+    ) -> None:
+        """`forms` are a class's reader and writer."""
+        self._note(kind)
+        if forms:
+            self.formats.readers[kind], self.formats.writers[kind.origin] = forms
+        if generate:
+            self.formats.generators[kind] = generate
+
+    def add_task_type(self, kinds: Sequence[Kind]) -> None:
+        self._task_types.append(list(map(self._note, kinds)))
 
     def _note(self, kind: Kind) -> Kind:
         known = {
@@ -145,10 +176,25 @@ class CustomLanguage(Enumerated):
         labelled, width = [*task.examples, *(task.tests or ())], len(task.examples[0].inputs)
         rows = [*(example.inputs for example in labelled), *(task.inputs or ())]
         columns = [[row[place] for row in rows if len(row) == width] for place in range(width)]
+        outputs, first = [example.output for example in labelled], task.examples[0]
+        declared = [
+            kinds
+            for kinds in self._task_types
+            if len(kinds) == width + 1
+            and all(map(self.formats.fits, kinds, (*first.inputs, first.output)))
+        ]
+
+        def misfits(kinds: list[Kind]) -> int:
+            pairs = zip(kinds, (*columns, outputs), strict=True)
+            return sum(not self.formats.fits(kind, it) for kind, column in pairs for it in column)
+
+        if declared:
+            *inputs, output = min(declared, key=misfits)
+            return self.with_signature(inputs, output, is_open=False)
         taken, given = self._taken(), {function.result for function in self.functions.values()}
         given.update(*(variable.options for kind in [*given] for variable in kind.variables))
         inputs = [self._kind(column, taken) for column in columns]
-        output = self._kind([example.output for example in labelled], given)
+        output = self._kind(outputs, given)
         return self.with_signature(inputs, output, is_open=False)
 
     def _kind(self, column: Sequence[Any], useful: set[Kind]) -> Kind:
@@ -156,7 +202,15 @@ class CustomLanguage(Enumerated):
         if not (kinds := self.columns.best(column, useful)):
             takes = " or ".join(self.types) or "nothing that JSON has"
             takes += ", or lists of those" * self.columns.is_generic
-            raise InvalidTask(f"examples[0]: {self.name} takes {takes}, not {excerpt(column[0])}")
+            causes = "".join(f". {cause}" for cause in self.formats.refusals(column[0]))
+            raise InvalidTask(
+                f"examples[0]: {self.name} takes {takes}, not {excerpt(column[0])}{causes}"
+            )
+        if len(kinds) > 1:
+            raise InvalidTask(
+                f"examples[0]: {excerpt(column[0])} may be {' or '.join(map(str, kinds))}: "
+                f"{self.name} must say which, with task_type"
+            )
         return kinds[0]
 
     def with_signature(
@@ -201,6 +255,17 @@ class CustomLanguage(Enumerated):
             return ""
         *parameters, result = self.functions[operator].signature
         return f"({', '.join(kind.name for kind in parameters)}) -> {result.name}"
+
+    def meets(self, value: Any, expected: Any) -> bool:
+        return self.tolerance.allows(expected, value) if self.tolerance else bool(value == expected)
+
+    def constraint(self, output: Any) -> Constraint:
+        if self.tolerance:
+            return Near((output,), partial(self.tolerance.allows, output))
+        return super().constraint(output)
+
+    def invent_rows(self, rows: Sequence[Row]) -> list[Row]:
+        return invent_rows(self._signature[:-1], rows, self.formats)
 
     def why_unreachable(self) -> str:
         *inputs, output = (kind.name for kind in self._signature)

@@ -1,9 +1,10 @@
 """A ranker reorders a small pool of finished programs, and may look at their behaviour."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 from synthmill.search.core.space import Problem
 from synthmill.search.program.expression import Term
+from synthmill.search.program.values import key_of
 
 Ranked = list[tuple[Term, float]]  # Programs that behave differently, best first, with scores.
 
@@ -30,10 +31,10 @@ def canonical(term: Term) -> tuple[int, str]:
 
 
 def distinct(terms: Iterable[Term]) -> list[Term]:
-    """The first term of each behaviour. Values may not be hashable, so their text is compared."""
-    first: dict[str, Term] = {}
+    """The first term of each behaviour."""
+    first: dict[Hashable, Term] = {}
     for term in terms:
-        first.setdefault(repr(term.values), term)
+        first.setdefault(key_of(term.values), term)
     return list(first.values())
 
 

@@ -30,6 +30,16 @@ class OneOf(Constraint, frozen=True, cache_hash=True):
         return value in self.options
 
 
+class Near(OneOf, frozen=True, cache_hash=True):
+    """Accepts the values that pass a test. Deduction works back from the options alone."""
+
+    test: Callable[[Any], bool]
+    is_scanned: bool = True  # Whether a bank tests all its values, or only looks the options up.
+
+    def accepts(self, value: Any) -> bool:
+        return self.test(value)
+
+
 class Prefix(Constraint, frozen=True):
     whole: Any
 

@@ -16,6 +16,7 @@ from synthmill.search.diagnostics.survey import Survey
 from synthmill.search.program.errors import excerpt
 from synthmill.search.program.expression import NO_OUTPUT
 from synthmill.search.program.language import Example, Language
+from synthmill.search.program.values import key_of
 
 _FEWEST_FOR_A_TYPO = 4
 _AS_CHEAP = 20
@@ -36,12 +37,12 @@ def find_conflict(examples: Sequence[Example]) -> Conflict | None:
     """Equal inputs with unequal outputs. The minority is suspect; in a tie, all of them are."""
     by_inputs = defaultdict(list)
     for index, example in enumerate(examples):
-        by_inputs[repr(example.inputs)].append(index)
+        by_inputs[key_of(example.inputs)].append(index)
 
     implied: dict[int, Any] = {}
     message = ""
     for group in by_inputs.values():
-        outputs = {index: repr(examples[index].output) for index in group}
+        outputs = {index: key_of(examples[index].output) for index in group}
         if len(set(outputs.values())) == 1:
             continue
         (commonest, votes), (_, next_votes) = Counter(outputs.values()).most_common(2)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthmill.search.core.work import WorkCounter
-from synthmill.search.deduction.spec import ANYTHING, Constraint, OneOf
+from synthmill.search.deduction.spec import ANYTHING, Constraint, Near, OneOf
 from synthmill.search.enumeration.productions import Production
 from synthmill.search.program.expression import NO_OUTPUT
 
@@ -86,6 +86,7 @@ class Interned:
         )
         self._values: dict[str, list[Any]] = defaultdict(lambda: [NO_OUTPUT])
         self._distinct: dict[Stretch, _Distinct] = {}
+        self._verdicts: dict[tuple[str, Near], Codes] = {}
 
     def encode(self, type: str, values: Iterable[Any]) -> Codes:
         table, known = self._codes[type], self._values[type]
@@ -215,8 +216,19 @@ class Interned:
             return self.is_defined(codes)
         if not isinstance(constraint, OneOf):
             return self.passing(type, constraint.accepts, codes)
+        if isinstance(constraint, Near) and constraint.is_scanned:
+            return self._near(type, constraint, codes)
         allowed = list(filter(None, map(self._codes[type].get, constraint.options)))
         return _among(codes, allowed) if allowed else None
+
+    def _near(self, type: str, constraint: Near, codes: Codes) -> Flags:
+        """Each value is tested once. Its verdict is 0 until then, and 2 if it passes."""
+        verdicts = self._verdicts.get((type, constraint), np.zeros(0, np.int8))
+        verdicts = np.pad(verdicts, (0, len(self._values[type]) - len(verdicts)))
+        if len(new := codes[verdicts[codes] == 0]):
+            verdicts[new] = 1 + self.passing(type, constraint.test, new)
+        self._verdicts[type, constraint] = verdicts
+        return np.asarray(verdicts[codes] == 2)
 
     def passing(self, type: str, test: Callable[[Any], Any], codes: Codes) -> Flags:
         return self.measured(type, test, codes).astype(bool)

@@ -7,14 +7,14 @@ argument comes among its options, the less effort its subspecs get. Below 1 they
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import islice, repeat
 from operator import attrgetter
 from typing import Any
 
 from synthmill.search.core.ranker import distinct
 from synthmill.search.core.space import INFINITY, Problem
 from synthmill.search.deduction.deducer import Deducer, Rules
-from synthmill.search.deduction.spec import OneOf, Spec
+from synthmill.search.deduction.spec import Near, OneOf, Spec
 from synthmill.search.enumeration.bank_index import BankIndex
 from synthmill.search.program.expression import Term
 from synthmill.search.program.language import Language
@@ -82,15 +82,11 @@ class BankDeducer(Deducer[Round]):
         return [term for term in latest if spec.accepts(term.values)]
 
     def _literals(self, spec: Spec, ceiling: int) -> list[Term]:
-        options = next(
-            (
-                constraint.options
-                for constraint in spec.constraints
-                if isinstance(constraint, OneOf)
-            ),
-            (),
-        )
-        values = [value for value in options if spec.accepts(repeat(value))][:1]
+        listed = [each for each in spec.constraints if isinstance(each, OneOf)]
+        # Where outputs are approximate, any example may be the one that gives enough digits.
+        listed = listed if listed and isinstance(listed[0], Near) else listed[:1]
+        options = (option for each in listed for option in each.options)
+        values = islice((value for value in options if spec.accepts(repeat(value))), 1)
         terms = map(self.context.literals[spec.type], values)
         return [term for term in terms if term.cost < ceiling]
 

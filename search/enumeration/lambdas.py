@@ -192,10 +192,10 @@ class Lambdas:
         for type, rest in self._rests[result].items():
             if cost <= rest or type in self._ended:
                 continue
-            if type.params not in self._calls:
+            inner = self._started(type).bank if type.params in self._calls else None
+            if not (inner and type.result in inner.by_type):
                 self._ended.add(type)
                 continue
-            inner = self._started(type).bank
             while inner.floor <= cost - rest and inner.grow():
                 yield True
             self._add(type, cost - rest)

@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from synthmill.search.core.space import Problem
+from synthmill.search.deduction.spec import Constraint, OneOf
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.program.expression import Call, Const, Expr, Lambda, Row, Var, walk
 from synthmill.search.program.language import Language
@@ -27,6 +28,10 @@ class Enumerated(Language):
     def tidy(self, expr: Expr) -> Expr:
         """Rewrites a program that was found into the form that users get."""
         return expr
+
+    def constraint(self, output: Any) -> Constraint:
+        """Accepts each value that `meets` an example's output."""
+        return OneOf((output,))
 
     def add_literal(self, name: str) -> None:
         """For a language whose literals are operators, and are made as a search needs them."""
@@ -72,8 +77,8 @@ class Enumerated(Language):
     def invent_rows(self, rows: Sequence[Row]) -> list[Row]:
         """Each row's values, mixed with the next one's or changed a little."""
         mixed = [(*row[:1], *after[1:]) for row, after in pairwise(rows)]
-        changed = [tuple(_changed(value, way) for value in row) for way in (0, 1) for row in rows]
-        return [row for row in dict.fromkeys(changed + mixed) if row not in rows]
+        near = [tuple(changed(value, way) for value in row) for way in (0, 1) for row in rows]
+        return [row for row in dict.fromkeys(near + mixed) if row not in rows]
 
 
 def adopt(language: Language, expr: Expr) -> Expr:
@@ -102,11 +107,11 @@ def kind_of_constant(value: Any) -> str:
     return str(value) if value in (-1, 0, 1, 2) else "a number"
 
 
-def _changed(value: Any, way: int) -> Any:
-    """A slightly different value of the same type, which stays within that type's range."""
+def changed(value: Any, way: int) -> Any:
+    """A slightly different boolean, string or number, which stays within its type's range."""
     if isinstance(value, bool):
         return not value
-    if isinstance(value, str | tuple):
+    if isinstance(value, str):
         return value[::-1] if way else value[1:]
     if isinstance(value, int):
         return value // 2 if way else value ^ 1

@@ -46,7 +46,7 @@ class EnumerativeSpace(Space[int]):
         self._member: Member[Expr] = self._counter.member
         self._grammar = grammar = grammar or language.grammar(problem)
         self._enumerator = Enumerator(language, grammar, problem, self._counter)
-        self._spec = Spec.exactly(grammar.start, problem.outputs)
+        self._spec = Spec(grammar.start, tuple(map(language.constraint, problem.outputs)))
         max_call_cost = max((each.cost for each in grammar.productions), default=1)
         self._ceiling = grammar.max_cost or _MAX_COST * max_call_cost
         self._cheapest_call = min((each.cost for each in grammar.productions), default=1)

@@ -8,9 +8,9 @@ from itertools import chain, islice, repeat
 from typing import Any
 
 from synthmill.search.deduction.deducer import Case, Rule
-from synthmill.search.deduction.spec import ANYTHING, UNASKED, Constraint, OneOf, Spec
+from synthmill.search.deduction.spec import ANYTHING, UNASKED, Constraint, Near, OneOf, Spec
 from synthmill.search.enumeration.deducer import BankDeducer, Round, beyond_the_bank
-from synthmill.search.enumeration.productions import Production
+from synthmill.search.enumeration.productions import FunctionType, Production
 from synthmill.search.program.expression import NO_OUTPUT, Term
 from synthmill.search.program.witness import Chain
 
@@ -62,7 +62,8 @@ def _useful_chains(production: Production) -> Iterable[Chain]:
     for own in production.operator.witnesses:
         # Solving for either argument of a symmetric production finds the same terms.
         key = own.witnesses[1].options if own.is_guess and production.is_symmetric else own
-        if own.rarity:
+        # A lambda's values can't be compared, so no chain can end by solving for one.
+        if own.rarity and not isinstance(production.args[own.witnesses[-1].position], FunctionType):
             useful.setdefault(key, own)
     return useful.values()
 
@@ -233,4 +234,6 @@ class _Inversion:
             return loose
         distinct = dict.fromkeys(options)
         working = tuple(filter(loose.accepts, distinct) if is_last else distinct)
+        if working and is_last and isinstance(required, Near):
+            return Near(working, loose.accepts, is_scanned=False)
         return OneOf(working) if working else None

@@ -7,6 +7,7 @@ from itertools import accumulate
 from synthmill.search.core.space import Evidence
 from synthmill.search.program.expression import NO_OUTPUT, Row
 from synthmill.search.program.language import Example, Language
+from synthmill.search.program.values import key_of
 
 PROBES = 8
 _PROBE_CHARACTERS = 50_000
@@ -89,11 +90,12 @@ def _pick_probes(
     examples: Sequence[Example], inputs: Sequence[Row], language: Language
 ) -> tuple[tuple[Row, ...], tuple[float, ...]]:
     """They come from the unlabelled inputs, or are invented if there are none."""
-    shown = {repr(example.inputs) for example in examples[:_ROWS_SAMPLED]}
-    sample = {repr(row): row for row in inputs}
-    rows = [row for text, row in sample.items() if text not in shown]
+    shown = {key_of(example.inputs): example.inputs for example in examples[:_ROWS_SAMPLED]}
+    sample = {key_of(row): row for row in inputs}
+    rows = [row for key, row in sample.items() if key not in shown]
     # Every candidate runs on every probe, so long rows make for few probes.
-    count = max(1, min(PROBES, _PROBE_CHARACTERS // max(map(len, [*shown, *sample]))))
+    longest = max(len(repr(row)) for row in (shown | sample).values())
+    count = max(1, min(PROBES, _PROBE_CHARACTERS // longest))
     if not rows:
         invented = language.invent_rows([example.inputs for example in examples[:count]])[:count]
         return tuple(invented), (0.0,) * len(invented)

@@ -39,7 +39,8 @@ def show(expr: Expr, operators: Mapping[str, Operator], columns: Sequence[str]) 
                     text = f"-({texts[0]})" if is_numeral else form.format(*texts)
                     nested = nested and not is_closed(form)
                 elif infix is None:
-                    return f"{name}({', '.join(line(a, scope) for a in args)})" if args else name
+                    is_bare = not args and name not in scope
+                    return name if is_bare else f"{name}({', '.join(line(a, scope) for a in args)})"
                 else:
                     text = infix.join(line(a, scope, nested=True) for a in args)
                     nested = nested and len(args) > 1

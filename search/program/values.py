@@ -1,6 +1,6 @@
-"""Walks the nested values that rows hold."""
+"""Walks and compares the nested values that rows hold."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 
@@ -12,3 +12,15 @@ def atoms(value: Any) -> Iterator[Any]:
             waiting += reversed(part)
         else:
             yield part
+
+
+def key_of(value: Any) -> Hashable:
+    """The value itself, or its text if it can't be hashed.
+
+    Text alone would not do, since that of a user's class may omit a field or show an address.
+    """
+    try:
+        hash(value)
+    except TypeError:
+        return repr(value)
+    return value  # type: ignore[no-any-return]

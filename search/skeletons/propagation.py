@@ -191,18 +191,26 @@ class SpecPropagator:
                     exact = self._giving(result, constraint, guesses_of(own))
                     own = _one_of(guesses_of(exact)) if isinstance(own, OneOf) else exact
                 self._demand(arg, scope, row, own)
-            elif len(unknown) > 1:
+            elif not all(isinstance(call.args[place], Lambda) for place in unknown):
                 self._waiting.update(self.holes(arg))
             else:
                 output = guesses_of(constraint)[0] if is_exact(constraint) else UNKNOWN
                 others = values[:position] + values[position + 1 :]
-                calls = lambda_calls(self._sketcher.witnesses(call), output, values, position)
+                args = [
+                    self._evaluator(own, scope)(row)
+                    if type(own) is Lambda and value is None
+                    else value
+                    for own, value in zip(call.args, values, strict=True)
+                ]
+                calls = lambda_calls(self._sketcher.witnesses(call), output, args, position)
                 if calls is None:
                     raise _Refuted
                 if call.operator in self._sketcher.last_steps and output is not UNKNOWN:
                     given = others[0], *(value for value in row if value != others[-1])
                     self._folds.setdefault((call, scope, given), {})[others[-1]] = row, output
-                if len(calls) < 2 and output is UNKNOWN and constraint is not UNASKED:
+                if len(unknown) > 1:
+                    self._waiting.update(self.holes(arg))
+                elif len(calls) < 2 and output is UNKNOWN and constraint is not UNASKED:
                     calls = self._lone_call(call, scope, row, values, position, calls, constraint)
                 self._counter.work += 10 * len(calls)
                 for params, own in calls:

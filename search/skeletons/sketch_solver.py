@@ -4,7 +4,7 @@ A hole whose values all follow from the outputs is a task of its own, for the do
 is left is a skeleton for the skeleton solver. Z3 solves for holes that may all be numbers.
 """
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -35,6 +35,7 @@ from synthmill.search.program.expression import (
     inputs_of,
     walk,
 )
+from synthmill.search.program.values import key_of
 from synthmill.search.skeletons.constraints import is_exact
 from synthmill.search.skeletons.hole_terms import HoleTerms
 from synthmill.search.skeletons.propagation import HoleSpecs, SpecPropagator
@@ -86,7 +87,7 @@ class SketchSolver(Family[SketchSkeleton]):
         self._z3_was_cut = False
         self._enough_work = inf  # The search for cheaper programs ends here.
         # The programs by their values on the probes, each with its place. The lowest comes first.
-        self._found: dict[str, tuple[int, Expr]] = {}
+        self._found: dict[Hashable, tuple[int, Expr]] = {}
 
     def search(self) -> tuple[list[Expr], Reason]:
         """The programs, best first, and why the search ended."""
@@ -268,7 +269,7 @@ class SketchSolver(Family[SketchSkeleton]):
 
     def _record(self, program: Term) -> None:
         self._problem.budget.note_candidate()
-        values, entry = repr(program.values), (program.cost, program.expr)
+        values, entry = key_of(program.values), (program.cost, program.expr)
         self._found[values] = min(self._found.get(values, entry), entry, key=lambda it: it[0])
         size = _size(program.expr) - _size(self._sketch.expr) + len(self._sketch.slots)
         enough = max(2 * self._counter.team_work, improvement_budget_for(max(size, 0)))

@@ -4,13 +4,16 @@ import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from inspect import isgeneratorfunction
+from math import inf
+from random import Random
 from typing import Any, TypeVar, overload
 
 from synthmill.domains import DOMAINS
 from synthmill.domains.custom import custom_domain
 from synthmill.domains.custom.checking import find_faults
+from synthmill.domains.custom.formats import reader_and_writer
 from synthmill.domains.custom.functions import Function, UserInverse
-from synthmill.domains.custom.kinds import Kind
+from synthmill.domains.custom.kinds import Kind, kind_of
 from synthmill.domains.custom.language import CustomLanguage
 from synthmill.search.core.solver import Run, Solver
 from synthmill.search.pipeline.enumerated import ENUMERATE
@@ -27,14 +30,30 @@ class Language(CustomLanguage):
 
     `constants` are values that programs may use. A type among them, such as `float`, allows any
     value of that type which an inverse asks for. With `conditional`, programs may use `if`.
+    A float meets an example's if it is within either tolerance of it.
     """
 
-    def __init__(self, name: str, constants: Iterable[Any] = (), conditional: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        constants: Iterable[Any] = (),
+        conditional: bool = False,
+        *,
+        tolerance: float = 0,
+        relative_tolerance: float = 0,
+    ) -> None:
         if not (isinstance(name, str) and _NAME.fullmatch(name)):
             raise ValueError(
                 f"a name is a letter and up to 63 of a-z, 0-9 and _.-, unlike {name!r}"
             )
-        super().__init__(name, constants, conditional)
+        for given, most in (tolerance, inf), (relative_tolerance, 1):
+            if not (
+                isinstance(given, int | float) and not isinstance(given, bool) and 0 <= given < most
+            ):
+                raise ValueError(
+                    f"a tolerance is 0 or more, and a relative one is below 1, unlike {given!r}"
+                )
+        super().__init__(name, constants, conditional, tolerance, relative_tolerance)
         self._solvers: dict[str, Solver] = {"enumerate": ENUMERATE}
         self.domain = custom_domain(self, self._solvers)
         DOMAINS.add(self.domain)
@@ -96,6 +115,39 @@ class Language(CustomLanguage):
             return own
 
         return add if function is None else add(function)
+
+    def type(
+        self,
+        annotation: Any,
+        *,
+        read: Callable[[Any], Any] | None = None,
+        write: Callable[[Any], Any] | None = None,
+        generate: Callable[[Random], Any] | None = None,
+    ) -> Any:
+        """Lets tasks and generic operators have values of a type. It may decorate a class.
+
+        `read` makes a class's value from JSON, and `write` does the reverse. Dataclasses, enums and
+        dates need neither. `generate` makes a random value, from a `random.Random`.
+        """
+        kind = kind_of(annotation)
+        if kind.variables or kind.origin in (Callable, object):
+            raise TypeError(f"no task can have values of type {kind}")
+        if not all(each is None or callable(each) for each in (read, write, generate)):
+            raise TypeError("read, write and generate must be functions")
+        self.add_type(kind, reader_and_writer(kind, annotation, read, write), generate)
+        return annotation
+
+    def task_type(self, *inputs: Any, gives: Any) -> None:
+        """Says the types of a task's inputs and output, where their JSON doesn't tell."""
+        kinds = list(map(kind_of, (*inputs, gives)))
+        if not inputs:
+            raise TypeError("a task has at least one input")
+        for kind in kinds:
+            if not self.formats.is_readable(kind):
+                raise TypeError(
+                    f"no task can have values of type {kind}: a class needs type() first"
+                )
+        self.add_task_type(kinds)
 
     def inverse(self, operator: Callable[..., Any]) -> Callable[[F], F]:
         """A decorator for a function from an output, and some arguments, to the others.
@@ -189,6 +241,13 @@ class Language(CustomLanguage):
             if not kind.variables and (not formats.is_readable(kind) or formats.fits(kind, value)):
                 with suppress(TypeError, ValueError):
                     yield kind, formats.read(kind, value)
+
+
+def as_json(domain: Any) -> Callable[[Any], Any] | None:
+    """Gives what writes the values of a language's own classes, if a task's domain has any."""
+    if isinstance(domain, str):
+        domain = _DEFINED.get(domain)
+    return domain.write if isinstance(domain, Language) and domain.formats.writers else None
 
 
 def _named(name: str) -> Any:

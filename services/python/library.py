@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 # A learned library, or the folder that holds it.
 LibraryLike: TypeAlias = "Library | str | PathLike[str] | None"
 _MEMORY = Defaults().memory
+_ROWS = "examples", "inputs", "tests"
 
 
 class NoProgram(Exception):
@@ -73,7 +74,16 @@ def solve(
     if isinstance(inputs, str):
         raise InvalidTask("inputs must be a list of rows, not one string")
     domain = options.get("domain")
-    rows = list(map(_row, as_rows(inputs, options.get("columns"))))
+    given = as_rows(inputs, options.get("columns"))
+    if write := _writer(domain):
+        given = [_as_row(row, write) for row in given]
+        pairs = [
+            (_as_row(pair[0], write), *pair[1:])
+            if isinstance(pair, list | tuple) and pair
+            else pair
+            for pair in pairs
+        ]
+    rows = list(map(_row, given))
     task: dict[str, Any] = {"examples": [_example(pair, domain) for pair in pairs], "inputs": rows}
     tables = reference_tables(references or {})
     whole = task | options | ({"references": tables} if tables else {})
@@ -210,6 +220,8 @@ def _table(name: str, given: Any) -> Any:
 def task_line(task: Mapping[str, Any]) -> str:
     if domain := _own_domain(task):
         task = {**task, "domain": domain.name}
+    if write := _writer(task.get("domain")):
+        task = {**task, **{key: write(task[key]) for key in _ROWS if key in task}}
     if task.get("references"):
         task = {**task, "references": reference_tables(task["references"])}
     try:
@@ -239,6 +251,20 @@ def _own_domain(task: Mapping[str, Any]) -> Domain | None:
         raise InvalidTask(f"a task must be a dict, and not {task!r:.60}")
     given = task.get("domain")
     return domain if isinstance(domain := getattr(given, "domain", given), Domain) else None
+
+
+def _writer(domain: Any) -> Callable[[Any], Any] | None:
+    """In Python, a task in a user's language may hold values of its classes in place of JSON."""
+    if domain is None or (isinstance(domain, str) and domain in DOMAINS.built_in):
+        return None
+    from synthmill.services.python.languages import as_json
+
+    return as_json(domain)
+
+
+def _as_row(given: Any, write: Callable[[Any], Any]) -> Any:
+    """A named tuple of the language is one input, though a plain tuple is several."""
+    return given if type(given) is tuple else (write(given),)
 
 
 def _example(example: Any, domain: Any) -> Any:
