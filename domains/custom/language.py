@@ -240,8 +240,10 @@ class CustomLanguage(Enumerated):
         return kind is not None and self.formats.fits(kind, value)
 
     def check_types(self, body: Expr, columns: Sequence[str]) -> None:
-        checker = CustomTypeChecker(self, list(map(self.kind_called, columns)))
-        if not checker.is_readable(checker.check(body)):
+        checker = CustomTypeChecker(
+            self.operators, self.functions, [*map(self.kind_called, columns)], None
+        )
+        if not self.formats.is_readable(checker.output_of(body)):
             raise ValueError(f"an input or the output has a type that {self.name} lacks")
 
     def read(self, value: Any, type: str) -> Any:

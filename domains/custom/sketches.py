@@ -43,7 +43,8 @@ class CustomSketcher(Sketcher):
 
     def typed(self, expr: Expr, types: Sequence[str]) -> Sketch:
         *inputs, output = map(self._custom.kind_called, types)
-        checker, slots = CustomTypeChecker(self._custom, inputs), {}
+        checker = CustomTypeChecker(self.language.operators, self._custom.functions, inputs, output)
+        slots = {}
         expr, places = checker.check_sketch(expr, output.type)
         for hole, place in places.items():
             scope = {name: checker.kind(type) for name, type in place.scope.items()}

@@ -1,23 +1,34 @@
 """The type checker for saved programs and sketches in a user's language."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Literal, TypeVar
 
+from synthmill.domains.custom.functions import Function
 from synthmill.domains.custom.kinds import NUMBER, SCALARS, Kind, applied, kind_of
 from synthmill.search.program.expression import Const, Expr, Fault, Hole, Lambda, fresh_names
+from synthmill.search.program.operators import Operator
 from synthmill.search.program.typecheck import TypeChecker
-from synthmill.search.program.types import Type, is_variable, unify, variables_of
+from synthmill.search.program.types import Type, is_variable, resolved, unify, variables_of
 
-if TYPE_CHECKING:
-    from synthmill.domains.custom.language import CustomLanguage
+
+_OPEN = TypeVar("??")  # type: ignore[misc]
 
 
 class CustomTypeChecker(TypeChecker):
-    def __init__(self, language: "CustomLanguage", inputs: Sequence[Kind]) -> None:
-        super().__init__(language.operators, [kind.type for kind in inputs], self._names)
-        self._language = language
+    shows_types = True
+
+    def __init__(
+        self,
+        operators: Mapping[str, Operator],
+        functions: Mapping[str, Function],
+        inputs: Sequence[Kind],
+        output: Kind | None,
+    ) -> None:
+        super().__init__(operators, [kind.type for kind in inputs], self._names)
+        self._functions = functions
         self._constants: list[tuple[Const, Type]] = []
-        kinds = [part for kind in (*inputs, *language.mentioned()) for part in kind.parts()]
+        named = [kind for function in functions.values() for kind in function.signature]
+        kinds = [part for kind in (*inputs, *named, output) if kind for part in kind.parts()]
         self._origins = {kind.type.kind: kind.origin for kind in kinds if kind.args}
         # What is still open at the end gets the last of these, which should be simple.
         self.defaults += [kind.type for kind in inputs[0].parts()] if inputs else [int]
@@ -35,9 +46,12 @@ class CustomTypeChecker(TypeChecker):
         self._constants.append((expr, own := self._variable()))
         return own
 
+    def written(self, type: Any) -> str:
+        return self.kind(resolved(type, dict.fromkeys(variables_of(type), _OPEN))).name
+
     def must_be_lambda(self, arg: Expr, type: Any) -> bool:
         """Where an operator returns such a function, a hole stands for its value."""
-        results = [function.result for function in self._language.functions.values()]
+        results = [function.result for function in self._functions.values()]
         values = [part for kind in results for part in kind.parts() if part.origin is Callable]
         if isinstance(arg, Hole):
             return not any(unify(type, kind.type, dict(self._bindings)) for kind in values)
@@ -49,28 +63,26 @@ class CustomTypeChecker(TypeChecker):
                 unify(own, type(expr.value), self._bindings)
             found = self.resolved(own)
             if isinstance(found, Type) or not _may_be(expr.value, kind_of(found)):
-                raise Fault(expr, f"this constant has the wrong type: it is no {self._name(found)}")
+                raise Fault(
+                    expr, f"this constant has the wrong type: it is no {self._shown([found])}"
+                )
         for call, signature in self.calls:
-            if function := self._language.functions.get(call.operator):
+            if function := self._functions.get(call.operator):
                 types = *signature.parameters, signature.result
                 for kind, given in zip(function.signature, types, strict=True):
                     for variable, own in _limited_variables(kind, given):
                         options = [option.type for option in variable.options]
                         likeliest = sorted(options, key=lambda it: it not in self.defaults)
                         if not any(unify(own, it, self._bindings) for it in likeliest):
-                            raise Fault(call, f"{call.operator} takes no {self._name(own)}")
+                            raise Fault(call, f"{call.operator} takes no {self._shown([own])}")
         super().settle()
 
-    def is_readable(self, type: Any) -> bool:
+    def output_of(self, program: Expr) -> Kind:
         """An open type is that of the items of a list that is always empty, so any will do."""
-        return self._language.formats.is_readable(self.kind(self._closed(type)))
-
-    def _name(self, type: Any) -> str:
-        type = self.resolved(type)
-        return type.kind if variables_of(type) else self.kind(type).name
+        return self.kind(self._closed(self.check(program)))
 
     def _names(self, operator: str, count: int, taken: frozenset[str]) -> tuple[str, ...]:
-        return fresh_names("a" * count, taken.union(self._language.operators))
+        return fresh_names("a" * count, taken.union(self._operators))
 
 
 def _may_be(value: Any, kind: Kind) -> bool:

@@ -102,6 +102,10 @@ class TypeChecker:
         """Whether an argument of a function type is checked as a lambda, and not as a value."""
         return bool(self._parameter_names) or isinstance(arg, Lambda)
 
+    def written(self, type: Any) -> str:
+        """Writes a type, with `??` for the parts that are open."""
+        return str(resolved(type, dict.fromkeys(variables_of(type), Type("??"))))
+
     def check(self, expr: Expr, output: Any = None) -> Any:
         """Returns the expression's type, which must be `output` if that is given."""
         output = output or self._variable()
@@ -258,8 +262,6 @@ class TypeChecker:
         return None
 
     def _shown(self, types: Iterable[Any]) -> str:
-        """Writes types for a message, with `??` for the parts that are open."""
-        every = list(map(self.resolved, types))
-        marks = {name: Type("??") for type in every for name in variables_of(type)}
-        text = " ".join(str(resolved(type, marks)) for type in every)
+        """Writes types for a message."""
+        text = " ".join(self.written(self.resolved(type)) for type in types)
         return text if len(text) <= 60 else text[:60] + "…"

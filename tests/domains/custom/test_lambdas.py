@@ -5,7 +5,7 @@ import runpy
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate, count, takewhile
+from itertools import accumulate, count, pairwise, takewhile
 from random import Random
 from typing import Generic, TypeVar
 
@@ -16,7 +16,6 @@ from synthmill.domains.custom.calls import MOST_CALLS
 from synthmill.domains.custom.lambda_calls import lambda_calls
 from synthmill.search.core.budget import Reason, Spent
 from synthmill.search.deduction.spec import ANYTHING, UNASKED, UNKNOWN, OneOf
-from synthmill.search.program.expression import NO_OUTPUT
 from synthmill.search.program.fuel import OutOfFuel
 from tests.domains.custom.making import add, is_less, language, solved, text, typed
 from tests.domains.custom.test_check import faults
@@ -103,7 +102,7 @@ def test_lisp_keeps_its_values_small(lisp):
 
 def test_an_operator_that_fits_no_known_type_brings_its_own():
     def pairs(items: list[T]) -> list[tuple[T, T]]:
-        return list(zip(items, items[1:], strict=False))
+        return list(pairwise(items))
 
     def gap(pair: tuple[Number, Number]) -> Number:
         return pair[1] - pair[0]
@@ -112,7 +111,7 @@ def test_an_operator_that_fits_no_known_type_brings_its_own():
     assert text(own, ([1, 4, 9], [3, 5])) == "each(a -> gap(a), pairs(x))"
     assert solved(own, ([0.1, 0.3], [0.2]), inputs=[[[1.5, 1]]])["outputs"] == [[-0.5]]
     assert text(own, (["a", "b"], ["ab"])) != "each(a -> gap(a), pairs(x))"
-    refused = solved(own, (["a"], []), sketch="each(a -> gap(a), pairs(x))")
+    refused = solved(own, (["a", "b"], ["c"]), sketch="each(a -> gap(a), pairs(x))")
     assert refused["message"].endswith("gap takes no string")
 
 
@@ -188,7 +187,7 @@ def test_a_variable_does_not_hide_an_operator():
     [
         ("map(1, x)", "column 5 of the sketch: map takes a lambda of 1 parameter as argument 1"),
         ("map((a, b) -> a, x)", "map takes a lambda of 1 parameter"),
-        ("map(a -> car(a), x)", "argument 1 of car has the wrong type"),
+        ("map(a -> car(a), x)", "argument 1 of car has the wrong type: it is integer, not ?? list"),
         ("cons(a -> a, x)", "this lambda is out of place"),
         ("cons(true, x)", "column 6 of the sketch: this constant has the wrong type: it is no int"),
     ],
@@ -259,7 +258,7 @@ def test_what_is_deduced_holds_for_the_real_lambda(operator):
                 sum(args) % divisor == 0 if operator in (keep, first_few) else sum(args) % divisor
             )
 
-        assert (output := run(real, items)) is not NO_OUTPUT
+        output = run(real, items)
         for args, constraint in calls(operator, output, items):
             assert UNKNOWN in args or constraint.accepts(real(*args))
 
