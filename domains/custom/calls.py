@@ -16,6 +16,9 @@ MOST_CALLS, CALLS_AN_ITEM = 10_000, 100
 class Stopped(BaseException):
     """Unwinds an operator whose lambda gave no output. `except Exception` doesn't catch it."""
 
+    def __init__(self, error: Exception | None = None) -> None:
+        self.error = error  # The engine's, such as for a spent budget. It must be raised again.
+
 
 def guarded(own: Callable[..., Any], kinds: Sequence[Kind], freeze: Convert) -> Callable[..., Any]:
     """The usual numbers of arguments have their own copies, since unpacking is slow."""
@@ -60,12 +63,12 @@ class Lambdas:
     def __init__(self, args: Sequence[Any]) -> None:
         self._args, self.has_stopped = args, False
         self.left: float = MOST_CALLS
-        self.error: Exception | None = None  # The engine's, such as for a spent budget.
+        self.error: Exception | None = None
 
     def stop(self, error: Exception | None = None) -> Stopped:
         """An operator may catch even `Stopped`, so this is remembered."""
         self.has_stopped, self.error = True, self.error or error
-        return Stopped()
+        return Stopped(error)
 
     def extend(self) -> None:
         """Few calls get this far, so the arguments are only measured now."""

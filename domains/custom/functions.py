@@ -1,7 +1,6 @@
 """A user's functions, as operators and witness functions. An exception only rules out a term."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from inspect import Parameter, isfunction, signature
@@ -97,12 +96,17 @@ class UserInverse:
 
     def _options(self, variants: Any, number: int, output: Any, *earlier: Any) -> Iterator[Any]:
         known, chosen = earlier[: len(self.known)], earlier[len(self.known) + len(self._lambdas) :]
-        with suppress(Exception, Stopped):
+        try:
             for count, case in enumerate(islice(self.cases(output, *known), _MOST_CASES), 1):
                 if all(it is ANYTHING or it == to for it, to in zip(case, chosen, strict=False)):
                     yield from variants(case[number])
                 if count == _MOST_CASES:
                     yield ANYTHING
+        except Stopped as stopped:
+            if stopped.error:
+                raise stopped.error from None
+        except Exception:
+            return
 
 
 def _parameters(function: Callable[..., Any]) -> list[str]:

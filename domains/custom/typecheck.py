@@ -10,7 +10,6 @@ from synthmill.search.program.operators import Operator
 from synthmill.search.program.typecheck import TypeChecker
 from synthmill.search.program.types import Type, is_variable, resolved, unify, variables_of
 
-
 _OPEN = TypeVar("??")  # type: ignore[misc]
 
 

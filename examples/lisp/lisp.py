@@ -11,7 +11,7 @@ import synthmill
 
 T, U = TypeVar("T"), TypeVar("U")
 # Past these limits a call has no output, which keeps every call quick.
-LONGEST_RANGE, LONGEST_UNFOLD = 99, 50
+LONGEST_RANGE, LONGEST_UNFOLD, LONGEST_CONS = 99, 50, 200
 LARGEST_PRODUCT, LARGEST_PRIME = 10**9, 10**4
 
 lisp = synthmill.Language("lisp", constants=[0, 1], conditional=True)
@@ -64,8 +64,8 @@ def empty() -> list[T]:
 
 
 @lisp.operator
-def cons(first: T, rest: list[T]) -> list[T]:
-    return [first, *rest]
+def cons(first: T, rest: list[T]) -> list[T] | None:
+    return [first, *rest] if len(rest) < LONGEST_CONS else None
 
 
 @lisp.operator

@@ -98,6 +98,8 @@ def test_lisp_keeps_its_values_small(lisp):
     assert counting.apply([49, 50, -1]) == [49, None, None]
     squaring = reloaded(lisp, "fold(range(x), 2, (a, b) -> b * b)", (2, 16))
     assert squaring.apply([4, 99]) == [65536, None]
+    doubling = "length(fold(range(x), range(1), (a, b) -> fold(b, b, (c, d) -> cons(c, d))))"
+    assert reloaded(lisp, doubling, (2, 4)).apply([7, 99]) == [128, None]
 
 
 def test_an_operator_that_fits_no_known_type_brings_its_own():
