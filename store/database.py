@@ -109,8 +109,7 @@ class Database:
         if self.is_postgres:
             begin = f"BEGIN; SET LOCAL lock_timeout = '{timeout}s'"
         if self.is_postgres and lock is not None:
-            number = int.from_bytes(blake2b(lock.encode(), digest_size=7).digest())
-            begin += f"; SELECT pg_advisory_xact_lock{'_shared' * shared}({number})"
+            begin += f"; {_locking(lock, shared)}"
         with self._writer:
             try:
                 with self.read() as connection, connection.begin():
@@ -125,14 +124,19 @@ class Database:
                 self._maintain_file(self._space.recover)
                 raise
 
+    def lock(self, connection: Connection, name: str) -> None:
+        """Takes one more lock in a transaction. SQLite has one writer, and so needs none."""
+        if self.is_postgres:
+            connection.exec_driver_sql(_locking(name, shared=False))
+
     @contextmanager
-    def erasing(self) -> Iterator[Connection]:
+    def erasing(self, lock: str | None = None) -> Iterator[Connection]:
         """A transaction that deletes users' data. Afterwards SQLite's log holds no copy of it.
 
         Postgres offers no such thing: only its vacuum and its reuse of logs overwrite old rows.
         """
         with self._writer:
-            with self.write() as connection:
+            with self.write(lock) as connection:
                 yield connection
             self._maintain_file(self._eraser.erase_now)
 
@@ -198,6 +202,11 @@ def _compile_now(_: Now, compiler: SQLCompiler, **_options: Any) -> str:
     if compiler.dialect.name == "postgresql":
         return "date_part('epoch', statement_timestamp())"
     return "((julianday('now') - 2440587.5) * 86400)"
+
+
+def _locking(name: str, shared: bool) -> str:
+    number = int.from_bytes(blake2b(name.encode(), digest_size=7).digest())
+    return f"SELECT pg_advisory_xact_lock{'_shared' * shared}({number})"
 
 
 def _create_engine(text: str | None) -> Engine:

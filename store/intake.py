@@ -12,6 +12,12 @@ from sqlalchemy import Connection, bindparam, func, select
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.store.database import Database, DiskFull, Unavailable
 from synthmill.store.jobs import TRANSIENT, fold, load_job, purge
+from synthmill.store.libraries import (
+    NoSuchLibrary,
+    check_room_for_library,
+    find_library,
+    owners_lock,
+)
 from synthmill.store.tables import Job, State, chunks, is_active, jobs, tasks
 from synthmill.store.tally import Tally
 
@@ -41,6 +47,9 @@ class Submission:
     transient: bool = False  # The caller deletes the job once it has the result.
     idempotency_key: str | None = None
     name: str | None = None
+    library: str | None = None  # The id of one that the owner must have.
+    learns_from: str | None = None  # The job that this one learns a library from.
+    most_libraries: int = 0  # The owner's limit, which only such a job needs.
 
 
 def check_room(database: Database, submission: Submission, total: int) -> Job | None:
@@ -70,7 +79,7 @@ def submit(
     try:
         for page in () if earlier else _pages(lines):
             is_last = start + len(page) == total
-            with database.write(lock=f"owner {job.owner}" if is_last else None) as connection:
+            with database.write(lock=owners_lock(job.owner) if is_last else None) as connection:
                 if is_last:
                     if earlier := _check_room(connection, submission, total):
                         break
@@ -78,7 +87,7 @@ def submit(
                     job.idempotency_key = submission.idempotency_key
                 _store(database, connection, job, start, page)
             start += len(page)
-    except (Overloaded, DiskFull):
+    except (Overloaded, DiskFull, NoSuchLibrary):
         if start:
             purge(database, job.id)
         raise
@@ -110,6 +119,7 @@ def _new_job(submission: Submission, defaults: Defaults, total: int, digest: str
         changed_at=now,
         name=submission.name,
         folded_name=submission.name and fold(submission.name),
+        learns_from=submission.learns_from,
     )
 
 
@@ -118,6 +128,10 @@ def _check_room(connection: Connection, submission: Submission, total: int) -> J
         same = jobs.c.owner == submission.owner, jobs.c.idempotency_key == key
         if row := connection.execute(select(jobs).where(*same)).first():
             return load_job(row)
+    if submission.library is not None:
+        find_library(connection, submission.owner, submission.library)
+    if submission.learns_from:
+        check_room_for_library(connection, submission.owner, submission.most_libraries)
     params = {"owner": submission.owner, "interactive": submission.interactive}
     open_jobs, backlog = connection.execute(_BACKLOG, params).one()
     if open_jobs >= submission.most_jobs:

@@ -5,6 +5,7 @@ and settling take a shared lock that is named after the job. Cancelling takes it
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
@@ -18,6 +19,7 @@ from synthmill.search import VERSION
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 from synthmill.store.database import Database, Now
+from synthmill.store.libraries import NoSuchLibrary, read_library
 from synthmill.store.results import TASKS
 from synthmill.store.tables import State, chunks, is_active, jobs, results
 from synthmill.store.tally import Tally
@@ -111,6 +113,7 @@ class Claim(NamedTuple):
     lines: list[tuple[int, bytes]]
     seconds_waited: float
     is_last: bool  # True if no more of the job's tasks are waiting.
+    library: bytes | None  # The document of the one that the defaults name, if it was asked for.
 
 
 class Settled(NamedTuple):
@@ -128,9 +131,11 @@ class Queue:
             rows = connection.execute(_WAITING_JOBS, {"interactive": only_interactive})
             return sorted(WaitingJob(*row) for row in rows)
 
-    def claim(self, job: WaitingJob, most: int, is_alone: bool = True) -> Claim | None:
+    def claim(
+        self, job: WaitingJob, most: int, is_alone: bool = True, needs_library: bool = True
+    ) -> Claim | None:
         """Leases the job's first waiting tasks. `is_alone` says that the worker has no others."""
-        which = {"job": job.id}
+        which, library = {"job": job.id}, None
         with self._database.write(job.id, shared=True, timeout=_LOCK_SECONDS) as connection:
             if not (found := connection.execute(_JOB_TO_CLAIM, which).first()):
                 return None
@@ -151,9 +156,12 @@ class Queue:
             is_last = stop == chunk.stop and not connection.execute(_FIRST_WAITING, which).first()
             if found.state == State.QUEUED:
                 connection.execute(_START_JOB, _change(job.id, State.RUNNING))
-        defaults = msgspec.json.decode(found.settings, type=Defaults)
+            defaults = msgspec.json.decode(found.settings, type=Defaults)
+            if defaults.library and needs_library:
+                with suppress(NoSuchLibrary):  # Only SQL can remove it. Each task then says so.
+                    library = read_library(connection, job.owner, defaults.library)
         waited = (datetime.now(UTC) - found.created_at).total_seconds()
-        return Claim(lease, defaults, list(map(tuple, lines)), waited, is_last)
+        return Claim(lease, defaults, list(map(tuple, lines)), waited, is_last, library)
 
     def renew(self, tokens: Collection[str]) -> set[str]:
         """Returns the tokens that are still valid. The others were taken back or cancelled."""

@@ -15,7 +15,7 @@ from synthmill.store.sqlite_space import DiskSpace, bytes_in_use, empty_log
 _log = logging.getLogger(__name__)
 
 _MOST_BYTES_TO_REWRITE = 32 * 2**20
-_USERS_TEXT = "body", "task_id", "program"
+_USERS_TEXT = "body", "task_id", "program", "name"
 
 
 def zero_rows(table: Table, *where: ColumnElement[bool]) -> Update:

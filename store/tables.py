@@ -39,6 +39,8 @@ class Job(SQLModel, table=True):
     name: str | None = None
     # The name as searches compare it. SQLite, and Postgres in some locales, fold only ASCII's case.
     folded_name: str | None = None
+    # If set, the job's one task is to learn a library from the job with this id.
+    learns_from: str | None = None
 
 
 class Task(SQLModel, table=True):
@@ -105,9 +107,25 @@ class Key(SQLModel, table=True):
     revoked_at: datetime | None
 
 
+class Library(SQLModel, table=True):
+    """Owners who have the same library each have a row, so that neither can tell."""
+
+    __tablename__ = "libraries"
+
+    owner: str = Field(primary_key=True)
+    id: str = Field(primary_key=True)  # The library's version, which is a hash of its content.
+    name: str | None
+    domain: str
+    functions: int  # How many it has.
+    size: int  # Of the body, in bytes.
+    created_at: datetime
+    body: bytes  # The JSON document.
+
+
 metadata = SQLModel.metadata
-jobs, tasks, results, chunks, api_keys = (
-    metadata.tables[name] for name in ("jobs", "tasks", "results", "chunks", "api_keys")
+jobs, tasks, results, chunks, api_keys, libraries = (
+    metadata.tables[name]
+    for name in ("jobs", "tasks", "results", "chunks", "api_keys", "libraries")
 )
 # The states are literals, so that Postgres plans a prepared query for these rare values.
 is_active = jobs.c.state.in_([literal_column("'queued'"), literal_column("'running'")])

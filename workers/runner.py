@@ -99,8 +99,9 @@ class Prepared:
         start = perf_counter()
         try:
             settings, domain = self.settings, DOMAINS[str(self.asked.domain)]
-            # What a shared search finds depends on when its helpers come.
-            workers = _ALONE if settings.max_work else workers
+            # What a shared search finds depends on when its helpers come. And they would need the
+            # library, which is its owner's alone and so is never put in Redis.
+            workers = _ALONE if settings.max_work or settings.library else workers
             if self.first_try:
                 result = solve_after(
                     self.first_try, self.task, settings, self.characters, workers.solve

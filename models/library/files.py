@@ -18,6 +18,7 @@ from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.library.functions import Function
 from synthmill.search.library.policy import LibraryPolicy
+from synthmill.search.pipeline.finished import LibraryDocument
 from synthmill.search.program.errors import InvalidTask, excerpt
 
 FILE = "library.json"
@@ -99,6 +100,10 @@ class _Header(Struct):
 
 def encode(library: Library) -> bytes:
     return msgspec.json.encode(library, order="deterministic") + b"\n"
+
+
+def as_document(library: Library) -> LibraryDocument:
+    return LibraryDocument(library.version, library.domain, len(library.functions), encode(library))
 
 
 def decode(data: bytes) -> Library:

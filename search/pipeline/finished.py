@@ -7,6 +7,15 @@ import msgspec
 from synthmill.search.core.result import Result, Status, Tests
 
 
+class LibraryDocument(NamedTuple):
+    """A library as JSON, and the facts that a list of libraries shows."""
+
+    id: str
+    domain: str
+    functions: int
+    body: bytes
+
+
 class Finished(NamedTuple):
     """A result as a line of JSON, and its scores, so that no one on the way need parse it."""
 
@@ -22,6 +31,7 @@ class Finished(NamedTuple):
     workers: int
     passed: int
     tests: int
+    library: LibraryDocument | None = None  # What the task made, if it was to learn a library.
 
     @classmethod
     def of(cls, result: Result, line: bytes | None = None) -> "Finished":

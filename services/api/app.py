@@ -12,10 +12,11 @@ from starlette.requests import ClientDisconnect
 from synthmill.search import VERSION
 from synthmill.services.api import monitoring, openapi
 from synthmill.services.api.context import Context
-from synthmill.services.api.routes import jobs, page, workbench
+from synthmill.services.api.routes import jobs, libraries, page, workbench
 from synthmill.store.database import DiskFull, Unavailable
 from synthmill.store.intake import KeyReused, Overloaded
 from synthmill.store.jobs import NoSuchJob
+from synthmill.store.libraries import LibraryConflict, NoSuchLibrary
 from synthmill.store.schema import WrongSchema
 
 _log = logging.getLogger(__name__)
@@ -24,6 +25,8 @@ _log = logging.getLogger(__name__)
 _ERROR_RESPONSES: dict[type[Exception], tuple[int, str | None]] = {
     ClientDisconnect: (400, "the body was cut short"),
     NoSuchJob: (404, "you have no job with this id"),
+    NoSuchLibrary: (404, "you have no library with this id"),
+    LibraryConflict: (409, None),
     KeyReused: (409, "this Idempotency-Key was used for other tasks, settings or name"),
     Overloaded: (429, None),
     DiskFull: (507, "the database's disk is full: delete jobs, or have its operator make room"),
@@ -46,11 +49,10 @@ def create_app(context: Context) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.context = context
-    app.include_router(jobs.router)
-    app.include_router(workbench.router)
-    app.include_router(monitoring.router)
-    app.include_router(page.router)
-    monitoring.expect_errors([*jobs.router.routes, *workbench.router.routes])
+    owners_routers = jobs.router, libraries.router, workbench.router
+    for router in *owners_routers, monitoring.router, page.router:
+        app.include_router(router)
+    monitoring.expect_errors([route for router in owners_routers for route in router.routes])
     app.add_middleware(monitoring.count_requests)
     for error in *_ERROR_RESPONSES, HTTPException, RequestValidationError:
         app.add_exception_handler(error, _error_response)

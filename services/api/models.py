@@ -36,6 +36,8 @@ class Limits(BaseModel):
     max_backlog: int = Field(description="The most unfinished tasks of one owner.")
     max_open_jobs: int = Field(description="The most unfinished jobs of one owner.")
     max_open_solves: int = Field(description="The most open /v1/solve requests of one owner.")
+    max_library: int = Field(description="The largest size of a library.")
+    max_libraries: int = Field(description="The most libraries of one owner.")
     max_stall: int = Field(description="Seconds that a client may send or read nothing.")
     max_timeout: float = Field(description="The cap on a task's timeout, in seconds.")
     memory: int = Field(description="The cap on a task's memory.")
@@ -81,10 +83,15 @@ class Options(_Query):
     max_timeout: Seconds | None = None
     max_work: Annotated[int, Field(ge=1, le=MAX_WORK)] | None = None
     disable: tuple[str, ...] = Field((), max_length=100, description="Rules to switch off.")
+    library: str | None = Field(None, description="The id of one of your libraries.")
 
 
-class JobOptions(Options):
-    name: _Line = Field("", description="A name to find the job by. It need not be unique.")
+class Named(_Query):
+    name: _Line = Field("", description="A name to find it by. It need not be unique.")
+
+
+class JobOptions(Named, Options):
+    pass
 
 
 class SolveOptions(Options):
@@ -147,6 +154,19 @@ class Job(BaseModel):
 class JobList(BaseModel):
     jobs: list[Job]
     next: str | None = Field(description="Pass it as `before` to get the next page of older jobs.")
+
+
+class Library(BaseModel):
+    id: str = Field(description="A hash of its content. Jobs name the library by it.")
+    name: str | None
+    domain: str
+    functions: int = Field(description="How many it has.")
+    size: int = Field(description="In bytes.")
+    created_at: datetime
+
+
+class LibraryList(BaseModel):
+    libraries: list[Library]
 
 
 class FinishedTask(BaseModel):

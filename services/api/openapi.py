@@ -44,8 +44,8 @@ _ERRORS = {
     400: "The body is not JSON of the right form.",
     401: "The token or the API key is missing, unknown or revoked.",
     403: "The server has no keys, and the Host or the Origin is foreign.",
-    404: "You have no such job.",
-    409: "The Idempotency-Key was used for other tasks, settings or name.",
+    404: "You have no such job or library.",
+    409: "The Idempotency-Key was used for another job, or a job or a library is in the way.",
     413: "The body, a task or the number of tasks is past the limit.",
     415: "The body's type or encoding is not one that this route takes.",
     422: "A parameter is wrong.",
@@ -72,5 +72,8 @@ def _lines(of: str) -> dict[str, Any]:
 _TASK_LIST = {JSON: {"schema": {"$ref": "#/components/schemas/TaskList"}}}
 JOB_BODY = {"requestBody": {"required": True, "content": _TASK_LIST | _lines("Task")}}
 TASK_BODY = {"requestBody": {"required": True, "content": {JSON: {"schema": _TASK}}}}
+_LIBRARY = {JSON: {"schema": {"type": "object", "description": "As `synthmill learn` saves it."}}}
+LIBRARY_BODY = {"requestBody": {"required": True, "content": _LIBRARY}}
+LIBRARY: Responses = {200: {"description": "The library.", "content": _LIBRARY}}
 RESULTS: Responses = {200: {"description": "JSON Lines.", "content": _lines("Result")}}
 RESULT: Responses = {200: {"description": "The result.", "content": {JSON: {"schema": _RESULT}}}}

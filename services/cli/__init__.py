@@ -22,7 +22,6 @@ from synthmill.services.cli.flags import (
     refuse,
     setting,
 )
-from synthmill.services.cli.jobs import app as jobs_app
 from synthmill.services.cli.models import (
     LibraryFolder,
     Models,
@@ -32,6 +31,8 @@ from synthmill.services.cli.models import (
     choose_networks,
     read_library,
 )
+from synthmill.services.cli.stored.jobs import app as jobs_app
+from synthmill.services.cli.stored.libraries import app as libraries_app
 from synthmill.services.cli.tables import export, filling, reshaping
 from synthmill.workers.policies.model_clients import PATIENCE
 from synthmill.workers.pool.capacity import default_concurrency
@@ -49,6 +50,7 @@ app.add_typer(filling.app)
 app.add_typer(reshaping.app)
 app.add_typer(export.app)
 app.add_typer(jobs_app, name="jobs")
+app.add_typer(libraries_app, name="libraries")
 app.add_typer(sygus.app)
 app.add_typer(compare.app)
 app.add_typer(service.app)
@@ -146,7 +148,8 @@ def solve(
     check_line("--name", name)
     if name and not server:
         refuse("--name is for a job on a server: add --server URL, or leave --name out")
-    learned = read_library(library, domain, stop, policy)
+    stored = str(library) if server and library and not library.exists() else None
+    learned = None if stored else read_library(library, domain, stop, policy)
     chosen: dict[str, Any] = {
         "domain": domain,
         "stop": stop,
@@ -173,7 +176,9 @@ def solve(
         if server:
             from synthmill.services.cli.remote import run_batch_remotely  # httpx is slow to import.
 
-            status = run_batch_remotely(server, tasks, output, defaults, memory, resume, name)
+            status = run_batch_remotely(
+                server, tasks, output, defaults, memory, resume, name, stored or learned
+            )
         else:
             processes = jobs or default_concurrency(defaults.memory)
             solver = partial(solve_in_order, processes=processes, library=learned)

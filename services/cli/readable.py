@@ -1,7 +1,7 @@
 """Words results and jobs for a person at a terminal, which must obey nothing in a user's text."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import IO, Any
 
@@ -44,8 +44,15 @@ def job_table(jobs: Iterable[Json]) -> list[str]:
         created, solved = _moment(job["created_at"]), f"{job['counts'].get('solved', 0):,}"
         ran = f"{_ran(job):,}/{job['total']:,}"
         rows.append((job["id"], created, job["state"], ran, solved, job.get("name") or ""))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [visible("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows]
+    return _aligned(rows)
+
+
+def library_table(libraries: Iterable[Json]) -> list[str]:
+    rows = [("ID", "CREATED", "FUNCTIONS", "KB", "NAME")]
+    for each in libraries:
+        sizes = f"{each['functions']:,}", f"{-(-each['size'] // 1024):,}"
+        rows.append((each["id"], _moment(each["created_at"]), *sizes, each["name"] or ""))
+    return _aligned(rows)
 
 
 def job_summary(job: Json) -> list[str]:
@@ -68,6 +75,11 @@ def job_summary(job: Json) -> list[str]:
 
 def progress_of(job: Json) -> str:
     return f"{_ran(job):,} of {counted(job['total'], 'task')} ran"
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [visible("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows]
 
 
 def _ran(job: Json) -> int:

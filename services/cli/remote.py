@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -14,7 +15,11 @@ from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.pipeline.finished import Finished
 from synthmill.services.cli.batch import UsageError, run_batch
 from synthmill.services.cli.flags import notify
+from synthmill.services.cli.stored.connection import find_library
 from synthmill.services.python.client import Client, ServerError
+
+if TYPE_CHECKING:
+    from synthmill.models.library.files import Library
 
 _RESULT = msgspec.json.Decoder(Result)
 _SECONDS_TO_CANCEL = 2
@@ -28,8 +33,12 @@ def run_batch_remotely(
     memory: int | None,
     resume: bool,
     name: str,
+    library: "Library | str | None" = None,
 ) -> int:
-    """Like `run_batch`. With no `memory`, a task gets what the server allows."""
+    """Like `run_batch`. With no `memory`, a task gets what the server allows.
+
+    `library` is one to upload, or the id or the name of a stored one.
+    """
     try:
         client = Client(url, notify=notify)
     except ValueError as error:
@@ -37,6 +46,8 @@ def run_batch_remotely(
     try:
         with client:
             defaults = _within_limits(client, defaults, memory)
+            if library:
+                defaults = replace(defaults, library=_stored_id(client, library))
             return run_batch(tasks, output, defaults, partial(_solve, client, name), resume)
     except ServerError as error:
         raise UsageError(error) from None
@@ -44,6 +55,12 @@ def run_batch_remotely(
 
 def finished_results(lines: list[bytes]) -> list[Finished]:
     return [Finished.of(_RESULT.decode(line), line) for line in lines]
+
+
+def _stored_id(client: Client, library: "Library | str") -> str:
+    if isinstance(library, str):
+        return str(find_library(client, library, "--library is no folder here, and ")["id"])
+    return str(client.upload_library(library)["id"])
 
 
 def _within_limits(client: Client, defaults: Defaults, memory: int | None) -> Defaults:

@@ -56,6 +56,12 @@ def serve(
     max_open_solves: Annotated[
         int, setting("max-open-solves", "The most open /v1/solve requests of one owner.", min=1)
     ] = 100,
+    max_library: Annotated[
+        int, setting("max-library", "A library's limit, in MB.", min=1, max=16)
+    ] = 8,
+    max_libraries: Annotated[
+        int, setting("max-libraries", "The most libraries of one owner.", min=0, max=10_000)
+    ] = 100,
     max_stall: Annotated[
         int, setting("max-stall", "Seconds that a client may send or read nothing.", min=1)
     ] = 30,

@@ -9,7 +9,7 @@ from random import uniform
 from secrets import token_hex
 from tempfile import TemporaryFile
 from time import monotonic, sleep
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
 import httpx
@@ -18,6 +18,9 @@ from synthmill.search.program.errors import InvalidTask
 from synthmill.services.files.tokens import Token, find_token, is_loopback
 from synthmill.services.python.library import task_line
 
+if TYPE_CHECKING:
+    from synthmill.models.library.files import Library
+
 Json = dict[str, Any]
 _Body = Callable[[], bytes | Iterator[bytes]]  # Gives a request's body afresh for each attempt.
 
@@ -25,6 +28,7 @@ _Body = Callable[[], bytes | Iterator[bytes]]  # Gives a request's body afresh f
 _FIRST_SECONDS = 5
 _WAIT_SECONDS = 2
 _RETRIED_STATUSES = None, 429, 502, 503, 504  # None stands for a failed connection.
+_JSON = {"Content-Type": "application/json"}
 _NO_READ_TIMEOUT = httpx.Timeout(60, connect=5, read=None)
 
 
@@ -42,7 +46,7 @@ class Client:
     It retries for `patience` seconds, as during a restart of the server, and for as long as it
     takes if the backlog is full. `notify` is called once for each such wait. With no key, it sends
     the token of a server that this account runs on this machine. In each method, `settings` are the
-    defaults for the job's tasks.
+    defaults for the job's tasks. Their `library` is a stored one's id, or a `Library` to upload.
     """
 
     def __init__(
@@ -85,7 +89,7 @@ class Client:
     def solve_task(self, task: Mapping[str, Any], **settings: Any) -> Json:
         """Solves one task, ahead of batch work, and returns its result."""
         body = task_line(task).encode()
-        return self._post("/v1/solve", lambda: body, settings, {"Content-Type": "application/json"})
+        return self._post("/v1/solve", lambda: body, settings, _JSON)
 
     def submit(
         self, tasks: Iterable[Mapping[str, Any]], name: str | None = None, **settings: Any
@@ -178,6 +182,34 @@ class Client:
     def delete(self, job_id: str) -> None:
         self._ask("DELETE", _path(job_id), timeout=_NO_READ_TIMEOUT)
 
+    def upload_library(self, library: "Library", name: str | None = None) -> Json:
+        """Stores a library, unless you have it there. Jobs take the answer's `id` as `library`."""
+        from synthmill.models.library.files import encode  # Most clients never need it.
+
+        try:
+            return self.library(library.version)
+        except ServerError as error:
+            if error.status != 404:
+                raise
+        body = encode(library)
+        return self._post("/v1/libraries", lambda: body, {"name": name}, _JSON)
+
+    def library(self, library_id: str) -> Json:
+        return self._ask("GET", _path(library_id, "libraries"))
+
+    def libraries(self) -> list[Json]:
+        """Your libraries, newest first."""
+        return list(self._ask("GET", "/v1/libraries")["libraries"])
+
+    def download_library(self, library_id: str) -> "Library":
+        from synthmill.models.library.files import decode
+
+        return decode(self._send("GET", f"{_path(library_id, 'libraries')}/document").content)
+
+    def delete_library(self, library_id: str) -> None:
+        """The server refuses while an unfinished job names the library."""
+        self._ask("DELETE", _path(library_id, "libraries"), timeout=_NO_READ_TIMEOUT)
+
     def limits(self) -> Json:
         return self._ask("GET", "/v1/limits")
 
@@ -186,6 +218,8 @@ class Client:
 
     def _post(self, path: str, body: _Body, settings: Json, headers: dict[str, str]) -> Json:
         given = {name: value for name, value in settings.items() if value is not None}
+        if not isinstance(library := given.get("library", ""), str):
+            given["library"] = self.upload_library(library)["id"]
         options = {"params": given, "headers": headers, "timeout": _NO_READ_TIMEOUT}
         return self._ask("POST", path, body=body, **options)
 
@@ -261,10 +295,11 @@ def _with_token(request: httpx.Request, token: Token | None) -> httpx.Request:
     return request
 
 
-def _path(job_id: str) -> str:
-    if not isinstance(job_id, str):
-        raise TypeError('a job is named by its id: pass job["id"]')
-    return f"/v1/jobs/{quote(job_id, safe='') or '-'}"
+def _path(id: str, kind: str = "jobs") -> str:
+    if not isinstance(id, str):
+        what = "job" if kind == "jobs" else "library"
+        raise TypeError(f'a {what} is named by its id: pass {what}["id"]')
+    return f"/v1/{kind}/{quote(id, safe='') or '-'}"
 
 
 def _shown_url(request: httpx.Request) -> httpx.URL:

@@ -2,7 +2,7 @@ from sqlalchemy import func, select
 
 from synthmill.search.core.result import Result, Stats
 from synthmill.search.pipeline.defaults import Defaults
-from synthmill.search.pipeline.finished import Finished
+from synthmill.search.pipeline.finished import Finished, LibraryDocument
 from synthmill.store.intake import Submission, submit
 from synthmill.store.leases import WaitingJob
 
@@ -10,8 +10,12 @@ from synthmill.store.leases import WaitingJob
 def add_job(database, total, lines=None, digest="", **fields):
     submission = Submission(**{"owner": "ada", "most_jobs": 100, "most_tasks": 10**6} | fields)
     lines = lines or ((n + 1, b"task %d" % n) for n in range(total))
-    job = submit(database, submission, Defaults(), lines, total, digest)
+    job = submit(database, submission, Defaults(library=submission.library), lines, total, digest)
     return WaitingJob(job.id, job.owner, job.interactive)
+
+
+def document(id, body=None):
+    return LibraryDocument(id, "units", 0, body or id.encode())
 
 
 def results_for(places):

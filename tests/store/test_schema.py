@@ -9,10 +9,12 @@ from alembic.runtime.migration import MigrationContext
 
 from synthmill.store import tables
 from synthmill.store.database import BadUrl, Database, Locked
-from synthmill.store.jobs import list_jobs
+from synthmill.store.jobs import find_job, list_jobs
+from synthmill.store.leases import Queue
+from synthmill.store.libraries import add_library
 from synthmill.store.schema import WrongSchema, check_schema, migrate
 from tests.helpers import ROOT
-from tests.store.samples import add_job, count
+from tests.store.samples import add_job, count, document
 
 
 def test_the_migrations_give_the_schema(database):
@@ -33,14 +35,14 @@ def test_migrating_is_needed_once_and_safe_from_two_places(new_database):
         assert count(other, tables.tasks) == 3
 
 
-@pytest.fixture
-def first_revision(new_database):
-    """A database as 0.1.0 made it."""
+@pytest.fixture(params=["1", "2"])
+def earlier_revision(new_database, request):
+    """0.1.0 made the first."""
     with closing(Database(new_database())) as database:
         with database.write() as connection:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(ROOT / "store/migrations"))
-            command.upgrade(config, "1")
+            command.upgrade(config, request.param)
         yield database
 
 
@@ -53,8 +55,8 @@ def add_job_of_first_revision(database, job_id):
         )
 
 
-def test_jobs_that_the_release_before_adds_have_no_name_and_are_found_by_id(first_revision):
-    database, before, during = first_revision, "01" + "a" * 22, "01" + "b" * 22
+def test_jobs_that_the_release_before_adds_have_no_name_and_are_found_by_id(earlier_revision):
+    database, before, during = earlier_revision, "01" + "a" * 22, "01" + "b" * 22
     add_job_of_first_revision(database, before)
     with pytest.raises(WrongSchema, match="run synthmill migrate"):
         check_schema(database)
@@ -69,14 +71,25 @@ def test_jobs_that_the_release_before_adds_have_no_name_and_are_found_by_id(firs
     assert (found("named"), found(before)) == ([(after, "Named")], [(before, None)])
 
 
+def test_a_migrated_database_takes_libraries(earlier_revision):
+    database, old = earlier_revision, "01" + "a" * 22
+    add_job_of_first_revision(database, old)
+    migrate(database)
+    with database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+    add_library(database, "ada", document("a"), None, 1)
+    assert Queue(database).claim(add_job(database, 1, library="a"), 1).library == b"a"
+    assert find_job(database, "ada", old).learns_from is None
+
+
 @pytest.mark.parametrize("new_database", ["postgres"], indirect=True)
-def test_migrating_does_not_queue_behind_a_backup(first_revision):
-    with first_revision.write() as backup:
+def test_migrating_does_not_queue_behind_a_backup(earlier_revision):
+    with earlier_revision.write() as backup:
         backup.exec_driver_sql("LOCK jobs IN ACCESS SHARE MODE")  # This is pg_dump's lock.
         with pytest.raises(Locked):
-            migrate(first_revision)
-    migrate(first_revision)
-    check_schema(first_revision)
+            migrate(earlier_revision)
+    migrate(earlier_revision)
+    check_schema(earlier_revision)
 
 
 def test_a_later_versions_database_is_left_alone(database):

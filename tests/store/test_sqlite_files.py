@@ -13,11 +13,11 @@ from sqlalchemy import select
 
 from deploy.local.commands import SYNTHMILL, Deployment
 from deploy.local.servers import eventually
-from synthmill.store import jobs, tables
+from synthmill.store import jobs, libraries, tables
 from synthmill.store.database import Database
 from synthmill.store.schema import migrate
 from tests.helpers import as_lines, small_tasks, task
-from tests.store.samples import add_job, count
+from tests.store.samples import add_job, count, document
 
 MEGABYTE = 2**20
 SECRET = "Zanzibar"
@@ -107,6 +107,20 @@ def test_an_expired_job_is_erased(store, tmp_path):
     assert files_with(SECRET, tmp_path)
     assert jobs.expire(store, 0) == 1
     assert not files_with(SECRET, tmp_path)
+
+
+def test_a_deleted_library_is_erased_with_its_name(store, tmp_path):
+    for number in range(40):
+        text = SECRET if number % 2 else "Timbuktu"
+        libraries.add_library(
+            store, "ada", document(str(number), text.encode() * number**2), text, 40
+        )
+    assert files_with(SECRET, tmp_path)
+    for number in range(1, 40, 2):
+        libraries.delete_library(store, "ada", str(number))
+    jobs.tidy(store)
+    assert not files_with(SECRET, tmp_path)
+    assert {each.name for each in libraries.list_libraries(store, "ada")} == {"Timbuktu"}
 
 
 def test_erasing_that_a_reader_held_up_is_done_later(store, tmp_path, caplog):

@@ -3,12 +3,16 @@
 import logging
 from dataclasses import dataclass, field
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from synthmill.search.pipeline.finished import Finished
 from synthmill.store.leases import ALONE_CRASHES, FATAL_CRASHES, Lease, Queue, WaitingJob
 from synthmill.workers.pool.pool import Done, Pool
 from synthmill.workers.pool.process import Line, Source
 from synthmill.workers.telemetry import metrics
+
+if TYPE_CHECKING:
+    from synthmill.models.library.files import Library
 
 _log = logging.getLogger(__name__)
 
@@ -56,12 +60,15 @@ class Leases:
     def claim(self, job: WaitingJob, may_be_alone: bool) -> bool:
         """Lease some of a job's tasks for the pool. Returns whether more of them wait."""
         is_alone = may_be_alone and not self._held
-        claim = self._queue.claim(job, self._lease_sizes.get(job.id, 1), is_alone)
+        # Only a job's own leases share a decoded library, and it goes with the last of them.
+        library = next((held.library for held in self._held if held.lease.job.id == job.id), None)
+        claim = self._queue.claim(job, self._lease_sizes.get(job.id, 1), is_alone, not library)
         if claim is None:
             return False
         lease = claim.lease
         places = range(lease.start, lease.start + len(claim.lines))
-        held = _ActiveLease(claim.defaults.within(*self._caps), lease=lease, unfinished=set(places))
+        defaults, library = claim.defaults.within(*self._caps), library or _decoded(claim.library)
+        held = _ActiveLease(defaults, library, lease=lease, unfinished=set(places))
         self._held.append(held)
         lines = [
             Line(held, place, number, body.decode(errors="surrogateescape"))
@@ -153,6 +160,19 @@ class Leases:
         self._lease_sizes[job_id] = max(1, min(round(fitting), 8 * held.finished))
         if len(self._lease_sizes) > _MOST_JOBS_REMEMBERED:
             del self._lease_sizes[next(iter(self._lease_sizes))]
+
+
+def _decoded(document: bytes | None) -> "Library | None":
+    """A later version may have stored one that this can't read. Its tasks are then `invalid`."""
+    if document is None:
+        return None
+    from synthmill.models.library import files  # A worker that gets no library stays small.
+
+    try:
+        return files.decode(document)
+    except files.BadLibrary:
+        _log.error("a library can't be read")
+        return None
 
 
 def _is_retried(line: Line) -> bool:

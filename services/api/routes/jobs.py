@@ -41,7 +41,7 @@ _NOT_FOUND = openapi.errors(404)
 @router.post(
     "/jobs",
     status_code=202,
-    responses=openapi.errors(400, 409, 413, 415, 429, 507),
+    responses=openapi.errors(400, 404, 409, 413, 415, 429, 507),
     openapi_extra=openapi.JOB_BODY,
 )
 async def create_job(

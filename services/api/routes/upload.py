@@ -20,7 +20,8 @@ from synthmill.workers.queue.signals import Wake
 from synthmill.workers.runner import check_names
 
 JSON, JSON_LINES = "application/json", "application/x-ndjson"
-_MEGABYTE = 2**20
+MEGABYTE = 2**20
+_SPLIT = ": split it"
 _SPOOL_BYTES = 65_536  # A body that is larger than this waits in a file, and not in memory.
 
 
@@ -37,6 +38,7 @@ async def receive_job(
         most_tasks=limits.max_backlog,
         idempotency_key=idempotency_key,
         name=options.name.strip() or None,
+        library=options.library,
     )
     await run_in_threadpool(check_room, server.database, submission, 1)
     with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
@@ -59,7 +61,12 @@ async def receive_task(request: Request, server: Context, owner: str, options: S
     body = await receive_json(request, limits.max_task, "a task")
     limit = limits.max_open_solves
     submission = Submission(
-        owner=owner, most_jobs=limit, most_tasks=limit, interactive=True, transient=not options.keep
+        owner=owner,
+        most_jobs=limit,
+        most_tasks=limit,
+        interactive=True,
+        transient=not options.keep,
+        library=options.library,
     )
     lines = [(1, body.removeprefix("\ufeff".encode()))]
     job = await run_in_threadpool(submit, server.database, submission, defaults, lines, 1, "")
@@ -67,10 +74,10 @@ async def receive_task(request: Request, server: Context, owner: str, options: S
     return job
 
 
-async def receive_json(request: Request, megabytes: int, what: str) -> bytes:
+async def receive_json(request: Request, megabytes: int, what: str, advice: str = _SPLIT) -> bytes:
     _media_type(request, JSON)
     with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-        async for block in _blocks(request, megabytes, what):
+        async for block in _blocks(request, megabytes, what, advice):
             spool.write(block)
         spool.seek(0)
         return spool.read()
@@ -96,12 +103,14 @@ def _media_type(request: Request, *accepted: str) -> str:
     return found
 
 
-def _blocks(request: Request, megabytes: int, what: str) -> AsyncIterator[bytes]:
+def _blocks(
+    request: Request, megabytes: int, what: str, advice: str = _SPLIT
+) -> AsyncIterator[bytes]:
     """Streams the body. One whose Content-Length is too large is refused before it is read."""
 
     def check(size: int) -> None:
-        if size > megabytes * _MEGABYTE:
-            raise HTTPException(413, f"{what} may have at most {megabytes:,} MB: split it")
+        if size > megabytes * MEGABYTE:
+            raise HTTPException(413, f"{what} may have at most {megabytes:,} MB{advice}")
 
     async def read() -> AsyncIterator[bytes]:
         size = 0
@@ -114,7 +123,7 @@ def _blocks(request: Request, megabytes: int, what: str) -> AsyncIterator[bytes]
 
 
 def _tasks(text: TextIOWrapper, is_array: bool, limits: Limits) -> Iterator[tuple[int, bytes]]:
-    longest = limits.max_task * _MEGABYTE
+    longest = limits.max_task * MEGABYTE
     text.seek(0)
     try:
         for number, line in (numbered_items if is_array else numbered_lines)(text, longest):
