@@ -17,10 +17,10 @@ from sqlalchemy import Connection, bindparam, func, select, tuple_
 
 from synthmill.search import VERSION
 from synthmill.search.pipeline.defaults import Defaults
-from synthmill.search.pipeline.finished import Finished
+from synthmill.search.pipeline.finished import Finished, PastTask
 from synthmill.store.database import Database, Now
-from synthmill.store.libraries import NoSuchLibrary, read_library
-from synthmill.store.results import TASKS
+from synthmill.store.libraries import NoSuchLibrary, keep_library, read_library
+from synthmill.store.results import TASKS, read_past
 from synthmill.store.tables import State, chunks, is_active, jobs, results
 from synthmill.store.tally import Tally
 
@@ -41,7 +41,9 @@ _WAITING_JOBS = select(
     jobs.c.interactive >= bindparam("interactive"),
     select(chunks.c.start).where(chunks.c.job_id == jobs.c.id, _WAITS).limit(1).exists(),
 )
-_JOB_TO_CLAIM = select(jobs.c.state, jobs.c.settings, jobs.c.created_at).where(_THIS_JOB, is_active)
+_JOB_TO_CLAIM = select(jobs.c.state, jobs.c.settings, jobs.c.created_at, jobs.c.learns_from).where(
+    _THIS_JOB, is_active
+)
 _FIRST_WAITING = (
     select(chunks.c.start, chunks.c.stop, chunks.c.crashes)
     .where(chunks.c.job_id == bindparam("job"), _WAITS)
@@ -60,7 +62,7 @@ _RENEW = (
     .returning(chunks.c.token)
 )
 _JOB_TO_SETTLE = (
-    select(jobs.c.total, jobs.c.finished, jobs.c.tally)
+    select(jobs.c.total, jobs.c.finished, jobs.c.tally, jobs.c.owner, jobs.c.name)
     .where(_THIS_JOB)
     .with_for_update(key_share=True)
 )
@@ -114,6 +116,7 @@ class Claim(NamedTuple):
     seconds_waited: float
     is_last: bool  # True if no more of the job's tasks are waiting.
     library: bytes | None  # The document of the one that the defaults name, if it was asked for.
+    past: list[PastTask] | None  # What the job learns from, if its task is to learn a library.
 
 
 class Settled(NamedTuple):
@@ -160,8 +163,9 @@ class Queue:
             if defaults.library and needs_library:
                 with suppress(NoSuchLibrary):  # Only SQL can remove it. Each task then says so.
                     library = read_library(connection, job.owner, defaults.library)
+            past = read_past(connection, found.learns_from) if found.learns_from else None
         waited = (datetime.now(UTC) - found.created_at).total_seconds()
-        return Claim(lease, defaults, list(map(tuple, lines)), waited, is_last, library)
+        return Claim(lease, defaults, list(map(tuple, lines)), waited, is_last, library, past)
 
     def renew(self, tokens: Collection[str]) -> set[str]:
         """Returns the tokens that are still valid. The others were taken back or cancelled."""
@@ -216,6 +220,8 @@ class Queue:
         self._database.insert(connection, results, rows)
         # All of a job's workers contend for its row, so it is locked as late as possible.
         job = connection.execute(_JOB_TO_SETTLE, {"job": job_id}).one()
+        for library in filter(None, (result.library for result in done.values())):
+            keep_library(self._database, connection, job.owner, library, job.name)
         tally, finished = Tally.load(job.tally), job.finished + len(done)
         tally.add(done.values())
         change = _change(job_id, State.DONE) if finished == job.total else {"job": job_id}

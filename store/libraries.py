@@ -62,7 +62,8 @@ def keep_library(
     library: LibraryDocument,
     name: str | None,
 ) -> None:
-    """Inserts the library, unless the owner has it. The caller holds the owner's lock."""
+    """Inserts the library, unless the owner has it."""
+    database.lock(connection, owners_lock(owner))
     if not connection.execute(_FACTS.where(*_THIS), {"whose": owner, "which": library.id}).first():
         facts = library.id, name, library.domain, library.functions, len(library.body)
         row = owner, *facts, str(datetime.now(UTC)), library.body

@@ -2,10 +2,20 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, literal_column, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    and_,
+    bindparam,
+    func,
+    literal_column,
+    select,
+)
 
+from synthmill.search.pipeline.finished import PastTask
 from synthmill.store.database import Database
-from synthmill.store.tables import results, tasks
+from synthmill.store.tables import State, jobs, results, tasks
 
 _MOST_ROWS_A_PAGE = 1000
 PAGE_BYTES = 1_000_000  # A page is larger only if it is a single result or task.
@@ -25,6 +35,16 @@ _ROW_ID = _in_range(results, literal_column("rowid"))
 _SLICE = _in_range(
     results,
     func.substr(func.convert_to(results.c.body, "UTF8"), bindparam("at") + 1, bindparam("length")),
+)
+# A deletion hides the job before it removes any row, so this never finds only some of them.
+_PAST = (
+    select(tasks.c.body, results.c.body)
+    .select_from(
+        jobs.join(tasks).join(
+            results, and_(results.c.job_id == tasks.c.job_id, results.c.place == tasks.c.place)
+        )
+    )
+    .where(jobs.c.id == bindparam("job"), jobs.c.state != State.HIDDEN)
 )
 
 
@@ -83,6 +103,20 @@ def read_unfinished(database: Database, job_id: str, start: int) -> list[tuple[i
         stop = start + _MOST_ROWS_A_PAGE if finished is None else finished
         stop = start + len(_page_sizes(connection, _TASK_SIZES, job_id, start, stop))
         return list(map(tuple, connection.execute(TASKS, page | {"stop": stop})))
+
+
+def past_size(database: Database, job_id: str) -> int:
+    """The size in bytes of what `read_past` gives."""
+    size = func.sum(func.length(tasks.c.body) + results.c.size)
+    with database.read() as connection:
+        return connection.scalar(_PAST.with_only_columns(size), {"job": job_id}) or 0
+
+
+def read_past(connection: Connection, job_id: str) -> list[PastTask]:
+    """All the job's tasks that have a result, in order. It is empty if the job was deleted."""
+    return [
+        PastTask(*row) for row in connection.execute(_PAST.order_by(tasks.c.place), {"job": job_id})
+    ]
 
 
 def _page_sizes(

@@ -16,6 +16,13 @@ class LibraryDocument(NamedTuple):
     body: bytes
 
 
+class PastTask(NamedTuple):
+    """A stored task and its result, both as JSON, from which a library may be learned."""
+
+    text: bytes
+    result: str
+
+
 class Finished(NamedTuple):
     """A result as a line of JSON, and its scores, so that no one on the way need parse it."""
 

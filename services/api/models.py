@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import msgspec
+from fastapi import Header
 from pydantic import BaseModel, ConfigDict, Field
 
 from synthmill.search.core.result import Status
@@ -16,6 +17,13 @@ from synthmill.store.tally import Tally
 Seconds = Annotated[float, Field(gt=0, le=MAX_TIMEOUT, allow_inf_nan=False)]
 # Postgres refuses NUL, and the other control characters have no place in a list of names.
 _Line = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        pattern="^[ -~]{1,255}$",
+        description="A repeat of a request with the same key gets the first one's job.",
+    ),
+]
 
 
 class Error(BaseModel):
@@ -128,6 +136,7 @@ class Job(BaseModel):
     owner: str
     created_at: datetime
     ended_at: datetime | None
+    learns_from: str | None = Field(description="The job that this one learns a library from.")
 
     @classmethod
     def of(cls, job: tables.Job) -> "Job":
@@ -144,6 +153,7 @@ class Job(BaseModel):
         return cls(
             **job.model_dump(include={"id", "state", "total", "finished", "owner", "created_at"}),
             name=job.name,
+            learns_from=job.learns_from,
             counts=tally.counts,
             scores=scores,
             settings=msgspec.json.decode(job.settings),

@@ -194,6 +194,14 @@ class Client:
         body = encode(library)
         return self._post("/v1/libraries", lambda: body, {"name": name}, _JSON)
 
+    def learn_library(self, job_id: str, name: str | None = None) -> Json:
+        """Starts a job that learns a library from a finished one, and returns it.
+
+        If its one result is `solved`, then its one output is the library's id.
+        """
+        headers = {"Idempotency-Key": token_hex(16)}
+        return self._post(f"{_path(job_id)}/library", bytes, {"name": name}, headers)
+
     def library(self, library_id: str) -> Json:
         return self._ask("GET", _path(library_id, "libraries"))
 

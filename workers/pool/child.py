@@ -13,6 +13,8 @@ from threading import Thread
 from time import perf_counter
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from synthmill.search.core.clock import ON_LOADING
 from synthmill.search.core.task import Settings
 from synthmill.search.pipeline.finished import Finished
@@ -24,6 +26,7 @@ from synthmill.workers.pool.messages import (
     Config,
     Deadline,
     Help,
+    LearningTask,
     Report,
     SearchStatus,
     grace_seconds,
@@ -88,7 +91,7 @@ class _Child:
             results = {}
             if isinstance(command, Chunk):
                 self._library = command.library or self._library
-                results = self._solve(command)
+                results = self._solve(command) if command.past is None else self._learn(command)
             elif self._sharing:
                 self._sharing.help(command.search, self._load)
             if CALLS and self._is_of_worker:
@@ -109,6 +112,17 @@ class _Child:
         signal.setitimer(signal.ITIMER_REAL, 0)
         self._tasks = None
         return tasks.results
+
+    def _learn(self, chunk: Chunk) -> dict[int, Finished]:
+        defaults = chunk.defaults
+        self._needed = defaults.max_timeout or defaults.timeout
+        self._allow_loading()
+        from synthmill.workers.pool.learning import learn  # Most processes never need it.
+
+        task = msgspec.json.decode(chunk.lines[0][1], type=LearningTask)
+        return {
+            0: learn(task, chunk.past or (), defaults, self._library if defaults.library else None)
+        }
 
     def _hand_back(self, *_: object) -> None:
         """On a timer signal, reports the finished results and returns the unstarted lines.

@@ -1,11 +1,13 @@
 """The messages between a pool and its search processes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from msgspec import Struct
 
 from synthmill.search.core.clock import seconds_for_rows
 from synthmill.search.pipeline.defaults import Defaults
-from synthmill.search.pipeline.finished import Finished
+from synthmill.search.pipeline.finished import Finished, PastTask
 
 if TYPE_CHECKING:
     from synthmill.models.library.files import Library
@@ -34,6 +36,15 @@ class Chunk(NamedTuple):
     lines: list[tuple[int, str]]
     # The one that the defaults name, unless it is the last that this process was sent.
     library: "Library | None" = None
+    # If given, the one line is a `LearningTask`, and these are what it learns from.
+    past: Sequence[PastTask] | None = None
+
+
+class LearningTask(Struct):
+    """The one task of a job that learns a library."""
+
+    most_bytes: int  # In the library.
+    id: str = "library"
 
 
 class Help(NamedTuple):

@@ -129,6 +129,8 @@ class Pool:
                 process.deadline += message.extension
                 self._on_status(message)
             case Report():
+                if process.source and process.source.past is not None:
+                    self._stop(process)  # Learning that met a limit is still running there.
                 return self._settle(process, message)
         return []
 

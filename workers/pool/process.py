@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from time import monotonic
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from synthmill.search.core.result import Status
 from synthmill.search.pipeline.defaults import Defaults
-from synthmill.search.pipeline.finished import Finished
+from synthmill.search.pipeline.finished import Finished, PastTask
 from synthmill.workers.pool.messages import Chunk, Config, Help, grace_seconds
 from synthmill.workers.runner import prepare
 
@@ -35,6 +36,9 @@ class Source:
 
     defaults: Defaults
     library: "Library | None" = None  # The one whose version the defaults have.
+    past: Sequence[PastTask] | None = (
+        None  # If given, its one line is to learn a library from these.
+    )
 
 
 @dataclass(slots=True)
@@ -89,8 +93,9 @@ class SearchProcess:
 
     def give(self, chunk: list[Line]) -> None:
         self.chunk, self.has_reported = dict(enumerate(chunk)), False
-        command = Chunk(chunk[0].source.defaults, [(line.number, line.text) for line in chunk])
-        if (library := chunk[0].source.library) and library.version != self._library:
+        source, lines = chunk[0].source, [(line.number, line.text) for line in chunk]
+        command = Chunk(source.defaults, lines, past=source.past)
+        if (library := source.library) and library.version != self._library:
             command, self._library = command._replace(library=library), library.version
         self._start(command, sum(len(line.text) for line in chunk))
 

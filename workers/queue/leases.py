@@ -68,7 +68,7 @@ class Leases:
         lease = claim.lease
         places = range(lease.start, lease.start + len(claim.lines))
         defaults, library = claim.defaults.within(*self._caps), library or _decoded(claim.library)
-        held = _ActiveLease(defaults, library, lease=lease, unfinished=set(places))
+        held = _ActiveLease(defaults, library, claim.past, lease=lease, unfinished=set(places))
         self._held.append(held)
         lines = [
             Line(held, place, number, body.decode(errors="surrogateescape"))

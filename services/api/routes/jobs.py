@@ -4,7 +4,7 @@ import logging
 from contextlib import AsyncExitStack
 from typing import Annotated
 
-from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
@@ -15,6 +15,7 @@ from synthmill.services.api.models import (
     Account,
     FinishedTask,
     FinishedTasks,
+    IdempotencyKey,
     Job,
     JobList,
     JobOptions,
@@ -50,13 +51,7 @@ async def create_job(
     server: Server,
     owner: Owner,
     options: Annotated[JobOptions, Query()],
-    idempotency_key: Annotated[
-        str | None,
-        Header(
-            pattern="^[ -~]{1,255}$",
-            description="A repeat of a request with the same key gets the first one's job.",
-        ),
-    ] = None,
+    idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Store tasks as a job. A malformed task gets an `invalid` result, and harms no other."""
     job = await receive_job(request, server, owner, options, idempotency_key)

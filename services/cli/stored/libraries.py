@@ -6,9 +6,16 @@ from typing import Annotated
 
 import typer
 
+from synthmill.search.program.printing import visible
 from synthmill.services.cli import readable
 from synthmill.services.cli.flags import check_line, notify
-from synthmill.services.cli.stored.connection import Server, connected, find_library, print_json
+from synthmill.services.cli.stored.connection import (
+    Server,
+    connected,
+    find_job,
+    find_library,
+    print_json,
+)
 
 app = typer.Typer(
     no_args_is_help=True, help="List, upload, learn, download and delete libraries on a server."
@@ -45,6 +52,26 @@ def upload(
     check_line("--name", name)
     with connected(server) as client:
         stored = client.upload_library(files.load(folder), name or None)
+        print(stored["id"])
+    _note_earlier_name(stored["name"], name)
+
+
+@app.command()
+def learn(
+    job_id: Annotated[str, typer.Argument(metavar="JOB", help="A finished job's id or name.")],
+    server: Server,
+    name: Name = "",
+) -> None:
+    """Have the server learn a library from a job, and print its id. Ctrl-C leaves it learning."""
+    check_line("--name", name)
+    with connected(server, is_patient=True) as client:
+        job = client.learn_library(find_job(client, job_id)["id"], name or None)
+        notify(f"job {job['id']}")
+        (result,) = client.results(job["id"])
+        notify(visible(result["message"]))
+        if result["status"] != "solved":
+            raise typer.Exit(1)
+        stored = client.library(result["outputs"][0])
         print(stored["id"])
     _note_earlier_name(stored["name"], name)
 

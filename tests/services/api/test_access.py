@@ -21,7 +21,7 @@ def new_key(deployment, owner):
 def v1_routes(api):
     paths = api.http.get("/openapi.json").json()["paths"]
     routes = [(m, p) for p, methods in paths.items() for m in methods if p.startswith("/v1")]
-    assert len(routes) == 22
+    assert len(routes) == 23
     return routes
 
 
