@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ from synthmill.store.libraries import (
     list_libraries,
     read_library,
 )
+from synthmill.store.results import past_size
 from tests.store.samples import add_job, count, document, results_for
 
 
@@ -88,3 +90,24 @@ def test_a_library_that_is_deleted_during_an_upload_refuses_the_job(database):
     with pytest.raises(NoSuchLibrary):
         add_job(database, 1200, lines(), library="a")
     assert count(database, tables.jobs) == count(database, tables.tasks) == 0
+
+
+def test_a_learned_library_is_stored_once_with_its_tasks_result(database):
+    queue, source = Queue(database), add_job(database, 3)
+    queue.settle(queue.claim(source, 3).lease, results_for([0, 2]), [])
+    cancel_job(database, "ada", source.id)
+    learning = {"learns_from": source.id, "most_libraries": 2, "name": "Learned"}
+    first, second = (queue.claim(add_job(database, 1, **learning), 1) for _ in range(2))
+    assert [(each.text, json.loads(each.result)["id"]) for each in first.past] == [
+        (b"task 0", "0"),
+        (b"task 2", "2"),
+    ]
+    assert past_size(database, source.id) == sum(len(t) + len(r) + 1 for t, r in first.past)
+
+    def made(name):
+        return {0: results_for([0])[0]._replace(library=document(name))}
+
+    queue.settle(first.lease, made("a"), [])
+    queue.settle(first.lease, made("late"), [])
+    queue.settle(second.lease, made("a"), [])
+    assert [(each.id, each.name) for each in list_libraries(database, "ada")] == [("a", "Learned")]
