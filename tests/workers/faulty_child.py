@@ -36,7 +36,7 @@ def park_if_asked():
         give_way(Answer(), Clock(60, 0))
 
 
-def run_or_fail(task, workers):
+def run_or_fail(task, workers, library):
     fault, _, path = task.id.partition(":")
     park_if_asked()
     if fault == "slow answer":
@@ -56,7 +56,7 @@ def run_or_fail(task, workers):
         time.sleep(0.01)
         park_if_asked()
     owned.append(task)
-    return run(task, workers)
+    return run(task, workers, library)
 
 
 def expand_or_die(space, nodes, limit):
