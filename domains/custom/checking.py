@@ -33,7 +33,11 @@ def find_faults(
         for function, own in signatures.items():
             if own:
                 checker.try_(function, own[trial % len(own)])
-    return [*checker.faults.values(), *(f"{f.name} {how}" for f, how in checker.silent.items())]
+    return [
+        *language.unfilled_parameters(),
+        *checker.faults.values(),
+        *(f"{f.name} {how}" for f, how in checker.silent.items()),
+    ]
 
 
 class _Checker:
@@ -96,12 +100,11 @@ class _Checker:
                 self.faults.setdefault(inverse.own, f"{call} is {self._text(output)}, but {fault}")
 
     def _check_reader(self, kind: Kind, read: Callable[[Any], Any], value: Any) -> None:
-        floats: list[str] = []  # Writing rounds them, so their value needn't come back equal.
         text = json.dumps(self._formats.write(value))
-        json.loads(text, parse_float=floats.append)
         try:
-            is_same = read(json.loads(text)) == value
-            fault = "" if is_same or floats else "doesn't give the value that was written"
+            # Writing rounds floats, so a value that has one needn't come back equal.
+            is_same = read(json.loads(text)) == value or self._formats.has_floats(value)
+            fault = "" if is_same else "doesn't give the value that was written"
         except Exception as error:
             fault = f"raised {error!r}"
         if fault:

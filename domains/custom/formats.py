@@ -113,6 +113,11 @@ class Formats:
             return {key: self.write(item) for key, item in value.items()}
         return float(f"{value:.15g}") if isinstance(value, float) else value
 
+    def has_floats(self, value: Any) -> bool:
+        found: list[str] = []
+        json.loads(json.dumps(self.write(value)), parse_float=found.append)
+        return bool(found)
+
     def _written(self, own: type, write: Convert, value: Any) -> Any:
         """A writer may give values of other classes, which are written in turn."""
         try:

@@ -7,7 +7,8 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Any, Literal, NewType, TypeVar
+from typing import Any, Literal, NewType, TypeVar, get_origin
+from warnings import warn
 
 from synthmill.domains.custom.columns import ColumnTypes
 from synthmill.domains.custom.formats import Formats, Generator
@@ -30,6 +31,7 @@ from synthmill.search.program.language import Example
 from synthmill.search.program.operators import Operator, operator
 
 T = TypeVar("T")
+_ROUNDING_ERROR = 2.0**-36  # As much as other floats may differ by.
 _UNREADABLE = re.compile(r'[][(),;"`]|^ (=(?![=<>~])|->)|\?\?')
 
 
@@ -61,7 +63,7 @@ class CustomLanguage(Enumerated):
         self.functions: dict[str, Function] = {}
         self._constants: list[tuple[Kind, Any]] = []
         self._open: list[Kind] = []  # Any constant of these types may be used.
-        self._kinds: dict[str, Kind] = {}  # Those that operators and constants name.
+        self._kinds: list[Kind] = []  # Those that operators, constants and declarations name.
         self._columns: ColumnTypes | None = None
         self._signature: list[Kind] = []  # The types of the loaded task's inputs and output.
         for constant in constants:
@@ -123,12 +125,12 @@ class CustomLanguage(Enumerated):
                     f"two types have the name {part.name}: rename one, or if the class was defined "
                     "again, define the language again too"
                 )
-        self._kinds[kind.name], self._columns = kind, None
+        self._kinds, self._columns = [*dict.fromkeys([*self._kinds, kind])], None
         return kind
 
     def mentioned(self) -> list[Kind]:
         """The types that the language names, with those that its lambdas take and give."""
-        kinds = self._kinds.values()
+        kinds = self._kinds
         return [*kinds, *(arg for kind in kinds if kind.origin is Callable for arg in kind.args)]
 
     @property
@@ -173,6 +175,35 @@ class CustomLanguage(Enumerated):
 
     def for_task(self, task: Task) -> "CustomLanguage":
         """The language at the types of a task's columns."""
+        for cause in self.unfilled_parameters():
+            warn(cause, stacklevel=1)
+        *inputs, output = self._task_type(task)
+        own = self.with_signature(inputs, output, is_open=False)
+        if not self.tolerance and any(
+            self._hides_floats(output, it.output) for it in task.examples
+        ):
+            own.tolerance = Tolerance(0, _ROUNDING_ERROR, self.formats)
+        return own
+
+    def unfilled_parameters(self) -> Iterator[str]:
+        """Describes each parameter that takes a function which no lambda or operator can give."""
+        results = {part for each in self.functions.values() for part in each.result.parts()}
+        for function in self.functions.values():
+            for name, kind in function.parameters.items():
+                if (get_origin(kind.type) or kind.type) is Callable and kind not in results:
+                    yield (
+                        f"{function.name} is never used, since no lambda can be built for {name}: "
+                        "write Callable[[A, B], C], with one parameter or more and supported types"
+                    )
+
+    def _hides_floats(self, kind: Kind, output: Any) -> bool:
+        """The floats in a user's class are compared exactly, unless a tolerance looks inside it."""
+        if any(part.base in self.formats.readers for part in kind.parts()):
+            with suppress(TypeError, ValueError):  # Reading the task reports it.
+                return self.formats.has_floats(self.formats.read(kind, output))
+        return False
+
+    def _task_type(self, task: Task) -> list[Kind]:
         labelled, width = [*task.examples, *(task.tests or ())], len(task.examples[0].inputs)
         rows = [*(example.inputs for example in labelled), *(task.inputs or ())]
         columns = [[row[place] for row in rows if len(row) == width] for place in range(width)]
@@ -189,13 +220,11 @@ class CustomLanguage(Enumerated):
             return sum(not self.formats.fits(kind, it) for kind, column in pairs for it in column)
 
         if declared:
-            *inputs, output = min(declared, key=misfits)
-            return self.with_signature(inputs, output, is_open=False)
+            return min(declared, key=misfits)
         taken, given = self._taken(), {function.result for function in self.functions.values()}
         given.update(*(variable.options for kind in [*given] for variable in kind.variables))
         inputs = [self._kind(column, taken) for column in columns]
-        output = self._kind(outputs, given)
-        return self.with_signature(inputs, output, is_open=False)
+        return [*inputs, self._kind(outputs, given)]
 
     def _kind(self, column: Sequence[Any], useful: set[Kind]) -> Kind:
         """The type of most of a column. Whole numbers are integers if an operator uses those."""
@@ -289,7 +318,7 @@ class CustomLanguage(Enumerated):
             Leaf(kind.name, literal(kind, value)) for kind, value in self._usable_constants()
         ]
         signatures = [function.signature for function in self.functions.values()]
-        kinds = universe(signatures, self._signature, self._kinds.values())
+        kinds = universe(signatures, self._signature, self._kinds)
         results = {part for *_, result in signatures for part in result.parts()}
         productions = []
         for name, function in self.functions.items():

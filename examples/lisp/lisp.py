@@ -34,13 +34,14 @@ def fold(items: list[T], start: U, step: Callable[[T, U], U]) -> U:
 def unfold(
     state: T, is_done: Callable[[T], bool], item: Callable[[T], U], step: Callable[[T], T]
 ) -> list[U] | None:
-    items: list[U] = []
-    while len(items) < LONGEST_UNFOLD:
-        if is_done(state):
-            return items
-        items.append(item(state))
+    """Most calls in a search never end, so it makes the items only once it knows the states."""
+    states: list[T] = []
+    while not is_done(state):
+        states.append(state)
         state = step(state)
-    return None
+        if len(states) == LONGEST_UNFOLD or state in states:
+            return None
+    return [item(each) for each in states]
 
 
 @lisp.operator(name="range")

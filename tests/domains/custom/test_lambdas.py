@@ -337,3 +337,13 @@ def test_check_passes_sound_ones(lisp):
 def test_a_type_that_a_search_can_not_hold_is_refused(annotation, message):
     with pytest.raises(TypeError, match=message):
         language(typed(abs, annotation, gives=int))
+
+
+@pytest.mark.parametrize(
+    "annotation", [Callable, Callable[..., int], Callable[[], int], Callable[[int], int | None]]
+)
+def test_a_function_that_no_lambda_can_be_is_reported(annotation):
+    own = language(typed(abs, annotation, gives=int), add)
+    with pytest.warns(UserWarning, match="f is never used, since no lambda can be built for x"):
+        assert text(own, (1, 2)) == "add(x, x)"
+    assert faults(own)[0].startswith("f is never used")

@@ -249,6 +249,13 @@ def test_top_k_goes_by_a_classes_equality(inputs):
     assert [each["text"] for each in programs] == ["x", "backward(x)"]
 
 
+def test_floats_in_a_class_may_have_rounding_errors():
+    own = language(typed(lambda point: Point(point.x + point.y, 0), Point, gives=Point))
+    own.type(Point)
+    assert text(own, (Point(0.1, 0.2), Point(0.3, 0))) == "f(x)"
+    assert text(own, (Point(0.1, 0.2), Point(0.3000001, 0))) == "unsolvable"
+
+
 def test_a_float_may_be_within_a_tolerance():
     pairs = ({"x": 1, "y": 1}, 1.41), ({"x": 20, "y": 10}, 22.36)
     assert text(geometry(tolerance=0.005), *pairs) == "norm(x)"
