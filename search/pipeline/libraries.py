@@ -23,11 +23,14 @@ def can_learn(domain: Domain, strategy: str | None = None) -> bool:
     return isinstance(domain.solvers[strategy or next(iter(domain.solvers))], Enumerate)
 
 
-def with_library(resolved: Settings, asked: Settings, domain: Domain) -> Settings:
-    """A library has costs of its own, so it yields to a proof of `optimal` and to other costs."""
+def with_library(resolved: Settings, asked: Settings, domain: Domain, has_sketch: bool) -> Settings:
+    """A library has costs of its own, so it yields to a proof of `optimal` and to other costs.
+
+    The sketch solver fills holes from banks of its own, which have only the language's operators.
+    """
     if not asked.library:
         return resolved
-    is_wanted = resolved.stop != "optimal" and resolved.policy == NO_POLICY
+    is_wanted = resolved.stop != "optimal" and resolved.policy == NO_POLICY and not has_sketch
     is_own = domain_of(asked.library) == domain.name and can_learn(domain, resolved.strategy)
     if not (is_own and is_wanted):
         return replace(resolved, library=None)

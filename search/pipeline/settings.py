@@ -37,7 +37,7 @@ def resolve(asked: Settings, domain: Domain, has_sketch: bool = False) -> Settin
         ranker=_choose(asked.ranker, domain.rankers, WRITTEN_RANKER),
         disable=tuple(sorted(rule for rule in domain.rules if rule in asked.disable)),
     )
-    return with_library(resolved, asked, domain)
+    return with_library(resolved, asked, domain, has_sketch)
 
 
 def _choose(asked: str | None, offered: Iterable[str], plain: str) -> str:

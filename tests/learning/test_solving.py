@@ -35,7 +35,7 @@ def test_a_library_solves_what_the_language_alone_does_not():
     [
         ({}, True, "neural"),
         ({"policy": "none"}, True, "none"),
-        ({"sketch": "triple(??)"}, True, "neural"),
+        ({"sketch": "triple(??)"}, False, "none"),
         ({"stop": "optimal"}, False, "none"),
         ({"policy": "grammar"}, False, "grammar"),
         ({"domain": "functional"}, False, "none"),
