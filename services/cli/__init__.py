@@ -10,7 +10,7 @@ from synthmill.search import VERSION
 from synthmill.search.core.task import Settings, Timeout
 from synthmill.search.pipeline.defaults import Defaults, with_timeout
 from synthmill.search.program.errors import InvalidTask
-from synthmill.services.cli import compare, database, models, service, sygus
+from synthmill.services.cli import compare, database, learn, models, service, sygus
 from synthmill.services.cli.audiences import CommandsByAudience
 from synthmill.services.cli.batch import UsageError, run_batch
 from synthmill.services.cli.flags import (
@@ -51,6 +51,7 @@ app.add_typer(reshaping.app)
 app.add_typer(export.app)
 app.add_typer(jobs_app, name="jobs")
 app.add_typer(libraries_app, name="libraries")
+app.add_typer(learn.app)
 app.add_typer(sygus.app)
 app.add_typer(compare.app)
 app.add_typer(service.app)

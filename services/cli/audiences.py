@@ -6,7 +6,7 @@ from synthmill.services.cli.flags import StrictGroup
 
 AUDIENCES = {
     "For people with tables": ["fill", "apply", "reshape", "export"],
-    "For people with tasks to solve": ["solve", "jobs", "libraries", "sygus"],
+    "For people with tasks to solve": ["solve", "learn", "jobs", "libraries", "sygus"],
     "For researchers": ["compare", "train"],
     "For operators": ["serve", "worker", "policies", "token", "keys", "migrate", "expire", "warm"],
 }

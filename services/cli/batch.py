@@ -45,7 +45,7 @@ def run_batch(
     # This file is never closed, since the pool's reader may be blocked in it.
     source = open_tasks(tasks)
     lines = numbered_lines(source)
-    interrupts = _Interrupts()
+    interrupts = Interrupts()
     with (
         _open_output(output, tasks, source, resume) as sink,
         closing(Progress(partial(count_tasks, tasks))) as progress,
@@ -97,7 +97,7 @@ def _open_output(output: Path, tasks: Path, source: TextIO, resume: bool) -> Bin
     return output.open("a+b") if resume else output.open("ab")
 
 
-class _Interrupts:
+class Interrupts:
     """Turns the first stop signal into KeyboardInterrupt, but never during a write."""
 
     def __init__(self) -> None:

@@ -267,6 +267,13 @@ def _as_row(given: Any, write: Callable[[Any], Any]) -> Any:
     return given if type(given) is tuple else (write(given),)
 
 
+def domain_name(given: Any) -> Any:
+    """The name of a domain or a language, which tasks in this process may then use."""
+    if domain := _own_domain({"domain": given}):
+        DOMAINS.add(domain)
+    return domain.name if domain else given
+
+
 def _example(example: Any, domain: Any) -> Any:
     match example:
         case Mapping():

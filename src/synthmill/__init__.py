@@ -23,10 +23,12 @@ if TYPE_CHECKING:
     from synthmill.domains.text.computed.plug_ins import conversion
     from synthmill.domains.text.language import Text
     from synthmill.domains.text.recipes import Recipe
+    from synthmill.models.library.files import Library
     from synthmill.services.python.client import Client, ServerError
     from synthmill.services.python.filled import DataDrift, Filled, Question
     from synthmill.services.python.filling import apply, fill
     from synthmill.services.python.languages import Language
+    from synthmill.services.python.learning import learn
 
 __all__ = [  # noqa: RUF022
     # To solve tasks, and to use their programs.
@@ -35,6 +37,7 @@ __all__ = [  # noqa: RUF022
     "DataDrift",
     "Filled",
     "InvalidTask",
+    "Library",
     "NoProgram",
     "Program",
     "Question",
@@ -45,6 +48,7 @@ __all__ = [  # noqa: RUF022
     "apply",
     "export",
     "fill",
+    "learn",
     "load",
     "reshape",
     "solve",
@@ -83,6 +87,7 @@ _LAZY = {
     "DataDrift": "synthmill.services.python.filled",
     "Filled": "synthmill.services.python.filled",
     "Language": "synthmill.services.python.languages",
+    "Library": "synthmill.models.library.files",
     "Question": "synthmill.services.python.filled",
     "Recipe": "synthmill.domains.text.recipes",
     "ServerError": "synthmill.services.python.client",
@@ -90,6 +95,7 @@ _LAZY = {
     "apply": "synthmill.services.python.filling",
     "conversion": "synthmill.domains.text.computed.plug_ins",
     "fill": "synthmill.services.python.filling",
+    "learn": "synthmill.services.python.learning",
     "text_domain": "synthmill.domains.text",
 }
 

@@ -43,7 +43,7 @@ LIBRARY = Library(
     functions=(Function("motif", (0,), BODY),),
     weights={"motif": 50, "an input": 50},
 )
-WORK = 20_000  # It is enough for the motif and one more step.
+WORK = 60_000  # It is enough for the motif and one more step.
 
 
 def define(source=SOURCE):
