@@ -46,7 +46,8 @@ class _Checker:
     ) -> None:
         self.faults: dict[Any, str] = {}
         self.silent = dict.fromkeys(
-            language.functions.values(), "was never given arguments of its types"
+            language.functions.values(),
+            "was never given arguments of its types: pass values, or a generator",
         )
         self._formats, self._random = language.formats, Random(seed)
         self._pools: dict[Kind, list[Any]] = defaultdict(list)

@@ -163,9 +163,15 @@ def reader_and_writer(
         return read, write
     if read or write or isinstance(type_info(annotation), CustomType):
         raise TypeError(f"{kind} needs both read and write")
-    return partial(msgspec.convert, type=annotation), partial(
-        msgspec.to_builtins, order="deterministic"
-    )
+    # A generic class may hold a float in its frozen form, which msgspec doesn't know.
+    as_json = partial(msgspec.to_builtins, order="deterministic", enc_hook=_plain_float)
+    return partial(msgspec.convert, type=annotation), as_json
+
+
+def _plain_float(value: Any) -> float:
+    if not isinstance(value, float):
+        raise TypeError(f"{value!r:.60} has no form in JSON")
+    return float(value)
 
 
 def _all_of(values: Iterable[Any]) -> Any:

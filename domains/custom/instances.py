@@ -13,13 +13,21 @@ _MOST_INSTANCES = 200  # Of one operator. Their number is exponential in that of
 def universe(
     signatures: Sequence[Signature], task: Sequence[Kind], named: Iterable[Kind]
 ) -> list[Kind]:
-    """The task's types, those that the language names, and their parts.
+    """The task's types, those that the language names, their parts, and what operators then need.
 
-    An operator that fits none of those, such as one from `list[T]` to `list[list[T]]`, adds the
-    types that it gives for the task's. Failing that, its variables become the simplest of them.
+    An operator that takes and gives the task's types adds those of its lambdas. One that fits no
+    type so far, such as one from `list[T]` to `list[list[T]]`, adds what it gives for the task's.
+    Failing that, its variables become the simplest of them.
     """
     own = _with_parts(task)
-    kinds, simplest = _with_parts([*own, *named]), [kind for kind in own if not kind.args]
+    kinds, simplest = [*own, *named], [kind for kind in own if not kind.args]
+    for signature in signatures:
+        for found in _solutions([kind for kind in signature if kind.origin is not Callable], own):
+            kinds += [kind.bound(found) for kind in _values(signature)]
+        for kind in _values(signature):  # A variable that lists its types has named them.
+            options = [option for variable in kind.variables for option in variable.options]
+            kinds += [kind.bound(found) for found in _solutions(kind.variables, options)]
+    kinds = _with_parts(kinds)
     for is_forward in True, False:
         needed: list[Kind] = []
         for signature in signatures:

@@ -1,11 +1,12 @@
 """NewType, Literal, tuples and users' classes, tolerances, and telling programs apart."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import Enum
 from math import hypot, nan
-from typing import Literal, NamedTuple, NewType, TypeVar
+from typing import Generic, Literal, NamedTuple, NewType, TypeVar
 
 import pytest
 
@@ -16,7 +17,7 @@ from tests.domains.custom.making import add, language, solved, text, times, type
 from tests.domains.custom.test_check import faults
 from tests.domains.custom.test_lambdas import each, reloaded
 
-T = TypeVar("T")
+T, U = TypeVar("T"), TypeVar("U")
 Cents, Count = NewType("Cents", int), NewType("Count", int)
 Side = Literal["left", "right"]
 
@@ -25,6 +26,12 @@ Side = Literal["left", "right"]
 class Point:
     x: float
     y: float
+
+
+@dataclass(frozen=True)
+class Tree(Generic[T]):
+    value: T
+    children: "tuple[Tree[T], ...]" = ()
 
 
 class Span(NamedTuple):
@@ -163,6 +170,23 @@ def test_common_classes_need_no_reader(type, function, given, other, output):
     assert synthmill.solve([(given, function(given))], [given], domain=own)(other) == output
 
 
+def test_a_generic_class_may_be_a_tasks_type():
+    def map_tree(change: Callable[[T], T], tree: Tree[T]) -> Tree[T]:
+        return Tree(change(tree.value), tuple(map_tree(change, each) for each in tree.children))
+
+    def fold_tree(step: Callable[[T, list[U]], U], tree: Tree[T]) -> U:
+        return step(tree.value, [fold_tree(step, each) for each in tree.children])
+
+    def largest(first: T, rest: list[T]) -> T:
+        return max([first, *rest])
+
+    own, tree = language(map_tree, fold_tree, largest, times), Tree(0.1, (Tree(0.7), Tree(0.3)))
+    own.type(Tree[float])
+    squares = synthmill.solve([(Tree(0.1, (Tree(3.0),)), Tree(0.01, (Tree(9.0),)))], domain=own)
+    assert squares(Tree(0.7)) == {"value": 0.49, "children": []}
+    assert text(own, (tree, 0.7)) == "fold_tree((a, b) -> largest(a, b), x)"
+
+
 def test_a_class_may_have_its_own_reader_and_writer():
     result = solved(words(), ("Ab", "BA"), ("AB", "ba"), inputs=[["Stop"]])
     assert result["outputs"] == ["pots"]
@@ -206,7 +230,7 @@ def test_a_bad_type_is_refused(declare, message):
 
 
 def test_a_generator_gives_check_its_arguments():
-    assert faults(words()) == ["backward was never given arguments of its types"]
+    assert faults(words())[0].startswith("backward was never given arguments of its types")
     assert faults(words(generate=lambda random: Word(str(random.random())))) == []
 
 
