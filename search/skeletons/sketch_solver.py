@@ -147,6 +147,9 @@ class SketchSolver(Family[SketchSkeleton]):
     def check(self, skeleton: SketchSkeleton) -> Term | None:
         self._problem.budget.candidates += 1
         self._counter.spend(80)
+        return self._program(skeleton)
+
+    def _program(self, skeleton: SketchSkeleton) -> Term | None:
         if not self._fits(self._expr(skeleton)):
             return None
         terms = tuple((hole, self._tidied(hole, term)) for hole, term in skeleton.terms)
@@ -193,6 +196,10 @@ class SketchSolver(Family[SketchSkeleton]):
                 break
             choices.append((hole, terms))
             skeleton = skeleton.with_term(hole, self._priced(terms[0]))
+            # The search for a hole's further terms may have used up the budget.
+            is_last = not skeleton.open_holes and self._problem.budget.cut_short
+            if is_last and (program := self._program(skeleton)):
+                self._keep(program.at_cost(0))
         self._root = skeleton if is_forced else self._root
 
     def _offer_choices(self, choices: list[tuple[Hole, list[Expr]]]) -> None:

@@ -309,3 +309,8 @@ def test_a_constant_is_deduced_from_rounded_outputs(sketch):
 def test_a_bad_tolerance_is_refused(tolerance):
     with pytest.raises(ValueError, match="a tolerance is 0 or more"):
         language(tolerance=tolerance)
+
+
+def test_a_sketch_keeps_its_program_if_the_search_for_a_second_uses_up_the_budget():
+    result = solved(language(add), (1, 2), (5, 10), sketch="??", top_k=2, max_work=30_000)
+    assert (result["programs"][0]["text"], result["stats"]["stopped_by"]) == ("add(x, x)", "work")
