@@ -43,6 +43,7 @@ def _if(test: Callable[[], bool], then: Callable[[], T], otherwise: Callable[[],
 
 class CustomLanguage(Enumerated):
     constant_cost = variable_cost = 1
+    lambda_cost = 2  # A loop is slow to try, so programs with none come a little sooner.
 
     def __init__(
         self,
@@ -336,7 +337,7 @@ class CustomLanguage(Enumerated):
         literals = {kind.name: partial(deduced, kind) for kind in open_kinds}
         coding = partial(Interned, work_of_a_call=2)
         grammar = Grammar(output.name, leaves, productions, literals, coding=coding)
-        return grammar._replace(shares=WITH_LAMBDAS) if grammar.function_types else grammar
+        return grammar._replace(shares=WITH_LAMBDAS, lambda_cost=self.lambda_cost) if grammar.function_types else grammar
 
 
 def _argument_types(kind: Kind, results: set[Kind]) -> Iterator[str]:

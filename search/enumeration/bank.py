@@ -146,8 +146,7 @@ class Bank:
             return type_bank.terms[id]
         if self.lambdas and isinstance(type, FunctionType):
             values = self.coding.decode(type, type_bank.codes[:, id].tolist())
-            cost = self.lambdas.inner(type).term(type.result, id).cost
-            return Term(self.lambdas.expr(type, id), cost, values)
+            return self.lambdas.term(type, id, values)
         index, *ids = type_bank.origins[:, id].tolist()
         production = self.productions[index]
         args = list(map(self.term, production.args, ids))

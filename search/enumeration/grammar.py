@@ -53,6 +53,7 @@ class Grammar(NamedTuple):
     max_cost: int | None = None  # No program that costs more is looked for.
     at_the_root: ContextCosts | None = None  # It is set only where costs come from a PCFG.
     is_repriced: bool = False  # Its costs are not the language's, so it proves no program cheapest.
+    lambda_cost: int = 0  # Besides that of its body.
     variable_cost: Callable[[str], int] = lambda _: 1  # Of a lambda's parameter, by its type.
     has_functions: bool = False  # Of a library.
     names: Mapping[Expr, str] = {}  # Of the leaves that are a library's functions.

@@ -8,7 +8,7 @@ the sample count as one, so a lambda may be lost, and the search proves nothing 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import chain, islice, product, zip_longest
 from operator import itemgetter
 from random import Random
@@ -22,13 +22,12 @@ from synthmill.search.enumeration.bank import LEAF, Bank, Pruning
 from synthmill.search.enumeration.coding import Interned
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.pcfg.bank import PcfgBank
-from synthmill.search.enumeration.productions import FunctionType, Leaf, Production
+from synthmill.search.enumeration.productions import FunctionType, Leaf
 from synthmill.search.program.evaluate import Evaluator, call_of
 from synthmill.search.program.expression import NO_OUTPUT, Expr, Lambda, Row, Term, Var, fresh_names
 
 _DEEPEST = 2  # How deeply lambdas nest.
 _SAMPLED_CALLS = 24
-_FOR_NESTING = 1
 _SAMPLED_ROWS, _SAMPLING_ROUNDS = 12, 3
 _WORK_FOR_A_SYMBOL = 0.5  # On each call of a lambda.
 _WORK_AT_ONCE = 64
@@ -53,22 +52,12 @@ def _bank_in(
     if scope.depth == _DEEPEST:
         plain = [each for each in grammar.productions if not each.takes_a_function]
         grammar = grammar._replace(productions=plain)
-    elif scope.depth:
-        grammar = grammar._replace(productions=list(map(_nested, grammar.productions)))
     kind = PcfgBank if grammar.at_the_root and grammar.productions else Bank
     coding = (grammar.coding or Interned)(counter)
     bank = kind(_leaves(grammar, scope), grammar.productions, coding, problem, counter, pruning)
     if grammar.function_types:
         bank.lambdas = Lambdas(bank, grammar, problem, scope)
     return bank
-
-
-def _nested(production: Production) -> Production:
-    """A loop in a loop takes several times as long to run, so it comes later."""
-    if not production.takes_a_function:
-        return production
-    operator = replace(production.operator, cost=production.cost + _FOR_NESTING)
-    return replace(production, operator=operator)
 
 
 def _leaves(grammar: Grammar, scope: _Scope) -> Sequence[Leaf]:
@@ -153,7 +142,7 @@ class _Closures:
 
 
 class Lambdas:
-    """A lambda has the id and the cost that its body has in the inner bank."""
+    """A lambda has the id that its body has in the inner bank."""
 
     def __init__(self, bank: Bank, grammar: Grammar, problem: Problem, scope: _Scope) -> None:
         self._bank, self._grammar, self._problem, self._scope = bank, grammar, problem, scope
@@ -161,10 +150,11 @@ class Lambdas:
         self._closures: dict[FunctionType, _Closures] = {}
         self._leaves = _leaves(grammar, scope)
         least = min([term.cost for _, term in self._leaves], default=1)
-        # By a call's type, or None for any, the least that it costs besides a lambda of some type.
+        # By a call's type, or None for any, the least that it costs besides the body of a lambda.
         self._rests: dict[str | None, dict[FunctionType, int]] = defaultdict(dict)
         for each in grammar.productions:
-            rest = each.cost + least * (len(each.args) - 1)
+            lambdas = sum(isinstance(type, FunctionType) for type in each.args)
+            rest = each.cost + least * (len(each.args) - 1) + grammar.lambda_cost * lambdas
             for type, result in product(each.args, (each.type, None)):
                 if isinstance(type, FunctionType):
                     self._rests[result][type] = min(rest, self._rests[result].get(type, rest))
@@ -184,8 +174,9 @@ class Lambdas:
     def inner(self, type: FunctionType) -> Bank:
         return self.bodies(type).bank
 
-    def expr(self, type: FunctionType, id: int) -> Expr:
-        return Lambda(self.bodies(type).params, self.inner(type).term(type.result, id).expr)
+    def term(self, type: FunctionType, id: int, values: Row) -> Term:
+        body, params = self.inner(type).term(type.result, id), self.bodies(type).params
+        return Term(Lambda(params, body.expr), body.cost + self._grammar.lambda_cost, values)
 
     def fill(self, cost: int, result: str | None = None) -> Iterator[bool]:
         """Adds the lambdas that a call of this cost and type may take, a block at a time."""
@@ -205,7 +196,8 @@ class Lambdas:
         made = inner.by_type[type.result]
         for cost, (start, end) in made.levels.items():
             if cost <= most and start >= own.size:
-                own.add(cost, self._closures[type].codes(start, end), [LEAF], made.depths[start])
+                codes = self._closures[type].codes(start, end)
+                own.add(cost + self._grammar.lambda_cost, codes, [LEAF], made.depths[start])
                 self._bank.counter.bytes += (end - start) * 4 * (len(self._scope.rows) + 4)
         if inner.has_ended and own.size == made.size:
             self._ended.add(type)
@@ -243,15 +235,24 @@ class Lambdas:
     def _calls_on(self, index: int, random: Random) -> dict[tuple[str, ...], dict[Row, None]]:
         """Runs the operators on small terms, with lambdas that note what they are called with."""
         values: dict[str, list[Any]] = defaultdict(list)
+        seen: set[tuple[str, Any]] = set()
         calls: dict[tuple[str, ...], dict[Row, None]] = defaultdict(dict)
 
         def note(type: str, value: Any) -> None:
-            if value is not NO_OUTPUT and value not in values[type]:
+            if value is not NO_OUTPUT and (type, value) not in seen:
+                seen.add((type, value))
                 values[type].append(value)
+
+        def called(type: FunctionType, *args: Any) -> Any:
+            """Its result may come back as an argument, as in a fold, and so should vary."""
+            calls[type.params][args] = None
+            for own, arg in zip(type.params, args, strict=True):
+                note(own, arg)
+            return random.choice(values[type.result] or [NO_OUTPUT])
 
         def draw(type: str) -> Any:
             if isinstance(type, FunctionType):
-                return lambda *args: calls[type.params].setdefault(args) or draw(type.result)
+                return partial(called, type)
             # The first values are those of the leaves, which programs use most.
             known = values[type]
             return known[int(len(known) * random.random() ** 2)] if known else NO_OUTPUT

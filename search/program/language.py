@@ -39,7 +39,7 @@ class Language(ABC):
     operators: Mapping[str, Operator]
     types: Mapping[str, Any]  # The types of inputs and outputs, by the names that users see.
     max_inputs = 1_000
-    input_cost = constant_cost = variable_cost = 0
+    input_cost = constant_cost = variable_cost = lambda_cost = 0
     cells_are_text = False  # True if programs take every cell of a table as text, and give text.
     output_type: str | None = None  # What `write` makes of such a text, if it is no text.
 
@@ -124,7 +124,8 @@ class Language(ABC):
             return self.input_cost
         if type(expr) is Let:
             return self.cost(expr.value) + self.cost(expr.body)
-        return self.cost(expr.body) if type(expr) is Lambda else self.variable_cost
+        is_lambda = type(expr) is Lambda
+        return self.lambda_cost + self.cost(expr.body) if is_lambda else self.variable_cost
 
     def term(self, expr: Expr, rows: Iterable[Row]) -> Term:
         """Runs the expression on the rows. It has no output where it runs out of fuel."""
