@@ -337,7 +337,11 @@ class CustomLanguage(Enumerated):
         literals = {kind.name: partial(deduced, kind) for kind in open_kinds}
         coding = partial(Interned, work_of_a_call=2)
         grammar = Grammar(output.name, leaves, productions, literals, coding=coding)
-        return grammar._replace(shares=WITH_LAMBDAS, lambda_cost=self.lambda_cost) if grammar.function_types else grammar
+        return (
+            grammar._replace(shares=WITH_LAMBDAS, lambda_cost=self.lambda_cost)
+            if grammar.function_types
+            else grammar
+        )
 
 
 def _argument_types(kind: Kind, results: set[Kind]) -> Iterator[str]:

@@ -124,8 +124,9 @@ class Language(ABC):
             return self.input_cost
         if type(expr) is Let:
             return self.cost(expr.value) + self.cost(expr.body)
-        is_lambda = type(expr) is Lambda
-        return self.lambda_cost + self.cost(expr.body) if is_lambda else self.variable_cost
+        if type(expr) is Lambda:
+            return self.lambda_cost + self.cost(expr.body)
+        return self.variable_cost
 
     def term(self, expr: Expr, rows: Iterable[Row]) -> Term:
         """Runs the expression on the rows. It has no output where it runs out of fuel."""

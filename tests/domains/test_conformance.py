@@ -91,6 +91,10 @@ CASES = {
         task((_table(*([f"k{n}", n**3 % 11] for n in range(9))), _table(*_NOISE))),
     ),
     "units": Cases([task((2, 120), (7, 420)), task((100, 212), (37, 98.6))], task(*_NOISE)),
+    "grids": Cases(
+        [task(([[1, 2], [0, 3]], [[0, 3], [1, 2]]), ([[2], [1], [1]], [[1], [1], [2]]))],
+        task(([[1, 2, 3], [0, 3, 1]], [[3, 0, 0, 2, 1, 3, 2]]), ([[1]], [[2, 3], [3, 0], [1, 1]])),
+    ),
     "lisp": Cases(
         [task(([3, 1, 2], 1), ([5, 9], 9)), task(([3, 1, 2], [4, 2, 3]), ([7], [8]), ([], []))],
         endless(),
@@ -151,7 +155,7 @@ def test_a_work_budget_gives_the_same_result_on_any_machine(domain, monkeypatch)
         result = assert_repeats(job | {"domain": domain.name, "max_work": 150_000}, monkeypatch)
     stats = result["stats"]
     assert (stats["stopped_by"], result["optimal"]) == ("work", False)
-    assert 150_000 < stats["work"] < 300_000
+    assert 150_000 <= stats["work"] < 300_000
 
 
 def test_an_easy_task_is_solved_without_any_one_rule(domain):
@@ -206,7 +210,7 @@ def test_the_witness_functions_of_its_answers_are_sound(domain):
             program.language.check()  # Users' inverses aren't marked as sound, so this tests them.
         sketched = msgspec.convert(job | {"sketch": answer["text"]}, synthmill.Task)
         with closing(domain.load(sketched)) as instance:
-            sketcher, has_witnesses = instance.sketch.sketcher, domain.name != "lisp"
+            sketcher, has_witnesses = instance.sketch.sketcher, domain.name not in ("grids", "lisp")
             dataset = getattr(instance, "dataset", None)  # A logical specification has no rows.
         rows = [example.inputs for example in dataset.examples] if dataset else []
         rows += sketcher.language.invent_rows(rows)

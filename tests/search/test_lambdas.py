@@ -53,7 +53,7 @@ def bank_below(cost):
 
 
 def test_the_bank_has_the_values_that_the_plain_evaluator_gives():
-    own, rows, bank = bank_below(10)
+    own, rows, bank = bank_below(14)
     terms = [
         bank.term(type, id)
         for type in ("integer", "integer list")
@@ -64,7 +64,7 @@ def test_the_bank_has_the_values_that_the_plain_evaluator_gives():
 
 
 def test_the_bank_has_every_small_map():
-    own, rows, bank = bank_below(8)
+    own, rows, bank = bank_below(10)
     leaves = [Var("a"), Const(0), Const(1)]
     names = "add", "product_of", "quotient"
     small = [Call(name, args) for name in names for args in product(leaves, repeat=2)]
