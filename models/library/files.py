@@ -20,6 +20,8 @@ from synthmill.search.library.functions import Function
 from synthmill.search.library.policy import LibraryPolicy
 from synthmill.search.pipeline.finished import LibraryDocument
 from synthmill.search.program.errors import InvalidTask, excerpt
+from synthmill.search.program.printing import visible
+from synthmill.search.program.types import signature_of
 
 FILE = "library.json"
 FORMAT = 1
@@ -83,6 +85,8 @@ class Library(
                 self._refuse(f"it has no operator {excerpt(name)}")
             if self.operators.get(name, now := language.declaration(name)) != now:
                 self._refuse(f"{name} has the type {now}, not {excerpt(self.operators[name])}")
+            if (count := len(call.args)) != len(signature_of(language.operators[name], count)[0]):
+                self._refuse(f"{name} doesn't take {count} argument{'s' * (count != 1)}")
         for function in self.functions:
             if function.name in language.operators:
                 self._refuse(f"it has an operator of its own named {function.name}")
@@ -121,7 +125,7 @@ def decode(data: bytes) -> Library:
     except RecursionError:
         cause = "it is nested too deeply"
     except (ValueError, msgspec.DecodeError) as error:
-        cause = f"{error!s:.300}"
+        cause = visible(f"{error!s:.300}")
     raise BadLibrary(f"not a library that this version can read: {cause}")
 
 

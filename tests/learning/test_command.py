@@ -96,12 +96,14 @@ def test_a_server_gives_the_same_library_and_is_left_empty(command, tmp_path):
         def has_job():
             return "job" in logged(tmp_path, "upload")[-1]
 
+        assert stopped(command, tmp_path, signal.SIGINT, has_job) == 130
+        assert [*client.jobs()] == client.libraries() == []
         assert stopped(command, tmp_path, signal.SIGKILL, has_job) == -9
         (job,) = client.jobs()
         assert len(client.libraries()) == 1
         (tmp_path / "gate").unlink()
         assert cli(*command).stdout.startswith("Round 2: ")
         jobs = [each["job"] for each in logged(tmp_path, "upload") if "job" in each]
-        assert jobs[1:] == [job["id"]]
+        assert jobs[2:] == [job["id"]]
         assert [*client.jobs()] == client.libraries() == []
     assert files.load(tmp_path / "library") == local

@@ -63,6 +63,7 @@ def test_a_library_is_the_same_however_its_file_is_laid_out(tmp_path):
         (b'{"domain": "sums"}', "its format is null"),
         (document(format=2, more=1), "its format is 2, not 1"),
         (document(code="import os"), "unknown field `code`"),
+        (document(**{"\x1b[2J": 1}), "unknown field `\\u001b[2J`"),
         (document(domain="../x"), "$.domain"),
         (document(weights={"add": -1}), "$.weights"),
         (document(network={}), "$.network"),

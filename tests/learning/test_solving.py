@@ -65,6 +65,7 @@ def test_only_the_library_that_the_settings_name_is_used():
     [
         ("def flip", "def flop", 'it has no operator "flip"'),
         ("flip(a: int)", "flip(a: bool)", "flip has the type (boolean) -> integer, not"),
+        ("square(a: int)", "square(a: int, b: int)", "square doesn't take 1 argument"),
         ("def add", "def motif(a: int) -> int: ...\n@sums.operator()\ndef add", "named motif"),
     ],
 )
