@@ -1,15 +1,15 @@
 """Describes a library's functions for people: the definition, the types and a use of each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from synthmill.models.library.learning import Frontier
 from synthmill.search.core.solver import Run
 from synthmill.search.core.task import Settings
-from synthmill.search.library.functions import Function, flattened
+from synthmill.search.library.functions import Function, flattened, inline
 from synthmill.search.library.grammar import signatures
-from synthmill.search.library.rewriting import rewrite
+from synthmill.search.library.rewriting import rewrite_all
 from synthmill.search.library.showing import show
 from synthmill.search.program.expression import Call, Expr, walk
 
@@ -26,20 +26,25 @@ class Described(NamedTuple):
 
 def describe_new(
     functions: Sequence[Function], earlier: Sequence[Function], tasks: Mapping[str, Frontier]
-) -> Iterator[Described]:
+) -> list[Described]:
     """Describes the functions that differ from all the earlier ones, whatever their names."""
-    known = {function.body for function in flattened(earlier)}
-    programs = [(id, own, program) for id, own in tasks.items() for program in own.programs]
-    programs.sort(key=lambda each: each[1].language.cost(each[2]))
-    for place, flat in enumerate(flattened(functions)):
-        if flat.body in known:
-            continue
-        for id, frontier, program in programs:
-            # The later functions are left out, since one of them may hide every call of this one.
-            use = rewrite(program, functions[: place + 1], frontier.language)
-            if any(isinstance(part, Call) and part.operator == flat.name for part in walk(use)):
-                yield _described(functions[place], flat, id, frontier, use)
-                break
+    known, described = {function.body for function in flattened(earlier)}, []
+    ids = [id for id, frontier in tasks.items() for _ in frontier.programs]
+    programs = (program for frontier in tasks.values() for program in frontier.programs)
+    uses = rewrite_all(programs, functions, tasks[ids[0]].language)
+    # A function may be called only by later ones, so those are inlined before its turn comes.
+    for function, flat in zip(functions[::-1], flattened(functions)[::-1], strict=True):
+        callers = [place for place, use in enumerate(uses) if _calls(use, function.name)]
+        if callers and flat.body not in known:
+            best = min(callers, key=lambda place: len([*walk(uses[place])]))
+            described.append(_described(function, flat, ids[best], tasks[ids[best]], uses[best]))
+        for place in callers:
+            uses[place] = inline(uses[place], [function])
+    return described[::-1]
+
+
+def _calls(expr: Expr, name: str) -> bool:
+    return any(isinstance(part, Call) and part.operator == name for part in walk(expr))
 
 
 def _described(

@@ -194,7 +194,7 @@ class Learner:
         frontiers = [entry.frontier for key, entry in self._entries.items() if self._is_safe(key)]
         library = sleep(frontiers, earlier, **self._options._asdict())
         tasks = {each.id: each.frontier for each in entries if each.frontier.programs}
-        new = [*describe_new(library.functions, earlier.functions if earlier else (), tasks)]
+        new = describe_new(library.functions, earlier.functions if earlier else (), tasks)
         number, version = self.rounds_done + 1, library.version
         progress.add(Sleep(round=number, plan=self._plan, corpus=corpus, library=version))
         files.save(library, self._folder)

@@ -2,11 +2,15 @@
 
 from functools import partial
 
+import msgspec
 import pytest
 
 import synthmill
-from synthmill import InvalidTask, solve_task
+from synthmill import Call, Input, InvalidTask, Task, solve_task
 from synthmill.models.library import files, recognition
+from synthmill.models.library.describing import describe_new
+from synthmill.models.library.learning import load_frontier
+from synthmill.search.library.functions import Function, inline, parameter
 from synthmill.services.learning.progress import Progress
 from tests.helpers import from_lines, task
 from tests.learning import sums
@@ -195,3 +199,12 @@ def test_sygus_problems_with_other_grammars_or_no_examples_learn_together():
     library, rounds = learn(tasks, domain=None, rounds=2, max_work=500_000, network=True)
     assert (library.domain, rounds[-1].solved) == ("sygus", len(tasks))
     assert "(ite (<= " in rounds[0].new_functions[0].definition
+
+
+def test_a_function_that_only_a_later_one_calls_is_described_with_a_use():
+    twice = Function("twice", (0,), Call("motif", (Call("motif", (parameter(0),)),)))
+    frontier = load_frontier("sums", msgspec.convert(chain(2 * MOTIF), Task))
+    functions = [*LIBRARY.functions, twice]
+    program = inline(Call("twice", (Input(0),)), functions)
+    found = describe_new(functions, (), {"a": frontier._replace(programs=(program,))})
+    assert [each.use for each in found] == ["motif(motif(x))", "twice(x)"]
