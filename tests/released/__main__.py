@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from tests.released.make_libraries import make_libraries
 from tests.released.make_programs import make_programs, make_tables
 from tests.released.make_stores import make_stores
 
@@ -11,4 +12,5 @@ if len(sys.argv) != 2 or Path(sys.argv[1]).exists():
 folder = Path(sys.argv[1])
 make_programs(folder / "programs")
 make_tables(folder / "tables")
+make_libraries(folder / "libraries")
 make_stores(folder / "stores")
