@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import count
 from math import prod
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,8 @@ from synthmill.search.core.space import INFINITY, Problem
 from synthmill.search.core.work import WorkCounter
 from synthmill.search.enumeration.coding import Codes, Coding, Stretch
 from synthmill.search.enumeration.productions import FunctionType, Leaf, Production
-from synthmill.search.program.expression import Term
-
-if TYPE_CHECKING:
-    from synthmill.search.enumeration.lambdas import Lambdas
+from synthmill.search.program.evaluate import Evaluator
+from synthmill.search.program.expression import Row, Term
 
 Ids = NDArray[np.intp]
 
@@ -35,6 +33,28 @@ class Pruning(NamedTuple):
 
     equivalent: bool = True  # Those that give the same values as an earlier term.
     partial: bool = True  # Those with no output on some example, unless a conditional may use them.
+
+
+class LambdaSource(Protocol):
+    """Adds the terms of a bank's function types. `lambdas/` has it."""
+
+    @property
+    def cheapest_call(self) -> int:
+        """No call with a lambda costs less."""
+
+    @property
+    def has_ended(self) -> bool: ...
+
+    def fill(self, cost: int, result: str | None = None) -> Iterator[bool]:
+        """Adds the lambdas that a call of this cost and type may take, a block at a time."""
+
+    def inner(self, type: FunctionType) -> "Bank":
+        """The bank of the bodies, in which each has its lambda's id."""
+
+    def term(self, type: FunctionType, id: int, values: Row) -> Term: ...
+
+    def function(self, type: FunctionType, id: int) -> Evaluator:
+        """From a row, it makes the lambda's value."""
 
 
 class TypeBank:
@@ -95,7 +115,7 @@ class Bank:
         self._keeps_partial = has_conditional or not pruning.partial
         self._keeps_equivalent = not pruning.equivalent or "equivalence" in problem.disabled
         self._most_extra = 0  # The most that a PCFG adds to an argument's cost for its context.
-        self.lambdas: Lambdas | None = None  # It adds the terms of the function types.
+        self.lambdas: LambdaSource | None = None
         self._steps = self._fill()
 
     @property

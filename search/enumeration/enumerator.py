@@ -15,7 +15,7 @@ from synthmill.search.enumeration.bank import Pruning
 from synthmill.search.enumeration.bank_index import BankIndex
 from synthmill.search.enumeration.deducer import Round
 from synthmill.search.enumeration.grammar import Ceiling, Grammar
-from synthmill.search.enumeration.lambdas import make_bank
+from synthmill.search.enumeration.lambdas.banks import make_bank
 from synthmill.search.enumeration.lookahead import Lookahead
 from synthmill.search.enumeration.scheduler import Unit, schedule
 from synthmill.search.enumeration.trees import conditional_rule, learn_tree
