@@ -28,10 +28,10 @@ _ROWS_A_TASK = 20
 _DREAMS_ON_ROWS = 25  # So many dreams share their inputs, and the work of encoding those.
 _INVENTED = 0.2  # The share of dreams that may have invented rows, if the tasks have many rows.
 _WORK_A_DREAM = 600  # The most calls of operators, on average. Half are for sampling.
-_SIZES = range(2, 11)
+_TRIES_A_DREAM = 8
+_SIZES = range(2, 11)  # In symbols.
 # The shares of samples from the plain grammar, the library, and the library with solved programs.
 _SHARES = 0.25, 0.35, 0.4
-_REPEATS = 0.5
 
 
 class Dream(NamedTuple):
@@ -53,7 +53,9 @@ def dreams(
     for task, programs in tasks:
         language, problem = task.language, _first_problem(task)
         assert isinstance(language, Enumerated)
-        if not (problem.inputs and (grammar := language.grammar(problem)).leaves):
+        if not (
+            problem.inputs and problem.inputs[0] and (grammar := language.grammar(problem)).leaves
+        ):
             continue
         alike.setdefault(_identity(grammar), (language, grammar, []))[2].append(task)
         if programs:
@@ -102,11 +104,13 @@ def _samples(sampler: Sampler, pcfgs: Sequence[Pcfg], count: int, random: Random
     """Most programs do something trivial, so a behaviour is ever less likely to be taken again."""
     samples: list[Sample] = []
     times: dict[tuple[Any, ...], int] = Counter()
-    while len(samples) < count and sampler.work < count * _WORK_A_DREAM / 2:
+    for _ in range(count * _TRIES_A_DREAM):
+        if len(samples) == count or sampler.work > count * _WORK_A_DREAM / 2:
+            break
         with suppress(Abandoned):
             sample = sampler.sample(random.choices(pcfgs, _SHARES)[0], random.choice(_SIZES))
             times[sample.values] += 1
-            if len(set(sample.values)) > 1 and random.random() < times[sample.values] ** -_REPEATS:
+            if len(set(sample.values)) > 1 and random.random() ** 2 * times[sample.values] < 1:
                 samples.append(sample)
     return list(map(sampler.shortest, samples))
 

@@ -7,6 +7,7 @@ property signatures do (Odena and Sutton 2020). Each is a mean over a few exampl
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice, pairwise, product
 from operator import and_, eq, lt
@@ -21,6 +22,7 @@ from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.enumeration.productions import Leaf
 from synthmill.search.library.grammar import leaf_symbol, production_symbols
+from synthmill.search.program.errors import InvalidTask
 from synthmill.search.program.expression import NO_OUTPUT, Input, Row
 from synthmill.search.program.language import Language
 
@@ -65,8 +67,12 @@ def read(language: Language, value: Any) -> Reading:
         if isinstance(value, dict):
             value = tuple(islice(value.values(), _MOST_ITEMS + 1))
         if not isinstance(value, str | tuple | list):
-            is_empty = is_written or value is None or value is NO_OUTPUT
-            return () if is_empty else plain(language.write(value), room, True)
+            if not (is_written or value is None or value is NO_OUTPUT):
+                with suppress(
+                    InvalidTask
+                ):  # A user's writer may fail on a value between operators.
+                    return plain(language.write(value), room, True)
+            return ()
         if len(items := value[: min(room, _MOST_ITEMS)]) < len(value):
             cuts.append(True)
         if isinstance(items, str):

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _HIDDEN = 80, 80
-_EPOCHS, _BATCH = 12, 128
-_RATE, _DECAY, _DROPOUT = 3e-3, 0.1, 0.1
+_EPOCHS, _BATCH = 30, 128
+_RATE, _DECAY, _DROPOUT = 3e-3, 0.1, 0.2
 _MOST_LOG = 12.0
 
 

@@ -13,7 +13,7 @@ from synthmill.search.library.functions import Function
 
 __all__ = ["DREAMS", "Network", "train"]
 
-DREAMS = 12_000
+DREAMS = 20_000
 _MOST_FEATURES, _MOST_SYMBOLS = 1000, 200
 
 
@@ -37,11 +37,12 @@ def fit(found: Sequence[Dream], seed: int) -> Network:
     offers = Counter(name for dream in found for name in dream.offered)
     columns = {name: place for place, (name, _) in enumerate(offers.most_common(_MOST_SYMBOLS))}
     counts, is_known = np.zeros((2, len(found), len(columns)), np.float32)
+    inputs = np.empty((len(found), len(keys)), np.float32)
     for row, dream in enumerate(found):
+        inputs[row] = dense(keys, dream.features)
         is_known[row, [columns[name] for name in dream.offered if name in columns]] = 1
         for name in filter(columns.__contains__, dream.used):
             counts[row, columns[name]] += 1
-    inputs = np.array([dense(keys, dream.features) for dream in found])
     layers = perceptron.fit(inputs, counts, is_known, seed)
     halves = tuple(layer.astype("<f2").tobytes() for layer in layers)
     return Network(ENCODING, tuple(keys.tolist()), tuple(columns), halves)

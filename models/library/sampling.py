@@ -76,7 +76,7 @@ class Sampler:
         }
 
     def pcfg(
-        self, weigh: Callable[[str], float], solved: Iterable[tuple[Expr, Sequence[str]]] = ()
+        self, weigh: Callable[[str], float], solved: Sequence[tuple[Expr, Sequence[str]]] = ()
     ) -> Pcfg:
         """Each `solved` program, given with its symbols, is a call that takes its inputs."""
         pcfg = Pcfg(defaultdict(list), defaultdict(list))
@@ -92,7 +92,7 @@ class Sampler:
             type = each.production.type
             if weight := min(map(weigh, each.used), default=1):
                 pcfg.calls[type].append((each, weight / sharers[type, each.used]))
-        whole = [call for program, used in solved for call in self._calls_of(program, used)]
+        whole = list(self._calls_of(solved))
         counts = Counter(each.production.type for each in whole)
         totals = {type: sum(weight for _, weight in pcfg.calls[type]) or 1 for type in counts}
         for each in whole:
@@ -120,17 +120,15 @@ class Sampler:
             self._limit = inf
         return tuple(values)
 
-    def _calls_of(self, program: Expr, used: Sequence[str]) -> Iterator[_Call]:
-        if not (inputs := inputs_of(program)):
-            return
-        body = with_leaves(
-            program, lambda it: parameter(inputs.index(it.index)) if type(it) is Input else it
-        )
-        function, symbol = Function("", (0,) * len(inputs), body), self._language.symbol(Input(0))
-        extended = with_functions(self._language, self._plain, [function], self._spend)
-        own = tuple(name for name in used if name != symbol)
+    def _calls_of(self, solved: Sequence[tuple[Expr, Sequence[str]]]) -> Iterator[_Call]:
+        functions = [_as_function(f"task {n}", program) for n, (program, _) in enumerate(solved)]
+        uses = {function.name: used for function, (_, used) in zip(functions, solved, strict=True)}
+        extended = with_functions(self._language, self._plain, functions, self._spend)
+        symbol = self._language.symbol(Input(0))
         for each in extended.productions[len(self._plain.productions) :]:
-            yield _Call(each, own, max(1, used.count(symbol) // len(inputs)))
+            used = uses[each.operator.name]
+            copies = max(1, used.count(symbol) // len(each.args))
+            yield _Call(each, tuple(name for name in used if name != symbol), copies)
 
     def _sample(self, pcfg: Pcfg, type: str, size: int, scope: tuple[str, ...]) -> Sample:
         """`scope` has the types of the variables."""
@@ -190,6 +188,14 @@ class Sampler:
         self.work += work
         if self.work > self._limit:
             raise Abandoned
+
+
+def _as_function(name: str, program: Expr) -> Function:
+    inputs = inputs_of(program)
+    body = with_leaves(
+        program, lambda it: parameter(inputs.index(it.index)) if type(it) is Input else it
+    )
+    return Function(name, (0,) * len(inputs), body)
 
 
 def _draw(random: Random, options: Sequence[tuple[T, float]]) -> T:

@@ -54,18 +54,19 @@ def costs_for(
     network: "Network | None" = None,
     ask: Callable[[Request], Answer] | None = None,
 ) -> Costs:
-    """The network's predictions replace the weights, unless it is stale.
+    """The network's predictions replace the weights, unless it is stale or has no examples.
 
     `ask` runs the network elsewhere, as `ModelClient.ask` does.
     """
 
     def costs(language: Enumerated, problem: Problem, grammar: Grammar) -> Mapping[str, int]:
         choices = _choices(language, grammar).values()
-        if network and not network.is_stale:
+        if network and not network.is_stale and problem.outputs and problem.inputs[0]:
             expected = network.predict(language, problem, grammar, ask)
         else:
             expected = {name: weights.get(name, 0) + _UNSEEN for own in choices for name in own}
-        return _costs(choices, expected)
+        # Most of a program is outside any lambda, but inside one a variable is the likeliest leaf.
+        return _costs(choices, expected) | ({VARIABLE: 1} if grammar.function_types else {})
 
     return costs
 
@@ -77,9 +78,6 @@ def _choices(language: Enumerated, grammar: Grammar) -> dict[str, Counter[str]]:
         choices[leaf.type][leaf_symbol(language, grammar, leaf)] += 1
     for production in grammar.productions:
         choices[production.type] |= Counter(set(production_symbols(language, production)))
-    for function_type in grammar.function_types:
-        for type in function_type.params:
-            choices[type] |= Counter([VARIABLE] * function_type.params.count(type))
     return choices
 
 

@@ -1,8 +1,9 @@
 """A library's weights and costs, its dreams, and its recognition network."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import islice, product
 
@@ -258,3 +259,46 @@ def test_a_built_in_language_has_dreams_and_a_cost_for_each_symbol(name):
     own, asked, grammar = searched(unseen)
     costs = weights.costs_for({}, recognition.train(unsolved, [], {}, count=100))
     assert set(costs(own, asked, grammar)) == set(symbols(own, grammar))
+
+
+def test_a_problem_with_no_examples_gets_the_weights(network):
+    lists()
+    own, asked, grammar = searched(loaded(composed(rest)[0]))
+    for bare in problem([], []), problem(asked.inputs, []), problem([()], [3]):
+        costs = weights.costs_for({"doubled": 9}, network)(own, bare, grammar)
+        assert costs == weights.costs_for({"doubled": 9})(own, bare, grammar)
+
+
+def test_a_search_may_run_out_of_work_while_the_network_reads_its_task(network):
+    lists()
+    policy = LibraryPolicy([TWICE], weights.costs_for({}, network))
+    result = solve_with_parts(DOMAINS["own"], composed(rest)[0], {"max_work": 1}, policy=policy)
+    assert (result.status, result.stats.stopped_by) == ("timeout", "work")
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+
+
+def test_a_users_class_is_read_through_its_writer_which_may_fail():
+    def moved(point: Point) -> Point:
+        return Point(point.x + 1, point.y)
+
+    def mirrored(point: Point) -> Point:
+        return Point(-point.x, point.y)
+
+    def lifted(point: Point) -> Point:
+        return Point(point.x, 2 * point.y)
+
+    def write(point):
+        return {"x": point.x, "y": point.y, "root": math.sqrt(point.x)}
+
+    language(moved, mirrored, lifted).type(Point, read=lambda pair: Point(*pair), write=write)
+    pairs = [([n, 0.5 * n], [n, 2.0 * n]) for n in range(1, 9)]
+    instance = loaded(task(*pairs, domain="own"))
+    assert features.read(instance.language, Point(4, 0.5)).atoms == (4, 0.5, 2)
+    network = recognition.train([(instance, [])], [], {}, count=1000)
+    costs = weights.costs_for({}, network)(*searched(instance))
+    assert costs["lifted"] < costs["moved"]
