@@ -11,9 +11,10 @@ from synthmill.models.library.features import ENCODING, KEYS
 from synthmill.models.library.network import Network, dense
 from synthmill.search.library.functions import Function
 
-__all__ = ["DREAMS", "Network", "train"]
+__all__ = ["Network", "train"]
 
-DREAMS = 20_000
+# A handful of tasks is a trial, which should be quick, and has few inputs to dream on.
+_MOST_DREAMS, _DREAMS_A_TASK = 20_000, 400
 _MOST_FEATURES, _MOST_SYMBOLS = 1000, 200
 
 
@@ -22,12 +23,13 @@ def train(
     functions: Sequence[Function],
     weights: Mapping[str, float],
     seed: int = 0,
-    count: int = DREAMS,
+    count: int | None = None,
 ) -> Network | None:
-    """`solved` has all the tasks, each with any programs. The work is in proportion to `count`.
+    """`solved` has all the tasks, each with any programs. `count` is the number of dreams.
 
     Returns None if no task is solved and no dream has an output.
     """
+    count = min(_MOST_DREAMS, _DREAMS_A_TASK * len(solved)) if count is None else count
     found = dreams(solved, functions, weights, seed, count)
     return fit(found, seed) if found else None
 
