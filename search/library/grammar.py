@@ -46,10 +46,12 @@ def with_functions(
     spend: Callable[[float], None] = lambda _: None,
 ) -> Grammar:
     """Each function costs as much as the cheapest operator. Its calls `spend` their work."""
+    if not (functions := flattened(functions)):
+        return grammar
     derivations, rows = Derivations(language, grammar), len(grammar.leaves[0].term.values)
     cost = min((each.cost for each in grammar.productions), default=1)
     leaves, productions, names = [*grammar.leaves], [*grammar.productions], {}
-    for function in flattened(functions):
+    for function in functions:
         if not (found := derivations.signatures(function)):
             continue
         run = _compiled(language, function.body, spend)
@@ -109,6 +111,31 @@ def repriced(language: Enumerated, grammar: Grammar, costs: Mapping[str, int]) -
         variable_cost=lambda _: cost(VARIABLE),
         is_repriced=True,
     )
+
+
+def with_functions_repriced(grammar: Grammar, costs: Mapping[str, int]) -> Grammar:
+    """For a grammar with skeletons, whose own search goes by the language's costs.
+
+    The operators keep theirs, and the likeliest function costs as much as the cheapest of them.
+    """
+
+    def extra(name: str | None) -> int:
+        return costs.get(name, 1) - 1 if name else 0
+
+    def leaf(own: Leaf) -> Leaf:
+        return Leaf(
+            own.type, own.term.at_cost(own.term.cost + extra(grammar.names.get(own.term.expr)))
+        )
+
+    def production(own: Production) -> Production:
+        if not isinstance(own.operator, Defined):
+            return own
+        return replace(
+            own, operator=replace(own.operator, cost=own.cost + extra(own.operator.name))
+        )
+
+    leaves, productions = map(leaf, grammar.leaves), map(production, grammar.productions)
+    return grammar._replace(leaves=list(leaves), productions=list(productions))
 
 
 def _built(body: Expr, *args: Expr) -> Expr:

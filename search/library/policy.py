@@ -9,7 +9,7 @@ from synthmill.search.core.work import WorkCounter
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.language import Enumerated
 from synthmill.search.library.functions import Function
-from synthmill.search.library.grammar import repriced, with_functions
+from synthmill.search.library.grammar import repriced, with_functions, with_functions_repriced
 
 # It gives the cost of each symbol of a grammar that has the library's functions.
 Costs = Callable[[Enumerated, Problem, Grammar], Mapping[str, int]]
@@ -24,7 +24,10 @@ class LibraryPolicy(Policy):
 
         def weigh(language: Enumerated, grammar: Grammar, counter: WorkCounter) -> Grammar:
             grammar = with_functions(language, grammar, self._functions, counter.spend)
-            return repriced(language, grammar, self._costs(language, problem, grammar))
+            if not grammar.skeletons:
+                return repriced(language, grammar, self._costs(language, problem, grammar))
+            costs = self._costs(language, problem, grammar) if grammar.has_functions else {}
+            return with_functions_repriced(grammar, costs)
 
         assert isinstance(space, EnumerativeSpace)
         return space.with_costs(weigh)
