@@ -6,7 +6,7 @@ programs of the others. The tasks that are set aside change from step to step.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import count
 from operator import attrgetter
 from random import Random
@@ -20,10 +20,11 @@ from synthmill.search.library.functions import Function, flattened, inline
 from synthmill.search.library.proposals import proposals
 from synthmill.search.library.rewriting import Pattern, Rewriter
 from synthmill.search.library.trees import Forest, Head, Tree, expression, is_within
-from synthmill.search.program.expression import Call, Expr, walk
+from synthmill.search.program.expression import Call, Expr, walk, with_parts
 
 _FOLDS = 4
-_DEFINITION = 1.0  # What a bit of a definition weighs, against a bit of a task's program.
+# A bit of a definition weighs less than one of a program, since later tasks will use it too.
+_DEFINITION = 0.5
 # These bound the work. A size is a number of calls and leaves.
 _LARGEST_PROGRAM, _MOST_PROGRAMS, _MOST_STEPS = 500, 5, 40
 _SIZE_OF_THE_SAMPLE, _SIZE_TO_PROPOSE_FROM = 60_000, 5_000
@@ -43,22 +44,29 @@ def compress(
     corpus = _Corpus(language, programs, Random(seed))
     old = [corpus.pattern(function) for function in flattened(functions)]
     state = corpus.rewritten(old)
-    taken = {*language.operators, *(each.name for each in old)}
-    taken |= {h.expr.operator for h in corpus.forest.heads.values() if isinstance(h.expr, Call)}
     failures, splits = 0, _splits(corpus.tasks)
     for _ in range(_MOST_STEPS):
         better = _with_one_more(corpus, state, next(splits))
         state, failures = better or state, 0 if better else failures + 1
         if failures == _FOLDS:
             break
-    state = _pruned(corpus, state, old)
-    numbers = [int(each.name[1:]) for each in old if re.fullmatch(r"f[0-9]{1,9}", each.name)]
-    names = (name for n in count(max(numbers, default=0) + 1) if (name := f"f{n}") not in taken)
-    for pattern in state.bodies:
-        if pattern not in old:
-            pattern.name = next(names)
-            pattern.head.expr = Call(pattern.name)
-    return _callees_first(_functions(state))
+    found = _callees_first(_functions(_pruned(corpus, state, old)))
+    return _named(found, [each.name for each in old], language.operators)
+
+
+def _named(found: Sequence[Function], old: Sequence[str], taken: Container[str]) -> list[Function]:
+    """Numbers the new functions from after the highest of the old ones."""
+    last = max((int(name[1:]) for name in old if re.fullmatch(r"f[0-9]{1,9}", name)), default=0)
+    fresh = (name for n in count(last + 1) if (name := f"f{n}") not in taken and name not in old)
+    names = {each.name: each.name if each.name in old else next(fresh) for each in found}
+
+    def renamed(expr: Expr) -> Expr:
+        expr = with_parts(expr, renamed)
+        if isinstance(expr, Call) and expr.operator in names:
+            return Call(names[expr.operator], expr.args)
+        return expr
+
+    return [Function(names[each.name], each.arities, renamed(each.body)) for each in found]
 
 
 class _State(NamedTuple):

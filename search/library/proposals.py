@@ -15,12 +15,12 @@ from math import inf, log2
 from operator import attrgetter
 from typing import NamedTuple
 
-from synthmill.search.library import description
 from synthmill.search.library.description import ANY, Code, Counts
 from synthmill.search.library.functions import Function, parameter
 from synthmill.search.library.trees import Forest, Head, Tree, expression
 
 _MOST_PARAMETERS, _MOST_ARGUMENTS, _LARGEST_BODY = 3, 3, 40
+_MOST_SIGNATURES = 16  # One hole tries this many choices of variables, which is all in 4 or fewer.
 _PROPOSALS = 12
 _BEAM, _WORK_FOR_A_BODY = 8000, 8  # A level's work is counted in matches.
 _OPTIMISM = 0.1  # The beam expects a body to gain this share of what its holes hold.
@@ -99,7 +99,8 @@ def proposals(
         floor = top[-1].saving if len(top) == _PROPOSALS else 0
         level, work = [], 0
         for each in sorted(partial, key=attrgetter("priority"), reverse=True):
-            if work < _BEAM and each.bound > floor:
+            # Each commutative call may double the matches, so one body could exceed any limit.
+            if work < _BEAM and each.bound > floor and len(each.body.matches) <= 2 * _BEAM:
                 level.append(each.body)
                 work += len(each.body.matches) + _WORK_FOR_A_BODY
     return [_function(forest, each.body) for each in top]
@@ -171,11 +172,11 @@ def _by_head(body: _Body) -> dict[Head, tuple[float, list[_Match]]]:
 
 def _by_parameter(forest: Forest, body: _Body) -> dict[_Use, list[_Match]]:
     found, depth = defaultdict[_Use, list[_Match]](list), body.holes[-1].depth
-    masks: set[int] = set()
+    masks: set[int] = set()  # Each has a bit for the variables that some matches use.
     for used in {match[2][-1].tree.free % (1 << depth) for match in body.matches}:
         unions = {used, *(used | other for other in masks)}
         masks |= {mask for mask in unions if mask.bit_count() <= _MOST_ARGUMENTS}
-    for mask in sorted(masks):
+    for mask in sorted(masks)[:_MOST_SIGNATURES]:
         variables = tuple(index for index in reversed(range(depth)) if mask >> index & 1)
         uses = [_Use(index, variables) for index in range(len(body.arities) + 1)]
         fresh: list[_Match] = []
@@ -212,14 +213,14 @@ def _scored(body: _Body, weight: float) -> _Scored | None:
     tasks = tuple({program.task: None for program, *_ in programs})
     # The more often a function is called, the fewer bits a call takes.
     uses = sum([each[1] for each in programs]) * len(tasks) / len(programs)
-    bonus = log2(uses) - description.BITS_FOR_A_CALL
+    bonus = log2(uses)
     savings, bounds = dict.fromkeys(tasks, -inf), dict.fromkeys(tasks, 0.0)
     for (task, slack), calls, saving, most in programs:
         change = calls * bonus - slack
         savings[task] = max(savings[task], saving + change, 0 if slack else -inf)
         bounds[task] = max(bounds[task], most + change)
     saving, most = (sum(each.values()) - weight * body.bits for each in (savings, bounds))
-    priority = saving + uses * description.BITS_FOR_A_CALL + _OPTIMISM * (most - saving)
+    priority = saving + _OPTIMISM * (most - saving)
     return _Scored(body, tasks, saving, most if body.holes else saving, priority)
 
 

@@ -143,3 +143,17 @@ def test_it_is_repeatable_and_passes_over_huge_programs_and_unsolved_tasks(lisp)
     tasks = [[deep], [], [wide, FILTERS[0]], *among_others(lisp, FILTERS[1:])]
     assert shown(lisp, compress(lisp, tasks)) == [FILTER]
     assert compress(lisp, []) == compress(lisp, [[X]]) == []
+
+
+def test_sums_that_match_in_very_many_orders_take_bounded_work(lisp):
+    random = Random(0)
+
+    def total(depth):
+        if not depth:
+            return Input(random.randrange(50))
+        return call("add", total(depth - 1), total(depth - 1))
+
+    programs = [total(6) for _ in range(4)]
+    learned = compress(lisp, [[each] for each in programs])
+    for expr in programs:
+        assert normal(lisp, inline(rewrite(expr, learned, lisp), learned)) == normal(lisp, expr)
