@@ -15,6 +15,7 @@ from synthmill.search.program.expression import Call
 from synthmill.search.program.language import Language
 from synthmill.search.program.types import Type, function_parts, is_variable, signature_of
 
+_FOR_A_FURTHER_PARAMETER = 1.0
 _PRIOR = 0.5  # Each symbol's count before any is seen, as in the Krichevsky-Trofimov estimator.
 ANY, _SAME = "any type", "the type of the call"
 
@@ -30,12 +31,14 @@ class Code:
     def __init__(self, language: Language, symbols: int) -> None:
         self._operators, self._symbols = language.operators, symbols
         self._places: dict[Head, list[Hashable]] = {}
+        self._surcharges: dict[Head, float] = {}
 
     def define(self, pattern: Pattern) -> None:
         """A parameter has the type of the place where the body first uses it."""
         uses = [(tree.head.parameter, type) for tree, type, _ in self._walk(pattern.body, _SAME)]
         first = dict(reversed(uses))
         self._places[pattern.head] = [first.get(i, ANY) for i in range(len(pattern.arities))]
+        self._surcharges[pattern.head] = surcharge(len(pattern.arities))
 
     def places(self, head: Head, type: Hashable) -> list[Hashable]:
         """The types of the parts of a tree that has this head and this type."""
@@ -74,8 +77,9 @@ class Code:
         choices: list[Choice] = [((type, scope), head.variable)] if scope else []
         if head.variable is None:
             choices.append(((type, 0), head if head.can_be_shared else None))
-        # A search builds only one order of a commutative call's arguments, which saves a bit.
-        return choices, -(head.commutes and tree.parts[0] is not tree.parts[1])
+        if head.commutes:  # A search builds only one order of the arguments, which saves a bit.
+            return choices, -(tree.parts[0] is not tree.parts[1])
+        return choices, self._surcharges.get(head, 0)
 
     def _prior(self, context: Context) -> float:
         return _PRIOR * (context[1] + 1 if context[1] else self._symbols)
@@ -118,6 +122,11 @@ class Code:
             return bits + sum(map(bits_of, choices)), call
 
         return price
+
+
+def surcharge(parameters: int) -> float:
+    """The bits added to a call, since each further parameter widens every level of a search."""
+    return _FOR_A_FURTHER_PARAMETER * max(parameters - 1, 0)
 
 
 def totals(counts: Counts) -> dict[Context, float]:

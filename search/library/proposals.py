@@ -15,7 +15,7 @@ from math import inf, log2
 from operator import attrgetter
 from typing import NamedTuple
 
-from synthmill.search.library.description import ANY, Code, Counts
+from synthmill.search.library.description import ANY, Code, Counts, surcharge
 from synthmill.search.library.functions import Function, parameter
 from synthmill.search.library.trees import Forest, Head, Tree, expression
 
@@ -213,7 +213,7 @@ def _scored(body: _Body, weight: float) -> _Scored | None:
     tasks = tuple({program.task: None for program, *_ in programs})
     # The more often a function is called, the fewer bits a call takes.
     uses = sum([each[1] for each in programs]) * len(tasks) / len(programs)
-    bonus = log2(uses)
+    bonus = log2(uses) - surcharge(len(body.arities))
     savings, bounds = dict.fromkeys(tasks, -inf), dict.fromkeys(tasks, 0.0)
     for (task, slack), calls, saving, most in programs:
         change = calls * bonus - slack
