@@ -158,12 +158,12 @@ def corpus(lisp: Enumerated, tasks: int, motifs: int, seed: int) -> Corpus:
     return Corpus([[expr] for expr, _ in drawn], shared)
 
 
-def recovery(seeds: range = range(1000, 1010), cases: Any = _CASES) -> Iterator[str]:
+def recovery() -> Iterator[str]:
     """Planted motifs that are recovered, and other functions that are learned."""
     lisp = load_lisp()
-    for tasks, motifs in cases:
+    for tasks, motifs in _CASES:
         found: dict[bool, list[bool]] = {False: [], True: []}
-        others, seconds, own = 0, 0.0, seeds[: 1 if tasks > 1000 else None]
+        others, seconds, own = 0, 0.0, range(1000, 1001 if tasks > 1000 else 1010)
         for seed in own:
             programs, planted = corpus(lisp, tasks, motifs, seed)
             start = process_time()
