@@ -163,7 +163,7 @@ def recovery() -> Iterator[str]:
     lisp = load_lisp()
     for tasks, motifs in _CASES:
         found: dict[bool, list[bool]] = {False: [], True: []}
-        others, seconds, own = 0, 0.0, range(1000, 1001 if tasks > 1000 else 1010)
+        others, seconds, own = 0, 0.0, range(2000, 2001 if tasks > 1000 else 2010)
         for seed in own:
             programs, planted = corpus(lisp, tasks, motifs, seed)
             start = process_time()

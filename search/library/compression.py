@@ -25,6 +25,7 @@ from synthmill.search.program.expression import Call, Expr, walk, with_parts
 _FOLDS = 4
 # A bit of a definition weighs less than one of a program, since later tasks will use it too.
 _DEFINITION = 0.5
+_FOR_A_PRODUCTION = 0.05  # The bits that a function costs each task, called or not.
 # These bound the work. A size is a number of calls and leaves.
 _LARGEST_PROGRAM, _MOST_PROGRAMS, _MOST_STEPS = 500, 5, 40
 _SIZE_OF_THE_SAMPLE, _SIZE_TO_PROPOSE_FROM = 60_000, 5_000
@@ -133,6 +134,7 @@ class _Corpus:
             for each in patterns
         }
         of_bodies = summed(self.code.counts(body, _DEFINITION) for body in bodies.values())
+        of_bodies[None] = of_bodies.get(None, 0) + _FOR_A_PRODUCTION * len(patterns) * len(tasks)
         length = self.code.length(summed([of_tasks, of_bodies]))
         return _State(bodies, tasks, counts, of_tasks, of_bodies, length)
 

@@ -55,7 +55,7 @@ class Code:
             args, result = signature_of(operator, head.arity)
             if len(args) == head.arity:
                 return [_outermost((arg, *function_parts(arg))[-1], result) for arg in args]
-        # It is of another task's language. This guess finds no function where there is none.
+        # Without a signature each place is its own type, which errs toward learning less.
         return [(head, place) for place in range(head.arity)]
 
     def _walk(self, tree: Tree, type: Hashable) -> Iterator[tuple[Tree, Hashable, int]]:
