@@ -51,6 +51,8 @@ class LambdaSource(Protocol):
     def inner(self, type: FunctionType) -> "Bank":
         """The bank of the bodies, in which each has its lambda's id."""
 
+    def params(self, type: FunctionType) -> tuple[str, ...]: ...
+
     def term(self, type: FunctionType, id: int, values: Row) -> Term: ...
 
     def function(self, type: FunctionType, id: int) -> Evaluator:
@@ -148,7 +150,7 @@ class Bank:
             (index, stretches)
             for index, production in enumerate(self.productions)
             if type in (None, production.type)
-            for stretches in self._splits(production.args, cost - production.cost)
+            for stretches in self.splits(production.args, cost - production.cost)
             if not (production.is_commutative and _is_mirrored(stretches))
         ]
         return sorted(blocks, key=lambda block: prod(sizes_of(block[1])))
@@ -224,7 +226,7 @@ class Bank:
                     type_bank.terms.update(enumerate((terms[i] for i in fresh), type_bank.size))
                     type_bank.add(cost, codes[:, fresh], [LEAF], 0)
 
-    def _splits(self, types: Sequence[str], cost: int) -> Iterator[tuple[Stretch, ...]]:
+    def splits(self, types: Sequence[str], cost: int) -> Iterator[tuple[Stretch, ...]]:
         """The ways in which arguments of these types can cost so much together."""
         levels = self.by_type[types[0]].levels
         if len(types) == 1:
@@ -232,7 +234,7 @@ class Bank:
             return
         self.counter.spend(len(levels))
         for own in list(levels)[: bisect_right(list(levels), cost)]:
-            for rest in self._splits(types[1:], cost - own):
+            for rest in self.splits(types[1:], cost - own):
                 yield Stretch(types[0], *levels[own]), *rest
 
     def _add_calls(

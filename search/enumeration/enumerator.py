@@ -15,6 +15,7 @@ from synthmill.search.enumeration.bank import Pruning
 from synthmill.search.enumeration.bank_index import BankIndex
 from synthmill.search.enumeration.deducer import Round
 from synthmill.search.enumeration.grammar import Ceiling, Grammar
+from synthmill.search.enumeration.lambdas.angelic import AngelicSearch
 from synthmill.search.enumeration.lambdas.banks import make_bank
 from synthmill.search.enumeration.lookahead import Lookahead
 from synthmill.search.enumeration.scheduler import Unit, schedule
@@ -32,7 +33,7 @@ _MEASURED_SHARE_OF_MEMORY = 0.8
 class Method(NamedTuple):
     """A top-down way to meet a spec."""
 
-    kind: Literal["skeletons", "witnesses", "tree", "lookahead"]
+    kind: Literal["skeletons", "witnesses", "tree", "lookahead", "angelic"]
     conditional: int = 0  # For a decision tree, the index of its conditional.
 
 
@@ -60,6 +61,7 @@ class Enumerator:
         for each in self._trees:
             self._rules[each.type].append(conditional_rule(each))
         self._cheapest_left_out = grammar.cheapest_left_out or (1 if grammar.literals else INFINITY)
+        self._angelic: dict[Spec, AngelicSearch] = {}
         self._pieces: dict[Spec, list[Term]] = {}
 
     @property
@@ -105,10 +107,16 @@ class Enumerator:
                 units.append(Unit(Method("tree", index), shares.trees))
         if (ahead := shares.lookahead + shares.bank * self.is_full) and not self.bank.has_ended:
             units.append(Unit(Method("lookahead"), ahead))
+        if self.bank.lambdas and self._trees and shares.angelic:
+            units.append(Unit(Method("angelic"), shares.angelic))
         for method, share in schedule(units, work, self.bank.counter):
             if method.kind == "lookahead":
                 yield from self.lookahead.terms(spec, ceiling, portion)
                 self.was_cut |= self.bank.counter.is_over or portion != WHOLE
+            elif method.kind == "angelic":
+                if spec not in self._angelic:
+                    self._angelic[spec] = AngelicSearch(self.bank, spec, self._grammar.lambda_cost)
+                yield from self._angelic[spec].terms(share, ceiling)
             elif method.kind != "skeletons":
                 yield from self._deepen(method, round_, spec, work, ceiling)
             elif self._grammar.skeletons:

@@ -24,11 +24,12 @@ class Shares(NamedTuple):
     witnesses: float = 1
     trees: float = 1
     skeletons: float = 0
+    angelic: float = 0
     lookahead: float = 0  # A full bank's share goes to it too.
 
 
 # A call with a lambda is slow, so most are only tested on an example, and not stored.
-WITH_LAMBDAS = Shares(bank=0.25, lookahead=6)
+WITH_LAMBDAS = Shares(bank=0.25, angelic=2, lookahead=6)
 
 
 class Grammar(NamedTuple):

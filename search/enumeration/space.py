@@ -18,7 +18,7 @@ from synthmill.search.program.expression import Expr, Term
 
 _WORK_FOR_A_SIZE = 1500
 # Lambdas are slow to search, and meanwhile a decision tree often fits the examples by chance.
-_SLOWNESS_OF_LAMBDAS = 30
+_SLOWNESS_OF_LAMBDAS = 10
 _MOST_FOR_A_SWEEP = 200_000  # The extra work for completing the bank below `Grammar.always_swept`.
 _HELPERS_BANK = 1 / 8  # As a share of the owner's, in a shared search with no skeletons.
 _MAX_COST = 2000  # For a deduced program, in units of the costliest production.

@@ -8,10 +8,11 @@ import pytest
 from synthmill.domains.custom.kinds import kind_of
 from synthmill.search.core.work import WorkCounter
 from synthmill.search.enumeration.enumerator import Enumerator
+from synthmill.search.enumeration.lambdas.angelic import AngelicSearch
 from synthmill.search.enumeration.pcfg.counts import count_symbols
 from synthmill.search.enumeration.pcfg.policy import PcfgPolicy
 from synthmill.search.program.expression import NO_OUTPUT, Call, Const, Input, Lambda, Var, walk
-from tests.domains.custom.making import add, language, own_registry, solved  # noqa: F401
+from tests.domains.custom.making import add, is_less, language, own_registry, solved  # noqa: F401
 from tests.helpers import problem, solve_with_parts, task
 
 LISTS = [(3, 1, 4), (1, 5), (9, 2, 6, 5), (7,)]
@@ -114,3 +115,20 @@ def test_a_learned_grammar_finds_likely_lambdas_sooner():
     guided = solve_with_parts(own.domain, asked, settings, policy=PcfgPolicy(counts))
     assert plain.status == guided.status == "solved"
     assert 2 * guided.stats.work < plain.stats.work
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda items: sum(a for a in items if a * a > 20),
+        lambda items: [a * a if a > 4 else a + 1 for a in items],
+    ],
+)
+def test_a_conditional_in_a_lambda_is_found_by_its_branches(function, monkeypatch):
+    own = language(each, fold, add, product_of, is_less, constants=[0, 1, 4], conditional=True)
+    lists = [[3, 1, 4, 8], [5, 2], [9, 2, 6, 5], [7, 4, 0], [4, 5, 3], [6, 1], [2, 8, 3], [5]]
+    asked = task(*((x, function(x)) for x in lists), inputs=[[[4, 5, 11, 0]]])
+    settings = {"timeout": 120, "max_work": 600_000, "stop": "first"}
+    assert solve_with_parts(own.domain, asked, settings).outputs == [function([4, 5, 11, 0])]
+    monkeypatch.setattr(AngelicSearch, "terms", lambda *_: ())
+    assert solve_with_parts(own.domain, asked, settings).outputs != [function([4, 5, 11, 0])]

@@ -72,8 +72,11 @@ class Lambdas:
     def inner(self, type: FunctionType) -> Bank:
         return self._bodies[type.params].bank
 
+    def params(self, type: FunctionType) -> tuple[str, ...]:
+        return self._bodies[type.params].params
+
     def term(self, type: FunctionType, id: int, values: Row) -> Term:
-        body, params = self.inner(type).term(type.result, id), self._bodies[type.params].params
+        body, params = self.inner(type).term(type.result, id), self.params(type)
         return Term(Lambda(params, body.expr), body.cost + self._grammar.lambda_cost, values)
 
     def fill(self, cost: int, result: str | None = None) -> Iterator[bool]:

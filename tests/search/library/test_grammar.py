@@ -57,8 +57,8 @@ def test_a_higher_order_function_and_constants_bring_a_program_within_reach():
     own = language(fold, cons, empty, add, is_less, constants=[1], conditional=True)
     lists = [[1, 5, 4, 3, 9], [4, 7, 2], [6, 0, 3, 5], [2, 8, 4, 4]]
     asked = task(*((items, [a for a in items if a > 4]) for items in lists))
-    assert search(own.domain, asked, []).status == "timeout"
-    result = search(own.domain, asked, [FILTER, TWO, FOUR])
+    assert search(own.domain, asked, [], max_work=50_000).status == "timeout"
+    result = search(own.domain, asked, [FILTER, TWO, FOUR], max_work=50_000)
     assert not result.optimal
     # The saved program names only the language's own operators.
     assert synthmill.load(result.programs[0].program)([4, 11, 5, 0]) == [11, 5]
