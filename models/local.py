@@ -4,8 +4,6 @@ import os
 from functools import cache, partial
 from typing import Any
 
-import numpy as np
-
 from synthmill.models.weights import FOR_ONNX, find
 from synthmill.search.core.networks import Answer, Model, Request
 
@@ -22,11 +20,6 @@ class LocalNetwork:
 
     def answer(self, request: Request) -> Any:
         return self._session.run(None, request)[0]
-
-    def agrees_with(self, request: Request, scores: Any) -> bool:
-        own = self.answer(request)
-        is_alike = (scores.shape, scores.dtype) == (own.shape, own.dtype)
-        return is_alike and np.allclose(scores, own, rtol=0.01, atol=0.05)
 
 
 class InProcessClient:

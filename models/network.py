@@ -16,33 +16,12 @@ _MOST_QUESTIONS = 1024
 _LEAST_SPREAD = 16
 
 
-class Network(nn.Module, ABC):
-    """`forward` takes a request's arrays by name, and returns a row of scores for each question.
+class Servable:
+    """The form of a network's requests, by which a server checks them and merges them."""
 
-    A *question* is one item of a batch, such as one prefix to score. A subclass's docstring goes on
-    the model's card.
-    """
-
-    # The default number of training steps, which take at most about half an hour on two cores.
-    steps: int
     questions: str  # The array that has a row for each question.
     # The type and shape of each of a request's arrays. None stands for any length.
     arrays: ClassVar[dict[str, tuple[type, tuple[int | None, ...]]]]
-
-    def gather(self, seed: int, steps: int) -> None:
-        """Builds the corpus that `draw` samples from, if it doesn't generate fresh data."""
-
-    @abstractmethod
-    def draw(self, seed: int) -> Any:
-        """A batch of training data. It runs on a thread, during the previous training step."""
-
-    @abstractmethod
-    def assess(self, batch: Any) -> dict[str, Tensor]:
-        """The batch's `loss`, and other figures for the card."""
-
-    @abstractmethod
-    def sample_request(self, seed: int) -> Request:
-        """A request like those that a search makes."""
 
     def blank_request(self) -> Request:
         return {
@@ -67,6 +46,32 @@ class Network(nn.Module, ABC):
     def merge(self, requests: Sequence[Request]) -> Request:
         """One request with all these questions. Their arrays differ only in the first axis."""
         return {name: np.concatenate([r[name] for r in requests]) for name in requests[0]}
+
+
+class Network(nn.Module, Servable, ABC):
+    """`forward` takes a request's arrays by name, and returns a row of scores for each question.
+
+    A *question* is one item of a batch, such as one prefix to score. A subclass's docstring goes on
+    the model's card.
+    """
+
+    # The default number of training steps, which take at most about half an hour on two cores.
+    steps: int
+
+    def gather(self, seed: int, steps: int) -> None:
+        """Builds the corpus that `draw` samples from, if it doesn't generate fresh data."""
+
+    @abstractmethod
+    def draw(self, seed: int) -> Any:
+        """A batch of training data. It runs on a thread, during the previous training step."""
+
+    @abstractmethod
+    def assess(self, batch: Any) -> dict[str, Tensor]:
+        """The batch's `loss`, and other figures for the card."""
+
+    @abstractmethod
+    def sample_request(self, seed: int) -> Request:
+        """A request like those that a search makes."""
 
     def tensor(self, array: Any) -> Tensor:
         return torch.tensor(array, device=next(self.parameters()).device)

@@ -1,7 +1,9 @@
 """A small plug-in, with tasks that share a motif and a library that has it."""
 
+from contextlib import contextmanager
 from random import Random
 
+from deploy.local.servers import eventually
 from synthmill.models.library.files import Library
 from synthmill.search.library.functions import Function, parameter
 from synthmill.search.program.expression import Call
@@ -9,12 +11,15 @@ from tests.helpers import task
 from tests.plug_ins import on_path, write_plug_ins
 
 # Each process that imports it leaves a file beside it. While a file `hold` is there, each one that
-# calls an operator leaves another, and waits. With a file `grow`, it takes memory.
+# calls an operator leaves another, and waits. With a file `grow`, it takes memory. Its network
+# is trained on few dreams, since all of them take several seconds.
 PLUG_IN = """
-import os, pathlib, time, synthmill
+import functools, os, pathlib, time, synthmill
+from synthmill.models.library import recognition
 steps, here = synthmill.Language("steps"), pathlib.Path(__file__).parent
 (here / f"imported-{os.getpid()}").touch()
 held = []
+recognition.train = functools.partial(recognition.train, count=300)
 
 @steps.operator
 def up(x: int) -> int:
@@ -52,6 +57,17 @@ def install(site):
     return on_path(site)
 
 
+@contextmanager
+def holding(site):
+    """Within this block, no operator returns."""
+    (site / "hold").touch()
+    try:
+        yield lambda: eventually(lambda: any(site.glob("held-*")))
+    finally:
+        for path in site.glob("h[eo]ld*"):
+            path.unlink()
+
+
 def steps_task(names, **fields):
     def run(x):
         for name in names:
@@ -69,8 +85,8 @@ def motif_tasks(count, motifs):
     return [steps_task([name for part in own for name in part]) for own in shuffled]
 
 
-def motif_library(name="motif", names=MOTIF):
+def motif_library(name="motif", names=MOTIF, **fields):
     body = parameter(0)
     for operator in names:
         body = Call(operator, (body,))
-    return Library(domain="steps", functions=(Function(name, (0,), body),))
+    return Library(domain="steps", functions=(Function(name, (0,), body),), **fields)

@@ -32,6 +32,8 @@ from synthmill.workers.policies.model_clients import (
 if TYPE_CHECKING:  # Only a process that is given a library pays for its import.
     from synthmill.models.library.files import Library
 
+_RECOGNITION = "recognition"  # Metrics give every library's network this name.
+
 
 def start_run(
     settings: Settings, is_local: bool = False, library: "Library | None" = None, **more: Any
@@ -44,18 +46,20 @@ def start_run(
 
     clients: list[LocalClient] = []
 
-    def load(model: Model | None) -> Any:
+    def load(model: Model | None, network: Any = None) -> Any:
         if model == LEARNED_GRAMMAR:
             return grammar.find(str(settings.domain)).policy
         if model:
-            clients.append(LocalClient(model) if is_local else model_client(model))
+            clients.append((LocalClient if is_local else model_client)(model, network))
         return model and clients[-1]
 
     policy, ranker = (each.make(settings, load(each.model)) for each in _factories(settings))
     if settings.library:
         if not library or library.version != settings.library:
             raise InvalidTask(f"the library {settings.library} is not at hand")
-        policy = library.policy(with_network=settings.policy != NO_POLICY)
+        network = library.network if settings.policy != NO_POLICY else None
+        ask = load(Model(_RECOGNITION, library.version), network).ask if network else None
+        policy = library.policy(with_network=bool(network), ask=ask)
     run = Run.start(settings, policy=policy, ranker=ranker, **more)
     for client in clients:
         client.budget = run.budget

@@ -1,7 +1,7 @@
 """A library as one JSON document: functions, weights and a network. It holds no code."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
@@ -13,6 +13,7 @@ from msgspec import Meta, Struct, structs
 from synthmill.models.library.checks import check_functions, operator_calls
 from synthmill.models.library.network import Network
 from synthmill.models.library.weights import costs_for
+from synthmill.search.core.networks import Answer, Request
 from synthmill.search.core.space import Problem
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.language import Enumerated
@@ -66,8 +67,11 @@ class Library(
         content = msgspec.json.encode(structs.replace(self, weights=weights), order="sorted")
         return f"{self.domain}-{blake2b(content, digest_size=12).hexdigest()}"
 
-    def policy(self, with_network: bool = True) -> LibraryPolicy:
-        costs = costs_for(self.weights, self.network if with_network else None)
+    def policy(
+        self, with_network: bool = True, ask: Callable[[Request], Answer] | None = None
+    ) -> LibraryPolicy:
+        """`ask` runs the network, if this process may not be the one to."""
+        costs = costs_for(self.weights, self.network if with_network else None, ask)
 
         def checked(language: Enumerated, problem: Problem, grammar: Grammar) -> Mapping[str, int]:
             self.check(language)

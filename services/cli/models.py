@@ -113,6 +113,15 @@ def policies(
         str | None, setting("ray-address", "A Ray cluster to join.", show_default="start one")
     ] = None,
     models: Models = None,
+    library: Annotated[
+        list[Path] | None,
+        setting(
+            "library",
+            "Serve this library's network too. May be repeated.",
+            "POLICY_",
+            metavar="DIR",
+        ),
+    ] = None,
     log_level: LogLevel = "info",
 ) -> None:
     """Serve the networks to search workers, on Ray Serve."""
@@ -123,11 +132,19 @@ def policies(
             f"on {host!r}, which is not loopback, the policy server needs a token: set "
             f"{tokens.VARIABLE} here and for its workers, {_TOKEN_ADVICE}"
         )
+    recognizers = {}
+    for folder in library or ():
+        learned = _load_library(folder)
+        if not learned.network:
+            refuse(f"the library in {folder} has no network to serve")
+        recognizers[learned.version] = learned.network
     with _requiring("policies", "ray", "torch", "faker"):
         from synthmill.workers.policies.server import run_policy_server
 
         try:
-            run_policy_server(host, port, Placement(replicas, gpu_share, ray_address), log_level)
+            run_policy_server(
+                host, port, Placement(replicas, gpu_share, ray_address), recognizers, log_level
+            )
         except CannotServe as error:
             refuse(f"the policy server can't run: {error}")
 
@@ -162,12 +179,7 @@ def read_library(
     """Says so if the command's other flags leave the library unused."""
     if not folder:
         return None
-    from synthmill.models.library import files  # NumPy is slow to import.
-
-    try:
-        library = files.load(folder)
-    except files.BadLibrary as error:
-        refuse(str(error))
+    library = _load_library(folder)
     if library.domain not in DOMAINS:
         refuse(f"the library in {folder} is for {library.domain}: install that plug-in")
     if domain not in (None, library.domain):
@@ -176,6 +188,15 @@ def read_library(
         flag = "--stop optimal" if stop == "optimal" else f"--policy {GRAMMAR}"
         notify(f"under {flag}, tasks run without the library")
     return library
+
+
+def _load_library(folder: Path) -> "Library":
+    from synthmill.models.library import files  # NumPy is slow to import.
+
+    try:
+        return files.load(folder)
+    except files.BadLibrary as error:
+        refuse(str(error))
 
 
 def _check_token() -> None:

@@ -28,6 +28,9 @@ from deploy.local.servers import eventually, has_ended
 from synthmill import solve_task
 from synthmill.domains.intlists.guidance.factories import BRANCHES
 from synthmill.models.architectures import ARCHITECTURES
+from synthmill.models.library import files
+from synthmill.models.library.features import ENCODING
+from synthmill.models.library.network import Network
 from synthmill.models.local import LocalNetwork, local_network
 from synthmill.models.text.tasks import generate
 from synthmill.models.weights import built_in_models, find
@@ -36,6 +39,7 @@ from synthmill.workers.policies import routing, wire
 from synthmill.workers.policies.model_clients import CALLS, model_client, policy_client
 from synthmill.workers.policies.placement import CannotServe, Placement
 from synthmill.workers.pool.messages import ModelCall, ModelProbe
+from tests import steps
 from tests.helpers import as_lines, endless
 
 pytestmark = pytest.mark.slow
@@ -43,6 +47,15 @@ pytestmark = pytest.mark.slow
 ROUTE, VERSION = wire.SCORES_ROUTE, find(BRANCHES).card.version
 TASKS = [list_task(Random(seed), 5) | {"timeout": 60} for seed in range(30)]
 TOKEN = token_hex(16)
+
+
+def library_with_network(seed):
+    symbols, random = (*steps.OPERATORS, "motif"), np.random.default_rng(seed)
+    layer = random.uniform(0, 1, (3, len(symbols))).astype("<f2").tobytes()
+    return steps.motif_library(network=Network(ENCODING, (1, 2), symbols, (layer,)))
+
+
+SERVED, UNSERVED = map(library_with_network, range(2))
 
 
 FENCE = """
@@ -70,7 +83,7 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("policies")
     with Deployment(folder, host="192.0.2.1", policy_token=f"{TOKEN}\n") as deployment:
         deployment.environment |= fenced(deployment.folder)
-        server = deployment.policies()
+        server = deployment.policies("--library", files.save(SERVED, folder / "library"))
         server.http.headers["Authorization"] = f"Bearer {TOKEN}"
         yield server
 
@@ -158,6 +171,28 @@ def test_requests_are_batched_and_get_the_scores_that_the_process_gives(server, 
         return max(batches) > max(map(len, scores))
 
     eventually(some_were_merged)
+
+
+def test_only_a_library_that_it_was_given_is_asked_of_the_server(guided, server, tmp_path):
+    guided.environment |= steps.install(tmp_path / "site")
+    api, worker = guided.serve(), guided.worker(1, "--reserve", 0)
+    tasks = steps.motif_tasks(8, 2)
+
+    def programs(library, **settings):
+        job = api.client.submit(tasks, library=library, timeout=100, **settings)
+        return [result["programs"][0]["text"] for result in api.client.results(job["id"])]
+
+    def calls(where):
+        return worker.metric("synthmill_policy_seconds_count", model="recognition", where=where)
+
+    programs(UNSERVED)
+    assert (calls("process") >= len(tasks), calls("server")) == (True, 0)
+    before, served = calls("process"), programs(SERVED)
+    assert (calls("process"), calls("server") >= len(tasks)) == (before, True)
+    assert served == programs(SERVED, max_work=10**7)
+    assert worker.metric("synthmill_policy_fallbacks_total") == 0
+    too_wide = bundle({"features": np.zeros((1, 3), np.float32)}, version=SERVED.version)
+    assert server.http.post(ROUTE, content=too_wide).status_code == 400
 
 
 def test_a_bundle_may_mix_models(server, client_of):

@@ -11,6 +11,7 @@ from ray.exceptions import RayError
 from ray.serve.context import _get_global_client
 from ray.serve.exceptions import RayServeException
 
+from synthmill.models.library.network import Network
 from synthmill.models.weights import Card
 from synthmill.workers.policies.cluster import LOOPBACK
 from synthmill.workers.policies.placement import CannotServe, Placement
@@ -29,6 +30,7 @@ def keep_deployed(
     token_digest: bytes | None,
     placement: Placement,
     models: list[tuple[Card, bytes, bytes]],
+    recognizers: dict[str, Network],
 ) -> None:
     """Deploys the application, and runs until it is interrupted or a later server replaces it."""
     logging.getLogger("ray.serve").disabled = True  # Its lines aren't JSON.
@@ -48,10 +50,12 @@ def keep_deployed(
     try:
         _start_serve(*((LOOPBACK, 0) if address else (host, port)))
         _log.info("starting", extra={"replicas": placement.replicas, "gpu_share": share})
-        application = deployment.bind(models, share > 0, token_digest, address)
+        application = deployment.bind(models, recognizers, share > 0, token_digest, address)
         serve.run(application, name=_NAME, logging_config=_QUIET)
         ours, versions = _deployed_at(), [card.version for card, *_ in models]
-        _log.info("serving", extra={"host": host, "port": port, "models": versions})
+        _log.info(
+            "serving", extra={"host": host, "port": port, "models": [*versions, *recognizers]}
+        )
         logged = None
         while _deployed_at() == ours:
             # Serve replaces a replica that ends, and its new node may not be able to run it.

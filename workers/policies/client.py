@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing, suppress
 from http import HTTPStatus
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -11,13 +12,20 @@ import msgspec
 
 from synthmill.search.core.networks import Model, Request
 from synthmill.workers.policies import wire
-from synthmill.workers.policies.connection import FAILURES, Connection, Refused, cause_of
+from synthmill.workers.policies.connection import (
+    FAILURES,
+    Connection,
+    Refused,
+    cause_of,
+    served_models,
+)
 from synthmill.workers.pool.messages import ServerFault
 
 _log = logging.getLogger(__name__)
 
 _CONCURRENT_BUNDLES = 4
 _BACK_OFF_SECONDS = 5
+_SECONDS_BETWEEN_LISTINGS = 10
 
 
 class Reply(NamedTuple):
@@ -53,12 +61,20 @@ class PolicyClient:
         # Other threads do the talking, so that no step of it can outlast a search's patience.
         self._threads = ThreadPoolExecutor(_CONCURRENT_BUNDLES)
         self._fault: ServerFault | None = None
-        self._retry_at = 0.0
+        self._retry_at = self._list_at = 0.0
+        self._served: list[str] = []
 
     @property
     def fault(self) -> ServerFault | None:
         """Why the client is backing off, or None if the server can be asked."""
         return self._fault if perf_counter() < self._retry_at else None
+
+    def served(self, waits: bool) -> list[str]:
+        """The versions that the server last listed. Unless it `waits`, that is at first none."""
+        if perf_counter() >= self._list_at:
+            self._list_at = perf_counter() + _SECONDS_BETWEEN_LISTINGS
+            wait([self._threads.submit(self._list)], self.timeout if waits else 0)
+        return self._served
 
     def ask(self, version: str, request: Request, timeout: float) -> "Call":
         """The request goes out when its bundle is full, or when someone waits for that."""
@@ -96,6 +112,10 @@ class PolicyClient:
             self._fault, self._retry_at = fault, perf_counter() + _BACK_OFF_SECONDS
             state = f"can't be used ({self._cause})" if fault == "down" else f"is {fault}"
             _log.warning(f"the policy server {state}: networks run in the process")
+
+    def _list(self) -> None:
+        with suppress(*FAILURES), closing(Connection(self._url, self.timeout + 1)) as connection:
+            self._served = served_models(connection)
 
     def _post(
         self, requests: list[msgspec.Raw], sent: threading.Event

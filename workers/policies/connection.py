@@ -9,11 +9,18 @@ from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import urlsplit
 
+import msgspec
+
 from synthmill.workers.policies import tokens
+from synthmill.workers.policies.wire import MODELS_ROUTE
 from synthmill.workers.pool.flag import is_up
 
 # It spares Ray Serve a task that watches each request's connection.
 _HEADERS = {"X-Request-Disconnect-Disabled": "?1"}
+
+
+class _Models(msgspec.Struct):
+    models: list[str]
 
 
 class Refused(Exception):
@@ -21,7 +28,7 @@ class Refused(Exception):
         self.status = status
 
 
-FAILURES = OSError, HTTPException, Refused, ValueError
+FAILURES = OSError, HTTPException, Refused, ValueError, msgspec.DecodeError
 
 
 class Connection:
@@ -39,6 +46,9 @@ class Connection:
         if not self._http.sock:
             self._http.connect()
 
+    def close(self) -> None:
+        self._http.close()
+
     def request(
         self, route: str, body: bytes | None = None, on_sent: Callable[[], None] = lambda: None
     ) -> bytes:
@@ -54,6 +64,11 @@ class Connection:
         except FAILURES:
             self._http.close()
             raise
+
+
+def served_models(connection: Connection) -> list[str]:
+    """Their versions. Raises one of the FAILURES."""
+    return msgspec.json.decode(connection.request(MODELS_ROUTE), type=_Models).models
 
 
 def cause_of(error: Exception) -> str:

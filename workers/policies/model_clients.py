@@ -4,7 +4,7 @@ import os
 from collections import deque
 from functools import cache, partial
 from time import perf_counter, thread_time
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from synthmill.models.weights import find
 from synthmill.search.core.budget import Budget
@@ -36,15 +36,23 @@ _MOST_OF_A_TIMEOUT = 0.25  # No call waits for more than this share of its task'
 CALLS: deque[ModelEvent] = deque(maxlen=50_000)
 
 
+class _Network(Protocol):
+    def answer(self, request: Request) -> Any: ...
+
+
 class LocalClient:
     """Runs the network in this process, for one task."""
 
     budget: Budget  # The task's. Its clock starts only once the networks are loaded.
 
-    def __init__(self, model: Model) -> None:
-        from synthmill.models.local import local_network  # ONNX Runtime is slow to import.
+    def __init__(self, model: Model, network: _Network | None = None) -> None:
+        """`network` is for a model that has no weights on disk. Its fingerprint is its version."""
+        self._model, self._version = model, model.fingerprint
+        if not network:
+            from synthmill.models.local import local_network  # ONNX Runtime is slow to import.
 
-        self._model, self._network = model, local_network(model)
+            network, self._version = local_network(model), find(model).card.version
+        self._network = network
 
     def ask(self, request: Request) -> Answer:
         return partial(self.answer, request)
@@ -69,7 +77,7 @@ class RemoteClient(LocalClient):
         server = policy_client()
         if fault := self._fault or server.fault:
             return partial(self.answer, request, fault)
-        call = server.ask(find(self._model).card.version, request, self._timeout)
+        call = server.ask(self._version, request, self._timeout)
         return partial(self._receive, request, call)
 
     @property
@@ -91,7 +99,7 @@ class RemoteClient(LocalClient):
     def _is_trusted(self, request: Request, scores: Any) -> bool:
         """The server's first answer for each model is checked against the local network's."""
         trusted = policy_client().trusted
-        if self._model not in trusted and self._network.agrees_with(request, scores):
+        if self._model not in trusted and _agree(scores, self._network.answer(request)):
             trusted.add(self._model)
         return self._model in trusted
 
@@ -137,7 +145,7 @@ class RoutingClient(RemoteClient):
 
     def _probe(self, route: Route, request: Request, on_server: bool) -> None:
         if on_server:
-            seconds = policy_client().round_trip(find(self._model).card.version, request)
+            seconds = policy_client().round_trip(self._version, request)
         else:
             start = thread_time()
             self._network.answer(request)
@@ -147,11 +155,18 @@ class RoutingClient(RemoteClient):
             CALLS.append(ModelProbe(self._model.name, on_server, seconds))
 
 
-def model_client(model: Model) -> LocalClient:
-    """A client for one task, as the variables ask."""
-    if not os.environ.get("SYNTHMILL_POLICY_URL"):
-        return LocalClient(model)
-    return RemoteClient(model) if is_server_forced() else RoutingClient(model)
+def model_client(model: Model, network: _Network | None = None) -> LocalClient:
+    """A client for one task, as the variables ask.
+
+    A library's `network` is its owner's. So the server hears nothing of it, not even its version,
+    unless its operator has given it that library.
+    """
+    is_forced = is_server_forced()
+    if not os.environ.get("SYNTHMILL_POLICY_URL") or (
+        network and model.fingerprint not in policy_client().served(waits=is_forced)
+    ):
+        return LocalClient(model, network)
+    return (RemoteClient if is_forced else RoutingClient)(model, network)
 
 
 def is_server_forced() -> bool:
@@ -165,6 +180,13 @@ def policy_client() -> "PolicyClient":
 
     patience = float(os.environ.get("SYNTHMILL_POLICY_PATIENCE") or PATIENCE)
     return PolicyClient(os.environ["SYNTHMILL_POLICY_URL"], patience)
+
+
+def _agree(scores: Any, own: Any) -> bool:
+    import numpy as np  # A task that asks no network doesn't pay for it.
+
+    is_alike = (scores.shape, scores.dtype) == (own.shape, own.dtype)
+    return is_alike and np.allclose(scores, own, rtol=0.01, atol=0.05)
 
 
 @cache

@@ -1,15 +1,18 @@
 """A replica of the policy server. It runs all waiting requests as one batch."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from ray import serve
 from starlette.requests import Request as HttpRequest
 from starlette.responses import JSONResponse, Response
 
 from synthmill.models.architectures import restore
+from synthmill.models.library.network import Network
 from synthmill.models.local import LocalNetwork
+from synthmill.models.network import Servable
 from synthmill.models.weights import Card
 from synthmill.search.core.networks import Request
 from synthmill.workers.policies import tokens, wire
@@ -27,12 +30,14 @@ class Replica:
     def __init__(
         self,
         models: list[tuple[Card, bytes, bytes]],
+        recognizers: dict[str, Network],
         has_gpu: bool,
         token_digest: bytes | None,
         address: tuple[str, int] | None,
     ) -> None:
         """Each model has its card, its weights for torch, and its graph for ONNX Runtime.
 
+        `recognizers` are libraries' networks, by the libraries' versions. They run on the CPU.
         With an `address`, the replica listens there itself. Otherwise it is behind Serve's proxy.
         """
         keep_replica_port_private()
@@ -40,13 +45,14 @@ class Replica:
             listen_in_replica(*address)
         torch.set_num_threads(1)
         self._device, self._token_digest = "cuda" if has_gpu else "cpu", token_digest
-        self._networks = {card.version: restore(card.name, weights) for card, weights, _ in models}
+        shipped = {card.version: restore(card.name, weights) for card, weights, _ in models}
+        self._networks: dict[str, Servable] = {
+            v: _form_of(n) for v, n in recognizers.items()
+        } | shipped
         try:
             # On a CPU, ONNX Runtime is quicker than torch.
-            self._runtimes = {
-                card.version: (
-                    self._networks[card.version].to("cuda") if has_gpu else LocalNetwork(graph)
-                )
+            self._runtimes: dict[str, Any] = recognizers | {
+                card.version: shipped[card.version].to("cuda") if has_gpu else LocalNetwork(graph)
                 for card, _, graph in models
             }
             # The first call is slow, and shows whether this build of torch can run on the GPU.
@@ -112,6 +118,14 @@ class Replica:
                 stop = start + len(request[network.questions])
                 answers[place], start = (scores[start:stop], len(scores)), stop
         return [answers[place] for place in range(len(pending))]
+
+
+def _form_of(network: Network) -> Servable:
+    class Recognition(Servable):
+        questions = "features"
+        arrays: ClassVar = {questions: (np.float32, (None, len(network.keys)))}
+
+    return Recognition()
 
 
 def _refusal(status: int, message: str) -> Response:

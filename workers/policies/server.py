@@ -4,6 +4,7 @@ import logging
 import signal
 from contextlib import suppress
 
+from synthmill.models.library.network import Network
 from synthmill.models.weights import FOR_ONNX, FOR_TORCH, built_in_models, find
 from synthmill.workers.policies import tokens
 from synthmill.workers.policies.cluster import connected, own_ray
@@ -14,8 +15,10 @@ from synthmill.workers.telemetry.logs import start_logging
 _log = logging.getLogger(__name__)
 
 
-def run_policy_server(host: str, port: int, placement: Placement, log_level: str) -> None:
-    """Runs until SIGTERM or Ctrl-C."""
+def run_policy_server(
+    host: str, port: int, placement: Placement, recognizers: dict[str, Network], log_level: str
+) -> None:
+    """Runs until SIGTERM or Ctrl-C. `recognizers` are libraries' networks, by their versions."""
     start_logging(log_level)
     models = [
         (card, (folder / FOR_TORCH).read_bytes(), (folder / FOR_ONNX).read_bytes())
@@ -34,7 +37,9 @@ def run_policy_server(host: str, port: int, placement: Placement, log_level: str
         from synthmill.workers.policies.application import keep_deployed  # It imports Ray.
 
         token = tokens.policy_token()
-        keep_deployed(host, port, tokens.digest(token) if token else None, placement, models)
+        keep_deployed(
+            host, port, tokens.digest(token) if token else None, placement, models, recognizers
+        )
     _log.info("stopped")
 
 

@@ -1,6 +1,5 @@
 """Tells Prometheus whether this worker can use the policy server, even while no task needs it."""
 
-import json
 import logging
 import os
 from threading import Thread
@@ -9,8 +8,7 @@ from time import sleep
 from prometheus_client import Gauge
 
 from synthmill.models.weights import built_in_models, find
-from synthmill.workers.policies.connection import FAILURES, Connection, cause_of
-from synthmill.workers.policies.wire import MODELS_ROUTE
+from synthmill.workers.policies.connection import FAILURES, Connection, cause_of, served_models
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +36,7 @@ def _poll(url: str, up: Gauge) -> None:
 
 def _why_unusable(connection: Connection, needed: set[str]) -> str | None:
     try:
-        served = set(json.loads(connection.request(MODELS_ROUTE))["models"])
-    except (*FAILURES, KeyError, TypeError) as error:
+        served = set(served_models(connection))
+    except FAILURES as error:
         return cause_of(error)
     return None if needed <= served else f"it lacks {' and '.join(sorted(needed - served))}"
