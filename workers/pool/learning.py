@@ -30,6 +30,13 @@ class _Outcome(msgspec.Struct):
     status: Status
     domain: str | None = None
     programs: list[Answer] = []
+    stats: Stats = msgspec.field(default_factory=Stats)
+
+    @property
+    def was_searched(self) -> bool:
+        """Dreams must avoid the inputs of a task that crashed or hung its process."""
+        is_hung = self.status == "timeout" and not self.stats.work
+        return not (is_hung or self.status in ("invalid", "failed"))
 
 
 def learn(
@@ -73,13 +80,16 @@ def _learn(
         raise CannotLearn("the job to learn from was deleted")
     outcomes = [msgspec.json.decode(each.result, type=_Outcome) for each in past]
     domain = earlier.domain if earlier else _most_solved_domain(outcomes)
-    frontiers: list[Frontier] = []
+    distinct: dict[bytes, Frontier] = {}  # A repeated task would seem to confirm its own functions.
     for each, outcome in zip(past, outcomes, strict=True):
         task = prepare(each.text.decode(errors="surrogateescape"), 0, defaults).task
-        if outcome.domain == domain and outcome.status != "invalid" and isinstance(task, Task):
+        if outcome.domain == domain and outcome.was_searched and isinstance(task, Task):
             answers = outcome.programs if outcome.status == "solved" else []
             with suppress(InvalidTask):  # The language may have changed since the job ran.
-                frontiers.append(load_frontier(domain, task, answers))
+                key = msgspec.json.encode([task.examples, task.source])
+                known = distinct.get(key) or load_frontier(domain, task)
+                distinct[key] = known.with_answers(answers)
+    frontiers = list(distinct.values())
     document = files.as_document(sleep(frontiers, earlier))
     if len(document.body) > most_bytes:
         raise CannotLearn(

@@ -2,21 +2,19 @@
 
 import json
 import subprocess
-from contextlib import contextmanager
 from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
 
 from deploy.local.commands import Deployment
-from deploy.local.servers import eventually
 from synthmill import Client, ServerError
 from synthmill.models.library import files
 from synthmill.store.database import Database
 from synthmill.store.keys import create_key
 from tests import steps
 from tests.helpers import as_lines, from_lines, task
-from tests.steps import MOTIF, motif_library, motif_tasks, steps_task
+from tests.steps import MOTIF, holding, motif_library, motif_tasks, steps_task
 
 HARD, WORK = steps_task(MOTIF * 3), 30_000  # Only a search with the motif solves it in this work.
 TEXT = task(("a b", "b"), domain="text")
@@ -48,17 +46,6 @@ def server(tmp_path_factory):
 def ada(server):
     with server.new_owner() as client:
         yield client
-
-
-@contextmanager
-def holding(site):
-    """Within this block, no operator returns."""
-    (site / "hold").touch()
-    try:
-        yield lambda: eventually(lambda: any(site.glob("held-*")))
-    finally:
-        for path in site.glob("h[eo]ld*"):
-            path.unlink()
 
 
 def refusal(call, *arguments, **options):
@@ -210,9 +197,11 @@ def learned(client, job, name=None):
 def test_a_library_is_learned_from_a_finished_job(server, ada):
     earlier = motif_library("earlier", MOTIF[:2])
     others = [TEXT] * 20 + [{}, steps_task(MOTIF * 9)]
-    job, _ = finished_job(ada, [*motif_tasks(12, 1), *others], library=earlier)
+    tasks = motif_tasks(12, 1)
+    job, _ = finished_job(ada, [*tasks, *tasks, *others], library=earlier)
     done = ada.run("libraries", "learn", job, "--name", "Learned", check=True)
-    assert "learned from 13 steps tasks, 12 of them solved" in done.stderr
+    distinct = len(set(map(str, tasks)))
+    assert f"learned from {distinct + 1} steps tasks, {distinct} of them solved" in done.stderr
     stored, learning = ada.library(done.stdout.strip()), next(ada.jobs())
     assert (stored["name"], stored["functions"] > 0) == ("Learned", True)
     assert (learning["learns_from"], learning["settings"]["library"]) == (job, earlier.version)
