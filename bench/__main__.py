@@ -12,6 +12,7 @@ from bench import (
     functional,
     guidance,
     learning,
+    library_service,
     lists,
     policies,
     repeating,
@@ -82,6 +83,8 @@ BENCHMARKS = {
     "teams": shared.teams,
     "recovery": service.recovery,
     "cancel": service.cancel,
+    "learn-cluster": library_service.with_a_worker_killed,
+    "recognition": library_service.recognition,
     "costs": costs.costs,
     "soak": soak.soak,
 }
