@@ -2,6 +2,7 @@
 
 import logging
 from typing import Annotated
+from urllib.parse import quote
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Query, Request, Response
@@ -57,7 +58,7 @@ async def upload_library(
     if is_new:
         _log.info("library stored", extra={"owner": owner, "bytes": found.size})
     response.status_code = 201 if is_new else 200
-    response.headers["Location"] = f"/v1/libraries/{found.id}"
+    response.headers["Location"] = f"/v1/libraries/{quote(found.id)}"
     return Library(**found._mapping)
 
 

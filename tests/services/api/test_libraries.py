@@ -124,8 +124,9 @@ def test_an_upload_is_checked_and_bounded(ada):
     first, again = upload(on_windows.encode()), upload(good)
     assert (first.status_code, again.status_code, first.json()) == (201, 200, again.json())
     assert ada._http.get(f"{first.headers['Location']}/document").content == good
-    for name in "bc":
-        ada.upload_library(motif_library(name))
+    for domain in "шаги", "階段":  # The API need not have their plug-ins.
+        place = upload(files.encode(files.Library(domain=domain))).headers["Location"]
+        assert ada._http.get(place).json()["domain"] == domain
     assert refusal(ada.upload_library, motif_library("d"))[0] == 409
     assert upload(good).status_code == 200
     for id in "", "../jobs", "\0", "/etc/passwd", "é" * 999:
