@@ -23,15 +23,13 @@ from synthmill.search.program.expression import NO_OUTPUT, Expr, Row
 Tasks = Sequence[tuple[ExampleInstance, Sequence[Expr]]]  # Each with any programs that solve it.
 
 _MOST_TASKS = 500
-_MOST_PROGRAMS = 100  # Of solved tasks, that one grammar's dreams are built from.
 _ROWS_A_TASK = 20
 _DREAMS_ON_ROWS = 25  # So many dreams share their inputs, and the work of encoding those.
 _INVENTED = 0.2  # The share of dreams that may have invented rows, if the tasks have many rows.
 _WORK_A_DREAM = 600  # The most calls of operators, on average. Half are for sampling.
 _TRIES_A_DREAM = 8
 _SIZES = range(2, 11)  # In symbols.
-# The shares of samples from the plain grammar, the library, and the library with solved programs.
-_SHARES = 0.25, 0.35, 0.4
+_PLAIN = 0.25  # The share of samples from the plain grammar. The others are from the library.
 
 
 class Dream(NamedTuple):
@@ -48,7 +46,7 @@ def dreams(
     """The solved tasks, and about `count` dreams, or fewer if they take much work."""
     random, names = Random(seed), {function.name for function in functions}
     tasks = sorted(random.sample(tasks, len(tasks)), key=lambda task: not task[1])[:_MOST_TASKS]
-    found, solved = [], []
+    found = []
     alike: dict[Hashable, tuple[Enumerated, Grammar, list[ExampleInstance]]] = {}
     for task, programs in tasks:
         language, problem = task.language, _first_problem(task)
@@ -63,20 +61,15 @@ def dreams(
             features = Encoder(language, grammar, problem.inputs).encode(problem.outputs)
             used = uses(language, programs, functions)
             found.append(Dream(features, used, symbols(language, grammar)))
-            solved.append((min(programs, key=language.cost), used))
     for language, grammar, group in alike.values():
         rows = list(dict.fromkeys(row for task in group for row in _small_rows(task)))
         if len(rows) > 1:
             own = random.sample(rows, min(len(rows), ROWS + 1))
             sampler = Sampler(language, grammar, functions, own, random)
             share = ceil(count * len(group) / len(tasks))
-            parts = random.sample(solved, min(len(solved), _MOST_PROGRAMS, share))
-            pcfgs = (
-                sampler.pcfg(lambda name: name not in names),
-                sampler.pcfg(lambda name: weights.get(name, 0) + 1),
-                sampler.pcfg(lambda name: weights.get(name, 0) + 1, parts),
-            )
-            samples = _samples(sampler, pcfgs, share, random)
+            plain = sampler.pcfg(lambda name: name not in names)
+            learned = sampler.pcfg(lambda name: weights.get(name, 0) + 1)
+            samples = _samples(sampler, plain, learned, share, random)
             found += _run(language, sampler, samples, rows, random)
     return found
 
@@ -100,7 +93,9 @@ def _small_rows(task: ExampleInstance) -> list[Row]:
     return [row for row in rows if all(read(task.language, cell).is_whole for cell in row)]
 
 
-def _samples(sampler: Sampler, pcfgs: Sequence[Pcfg], count: int, random: Random) -> list[Sample]:
+def _samples(
+    sampler: Sampler, plain: Pcfg, learned: Pcfg, count: int, random: Random
+) -> list[Sample]:
     """Most programs do something trivial, so a behaviour is ever less likely to be taken again."""
     samples: list[Sample] = []
     times: dict[tuple[Any, ...], int] = Counter()
@@ -108,7 +103,9 @@ def _samples(sampler: Sampler, pcfgs: Sequence[Pcfg], count: int, random: Random
         if len(samples) == count or sampler.work > count * _WORK_A_DREAM / 2:
             break
         with suppress(Abandoned):
-            sample = sampler.sample(random.choices(pcfgs, _SHARES)[0], random.choice(_SIZES))
+            sample = sampler.sample(
+                plain if random.random() < _PLAIN else learned, random.choice(_SIZES)
+            )
             times[sample.values] += 1
             if len(set(sample.values)) > 1 and random.random() ** 2 * times[sample.values] < 1:
                 samples.append(sample)

@@ -1,7 +1,7 @@
 """Samples programs from a grammar, and keeps the shortest that it has met for each behaviour."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from math import inf
@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 from synthmill.search.enumeration.grammar import Grammar
 from synthmill.search.enumeration.language import VARIABLE, Enumerated
 from synthmill.search.enumeration.productions import FunctionType, Production
-from synthmill.search.library.functions import Function, parameter
+from synthmill.search.library.functions import Function
 from synthmill.search.library.grammar import leaf_symbol, production_symbols, with_functions
-from synthmill.search.program.expression import NO_OUTPUT, Expr, Input, Row, inputs_of, with_leaves
+from synthmill.search.program.expression import NO_OUTPUT, Row
 from synthmill.search.program.fuel import OutOfFuel
 
 T = TypeVar("T")
@@ -21,7 +21,6 @@ T = TypeVar("T")
 _MOST_WORK_A_ROW = 2000
 _LONGEST_VALUE = 200
 _VARIABLES = 0.6  # The chance that a leaf is a variable, where it could be one or another leaf.
-_SOLVED = 2  # The odds that a call is a solved task's program, where those are mixed in.
 _NEVER = 1000  # The least size of a type that has no terms.
 
 
@@ -36,7 +35,6 @@ class Sample(NamedTuple):
 class _Call(NamedTuple):
     production: Production
     used: tuple[str, ...]
-    copies: int = 1  # How often each argument occurs in the call.
 
 
 class Pcfg(NamedTuple):
@@ -61,7 +59,7 @@ class Sampler:
     ) -> None:
         """Programs that agree on the `rows` have the same behaviour."""
         self.work, self._limit = 0.0, inf  # They count the calls of operators.
-        self._language, self._plain, self._rows, self._random = language, grammar, rows, random
+        self._language, self._rows, self._random = language, rows, random
         self.grammar = with_functions(language, grammar, functions, self._spend)
         self._least = _least_sizes(self.grammar)
         self._leaves: list[tuple[str, Sample]] = []
@@ -75,10 +73,8 @@ class Sampler:
             (type, leaf.values): leaf for type, leaf in reversed(self._leaves)
         }
 
-    def pcfg(
-        self, weigh: Callable[[str], float], solved: Sequence[tuple[Expr, Sequence[str]]] = ()
-    ) -> Pcfg:
-        """Each `solved` program, given with its symbols, is a call that takes its inputs."""
+    def pcfg(self, weigh: Callable[[str], float]) -> Pcfg:
+        """`weigh` gives each symbol's weight. Those with none are left out."""
         pcfg = Pcfg(defaultdict(list), defaultdict(list))
         for type, leaf in self._leaves:
             if weight := weigh(leaf.used[0]):
@@ -92,12 +88,6 @@ class Sampler:
             type = each.production.type
             if weight := min(map(weigh, each.used), default=1):
                 pcfg.calls[type].append((each, weight / sharers[type, each.used]))
-        whole = list(self._calls_of(solved))
-        counts = Counter(each.production.type for each in whole)
-        totals = {type: sum(weight for _, weight in pcfg.calls[type]) or 1 for type in counts}
-        for each in whole:
-            type = each.production.type
-            pcfg.calls[type].append((each, _SOLVED * totals[type] / counts[type]))
         return pcfg
 
     def sample(self, pcfg: Pcfg, size: int) -> Sample:
@@ -119,16 +109,6 @@ class Sampler:
         finally:
             self._limit = inf
         return tuple(values)
-
-    def _calls_of(self, solved: Sequence[tuple[Expr, Sequence[str]]]) -> Iterator[_Call]:
-        functions = [_as_function(f"task {n}", program) for n, (program, _) in enumerate(solved)]
-        uses = {function.name: used for function, (_, used) in zip(functions, solved, strict=True)}
-        extended = with_functions(self._language, self._plain, functions, self._spend)
-        symbol = self._language.symbol(Input(0))
-        for each in extended.productions[len(self._plain.productions) :]:
-            used = uses[each.operator.name]
-            copies = max(1, used.count(symbol) // len(each.args))
-            yield _Call(each, tuple(name for name in used if name != symbol), copies)
 
     def _sample(self, pcfg: Pcfg, type: str, size: int, scope: tuple[str, ...]) -> Sample:
         """`scope` has the types of the variables."""
@@ -165,7 +145,7 @@ class Sampler:
 
     def _applied(self, call: _Call, args: Sequence[Sample], is_closed: bool) -> Sample:
         apply, runs = partial(self._value, call.production), [arg.run for arg in args]
-        used = sum((arg.used * call.copies for arg in args), call.used)
+        used = sum((arg.used for arg in args), call.used)
         own = Sample(lambda row: apply([run(row) for run in runs]), used)
         if not is_closed:
             return own
@@ -188,14 +168,6 @@ class Sampler:
         self.work += work
         if self.work > self._limit:
             raise Abandoned
-
-
-def _as_function(name: str, program: Expr) -> Function:
-    inputs = inputs_of(program)
-    body = with_leaves(
-        program, lambda it: parameter(inputs.index(it.index)) if type(it) is Input else it
-    )
-    return Function(name, (0,) * len(inputs), body)
 
 
 def _draw(random: Random, options: Sequence[tuple[T, float]]) -> T:

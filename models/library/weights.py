@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 _BITS = 1.5  # The bits in a unit of cost. Finer units give more levels, and each takes time.
 _UNIFORM = 0.03  # This share of a type's probability is spread evenly, so that no cost is large.
-_UNSEEN = 1.0  # The uses that a symbol is granted besides those that were counted.
+# The uses that each symbol is granted besides its own. The first tasks to be solved are much alike,
+# so their counts say far less about other tasks than their number suggests.
+_UNSEEN = 20.0
 
 
 def uses(

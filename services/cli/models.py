@@ -187,6 +187,8 @@ def read_library(
     elif stop == "optimal" or policy == GRAMMAR:
         flag = "--stop optimal" if stop == "optimal" else f"--policy {GRAMMAR}"
         notify(f"under {flag}, tasks run without the library")
+    elif library.network and library.network.is_stale:
+        notify("the library's network is for another release, so it isn't used: learn it again")
     return library
 
 

@@ -104,7 +104,7 @@ def test_weights_count_the_symbols_of_each_tasks_shortest_rewritten_program():
     assert weights.fit(own, programs, [TWICE]) == counts
 
 
-@pytest.mark.parametrize("most", [20, 1e6, 1e300])
+@pytest.mark.parametrize("most", [1000, 1e6, 1e300])
 def test_likelier_symbols_cost_less_and_none_is_out_of_reach(most):
     lists()
     own, asked, grammar = searched(loaded(composed(rest)[0]), [TWICE])
@@ -220,9 +220,9 @@ def test_the_weights_serve_in_place_of_a_stale_network(network):
     lists()
     text = msgspec.json.encode(structs.replace(network, encoding="of another release"))
     stale, given = msgspec.json.decode(text, type=Network), searched(loaded(composed(rest)[0]))
-    plain = weights.costs_for({"doubled": 9})(*given)
-    assert weights.costs_for({"doubled": 9}, stale)(*given) == plain
-    assert weights.costs_for({"doubled": 9}, network)(*given) != plain
+    plain = weights.costs_for({"doubled": 900})(*given)
+    assert weights.costs_for({"doubled": 900}, stale)(*given) == plain
+    assert weights.costs_for({"doubled": 900}, network)(*given) != plain
 
 
 def test_the_fingerprint_changes_with_the_features():
@@ -265,8 +265,8 @@ def test_a_problem_with_no_examples_gets_the_weights(network):
     lists()
     own, asked, grammar = searched(loaded(composed(rest)[0]))
     for bare in problem([], []), problem(asked.inputs, []), problem([()], [3]):
-        costs = weights.costs_for({"doubled": 9}, network)(own, bare, grammar)
-        assert costs == weights.costs_for({"doubled": 9})(own, bare, grammar)
+        costs = weights.costs_for({"doubled": 900}, network)(own, bare, grammar)
+        assert costs == weights.costs_for({"doubled": 900})(own, bare, grammar)
 
 
 def test_a_search_may_run_out_of_work_while_the_network_reads_its_task(network):
