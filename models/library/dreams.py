@@ -22,7 +22,7 @@ from synthmill.search.program.expression import NO_OUTPUT, Expr, Row
 
 Tasks = Sequence[tuple[ExampleInstance, Sequence[Expr]]]  # Each with any programs that solve it.
 
-_MOST_TASKS = 500
+MOST_TASKS = 500
 _ROWS_A_TASK = 20
 _DREAMS_ON_ROWS = 25  # So many dreams share their inputs, and the work of encoding those.
 _INVENTED = 0.2  # The share of dreams that may have invented rows, if the tasks have many rows.
@@ -45,7 +45,7 @@ def dreams(
 ) -> list[Dream]:
     """The solved tasks, and about `count` dreams, or fewer if they take much work."""
     random, names = Random(seed), {function.name for function in functions}
-    tasks = sorted(random.sample(tasks, len(tasks)), key=lambda task: not task[1])[:_MOST_TASKS]
+    tasks = sorted(random.sample(tasks, len(tasks)), key=lambda task: not task[1])[:MOST_TASKS]
     found = []
     alike: dict[Hashable, tuple[Enumerated, Grammar, list[ExampleInstance]]] = {}
     for task, programs in tasks:

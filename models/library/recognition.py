@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from synthmill.models.library import perceptron
-from synthmill.models.library.dreams import Dream, Tasks, dreams
+from synthmill.models.library.dreams import MOST_TASKS, Dream, Tasks, dreams
 from synthmill.models.library.features import ENCODING, KEYS
 from synthmill.models.library.network import Network, dense
 from synthmill.search.library.functions import Function
@@ -27,11 +27,12 @@ def train(
 ) -> Network | None:
     """`solved` has all the tasks, each with any programs. `count` is the number of dreams.
 
-    Returns None if no task is solved and no dream has an output.
+    Returns None unless dreams outnumber the solved tasks, on which alone a network overfits.
     """
     count = min(_MOST_DREAMS, _DREAMS_A_TASK * len(solved)) if count is None else count
     found = dreams(solved, functions, weights, seed, count)
-    return fit(found, seed) if found else None
+    real = min(sum(bool(programs) for _, programs in solved), MOST_TASKS)
+    return fit(found, seed) if len(found) > 2 * real else None
 
 
 def fit(found: Sequence[Dream], seed: int) -> Network:

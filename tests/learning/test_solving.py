@@ -8,6 +8,7 @@ import synthmill
 from synthmill import Call, solve_task
 from synthmill.models.library import files
 from synthmill.models.library.files import Library
+from synthmill.models.library.network import Network
 from synthmill.search.library.functions import Function, parameter
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.search.program.expression import Const
@@ -111,5 +112,8 @@ def test_a_batch_is_resumed_only_with_the_same_library(tmp_path, monkeypatch):
     files.save(Library(domain="sums"), folder)
     for flags in ("--library", folder), ("--domain", "sums"):
         assert f"library {LIBRARY.version}, not" in cli(*command, "--resume", *flags).stderr
+    stale = Network("of another release", (1,), ("add",), (bytes(4),))
+    files.save(Library(domain="sums", network=stale), folder)
+    assert "network is for another release" in cli(*command, "--library", folder).stderr
     files.save(Library(domain="other"), folder)
     assert "is for other: install that plug-in" in cli(*command, "--library", folder).stderr

@@ -173,6 +173,12 @@ def test_the_network_turns_a_function_off_where_it_is_of_no_use(network):
     assert needed + 2 <= needless
 
 
+def test_tasks_that_are_too_large_to_dream_on_give_no_network():
+    lists()
+    asked, program = composed(rest, rows=[list(range(n, n + 100)) for n in range(4)])
+    assert recognition.train([(loaded(asked), [program])], [], {}, count=100) is None
+
+
 def test_training_repeats_with_its_seed():
     lists()
     first, same, other = (recognition.train(solved_tasks(), [], {}, n, 100) for n in (0, 0, 1))
