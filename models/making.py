@@ -19,10 +19,7 @@ from synthmill.search.core.networks import Model
 
 
 def make(model: Model, output: Path, seed: int, steps: int | None) -> Card:
-    folder = output / model.name
-    output.mkdir(parents=True, exist_ok=True)
-    # Fail before training if the folder can't be written to.
-    TemporaryFile(dir=folder if folder.exists() else output).close()
+    check_writable(folder := output / model.name)
     start, device = monotonic(), best_device()
     torch.manual_seed(seed)
     # Another core draws the data. One thread also sums in a repeatable order.
@@ -42,30 +39,48 @@ def make(model: Model, output: Path, seed: int, steps: int | None) -> Card:
         training=Training(seed, steps, device, method, round((monotonic() - start) / 60, 1)),
         validation=validation,
     )
-    text = msgspec.json.format(msgspec.json.encode(card)) + b"\n"
-    files = {FOR_TORCH: weights, FOR_ONNX: graph, CARD: text}
+    write(folder, card, {FOR_TORCH: weights, FOR_ONNX: graph})
+    return card
+
+
+def check_writable(folder: Path) -> None:
+    """Raises OSError, so that training doesn't fail only at its end."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=folder if folder.exists() else folder.parent).close()
+
+
+def write(folder: Path, card: Card, files: dict[str, bytes]) -> None:
+    files = {**files, CARD: msgspec.json.format(msgspec.json.encode(card)) + b"\n"}
     folder.mkdir(exist_ok=True)
     # All are written before any is replaced, so a full disk leaves the old weights whole.
     for name, content in files.items():
         (folder / f"{name}.new").write_bytes(content)
     for name in files:
         (folder / f"{name}.new").replace(folder / name)
-    return card
 
 
 def _to_onnx(network: Network) -> bytes:
-    request, file = network.blank_request(), BytesIO()
+    request = {name: network.tensor(array) for name, array in network.blank_request().items()}
+    axes = {
+        name: [axis for axis, size in enumerate(shape) if size is None]
+        for name, (_, shape) in network.arrays.items()
+    }
+    return to_onnx(network, request, axes)
+
+
+def to_onnx(
+    module: torch.nn.Module, inputs: dict[str, torch.Tensor], axes: dict[str, list[int]]
+) -> bytes:
+    """`axes` are those of each input whose size may vary."""
+    file = BytesIO()
     # The exporter's warnings are meant for its authors.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            network,
-            tuple(map(network.tensor, request.values())),
+            module,
+            tuple(inputs.values()),
             file,  # type: ignore[arg-type]
-            input_names=list(request),
-            dynamic_axes={
-                name: {axis: f"{name}{axis}" for axis, size in enumerate(shape) if size is None}
-                for name, (_, shape) in network.arrays.items()
-            },
+            input_names=list(inputs),
+            dynamic_axes={name: {at: f"{name}{at}" for at in own} for name, own in axes.items()},
             dynamo=False,
         )
     return file.getvalue()

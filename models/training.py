@@ -1,7 +1,8 @@
 """Trains any network on data that it generates, and validates it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -22,24 +23,29 @@ _LEAST_HIDDEN = 64  # A matrix with fewer rows or columns is an embedding or an 
 def train(network: Network, seed: int, steps: int) -> str:
     """Returns a description of the method for the card, since it depends on the hardware."""
     device = next(network.parameters()).device.type
-    bfloat16 = _has_fast_bfloat16(device)
-    optimizers = _optimizers(network, bfloat16)
-
-    def schedule_factor(step: int) -> float:
-        return min((step + 1) / (_WARM_UP * steps), 1, (steps - step) / (_COOL_DOWN * steps))
-
-    schedules = [LambdaLR(optimizer, schedule_factor) for optimizer in optimizers]
+    bfloat16 = has_fast_bfloat16(device)
+    optimizers = make_optimizers(network, bfloat16)
+    schedules = [LambdaLR(optimizer, partial(schedule, steps)) for optimizer in optimizers]
     batches, loss = _batches(network, SeedSequence([seed, 0]), steps), None
     for batch in (progress := tqdm(batches, "training", steps, unit="step", mininterval=1)):
         with torch.autocast(device, torch.bfloat16, enabled=bfloat16):
             latest = network.assess(batch)["loss"]
         latest.backward()  # type: ignore[no-untyped-call]
-        for optimizer, schedule in zip(optimizers, schedules, strict=True):
+        for optimizer, rates in zip(optimizers, schedules, strict=True):
             optimizer.step()
             optimizer.zero_grad()
-            schedule.step()
+            rates.step()
         loss = latest.item() if loss is None else 0.98 * loss + 0.02 * latest.item()
         progress.set_postfix(loss=f"{loss:.3f}", refresh=False)
+    return method(bfloat16)
+
+
+def schedule(steps: float, step: int) -> float:
+    """The share of the full learning rate at one of so many steps."""
+    return min((step + 1) / (_WARM_UP * steps), 1, (steps - step) / (_COOL_DOWN * steps))
+
+
+def method(bfloat16: bool) -> str:
     return "Muon and AdamW in bfloat16" if bfloat16 else "AdamW in float32"
 
 
@@ -50,19 +56,24 @@ def validate(network: Network, seed: int) -> dict[str, float]:
     return {name: round(fmean(float(f[name]) for f in figures), 4) for name in figures[0]}
 
 
-def _has_fast_bfloat16(device: str) -> bool:
+def has_fast_bfloat16(device: str) -> bool:
     """Where bfloat16 is emulated, it is far slower than float32."""
     if device == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def _optimizers(network: Network, bfloat16: bool) -> list[Optimizer]:
-    """Muon learns more in a step than AdamW, but it computes in bfloat16."""
+def make_optimizers(
+    network: torch.nn.Module, bfloat16: bool, tables: Collection[str] = ()
+) -> list[Optimizer]:
+    """Muon learns more in a step than AdamW, but it computes in bfloat16.
+
+    `tables` names the embeddings and outputs that are too large to tell by their size.
+    """
     hidden: list[torch.Tensor] = []
     others: list[torch.Tensor] = []
-    for weights in network.parameters():
-        is_hidden = weights.ndim == 2 and min(weights.shape) >= _LEAST_HIDDEN
+    for name, weights in network.named_parameters():
+        is_hidden = weights.ndim == 2 and min(weights.shape) >= _LEAST_HIDDEN and name not in tables
         (hidden if is_hidden and bfloat16 else others).append(weights)
     optimizers: list[Optimizer] = [AdamW(others, _RATE, (0.9, 0.98), weight_decay=_DECAY)]
     if hidden:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from synthmill.domains import DOMAINS
-from synthmill.search.core.networks import LEARNED_GRAMMAR, Model
+from synthmill.search.core.networks import GENERATOR, LEARNED_GRAMMAR, Model
 
 SHIPPED = Path(__file__).with_name("shipped")
 NETWORKS = sorted(folder.name for folder in SHIPPED.iterdir())
@@ -33,7 +33,7 @@ class Training(msgspec.Struct):
 
 class Card(msgspec.Struct):
     name: str
-    version: str  # The name and a hash of the two other files.
+    version: str  # The name and a hash of the network's files.
     fingerprint: str
     about: str
     parameters: int
@@ -53,7 +53,7 @@ def built_in_models() -> dict[str, Model]:
 
 
 @cache
-def find(model: Model) -> Weights:
+def find(model: Model, names: tuple[str, ...] = (FOR_TORCH, FOR_ONNX)) -> Weights:
     """The user's own weights if SYNTHMILL_MODELS has this model, and else the shipped ones."""
     own = Path(os.environ.get("SYNTHMILL_MODELS") or SHIPPED)
     if not any((own / name).is_dir() for name in (*NETWORKS, GRAMMAR, *_plug_in_models(own))):
@@ -62,15 +62,20 @@ def find(model: Model) -> Weights:
             f"or {GRAMMAR} in {own}. "
             "Name the folder that `synthmill train` was given"
         )
-    folder = own / model.name if (own / model.name).is_dir() else SHIPPED / model.name
+    parent = own if (own / model.name).is_dir() else model.home or SHIPPED
+    return read(model, parent / model.name, names)
+
+
+def read(model: Model, folder: Path, names: tuple[str, ...]) -> Weights:
+    """Checks the card against the model, and the files of these names against the card."""
     try:
         card = _read_card(folder)
-        files = [(folder / name).read_bytes() for name in (FOR_TORCH, FOR_ONNX)]
+        files = [(folder / name).read_bytes() for name in names]
     except OSError as error:
         raise _unusable(model, folder, str(error)) from None
     except (UnicodeError, msgspec.DecodeError) as error:
         raise _unusable(model, folder, f"{CARD} is not as it was written: {error}") from None
-    if (card.name, card.fingerprint) != model:
+    if (card.name, card.fingerprint) != (model.name, model.fingerprint):
         cause = (
             f"they are {card.name} for a language with the fingerprint {card.fingerprint}, "
             f"and this release needs {model.name} with {model.fingerprint}"
@@ -98,8 +103,9 @@ def version(model: Model, *files: bytes) -> str:
 
 
 def _unusable(model: Model, folder: Path, cause: str) -> BadWeights:
+    what = f"{GENERATOR} --domain {model.generates}" if model.generates else model.name
     return BadWeights(
         f"the weights in {folder} can't be used: {cause}. "
-        f"Run `synthmill train {model.name} -o {folder.parent}`, "
+        f"Run `synthmill train {what} -o {folder.parent}`, "
         "or leave out --models and SYNTHMILL_MODELS"
     )

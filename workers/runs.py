@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from synthmill.domains import DOMAINS
 from synthmill.models import grammar
+from synthmill.models.generator.files import find_generator
 from synthmill.models.weights import BadWeights, find
 from synthmill.search.core.domain import (
     BY_COST,
@@ -49,6 +50,10 @@ def start_run(
     def load(model: Model | None, network: Any = None) -> Any:
         if model == LEARNED_GRAMMAR:
             return grammar.find(str(settings.domain)).policy
+        if model and model.generates:
+            from synthmill.models.generator.local import local_generator  # It is slow to import.
+
+            return local_generator(model)
         if model:
             clients.append((LocalClient if is_local else model_client)(model, network))
         return model and clients[-1]
@@ -70,10 +75,9 @@ def model_versions(settings: Settings) -> dict[str, str]:
     """By the names under which a result records them. Raises InvalidTask if one is unusable."""
 
     def version(model: Model) -> str:
-        is_grammar = model == LEARNED_GRAMMAR
-        return (
-            grammar.find(str(settings.domain)).version if is_grammar else find(model).card.version
-        )
+        if model == LEARNED_GRAMMAR:
+            return grammar.find(str(settings.domain)).version
+        return (find_generator if model.generates else find)(model).card.version
 
     policy, ranker = _factories(settings)
     models = {"model": policy.model, "ranker_model": ranker.model}

@@ -5,14 +5,19 @@ from dataclasses import replace
 from functools import partial
 
 from synthmill.domains.custom.language import CustomLanguage
-from synthmill.search.core.domain import Domain
+from synthmill.search.core.domain import Domain, PolicyFactory
 from synthmill.search.core.solver import Solver
+from synthmill.search.decoding import strategy
 from synthmill.search.pipeline import enumerated
 from synthmill.search.pipeline.loading import example_loader
 from synthmill.search.program.program import Program
 
 
-def custom_domain(language: CustomLanguage, solvers: Mapping[str, Solver]) -> Domain:
+def custom_domain(
+    language: CustomLanguage,
+    solvers: Mapping[str, Solver],
+    policies: Mapping[str, PolicyFactory] = enumerated.POLICIES,
+) -> Domain:
     options = replace(
         enumerated.OPTIONS,
         explain=lambda own, _: own.why_unreachable(),
@@ -28,8 +33,8 @@ def custom_domain(language: CustomLanguage, solvers: Mapping[str, Solver]) -> Do
         example_loader(language, options, f"{__name__}.sketches:CustomSketcher", language.for_task),
         solvers,
         stops=enumerated.STOPS,
-        policies=enumerated.POLICIES,
+        policies=policies,
         restore=partial(Program.from_json, language),
         warm_up=enumerated.warm_up,
-        rules=enumerated.RULES,
+        rules=(*enumerated.RULES, *strategy.RULES),
     )

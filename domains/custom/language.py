@@ -60,8 +60,9 @@ class CustomLanguage(Enumerated):
         self.tolerance = (
             None if is_exact else Tolerance(tolerance, relative_tolerance, self.formats)
         )
-        self._task_types: list[list[Kind]] = []
+        self.task_types: list[list[Kind]] = []
         self.functions: dict[str, Function] = {}
+        self.own_sampler: Callable[..., Any] | None = None  # Of tasks, to train a generator on.
         self._constants: list[tuple[Kind, Any]] = []
         self._open: list[Kind] = []  # Any constant of these types may be used.
         self._kinds: list[Kind] = []  # Those that operators, constants and declarations name.
@@ -112,7 +113,7 @@ class CustomLanguage(Enumerated):
             self.formats.generators[kind] = generate
 
     def add_task_type(self, kinds: Sequence[Kind]) -> None:
-        self._task_types.append(list(map(self._note, kinds)))
+        self.task_types.append(list(map(self._note, kinds)))
 
     def _note(self, kind: Kind) -> Kind:
         known = {
@@ -211,7 +212,7 @@ class CustomLanguage(Enumerated):
         outputs, first = [example.output for example in labelled], task.examples[0]
         declared = [
             kinds
-            for kinds in self._task_types
+            for kinds in self.task_types
             if len(kinds) == width + 1
             and all(map(self.formats.fits, kinds, (*first.inputs, first.output)))
         ]

@@ -13,7 +13,7 @@ from synthmill.search.enumeration.language import VARIABLE, Enumerated
 from synthmill.search.enumeration.productions import FunctionType, Production
 from synthmill.search.library.functions import Function
 from synthmill.search.library.grammar import leaf_symbol, production_symbols, with_functions
-from synthmill.search.program.expression import NO_OUTPUT, Row
+from synthmill.search.program.expression import NO_OUTPUT, Expr, Row
 from synthmill.search.program.fuel import OutOfFuel
 
 T = TypeVar("T")
@@ -30,6 +30,15 @@ class Sample(NamedTuple):
     run: Callable[[Row], Any]  # It takes the inputs, and then the variables in scope.
     used: tuple[str, ...]  # Its symbols, each as often as it occurs.
     values: tuple[Any, ...] = ()  # On the sampler's rows, unless it is in or is a lambda.
+    root: Expr | Production | None = None  # Lambdas and their variables have none.
+    args: "Sequence[Sample]" = ()
+
+    def expr(self) -> Expr:
+        """The expression of a program that has no lambda."""
+        assert self.root is not None
+        if isinstance(self.root, Production):
+            return self.root.operator.call(*[arg.expr() for arg in self.args])
+        return self.root
 
 
 class _Call(NamedTuple):
@@ -68,7 +77,8 @@ class Sampler:
                 language.evaluator(leaf.term.expr),
                 leaf_symbol(language, self.grammar, leaf),
             )
-            self._leaves.append((leaf.type, Sample(run, (name,), tuple(map(run, rows)))))
+            own = Sample(run, (name,), tuple(map(run, rows)), leaf.term.expr)
+            self._leaves.append((leaf.type, own))
         self._shortest: dict[tuple[str, tuple[Any, ...]], Sample] = {
             (type, leaf.values): leaf for type, leaf in reversed(self._leaves)
         }
@@ -146,7 +156,7 @@ class Sampler:
     def _applied(self, call: _Call, args: Sequence[Sample], is_closed: bool) -> Sample:
         apply, runs = partial(self._value, call.production), [arg.run for arg in args]
         used = sum((arg.used for arg in args), call.used)
-        own = Sample(lambda row: apply([run(row) for run in runs]), used)
+        own = Sample(lambda row: apply([run(row) for run in runs]), used, (), call.production, args)
         if not is_closed:
             return own
         columns = (arg.values or map(arg.run, self._rows) for arg in args)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from hashlib import blake2b
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 Request = Mapping[str, Any]  # NumPy arrays, by the names of the network's inputs.
@@ -13,10 +14,13 @@ class Model(NamedTuple):
 
     name: str
     fingerprint: str  # A hash of the language and its encoding, so that stale weights are refused.
+    generates: str | None = None  # For a generator, the domain whose programs it writes.
+    home: Path | None = None  # The folder under which a plug-in ships its weights.
 
 
 # This model is no network, but the counts of a PCFG, which users learn for each domain.
 LEARNED_GRAMMAR = Model("grammar", "")
+GENERATOR, BEAM = "generator", "beam"  # The policy that writes programs, and its strategy.
 
 
 class ModelClient(Protocol):
@@ -31,3 +35,8 @@ class ModelClient(Protocol):
 
 def fingerprint(*facts: object) -> str:
     return blake2b(repr(facts).encode(), digest_size=8).hexdigest()
+
+
+def generator_model(domain: str, home: Path | None = None) -> Model:
+    """The network that writes a domain's programs. A test ties the number to its encoding."""
+    return Model(f"{domain}-{GENERATOR}", fingerprint(GENERATOR, 1), domain, home)

@@ -17,7 +17,9 @@ import typer
 from synthmill.domains import DOMAINS
 from synthmill.models import grammar
 from synthmill.models.weights import GRAMMAR, NETWORKS, BadWeights, built_in_models, find
+from synthmill.search.core.networks import GENERATOR
 from synthmill.search.core.task import Timeout
+from synthmill.search.program.errors import InvalidTask
 from synthmill.services.cli.flags import LOOPBACK, LogLevel, check, notify, refuse, setting
 from synthmill.services.files.task_file import STANDARD_STREAM, numbered_lines, open_tasks
 from synthmill.services.files.tokens import is_loopback
@@ -29,7 +31,8 @@ if TYPE_CHECKING:
     from synthmill.models.library.files import Library
 
 app = typer.Typer()
-_NAMES = " or ".join([*NETWORKS, GRAMMAR])
+_NAMES = " or ".join([*NETWORKS, GRAMMAR, GENERATOR])
+_MINUTES = 20
 _TOKEN_ADVICE = "such as the output of `openssl rand -hex 32`"
 
 Models = Annotated[
@@ -64,12 +67,27 @@ def train(
         int | None,
         typer.Option(help="Steps to train.", min=1, max=10**7, show_default="the model's"),
     ] = None,
+    domain: Annotated[
+        str | None, typer.Option(help="For a generator: the plug-in whose programs it writes.")
+    ] = None,
+    minutes: Annotated[
+        float | None,
+        typer.Option(
+            help="For a generator: how long to train in all, in place of --steps.",
+            show_default=str(_MINUTES),
+        ),
+    ] = None,
 ) -> None:
     """Train a network on data that it generates, or a grammar on solved tasks."""
-    if model not in (*built_in_models(), GRAMMAR):
+    if model not in (GRAMMAR, GENERATOR) and model not in built_in_models():
         refuse(f"there is no model {model!r}: use {_NAMES}")
     if (model == GRAMMAR) != (results is not None):
         refuse("a grammar takes a file of results, and a network takes none")
+    if (model == GENERATOR) != (domain is not None) or (minutes is not None and not domain):
+        refuse("a generator needs --domain, and no other model takes that or --minutes")
+    if domain is not None:
+        _train_generator(domain, output, seed, steps, minutes)
+        return
     if results:
         _train_grammar(results, output)
         return
@@ -79,6 +97,28 @@ def train(
         card = make(built_in_models()[model], output, seed, steps)
     print(msgspec.json.format(msgspec.json.encode(card).decode()))
     notify(f"to use these weights, set SYNTHMILL_MODELS={output.resolve()}")
+
+
+def _train_generator(
+    domain: str, folder: Path, seed: int, steps: int | None, minutes: float | None
+) -> None:
+    from synthmill.services.python.languages import language_named
+
+    if minutes is not None and (steps or not 0 < minutes < 10**6):
+        refuse("--minutes must be above 0, and can't go with --steps")
+    with _requiring("train", "torch", "onnx"):
+        try:
+            language = language_named(domain)
+        except (ValueError, InvalidTask) as error:
+            refuse(f"a generator is for a plug-in's `synthmill.Language`, and {error}")
+        from synthmill.models.generator.training import train_generator
+
+        try:
+            card = train_generator(language, folder, seed, steps, minutes or _MINUTES)
+        except InvalidTask as error:
+            refuse(str(error))
+    print(msgspec.json.format(msgspec.json.encode(card).decode()))
+    notify(f"to use it, add --strategy beam --models {shlex.quote(str(folder))}")
 
 
 def _train_grammar(results: Path, folder: Path) -> None:

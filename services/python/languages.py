@@ -5,6 +5,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from inspect import isgeneratorfunction
 from math import inf
+from os import PathLike
+from pathlib import Path
 from random import Random
 from typing import Any, TypeVar, overload
 
@@ -15,8 +17,10 @@ from synthmill.domains.custom.formats import reader_and_writer
 from synthmill.domains.custom.functions import Function, UserInverse
 from synthmill.domains.custom.kinds import Kind, kind_of
 from synthmill.domains.custom.language import CustomLanguage
+from synthmill.search.core.networks import BEAM, GENERATOR
 from synthmill.search.core.solver import Run, Solver
-from synthmill.search.pipeline.enumerated import ENUMERATE
+from synthmill.search.decoding.strategy import beam, generator_policy
+from synthmill.search.pipeline.enumerated import ENUMERATE, POLICIES
 from synthmill.search.program.expression import Call, Expr, Row, Term, parts_of
 
 MAX_COST = 100
@@ -54,8 +58,9 @@ class Language(CustomLanguage):
                     f"a tolerance is 0 or more, and a relative one is below 1, unlike {given!r}"
                 )
         super().__init__(name, constants, conditional, tolerance, relative_tolerance)
-        self._solvers: dict[str, Solver] = {"enumerate": ENUMERATE}
-        self.domain = custom_domain(self, self._solvers)
+        self._solvers: dict[str, Solver] = {"enumerate": ENUMERATE, BEAM: beam}
+        self._policies = {**POLICIES, GENERATOR: generator_policy(name)}
+        self.domain = custom_domain(self, self._solvers, self._policies)
         DOMAINS.add(self.domain)
         _DEFINED[name] = self
 
@@ -68,7 +73,7 @@ class Language(CustomLanguage):
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _named, (self.name,)
+        return language_named, (self.name,)
 
     @overload
     def operator(self, function: F, /) -> F: ...
@@ -165,6 +170,22 @@ class Language(CustomLanguage):
 
         return add
 
+    def sampler(self, sample: F) -> F:
+        """A decorator for a function that makes the tasks on which a generator is trained.
+
+        It takes a `random.Random`, and returns a few rows of inputs and a program's expression.
+        """
+        if not callable(sample):
+            raise TypeError(f"a sampler is a function, unlike {sample!r:.60}")
+        self.own_sampler = sample
+        return sample
+
+    def use_generator(self, folder: str | PathLike[str]) -> None:
+        """Makes `beam` the default strategy, with the weights that were trained into `folder`."""
+        self._policies[GENERATOR] = generator_policy(self.name, Path(folder).resolve())
+        for name in [name for name in self._solvers if name != BEAM]:
+            self._solvers[name] = self._solvers.pop(name)
+
     def strategy(self, solver: F) -> F:
         """A decorator for a search of your own. Tasks choose it by the function's name.
 
@@ -187,6 +208,8 @@ class Language(CustomLanguage):
                     yield expr
 
         self._solvers[name] = checked
+        if name == BEAM:  # It takes the place of the built-in one, and needs no network.
+            self._policies.pop(GENERATOR, None)
         return solver
 
     def term(self, expr: Expr, rows: Iterable[Row]) -> Term:
@@ -250,7 +273,7 @@ def as_json(domain: Any) -> Callable[[Any], Any] | None:
     return domain.write if isinstance(domain, Language) and domain.formats.writers else None
 
 
-def _named(name: str) -> Any:
+def language_named(name: str) -> Language:
     # Looking the name up imports a plug-in, which then defines its language.
     if DOMAINS.get(name) is None or name not in _DEFINED:
         raise ValueError(f"there is no domain {name!r}: define or install it first")

@@ -99,11 +99,19 @@ CASES = {
         [task(([3, 1, 2], 1), ([5, 9], 9)), task(([3, 1, 2], [4, 2, 3]), ([7], [8]), ([], []))],
         endless(),
     ),
+    "robustfill": Cases(
+        [
+            task(("Ada Lovelace", "ADA LOVELACE"), ("al Turing", "AL TURING"), ("x:y 1", "X:Y 1")),
+            task(("ab 12;c", "12"), ("7,de f", "7"), ("G h 345", "345")),
+        ],
+        task(("ab", "x"), ("cd", "-é"), ("ef", "yz")),
+    ),
     "sorting": Cases(
         [{"source": "sort 4"}, {"source": "median 5"}], {"source": "sort 9", "stop": "optimal"}
     ),
 }
 NAMES = [*DOMAINS.built_in, *PLUG_INS]
+NO_INVERSES = "grids", "lisp", "robustfill"
 
 
 @pytest.fixture(params=NAMES)
@@ -113,7 +121,10 @@ def domain(request):
         module, name = point.split(":")
         found = runpy.run_path(folder / f"{module}.py")[name]
         DOMAINS.add(getattr(found, "domain", found))
-    return DOMAINS[request.param]
+    own = DOMAINS[request.param]
+    if "generator" in own.policies and not own.policies["generator"].model.home:
+        del own.policies["generator"], own.solvers["beam"]  # A user would have to train it.
+    return own
 
 
 def solve(domain, job, **fields):
@@ -210,7 +221,7 @@ def test_the_witness_functions_of_its_answers_are_sound(domain):
             program.language.check()  # Users' inverses aren't marked as sound, so this tests them.
         sketched = msgspec.convert(job | {"sketch": answer["text"]}, synthmill.Task)
         with closing(domain.load(sketched)) as instance:
-            sketcher, has_witnesses = instance.sketch.sketcher, domain.name not in ("grids", "lisp")
+            sketcher, has_witnesses = instance.sketch.sketcher, domain.name not in NO_INVERSES
             dataset = getattr(instance, "dataset", None)  # A logical specification has no rows.
         rows = [example.inputs for example in dataset.examples] if dataset else []
         rows += sketcher.language.invent_rows(rows)
