@@ -1,6 +1,7 @@
 """The search for an enumerated language. Each round grows the bank and then deduces from it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import inf
 
 from synthmill.search.core.budget import Reason, Spent
 from synthmill.search.core.frontier import LocalFrontier
@@ -53,6 +54,8 @@ class EnumerativeSpace(Space[int]):
         self._improvement_budget = grammar.improvement_budget or self._usual_improvement_budget
         self._enough_work = 0.0
         self._most_proved = INFINITY
+        if "cutoff" in problem.disabled:
+            self._improvement_budget = lambda _: inf
         if not problem.improves:
             self._improvement_budget = lambda _: 0
         self._always_swept = grammar.always_swept

@@ -27,11 +27,14 @@ from synthmill.search.program.operators import Operator, Template
 
 _APPLY = Operator("#", lambda function, *args: function(*args), 0)
 _WORK_OF_A_CALL = 1.5
+_FOR_A_LOOP = 1  # A function with a loop is slow to try, as a call with a lambda is.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Defined(Template):
     """A library's function. A call of it is built as its body, so answers need no library."""
+
+    has_loop: bool = False
 
 
 def signatures(language: Enumerated, grammar: Grammar, function: Function) -> list[Signature]:
@@ -56,7 +59,9 @@ def with_functions(
             continue
         run = _compiled(language, function.body, spend)
         if function.arities:
-            own = Defined(function.name, run, cost, build=partial(_built, function.body))
+            loops = any(isinstance(part, Lambda) for part in walk(function.body))
+            build = partial(_built, function.body)
+            own = Defined(function.name, run, cost, build=build, has_loop=loops)
             productions += [Production(result, own, args) for args, result in found]
         else:
             term, names[function.body] = Term(function.body, cost, (run(),) * rows), function.name
@@ -98,6 +103,8 @@ def repriced(language: Enumerated, grammar: Grammar, costs: Mapping[str, int]) -
 
     def production(own: Production) -> Production:
         price = cost(*production_symbols(language, own))
+        if isinstance(own.operator, Defined) and not own.takes_a_function:
+            price += _FOR_A_LOOP * own.operator.has_loop
         return replace(own, operator=replace(own.operator, cost=price))
 
     def literal(type: str, value: Any) -> Term:

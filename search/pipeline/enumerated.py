@@ -56,7 +56,7 @@ def warm_up(run: Run) -> None:
 
 ENUMERATE = Enumerate()
 STOPS: tuple[Stop, ...] = "improve", "first", "optimal"
-RULES = "equivalence", "inverses", "trees"
+RULES = "equivalence", "inverses", "trees", "cutoff"
 # A decision tree fits a few examples by chance, so many that fail must join at once.
 OPTIONS = ExampleOptions(first_examples=8, growth=0.5, hole_stop="improve")
 # A proof that a program is the cheapest must go by cost, and a PCFG goes by likelihood.

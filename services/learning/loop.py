@@ -141,10 +141,15 @@ class Learner:
         )
 
     def _line(self, key: str) -> tuple[int, str]:
-        """A solved task gets no more work than it has been solved with, to find another program."""
+        """A solved task gets no more work than it has been solved with, to find another program.
+
+        One whose programs have failed its tests gets its whole budget, to go past such programs.
+        """
         entry: Entry = self._entries[key]
         works = [each.work + 1 for each in self._searches[key] if each.programs]
-        return entry.line(max(works) if entry.frontier.programs else None)
+        if entry.frontier.programs:
+            return entry.line(max(works))
+        return entry.line(None, disable=("cutoff",) * bool(works))
 
     def _wake(self, waker: Waker, progress: Progress) -> None:
         if not (due := dict.fromkeys(filter(self._is_due, self._entries))):

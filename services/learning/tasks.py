@@ -26,8 +26,8 @@ class Entry:
     timeout: float
     frontier: Frontier
 
-    def line(self, max_work: int | None) -> tuple[int, str]:
-        task = self.task
+    def line(self, max_work: int | None, disable: tuple[str, ...] = ()) -> tuple[int, str]:
+        task = replace(self.task, disable=(*(self.task.disable or ()), *disable) or None)
         if max_work:  # Without a timeout of its own, a work budget would bring a longer one.
             task = replace(task, max_work=max_work, timeout=self.timeout)
         return self.number, msgspec.json.encode(task).decode()
