@@ -16,7 +16,7 @@ from synthmill.search.program.language import Language
 from synthmill.search.program.types import Type, function_parts, is_variable, signature_of
 
 _FOR_A_FURTHER_PARAMETER = 1.0
-_PRIOR = 0.5  # Each symbol's count before any is seen, as in the Krichevsky-Trofimov estimator.
+_PRIOR = 1.0  # Each symbol's count before any is seen, as in Laplace's rule.
 ANY, _SAME = "any type", "the type of the call"
 
 # A type, and the number of variables to choose from, or else 0 to choose among the other symbols.
