@@ -1,11 +1,13 @@
 """RobustFill's string language (Devlin et al. 2017), with the edits of ExeDec (Shi et al. 2024).
 
+It is a little larger than theirs, since cuts and edits nest in any order and to any depth.
 It has no inverses. A network that was trained on `random_task` writes its programs.
 """
 
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 from random import Random
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 from typing import Any, Literal
@@ -37,6 +39,7 @@ Position = Literal[(*range(1, 101), *range(-1, -101, -1))]
 
 robustfill = synthmill.Language("robustfill")
 robustfill.task_type(str, gives=str)
+robustfill.use_generator(Path(__file__).with_name("robustfill_models"))
 
 
 @lru_cache(4096)

@@ -22,11 +22,14 @@ def generator_policy(domain: str, home: Path | None = None) -> PolicyFactory:
     return PolicyFactory(_loaded, model, strategies=(BEAM,), keeps_optimality=False)
 
 
-def with_generator(asked: Settings, domain: Domain, has_sketch: bool) -> Settings:
+def with_generator(
+    asked: Settings, domain: Domain, has_sketch: bool, has_library: bool
+) -> Settings:
     """A beam and its generator serve only each other, and fill no sketch's holes."""
     if GENERATOR not in domain.policies:
         return asked
-    default = BEAM if asked.policy == GENERATOR else next(iter(domain.solvers))
+    defaults = (name for name in domain.solvers if not (has_library and name == BEAM))
+    default = BEAM if asked.policy == GENERATOR else next(defaults, BEAM)
     strategy = asked.strategy if asked.strategy in domain.solvers else default
     if strategy == BEAM and asked.policy in (None, GENERATOR) and not has_sketch:
         return replace(asked, strategy=BEAM, policy=GENERATOR)

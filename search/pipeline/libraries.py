@@ -7,6 +7,7 @@ task's settings can be resolved and recorded by a process that doesn't have the 
 from msgspec.structs import replace
 
 from synthmill.search.core.domain import NO_POLICY, Domain
+from synthmill.search.core.networks import BEAM
 from synthmill.search.core.task import Settings
 
 NETWORK_POLICY = "neural"  # The library's recognition network, if it has one.
@@ -20,7 +21,8 @@ def can_learn(domain: Domain, strategy: str | None = None) -> bool:
     """A library serves only bottom-up enumeration. The strategy is by default the domain's own."""
     from synthmill.search.pipeline.enumerated import Enumerate  # Text tasks need none of it.
 
-    return isinstance(domain.solvers[strategy or next(iter(domain.solvers))], Enumerate)
+    own = (name for name in domain.solvers if name != BEAM)  # With a library, that is no default.
+    return isinstance(domain.solvers[strategy or next(own, BEAM)], Enumerate)
 
 
 def with_library(resolved: Settings, asked: Settings, domain: Domain, has_sketch: bool) -> Settings:

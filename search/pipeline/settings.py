@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from synthmill.search.core.domain import NO_POLICY, WRITTEN_RANKER, Domain
 from synthmill.search.core.task import Settings, Stop
 from synthmill.search.decoding.strategy import with_generator
-from synthmill.search.pipeline.libraries import with_library
+from synthmill.search.pipeline.libraries import domain_of, with_library
 
 
 def resolve(asked: Settings, domain: Domain, has_sketch: bool = False) -> Settings:
@@ -16,7 +16,7 @@ def resolve(asked: Settings, domain: Domain, has_sketch: bool = False) -> Settin
     One batch may hold tasks of several domains, so such a setting is no error. The result records
     what ran in its place.
     """
-    asked = with_generator(asked, domain, has_sketch)
+    asked = with_generator(asked, domain, has_sketch, domain_of(asked.library or "") == domain.name)
     policy = _choose(asked.policy, domain.policies, NO_POLICY)
     needs_proof = asked.stop == "optimal"
     if needs_proof and policy in domain.policies and not domain.policies[policy].keeps_optimality:

@@ -109,8 +109,10 @@ def _train_generator(
     with _requiring("train", "torch", "onnx"):
         try:
             language = language_named(domain)
-        except (ValueError, InvalidTask) as error:
-            refuse(f"a generator is for a plug-in's `synthmill.Language`, and {error}")
+        except InvalidTask as error:
+            refuse(str(error))
+        except ValueError:
+            refuse(f"a generator is for a plug-in's `Language`, and none is named {domain!r}")
         from synthmill.models.generator.training import train_generator
 
         try:

@@ -102,7 +102,7 @@ CASES = {
     "robustfill": Cases(
         [
             task(("Ada Lovelace", "ADA LOVELACE"), ("al Turing", "AL TURING"), ("x:y 1", "X:Y 1")),
-            task(("ab 12;c", "12"), ("7,de f", "7"), ("G h 345", "345")),
+            task(("ab 12;c", "12!"), ("7,de f", "7!"), ("G h 345", "345!")),
         ],
         task(("ab", "x"), ("cd", "-é"), ("ef", "yz")),
     ),

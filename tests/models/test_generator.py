@@ -24,7 +24,7 @@ from synthmill.search.decoding.encoding import Encoded, encode
 from synthmill.search.program.errors import InvalidTask
 from tests.domains.custom.making import add, language, own_registry  # noqa: F401
 from tests.helpers import ROOT, as_lines, cli, from_lines, task
-from tests.plug_ins import on_path, write_plug_ins
+from tests.plug_ins import install, on_path, write_plug_ins
 
 LISTS = """
 from collections.abc import Callable
@@ -219,3 +219,20 @@ def test_each_piece_is_learned_from_what_is_left_of_the_output(robustfill):
     expected = encode([[" a", "b ", "c"]] * 2, [[" a", "b ", "c"], ["a a", "bb ", "cc"]])
     assert (batch.encoded.features == expected.features).all()
     assert batch.places.tolist() == [0, 2, 3]
+
+
+@pytest.mark.slow
+def test_robustfill_installs_with_weights_that_solve_long_tasks(robustfill, tmp_path):
+    install(ROOT / "examples/robustfill", tmp_path)
+    assert sum(path.stat().st_size for path in tmp_path.rglob("*")) < 15e6
+    random, tasks = Random("test"), []
+    while len(tasks) < 10:
+        rows, program = robustfill["random_task"](random)
+        if repr(program).count("concat") >= 3:
+            run = robustfill["robustfill"].evaluator(program)
+            tasks.append(task(*((row, run(row)) for row in rows), domain="robustfill"))
+    flags = "--jobs", 1, "--max-work", 1_000_000, "--stop", "first"
+    done = cli("solve", "-", *flags, input=as_lines(tasks), env=os.environ | on_path(tmp_path))
+    results = from_lines(done.stdout)
+    assert {result["settings"]["strategy"] for result in results} == {"beam"}
+    assert sum(result["status"] == "solved" for result in results) >= 6

@@ -164,6 +164,8 @@ def test_a_beam_that_has_written_every_program_stalls():
         ({"policy": "generator"}, False, "beam generator"),
         ({"strategy": "enumerate", "policy": "generator"}, True, "enumerate none"),
         ({"strategy": "beam", "policy": "none"}, True, "enumerate none"),
+        ({"library": "own-1"}, True, "enumerate neural"),
+        ({"library": "other-1"}, True, "beam generator"),
         ({"policy": "grammar"}, True, "enumerate grammar"),
         ({"strategy": "beam", "stop": "optimal"}, True, "enumerate none"),
     ],
