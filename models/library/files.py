@@ -1,8 +1,9 @@
 """A library as one JSON document: functions, weights and a network. It holds no code."""
 
+import json
 import os
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Any
@@ -62,10 +63,11 @@ class Library(
 
     @cached_property
     def version(self) -> str:
-        """Its domain and a digest of its content, however the file was laid out."""
+        """Its domain and a digest of its content. Stored jobs name it by this in every release."""
         weights = {name: float(uses) for name, uses in self.weights.items()}
-        content = msgspec.json.encode(structs.replace(self, weights=weights), order="sorted")
-        return f"{self.domain}-{blake2b(content, digest_size=12).hexdigest()}"
+        content = _content(structs.replace(self, format=FORMAT, weights=weights))
+        text = json.dumps(content, sort_keys=True, default=bytes.hex)
+        return f"{self.domain}-{blake2b(text.encode(), digest_size=12).hexdigest()}"
 
     def policy(
         self, with_network: bool = True, ask: Callable[[Request], Answer] | None = None
@@ -100,6 +102,29 @@ class Library(
             f"{self.domain} is not the language that the library was learned for: {cause}. "
             "Learn a new library"
         )
+
+
+def _content(value: Any) -> Any:
+    """Leaves out each field that has its default, so that a new field changes no old version."""
+    if isinstance(value, tuple):
+        return [*map(_content, value)]
+    if not isinstance(value, Struct):
+        return value
+    config, fields = value.__struct_config__, structs.asdict(value)
+    own = {
+        name: _content(field)
+        for name, field in fields.items()
+        if field != _defaults(type(value))[name]
+    }
+    return own | ({config.tag_field: config.tag} if config.tag_field else {})
+
+
+@cache
+def _defaults(kind: type[Struct]) -> dict[str, Any]:
+    return {
+        each.name: each.default_factory() if callable(each.default_factory) else each.default
+        for each in structs.fields(kind)
+    }
 
 
 class _Header(Struct):

@@ -8,6 +8,7 @@ import pytest
 
 from synthmill.models.library import checks, files
 from synthmill.models.library.files import BadLibrary, Library
+from synthmill.models.library.network import Network
 from synthmill.search.library.functions import Function, flattened, parameter
 from synthmill.search.program.expression import Call, Const, Hole, Input, Lambda, Let, Var, walk
 from tests.learning.sums import LIBRARY
@@ -52,6 +53,37 @@ def test_a_library_is_the_same_however_its_file_is_laid_out(tmp_path):
     assert files.load(path).version == LIBRARY.version
     assert LIBRARY.version != msgspec.structs.replace(LIBRARY, weights={}).version
     assert [each.name for each in path.parent.iterdir()] == ["library.json"]
+
+
+def test_a_field_that_a_later_release_adds_changes_no_version():
+    class LaterCall(Call, frozen=True, tag="call"):
+        is_pure: bool = True
+
+    class LaterFunction(Function, frozen=True):
+        types: tuple[str, ...] = ()
+
+    class LaterNetwork(Network, frozen=True):
+        dropout: float = 0
+
+    class LaterLibrary(Library, frozen=True, kw_only=True):
+        notes: dict[str, str] = {}  # noqa: RUF012
+
+    def version(call, function, network, library, **more):
+        functions = (function("f", (), call("add", (Const("é"), Const(1e16)))),)
+        own = network("old", (1,), ("add",), (bytes(4),))
+        return library(domain="sums", functions=functions, network=own, **more).version
+
+    later = LaterCall, LaterFunction, LaterNetwork, LaterLibrary
+    today = version(Call, Function, Network, Library)
+    assert version(*later) == today == "sums-3a86fce8421af9cffbb7eec0"
+    assert version(*later, notes={"a": "b"}) != version(*later)
+
+
+def test_libraries_that_differ_only_in_a_constant_or_a_name_have_other_versions():
+    parts = *map(Const, [0, 0.0, False, None, "", "a"]), call("a"), A
+    bodies = (call("map", Lambda(("a",), part)) for part in parts)
+    libraries = (Library(domain="sums", functions=(Function("f", (), body),)) for body in bodies)
+    assert len({library.version for library in libraries}) == len(parts)
 
 
 @pytest.mark.parametrize(
