@@ -12,7 +12,7 @@ from synthmill.domains import DOMAINS
 from synthmill.models.library import recognition, weights
 from synthmill.models.library.checks import operator_calls, within_limits
 from synthmill.models.library.files import Library
-from synthmill.search.core.result import Answer
+from synthmill.search.core.result import Answer, Status
 from synthmill.search.core.task import Task
 from synthmill.search.enumeration.language import Enumerated, adopt
 from synthmill.search.library.compression import compress
@@ -60,6 +60,11 @@ def check_domain(name: str) -> None:
         raise CannotLearn(
             f"{name} tasks can use no library: only functional, sygus and your own languages can"
         )
+
+
+def crashed_or_hung(status: Status, work: int) -> bool:
+    """Dreams run in the process that learns, so they must avoid the inputs of such a search."""
+    return status in ("failed", "timeout") and not work
 
 
 def load_frontier(domain: str, task: Task, answers: Iterable[Answer] = ()) -> Frontier:

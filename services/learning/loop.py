@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from synthmill.models.library import files
 from synthmill.models.library.describing import Described, describe_new
 from synthmill.models.library.files import Library
-from synthmill.models.library.learning import CannotLearn, sleep
+from synthmill.models.library.learning import CannotLearn, crashed_or_hung, sleep
 from synthmill.search import VERSION
 from synthmill.search.core.result import Result
 from synthmill.search.pipeline.defaults import Defaults
@@ -72,6 +72,8 @@ class Learner:
     ) -> None:
         """It starts from the folder's library, if there is one. Raises InvalidTask."""
         self._folder, self._options, self._notify = folder, options, notify
+        if folder.exists() and not folder.is_dir():
+            raise CannotLearn(f"{folder} is a file: name a folder for the library")
         self.library = files.load(folder) if (folder / files.FILE).exists() else None
         self._entries = read_tasks(lines, replace(defaults, library=self._version), notify)
         language = next(iter(self._entries.values())).frontier.language
@@ -190,8 +192,7 @@ class Learner:
         )
 
     def _is_safe(self, key: str) -> bool:
-        """Dreams run in this process, so they avoid the inputs that crashed or hung a search."""
-        is_lost = any(e.status in ("failed", "timeout") and not e.work for e in self._searches[key])
+        is_lost = any(crashed_or_hung(each.status, each.work) for each in self._searches[key])
         return bool(self._entries[key].frontier.programs) or not is_lost
 
     def _sleep(self, corpus: str, progress: Progress) -> Round:

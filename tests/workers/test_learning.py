@@ -1,4 +1,4 @@
-"""The limits on a search process that learns a library."""
+"""A search process that learns a library."""
 
 import json
 from contextlib import closing
@@ -40,3 +40,17 @@ def test_learning_is_stopped_at_a_limit_with_its_process(
         (tmp_path / "hold").unlink()
         assert result_of(pool, text, batch).status == "solved"
     assert len(list(tmp_path.glob("imported-*"))) == 2
+
+
+def test_learning_never_builds_on_the_library_of_an_earlier_job(tmp_path, monkeypatch):
+    """A job has no library at hand if a later release stored it."""
+    monkeypatch.setenv("PYTHONPATH", steps.install(tmp_path)["PYTHONPATH"])
+    others, past = steps.motif_library("secret"), []
+    with closing(Pool(1)) as pool:
+        for text in map(json.dumps, steps.motif_tasks(12, 1)):
+            batch = Source(Defaults(timeout=100, library=others.version), others)
+            past.append(PastTask(text.encode(), result_of(pool, text, batch).line.decode()))
+        learning = Source(Defaults(timeout=100, library="steps-0"), past=past)
+        learned = result_of(pool, '{"most_bytes": 1000000}', learning).library
+    assert learned.functions
+    assert b"secret" not in learned.body

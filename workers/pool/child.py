@@ -120,9 +120,9 @@ class _Child:
         from synthmill.workers.pool.learning import learn  # Most processes never need it.
 
         task = msgspec.json.decode(chunk.lines[0][1], type=LearningTask)
-        return {
-            0: learn(task, chunk.past or (), defaults, self._library if defaults.library else None)
-        }
+        # If the job's library couldn't be read, the last one that was sent may be another owner's.
+        is_own = self._library and self._library.version == defaults.library
+        return {0: learn(task, chunk.past or (), defaults, self._library if is_own else None)}
 
     def _hand_back(self, *_: object) -> None:
         """On a timer signal, reports the finished results and returns the unstarted lines.

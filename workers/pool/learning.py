@@ -10,7 +10,13 @@ import msgspec
 
 from synthmill.domains import DOMAINS
 from synthmill.models.library import files
-from synthmill.models.library.learning import CannotLearn, Frontier, load_frontier, sleep
+from synthmill.models.library.learning import (
+    CannotLearn,
+    Frontier,
+    crashed_or_hung,
+    load_frontier,
+    sleep,
+)
 from synthmill.search.core.budget import Budget, Reason, Spent
 from synthmill.search.core.result import Answer, Result, Stats, Status
 from synthmill.search.core.task import Task
@@ -34,9 +40,7 @@ class _Outcome(msgspec.Struct):
 
     @property
     def was_searched(self) -> bool:
-        """Dreams must avoid the inputs of a task that crashed or hung its process."""
-        is_hung = self.status == "timeout" and not self.stats.work
-        return not (is_hung or self.status in ("invalid", "failed"))
+        return self.status != "invalid" and not crashed_or_hung(self.status, self.stats.work)
 
 
 def learn(
@@ -46,7 +50,7 @@ def learn(
     budget, document = Budget(defaults.max_timeout or defaults.timeout, defaults.memory), None
     status: Status
     try:
-        future = ThreadPoolExecutor(1).submit(_learn, past, defaults, earlier, task.most_bytes)
+        future = ThreadPoolExecutor(1).submit(_learn, past, earlier, task.most_bytes)
         while not wait([future], _SECONDS_BETWEEN_CHECKS).done:
             budget.check()
         status, (document, message) = "solved", future.result()
@@ -59,10 +63,8 @@ def learn(
         status, message = "invalid", str(error)
     except Exception as error:
         logging.getLogger(__name__).exception("learning raised an error")
-        status, message = (
-            "failed",
-            f"learning raised {type(error).__name__}: please report this bug",
-        )
+        status = "failed"
+        message = f"learning raised {type(error).__name__}: please report this bug"
     result = Result(
         id=task.id,
         status=status,
@@ -74,7 +76,7 @@ def learn(
 
 
 def _learn(
-    past: Sequence[PastTask], defaults: Defaults, earlier: files.Library | None, most_bytes: int
+    past: Sequence[PastTask], earlier: files.Library | None, most_bytes: int
 ) -> tuple[LibraryDocument, str]:
     if not past:
         raise CannotLearn("the job to learn from was deleted")
@@ -82,7 +84,7 @@ def _learn(
     domain = earlier.domain if earlier else _most_solved_domain(outcomes)
     distinct: dict[bytes, Frontier] = {}  # A repeated task would seem to confirm its own functions.
     for each, outcome in zip(past, outcomes, strict=True):
-        task = prepare(each.text.decode(errors="surrogateescape"), 0, defaults).task
+        task = prepare(each.text.decode(errors="surrogateescape"), 0, Defaults(domain=domain)).task
         if outcome.domain == domain and outcome.was_searched and isinstance(task, Task):
             answers = outcome.programs if outcome.status == "solved" else []
             with suppress(InvalidTask):  # The language may have changed since the job ran.

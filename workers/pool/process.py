@@ -36,9 +36,8 @@ class Source:
 
     defaults: Defaults
     library: "Library | None" = None  # The one whose version the defaults have.
-    past: Sequence[PastTask] | None = (
-        None  # If given, its one line is to learn a library from these.
-    )
+    # If given, its one line is to learn a library from these.
+    past: Sequence[PastTask] | None = None
 
 
 @dataclass(slots=True)
