@@ -150,7 +150,7 @@ def solve(
     if name and not server:
         refuse("--name is for a job on a server: add --server URL, or leave --name out")
     stored = str(library) if server and library and not library.exists() else None
-    learned = None if stored else read_library(library, domain, stop, policy)
+    learned = None if stored else read_library(library, domain, stop, policy, is_local=not server)
     chosen: dict[str, Any] = {
         "domain": domain,
         "stop": stop,

@@ -16,7 +16,7 @@ from synthmill.services.cli.batch import Interrupts
 from synthmill.services.cli.flags import MaxWork, check, exit_quickly, notify, refuse, setting
 from synthmill.services.cli.progress import Progress
 from synthmill.services.files.messages import counted
-from synthmill.services.files.task_file import numbered_lines, open_tasks
+from synthmill.services.files.task_file import STANDARD_STREAM, numbered_lines, open_tasks
 from synthmill.services.learning import ROUNDS
 from synthmill.workers.pool.capacity import default_concurrency
 from synthmill.workers.runner import check_names
@@ -66,6 +66,8 @@ def learn(
     from synthmill.services.python.client import Client, ServerError
 
     exit_quickly()
+    if output == STANDARD_STREAM:
+        refuse("a library can't go to standard output: name a folder with -o")
     check("timeout", timeout, Timeout | None)
     check("max_work", max_work, Work | None)
     chosen = {"domain": domain, "timeout": timeout, "max_work": max_work, "memory": memory}

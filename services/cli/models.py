@@ -216,13 +216,17 @@ def choose_networks(
 
 
 def read_library(
-    folder: Path | None, domain: str | None, stop: str | None, policy: str | None
+    folder: Path | None,
+    domain: str | None,
+    stop: str | None,
+    policy: str | None,
+    is_local: bool = True,
 ) -> "Library | None":
     """Says so if the command's other flags leave the library unused."""
     if not folder:
         return None
     library = _load_library(folder)
-    if library.domain not in DOMAINS:
+    if is_local and library.domain not in DOMAINS:
         refuse(f"the library in {folder} is for {library.domain}: install that plug-in")
     if domain not in (None, library.domain):
         notify(f"the library is for {library.domain}, so {domain} tasks run without it")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import partial
-from os import environ
+from os import PathLike, environ
 from random import uniform
 from secrets import token_hex
 from tempfile import TemporaryFile
@@ -16,7 +16,7 @@ import httpx
 
 from synthmill.search.program.errors import InvalidTask
 from synthmill.services.files.tokens import Token, find_token, is_loopback
-from synthmill.services.python.library import task_line
+from synthmill.services.python.library import as_library, task_line
 
 if TYPE_CHECKING:
     from synthmill.models.library.files import Library
@@ -46,7 +46,8 @@ class Client:
     It retries for `patience` seconds, as during a restart of the server, and for as long as it
     takes if the backlog is full. `notify` is called once for each such wait. With no key, it sends
     the token of a server that this account runs on this machine. In each method, `settings` are the
-    defaults for the job's tasks. Their `library` is a stored one's id, or a `Library` to upload.
+    defaults for the job's tasks. Their `library` is a stored one's id, or else a `Library` or a
+    folder's `Path`, which is uploaded.
     """
 
     def __init__(
@@ -182,10 +183,13 @@ class Client:
     def delete(self, job_id: str) -> None:
         self._ask("DELETE", _path(job_id), timeout=_NO_READ_TIMEOUT)
 
-    def upload_library(self, library: "Library", name: str | None = None) -> Json:
+    def upload_library(
+        self, library: "Library | str | PathLike[str]", name: str | None = None
+    ) -> Json:
         """Stores a library, unless you have it there. Jobs take the answer's `id` as `library`."""
         from synthmill.models.library.files import encode  # Most clients never need it.
 
+        library = as_library(library)
         try:
             return self.library(library.version)
         except ServerError as error:

@@ -56,6 +56,8 @@ def learn(
         raise InvalidTask(str(error)) from None
     if rounds < 1 or seed < 0 or (jobs is not None and jobs < 1):
         raise InvalidTask("rounds and jobs must be at least 1, and seed at least 0")
+    if not isinstance(server, Client | None):
+        raise InvalidTask("server must be a client: pass synthmill.Client(URL)")
     defaults = Defaults(domain=domain_name(domain), **with_timeout(given))
     check_names(defaults.opened())
     waker: Waker = partial(in_pool, jobs) if jobs else in_process
@@ -64,10 +66,8 @@ def learn(
         if isinstance(tasks, str | os.PathLike):
             lines = numbered_lines(afterwards.enter_context(open_tasks(source := Path(tasks))))
         else:
-            lines, source = (
-                _lines(tasks, defaults.domain),
-                Path(os.devnull),
-            )  # That makes the progress private.
+            lines = _lines(tasks, defaults.domain)
+            source = Path(os.devnull)  # With no file to take its permissions from, it is private.
         own = Path(afterwards.enter_context(TemporaryDirectory()) if folder is None else folder)
         learner = Learner(lines, own, defaults, Options(functions, network, seed), warnings.warn)
         for each in learner.run(rounds, waker, source):

@@ -73,7 +73,8 @@ def solve(
     pairs = examples.items() if isinstance(examples, Mapping) else examples
     if isinstance(inputs, str):
         raise InvalidTask("inputs must be a list of rows, not one string")
-    domain = options.get("domain")
+    learned = None if library is None else as_library(library)
+    domain = (options := _with_domain(options, learned)).get("domain")
     given = as_rows(inputs, options.get("columns"))
     if write := _writer(domain):
         given = [_as_row(row, write) for row in given]
@@ -87,7 +88,7 @@ def solve(
     task: dict[str, Any] = {"examples": [_example(pair, domain) for pair in pairs], "inputs": rows}
     tables = reference_tables(references or {})
     whole = task | options | ({"references": tables} if tables else {})
-    result = _solve_by_types(whole, partial(solve_task, memory=memory, library=library))
+    result = _solve_by_types(whole, partial(solve_task, memory=memory, library=learned))
     if result["status"] == "invalid":
         raise InvalidTask(result["message"])
     if result["status"] != "solved":
@@ -154,15 +155,26 @@ def solve_task(
     task: Mapping[str, Any], *, memory: int = _MEMORY, library: LibraryLike = None
 ) -> dict[str, Any]:
     """Take a task and give its result, both as `synthmill solve` has them in its files."""
-    learned = as_library(library)
-    return result_of(prepare_task(task, memory, learned), learned)
+    learned = None if library is None else as_library(library)
+    return result_of(prepare_task(_with_domain(task, learned), memory, learned), learned)
 
 
-def as_library(given: LibraryLike) -> "Library | None":
-    if not isinstance(given, str | PathLike):
-        return given
+def _with_domain(task: Any, library: "Library | None") -> Any:
+    """A task gets its library's language early, if that is needed to write its values as JSON."""
+    is_open = isinstance(task, Mapping) and not task.get("domain") and not task.get("source")
+    if library and is_open and _writer(library.domain):
+        return {**task, "domain": library.domain}
+    return task
+
+
+def as_library(given: "Library | str | PathLike[str]") -> "Library":
+    """Raises InvalidTask if it is neither a library nor the folder of one."""
     from synthmill.models.library import files  # NumPy is slow to import.
 
+    if isinstance(given, files.Library):
+        return given
+    if not isinstance(given, str | PathLike):
+        raise InvalidTask(f"a library must be a Library or its folder, and not {given!r:.60}")
     return files.load(given)
 
 

@@ -58,7 +58,8 @@ def test_the_switches_leave_out_the_functions_or_the_network():
     assert library.weights
     assert not library.functions
     assert files.decode(files.encode(library)).version == library.version
-    results = [solve_task(chain("st", policy=policy), library=library) for policy in (None, "none")]
+    tasks = [chain("st", policy=policy, max_work=WORK) for policy in (None, "none")]
+    results = [solve_task(each, library=library) for each in tasks]
     assert [each["status"] for each in results] == ["solved"] * 2
     assert results[0]["stats"]["work"] != results[1]["stats"]["work"]
 
@@ -123,6 +124,11 @@ def test_a_file_that_is_in_the_way_is_left_as_it_is(tmp_path, name, content, cau
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {name: content}
 
 
+def test_a_file_is_no_folder(tmp_path):
+    with pytest.raises(InvalidTask, match="is a file: name a folder"):
+        learn([chain("s")], files.save(LIBRARY, tmp_path))
+
+
 def test_two_runs_do_not_share_a_folder(tmp_path):
     other = Progress(tmp_path, tmp_path)
     with pytest.raises(InvalidTask, match="another run"):
@@ -155,6 +161,7 @@ def test_programs_that_a_changed_language_no_longer_has_are_dropped(tmp_path):
         ([chain("s")], {"domain": "other"}, "there is no domain"),
         ([chain("s")], {"max_work": 0}, "max_work"),
         ([chain("s")], {"rounds": 0}, "at least 1"),
+        ([chain("s")], {"server": "a URL"}, "must be a client"),
     ],
 )
 def test_a_run_that_cannot_learn_says_why(tmp_path, tasks, options, cause):

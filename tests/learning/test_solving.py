@@ -1,6 +1,7 @@
 """Which searches use a library, and what their results record."""
 
 import json
+from dataclasses import dataclass
 
 import pytest
 
@@ -44,7 +45,8 @@ def test_a_library_solves_what_the_language_alone_does_not():
 )
 def test_a_result_records_whether_the_library_was_used(fields, is_used, policy):
     sums.define()
-    prepared = prepare(json.dumps(chain("st") | fields), 1, Defaults(library=LIBRARY.version))
+    line = json.dumps(chain("st", max_work=WORK) | fields)
+    prepared = prepare(line, 1, Defaults(library=LIBRARY.version))
     record = prepared.settings
     assert (record.library, record.policy) == (LIBRARY.version if is_used else None, policy)
     if policy != "grammar":
@@ -85,7 +87,28 @@ def test_a_list_task_gets_a_functional_library_and_its_program_exports_without_i
     assert program.domain == "functional"
     exec(synthmill.export(synthmill.load(program.to_json()), "python"), names := {})
     assert names["transform"]([1, 5, 2]) == [5, 2, 1]
-    assert solve_task(task(("a b", "b")), library=library)["settings"]["library"] is None
+    assert (
+        solve_task(task(("a b", "b"), timeout=60), library=library)["settings"]["library"] is None
+    )
+
+
+def test_a_library_names_the_language_of_values_of_its_classes():
+    points = synthmill.Language("points")
+
+    @points.type
+    @dataclass(frozen=True)
+    class Point:
+        x: int
+        y: int
+
+    @points.operator
+    def swap(point: Point) -> Point:
+        return Point(point.y, point.x)
+
+    pairs = [(Point(n, 7), Point(7, n)) for n in range(3)]
+    library = synthmill.learn([task(*pairs)], domain=points, max_work=WORK, network=False)
+    assert str(synthmill.solve(pairs, library=library, max_work=WORK)) == "swap(x)"
+    assert solve_task(task(*pairs, max_work=WORK), library=library)["status"] == "solved"
 
 
 def test_the_sygus_command_takes_a_library(tmp_path):

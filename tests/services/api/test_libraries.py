@@ -8,7 +8,8 @@ from uuid import uuid4
 import pytest
 
 from deploy.local.commands import Deployment
-from synthmill import Client, ServerError
+from deploy.local.servers import eventually
+from synthmill import Client, InvalidTask, ServerError
 from synthmill.models.library import files
 from synthmill.store.database import Database
 from synthmill.store.keys import create_key
@@ -26,16 +27,15 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("libraries")
     limits = {"max_libraries": 3, "max_library": 1, "concurrency": 1, "log_level": "debug"}
     with Deployment(folder, **limits) as deployment:
+        plain = dict(deployment.environment)  # A client needs no plug-in.
         deployment.environment |= steps.install(folder / "site")
         api, database = deployment.serve(), Database(deployment.database_url)
 
         def new_owner():
             key = create_key(database, uuid4().hex)[1]
             client = Client(api.url, key)
-            variables = {"SYNTHMILL_API_KEY": key, "SYNTHMILL_SERVER": api.url}
-            client.run = lambda *words, **options: deployment.run(
-                *words, env=deployment.environment | variables, **options
-            )
+            variables = plain | {"SYNTHMILL_API_KEY": key, "SYNTHMILL_SERVER": api.url}
+            client.run = lambda *words, **options: deployment.run(*words, env=variables, **options)
             return client
 
         yield SimpleNamespace(api=api, folder=folder, site=folder / "site", new_owner=new_owner)
@@ -138,6 +138,14 @@ def test_a_library_that_does_not_suit_the_language_makes_its_tasks_invalid(ada):
     assert (result["status"], 'no operator "halve"' in result["message"]) == ("invalid", True)
 
 
+def test_a_client_uploads_the_library_in_a_folder(ada, tmp_path):
+    files.save(library := motif_library(), tmp_path)
+    assert ada.upload_library(str(tmp_path))["id"] == library.version
+    assert ada.submit([], library=tmp_path)["settings"]["library"] == library.version
+    with pytest.raises(InvalidTask, match="must be a Library or its folder"):
+        ada.submit([], library=ada.library(library.version))
+
+
 def test_an_idempotency_key_is_for_one_library(ada):
     def submit(name):
         asked = {"library": ada.upload_library(motif_library(name))["id"]}
@@ -160,7 +168,10 @@ def test_a_library_is_erased_but_not_while_a_job_needs_it(server, ada):
         assert (status, job in message, is_stored()) == (409, True, True)
     (result,) = ada.results(job)
     ada.delete_library(library.version)
-    assert (ada.libraries(), is_stored(), list(ada.results(job))) == ([], False, [result])
+    assert (ada.libraries(), list(ada.results(job))) == ([], [result])
+    eventually(
+        lambda: not is_stored(), seconds=150, pause=0.5
+    )  # A slow reader puts the erasure off.
     assert result["status"] == "solved"
 
 
