@@ -60,12 +60,13 @@ def install(site):
 @contextmanager
 def holding(site):
     """Within this block, no operator returns."""
+    for path in site.glob("held-*"):  # Those of an earlier block.
+        path.unlink()
     (site / "hold").touch()
     try:
         yield lambda: eventually(lambda: any(site.glob("held-*")))
     finally:
-        for path in site.glob("h[eo]ld*"):
-            path.unlink()
+        (site / "hold").unlink()
 
 
 def steps_task(names, **fields):

@@ -12,7 +12,8 @@ from tests.helpers import as_lines, cli, from_lines, task
 from tests.learning import sums
 from tests.learning.sums import WORK, lessons
 
-# While the file exists, a search that meets -40 says so and waits.
+# While the file exists, a search that meets -40 waits. It says so only once, since it may
+# outlive its run for a moment and would then be taken for the next run's.
 FAULTY = f"""{sums.SOURCE}
 import os, pathlib, time
 GATE = pathlib.Path(__file__).with_name("gate")
@@ -21,8 +22,9 @@ GATE = pathlib.Path(__file__).with_name("gate")
 def wait(a: int) -> int:
     if a == -13:
         os._exit(1)
-    while a == -40 and GATE.exists():
+    if a == -40 and GATE.exists():
         GATE.with_name("waiting").touch()
+    while a == -40 and GATE.exists():
         time.sleep(0.05)
     return a
 """
@@ -77,6 +79,7 @@ def test_a_stopped_run_resumes_within_its_round_and_a_crash_costs_one_task(comma
 def test_the_exit_status_tells_nothing_solved_from_a_wrong_call(command):
     command[1].write_text(as_lines(lessons()[-1:]))
     assert cli(*command).returncode == 1
+    assert "name a folder" in cli(*command[:3], "-", cwd=command[1].parent).stderr
     command[1].write_text(as_lines([task(("a b", "b"))]))
     done = cli(*command[:4])
     assert (done.returncode, "text tasks can use no library" in done.stderr) == (2, True)

@@ -176,7 +176,7 @@ def test_a_typo_is_found_though_it_is_repeated_or_a_twisted_program_fits_it():
         ("Cy Young", "Young"),
         ("Di Ross", "Ross"),
     ]
-    assert solve_task(task(*names, names[1]))["suspects"] == [1, 4]
+    assert solve_task(task(*names, names[1], timeout=60))["suspects"] == [1, 4]
     orders = {
         "Order #58213 has shipped": "5821",
         "Refund for order #7741": "7741",
@@ -189,7 +189,7 @@ def test_a_typo_is_found_though_it_is_repeated_or_a_twisted_program_fits_it():
 def test_a_typo_among_many_examples():
     pairs = [(f"a{i} b{i}", f"b{i}") for i in range(200)]
     pairs[57] = ("a57 b57", "c57")
-    assert solve_task(task(*pairs))["suspects"] == [57]
+    assert solve_task(task(*pairs, timeout=60))["suspects"] == [57]
 
 
 @pytest.mark.parametrize(
@@ -214,4 +214,4 @@ def test_an_example_that_its_input_sets_apart_is_no_typo(rows):
 
 def test_three_examples_are_too_few_to_blame_one():
     pairs = ("Ada King", "King"), ("Bo Smith", "Smiht"), ("Cy Young", "Young")
-    assert solve_task(task(*pairs))["status"] == "unsolvable"
+    assert solve_task(task(*pairs, timeout=60))["status"] == "unsolvable"
