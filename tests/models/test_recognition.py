@@ -155,7 +155,8 @@ def test_the_network_guides_a_search_to_longer_programs(network):
     tasks = [composed(*steps, rows=rows)[0] for steps in chains]
 
     def candidates(**parts):
-        results = [solve_with_parts(DOMAINS["own"], t, {"stop": "first"}, **parts) for t in tasks]
+        settings = {"timeout": 120, "stop": "first"}
+        results = [solve_with_parts(DOMAINS["own"], t, settings, **parts) for t in tasks]
         assert all(result.status == "solved" for result in results)
         return sum(result.stats.candidates for result in results)
 
