@@ -6,6 +6,8 @@ from functools import partial
 from math import inf
 from typing import Any
 
+from msgspec import structs
+
 from synthmill.search.core.budget import Budget
 from synthmill.search.core.frontier import local_frontier
 from synthmill.search.core.result import Result
@@ -88,9 +90,10 @@ def hole_fitter(instance: ExampleInstance, solver: Solver, run: Run) -> FitHole:
     local = replace(run, frontier=local_frontier)
 
     def fit(
-        language: Language, examples: list[Example], evidence: Evidence
+        language: Language, examples: list[Example], evidence: Evidence, keep: int
     ) -> tuple[list[Expr], Outcome]:
-        found = instance.on(language, examples).fit(solver, local, evidence)
+        own = replace(local, settings=structs.replace(run.settings, top_k=keep))
+        found = instance.on(language, examples).fit(solver, own, evidence)
         return [term.expr for term in found.programs], found.outcome
 
     return fit

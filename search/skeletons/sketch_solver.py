@@ -145,11 +145,11 @@ class SketchSolver(Family[SketchSkeleton]):
         return OpenHole(hole, map(self._priced, terms), partial(self._weight, hole))
 
     def check(self, skeleton: SketchSkeleton) -> Term | None:
-        self._problem.budget.candidates += 1
         self._counter.spend(80)
         return self._program(skeleton)
 
     def _program(self, skeleton: SketchSkeleton) -> Term | None:
+        self._problem.budget.candidates += 1
         if not self._fits(self._expr(skeleton)):
             return None
         terms = tuple((hole, self._tidied(hole, term)) for hole, term in skeleton.terms)
@@ -182,33 +182,44 @@ class SketchSolver(Family[SketchSkeleton]):
         return Reason.ENOUGH
 
     def _solve_subtasks(self) -> None:
-        """Fills each hole that is a task of its own. It stays filled if no other term fits."""
+        """Fills each hole that is a task of its own. It stays filled if no other term fits.
+
+        The search for a hole's further terms may use up the budget, so each hole first gets one.
+        """
         skeleton, is_forced = self._root, True
-        choices: list[tuple[Hole, list[Expr]]] = []
-        while specs := self._propagator.hole_specs(expr := self._expr(skeleton), self._rows):
-            if not skeleton.open_holes:
-                self._offer_choices(choices)
+        keep = self._problem.keep if skeleton.open_holes == 1 else 1
+        searches: dict[Hole, Callable[[int], list[Expr]]] = {}
+        terms: list[Expr] = []
+        while skeleton.open_holes and (
+            specs := self._propagator.hole_specs(expr := self._expr(skeleton), self._rows)
+        ):
             hole = next((each for each in specs.constraints if self._is_task(each, specs)), None)
             if not hole:
                 break
             is_forced &= UNASKED not in specs.constraints[hole].values()
-            if not (terms := self._subtasks.solve(hole, expr, specs.constraints[hole])):
+            searches[hole] = partial(self._subtasks.solve, hole, expr, specs.constraints[hole])
+            if not (terms := searches[hole](keep)):
                 break
-            choices.append((hole, terms))
             skeleton = skeleton.with_term(hole, self._priced(terms[0]))
-            # The search for a hole's further terms may have used up the budget.
-            is_last = not skeleton.open_holes and self._problem.budget.cut_short
-            if is_last and (program := self._program(skeleton)):
-                self._keep(program.at_cost(0))
+        if not skeleton.open_holes and (program := self._program(skeleton)):
+            self._keep(program.at_cost(0))
+            budget, most = self._problem.budget, self._problem.keep
+            for done, (hole, search) in enumerate(searches.items()):
+                if keep < most:
+                    share = budget.work_left / (len(searches) - done)
+                    terms = []
+                    with suppress(Spent), budget.limited(work=share):
+                        terms = search(most)
+                self._keep_others(skeleton, hole, terms)
         self._root = skeleton if is_forced else self._root
 
-    def _offer_choices(self, choices: list[tuple[Hole, list[Expr]]]) -> None:
-        """Each hole's best term, and then each other term in its ranker's order."""
-        best = {hole: terms[0] for hole, terms in choices}
-        if self._offer(self._root, best, 0):
-            for hole, terms in choices:
-                for place, term in enumerate(terms[1:], 1):
-                    self._offer(self._root, best | {hole: term}, place)
+    def _keep_others(self, best: SketchSkeleton, hole: Hole, terms: list[Expr]) -> None:
+        """The programs that differ from the best in this hole, in the order of its ranker."""
+        chosen = dict(best.terms)
+        for place, term in enumerate((each for each in terms if each != chosen[hole]), 1):
+            other = structs.replace(best, terms=tuple((chosen | {hole: term}).items()))
+            if program := self._program(other):
+                self._keep(program.at_cost(place))
 
     def _is_task(self, hole: Hole, specs: HoleSpecs) -> bool:
         asked = [each for each in specs.constraints[hole].values() if each is not UNASKED]
@@ -253,15 +264,12 @@ class SketchSolver(Family[SketchSkeleton]):
             self._z3_work.pop(expr, None)
             self._solve_constants(self._root, expr, 0, 0.9 * self._problem.budget.work_left)
 
-    def _offer(
-        self, skeleton: SketchSkeleton, terms: dict[Hole, Expr], place: int | None = None
-    ) -> bool:
+    def _offer(self, skeleton: SketchSkeleton, terms: dict[Hole, Expr]) -> None:
         """Keeps the program with these terms in the open holes, if it fits."""
         if program := self.check(
             structs.replace(skeleton, terms=(*skeleton.terms, *terms.items()))
         ):
-            self._keep(program if place is None else program.at_cost(place))
-        return program is not None
+            self._keep(program)
 
     def _receive(self, programs: list[tuple[float, Expr]]) -> None:
         for cost, expr in programs:

@@ -1,6 +1,7 @@
 """A hole whose values are known is a task of its own, for the domain's solver and ranker."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from math import inf
 from typing import Any
 
@@ -16,7 +17,8 @@ from synthmill.search.skeletons.propagation import SpecPropagator
 from synthmill.search.skeletons.sketch import Sketch
 
 # Runs the domain's own solver on a hole's examples, and gives its programs, best first.
-FitHole = Callable[[Language, list[Example], Evidence], tuple[list[Expr], Outcome]]
+# The last argument is how many to look for.
+FitHole = Callable[[Language, list[Example], Evidence, int], tuple[list[Expr], Outcome]]
 
 _WORK_TO_START = 3000
 _NODES_TO_FINISH = 2000  # A search that has a term gets this many, as its first is seldom the best.
@@ -37,12 +39,14 @@ class Subtasks:
         # By the hole and its examples: the work that was given, and the terms.
         self._tried: dict[tuple[Hole, tuple[tuple[Row, Any], ...]], tuple[float, list[Expr]]] = {}
 
-    def solve(self, hole: Hole, expr: Expr, constraints: Mapping[Row, Constraint]) -> list[Expr]:
+    def solve(
+        self, hole: Hole, expr: Expr, constraints: Mapping[Row, Constraint], keep: int
+    ) -> list[Expr]:
         """The hole's terms, best first. Raises Spent if a lack of them ends the search."""
         slot, examples = self._sketch.slots[hole], _examples(constraints)
         if slot.number and len(examples) > 1 and len({output for _, output in examples}) == 1:
             return [slot.number(examples[0][1])]
-        programs, outcome = self._fit(hole, expr, examples, inf)
+        programs, outcome = self._fit(hole, expr, examples, keep, inf)
         if not programs and (slot.is_complete or not outcome.is_complete):
             raise Spent(outcome.reason)
         return self._terms(programs, examples)
@@ -59,9 +63,10 @@ class Subtasks:
         reach, found = self._tried.get((hole, examples), (0, []))
         if examples and not found and work >= max(2 * reach, _WORK_TO_START):
             nodes, node_work = budget.nodes, self._sketch.sketcher.node_work
-            programs, _ = self._fit(hole, expr, examples, most := work / node_work)
+            fit = partial(self._fit, hole, expr, examples, self._problem.keep)
+            programs, _ = fit(most := work / node_work)
             if programs and budget.nodes - nodes >= most:
-                programs, _ = self._fit(hole, expr, examples, max(2 * most, _NODES_TO_FINISH))
+                programs, _ = fit(max(2 * most, _NODES_TO_FINISH))
             self._counter.spend(_WORK_TO_START + node_work * (budget.nodes - nodes))
             found = self._terms(programs, examples)
             self._tried[hole, examples] = work if budget.nodes - nodes >= most else inf, found
@@ -72,7 +77,12 @@ class Subtasks:
         return [self._sketch.sketcher.with_outputs(term, rows) for term in programs]
 
     def _fit(
-        self, hole: Hole, expr: Expr, examples: Sequence[tuple[Row, Any]], most_nodes: float
+        self,
+        hole: Hole,
+        expr: Expr,
+        examples: Sequence[tuple[Row, Any]],
+        keep: int,
+        most_nodes: float,
     ) -> tuple[list[Expr], Outcome]:
         problem, language = self._problem, self._sketch.slots[hole].language
         assert language
@@ -88,7 +98,7 @@ class Subtasks:
         sample = sample[:: len(sample) // max(len(problem.sample), _LEAST_SAMPLE) + 1]
         with problem.budget.limited(most_nodes):
             evidence = Evidence(tuple(shares), tuple(shares.values()), tuple(sample))
-            return self._fit_hole(language, [Example(*pair) for pair in examples], evidence)
+            return self._fit_hole(language, [Example(*pair) for pair in examples], evidence, keep)
 
     def _calls(self, hole: Hole, expr: Expr, rows: Sequence[Row]) -> list[Row]:
         hole_specs = self._propagator.hole_specs(expr, [(row, UNASKED) for row in rows])

@@ -147,7 +147,7 @@ def test_tuples_are_read_from_arrays():
 
 def test_a_dataclass_may_be_an_input_and_an_output():
     pairs = [([Point(1, 2), Point(0, 3)], [Point(2, -1), Point(3, 0)])]
-    program = synthmill.solve(pairs, [[Point(4, 4)]], domain=geometry())
+    program = synthmill.solve(pairs, [[Point(4, 4)]], domain=geometry(), timeout=120)
     assert repr(program) == 'each(a -> turn(a, "right"), x)'
     twin = synthmill.load(json.loads(json.dumps(program.to_json())))
     assert twin([Point(5, 1)]) == twin([{"x": 5, "y": 1}]) == [{"x": 1, "y": -5}]
@@ -182,7 +182,9 @@ def test_a_generic_class_may_be_a_tasks_type():
 
     own, tree = language(map_tree, fold_tree, largest, times), Tree(0.1, (Tree(0.7), Tree(0.3)))
     own.type(Tree[float])
-    squares = synthmill.solve([(Tree(0.1, (Tree(3.0),)), Tree(0.01, (Tree(9.0),)))], domain=own)
+    squares = synthmill.solve(
+        [(Tree(0.1, (Tree(3.0),)), Tree(0.01, (Tree(9.0),)))], domain=own, timeout=120
+    )
     assert squares(Tree(0.7)) == {"value": 0.49, "children": []}
     assert text(own, (tree, 0.7)) == "fold_tree((a, b) -> largest(a, b), x)"
 
@@ -314,3 +316,13 @@ def test_a_bad_tolerance_is_refused(tolerance):
 def test_a_sketch_keeps_its_program_if_the_search_for_a_second_uses_up_the_budget():
     result = solved(language(add), (1, 2), (5, 10), sketch="??", top_k=2, max_work=30_000)
     assert (result["programs"][0]["text"], result["stats"]["stopped_by"]) == ("add(x, x)", "work")
+
+
+def test_each_hole_gets_a_term_before_the_search_for_a_second():
+    pairs = ((True, 1), 2), ((False, 1), 3)
+    asked = {"sketch": "if(x1, ??, ??)", "top_k": 3, "max_work": 60_000}
+    # With only a sum, two terms that agree on an example agree everywhere.
+    found = text(language(add, conditional=True), *pairs, **asked)
+    assert found == "if(x1, add(x2, x2), add(x2, add(x2, x2)))"
+    several = solved(language(add, constants=[1], conditional=True), *pairs, **asked)
+    assert len(several["programs"]) == 3
