@@ -1,9 +1,9 @@
 """The variables inside a lambda, and a sample of the values that they take."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, islice, zip_longest
+from itertools import chain, count, islice, zip_longest
 from random import Random
 from typing import Any, NamedTuple
 
@@ -14,6 +14,8 @@ from synthmill.search.program.expression import NO_OUTPUT, Row, Term, Var
 
 _SAMPLED_CALLS = 24
 _SAMPLED_ROWS, _SAMPLING_ROUNDS = 12, 3
+# A longer loop is stopped. Each call may give the whole input, so its time would be quadratic.
+_MOST_CALLS_OF_A_LAMBDA = 250
 
 
 class Scope(NamedTuple):
@@ -49,6 +51,7 @@ def sample_calls(
         for _ in range(_SAMPLING_ROUNDS):
             for each in grammar.productions:
                 recorder.note(each.type, each.value(*map(recorder.draw, each.args)))
+                counter.spend(0)  # An operator may be slow, so the clock is checked after each.
             counter.spend(4 * len(grammar.productions))
         for params, calls in recorder.calls.items():
             found[params].append(random.sample([row + values for values in calls], len(calls)))
@@ -74,13 +77,15 @@ class _Recorder:
 
     def draw(self, type: str) -> Any:
         if isinstance(type, FunctionType):
-            return partial(self._called, type)
+            return partial(self._called, type, count())
         # The first values are those of the leaves, which programs use most.
         known = self._values[type]
         return known[int(len(known) * self._random.random() ** 2)] if known else NO_OUTPUT
 
-    def _called(self, type: FunctionType, *args: Any) -> Any:
+    def _called(self, type: FunctionType, calls: Iterator[int], *args: Any) -> Any:
         """Its result may come back as an argument, as in a fold, and so should vary."""
+        if next(calls) >= _MOST_CALLS_OF_A_LAMBDA:
+            return NO_OUTPUT
         self.calls[type.params][args] = None
         for own, arg in zip(type.params, args, strict=True):
             self.note(own, arg)
