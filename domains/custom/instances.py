@@ -47,6 +47,15 @@ def instances(signature: Signature, kinds: Sequence[Kind]) -> Iterator[Signature
         yield tuple(kind.bound(found) for kind in signature)
 
 
+def may_leave(signature: Signature, kinds: Sequence[Kind]) -> bool:
+    """Whether an operator can give some other type, for arguments that have these."""
+    *params, result = signature
+    if not result.variables:
+        return False
+    results = [result.bound(found) for found in _solutions(_values(tuple(params)), kinds)]
+    return any(own not in kinds for own in _values(tuple(results)))
+
+
 def _solutions(patterns: Sequence[Kind], kinds: Sequence[Kind]) -> Iterator[dict[Kind, Kind]]:
     def solve(open_: Sequence[Kind], bindings: dict[Kind, Kind]) -> Iterator[dict[Kind, Kind]]:
         if not open_:

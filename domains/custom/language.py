@@ -7,19 +7,19 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Any, Literal, NewType, TypeVar, get_origin
+from typing import Any, Literal, NewType, TypeVar, cast, get_origin
 from warnings import warn
 
 from synthmill.domains.custom.columns import ColumnTypes
 from synthmill.domains.custom.formats import Formats, Generator
 from synthmill.domains.custom.freezing import Convert, without_noise
 from synthmill.domains.custom.functions import Function, UserInverse
-from synthmill.domains.custom.instances import instances, universe
+from synthmill.domains.custom.instances import instances, may_leave, universe
 from synthmill.domains.custom.invention import invent_rows
 from synthmill.domains.custom.kinds import BOOLEAN, INTEGER, NUMBER, SCALARS, Kind, kind_of
 from synthmill.domains.custom.tolerance import Tolerance, roundings
 from synthmill.domains.custom.typecheck import CustomTypeChecker
-from synthmill.search.core.space import Problem
+from synthmill.search.core.space import INFINITY, Problem
 from synthmill.search.core.task import Task
 from synthmill.search.deduction.spec import Constraint, Near
 from synthmill.search.enumeration.grammar import WITH_LAMBDAS, Grammar
@@ -337,7 +337,14 @@ class CustomLanguage(Enumerated):
         open_kinds = *self._open, *map(self._as_used, self._open)
         literals = {kind.name: partial(deduced, kind) for kind in open_kinds}
         coding = partial(Interned, work_of_a_call=2)
+        # A value of any other type takes a call with its arguments, and then a call that uses it.
+        detours = [
+            cast(int, self.operators[name].cost) + max(len(function.parameters), 1) + 1
+            for name, function in self.functions.items()
+            if may_leave(function.signature, kinds)
+        ]
         grammar = Grammar(output.name, leaves, productions, literals, coding=coding)
+        grammar = grammar._replace(cheapest_unsearched=min(detours, default=INFINITY))
         return (
             grammar._replace(shares=WITH_LAMBDAS, lambda_cost=self.lambda_cost)
             if grammar.function_types

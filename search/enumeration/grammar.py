@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from synthmill.search.core.space import INFINITY
 from synthmill.search.core.work import WorkCounter
 from synthmill.search.deduction.deducer import Rule
 from synthmill.search.deduction.spec import Spec
@@ -45,6 +46,8 @@ class Grammar(NamedTuple):
     coding: "Callable[[WorkCounter], Coding] | None" = None  # By default, `coding.Interned`.
     # The least cost of a term that the bank never makes. By default it only omits literals.
     cheapest_left_out: int | None = None
+    # The least cost of a program that the language has and no method finds. No proof goes past it.
+    cheapest_unsearched: int = INFINITY
     # Meets a spec by filling skeletons that the language proposes, with so much work.
     skeletons: "Callable[[Round, Spec, float, Ceiling], Iterable[Term]] | None" = None
     shares: Shares = Shares()

@@ -54,6 +54,9 @@ class EnumerativeSpace(Space[int]):
         self._improvement_budget = grammar.improvement_budget or self._usual_improvement_budget
         self._enough_work = 0.0
         self._most_proved = INFINITY
+        self._most_claimed = grammar.cheapest_unsearched
+        if lambdas := self._enumerator.bank.lambdas:
+            self._most_claimed = min(self._most_claimed, lambdas.cheapest_call)
         if "cutoff" in problem.disabled:
             self._improvement_budget = lambda _: inf
         if not problem.improves:
@@ -80,7 +83,7 @@ class EnumerativeSpace(Space[int]):
         """Runs rounds until the improvement budget is spent, as early programs are seldom small."""
         rounds = nodes[0].state
         self._is_asked_for_more = self._found.has_enough
-        if self._enumerator.bank.lambdas and self._floor >= self._found.limit:
+        if self._most_claimed < INFINITY and self._floor >= self._found.limit:
             raise Spent(Reason.STALLED)  # More work would give neither a program nor a proof.
         try:
             while True:
@@ -95,9 +98,7 @@ class EnumerativeSpace(Space[int]):
             raise
         while self._received:
             yield self._received.pop()
-        bound, lambdas = self._floor, self._enumerator.bank.lambdas
-        if lambdas:
-            bound = min(bound, lambdas.cheapest_call)
+        bound = min(self._floor, self._most_claimed)
         if self._grammar.is_repriced and bound < INFINITY:
             bound = 0
         yield Node(rounds, 0, bound, rounds)
@@ -200,8 +201,9 @@ class EnumerativeSpace(Space[int]):
     def _checked(self, terms: Iterable[Term]) -> Iterator[Term]:
         root = self._grammar.at_the_root
         for term in terms:
-            is_huge = self._grammar.has_functions and is_too_large(term.expr)
-            if term.cost < self._found.limit and not is_huge:
+            if self._grammar.has_functions and is_too_large(term.expr):
+                self._most_claimed = 0  # The bank may have dropped a smaller term for this one.
+            elif term.cost < self._found.limit:
                 extra = root.total([term]) if root else 0
                 cost = term.cost + extra if self._grammar.is_repriced else None
                 if program := self._record(self._language.tidy(term.expr), cost):

@@ -51,7 +51,8 @@ class HoleTerms:
             return
         bank = self._bank(constraints, work)
         grammar, is_covered = bank.grammar, bank.covers(constraints)
-        self.has_gaps |= bool(grammar.literals)
+        self.has_gaps |= bool(grammar.literals or grammar.function_types)
+        self.has_gaps |= not self._hole.is_constant and grammar.cheapest_unsearched < INFINITY
         if grammar.start not in (by_type := bank.round.lookup.bank.by_type):
             return
         # If any term will do, each costs a run of the sketch, and few are worth building.

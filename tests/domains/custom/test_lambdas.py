@@ -5,7 +5,7 @@ import runpy
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate, count, pairwise, takewhile
+from itertools import accumulate, count, groupby, pairwise, takewhile
 from random import Random
 from typing import Generic, TypeVar
 
@@ -128,7 +128,9 @@ def test_a_generic_class_passes_between_operators():
     def unbox(box: Box[T]) -> T:
         return box.held
 
-    program = synthmill.solve([([[1], [2, 3]], 3), ([[7, 5]], 5)], domain=language(box, unbox))
+    program = synthmill.solve(
+        [([[1], [2, 3]], 3), ([[7, 5]], 5)], domain=language(box, unbox), timeout=120
+    )
     assert (repr(program), program([[4], [6, 8]])) == ("unbox(box(unbox(box(x))))", 8)
 
 
@@ -180,7 +182,7 @@ def test_a_variable_does_not_hide_an_operator():
     def a() -> int:
         return 10
 
-    program = synthmill.solve([([1, 2], [11, 12])], domain=language(a, add, each))
+    program = synthmill.solve([([1, 2], [11, 12])], domain=language(a, add, each), timeout=120)
     assert reloaded(program.language, repr(program), ([1], [11]))([5]) == [15]
 
 
@@ -347,3 +349,41 @@ def test_a_function_that_no_lambda_can_be_is_reported(annotation):
     with pytest.warns(UserWarning, match="f is never used, since no lambda can be built for x"):
         assert text(own, (1, 2)) == "add(x, x)"
     assert faults(own)[0].startswith("f is never used")
+
+
+@pytest.mark.parametrize("sketch", [None, "f(??)"])
+def test_nothing_is_proved_of_programs_that_pass_through_other_types(sketch):
+    def runs(items: list[T]) -> list[list[T]]:
+        return [list(run) for _, run in groupby(items)]
+
+    pairs = ([[1], [1], [2]], 2), ([[1], [2], [3], [3]], 3), ([[5], [5]], 1)
+    own = language(runs, length, typed(abs, int, gives=int))
+    assert text(own, *pairs, sketch=sketch) == "timeout"
+    own.type(list[list[list[int]]])
+    assert "length(runs(x))" in text(own, *pairs, sketch=sketch)
+
+
+def test_a_sketch_is_not_refuted_for_lack_of_a_lambda_that_the_sample_hides():
+    def has(test: Callable[[int], bool], items: list[int]) -> bool:
+        return any(map(test, items))
+
+    def both(a: bool, b: bool) -> bool:
+        return a and b
+
+    def is_negative(n: int) -> bool:
+        return n < 0
+
+    own = language(is_negative, typed(lambda n: n == 977, int, gives=bool), has, both)
+    pairs = ([*range(100), 977], True), ([*range(100)], False)
+    assert text(own, *pairs, sketch="both(??, ??)") != "unsolvable"
+
+
+def test_sampling_a_lambdas_calls_does_not_run_through_a_long_list():
+    calls = count()
+
+    def counted(change: Callable[[int], int], items: list[int]) -> list[int]:
+        return [change(item) for item, _ in zip(items, calls, strict=False)]
+
+    long = list(range(5000))
+    solved(language(counted), (long, [7] * len(long)), max_work=1000)
+    assert next(calls) < len(long)

@@ -125,3 +125,13 @@ def test_a_program_that_would_be_huge_when_inlined_is_passed_over():
 
     assert doubled(8).programs[0].cost == 511
     assert doubled(50).status == "timeout"
+
+
+def test_a_task_whose_program_was_passed_over_is_not_called_unsolvable():
+    def both(a: int, b: int) -> int:
+        return (a + b) % 101
+
+    own, double = language(both), Function("f1", (0,), call("both", parameter(0), parameter(0)))
+    costs = {"f1": 1, "an input": 1, "both": 99}
+    result = search(own.domain, task((1, 2**50 % 101)), [double], costs=lambda *_: costs)
+    assert result.status != "unsolvable"
