@@ -14,6 +14,7 @@ from synthmill.search.core.clock import Clock
 from synthmill.search.pipeline.defaults import Defaults
 from synthmill.workers import runs
 from synthmill.workers.runner import prepare
+from tests.domains.custom.making import language, own_registry  # noqa: F401
 from tests.helpers import (
     ROOT,
     as_lines,
@@ -156,7 +157,8 @@ def test_every_rule_that_the_code_reads_is_offered_and_documented():
         p.read_text() for top in ("search", "domains") for p in (ROOT / top).rglob("*.py")
     )
     page = (ROOT / "docs/reference/command-line.md").read_text().partition("\n## Rules")[2]
-    offered = {rule for name in DOMAINS.built_in for rule in DOMAINS[name].rules}
+    names = *DOMAINS.built_in, language().name
+    offered = {rule for name in names for rule in DOMAINS[name].rules}
     assert set(re.findall(r'"([^"]+)" (?:not )?in [\w.]*disabled', code)) == offered
     assert [rule for rule in offered if f"`{rule}`" not in page] == []
 
