@@ -101,7 +101,7 @@ def kind_of(annotation: Any) -> Kind:
         )
     if annotation is Callable or origin is Callable:
         args = function_parts(annotation) if args and args[0] else ()
-    elif own is tuple and args[1:] == (...,):
+    elif own is tuple and args and args[1:] in ((...,), ()):  # People write `tuple[int]` for both.
         origin, args = ..., args[:1]
     try:
         if args:
@@ -152,10 +152,11 @@ def applied(origin: Any, *args: Kind) -> Kind:
 
 
 def _each_of(converters: list[Any]) -> Convert:
-    def convert(value: Any) -> tuple[Any, ...]:
+    def convert(value: Any) -> Any:
         if not isinstance(value, (tuple, list)) or len(value) != len(converters):
             raise TypeError(f"{value!r:.60} is no tuple of {len(converters)}")
-        return tuple([own(it) if own else it for own, it in zip(converters, value, strict=True)])
+        items = [own(it) if own else it for own, it in zip(converters, value, strict=True)]
+        return getattr(value, "_make", tuple)(items)  # A named tuple keeps its class.
 
     return convert
 

@@ -186,6 +186,8 @@ class Learner:
         searches = [each for each in progress.events if isinstance(each, Search)]
         if not any(each.programs for each in searches):
             progress.remove()  # So all is searched again once the user has mended the language.
+        if not searches:
+            raise NothingSolved("no task could be searched, for the causes that were reported")
         raise NothingSolved(
             "no task is solved and passes its tests, so there is nothing to learn from: add "
             "easier tasks, or allow a larger budget"

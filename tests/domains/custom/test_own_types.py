@@ -145,6 +145,17 @@ def test_tuples_are_read_from_arrays():
     assert program([(["b", "c"], 3)]) == [[3, ["b", "c"]]]
 
 
+@pytest.mark.parametrize("annotation", [tuple[int, int], tuple[int]])
+def test_a_loosely_annotated_tuple_still_passes_between_operators(annotation):
+    def around(n: int) -> annotation:
+        return Span(n - 1, n * n)
+
+    def width(span: annotation) -> int:
+        return span.end - span.start if annotation == tuple[int, int] else span[1] - span[0]
+
+    assert text(language(around, width), (3, 7), (5, 21)) == "width(around(x))"
+
+
 def test_a_dataclass_may_be_an_input_and_an_output():
     pairs = [([Point(1, 2), Point(0, 3)], [Point(2, -1), Point(3, 0)])]
     program = synthmill.solve(pairs, [[Point(4, 4)]], domain=geometry(), timeout=120)
