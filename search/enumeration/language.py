@@ -14,7 +14,7 @@ from synthmill.search.program.operators import Operator, Template
 from synthmill.search.program.printing import show
 
 VARIABLE = "a variable"  # The symbol of any lambda's parameter.
-_LARGEST = 2000  # Calls and leaves.
+_LARGEST = 2000  # An answer's parts. Only calls of a library's functions grow so large.
 
 
 class Enumerated(Language):
@@ -92,9 +92,9 @@ def adopt(language: Language, expr: Expr) -> Expr:
     return expr
 
 
-def is_too_large(expr: Expr) -> bool:
-    """Whether it is no use as an answer. Only calls of a library's functions grow so large."""
-    return next(islice(walk(expr), _LARGEST, None), None) is not None
+def is_too_large(expr: Expr, size: int = _LARGEST) -> bool:
+    """Whether it has more parts than this. It looks at no more, however many there are."""
+    return next(islice(walk(expr), size, None), None) is not None
 
 
 def kind_of_constant(value: Any) -> str:

@@ -66,9 +66,7 @@ def with_functions(
         else:
             term, names[function.body] = Term(function.body, cost, (run(),) * rows), function.name
             leaves += [Leaf(result, term) for _, result in found]
-    return grammar._replace(
-        leaves=leaves, productions=productions, names=names, has_functions=True, is_repriced=True
-    )
+    return grammar._replace(leaves=leaves, productions=productions, names=names, has_functions=True)
 
 
 def leaf_symbol(language: Enumerated, grammar: Grammar, leaf: Leaf) -> str:
@@ -116,7 +114,6 @@ def repriced(language: Enumerated, grammar: Grammar, costs: Mapping[str, int]) -
         productions=list(map(production, grammar.productions)),
         literals={type: partial(literal, type) for type in grammar.literals},
         variable_cost=lambda _: cost(VARIABLE),
-        is_repriced=True,
     )
 
 

@@ -6,8 +6,8 @@ of a commutative operator's arguments.
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
+from synthmill.search.enumeration.language import is_too_large
 from synthmill.search.library.functions import parameter_index
 from synthmill.search.program.expression import (
     Call,
@@ -18,7 +18,6 @@ from synthmill.search.program.expression import (
     Var,
     fresh_names,
     parts_at_depth,
-    walk,
 )
 
 _DEEPEST = 150  # The functions here are recursive. A search nests calls at most 100 deep.
@@ -51,8 +50,7 @@ class Tree:
 
 def is_within(expr: Expr, size: int) -> bool:
     """True if it has at most this many parts, and is shallow enough to become a tree."""
-    count = sum(1 for _ in islice(walk(expr), size + 1))
-    return count <= size and (count <= _DEEPEST or not parts_at_depth(expr, _DEEPEST))
+    return not (is_too_large(expr, size) or parts_at_depth(expr, _DEEPEST))
 
 
 class Forest:

@@ -35,7 +35,7 @@ def _bank_in(
     kind = PcfgBank if grammar.at_the_root and grammar.productions else Bank
     coding = (grammar.coding or Interned)(counter)
     bank = kind(leaves_in(grammar, scope), grammar.productions, coding, problem, counter, pruning)
-    if grammar.function_types:
+    if any(each.takes_a_function for each in grammar.productions):
         bank.lambdas = Lambdas(bank, grammar, problem, scope)
     return bank
 
